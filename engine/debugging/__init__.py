@@ -1,0 +1,1 @@
+"""Diagnosis and refinement: witnesses, strategies, fixes and the trace."""

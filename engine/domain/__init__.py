@@ -1,0 +1,1 @@
+"""The zonotope domain: sub-problems, their abstractions, bounds and projections."""

@@ -1,0 +1,1 @@
+"""What is verified: networks, properties and problems."""

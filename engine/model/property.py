@@ -1,0 +1,68 @@
+"""A property: input boxes, each with an unsafe set that is an OR of ANDs of inequalities over the outputs."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """One branch of the OR. Outputs y are unsafe when every row has rows·y + offsets ≤ 0.
+
+    Shapes: `rows` [rows, outputs], `offsets` [rows], and the booleans `strict` [rows], which mark the rows
+    that need < 0. There is at least one row.
+    """
+
+    rows: Tensor
+    offsets: Tensor
+    strict: Tensor
+
+    def values(self, outputs: Tensor) -> Tensor:
+        """Each row's value [batch, rows] for outputs [batch, outputs]."""
+        return torch.addmm(self.offsets, outputs, self.rows.T)
+
+    def margin(self, outputs: Tensor) -> Tensor:
+        """The largest row [batch]. The outputs are safe where it is positive."""
+        return self.values(outputs).amax(dim=1)
+
+    def violated(self, outputs: Tensor) -> Tensor:
+        """Whether each of the outputs [batch, outputs] is unsafe."""
+        values = self.values(outputs)
+        return torch.where(self.strict, values < 0, values <= 0).all(dim=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The input box [lower, upper], each of shape [inputs], and the conditions that must hold on it."""
+
+    lower: Tensor
+    upper: Tensor
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Property:
+    """Holds when no input of any region has outputs that violate one of that region's conditions."""
+
+    regions: tuple[Region, ...]
+
+    @property
+    def inputs(self) -> int:
+        return len(self.regions[0].lower)
+
+    @property
+    def outputs(self) -> int:
+        return self.regions[0].conditions[0].rows.shape[1]
+
+
+def class_wins(lower: Tensor, upper: Tensor, label: int, classes: int) -> Property:
+    """Output `label` is above every other throughout the box: one condition for each rival class."""
+    if not 0 <= label < classes:
+        raise InputError(f"class {label} does not exist: expected a class from 0 to {classes - 1}")
+    unit = torch.eye(classes, dtype=torch.float64)
+    zero, loose = torch.zeros(1, dtype=torch.float64), torch.zeros(1, dtype=torch.bool)
+    rivals = (Condition((unit[label] - unit[k])[None], zero, loose) for k in range(classes) if k != label)
+    return Property((Region(lower, upper, tuple(rivals)),))
