@@ -21,7 +21,7 @@ class Affine(NamedTuple):
 
 
 def write_network(path: Path, input_shape: Sequence[int], layers: Sequence[Affine]) -> None:
-    """Write the layers in float32, with a ReLU between each and the next. `input_shape` starts with the batch."""
+    """Write the layers in float32, with ReLUs between them. `input_shape` starts with the batch, 1."""
     nodes: list[onnx.NodeProto] = []
     weights: list[TensorProto] = []
 

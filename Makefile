@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV := .venv
+INSTALL := $(VENV)/bin/python -m pip install --disable-pip-version-check
+BROWSERS := chromium chromium-browser google-chrome
+
+.PHONY: run test samples browser
+
+# Open the app on the worked example. Pass options with, for example, ARGS="--sample mnist-3x10".
+run: $(VENV)/package.stamp
+	$(VENV)/bin/zonoscope $(ARGS)
+
+test: $(VENV)/dev.stamp browser
+	$(VENV)/bin/python tools/check.py
+
+# Train the sample networks again and rewrite sample_models/data.
+samples: $(VENV)/train.stamp
+	$(VENV)/bin/python -m zonoscope.sample_models.training sample_models/data
+
+# The browser tests use a Chromium from PATH, or else Playwright's own. Ubuntu's package is only a snap.
+browser: $(VENV)/dev.stamp
+	@for name in $(BROWSERS); do command -v $$name >/dev/null && exit 0; done; \
+	if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && ! grep -qs '^ID=ubuntu' /etc/os-release; then \
+		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium; \
+	else \
+		$(VENV)/bin/python -m playwright install chromium; \
+	fi
+
+# torch goes first and pinned: left to the package's own range, pip may fetch gigabytes of CUDA libraries.
+$(VENV)/torch.stamp:
+	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) torch==2.13.0
+	touch $@
+
+$(VENV)/package.stamp: pyproject.toml $(VENV)/torch.stamp
+	$(INSTALL) --editable .
+	touch $@
+
+# An extra installs the package too.
+$(VENV)/dev.stamp $(VENV)/train.stamp: $(VENV)/%.stamp: pyproject.toml $(VENV)/torch.stamp
+	$(INSTALL) --editable ".[$*]"
+	touch $(VENV)/package.stamp $@
