@@ -1,8 +1,11 @@
 """A property: input boxes, each with an unsafe set that is an OR of ANDs of inequalities over the outputs."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..errors import InputError
@@ -43,11 +46,26 @@ class Region:
     conditions: tuple[Condition, ...]
 
 
+class Statement(Protocol):
+    """The file that a property was read from, evaluated as written and not through its regions."""
+
+    @property
+    def text(self) -> str:
+        """The file as it was read."""
+
+    def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
+        """Whether the flat inputs and outputs lie in the unsafe set, input bounds included.
+
+        A literal stands for its nearest float64, and all arithmetic is exact.
+        """
+
+
 @dataclass(frozen=True, eq=False)
 class Property:
     """Holds when no input of any region has outputs that violate one of that region's conditions."""
 
     regions: tuple[Region, ...]
+    statement: Statement | None = None
 
     @property
     def inputs(self) -> int:

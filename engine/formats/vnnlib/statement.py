@@ -1,0 +1,64 @@
+"""Evaluates a file's own assertions at one point, with no use of the disjunctive form."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .expressions import Comparison, Formula, Term
+from .variables import Variable
+
+_RELATIONS = {
+    "<=": operator.le,
+    "<": operator.lt,
+    ">=": operator.ge,
+    ">": operator.gt,
+    "=": operator.eq,
+    "!=": operator.ne,
+}
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_Point = tuple[Sequence[float], Sequence[float]]
+
+
+@dataclass(frozen=True, eq=False)
+class VnnlibStatement:
+    """The text of a file, and the conjunction of its assertions."""
+
+    text: str = field(repr=False)
+    assertion: Formula = field(repr=False)
+
+    def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
+        """Whether the flat arrays meet every assertion. A point that is not finite meets none.
+
+        A literal stands for its nearest float64, and all arithmetic is exact.
+        """
+        finite = np.isfinite(inputs).all() and np.isfinite(outputs).all()
+        return bool(finite) and _holds(self.assertion, (inputs.tolist(), outputs.tolist()))
+
+
+def _holds(formula: Formula, point: _Point) -> bool:
+    if isinstance(formula, Comparison):
+        return bool(_RELATIONS[formula.relation](_value(formula.left, point), _value(formula.right, point)))
+    if formula.operator == "not":
+        return not _holds(formula.parts[0], point)
+    deciding = formula.operator == "or"
+    for part in formula.parts:
+        if _holds(part, point) == deciding:
+            return deciding
+    return not deciding
+
+
+def _value(term: Term, point: _Point) -> float | Fraction:
+    if isinstance(term, Decimal):
+        return float(term)
+    if isinstance(term, Variable):
+        return point[term.output][term.element]
+    operands = [Fraction(_value(operand, point)) for operand in term.operands]
+    if term.operator == "-" and len(operands) == 1:
+        return -operands[0]
+    return reduce(_ARITHMETIC[term.operator], operands)

@@ -1,0 +1,90 @@
+"""The bracketed forms that both versions of VNN-LIB are made of."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .limits import MAX_NESTING
+
+_TOKEN = re.compile(
+    r"""  \( (?P<words> [^()\[;"|]*+ ) \)
+        | (?P<open> \( )
+        | (?P<close> \) )
+        | (?P<comment> ;[^\r\n]* )
+        | (?P<indices> \[ [^()\[\];]*+ \] )
+        | (?P<word> "[^"]*+" | \|[^|]*+\| | [^\s()\[;"|]+ | \S )
+    """,
+    re.VERBOSE,
+)
+
+
+class Fault(Exception):
+    """What is wrong at character `position` of the text, or with the file as a whole if that is None."""
+
+    def __init__(self, position: int | None, message: str) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+class Form(NamedTuple):
+    """A bracketed list that opens at character `position`. Indices belong to the word before: `X[0,1]`."""
+
+    position: int
+    items: "list[Form | str]"
+
+    @property
+    def head(self) -> str:
+        """The command or operator."""
+        if not self.items or not isinstance(self.items[0], str):
+            raise Fault(self.position, "expected a command or an operator after the opening bracket")
+        return self.items[0]
+
+
+def forms(text: str) -> Iterator[Form]:
+    """The outermost forms, one at a time."""
+    unclosed: list[Form] = []
+    for token in _TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0):
+        kind = token.lastgroup
+        item: Form | str
+        if kind == "words":
+            item = Form(token.start(), [*token[kind].split()])
+        elif kind == "open":
+            if len(unclosed) + 1 >= MAX_NESTING:
+                raise Fault(token.start(), f"brackets are nested more than {MAX_NESTING} deep, the limit")
+            unclosed.append(Form(token.start(), []))
+            continue
+        elif kind == "comment":
+            continue
+        elif not unclosed:
+            raise Fault(token.start(), f"found {shown(token[0])} where a command such as (assert …) starts")
+        elif kind == "close":
+            item = unclosed.pop()
+        elif kind == "indices":
+            item = _indexed_word(unclosed[-1], token)
+        else:
+            item = token[0]
+        if unclosed:
+            unclosed[-1].items.append(item)
+        elif isinstance(item, Form):
+            yield item
+    if unclosed:
+        raise Fault(unclosed[0].position, "a bracket opened here is never closed; is the file cut short?")
+
+
+def _indexed_word(form: Form, indices: re.Match[str]) -> str:
+    word = form.items.pop() if form.items else None
+    if not isinstance(word, str) or word.endswith("]"):
+        raise Fault(indices.start(), f"found {shown(indices[0])} with no name before it; expected X[0,1]")
+    return word + indices[0]
+
+
+def line_at(text: str, position: int) -> int:
+    """The number, from 1, of the line that holds a character, under any system's line ends."""
+    return 1 + text.count("\n", 0, position) + text.count("\r", 0, position) - text.count("\r\n", 0, position)
+
+
+def shown(item: Form | str) -> str:
+    """An item as a message quotes it: short and printable."""
+    if isinstance(item, Form):
+        return "a bracketed list"
+    return repr(item if len(item) <= 40 else item[:40] + "…")
