@@ -74,7 +74,8 @@ def _box(clauses: Branch, inputs: int, variables: Variables) -> bytes | Fault:
     for element in np.flatnonzero(corners[0] > corners[1]).tolist():
         # No float64 lies in so narrow a range.
         corners[:, element] = float(merged.lower[element].exact)
-    return (corners + 0.0).tobytes()  # Adding zero turns -0.0 into 0.0.
+    corners += 0.0  # Turns -0.0 into 0.0.
+    return corners.tobytes()
 
 
 def _block(rows: Sequence[Row], outputs: int) -> _Array:

@@ -1,0 +1,132 @@
+"""VNN-COMP's lists of instances: a network, a property and a time limit on each row."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from .files import AnyPath, read_text
+from .tables import Row, read_rows
+
+__all__ = ["Instance", "read_instances"]
+
+_MAX_LIST_BYTES = 1 << 26
+_FILE_NAME = re.compile(r"[^\s(]\.(onnx|nnet|vnnlib|gz)$", re.IGNORECASE)
+_NETWORK = re.compile(r"net|model|onnx", re.IGNORECASE)
+_PROPERTY = re.compile(r"prop|spec|vnn.?lib", re.IGNORECASE)
+_TIMEOUT = re.compile(r"time.?out|limit", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One row. `network` and `property` are as given, and `timeout` is in seconds.
+
+    A row that cannot be run has a `fault`, which says why.
+    """
+
+    network: str
+    property: str
+    network_path: Path
+    property_path: Path
+    timeout: float | None
+    fault: str | None
+
+
+class _Columns(NamedTuple):
+    network: int = 0
+    property: int = 1
+    timeout: int | None = 2
+
+
+def read_instances(path: AnyPath) -> list[Instance]:
+    """Every row of a list, in order. Its paths are absolute, or relative to the list's folder.
+
+    Raises:
+        InputError: if the list as a whole cannot be read, or has no rows.
+    """
+    try:
+        columns, rows = _without_header(read_rows(read_text(path, _MAX_LIST_BYTES)))
+        if not rows:
+            raise InputError("the list has no instances; expected rows of network, property, time limit")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return [_instance(row, columns, Path(path).absolute().parent) for row in rows]
+
+
+def _without_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
+    """The order of the columns, and the rows below the header. Rows above a header are titles."""
+    leading = list(takewhile(lambda row: not any(map(_FILE_NAME.search, row.cells)), rows))
+    for index, row in reversed(list(enumerate(leading))):
+        network, property = _column(row, _NETWORK), _column(row, _PROPERTY)
+        if network is not None and property is not None and network != property and _is_words(row):
+            body = rows[index + 1 :]
+            return _Columns(network, property, _timeout_column(row, body, (network, property))), body
+    # A header in other words keeps the usual order.
+    if leading and len(leading) < len(rows) and len(leading[-1].cells) >= 3 and _is_words(leading[-1]):
+        return _Columns(), rows[len(leading) :]
+    return _Columns(), rows
+
+
+def _is_words(row: Row) -> bool:
+    return not any(character.isdigit() for cell in row.cells for character in cell)
+
+
+def _column(header: Row, name: re.Pattern[str]) -> int | None:
+    return next((column for column, cell in enumerate(header.cells) if name.search(cell)), None)
+
+
+def _timeout_column(header: Row, body: Sequence[Row], taken: tuple[int, int]) -> int | None:
+    """The column of that name, or else the one after the two paths if it holds numbers."""
+    named, following = _column(header, _TIMEOUT), max(taken) + 1
+    if named is None and any(row.is_number(following) for row in body):
+        return following
+    return named
+
+
+def _instance(row: Row, columns: _Columns, folder: Path) -> Instance:
+    network, property = row.cell(columns.network), row.cell(columns.property)
+    network_path, property_path = _locate(network, folder), _locate(property, folder)
+    timeout = fault = None
+    try:
+        for kind, given, found in (("network", network, network_path), ("property", property, property_path)):
+            if not given:
+                raise InputError(
+                    f"line {row.line}: no {kind} is named; expected network, property, time limit"
+                )
+            if not _is_file(found):
+                raise InputError(f"line {row.line}: {kind} file not found: {given}")
+        timeout = _timeout(row, columns.timeout)
+    except InputError as error:
+        fault = str(error)
+    return Instance(network, property, network_path, property_path, timeout, fault)
+
+
+def _timeout(row: Row, column: int | None) -> float | None:
+    if column is None or not row.cell(column):
+        return None
+    try:
+        seconds = row.number(column)
+    except InputError as error:
+        raise InputError(f"{error}; expected the time limit in seconds") from None
+    if seconds <= 0:
+        raise InputError(
+            f"line {row.line}: the time limit is {seconds:g}; expected a positive number of seconds"
+        )
+    return seconds
+
+
+def _locate(given: str, folder: Path) -> Path:
+    """The file as named, or with Windows' backslashes turned, or gzipped as the competition stores it."""
+    names = given, given.replace("\\", "/")
+    candidates = (folder / f"{name}{suffix}" for suffix in ("", ".gz") for name in names)
+    return next(filter(_is_file, candidates), folder / given)
+
+
+def _is_file(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file()
+    return False

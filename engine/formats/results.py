@@ -1,0 +1,81 @@
+"""What a run leaves behind: VNN-COMP's result file, and the table of a batch."""
+
+import csv
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .files import AnyPath
+
+__all__ = ["ResultTable", "competition_result"]
+
+_COLUMNS = ("network", "property", "result", "seconds", "fixes", "message")
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def competition_result(verdict: str, inputs: ArrayLike | None, outputs: ArrayLike | None) -> str:
+    """The verdict, then any counterexample as one list of pairs: `((X_0 0.6)` … `(Y_4 -0.018))`.
+
+    Each number is the shortest plain decimal that reads back as the same float64.
+    """
+    if inputs is None or outputs is None:
+        return f"{verdict}\n"
+    pairs = "\n ".join(
+        f"({letter}_{index} {np.format_float_positional(value, trim='0')})"
+        for letter, values in (("X", inputs), ("Y", outputs))
+        for index, value in enumerate(np.asarray(values).astype(np.float64).flat)
+    )
+    return f"{verdict}\n({pairs})\n"
+
+
+class ResultTable:
+    """A CSV file that is opened by `with`. Each row is flushed, so an interrupted batch keeps its results."""
+
+    def __init__(self, path: AnyPath) -> None:
+        self._path = Path(path)
+
+    def __enter__(self) -> Self:
+        try:
+            self._file = self._path.open("w", encoding="utf-8", errors="replace", newline="")
+        except OSError as error:
+            raise self._unwritable(error) from None
+        self._write(*_COLUMNS)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._file.close()
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def add(
+        self, network: str, property: str, result: str, seconds: float | None, fixes: int | None, message: str
+    ) -> None:
+        """Append a row. None leaves a cell empty, and the message is put on one line."""
+        duration = "" if seconds is None else f"{seconds:.3f}"
+        self._write(
+            network,
+            property,
+            result,
+            duration,
+            "" if fixes is None else str(fixes),
+            " ".join(message.split()),
+        )
+
+    def _write(self, *cells: str) -> None:
+        try:
+            csv.writer(self._file).writerow(map(_as_text, cells))
+            self._file.flush()
+        except OSError as error:
+            raise self._unwritable(error) from None
+
+    def _unwritable(self, error: OSError) -> InputError:
+        return InputError(f"{self._path}: the results cannot be written: {error.strerror or error}")
+
+
+def _as_text(cell: str) -> str:
+    """The cell, behind an apostrophe if a spreadsheet would take it for a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,112 @@
+"""Rows of cells, as people and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ..errors import InputError
+
+__all__ = ["Row", "read_rows"]
+
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*\n', re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
+_NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_SAMPLED_LINES = 100
+
+
+class Row(NamedTuple):
+    """The cells that start on line `line`, from 1, without quotes, padding or empty cells at the end."""
+
+    line: int
+    cells: tuple[str, ...]
+    separator: str
+
+    def cell(self, column: int) -> str:
+        """The text in a column, which is empty past the end of the row."""
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def is_number(self, column: int) -> bool:
+        return bool(_NUMBER.fullmatch(self._numeral(column)))
+
+    def number(self, column: int) -> float:
+        """The finite number in a column, written with a decimal point or a decimal comma.
+
+        Only between semicolons is `1,200` known to be 1.2. Elsewhere it is refused as ambiguous.
+        """
+        text = self._numeral(column)
+        found = f"line {self.line}, column {column + 1}: {self.cell(column)[:40]!r}"
+        if self.separator != ";" and _THOUSANDS.fullmatch(text):
+            raise InputError(
+                f"{found} is ambiguous; write {text.replace(',', '')} or {text.replace(',', '.')}"
+            )
+        if not self.is_number(column) or math.isinf(value := float(text.replace(",", "."))):
+            raise InputError(f"{found} is not a finite number")
+        return value
+
+    def _numeral(self, column: int) -> str:
+        return self.cell(column).replace("\N{MINUS SIGN}", "-")
+
+
+def read_rows(text: str) -> list[Row]:
+    """Every row that holds anything, a header included. Lines that start with `#` are comments.
+
+    Cells are separated by commas, semicolons, tabs or bars, or failing those by spaces.
+    """
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    declared = _SEPARATOR_LINE.match(text)
+    lines = ["\n" if line.lstrip().startswith("#") else line for line in io.StringIO(text)]
+    if declared:
+        lines[0] = "\n"
+    separator = declared[1] if declared else _guess_separator(lines)
+    try:
+        records = list(_records(lines, separator))
+    except csv.Error:
+        # A stray quote must spoil only its own line.
+        records = [(number, _split(line, number, separator)) for number, line in enumerate(lines, start=1)]
+    rows = (Row(number, _trimmed(cells), separator) for number, cells in records)
+    return [row for row in rows if row.cells]
+
+
+def _guess_separator(lines: Sequence[str]) -> str:
+    """Commas also occur inside numbers, so another separator wins if it splits at least half the lines."""
+    sample = [_QUOTED.sub("_", line) for line in islice(filter(str.strip, lines), _SAMPLED_LINES)]
+    divided = [line for line in sample if any(mark in line.strip() for mark in "\t;|,")]
+    if not divided:
+        return " "
+    for separator in "\t;|":
+        if 2 * sum(_splits(line, separator) for line in divided) >= len(divided):
+            return separator
+    return ","
+
+
+def _splits(line: str, separator: str) -> bool:
+    """Whether the separator ends a first cell, and is neither padding nor part of a later cell."""
+    first, found, _ = line.strip().partition(separator)
+    return bool(found) and first.count(",") < 2 and not first.rstrip().endswith((",", ";"))
+
+
+def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    for cells in reader:
+        yield start, cells
+        start = reader.line_num + 1
+
+
+def _split(line: str, number: int, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"line {number} cannot be read as a row of cells: {error}") from None
+
+
+def _trimmed(cells: Sequence[str]) -> tuple[str, ...]:
+    stripped = [cell.strip() for cell in cells]
+    while stripped and not stripped[-1]:
+        stripped.pop()
+    return tuple(stripped)
