@@ -6,8 +6,11 @@ DNN Verification". The first layer is the paper's; the later ones are chosen to 
 
 from pathlib import Path
 
+import torch
+
+from ...engine.formats.vnnlib import write_vnnlib
+from ...engine.model.property import class_wins
 from .onnx_writer import Affine, write_network
-from .vnnlib_writer import write_class_wins
 
 LAYERS = (
     Affine([[1, -2], [1, 1]], [1, -2]),
@@ -18,4 +21,7 @@ LAYERS = (
 
 def make(folder: Path) -> None:
     write_network(folder / "worked_example.onnx", [1, 2], LAYERS)
-    write_class_wins(folder / "worked_example.vnnlib", [(-1, 1), (-1, 1)], label=0, classes=2)
+    corner = torch.ones(2, dtype=torch.float64)
+    claim = "Output 0 is above every other output throughout the input box."
+    text = write_vnnlib(class_wins(-corner, corner, label=0, classes=2), [claim])
+    (folder / "worked_example.vnnlib").write_text(text, encoding="utf-8", newline="\n")
