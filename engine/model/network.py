@@ -7,6 +7,7 @@ with any older tensor that a skip connection keeps alive.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from math import prod
 from typing import NamedTuple, Protocol
@@ -28,14 +29,27 @@ class Neuron(NamedTuple):
     position: int
 
 
+class Layout(Enum):
+    """Which axis of a shape holds the channels. Axis 0 is never the channel or part of the position."""
+
+    UNKNOWN = "unknown"
+    CHANNELS_FIRST = "channels first"
+    CHANNELS_LAST = "channels last"
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
-    """One operation. `name` is the file's own name for it, and `inputs` are tensor numbers."""
+    """One operation. `name` is the file's own name for it, and `inputs` are tensor numbers.
+
+    `folded` names the later nodes of the file that became this operation's bias.
+    """
 
     name: str
     operation: Linear | Activation
     inputs: tuple[int, ...]
     shape: Shape
+    layout: Layout = Layout.UNKNOWN
+    folded: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +68,10 @@ class Original(Protocol):
     def dtype(self) -> np.dtype[np.floating]:
         """The type of number that the file takes."""
 
+    @property
+    def onnx(self) -> bytes:
+        """The file as one self-contained ONNX model. Reading it gives the same network again."""
+
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         """The flat outputs for one flat input, which is cast to `dtype`."""
 
@@ -65,12 +83,15 @@ class Network:
     input_shape: Shape
     nodes: tuple[Node, ...]
     original: Original | None = None
+    input_layout: Layout = Layout.UNKNOWN
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         runs: list[list[int]] = []
         for tensor, node in enumerate(self.nodes, start=1):
-            merges = tensor > 1 and all(isinstance(n.operation, Linear) for n in (node, self.nodes[tensor - 2]))
+            merges = tensor > 1 and all(
+                isinstance(n.operation, Linear) for n in (node, self.nodes[tensor - 2])
+            )
             if merges:
                 runs[-1].append(tensor)
             else:
@@ -80,7 +101,7 @@ class Network:
     def _step(self, tensors: range) -> Step:
         nodes = [self.nodes[tensor - 1] for tensor in tensors]
         operation = nodes[0].operation
-        names = tuple(dict.fromkeys(node.name for node in nodes if node.name))
+        names = tuple(dict.fromkeys(name for node in nodes for name in (node.name, *node.folded) if name))
         return Step(tensors, operation if isinstance(operation, Activation) else None, names)
 
     @cached_property
@@ -105,6 +126,9 @@ class Network:
 
     def shape(self, layer: int) -> Shape:
         return self.nodes[self.tensors[layer] - 1].shape if layer else self.input_shape
+
+    def layout(self, layer: int) -> Layout:
+        return self.nodes[self.tensors[layer] - 1].layout if layer else self.input_layout
 
     def size(self, layer: int) -> int:
         return prod(self.shape(layer))
@@ -166,7 +190,7 @@ def assemble(input_shape: Shape, nodes: Sequence[Node], output: int | None = Non
         node = nodes[tensor - 1]
         inputs = tuple(renumbered[source] for source in node.inputs)
         if isinstance(node.operation, Activation) and inputs != (len(ordered),):
-            ordered.append(Node("", Sum(), inputs, node.shape))
+            ordered.append(Node("", Sum(), inputs, node.shape, node.layout))
             inputs = (len(ordered),)
         ordered.append(replace(node, inputs=inputs))
         renumbered[tensor] = len(ordered)
@@ -177,7 +201,9 @@ def _post_order(nodes: Sequence[Node], output: int) -> Iterator[int]:
     """The tensors that `output` needs, each after its inputs, the branch with more activations first."""
     nesting = [0]
     for node in nodes:
-        nesting.append(max(nesting[source] for source in node.inputs) + isinstance(node.operation, Activation))
+        nesting.append(
+            max(nesting[source] for source in node.inputs) + isinstance(node.operation, Activation)
+        )
     done, stack = {0}, [output]
     while stack:
         if stack[-1] in done:

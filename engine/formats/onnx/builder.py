@@ -1,0 +1,177 @@
+"""The engine's nodes, made through operations on shaped values.
+
+A value is a constant (an array) or a `Variable`, which depends on the input. Nothing here adds two constants
+or multiplies two matrices, so the nodes compute the file's function in real arithmetic.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...errors import InputError
+from ...model.activations import Activation
+from ...model.linear import Concatenate, Linear, Scale, Select, Sum
+from ...model.network import Node, Shape
+from .limits import MAX_NODES, MAX_TOTAL_ELEMENTS, checked
+from .parsing import Array
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Tensor number `tensor`, seen with the shape `shape`."""
+
+    tensor: int
+    shape: Shape
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def reshape(self, shape: Sequence[int]) -> "Variable":
+        """A view, as in numpy: one size may be -1. It makes no node."""
+        return Variable(self.tensor, np.broadcast_to(False, self.size).reshape(shape).shape)
+
+
+Value = Variable | Array
+
+
+def weights(array: Array) -> Tensor:
+    """A float64 copy of finite numbers."""
+    if not np.isfinite(array).all():
+        found = "NaN" if np.isnan(array).any() else "infinite"
+        raise InputError(f"a weight is {found}, but every weight must be a finite number")
+    return torch.from_numpy(np.array(array, dtype=np.float64, order="C"))
+
+
+def common_shape(*values: Value) -> Shape:
+    """The shape to which the values broadcast."""
+    try:
+        shape = np.broadcast_shapes(*(value.shape for value in values))
+    except ValueError:
+        shapes = " and ".join(str(list(value.shape)) for value in values)
+        raise InputError(f"the shapes {shapes} do not broadcast") from None
+    return shape if any(value.shape == shape for value in values) else checked(shape)
+
+
+class Builder:
+    """A growing list of nodes, each named `name` as it stands when the node is added."""
+
+    def __init__(self, input_shape: Shape) -> None:
+        self.input = Variable(0, input_shape)
+        self.nodes: list[Node] = []
+        self.name = ""
+        self.images: list[Variable] = []
+        """Views that are known to have the shape [batch, channels, *position]."""
+        self._elements = 0
+
+    def spend(self, elements: int) -> None:
+        self._elements += elements
+        if self._elements > MAX_TOTAL_ELEMENTS:
+            raise InputError(f"the network is too large: its tensors pass {MAX_TOTAL_ELEMENTS:,} elements")
+
+    def emit(self, operation: Linear | Activation, inputs: Sequence[Variable], shape: Shape) -> Variable:
+        if not prod(checked(shape)):
+            raise InputError(f"the result, of shape {list(shape)}, is empty")
+        if len(self.nodes) >= MAX_NODES:
+            raise InputError(f"the network is too large: it needs more than {MAX_NODES:,} operations")
+        self.spend(prod(shape))
+        self.nodes.append(Node(self.name, operation, tuple(x.tensor for x in inputs), shape))
+        return Variable(len(self.nodes), shape)
+
+    def variable(self, value: Value) -> Variable:
+        """`value` as a tensor of the network, even if it is constant."""
+        if isinstance(value, Variable):
+            return value
+        first = self.select(self.input, np.zeros(checked(value.shape), dtype=np.int64))
+        return self.shift(self.scale(first, np.zeros(())), value)
+
+    def activate(self, activation: Activation, x: Variable) -> Variable:
+        return self.emit(activation, [x], x.shape)
+
+    def shift(self, x: Variable, amount: Array) -> Variable:
+        """x + amount, broadcast."""
+        x = self.broadcast(x, common_shape(x, amount))
+        if not amount.any():
+            return x
+        return self.emit(Sum(bias=weights(np.broadcast_to(amount, x.shape)).flatten()), [x], x.shape)
+
+    def scale(self, x: Variable, factor: Array) -> Variable:
+        """x · factor, broadcast."""
+        x = self.broadcast(x, common_shape(x, factor))
+        if (factor == 1).all():
+            return x
+        return self.emit(Scale(weights(np.broadcast_to(factor, x.shape)).flatten()), [x], x.shape)
+
+    def add(self, x: Variable, y: Value) -> Variable:
+        if not isinstance(y, Variable):
+            return self.shift(x, y)
+        shape = common_shape(x, y)
+        return self.emit(Sum(2), [self.broadcast(x, shape), self.broadcast(y, shape)], shape)
+
+    def negate(self, x: Variable) -> Variable:
+        return self.scale(x, np.array(-1.0))
+
+    def subtract(self, x: Variable, y: Value) -> Variable:
+        return self.add(x, self.negate(y) if isinstance(y, Variable) else -y.astype(np.float64))
+
+    def broadcast(self, x: Variable, shape: Shape) -> Variable:
+        if prod(shape) == x.size:
+            return x.reshape(shape)
+        return self.move(x, lambda array: np.broadcast_to(array, checked(shape)))
+
+    def move(self, x: Variable, function: Callable[[Array], Array]) -> Variable:
+        """`function(x)`, for a numpy function that only moves, drops or repeats elements."""
+        self.spend(x.size)
+        return self.select(x, np.asarray(function(np.arange(x.size).reshape(x.shape))))
+
+    def rearrange(self, values: Sequence[Value], function: Callable[..., Array]) -> Value:
+        """`function(*values)`, for a numpy function that only moves, drops or repeats elements.
+
+        The function is run on the elements' numbers, which tells where each element of the result is from.
+        """
+        constants = [value for value in values if not isinstance(value, Variable)]
+        if len(constants) == len(values):
+            return np.asarray(function(*constants))
+        self.spend(sum(value.size for value in values))
+        variables = list({value.tensor: value for value in values if isinstance(value, Variable)}.values())
+        starts, moving = {}, 0
+        for variable in variables:
+            starts[variable.tensor], moving = moving, moving + variable.size
+        numbers, end = [], moving
+        for value in values:
+            if isinstance(value, Variable):
+                start = starts[value.tensor]
+            else:
+                start, end = end, end + value.size
+            numbers.append(np.arange(start, start + value.size).reshape(value.shape))
+        origin = np.asarray(function(*numbers))
+        fixed = origin >= moving
+        filling = np.zeros(origin.shape)
+        if fixed.any():
+            filling[fixed] = np.concatenate([array.ravel() for array in constants])[origin[fixed] - moving]
+        if fixed.all():
+            return filling
+        source = variables[0]
+        if len(variables) > 1:
+            shape = origin.shape if origin.size == moving else (moving,)
+            source = self.emit(Concatenate(tuple(x.size for x in variables)), variables, shape)
+        moved = self.select(source, np.where(fixed, 0, origin))
+        return self.shift(self.scale(moved, ~fixed), filling)
+
+    def select(self, x: Variable, index: Array) -> Variable:
+        """The elements `index` of x. A selection from a selection is one selection, or none."""
+        tensor, size, flat = x.tensor, x.size, index.ravel()
+        if index.size == size and (flat == np.arange(size)).all():
+            return x.reshape(index.shape)
+        if tensor and isinstance(earlier := self.nodes[tensor - 1].operation, Select):
+            source = Variable(self.nodes[tensor - 1].inputs[0], (earlier.input_size,))
+            return self.select(source, np.asarray(earlier.index.numpy()[index]))
+        return self.emit(Select(torch.from_numpy(flat.astype(np.int64)), size), [x], index.shape)

@@ -1,0 +1,136 @@
+"""One node of the file, as its operator sees it: operands and attributes, each checked as it is read."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from onnx import AttributeProto, NodeProto, helper
+
+from ...errors import InputError
+from .builder import Builder, Value, Variable
+from .parsing import Array, to_array
+
+_Choice = TypeVar("_Choice", int, str)
+
+
+class Call:
+    """An attribute that the operator never asks for stays in `unread`, and the node is then refused.
+
+    `roundings` says by how many float64 roundings the constant operands, and so any constant result, may
+    differ from their real values. An operator that rounds again adds to it.
+    """
+
+    def __init__(
+        self, node: NodeProto, opset: int, operands: Sequence[Value | None], roundings: int, builder: Builder
+    ) -> None:
+        self.operator = node.op_type
+        self.outputs = len(node.output)
+        self.opset = opset
+        self.operands = operands
+        self.roundings = roundings
+        self.builder = builder
+        self._attributes = {attribute.name: attribute for attribute in node.attribute}
+        self.unread = set(self._attributes)
+
+    def given(self, position: int) -> bool:
+        return position < len(self.operands) and self.operands[position] is not None
+
+    def value(self, position: int) -> Value:
+        operand = self.operands[position] if position < len(self.operands) else None
+        if operand is None:
+            raise InputError(f"its input {position} is missing")
+        return operand
+
+    def values(self) -> list[Value]:
+        return [self.value(position) for position in range(max(len(self.operands), 1))]
+
+    def variable(self, position: int) -> Variable:
+        return self.builder.variable(self.value(position))
+
+    def constant(self, position: int, role: str) -> Array:
+        value = self.value(position)
+        if isinstance(value, Variable):
+            raise InputError(f"its {role} must be constant, and not computed from the network's input")
+        return value
+
+    def indices(self, position: int, role: str) -> Array:
+        array = self.constant(position, role)
+        if array.dtype.kind not in "iu":
+            raise InputError(f"its {role} must be integers, not {array.dtype}")
+        return array.astype(np.int64)
+
+    def setting(self, name: str, position: int) -> list[int] | None:
+        """Integers that early opsets give as the attribute `name`, and later ones as an operand."""
+        if self.given(position):
+            return [int(number) for number in self.indices(position, name).ravel()]
+        return self.integers(name, []) if self.has(name) else None
+
+    def required(self, name: str, position: int) -> list[int]:
+        """A `setting` that has no default."""
+        numbers = self.setting(name, position)
+        if numbers is None:
+            raise InputError(f"it does not give its {name}")
+        return numbers
+
+    def has(self, name: str) -> bool:
+        return name in self._attributes
+
+    def ignore(self, *names: str) -> None:
+        """Accept attributes that have no bearing on the result."""
+        self.unread.difference_update(names)
+
+    def integer(self, name: str, default: int | None = None) -> int:
+        return int(self._attribute(name, AttributeProto.INT, default))
+
+    def real(self, name: str, default: float | None = None) -> float:
+        """ONNX keeps real attributes, their defaults too, in float32."""
+        number = float(np.float32(self._attribute(name, AttributeProto.FLOAT, default)))
+        if np.isnan(number):
+            raise InputError(f"the attribute {name} is NaN")
+        return number
+
+    def integers(self, name: str, default: Sequence[int] | None = None) -> list[int]:
+        return list(self._attribute(name, AttributeProto.INTS, default))
+
+    def reals(self, name: str) -> list[float]:
+        return list(self._attribute(name, AttributeProto.FLOATS, None))
+
+    def tensor(self, name: str) -> Array:
+        return to_array(self._attribute(name, AttributeProto.TENSOR, None))
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return bool(self.choice(name, int(default), int(not default)))
+
+    def choice(self, name: str, default: _Choice, *others: _Choice) -> _Choice:
+        """An attribute of which only the listed values are understood."""
+        found = self._attribute(
+            name, AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT, default
+        )
+        found = found.decode("utf-8", errors="replace") if isinstance(found, bytes) else found
+        for option in (default, *others):
+            if found == option:
+                return option
+        expected = " or ".join(repr(option) for option in (default, *others))
+        raise InputError(f"the attribute {name} = {found!r} is not supported: expected {expected}")
+
+    def _attribute(self, name: str, kind: int, default: object) -> Any:
+        self.unread.discard(name)
+        if name not in self._attributes:
+            if default is None:
+                raise InputError(f"the attribute {name} is missing")
+            return default
+        if self._attributes[name].type != kind or self._attributes[name].ref_attr_name:
+            expected = AttributeProto.AttributeType.Name(kind).lower()
+            raise InputError(f"the attribute {name} must be of type {expected}")
+        return helper.get_attribute_value(self._attributes[name])
+
+
+Operator = Callable[[Call], Value | list[Value]]
+"""Lowers one node, and gives its output or outputs."""
+
+
+def axis_of(axis: int, rank: int) -> int:
+    """`axis` counted from the front."""
+    if not -rank <= axis < rank:
+        raise InputError(f"the axis {axis} does not exist in a tensor with {rank} axes")
+    return axis % rank

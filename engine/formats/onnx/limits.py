@@ -1,0 +1,29 @@
+"""Limits on what a file may ask for. Each is checked before the memory is taken."""
+
+from collections.abc import Sequence
+from math import prod
+
+from ...errors import InputError
+from ...model.network import Shape
+
+MAX_NODES = 50_000
+"""Nodes in the file, and again once they are lowered."""
+
+MAX_TENSOR_ELEMENTS = 1 << 24
+"""Elements of the input, or of any tensor that a node makes. The widest layer of VGG-16 has a fifth of it."""
+
+MAX_TOTAL_ELEMENTS = 1 << 27
+"""Elements of all such tensors together."""
+
+MAX_WINDOW_ELEMENTS = 1 << 26
+"""Elements read by all windows of one convolution, which are laid out in memory to multiply them."""
+
+
+def checked(shape: Sequence[int], limit: int = MAX_TENSOR_ELEMENTS) -> Shape:
+    """`shape`, if a tensor may have it."""
+    sizes = [int(size) for size in shape]
+    if any(size < 0 for size in sizes):
+        raise InputError(f"the shape {sizes} has a negative size")
+    if prod(max(size, 1) for size in sizes) > limit:
+        raise InputError(f"a tensor of shape {sizes} is too large: the limit is {limit:,} elements")
+    return tuple(sizes)

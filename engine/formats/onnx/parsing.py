@@ -1,0 +1,108 @@
+"""From bytes to an ONNX model that needs no other file, and from its tensors to arrays."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError
+from numpy.typing import NDArray
+from onnx import ModelProto, TensorProto, numpy_helper
+
+from ...errors import InputError
+from ..files import MAX_FILE_BYTES
+
+Array = NDArray[Any]
+
+FLOAT_TYPES: dict[int, np.dtype[np.floating]] = {
+    TensorProto.FLOAT16: np.dtype(np.float16),
+    TensorProto.FLOAT: np.dtype(np.float32),
+    TensorProto.DOUBLE: np.dtype(np.float64),
+}
+NUMBER_TYPES: dict[int, np.dtype[Any]] = FLOAT_TYPES | {
+    TensorProto.BOOL: np.dtype(np.bool_),
+    TensorProto.INT8: np.dtype(np.int8),
+    TensorProto.INT16: np.dtype(np.int16),
+    TensorProto.INT32: np.dtype(np.int32),
+    TensorProto.INT64: np.dtype(np.int64),
+    TensorProto.UINT8: np.dtype(np.uint8),
+    TensorProto.UINT16: np.dtype(np.uint16),
+    TensorProto.UINT32: np.dtype(np.uint32),
+    TensorProto.UINT64: np.dtype(np.uint64),
+}
+
+
+def parse(data: bytes, folder: Path | None) -> ModelProto:
+    """The model in `data`, with the weights of any side file in `folder` moved into it."""
+    model = ModelProto()
+    try:
+        model.ParseFromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        raise InputError("this is not a valid onnx file: it is damaged, cut short or not ONNX") from None
+    if not model.graph.output:
+        raise InputError("this is not a valid onnx file: it holds no graph with an output")
+    room = MAX_FILE_BYTES - len(data)
+    for tensor in _tensors(model):
+        if tensor.data_location == TensorProto.EXTERNAL:
+            tensor.raw_data = weights = _read_side_file(tensor, folder, room)
+            tensor.ClearField("data_location")
+            tensor.ClearField("external_data")
+            room -= len(weights)
+    return model
+
+
+def type_name(code: int) -> str:
+    return TensorProto.DataType.Name(code).lower() if code in TensorProto.DataType.values() else str(code)
+
+
+def to_array(tensor: TensorProto) -> Array:
+    """The tensor's numbers, in its own type."""
+    if tensor.data_type not in NUMBER_TYPES:
+        raise InputError(f"the tensor {tensor.name!r} has the unsupported type {type_name(tensor.data_type)}")
+    try:
+        if min(tensor.dims, default=0) < 0 or tensor.data_location == TensorProto.EXTERNAL:
+            raise ValueError
+        array = numpy_helper.to_array(tensor)
+    except (ValueError, TypeError, OverflowError):
+        raise InputError(
+            f"the data of the tensor {tensor.name!r} does not fit its shape {list(tensor.dims)}"
+        ) from None
+    if np.isnan(array).any():
+        raise InputError(f"the tensor {tensor.name!r} holds NaN: every weight must be a finite number")
+    return array
+
+
+def _tensors(model: ModelProto) -> Iterator[TensorProto]:
+    yield from model.graph.initializer
+    for node in model.graph.node:
+        yield from (item.t for item in node.attribute if item.type == onnx.AttributeProto.TENSOR)
+
+
+def _read_side_file(tensor: TensorProto, folder: Path | None, room: int) -> bytes:
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location = entries.get("location", "")
+    subject = f"the side file {location!r}, which holds the weights {tensor.name!r},"
+    if folder is None:
+        raise InputError(f"{subject} is missing: it must come with the model")
+    try:
+        path = Path(os.path.realpath(folder / location))
+        if Path(location).anchor or not path.is_relative_to(os.path.realpath(folder)):
+            raise InputError(f"{subject} lies outside the model's folder")
+        if not path.is_file():
+            raise InputError(f"{subject} is missing: it must be in the model's folder")
+        size = path.stat().st_size
+        offset = int(entries.get("offset") or 0)
+        length = int(entries.get("length") or size - offset)
+        if not 0 <= offset <= offset + length <= size:
+            raise InputError(f"{subject} is cut short: it has {size:,} bytes, not {offset + length:,}")
+        if length > room:
+            raise InputError(f"{subject} makes the model too large: the limit is {MAX_FILE_BYTES:,} bytes")
+        with path.open("rb") as stream:
+            stream.seek(offset)
+            return stream.read(length)
+    except InputError:
+        raise
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{subject} cannot be read: {error}") from None
