@@ -1,0 +1,55 @@
+"""Rows of cells as people save them."""
+
+import pytest
+
+from zonoscope.engine.errors import InputError
+from zonoscope.engine.formats.tables import read_rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.5,1,-2\n3,0.25,1e2\n",
+        "\ufeff0.5,1,-2\r\n\r\n,,\r\n3,0.25,1e2",
+        "0.5,1,-2,\r3,0.25,1e2,\r\x1a",
+        "0,5;1;\N{MINUS SIGN}2\n3;0,25;1,0E+02\n",
+        "0,5\t1\t-2\n3\t0,25\t100\n",
+        "0.5,\t1,\t-2\n3,\t0.25,\t100\n",
+        '"0,5", "1", "-2"\n"3","0,25","100"\n',
+        "sep=|\n0.5|1|-2\n3|0.25|100\n",
+        "# pixels; two rows\n  0.5  1 -2\n3 0.25 100 \n",
+    ],
+)
+def test_the_same_numbers_however_they_are_saved(text):
+    numbers = [[row.number(column) for column in range(len(row.cells))] for row in read_rows(text)]
+    assert numbers == [[0.5, 1, -2], [3, 0.25, 100]]
+
+
+def test_rows_know_their_lines():
+    rows = read_rows('a,"two\nlines"\n\n"b;c",d\n')
+    assert [(row.line, row.cells) for row in rows] == [(1, ("a", "two\nlines")), (4, ("b;c", "d"))]
+
+
+def test_a_semicolon_in_a_note_is_no_separator():
+    assert read_rows("a,b,slow; try again")[0].cells == ("a", "b", "slow; try again")
+
+
+def test_a_stray_quote_spoils_only_its_line():
+    assert [row.cells for row in read_rows('a,b\n"c,d\ne,f\n')] == [("a", "b"), ("c,d",), ("e", "f")]
+
+
+def test_a_comma_before_three_digits_is_decimal_only_between_semicolons():
+    assert read_rows("a;1,200")[0].number(1) == 1.2
+    with pytest.raises(InputError, match=r"line 1, column 2: '1,200' is ambiguous; write 1200 or 1\.200"):
+        read_rows('a,"1,200"')[0].number(1)
+
+
+@pytest.mark.parametrize("cell", ["", "seven", "nan", "inf", "1e999", "1_000", "1.2.3"])
+def test_what_is_not_a_number_is_refused(cell):
+    with pytest.raises(InputError, match=r"line 2, column 2: .* is not a finite number"):
+        read_rows(f"\na,{cell}")[0].number(1)
+
+
+def test_an_endless_cell_is_refused():
+    with pytest.raises(InputError, match="line 1"):
+        read_rows("x" * 1_000_000)
