@@ -1,0 +1,153 @@
+"""The problems that ship with zonoscope."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from importlib import resources
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ..engine.errors import InputError
+from ..engine.formats.load import load_network, pose
+from ..engine.formats.vnnlib import read_vnnlib, write_vnnlib
+from ..engine.model.network import Network
+from ..engine.model.problem import Problem
+from ..engine.model.property import Property, class_wins
+
+__all__ = ["SAMPLES", "Sample", "digit_images", "find_sample"]
+
+_DATA = resources.files(__package__) / "data"
+
+
+@dataclass(frozen=True)
+class Sample(ABC):
+    """A problem that needs no files. `digit` and `radius` are defaults, or None where there is no choice."""
+
+    name: str
+    title: str
+    summary: str
+    digit: int | None
+    radius: float | None
+
+    @abstractmethod
+    def problem(self, digit: int | None = None, radius: float | None = None) -> Problem:
+        """The problem, whose property has a statement. Raises InputError on a bad digit or radius."""
+
+
+@dataclass(frozen=True)
+class _BoxSample(Sample):
+    """Output `label` wins throughout a fixed box."""
+
+    network_file: str
+    lower: tuple[float, ...]
+    upper: tuple[float, ...]
+    label: int
+
+    def problem(self, digit: int | None = None, radius: float | None = None) -> Problem:
+        if digit is not None or radius is not None:
+            raise InputError(f"the sample {self.name} has a fixed input box: it takes no digit and no radius")
+        network = _network(self.network_file)
+        claim = f"Output {self.label} is above every other output throughout the input box."
+        property = _robustness(network, np.array([self.lower, self.upper], np.float64), self.label, claim)
+        return pose(network, property, self.title)
+
+
+@dataclass(frozen=True)
+class _DigitSample(Sample):
+    """An image of a digit keeps its class while each pixel moves by up to the radius, within [0, 1]."""
+
+    digit: int
+    radius: float
+    network_file: str
+
+    def problem(self, digit: int | None = None, radius: float | None = None) -> Problem:
+        digit = self.digit if digit is None else digit
+        radius = self.radius if radius is None else radius
+        if not 0 <= digit <= 9 or digit != int(digit):
+            raise InputError(f"the digit is {digit}; expected a whole number from 0 to 9")
+        if not 0 <= radius <= 1:
+            raise InputError(f"the radius is {radius}; expected a number from 0 to 1, the range of a pixel")
+        digit, network = int(digit), _network(self.network_file)
+        pixels = digit_images()[digit].ravel()
+        box = np.clip([pixels - radius, pixels + radius], 0, 1)
+        claim = f"The digit {digit} keeps its class while each pixel moves by up to {radius:g} in [0, 1]."
+        return pose(network, _robustness(network, box, digit, claim), f"{self.title}, digit {digit}")
+
+
+SAMPLES: tuple[Sample, ...] = (
+    _BoxSample(
+        name="worked-example",
+        title="Worked example",
+        summary="Two neurons a layer, small enough to check on paper. DeepZ fails, and one split proves it.",
+        digit=None,
+        radius=None,
+        network_file="worked_example.onnx",
+        lower=(-1, -1),
+        upper=(1, 1),
+        label=0,
+    ),
+    _BoxSample(
+        name="classifier",
+        title="Spiral classifier",
+        summary="A box inside one of three spiral regions of the plane. Its proof takes several fixes.",
+        digit=None,
+        radius=None,
+        network_file="classifier.onnx",
+        lower=(-0.3, 0.4),
+        upper=(0.0, 0.6),
+        label=0,
+    ),
+    _BoxSample(
+        name="classifier-counterexample",
+        title="Spiral classifier, counterexample",
+        summary="A box whose corner reaches into another region, so the property is false.",
+        digit=None,
+        radius=None,
+        network_file="classifier.onnx",
+        lower=(-0.5, 0.2),
+        upper=(0.2, 0.8),
+        label=0,
+    ),
+    _DigitSample(
+        name="mnist-3x10",
+        title="MNIST 3 × 10",
+        summary="Does a handwritten digit keep its class under noise? Three hidden layers of 10 neurons.",
+        digit=7,
+        radius=0.02,
+        network_file="mnist_3x10.onnx",
+    ),
+    _DigitSample(
+        name="mnist-3x50",
+        title="MNIST 3 × 50",
+        summary="Does a handwritten digit keep its class under noise? Three hidden layers of 50 neurons.",
+        digit=7,
+        radius=0.02,
+        network_file="mnist_3x50.onnx",
+    ),
+)
+
+
+def find_sample(name: str) -> Sample:
+    """The sample of that name. Raises InputError, listing the names, if there is none."""
+    for sample in SAMPLES:
+        if sample.name == name:
+            return sample
+    raise InputError(f"there is no sample {name!r}; expected one of {', '.join(s.name for s in SAMPLES)}")
+
+
+def digit_images() -> NDArray[np.float64]:
+    """One held-out MNIST image of each digit, of shape [10, 28, 28], from 0 (background) to 1 (ink)."""
+    with (_DATA / "digits.npz").open("rb") as file, np.load(file) as archive:
+        return np.asarray(archive["images"], np.float64) / 255
+
+
+def _network(name: str) -> Network:
+    with resources.as_file(_DATA / name) as path:
+        return load_network(path)
+
+
+def _robustness(network: Network, box: NDArray[np.float64], label: int, claim: str) -> Property:
+    """Output `label` wins in the box [2, inputs]. The property goes through VNN-LIB to get a statement."""
+    lower, upper = torch.from_numpy(box)
+    return read_vnnlib(write_vnnlib(class_wins(lower, upper, label, network.size(network.depth)), [claim]))
