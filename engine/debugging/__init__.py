@@ -1,1 +1,1 @@
-"""Diagnosis and refinement: witnesses, strategies, fixes and the trace."""
+"""Finding out why a proof fails, and repairing it: diagnosis, strategies, traces and the refinement loop."""

@@ -1,1 +1,1 @@
-"""The zonotope domain: sub-problems, their abstractions, bounds and projections."""
+"""The zonotope domain: sub-problems, their abstractions, and the bounds, polygons and points of those."""

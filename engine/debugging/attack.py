@@ -1,0 +1,92 @@
+"""Searches for real inputs with small margins. They can find counterexamples, and never prove anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..checkpoint import Checkpoint
+from ..domain.abstractions import Abstractions
+from ..domain.bounds import Bound
+from ..domain.descent import descend, shrinking_steps
+from ..domain.forms import Array
+from ..domain.points import Runner
+from ..model.problem import Problem
+from .counterexample import Counterexample, confirm
+
+_MOST_CONDITIONS = 16
+_POINTS = 48
+_STEPS = shrinking_steps(50, first=0.5, last=0.01)
+_MOST_CONFIRMATIONS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    margins: Array
+    """For each condition, the smallest margin of a real input of the sub-problem. It is ∞ if none was found."""
+    counterexample: Counterexample | None
+
+
+def glance(problem: Problem, region: int, state: Abstractions, bounds: Sequence[Bound]) -> Sighting:
+    """Try the centre of the box, and the inputs at which the bounds are reached.
+
+    With no undecided neuron left the bounds are exact, so this finds a counterexample if there is one.
+    """
+    return _inspect(problem, region, state, _leads(state, [bounds[k] for k in _weakest(bounds)]))
+
+
+def attack(
+    problem: Problem,
+    region: int,
+    state: Abstractions,
+    bounds: Sequence[Bound],
+    random: np.random.Generator,
+    checkpoint: Checkpoint,
+) -> Sighting:
+    """Projected gradient descent on the conditions with the weakest bounds, from a few starts each."""
+    weakest, inputs = _weakest(bounds), len(state.free)
+    each = min(max(_POINTS // len(weakest), 3), 16)
+    starts = random.uniform(-1, 1, (len(weakest), each, inputs))
+    starts[:, 0] = [bounds[k].minimiser[:inputs] for k in weakest]
+    starts[:, 1] = (starts[:, 0] + state.inside[:inputs]) / 2
+    conditions = problem.property.regions[region].conditions
+    goals = [conditions[k] for k in weakest for _ in range(each)]
+    points = torch.from_numpy(starts).flatten(0, 1)
+    found = descend(state, points, torch.zeros(len(goals), dtype=torch.long), goals, _STEPS, checkpoint)
+    return _inspect(
+        problem, region, state, torch.cat([found.symbols, _leads(state, [bounds[k] for k in weakest])])
+    )
+
+
+def _weakest(bounds: Sequence[Bound]) -> list[int]:
+    return sorted(range(len(bounds)), key=lambda k: bounds[k].value)[:_MOST_CONDITIONS]
+
+
+def _leads(state: Abstractions, bounds: Sequence[Bound]) -> Tensor:
+    """Each minimiser, the same pulled a little way inside the splits, and the centre."""
+    inputs = len(state.free)
+    corners = np.stack([bound.minimiser[:inputs] for bound in bounds])
+    return torch.from_numpy(
+        np.vstack([corners, 0.999 * corners + 0.001 * state.inside[:inputs], np.zeros(inputs)])
+    )
+
+
+def _inspect(problem: Problem, region: int, state: Abstractions, symbols: Tensor) -> Sighting:
+    runner = Runner(state)
+    values = runner.run(symbols, torch.zeros(len(symbols), dtype=torch.long))
+    conditions = problem.property.regions[region].conditions
+    margins = torch.stack([condition.margin(values[-1]) for condition in conditions], dim=1).numpy()
+    margins[np.isnan(margins)] = np.inf
+    inside = (runner.breach(values) == 0).numpy()
+    seen = margins[inside].min(axis=0, initial=np.inf)
+    # A counterexample outside the splits still refutes the property, but one inside them is preferred.
+    least = margins.min(axis=1)
+    suspects = sorted(
+        np.flatnonzero(least <= 0).tolist(), key=lambda point: (not inside[point], least[point])
+    )
+    for point in suspects[:_MOST_CONFIRMATIONS]:
+        if found := confirm(problem, region, int(margins[point].argmin()), values[0][point].numpy()):
+            return Sighting(seen, found)
+    return Sighting(seen, None)

@@ -1,0 +1,52 @@
+"""A least-recently-used cache that is limited by bytes and may be shared between threads."""
+
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+from torch import Tensor
+
+from ..model.network import Network
+from ..model.problem import Problem
+
+T = TypeVar("T")
+
+
+class Cache:
+    def __init__(self, limit: int) -> None:
+        self._entries: LRUCache[Hashable, Any] = LRUCache(limit, getsizeof=_footprint)
+        self._lock = threading.Lock()
+
+    def peek(self, key: Hashable) -> Any:
+        """The value if it is there, and otherwise None."""
+        with self._lock:
+            return self._entries.get(key)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The value, computed if it is not there. No lock is held meanwhile."""
+        value: T = self.peek(key)
+        if value is None:
+            value = compute()
+            with self._lock:
+                if _footprint(value) <= self._entries.maxsize:
+                    self._entries[key] = value
+        return value
+
+
+def _footprint(value: object) -> int:
+    """Roughly the bytes that `value` keeps alive, apart from the problem itself."""
+    if isinstance(value, Tensor | np.ndarray):
+        return value.nbytes + 200
+    if isinstance(value, Network | Problem):
+        return 0
+    if isinstance(value, dict):
+        return sum(map(_footprint, value.values())) + 100
+    if isinstance(value, tuple | list):
+        return sum(map(_footprint, value)) + 100
+    if is_dataclass(value):
+        return sum(_footprint(getattr(value, field.name)) for field in fields(value)) + 300
+    return sys.getsizeof(value)

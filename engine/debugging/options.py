@@ -1,0 +1,61 @@
+"""The options of a run. They are passed around, never global, as two browser tabs share one process."""
+
+from dataclasses import dataclass, field
+
+from ..errors import InputError
+
+STRATEGIES = ("deepz", "surgeon", "random", "gradient")
+MOST_NEURONS_A_FIX = 6
+MOST_LAYERS_BACK = 3
+
+
+@dataclass(frozen=True)
+class Tactic:
+    """A strategy with its settings. `surgeon` splits `k` neurons at once, `beta` layers before the root cause."""
+
+    strategy: str = "surgeon"
+    k: int = 1
+    beta: int = 0
+
+    def __post_init__(self) -> None:
+        if self.strategy not in STRATEGIES:
+            raise InputError(f"unknown strategy {self.strategy!r}: expected one of {', '.join(STRATEGIES)}")
+        _within("k", self.k, 1, MOST_NEURONS_A_FIX)
+        _within("beta", self.beta, 0, MOST_LAYERS_BACK)
+
+
+@dataclass(frozen=True)
+class Search:
+    """How witnesses are sought. The defaults are those of the SURGEON paper."""
+
+    seed: int = 0
+    starts: int = 8
+    steps: int = 400
+    step_size: float = 0.005
+
+    def __post_init__(self) -> None:
+        _within("the seed", self.seed, 0, 2**63 - 1)
+        _within("the number of starts", self.starts, 1, 1024)
+        _within("the number of steps", self.steps, 1, 100_000)
+        _within("the step size", self.step_size, 1e-9, 2)
+
+
+@dataclass(frozen=True)
+class Options:
+    """A limit of None is no limit. `timeout` is in seconds."""
+
+    tactic: Tactic = field(default_factory=Tactic)
+    search: Search = field(default_factory=Search)
+    max_fixes: int | None = 256
+    timeout: float | None = 120.0
+
+    def __post_init__(self) -> None:
+        if self.max_fixes is not None and self.max_fixes < 0:
+            raise InputError(f"the fix limit is {self.max_fixes}: expected 0 or more")
+        if self.timeout is not None and not self.timeout >= 0:
+            raise InputError(f"the time limit is {self.timeout}: expected 0 or more seconds")
+
+
+def _within(name: str, value: float, least: float, most: float) -> None:
+    if not least <= value <= most:
+        raise InputError(f"{name} is {value}: expected a number from {least} to {most}")

@@ -1,0 +1,185 @@
+"""A trace: the tree of sub-problems and the decisions that made it, in flat arrays.
+
+It records decisions and bounds only; the analyst recomputes the rest. There is one root for each input box.
+A trace only grows, so one thread may extend it while another reads an earlier `Stage` of it.
+"""
+
+import copy
+import math
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..domain.subproblem import SubProblem
+from ..model.network import Neuron
+from ..model.problem import Problem
+from .counterexample import Counterexample
+from .fixes import Bisection, Fix, Split
+from .options import Search, Tactic
+
+NONE = -1
+"""In an array of indices, no node or no decision."""
+
+
+class Author(NamedTuple):
+    """Who made a decision: a strategy, or a person who had that strategy's ranking on screen."""
+
+    tactic: Tactic
+    by_hand: bool = False
+
+
+class Outcome(NamedTuple):
+    """What is recorded about a node."""
+
+    bounds: tuple[float, ...]
+    """One for each condition, none below the parent's. All are ∞ if the sub-problem is empty."""
+    seen: float
+    """The smallest margin of a real input found in the node."""
+
+
+class Refutation(NamedTuple):
+    node: int
+    counterexample: Counterexample
+
+
+@dataclass(frozen=True)
+class Decision:
+    number: int
+    """How many decisions came before it."""
+    node: int
+    fix: Fix
+    author: Author
+    condition: int
+    """The condition that the fix was chosen for."""
+    seconds: float
+    children: range
+
+
+class Trace:
+    def __init__(self, problem: Problem, search: Search | None = None) -> None:
+        self.problem, self.search = problem, search or Search()
+        self.roots = len(problem.property.regions)
+        self.examined = 0
+        """How many roots have been bounded. The others have the bound -∞."""
+        self.refutation: Refutation | None = None
+        self.critical: int | None = None
+        """The critical abstraction of the first root that was diagnosed."""
+
+        # One entry for each node. `origin` is the decision that made it, and `fate` the one that divided it.
+        self.origin, self.fate = array("i"), array("i")
+        self.bound, self.seen = array("d"), array("d")
+        self._bounds, self._bounds_end = array("d"), array("q")
+        # One entry for each decision. `_targets` holds (layer, position) pairs, and `_at` is NaN for a split.
+        self.divided, self.size_after = array("i"), array("i")
+        self._author, self._condition = array("i"), array("i")
+        self._seconds, self._at = array("d"), array("d")
+        self._targets, self._targets_end = array("i"), array("q")
+        self._authors: list[Author] = []
+        for region in problem.property.regions:
+            self._add_node(NONE, Outcome((-math.inf,) * len(region.conditions), math.inf))
+
+    @property
+    def fixes(self) -> int:
+        return len(self.size_after)
+
+    def size(self, fixes: int) -> int:
+        """The number of nodes after so many fixes."""
+        return self.size_after[fixes - 1] if fixes else self.roots
+
+    def parent(self, node: int) -> int | None:
+        return None if node < self.roots else self.divided[self.origin[node]]
+
+    def outcome(self, node: int) -> Outcome:
+        start = self._bounds_end[node - 1] if node else 0
+        return Outcome(tuple(self._bounds[start : self._bounds_end[node]]), self.seen[node])
+
+    def worst_condition(self, node: int) -> int:
+        return self.outcome(node).bounds.index(self.bound[node])
+
+    def decision(self, number: int) -> Decision:
+        targets = self._targets[self._targets_end[number - 1] if number else 0 : self._targets_end[number]]
+        neurons, at = tuple(map(Neuron, targets[::2], targets[1::2])), self._at[number]
+        return Decision(
+            number,
+            self.divided[number],
+            Split(neurons) if math.isnan(at) else Bisection(neurons[0].position, at),
+            self._authors[self._author[number]],
+            self._condition[number],
+            self._seconds[number],
+            range(self.size(number), self.size_after[number]),
+        )
+
+    def path(self, node: int) -> list[tuple[Decision, int]]:
+        """The decisions from the root down to `node`, each with the branch that was taken."""
+        path = []
+        while node >= self.roots:
+            decision = self.decision(self.origin[node])
+            path.append((decision, node - decision.children.start))
+            node = decision.node
+        return path[::-1]
+
+    def subproblem(self, node: int) -> SubProblem:
+        path = self.path(node)
+        sub = SubProblem(path[0][0].node if path else node)
+        for decision, branch in path:
+            sub = decision.fix.apply(sub, branch)
+        return sub
+
+    def examine_root(self, outcome: Outcome) -> None:
+        """Record the bounds of the next root that has none yet."""
+        root = self.examined
+        end = self._bounds_end[root]
+        self._bounds[end - len(outcome.bounds) : end] = array("d", outcome.bounds)
+        self.bound[root], self.seen[root] = min(outcome.bounds), outcome.seen
+        self.examined += 1
+
+    def divide(
+        self, node: int, fix: Fix, author: Author, condition: int, seconds: float, children: Sequence[Outcome]
+    ) -> Decision:
+        number = self.fixes
+        for outcome in children:
+            self._add_node(number, outcome)
+        if author not in self._authors:
+            self._authors.append(author)
+        self.fate[node] = number
+        self.divided.append(node)
+        self._author.append(self._authors.index(author))
+        self._condition.append(condition)
+        self._seconds.append(seconds)
+        self._at.append(fix.at if isinstance(fix, Bisection) else math.nan)
+        self._targets.extend(part for neuron in fix.neurons for part in neuron)
+        self._targets_end.append(len(self._targets))
+        self.size_after.append(len(self.bound))  # Last: this is what shows the decision to other threads.
+        return self.decision(number)
+
+    def observe(self, node: int, seen: float, counterexample: Counterexample | None) -> None:
+        """Note a real margin found in a node, and the counterexample if it is the first."""
+        self.seen[node] = min(self.seen[node], seen)
+        if counterexample is not None and self.refutation is None:
+            self.refutation = Refutation(node, counterexample)
+
+    def prefix(self, fixes: int) -> "Trace":
+        """An independent copy of the trace as it was after so many fixes."""
+        other, size = copy.copy(self), self.size(fixes)
+        for name in ("origin", "fate", "bound", "seen", "_bounds_end"):
+            setattr(other, name, getattr(self, name)[:size])
+        for name in ("divided", "size_after", "_author", "_condition", "_seconds", "_at", "_targets_end"):
+            setattr(other, name, getattr(self, name)[:fixes])
+        other._bounds = self._bounds[: other._bounds_end[-1]]
+        other._targets = self._targets[: other._targets_end[-1] if fixes else 0]
+        other._authors = self._authors.copy()
+        for node in self.divided[fixes:]:
+            if node < size:
+                other.fate[node] = NONE
+        if self.refutation and self.refutation.node >= size:
+            other.refutation = None
+        return other
+
+    def _add_node(self, origin: int, outcome: Outcome) -> None:
+        self.origin.append(origin)
+        self.fate.append(NONE)
+        self.bound.append(min(outcome.bounds))
+        self.seen.append(outcome.seen)
+        self._bounds.extend(outcome.bounds)
+        self._bounds_end.append(len(self._bounds))

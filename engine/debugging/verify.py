@@ -1,0 +1,89 @@
+"""One whole run of a strategy on a problem, within limits."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..checkpoint import until
+from ..errors import Interrupted
+from ..model.problem import Problem
+from .analyst import Analyst
+from .counterexample import Counterexample
+from .options import Options
+from .refine import Stuck, refine
+from .stage import Stage, Verdict
+from .strategies import Obstacle
+from .trace import Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    verdict: Verdict
+    reason: str
+    """Why the run ended, in words."""
+    seconds: float
+    trace: Trace
+
+    @property
+    def fixes(self) -> int:
+        return self.trace.fixes
+
+    @property
+    def bound(self) -> float:
+        """The least bound of any leaf. It is -∞ if the run ended before the first."""
+        return Stage.latest(self.trace).bound
+
+    @property
+    def critical(self) -> int | None:
+        """The index of the root's critical abstraction, or None if none was found or sought."""
+        return self.trace.critical
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        return self.trace.refutation.counterexample if self.trace.refutation else None
+
+
+def verify(
+    problem: Problem,
+    options: Options | None = None,
+    *,
+    started: float | None = None,
+    progress: Callable[[Trace], None] | None = None,
+) -> Result:
+    """Refine until there is a verdict or a limit is reached.
+
+    The time limit counts from `started`, a reading of `time.monotonic()` that defaults to now. `progress` is
+    called after each fix. Ctrl-C ends the run as `unknown`, with its partial trace.
+    """
+    options, started = options or Options(), started or time.monotonic()
+    deadline = math.inf if options.timeout is None else started + options.timeout
+    trace = Trace(problem, options.search)
+    analyst = Analyst(problem, options.search, checkpoint=until(deadline))
+    obstacles: Counter[Obstacle] = Counter()
+    ending = None
+    try:
+        for event in refine(trace, analyst, options.tactic, options.max_fixes):
+            if isinstance(event, Stuck):
+                obstacles[event.obstacle] += 1
+            elif progress:
+                progress(trace)
+    except Interrupted:
+        ending = Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"
+    except KeyboardInterrupt:
+        trace, ending = trace.prefix(trace.fixes), (Verdict.UNKNOWN, "the run was interrupted")
+    stage = Stage.latest(trace)
+    if ending is None or stage.verdict is not Verdict.UNKNOWN:
+        ending = stage.verdict, _reason(stage, obstacles)
+    return Result(*ending, time.monotonic() - started, trace)
+
+
+def _reason(stage: Stage, obstacles: Counter[Obstacle]) -> str:
+    if stage.verdict is Verdict.SAT:
+        return "a real input violates the property"
+    if stage.verdict is Verdict.UNSAT:
+        return "every sub-problem has a positive bound or is empty"
+    if obstacles.total() < len(stage.open_nodes):
+        return f"the limit of {stage.fixes} fixes was reached"
+    return "; ".join(obstacle.value for obstacle, _ in obstacles.most_common())

@@ -1,0 +1,141 @@
+"""The abstractions a_0 … a_n of one sub-problem.
+
+They share one list of noise symbols: one for each input that can vary, then one for each undecided neuron,
+layer by layer. No generator matrix is stored. Any row of any zonotope is one backward pass away, through
+the transposes and the relaxations, so memory grows with the network and not with its square.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..checkpoint import Checkpoint, carry_on
+from ..model.activations import Parallelogram
+from ..model.linear import Linear
+from ..model.network import Network, Neuron, Node
+from .forms import Array, Forms, widen
+from .optimise import minimise, pivots_for
+from .subproblem import Phase
+
+_CHUNK = 2**20
+"""The most numbers in one tensor of a backward pass."""
+
+
+@dataclass(frozen=True, eq=False)
+class Relaxation:
+    """What one activation became. Tensors have shape [neurons] unless they list positions."""
+
+    lower: Tensor
+    upper: Tensor
+    """The input's range under the splits up to this layer. It may be loose where the phase is clear."""
+    error: Tensor
+    """How far rounding may have moved either end of the range."""
+    parallelogram: Parallelogram
+    undecided: Tensor
+    """The positions of the neurons that add a noise symbol."""
+    symbols: slice
+    phases: tuple[Phase, ...]
+    """The splits in this layer."""
+    constraints: Forms
+    """The splits in this layer and before it, each as a form that is at least 0."""
+    inside: Array
+    """Symbols that meet `constraints` with room to spare, if any do."""
+
+
+@dataclass(eq=False)
+class Abstractions:
+    """Filled in layer by layer by `deepz.abstract`, and not changed afterwards."""
+
+    network: Network
+    lower: Tensor
+    upper: Tensor
+    free: Tensor
+    """The positions of the inputs that can vary."""
+    rounding: float
+    """The relative error of the longest sum in any pass, with a factor of two to spare."""
+    slack: list[Tensor] = field(default_factory=list)
+    """For each tensor, the rounding error that a unit coefficient on each element can cause."""
+    relaxations: dict[int, Relaxation] = field(default_factory=dict)
+    """By the layer that the activation reads."""
+    constraints: Forms = field(default_factory=Forms.none)
+    empty: bool = False
+    """Whether the splits contradict each other. Then the later layers are missing, and have no points."""
+
+    @property
+    def centre(self) -> Tensor:
+        return self.lower / 2 + self.upper / 2
+
+    @property
+    def radius(self) -> Tensor:
+        return self.upper / 2 - self.lower / 2
+
+    def symbols(self, layer: int | None = None) -> int:
+        """How many noise symbols a_layer has. By default, all of them."""
+        earlier = (r.symbols.stop for read, r in self.relaxations.items() if layer is None or read < layer)
+        return int(max(earlier, default=len(self.free)))
+
+    @property
+    def inside(self) -> Array:
+        """A choice of all the symbols that keeps well inside the splits."""
+        known = self.relaxations[max(self.relaxations)].inside if self.relaxations else np.zeros(0)
+        inside: Array = widen(known[None], self.symbols())[0]
+        return inside
+
+    def undecided(self, neuron: Neuron) -> bool:
+        relaxation = self.relaxations.get(neuron.layer)
+        return relaxation is not None and bool((relaxation.undecided == neuron.position).any())
+
+    def forms(self, layer: int, rows: Tensor, offsets: Tensor | None = None) -> Forms:
+        """The zonotope's rows for the quantities rows·x + offsets of a layer x, with `rows` [rows, size]."""
+        centre = torch.zeros(len(rows), dtype=torch.float64) if offsets is None else offsets.clone()
+        error = self.rounding * centre.abs() + 1e-300
+        generators = torch.zeros(len(rows), self.symbols(layer), dtype=torch.float64)
+
+        def through(tensor: int, node: Node, rows: Tensor) -> Sequence[Tensor]:
+            error.addmv_(rows.abs(), self.slack[tensor])
+            if isinstance(node.operation, Linear):
+                if node.operation.bias is not None:
+                    centre.addmv_(rows, node.operation.bias)
+                return node.operation.transpose(rows)
+            relaxation = self.relaxations[self.network.layer_of[tensor - 1]]
+            slope, offset, noise = relaxation.parallelogram
+            centre.addmv_(rows, offset)
+            undecided = relaxation.undecided
+            generators[:, relaxation.symbols] = rows.index_select(1, undecided) * noise[undecided]
+            return (rows * slope,)
+
+        rows = self.network.pull_back({self.network.tensors[layer]: rows}, through)
+        error.addmv_(rows.abs(), self.slack[0])
+        centre.addmv_(rows, self.centre)
+        varying = rows if len(self.free) == len(self.lower) else rows.index_select(1, self.free)
+        generators[:, : len(self.free)] = varying * self.radius[self.free]
+        return Forms(centre.numpy(), generators.numpy(), error.numpy())
+
+    def neurons(self, layer: int, positions: Tensor) -> Forms:
+        rows = torch.zeros(len(positions), self.network.size(layer), dtype=torch.float64)
+        rows[torch.arange(len(positions)), positions] = 1
+        return self.forms(layer, rows)
+
+    def ranges(self, layer: int, positions: Tensor, checkpoint: Checkpoint = carry_on) -> tuple[Tensor, ...]:
+        """The lower ends, upper ends and rounding errors of the neurons' ranges under the splits."""
+        pivots = pivots_for(2 * len(positions), self.constraints)
+        parts = [np.zeros((3, 0))]
+        for chunk in self._chunks(positions):
+            checkpoint()
+            forms = self.neurons(layer, chunk)
+            if len(self.constraints):
+                least = minimise(Forms.stack([forms, -forms]), self.constraints, pivots)
+                low, high = least.value.reshape(2, -1)
+                parts.append(np.stack([low, -high, 2 * least.certificate.error.reshape(2, -1).max(axis=0)]))
+            else:
+                radius = forms.radius
+                parts.append(np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error]))
+        return tuple(torch.from_numpy(np.hstack(parts)))
+
+    def _chunks(self, positions: Tensor) -> Iterator[Tensor]:
+        size = max(_CHUNK // max(self.network.widest, self.symbols(), 2 * len(self.constraints) ** 2), 8)
+        for start in range(0, len(positions), size):
+            yield positions[start : start + size]

@@ -1,0 +1,83 @@
+"""The proved lower bound of each condition's margin, and the blame for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..checkpoint import Checkpoint, carry_on
+from ..model.property import Condition
+from .abstractions import Abstractions
+from .forms import Array, Forms, widen
+from .optimise import Minimum, minimise, minimise_largest
+
+_ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """value ≈ centre + splits - Σ|generators|, less rounding. The condition holds where value > 0."""
+
+    value: float
+    centre: float
+    splits: float
+    """What the split constraints add to the centre, at the multipliers that were found."""
+    generators: Array
+    """One for each noise symbol, at those multipliers. Its magnitude is that symbol's blame."""
+    best_row: int
+    """The row of the condition that is bounded best by itself."""
+    minimiser: Array
+    """The symbols at which the bound is reached."""
+
+
+@np.errstate(all="ignore")
+def bound_conditions(
+    state: Abstractions, conditions: Sequence[Condition], checkpoint: Checkpoint = carry_on
+) -> tuple[Bound, ...]:
+    """A sound bound for each condition, of abstractions that are not empty."""
+    bounds: list[Bound] = []
+    for start in range(0, len(conditions), _ROWS_AT_ONCE):
+        batch = conditions[start : start + _ROWS_AT_ONCE]
+        rows, offsets = torch.cat([c.rows for c in batch]), torch.cat([c.offsets for c in batch])
+        forms = state.forms(state.network.depth, rows, offsets)
+        alone = minimise(forms, state.constraints)
+        each = alone.bound
+        first = 0
+        for condition in batch:
+            checkpoint()
+            own = slice(first, first := first + len(condition.rows))
+            if len(condition.rows) == 1:
+                least, weights = Minimum(alone.certificate[own], alone.points[own]), np.ones(1)
+            else:
+                least, weights = minimise_largest(forms[own], state.constraints)
+            bounds.append(_bound(forms[own], least, weights, int(each[own].argmax()), state.symbols()))
+    return tuple(bounds)
+
+
+def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, symbols: int) -> Bound:
+    centre = float(weights @ forms.centre)
+    return Bound(
+        value=float(least.bound[0]),
+        centre=centre,
+        splits=float(least.certificate.centre[0]) - centre,
+        generators=widen(least.certificate.generators, symbols)[0].copy(),
+        best_row=best_row,
+        minimiser=np.nan_to_num(widen(least.points, symbols)[0]),
+    )
+
+
+def blame(state: Abstractions, bound: Bound, layer: int) -> Array:
+    """How much of the margin the relaxation of each neuron of `layer` costs [neurons]."""
+    shares = np.zeros(state.network.size(layer))
+    if layer in state.relaxations:
+        relaxation = state.relaxations[layer]
+        shares[relaxation.undecided.numpy()] = np.abs(bound.generators[relaxation.symbols])
+    return shares
+
+
+def input_blame(state: Abstractions, bound: Bound) -> Array:
+    """How much of the margin each input's own range costs [inputs]."""
+    shares = np.zeros(state.network.size(0))
+    shares[state.free.numpy()] = np.abs(bound.generators[: len(state.free)])
+    return shares

@@ -1,0 +1,123 @@
+"""DeepZ (Singh et al., NeurIPS 2018) under split constraints, with rounding carried through every step.
+
+Each activation is relaxed over the range of its input in the zonotope, cut by the splits so far. An interval
+pass runs alongside. It holds every point of the zonotope, so a neuron whose phase it settles needs no
+backward pass, and it supplies the magnitudes by which rounding errors scale.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..checkpoint import Checkpoint, carry_on
+from ..model.linear import Linear
+from ..model.network import Network
+from ..model.problem import Problem
+from .abstractions import Abstractions, Relaxation
+from .forms import Forms
+from .optimise import innermost
+from .subproblem import Phase, SubProblem
+
+
+@np.errstate(all="ignore")
+def abstract(
+    problem: Problem, sub: SubProblem, like: Abstractions | None = None, checkpoint: Checkpoint = carry_on
+) -> Abstractions:
+    """Sound abstractions of every execution in `sub`.
+
+    `like` only saves time. It must have the same box; its layers are reused up to the first other split.
+    """
+    network = problem.network
+    lower, upper = sub.box(problem.property)
+    state = Abstractions(network, lower, upper, torch.nonzero(lower < upper)[:, 0], _rounding(network))
+    state.slack.append(state.rounding * torch.maximum(lower.abs(), upper.abs()))
+    middles, radii = [state.centre], [state.radius + state.slack[0]]
+
+    for tensor, node in enumerate(network.nodes, start=1):
+        checkpoint()
+        if isinstance(operation := node.operation, Linear):
+            middle = operation(*(middles[source][None] for source in node.inputs))[0]
+            sizes = (torch.stack([radii[source], middles[source].abs()]) for source in node.inputs)
+            radius, size = operation.absolute.map(*sizes)
+            slack = state.rounding * (radius + size + (0 if operation.bias is None else operation.bias.abs()))
+        else:
+            layer = network.layer_of[tensor - 1]
+            phases = sub.phases_in(layer)
+            relaxation = like.relaxations.get(layer) if like else None
+            if relaxation is None or relaxation.phases != phases:
+                like = None
+                ends = middles[-1] - radii[-1], middles[-1] + radii[-1]
+                relaxation = _relax(state, layer, phases, *ends, checkpoint)
+            if relaxation is None:
+                return replace(state, empty=True)
+            state.relaxations[layer], state.constraints = relaxation, relaxation.constraints
+            middles[-1] = relaxation.lower / 2 + relaxation.upper / 2
+            radii[-1] = relaxation.upper / 2 - relaxation.lower / 2 + relaxation.error + state.slack[-1]
+            slope, offset, noise = relaxation.parallelogram
+            middle, radius = slope * middles[-1] + offset, slope.abs() * radii[-1] + noise
+            size = slope.abs() * middles[-1].abs() + offset.abs() + radius
+            slack = state.rounding * size + _spill(state, layer, relaxation)
+        state.slack.append(slack)
+        middles.append(middle)
+        radii.append(radius + slack)
+    return state
+
+
+def _rounding(network: Network) -> float:
+    """A sum of n terms is off by at most n·2⁻⁵³ of the sum of their magnitudes, in any order."""
+    symbols = network.size(0) + sum(network.size(layer) for layer in network.activations)
+    return (network.widest + symbols + len(network.nodes) + 16) * 2.0**-52
+
+
+def _relax(
+    state: Abstractions,
+    layer: int,
+    phases: tuple[Phase, ...],
+    lower: Tensor,
+    upper: Tensor,
+    checkpoint: Checkpoint,
+) -> Relaxation | None:
+    """The relaxation of the activation that reads `layer`, or None if the splits cannot all hold."""
+    activation = state.network.activations[layer]
+    split, active = positions_and_signs(phases)
+    inside = state.relaxations[max(state.relaxations)].inside if state.relaxations else np.zeros(0)
+    if phases:
+        added = state.neurons(layer, split).combine(np.diag(active.numpy()))
+        state.constraints = Forms.stack([state.constraints, added])
+        if (room := innermost(state.constraints)) is None:
+            return None
+        inside = room
+
+    error = torch.zeros_like(lower)
+    unclear = torch.nonzero(activation.undecided(lower, upper))[:, 0]
+    low, high, doubt = state.ranges(layer, unclear, checkpoint)
+    # An end within rounding of 0 counts as 0, and the move joins the error: rounding makes nothing undecided.
+    lower[unclear] = torch.where((low < 0) & (low >= -doubt), 0.0, low)
+    upper[unclear] = torch.where((high > 0) & (high <= doubt), 0.0, high)
+    upper = torch.maximum(lower, upper)
+    error[unclear] = 2 * doubt
+    for end in (lower, upper):
+        end[split] = active * (active * end[split]).clamp(min=0)
+
+    parallelogram = activation.relax(lower, upper)
+    undecided = torch.nonzero(parallelogram.noise > 0)[:, 0]
+    symbols = slice(state.symbols(), state.symbols() + len(undecided))
+    return Relaxation(
+        lower, upper, error, parallelogram, undecided, symbols, phases, state.constraints, inside
+    )
+
+
+def _spill(state: Abstractions, layer: int, relaxation: Relaxation) -> Tensor:
+    """How far the activation can stray from its parallelogram where the true range exceeds the computed one."""
+    ends = relaxation.lower - relaxation.error, relaxation.upper + relaxation.error
+    least, greatest = state.network.activations[layer].slopes(*ends)
+    slope = relaxation.parallelogram.slope
+    return torch.maximum((slope - least).abs(), (greatest - slope).abs()) * relaxation.error
+
+
+def positions_and_signs(phases: tuple[Phase, ...]) -> tuple[Tensor, Tensor]:
+    """Where the split neurons are, and for each the sign by which its value is at least 0."""
+    positions = torch.tensor([phase.neuron.position for phase in phases], dtype=torch.long)
+    return positions, torch.tensor([1.0 if phase.active else -1.0 for phase in phases], dtype=torch.float64)

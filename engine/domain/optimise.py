@@ -1,0 +1,103 @@
+"""Lower bounds of affine forms where other forms, the split constraints, are at least 0.
+
+Each bound is read off a certificate: the form less a non-negative combination of the constraints, taken at
+its least over all the symbols. That is sound for any multipliers, however they were found.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import simplex
+from .forms import Array, Forms, widen
+
+_EFFORT = 2_000_000
+"""Pivots times the numbers that each touches. Small programs are solved exactly; large ones stop early."""
+
+
+@dataclass(frozen=True, eq=False)
+class Minimum:
+    """The least value of each row of `certificate`, and for each a choice of symbols at or near it."""
+
+    certificate: Forms
+    points: Array
+
+    @property
+    def value(self) -> Array:
+        """As computed. The true minimum is at least this less `certificate.error`."""
+        return self.certificate.centre - self.certificate.radius
+
+    @property
+    def bound(self) -> Array:
+        """Sound, rounding included. Where a number overflowed it is -∞."""
+        bound = self.value - 2 * self.certificate.error
+        return np.where(np.isfinite(bound), bound, -np.inf)
+
+
+def pivots_for(objectives: int, constraints: Forms) -> int:
+    """How many pivots each of so many objectives gets. It depends on sizes alone, never on a clock."""
+    touched = objectives * (constraints.symbols + len(constraints) ** 2) + 1
+    return min(max(_EFFORT // touched, 3), 30 + 10 * len(constraints))
+
+
+def minimise(forms: Forms, constraints: Forms, pivots: int | None = None) -> Minimum:
+    """A lower bound for each form by itself."""
+    plain = Minimum(forms, -np.sign(forms.generators))
+    if not (len(constraints) and len(forms) and forms.finite and constraints.finite):
+        return plain
+    symbols = max(forms.symbols, constraints.symbols)
+    objectives = widen(forms.generators, symbols)[:, : constraints.symbols]
+    pivots = pivots or pivots_for(len(forms), constraints)
+    multipliers, constrained = simplex.solve(objectives, constraints.generators, constraints.centre, pivots)
+    points = widen(plain.points, symbols)
+    points[:, : constraints.symbols] = constrained
+    found = Minimum(forms - constraints.combine(multipliers), points)
+    # Nearly parallel constraints can give multipliers so large that their rounding eats the gain.
+    harmful = found.bound < plain.bound - 4 * forms.error
+    if harmful.any():
+        multipliers[harmful] = 0
+        return Minimum(forms - constraints.combine(multipliers), points)
+    return found
+
+
+def minimise_largest(forms: Forms, constraints: Forms) -> tuple[Minimum, Array]:
+    """A lower bound for the largest of the forms, and the convex combination of them that gives it.
+
+    With f the form whose own bound is best, the program is: minimise f + t where t ≥ 0 and f + t is at least
+    every other form. The multipliers of those rows are their weights, and f takes what is left.
+    """
+    alone = minimise(forms, constraints)
+    best = int(alone.bound.argmax())
+    weights = np.eye(len(forms))[best]
+    single = Minimum(alone.certificate[[best]], alone.points[[best]])
+    if len(forms) == 1 or not (forms.finite and constraints.finite):
+        return single, weights
+
+    others = np.flatnonzero(weights == 0)
+    leads = forms[[best] * len(others)] - forms[others]
+    rows = Forms.stack([leads, constraints])
+    half = (np.abs(leads.centre) + leads.radius).max()  # t = half·(1 + v) for one more symbol v
+    column = np.where(np.arange(len(rows)) < len(others), half, 0.0)
+    objective = np.append(widen(forms.generators[[best]], rows.symbols), half)[None]
+    matrix = np.column_stack([rows.generators, column])
+    multipliers, points = simplex.solve(objective, matrix, rows.centre + column, pivots_for(1, rows))
+
+    mixed = np.zeros(len(forms))
+    mixed[others] = multipliers[0, : len(others)]
+    mixed[best] = max(1 - mixed.sum(), 0)
+    total = mixed.sum()
+    certificate = forms.combine(mixed[None] / total) - constraints.combine(
+        multipliers[:, len(others) :] / total
+    )
+    found = Minimum(certificate, points[:, :-1])
+    if found.bound[0] > single.bound[0]:
+        return found, mixed / total
+    return Minimum(single.certificate, found.points), weights
+
+
+def innermost(constraints: Forms) -> Array | None:
+    """The symbols that meet the constraints with the most room, or None if it is proved that none do."""
+    size = constraints.radius + np.abs(constraints.centre) + constraints.error
+    breaches = constraints.combine(np.diag(-1 / size))
+    least, _ = minimise_largest(breaches, Forms.none())
+    return None if least.bound[0] > 0 else np.nan_to_num(least.points[0])

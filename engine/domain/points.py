@@ -1,0 +1,119 @@
+"""Points of the abstractions, run forward and differentiated without any generator matrix.
+
+A point of a_i is a choice of the noise symbols. In its forward pass the activations before step i use their
+parallelogram, with the chosen noise, and the later ones are exact. A point of a_0 is a real execution.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..model.linear import Linear
+from ..model.network import Node
+from .abstractions import Abstractions
+from .deepz import positions_and_signs
+
+
+@dataclass(frozen=True, eq=False)
+class _Loose:
+    """The parallelograms of one layer's undecided neurons."""
+
+    positions: Tensor
+    symbols: slice
+    slope: Tensor
+    offset: Tensor
+    noise: Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class _Splits:
+    """One layer's splits: signs·x[positions] ≥ 0. The signs are scaled to the neurons' ranges."""
+
+    tensor: int
+    positions: Tensor
+    signs: Tensor
+
+
+class Runner:
+    """Runs batches of points. `symbols` is [points, symbols] and `layers` [points] says whose points they are.
+
+    Columns of `symbols` that no point needs may be left off.
+    """
+
+    def __init__(self, state: Abstractions) -> None:
+        self._state, self._network = state, state.network
+        self._centre, self._radius = state.centre, state.radius[state.free]
+        self._loose: dict[int, _Loose] = {}
+        self._splits: list[_Splits] = []
+        reach = iter(state.constraints.radius.tolist())
+        for layer, relaxation in state.relaxations.items():
+            if len(where := relaxation.undecided):
+                parts = (part[where] for part in relaxation.parallelogram)
+                self._loose[layer] = _Loose(where, relaxation.symbols, *parts)
+            if relaxation.phases:
+                positions, signs = positions_and_signs(relaxation.phases)
+                scale = torch.tensor([next(reach) or 1.0 for _ in positions], dtype=torch.float64)
+                self._splits.append(_Splits(self._network.tensors[layer], positions, signs / scale))
+
+    def inputs(self, symbols: Tensor) -> Tensor:
+        state = self._state
+        moves = symbols[:, : len(state.free)] * self._radius
+        if len(state.free) == len(self._centre):
+            inputs = moves.add_(self._centre)
+        else:
+            inputs = self._centre.repeat(len(symbols), 1).index_add_(1, state.free, moves)
+        return inputs.clamp_(state.lower, state.upper)
+
+    def run(self, symbols: Tensor, layers: Tensor) -> list[Tensor]:
+        """Every tensor of the points' forward passes."""
+        deepest = int(layers.max()) if len(layers) else 0
+
+        def activate(layer: int, x: Tensor) -> Tensor:
+            y = self._network.activations[layer](x)
+            if layer < deepest and (loose := self._loose.get(layer)):
+                relaxed = torch.addcmul(loose.offset, x.index_select(1, loose.positions), loose.slope)
+                relaxed.addcmul_(symbols[:, loose.symbols], loose.noise)
+                exact = y.index_select(1, loose.positions)
+                y.index_copy_(1, loose.positions, torch.where((layers > layer)[:, None], relaxed, exact))
+            return y
+
+        return self._network.run([self.inputs(symbols)], activate)
+
+    def breach(self, values: Sequence[Tensor]) -> Tensor:
+        """By how much each point [points] breaks the splits. It is 0 for those that meet them all."""
+        total = values[0].new_zeros(len(values[0]))
+        for splits in self._splits:
+            total -= (
+                (values[splits.tensor].index_select(1, splits.positions) * splits.signs).clamp_(max=0).sum(1)
+            )
+        return total
+
+    def gradient(self, values: Sequence[Tensor], layers: Tensor, goal: Tensor, columns: int) -> Tensor:
+        """The gradient [points, columns] of goal·outputs + breach, up to a positive factor on each symbol."""
+        gradient = goal.new_zeros(len(goal), columns)
+        deepest = int(layers.max())
+        seeds = {len(values) - 1: goal}
+        for splits in self._splits:
+            value = values[splits.tensor]
+            broken = value.index_select(1, splits.positions) * splits.signs < 0
+            seeds[splits.tensor] = torch.zeros_like(value).index_copy_(
+                1, splits.positions, broken * -splits.signs
+            )
+
+        def through(tensor: int, node: Node, rows: Tensor) -> Sequence[Tensor]:
+            if isinstance(node.operation, Linear):
+                return node.operation.transpose(rows)
+            layer = self._network.layer_of[tensor - 1]
+            slopes = node.operation.derivative(values[tensor - 1])
+            if layer < deepest and (loose := self._loose.get(layer)):
+                relaxed = (layers > layer)[:, None]
+                gradient[:, loose.symbols] = rows.index_select(1, loose.positions) * relaxed
+                exact = slopes.index_select(1, loose.positions)
+                slopes.index_copy_(1, loose.positions, torch.where(relaxed, loose.slope, exact))
+            return (slopes.mul_(rows),)
+
+        rows, free = self._network.pull_back(seeds, through), self._state.free
+        gradient[:, : len(free)] = rows if len(free) == rows.shape[1] else rows.index_select(1, free)
+        return gradient
