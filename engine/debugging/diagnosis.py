@@ -16,11 +16,15 @@ from torch import Tensor
 from ..checkpoint import Checkpoint
 from ..domain.abstractions import Abstractions
 from ..domain.bounds import Bound
-from ..domain.descent import descend
+from ..domain.descent import Descended, descend, shrinking_steps
+from ..domain.forms import Array
 from ..domain.points import Runner
 from ..model.problem import Problem
+from ..model.property import Condition
 from .counterexample import Counterexample, confirm
 from .options import Search
+
+_SCOUTING_STEPS = shrinking_steps(40, first=0.6, last=0.01)
 
 
 class Safety(Enum):
@@ -82,18 +86,7 @@ def diagnose(
         return Diagnosis()
     goal = problem.property.regions[region].conditions[condition]
     probed = [0, *(layer + 1 for layer, relaxation in state.relaxations.items() if len(relaxation.undecided))]
-    starts = random.uniform(-1, 1, (len(probed), search.starts + 1, state.symbols()))
-    starts[:, 0] = bound.minimiser + (1e-6 if len(state.constraints) else 0) * (
-        state.inside - bound.minimiser
-    )
-    points = torch.from_numpy(starts).flatten(0, 1)
-    layers = torch.tensor(probed).repeat_interleave(search.starts + 1)
-    found = descend(
-        state, points, layers, [goal] * len(points), [search.step_size] * search.steps, checkpoint
-    )
-
-    margins, winners = found.margins.reshape(len(probed), -1).min(dim=1)
-    symbols = found.symbols.reshape(starts.shape)[torch.arange(len(probed)), winners]
+    symbols, margins = _search(state, goal, probed, bound, search, random, checkpoint)
     values = Runner(state).run(symbols, torch.tensor(probed))
     unsafe = (goal.violated(values[-1]) & margins.isfinite()).tolist()
     first = unsafe.index(True) if any(unsafe) else len(probed)
@@ -109,3 +102,43 @@ def diagnose(
     witness = Witness(symbols[first].clone(), path, float(margins[first]))
     real = confirm(problem, region, condition, path[0].numpy()) if first == 0 else None
     return Diagnosis(probes, probed[first], witness, real)
+
+
+def _search(
+    state: Abstractions,
+    goal: Condition,
+    probed: list[int],
+    bound: Bound,
+    search: Search,
+    random: np.random.Generator,
+    checkpoint: Checkpoint,
+) -> tuple[Tensor, Tensor]:
+    """The best point found in each probed abstraction, and its margin.
+
+    Scouts go first, in long strides, from the bound's minimiser and from corners near it. The paper's search,
+    in short steps from random starts and from the best scout, then looks where the scouts found nothing.
+    """
+
+    def run(starts: Array, step_sizes: list[float], target: float | None) -> Descended:
+        count, each, _ = starts.shape
+        points, layers = (
+            torch.from_numpy(starts).flatten(0, 1),
+            torch.tensor(probed[:count]).repeat_interleave(each),
+        )
+        found = descend(state, points, layers, [goal] * len(points), step_sizes, checkpoint, target)
+        margins, winners = found.margins.reshape(count, each).min(dim=1)
+        return Descended(found.symbols.reshape(starts.shape)[torch.arange(count), winners], margins)
+
+    scouts = min(max(4096 // state.network.widest, 3), 64)
+    flips = random.random((len(probed), scouts, state.symbols())) < np.linspace(0, 0.5, scouts)[:, None]
+    starts = np.where(flips, -bound.minimiser, bound.minimiser)
+    if len(state.constraints):
+        starts[:, 0] += 1e-6 * (state.inside - bound.minimiser)
+    best = run(starts, _SCOUTING_STEPS, None)
+
+    if doubtful := int((best.margins.cummin(dim=0).values >= 0).sum()):
+        starts = random.uniform(-1, 1, (doubtful, search.starts + 1, state.symbols()))
+        starts[:, 0] = best.symbols[:doubtful].numpy()
+        closer = run(starts, [search.step_size] * search.steps, 0.0)
+        best.symbols[:doubtful], best.margins[:doubtful] = closer.symbols, closer.margins
+    return best.symbols, best.margins

@@ -26,8 +26,10 @@ class Obstacle(Enum):
     NEVER_REFINES = "deepz makes no fixes"
     NOTHING_TO_BISECT = "no input can be bisected any further"
     NOTHING_TO_SPLIT = "no neuron is left to split"
+    NOTHING_AFTER_LAST_SPLIT = (
+        "no neuron is left to split from the last split on, and surgeon never goes back"
+    )
     NOT_SPLITTABLE = "the root cause is an activation that a split cannot make exact"
-    BEHIND_LAST_SPLIT = "the root cause lies before the layer that surgeon last split, and it never goes back"
     REAL_VIOLATION = "a real input has a margin of 0 or less, so no fix can give a proof"
 
 
@@ -111,10 +113,8 @@ def _layer_to_split(state: Abstractions, diagnosis: Diagnosis, floor: int, beta:
         return Obstacle.NOTHING_TO_SPLIT
     if cause not in layers:
         return Obstacle.NOT_SPLITTABLE
-    if cause < floor:
-        return Obstacle.BEHIND_LAST_SPLIT
     earliest = max(layers[max(layers.index(cause) - beta, 0)], floor)
-    return min(layer for layer in usable if layer >= earliest)
+    return min((layer for layer in usable if layer >= earliest), default=Obstacle.NOTHING_AFTER_LAST_SPLIT)
 
 
 def _gradient(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:

@@ -34,11 +34,13 @@ def descend(
     goals: Sequence[Condition] | None,
     step_sizes: Sequence[float],
     checkpoint: Checkpoint = carry_on,
+    target: float | None = None,
 ) -> Descended:
     """Take signed steps from `starts` [points, symbols], each a point of a_layers[k] with its own goal.
 
     Without goals a point stops as soon as it meets the splits. Once some a_i has a violating point, the
-    points of later abstractions stop: those abstractions hold its image, and are unsafe too.
+    points of later abstractions stop: those abstractions hold its image, and are unsafe too. With a `target`,
+    so does any point whose margin would not reach it even if it kept up its present pace to the end.
     """
     runner, columns = Runner(state), starts.shape[1]
     rows, offsets = _stack(goals, len(starts), state.network.size(state.network.depth))
@@ -64,6 +66,9 @@ def descend(
         if step == 1 or step % _PATIENCE == 0:
             best.symbols[live], best.margins[live] = kept, margins
             go = (margins + 1e-4 * margins.abs() < earlier[0]) | (breaches < 0.999 * earlier[1])
+            if target is not None and step > _PATIENCE:
+                fall = (earlier[0] - margins) * (len(step_sizes) - step) / _PATIENCE
+                go &= ~(margins - fall > target)
             if bool((margins < 0).any()):
                 go &= layers <= layers[margins < 0].min()
             live, symbols, kept, layers, rows, offsets, margins, breaches = (
