@@ -25,6 +25,8 @@ class Result:
     """Why the run ended, in words."""
     seconds: float
     trace: Trace
+    interrupted: bool = False
+    """Whether Ctrl-C ended the run."""
 
     @property
     def fixes(self) -> int:
@@ -62,7 +64,7 @@ def verify(
     trace = Trace(problem, options.search)
     analyst = Analyst(problem, options.search, checkpoint=until(deadline))
     obstacles: Counter[Obstacle] = Counter()
-    ending = None
+    ending, interrupted = None, False
     try:
         for event in refine(trace, analyst, options.tactic, options.max_fixes):
             if isinstance(event, Stuck):
@@ -73,10 +75,11 @@ def verify(
         ending = Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"
     except KeyboardInterrupt:
         trace, ending = trace.prefix(trace.fixes), (Verdict.UNKNOWN, "the run was interrupted")
+        interrupted = True
     stage = Stage.latest(trace)
     if ending is None or stage.verdict is not Verdict.UNKNOWN:
         ending = stage.verdict, _reason(stage, obstacles)
-    return Result(*ending, time.monotonic() - started, trace)
+    return Result(*ending, time.monotonic() - started, trace, interrupted)
 
 
 def _reason(stage: Stage, obstacles: Counter[Obstacle]) -> str:

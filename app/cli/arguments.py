@@ -1,0 +1,69 @@
+"""The arguments and options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...engine.debugging.options import (
+    MOST_LAYERS_BACK,
+    MOST_NEURONS_A_FIX,
+    STRATEGIES,
+    Options,
+    Search,
+    Tactic,
+)
+from ...engine.errors import InputError
+
+DEFAULTS = Options()
+NO_LIMIT = "none"
+STRATEGY_HELP = f"One of {', '.join(STRATEGIES)}."
+K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
+BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."
+SEED_HELP = "The seed of every random choice."
+_RUN = "Run options"
+
+NetworkFile = Annotated[Path, typer.Argument(metavar="NETWORK", help="The network's file.")]
+PropertyFile = Annotated[Path, typer.Argument(metavar="PROPERTY", help="The property, in VNN-LIB.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+
+Strategy = Annotated[str, typer.Option(metavar="NAME", help=STRATEGY_HELP, rich_help_panel=_RUN)]
+Timeout = Annotated[
+    str | None,
+    typer.Option(metavar="S|none", help="The time limit in seconds, loading included.", rich_help_panel=_RUN),
+]
+MaxFixes = Annotated[str, typer.Option(metavar="N|none", help="The limit on fixes.", rich_help_panel=_RUN)]
+Seed = Annotated[int, typer.Option(metavar="N", help=SEED_HELP, rich_help_panel=_RUN)]
+K = Annotated[int, typer.Option("--k", metavar="N", help=K_HELP, rich_help_panel=_RUN)]
+Beta = Annotated[int, typer.Option(metavar="N", help=BETA_HELP, rich_help_panel=_RUN)]
+Starts = Annotated[
+    int, typer.Option(metavar="N", help="Random starts of each search for a witness.", rich_help_panel=_RUN)
+]
+Steps = Annotated[
+    int, typer.Option(metavar="N", help="Steps of each search for a witness.", rich_help_panel=_RUN)
+]
+StepSize = Annotated[
+    float, typer.Option(metavar="X", help="The length of each of those steps.", rich_help_panel=_RUN)
+]
+
+
+def run_options(tactic: Tactic, search: Search, max_fixes: str, timeout: str | None) -> Options:
+    """The options with their limits read. A time limit that was not given is the default one."""
+    seconds = DEFAULTS.timeout if timeout is None else _time_limit(timeout)
+    return Options(tactic, search, _fix_limit(max_fixes), seconds)
+
+
+def _fix_limit(text: str) -> int | None:
+    try:
+        return None if text.lower() == NO_LIMIT else int(text)
+    except ValueError:
+        raise InputError(f"--max-fixes is {text!r}: expected a whole number, or {NO_LIMIT}") from None
+
+
+def _time_limit(text: str) -> float | None:
+    try:
+        seconds = math.inf if text.lower() == NO_LIMIT else float(text)
+    except ValueError:
+        raise InputError(f"--timeout is {text!r}: expected a number of seconds, or {NO_LIMIT}") from None
+    return None if seconds == math.inf else seconds

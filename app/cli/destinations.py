@@ -1,0 +1,49 @@
+"""Output paths are checked before a run starts, so that no result is lost to a typing mistake."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from ...engine.errors import InputError
+
+
+def check_destinations(destinations: Mapping[str, Path | None], inputs: Iterable[Path]) -> None:
+    """Raise InputError unless each option's file can be written, and is no input and no other output."""
+    taken = {_identity(path): "one of the inputs" for path in inputs}
+    for option, path in destinations.items():
+        if path is not None:
+            if _identity(path) in taken:
+                raise InputError(f"{option} {path}: this would overwrite {taken[_identity(path)]}")
+            if fault := _fault(path):
+                raise InputError(f"{option} {path}: {fault}")
+            taken[_identity(path)] = f"the file of {option}"
+
+
+def network_files(network: Path) -> tuple[Path, Path]:
+    """A network's file, and the side file in which torch's exporter puts its weights."""
+    return network, network.parent / f"{network.name}.data"
+
+
+def _identity(path: Path) -> tuple[int, int] | str:
+    """The same for every name of one file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return os.path.normcase(path) if "\0" in str(path) else os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino
+
+
+def _fault(path: Path) -> str | None:
+    try:
+        if path.is_dir():
+            return "this is a folder, but the name of a file was expected"
+        if path.exists() and not os.access(path, os.W_OK):
+            return "the file cannot be written"
+        if path.exists() and not path.is_file():
+            return None
+        folder = Path(os.path.realpath(path)).parent
+        if not folder.is_dir():
+            return "its folder does not exist"
+        return None if os.access(folder, os.W_OK | os.X_OK) else "its folder cannot be written"
+    except (OSError, ValueError) as error:
+        return f"this is not a valid path: {getattr(error, 'strerror', error)}"

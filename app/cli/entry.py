@@ -1,0 +1,77 @@
+"""The entry point: it picks the command, and turns its end into an exit status."""
+
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...engine.errors import InputError
+from . import batch, open, verify
+from .console import complain, say, tolerate_any_encoding
+
+_BAD_INPUT = 2
+_COMMANDS = {"open": open.run, "verify": verify.run, "batch": batch.run}
+_OWN_OPTIONS = ("--help", "-h", "--version")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 for any verdict, 2 for bad input and 130 for work cut short by Ctrl-C.
+
+    A bug raises, which Python reports with a traceback and the status 1.
+    """
+    tolerate_any_encoding()
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        status = _program()(_with_command(given), prog_name="zonoscope", standalone_mode=False)
+    except InputError as error:
+        complain(str(error))
+    except typer.TyperException as error:
+        complain(f"{error.format_message()} (see --help)")
+    else:
+        return int(status or 0)
+    return _BAD_INPUT
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    """`open` is meant unless a command is named. A bare word that is no file is taken for a command."""
+    if arguments:
+        first = arguments[0]
+        if first in _COMMANDS or first in _OWN_OPTIONS or (first.isalpha() and not _exists(first)):
+            return arguments
+    return ["open", *arguments]
+
+
+def _exists(name: str) -> bool:
+    try:
+        return Path(name).exists()
+    except OSError:
+        return False
+
+
+def _program() -> typer.Typer:
+    program = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    program.callback()(_overview)
+    for name, command in _COMMANDS.items():
+        program.command(name)(command)
+    return program
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"zonoscope {metadata.version('zonoscope')}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A visual debugger for neural-network verification. With no command, it runs 'open'."""

@@ -1,0 +1,55 @@
+"""One line of progress on standard error, shown only on a terminal and gone once the work ends."""
+
+import math
+import sys
+import time
+from typing import Self
+
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from ...engine.debugging.stage import Stage
+from ...engine.debugging.trace import Trace
+from .console import plain
+
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+class ProgressLine:
+    def __init__(self) -> None:
+        self._display = Progress(
+            SpinnerColumn("line"),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            refresh_per_second=1 / _SECONDS_BETWEEN_UPDATES,
+        )
+        self._task = self._display.add_task("", total=None)
+        self._visible = sys.stderr.isatty()
+        self._heading = ""
+        self._updated = -math.inf
+
+    def __enter__(self) -> Self:
+        if self._visible:
+            self._display.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._visible:
+            self._display.stop()
+
+    def begin(self, heading: str) -> None:
+        """Name the work that starts now."""
+        self._heading = plain(heading)
+        self._display.update(self._task, description=self._heading)
+
+    def follow(self, trace: Trace) -> None:
+        """Show how a run stands. It may be called after every fix."""
+        if self._visible and time.monotonic() - self._updated > _SECONDS_BETWEEN_UPDATES:
+            stage = Stage.latest(trace)
+            state = f"fixes {stage.fixes:,}, open {len(stage.open_nodes):,}, bound {stage.bound:.6g}"
+            self._display.update(self._task, description=f"{self._heading}: {state}")
+            self._updated = time.monotonic()

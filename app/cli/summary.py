@@ -1,0 +1,68 @@
+"""A result as readable lines that end with the verdict, or as JSON."""
+
+import math
+from collections.abc import Mapping
+
+from ...engine.debugging.counterexample import Counterexample
+from ...engine.debugging.verify import Result
+from ...engine.domain.forms import Array
+from .console import say, say_json
+
+_NUMBERS_SHOWN = 10
+
+
+def print_result(
+    result: Result,
+    as_json: bool,
+    facts: Mapping[str, object] | None = None,
+    lines: Mapping[str, str] | None = None,
+) -> None:
+    """A command's own `facts` join the JSON object, and its own `lines` the text."""
+    if as_json:
+        say_json({**_facts(result), **(facts or {})})
+    else:
+        for label, text in {**_lines(result), **(lines or {})}.items():
+            say(f"{label + ':':<22}{text}")
+        say(result.verdict.value)
+
+
+def _facts(result: Result) -> dict[str, object]:
+    bound, found = result.bound, result.counterexample
+    return {
+        "result": result.verdict.value,
+        "reason": result.reason,
+        "problem": result.trace.problem.name,
+        "fixes": result.fixes,
+        "bound": bound if math.isfinite(bound) else None,
+        "seconds": round(result.seconds, 6),
+        "critical": result.critical,
+        "counterexample": found and _counterexample_facts(found),
+    }
+
+
+def _counterexample_facts(found: Counterexample) -> dict[str, object]:
+    return {
+        "region": found.region,
+        "condition": found.condition,
+        "inputs": found.inputs.tolist(),
+        "outputs": found.outputs.tolist(),
+    }
+
+
+def _lines(result: Result) -> dict[str, str]:
+    lines = {
+        "problem": result.trace.problem.name,
+        "bound": "none" if result.bound == -math.inf else f"{result.bound:.6g}",
+        "fixes": str(result.fixes),
+        "critical abstraction": "none found or sought" if result.critical is None else f"a_{result.critical}",
+        "seconds": f"{result.seconds:.2f}",
+        "reason": result.reason,
+    }
+    if found := result.counterexample:
+        lines |= {"counterexample": _numbers(found.inputs), "its outputs": _numbers(found.outputs)}
+    return lines
+
+
+def _numbers(values: Array) -> str:
+    shown = ", ".join(f"{value:.6g}" for value in values[:_NUMBERS_SHOWN])
+    return shown if len(values) <= _NUMBERS_SHOWN else f"{shown}, ... ({len(values):,} in all)"

@@ -1,0 +1,57 @@
+"""`zonoscope verify`: one run on one problem."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...engine.debugging.options import Search, Tactic
+from . import arguments
+from .arguments import DEFAULTS
+from .destinations import check_destinations, network_files
+from .threads import limit_threads
+
+
+def run(
+    network: arguments.NetworkFile,
+    property: arguments.PropertyFile,
+    result_file: Annotated[
+        Path | None,
+        typer.Option("--result", metavar="FILE", help="Write the verdict in VNN-COMP's form."),
+    ] = None,
+    as_json: arguments.Json = False,
+    strategy: arguments.Strategy = DEFAULTS.tactic.strategy,
+    timeout: arguments.Timeout = f"{DEFAULTS.timeout:g}",
+    max_fixes: arguments.MaxFixes = str(DEFAULTS.max_fixes),
+    seed: arguments.Seed = DEFAULTS.search.seed,
+    k: arguments.K = DEFAULTS.tactic.k,
+    beta: arguments.Beta = DEFAULTS.tactic.beta,
+    starts: arguments.Starts = DEFAULTS.search.starts,
+    steps: arguments.Steps = DEFAULTS.search.steps,
+    step_size: arguments.StepSize = DEFAULTS.search.step_size,
+) -> None:
+    """Prove a property or find a counterexample. The last line is unsat, sat, unknown or timeout."""
+    search = Search(seed, starts, steps, step_size)
+    options = arguments.run_options(Tactic(strategy, k, beta), search, max_fixes, timeout)
+    check_destinations({"--result": result_file}, [*network_files(network), property])
+
+    from ...engine.debugging.verify import verify
+    from ...engine.formats.load import load_problem
+    from ...engine.formats.results import competition_result
+    from ...engine.traces.atomic import write_atomically
+    from .progress import ProgressLine
+    from .summary import print_result
+
+    limit_threads()
+    started = time.monotonic()
+    with ProgressLine() as line:
+        line.begin("loading")
+        problem = load_problem(network, property)
+        line.begin(strategy)
+        result = verify(problem, options, started=started, progress=line.follow)
+    if result_file is not None:
+        found = result.counterexample
+        point = (found.inputs, found.outputs) if found else (None, None)
+        write_atomically(result_file, competition_result(result.verdict.value, *point).encode("ascii"))
+    print_result(result, as_json)

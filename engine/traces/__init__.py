@@ -1,0 +1,5 @@
+"""Trace files."""
+
+from .atomic import write_atomically
+
+__all__ = ["write_atomically"]

@@ -1,0 +1,61 @@
+import sys
+from collections import namedtuple
+from types import SimpleNamespace
+
+import pytest
+
+from zonoscope.engine.debugging.options import Tactic
+
+
+@pytest.fixture(autouse=True)
+def served(monkeypatch):
+    """What the command hands to the server, which does not start here."""
+    calls = []
+
+    def serve(trace, tactic, **keywords):
+        calls.append(SimpleNamespace(trace=trace, tactic=tactic, **keywords))
+
+    server = SimpleNamespace(serve=serve, SampleChoice=namedtuple("SampleChoice", "name digit radius"))
+    monkeypatch.setitem(sys.modules, "zonoscope.app.server", server)
+    return calls
+
+
+@pytest.mark.parametrize("command", ["", "open", "--sample worked-example"])
+def test_the_worked_example_is_the_default(zonoscope, served, command):
+    assert zonoscope(command) == (0, "", "")
+    (call,) = served
+    assert call.sample == ("worked-example", None, None)
+    assert (call.trace.fixes, call.tactic, call.port, call.browser) == (0, Tactic(), None, True)
+
+
+def test_files_and_options_reach_the_server(zonoscope, served):
+    zonoscope("net.onnx true.vnnlib --port 5011 --no-browser --strategy gradient --k 2 --beta 1 --seed 7")
+    (call,) = served
+    assert (call.trace.problem.name, call.trace.search.seed, call.sample) == ("net · true", 7, None)
+    assert (call.tactic, call.port, call.browser) == (Tactic("gradient", 2, 1), 5011, False)
+
+
+def test_a_sample_takes_a_digit_and_a_radius(zonoscope, served):
+    zonoscope("--sample mnist-3x10 --digit 0 --radius 0.01")
+    (call,) = served
+    assert call.sample == ("mnist-3x10", 0, 0.01)
+    assert "digit 0" in call.trace.problem.name
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("gone.onnx true.vnnlib", "file not found"),
+        ("net.onnx", "property"),
+        ("open net.onnx true.vnnlib true.vnnlib", "expected a network and a property"),
+        ("net.onnx true.vnnlib --sample classifier", "cannot go with files"),
+        ("--sample nothing", "worked-example"),
+        ("--sample mnist-3x10 --digit 10", "digit is 10"),
+        ("--radius 0.1", "no radius"),
+        ("--port 70000", "--port"),
+        ("verfy net.onnx true.vnnlib", "verify"),
+    ],
+)
+def test_bad_input_starts_no_server(zonoscope, served, command, cause):
+    assert cause in zonoscope(command).refusal()
+    assert not served

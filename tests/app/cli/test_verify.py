@@ -1,0 +1,119 @@
+import io
+import os
+import sys
+import time
+
+import pytest
+
+from zonoscope.engine.debugging import refine
+from zonoscope.engine.formats import load
+
+
+def test_the_worked_example_ends_with_its_verdict(zonoscope):
+    status, out, err = zonoscope("verify net.onnx true.vnnlib")
+    *lines, verdict = out.splitlines()
+    told = {label: text.strip() for label, text in (line.split(":", 1) for line in lines)}
+    assert (status, err, verdict) == (0, "", "unsat")
+    assert (told["bound"], told["fixes"], told["critical abstraction"]) == ("2", "1", "a_2")
+
+
+@pytest.mark.parametrize(
+    ("options", "result", "fixes", "bound", "critical"),
+    [
+        ("", "unsat", 1, 2, 2),
+        (
+            "--timeout none --max-fixes none --k 2 --beta 1 --starts 2 --steps 9 --step-size .1",
+            "unsat",
+            1,
+            2,
+            2,
+        ),
+        ("--strategy deepz", "unknown", 0, -1.9375, None),
+        ("--max-fixes 0", "unknown", 0, -1.9375, 2),
+        ("--timeout 0", "timeout", 0, None, None),
+    ],
+)
+def test_json_has_the_figures_of_the_run(zonoscope, options, result, fixes, bound, critical):
+    facts = zonoscope(f"verify net.onnx true.vnnlib --json {options}").json()
+    assert (facts["result"], facts["fixes"], facts["critical"]) == (result, fixes, critical)
+    assert facts["bound"] == pytest.approx(bound)
+    assert facts["reason"] and facts["seconds"] >= 0 and facts["counterexample"] is None
+
+
+def test_gradient_takes_four_fixes(zonoscope):
+    assert zonoscope("verify net.onnx true.vnnlib --json --strategy gradient").json()["fixes"] == 4
+
+
+def test_a_counterexample_goes_into_the_json_and_the_result_file(zonoscope, folder):
+    facts = zonoscope("verify net.onnx false.vnnlib --json --result r.txt").json()
+    found = facts["counterexample"]
+    verdict, *pairs = (folder / "r.txt").read_text(encoding="ascii").splitlines()
+    assert facts["result"] == verdict == "sat"
+    assert found["outputs"][0] >= found["outputs"][1]
+    assert [float(pair.strip(" ()").split()[1]) for pair in pairs] == found["inputs"] + found["outputs"]
+
+
+def test_the_time_limit_counts_loading(zonoscope, monkeypatch):
+    clock, load_problem = time.monotonic, load.load_problem
+
+    def load_for_an_hour(*arguments, **keywords):
+        monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
+        return load_problem(*arguments, **keywords)
+
+    monkeypatch.setattr(load, "load_problem", load_for_an_hour)
+    assert zonoscope("verify net.onnx true.vnnlib --json").json()["result"] == "timeout"
+
+
+def test_ctrl_c_gives_unknown(zonoscope, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(refine, "choose", interrupt)
+    facts = zonoscope("verify net.onnx true.vnnlib --json").json()
+    assert (facts["result"], facts["reason"]) == ("unknown", "the run was interrupted")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("net.onnx", "PROPERTY"),
+        ("gone.onnx true.vnnlib", "gone.onnx: file not found"),
+        ("true.vnnlib net.onnx", "true.vnnlib"),
+        ("net.onnx true.vnnlib --strategy best", "unknown strategy 'best'"),
+        ("net.onnx true.vnnlib --timeout soon", "--timeout is 'soon'"),
+        ("net.onnx true.vnnlib --timeout nan", "time limit is nan"),
+        ("net.onnx true.vnnlib --max-fixes 1.5", "--max-fixes is '1.5'"),
+        ("net.onnx true.vnnlib --max-fixes -1", "fix limit is -1"),
+        ("net.onnx true.vnnlib --k 0", "k is 0"),
+        ("net.onnx true.vnnlib --seed x", "--seed"),
+        ("net.onnx true.vnnlib --fast", "--fast"),
+        ("gone.onnx true.vnnlib --result nowhere/r.txt", "folder does not exist"),
+        ("gone.onnx true.vnnlib --result .", "is a folder"),
+        ("net.onnx true.vnnlib --result ./true.vnnlib", "overwrite one of the inputs"),
+        ("net.onnx true.vnnlib --result net.onnx.data", "overwrite one of the inputs"),
+    ],
+)
+def test_bad_input_gets_one_message(zonoscope, arguments, cause):
+    assert cause in zonoscope(f"verify {arguments}").refusal()
+
+
+def test_an_input_is_safe_under_another_name(zonoscope, folder):
+    os.link(folder / "net.onnx", folder / "alias")
+    assert "overwrite" in zonoscope("verify net.onnx true.vnnlib --result alias").refusal()
+
+
+def test_names_are_neither_markup_nor_escapes(zonoscope, folder):
+    (folder / "net.onnx").rename(folder / "[bold]x.onnx")
+    assert "[bold]x" in zonoscope("verify [bold]x.onnx true.vnnlib").out
+    assert "\\x1b[31m.onnx" in zonoscope("verify \x1b[31m.onnx true.vnnlib").refusal()
+
+
+def test_progress_shows_on_a_terminal(zonoscope, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    assert zonoscope("verify net.onnx true.vnnlib --json").json()["result"] == "unsat"
+    assert "fixes 1, open 0, bound 2" in terminal.getvalue()
