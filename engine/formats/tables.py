@@ -4,8 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -15,7 +15,7 @@ __all__ = ["Row", "read_rows"]
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _SAMPLED_LINES = 100
 
 
@@ -24,7 +24,8 @@ class Row(NamedTuple):
 
     line: int
     cells: tuple[str, ...]
-    separator: str
+    decimal_mark: str
+    """The point or comma that the table's numbers use."""
 
     def cell(self, column: int) -> str:
         """The text in a column, which is empty past the end of the row."""
@@ -36,14 +37,13 @@ class Row(NamedTuple):
     def number(self, column: int) -> float:
         """The finite number in a column, written with a decimal point or a decimal comma.
 
-        Only between semicolons is `1,200` known to be 1.2. Elsewhere it is refused as ambiguous.
+        `1,200` and `1.200` may be 1.2 or 1200. They are refused unless they have the table's decimal mark.
         """
         text = self._numeral(column)
         found = f"line {self.line}, column {column + 1}: {self.cell(column)[:40]!r}"
-        if self.separator != ";" and _THOUSANDS.fullmatch(text):
-            raise InputError(
-                f"{found} is ambiguous; write {text.replace(',', '')} or {text.replace(',', '.')}"
-            )
+        if (grouped := _THOUSANDS.fullmatch(text)) and grouped[1] != self.decimal_mark:
+            whole, fraction = text.replace(grouped[1], ""), text.replace(grouped[1], self.decimal_mark)
+            raise InputError(f"{found} is ambiguous; write {whole} or {fraction}")
         if not self.is_number(column) or math.isinf(value := float(text.replace(",", "."))):
             raise InputError(f"{found} is not a finite number")
         return value
@@ -68,8 +68,9 @@ def read_rows(text: str) -> list[Row]:
     except csv.Error:
         # A stray quote must spoil only its own line.
         records = [(number, _split(line, number, separator)) for number, line in enumerate(lines, start=1)]
-    rows = (Row(number, _trimmed(cells), separator) for number, cells in records)
-    return [row for row in rows if row.cells]
+    rows = {number: trimmed for number, cells in records if (trimmed := _trimmed(cells))}
+    mark = _guess_decimal_mark(chain.from_iterable(islice(rows.values(), _SAMPLED_LINES)), separator)
+    return [Row(number, cells, mark) for number, cells in rows.items()]
 
 
 def _guess_separator(lines: Sequence[str]) -> str:
@@ -88,6 +89,15 @@ def _splits(line: str, separator: str) -> bool:
     """Whether the separator ends a first cell, and is neither padding nor part of a later cell."""
     first, found, _ = line.strip().partition(separator)
     return bool(found) and first.count(",") < 2 and not first.rstrip().endswith((",", ";"))
+
+
+def _guess_decimal_mark(cells: Iterable[str], separator: str) -> str:
+    """The mark of the numbers that leave no doubt, or else the one that goes with the separator."""
+    numbers = (cell for cell in cells if _NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell))
+    marks = {mark for number in numbers for mark in ".," if mark in number}
+    if len(marks) == 1:
+        return marks.pop()
+    return "," if separator == ";" else "."
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -38,10 +38,15 @@ def test_a_stray_quote_spoils_only_its_line():
     assert [row.cells for row in read_rows('a,b\n"c,d\ne,f\n')] == [("a", "b"), ("c,d",), ("e", "f")]
 
 
-def test_a_comma_before_three_digits_is_decimal_only_between_semicolons():
-    assert read_rows("a;1,200")[0].number(1) == 1.2
-    with pytest.raises(InputError, match=r"line 1, column 2: '1,200' is ambiguous; write 1200 or 1\.200"):
-        read_rows('a,"1,200"')[0].number(1)
+@pytest.mark.parametrize("text", ["a;1,200", "a,1.200", "0.5;1.200", "0,5\t1,200"])
+def test_the_tables_decimal_mark_before_three_digits(text):
+    assert read_rows(text)[0].number(1) == 1.2
+
+
+@pytest.mark.parametrize("text", ["a;1.200", 'a,"1,200"', "0.5;1,200", "0,5\t1.200"])
+def test_the_other_mark_before_three_digits_is_ambiguous(text):
+    with pytest.raises(InputError, match=r"line 1, column 2: '1.200' is ambiguous; write 1200 or 1.200"):
+        read_rows(text)[0].number(1)
 
 
 @pytest.mark.parametrize("cell", ["", "seven", "nan", "inf", "1e999", "1_000", "1.2.3"])
