@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from .affine import Affine, difference, nearest_float
-from .expressions import Comparison
+from .expressions import Arithmetic, Comparison
 from .syntax import Fault
 from .variables import Variable, Variables
 
@@ -53,8 +53,10 @@ def constraint(comparison: Comparison, relation: str, variables: Variables) -> B
 
     if not less:
         comparison = comparison._replace(left=right, right=left)
-    # The statement reads literals as floats. Combining them so as well proves that it can be evaluated.
-    exact, stated = difference(comparison, Fraction), difference(comparison, nearest_float)
+    exact = stated = difference(comparison, Fraction)
+    if isinstance(left, Arithmetic) or isinstance(right, Arithmetic):
+        # The statement reads literals as floats. Combining them so as well proves that it can be evaluated.
+        stated = difference(comparison, nearest_float)
     inputs = [variable for variable, value in exact.coefficients.items() if value and not variable.output]
     outputs = {variable: value for variable, value in exact.coefficients.items() if variable.output}
     if inputs:

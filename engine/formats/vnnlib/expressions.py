@@ -56,8 +56,10 @@ def formula(item: Form | str, position: int, variables: Variables) -> Formula:
         relation = _RELATIONS[head]
         _require_operands(item, 2, exactly=relation == "!=")
         terms = [_term(operand, position, variables) for operand in operands]
+        if len(terms) == 2:
+            return Comparison(relation, terms[0], terms[1], position)
         chain = tuple(Comparison(relation, left, right, position) for left, right in pairwise(terms))
-        return chain[0] if len(chain) == 1 else Connective("and", chain, position)
+        return Connective("and", chain, position)
     if head not in ("and", "or", "not", "=>"):
         raise Fault(position, f"{shown(head)} is not supported here; expected and, or, not or a comparison")
     _require_operands(item, 2 if head == "=>" else 1, exactly=head == "not")
