@@ -2,39 +2,69 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from ..model.network import Network
 from ..model.problem import Problem
 from ..model.property import Property
-from .files import AnyPath, read_bytes, read_text
-from .onnx import read_onnx
+from .files import AnyPath, decode, read_bytes
+from .nnet import read_nnet
+from .onnx import fitted, read_onnx
+from .recognition import Kind, recognise
 from .vnnlib import read_vnnlib
 
 __all__ = ["load_network", "load_problem", "load_property", "pose"]
 
+_UNUSABLE = (Kind.ARCHIVE, Kind.LFS_POINTER, Kind.WEB_PAGE)
 
-def load_network(path: AnyPath) -> Network:
-    """The network in an ONNX file, gzipped or not."""
+
+def load_network(path: AnyPath, normalised: bool = False) -> Network:
+    """The network in an ONNX or .nnet file, gzipped or not.
+
+    A .nnet network works in raw units unless `normalised`, which has no bearing on ONNX.
+    """
     with _blaming(path):
-        return read_onnx(read_bytes(path), Path(path).parent)
+        data = read_bytes(path)
+        match recognise(data, Path(path).name):
+            case Kind.ONNX | Kind.UNKNOWN:
+                return read_onnx(data, Path(path).parent)
+            case Kind.NNET:
+                return read_nnet(decode(data), normalised)
+            case Kind.VNNLIB:
+                raise InputError("this is a VNN-LIB property, but a network (ONNX or .nnet) was expected")
+            case kind:
+                raise InputError(f"this is {kind.value}")
 
 
 def load_property(path: AnyPath) -> Property:
     """The property in a VNN-LIB file, gzipped or not."""
     with _blaming(path):
-        return read_vnnlib(read_text(path))
+        data = read_bytes(path)
+        kind = recognise(data, Path(path).name)
+        if kind in _UNUSABLE:
+            raise InputError(f"this is {kind.value}")
+        if kind not in (Kind.VNNLIB, Kind.UNKNOWN):
+            found = kind.value if kind in (Kind.ONNX, Kind.NNET) else "a saved network"
+            raise InputError(f"this is {found}, but a property (VNN-LIB) was expected")
+        return read_vnnlib(decode(data))
 
 
 def pose(network: Network, property: Property, name: str = "") -> Problem:
-    """The problem of proving `property` of `network`."""
-    return Problem(network, property, name)
+    """The problem of proving `property` of `network`.
+
+    The problem's network leaves out what cannot change the verdict, and says so in its `notes`: a final
+    softmax if the property only compares classes, and a clipping of the inputs that no box reaches. Its
+    `original` is still the whole file, and posing it with another property brings back what that one needs.
+    """
+    whole = Problem(network, property, name)  # This checks the sizes.
+    return replace(whole, network=fitted(network, property))
 
 
-def load_problem(network_path: AnyPath, property_path: AnyPath) -> Problem:
+def load_problem(network_path: AnyPath, property_path: AnyPath, normalised: bool = False) -> Problem:
     """The problem in two files, named after both."""
-    network, property = load_network(network_path), load_property(property_path)
+    network, property = load_network(network_path, normalised), load_property(property_path)
     with _blaming(property_path):
         return pose(network, property, f"{_stem(network_path)} · {_stem(property_path)}")
 

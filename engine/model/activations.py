@@ -71,3 +71,147 @@ class ReLU(Activation):
     def slopes(self, lower: Tensor, upper: Tensor) -> tuple[Tensor, Tensor]:
         greatest = self.derivative(upper)
         return torch.where(lower < 0, 0.0, greatest), greatest
+
+
+@dataclass(frozen=True)
+class LeakyReLU(Activation):
+    """max(x, α·x) for 0 < α < 1.
+
+    Over l < 0 < u the slope s is the chord's, and offset = noise = max((α - s)·l, (1 - s)·u) / 2.
+    """
+
+    alpha: float
+
+    name = "LeakyReLU"
+    splittable = True
+
+    def __post_init__(self) -> None:
+        if not 0 < self.alpha < 1:
+            raise ValueError(f"the slope below 0 is {self.alpha}: expected one strictly between 0 and 1")
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.nn.functional.leaky_relu(x, self.alpha)
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return torch.ones_like(x).masked_fill_(x <= 0, self.alpha)
+
+    def undecided(self, lower: Tensor, upper: Tensor) -> Tensor:
+        return (lower < 0) & (upper > 0)
+
+    def relax(self, lower: Tensor, upper: Tensor) -> Parallelogram:
+        undecided = self.undecided(lower, upper)
+        chord = ((upper - self.alpha * lower) / (upper - lower)).clamp(self.alpha, 1)
+        slope = torch.where(undecided, chord, self.derivative(upper))
+        half = torch.where(
+            undecided, torch.maximum((self.alpha - slope) * lower, (1 - slope) * upper) / 2, 0.0
+        )
+        return Parallelogram(slope, half, half)
+
+    def slopes(self, lower: Tensor, upper: Tensor) -> tuple[Tensor, Tensor]:
+        greatest = self.derivative(upper)
+        return torch.where(lower < 0, self.alpha, greatest), greatest
+
+
+class Smooth(Activation):
+    """A differentiable function whose derivative is monotone on either side of 0, and has no dip there.
+
+    The slope s is the chord's. The residual f(x) - s·x is extreme at an end of the range or where
+    f'(x) = s, so its values at those points give the thinnest parallelogram of that slope. The noise
+    shrinks with the square of the width. The residual is flat where f'(x) = s, so rounding in those points
+    costs nothing to first order.
+    """
+
+    splittable = False
+
+    @abstractmethod
+    def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
+        """Where the derivative equals `slope`. A point may be infinite."""
+
+    def undecided(self, lower: Tensor, upper: Tensor) -> Tensor:
+        return lower < upper
+
+    def relax(self, lower: Tensor, upper: Tensor) -> Parallelogram:
+        chord = (self(upper) - self(lower)) / torch.where(lower < upper, upper - lower, 1.0)
+        slope = chord.clamp(*self.slopes(lower, upper))
+        inner = (point.clamp(lower, upper) for point in self.tangent_points(slope.detach()))
+        points = torch.stack([lower, upper, *inner])
+        residuals = self(points) - slope * points
+        least, greatest = residuals.amin(dim=0), residuals.amax(dim=0)
+        return Parallelogram(slope, (greatest + least) / 2, (greatest - least) / 2)
+
+    def slopes(self, lower: Tensor, upper: Tensor) -> tuple[Tensor, Tensor]:
+        middle = torch.zeros_like(lower).clamp(lower, upper)
+        derivatives = self.derivative(torch.stack([lower, middle, upper]))
+        return derivatives.amin(dim=0), derivatives.amax(dim=0)
+
+
+@dataclass(frozen=True)
+class Sigmoid(Smooth):
+    """1 / (1 + exp(-x)), whose derivative is 1 / (2·cosh(x / 2))²."""
+
+    name = "Sigmoid"
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return x.sigmoid()
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return x.sigmoid() * (-x).sigmoid()
+
+    def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
+        point = 2 * (slope.rsqrt() / 2).clamp(min=1).acosh()
+        return -point, point
+
+
+@dataclass(frozen=True)
+class Tanh(Smooth):
+    """tanh(x), whose derivative is 1 / cosh(x)²."""
+
+    name = "Tanh"
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return x.tanh()
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return 4 * (2 * x).sigmoid() * (-2 * x).sigmoid()
+
+    def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
+        point = slope.rsqrt().clamp(min=1).acosh()
+        return -point, point
+
+
+@dataclass(frozen=True)
+class Softplus(Smooth):
+    """log(1 + exp(x)). A softmax is built from it, since log(exp(a) + exp(b)) = a + softplus(b - a)."""
+
+    name = "Softplus"
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.logaddexp(x, torch.zeros_like(x))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return x.sigmoid()
+
+    def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
+        return (slope.logit(),)
+
+
+@dataclass(frozen=True)
+class CappedExp(Smooth):
+    """exp(x) up to 0, and its tangent 1 + x from there on.
+
+    It turns a log-probability into a probability. A range may overshoot 0 by far, where exp would overflow.
+    """
+
+    name = "Exp"
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return torch.where(x > 0, 1 + x, self.derivative(x))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return x.clamp(max=0).exp()
+
+    def undecided(self, lower: Tensor, upper: Tensor) -> Tensor:
+        return (lower < upper) & (lower < 0)
+
+    def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
+        return (slope.log(),)

@@ -1,8 +1,8 @@
 """Linear operations. Each knows its map and its transpose, and none is ever expanded into a matrix.
 
 Every tensor is flat and batched: shape [batch, size], float64, row-major over the file's own shape.
-A stored weight may differ from the file's real value by a few roundings (a reciprocal, a product of two
-constants); the domain allows for that. It must not come from a sum, which can cancel.
+A stored weight or bias may differ from the file's real value by up to 8 roundings (a reciprocal, a product of
+constants); the domain allows for that. It must not come from a sum of rounded numbers, which can cancel.
 """
 
 from abc import ABC, abstractmethod
@@ -13,6 +13,7 @@ from math import prod
 import torch
 import torch.nn.functional as functional
 from torch import Tensor
+from torch.nn.grad import conv2d_input
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +102,12 @@ class Convolution(Weighted):
     def map(self, *inputs: Tensor) -> Tensor:
         top, left, bottom, right = self.padding
         images = functional.pad(inputs[0].reshape(-1, *self.input_shape), (left, right, top, bottom))
-        return functional.conv2d(images, self.weight, None, self.stride, 0, self.dilation, self.groups).flatten(1)
+        return functional.conv2d(
+            images, self.weight, None, self.stride, 0, self.dilation, self.groups
+        ).flatten(1)
 
     def transpose(self, rows: Tensor) -> tuple[Tensor, ...]:
-        padded = torch.nn.grad.conv2d_input(  # type: ignore[no-untyped-call]
+        padded = conv2d_input(  # type: ignore[no-untyped-call]
             (len(rows), *self._padded_shape),
             self.weight,
             rows.reshape(-1, *self.output_shape),

@@ -37,6 +37,18 @@ class Layout(Enum):
     CHANNELS_LAST = "channels last"
 
 
+class Place(NamedTuple):
+    """Where a neuron lies in an image. `position` is (row, column), or one number in a 1-D signal.
+
+    `copy` is the index on axis 0. It is 0 except inside a max pooling, where it counts the comparisons that
+    are made side by side in one window.
+    """
+
+    channel: int
+    position: tuple[int, ...]
+    copy: int
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     """One operation. `name` is the file's own name for it, and `inputs` are tensor numbers.
@@ -78,12 +90,16 @@ class Original(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Nodes in an order in which each activation reads the tensor just before its own. See `assemble`."""
+    """Nodes in an order in which each activation reads the tensor just before its own. See `assemble`.
+
+    `notes` are sentences for the user on what was left out of the file, such as a final softmax.
+    """
 
     input_shape: Shape
     nodes: tuple[Node, ...]
     original: Original | None = None
     input_layout: Layout = Layout.UNKNOWN
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
@@ -129,6 +145,15 @@ class Network:
 
     def layout(self, layer: int) -> Layout:
         return self.nodes[self.tensors[layer] - 1].layout if layer else self.input_layout
+
+    def place(self, neuron: Neuron) -> Place | None:
+        """The channel and position of a neuron, if its layer is known to be an image."""
+        layout = self.layout(neuron.layer)
+        if layout is Layout.UNKNOWN:
+            return None
+        copy, *rest = (int(index) for index in np.unravel_index(neuron.position, self.shape(neuron.layer)))
+        channel = rest.pop(0 if layout is Layout.CHANNELS_FIRST else -1)
+        return Place(channel, tuple(rest), copy)
 
     def size(self, layer: int) -> int:
         return prod(self.shape(layer))

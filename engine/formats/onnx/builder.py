@@ -14,9 +14,9 @@ from torch import Tensor
 
 from ...errors import InputError
 from ...model.activations import Activation
-from ...model.linear import Concatenate, Linear, Scale, Select, Sum
+from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum
 from ...model.network import Node, Shape
-from .limits import MAX_NODES, MAX_TOTAL_ELEMENTS, checked
+from .limits import MAX_NODES, MAX_PRODUCTS, MAX_TOTAL_ELEMENTS, checked
 from .parsing import Array
 
 
@@ -43,6 +43,26 @@ class Variable:
 Value = Variable | Array
 
 
+@dataclass(frozen=True, eq=False)
+class Clipping:
+    """`result` is `source` held within flat limits, which may be infinite."""
+
+    name: str
+    source: Variable
+    result: Variable
+    lower: Array
+    upper: Array
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`result`, a softmax or its logarithm, orders its elements as `scores` does."""
+
+    name: str
+    scores: Variable
+    result: Variable
+
+
 def weights(array: Array) -> Tensor:
     """A float64 copy of finite numbers."""
     if not np.isfinite(array).all():
@@ -61,16 +81,25 @@ def common_shape(*values: Value) -> Shape:
     return shape if any(value.shape == shape for value in values) else checked(shape)
 
 
-class Builder:
-    """A growing list of nodes, each named `name` as it stands when the node is added."""
+def _is_identity(index: Array, size: int) -> bool:
+    return index.size == size and bool((index.ravel() == np.arange(size)).all())
 
-    def __init__(self, input_shape: Shape) -> None:
+
+class Builder:
+    """A growing list of nodes, each named `name` as it stands when the node is added.
+
+    `images`, `clippings` and `rankings` keep what the operators know and the nodes no longer show.
+    """
+
+    def __init__(self, input_shape: Shape, stored_elements: int) -> None:
         self.input = Variable(0, input_shape)
         self.nodes: list[Node] = []
         self.name = ""
         self.images: list[Variable] = []
-        """Views that are known to have the shape [batch, channels, *position]."""
-        self._elements = 0
+        self.clippings: list[Clipping] = []
+        self.rankings: list[Ranking] = []
+        self._elements = -stored_elements
+        self._products = 0
 
     def spend(self, elements: int) -> None:
         self._elements += elements
@@ -83,8 +112,19 @@ class Builder:
         if len(self.nodes) >= MAX_NODES:
             raise InputError(f"the network is too large: it needs more than {MAX_NODES:,} operations")
         self.spend(prod(shape))
+        if isinstance(operation, Dense | Convolution):
+            self._products += prod(shape) * prod(operation.weight.shape[1:])
+            if self._products > MAX_PRODUCTS:
+                raise InputError(f"the network is too large: one run takes over {MAX_PRODUCTS:,} products")
         self.nodes.append(Node(self.name, operation, tuple(x.tensor for x in inputs), shape))
         return Variable(len(self.nodes), shape)
+
+    def image(self, x: Variable) -> Variable:
+        """x, which is noted to have the shape [batch, channels, *position]."""
+        if x.ndim < 3:
+            raise InputError(f"expected the shape [batch, channels, *position], but found {list(x.shape)}")
+        self.images.append(x)
+        return x
 
     def variable(self, value: Value) -> Variable:
         """`value` as a tensor of the network, even if it is constant."""
@@ -161,17 +201,17 @@ class Builder:
             return filling
         source = variables[0]
         if len(variables) > 1:
-            shape = origin.shape if origin.size == moving else (moving,)
+            shape = origin.shape if _is_identity(origin, moving) else (moving,)
             source = self.emit(Concatenate(tuple(x.size for x in variables)), variables, shape)
         moved = self.select(source, np.where(fixed, 0, origin))
         return self.shift(self.scale(moved, ~fixed), filling)
 
     def select(self, x: Variable, index: Array) -> Variable:
         """The elements `index` of x. A selection from a selection is one selection, or none."""
-        tensor, size, flat = x.tensor, x.size, index.ravel()
-        if index.size == size and (flat == np.arange(size)).all():
+        tensor, size = x.tensor, x.size
+        if _is_identity(index, size):
             return x.reshape(index.shape)
         if tensor and isinstance(earlier := self.nodes[tensor - 1].operation, Select):
             source = Variable(self.nodes[tensor - 1].inputs[0], (earlier.input_size,))
             return self.select(source, np.asarray(earlier.index.numpy()[index]))
-        return self.emit(Select(torch.from_numpy(flat.astype(np.int64)), size), [x], index.shape)
+        return self.emit(Select(torch.from_numpy(index.ravel().astype(np.int64)), size), [x], index.shape)

@@ -10,24 +10,30 @@ from ...errors import InputError
 from .builder import Builder, Value, Variable
 from .parsing import Array, to_array
 
-_Choice = TypeVar("_Choice", int, str)
+_Choice = TypeVar("_Choice", bound=int | str)
 
 
 class Call:
     """An attribute that the operator never asks for stays in `unread`, and the node is then refused.
 
-    `roundings` says by how many float64 roundings the constant operands, and so any constant result, may
-    differ from their real values. An operator that rounds again adds to it.
+    `operand_roundings` says by how many float64 roundings each constant operand may differ from its real
+    value. `roundings` says the same of a constant result, so an operator that rounds again must set it.
     """
 
     def __init__(
-        self, node: NodeProto, opset: int, operands: Sequence[Value | None], roundings: int, builder: Builder
+        self,
+        node: NodeProto,
+        opset: int,
+        operands: Sequence[Value | None],
+        roundings: Sequence[int],
+        builder: Builder,
     ) -> None:
         self.operator = node.op_type
         self.outputs = len(node.output)
         self.opset = opset
         self.operands = operands
-        self.roundings = roundings
+        self.operand_roundings = roundings
+        self.roundings = max(roundings, default=0)
         self.builder = builder
         self._attributes = {attribute.name: attribute for attribute in node.attribute}
         self.unread = set(self._attributes)
@@ -107,10 +113,10 @@ class Call:
             name, AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT, default
         )
         found = found.decode("utf-8", errors="replace") if isinstance(found, bytes) else found
-        for option in (default, *others):
-            if found == option:
-                return option
-        expected = " or ".join(repr(option) for option in (default, *others))
+        options: list[_Choice] = [default, *others]
+        if found in options:
+            return options[options.index(found)]
+        expected = " or ".join(repr(option) for option in options)
         raise InputError(f"the attribute {name} = {found!r} is not supported: expected {expected}")
 
     def _attribute(self, name: str, kind: int, default: object) -> Any:

@@ -1,12 +1,15 @@
 """The guard against a silent misread: the lowered network must agree with the file on a few inputs."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ...errors import InputError
 from ...model.linear import Linear
-from ...model.network import Network, Original
+from ...model.network import Network
 
 _PROBES = ((0.0, 1.0), (-1.0, 1.0), (-0.1, 0.1), (-10.0, 10.0))
 """The range from which each probe's inputs are drawn."""
@@ -16,35 +19,44 @@ _SAFETY = 64
 """How many times the simulated rounding error the file's outputs may be off."""
 
 
-def compare(network: Network, original: Original, precision: np.dtype[np.floating]) -> None:
+def compare(
+    network: Network,
+    original: Callable[[NDArray[np.float64]], NDArray[np.float64]],
+    precision: np.dtype[np.floating],
+    judge: str = "onnxruntime",
+) -> None:
     """Refuse the network unless it matches `original`, which rounds to `precision`, on every probe."""
-    random = np.random.default_rng(0)
+    probes, random = np.random.default_rng(0).spawn(2)
     compared = False
     for low, high in _PROBES:
-        inputs = random.uniform(low, high, network.size(0)).astype(original.dtype).astype(np.float64)
+        inputs = probes.uniform(low, high, network.size(0)).astype(precision).astype(np.float64)
         theirs = torch.from_numpy(original(inputs))
-        ours, error = _run_with_rounding(network, torch.from_numpy(inputs), precision, random)
+        ours = network(torch.from_numpy(inputs)[None])[0]
         if ours.shape != theirs.shape:
-            raise InputError(
-                f"it was read as having {len(ours)} outputs, but onnxruntime gives {len(theirs)}"
+            raise InputError(f"it was read as having {len(ours)} outputs, but {judge} gives {len(theirs)}")
+        finite = theirs.isfinite() & ours.isfinite()
+        difference = torch.where(finite, ours - theirs, 0).abs()
+        sizes = torch.where(finite, ours, 0).abs()
+        wrong = difference > _SAFETY * float(np.finfo(precision).eps) * (sizes + sizes.mean())
+        if wrong.any():
+            wrong &= difference > _SAFETY * _rounding_error(
+                network, torch.from_numpy(inputs), precision, random
             )
-        finite = theirs.isfinite() & ours.isfinite() & error.isfinite()
-        wrong = finite & ((ours - theirs).abs() > _SAFETY * error)
         if wrong.any():
             output = int(wrong.nonzero()[0])
             raise InputError(
-                f"as read, the network differs from onnxruntime: on a test input, output {output} is "
-                f"{ours[output]:.9g}, but onnxruntime gives {theirs[output]:.9g}"
+                f"as read, the network differs from {judge}: on a test input, output {output} is "
+                f"{ours[output]:.9g}, but {judge} gives {theirs[output]:.9g}"
             )
         compared |= bool(finite.all())
     if not compared:
         raise InputError("the network's outputs are NaN or infinite on every test input")
 
 
-def _run_with_rounding(
+def _rounding_error(
     network: Network, inputs: Tensor, precision: np.dtype[np.floating], random: np.random.Generator
-) -> tuple[Tensor, Tensor]:
-    """The outputs, and an estimate of how far rounding to `precision` moves each.
+) -> Tensor:
+    """An estimate of how far rounding to `precision` moves each output.
 
     A worst-case bound grows exponentially with depth, and would let any deep network pass. So row 0 of the
     batch is run exactly, and in the others each tensor is shaken by one rounding of the terms that it sums.
@@ -70,4 +82,4 @@ def _run_with_rounding(
                 values.pop(source, None)
     outputs = values[len(network.nodes)]
     spread = (outputs[1:] - outputs[0]).abs()
-    return outputs[0], spread.amax(dim=0) + spread.mean() + rounding[0]
+    return spread.amax(dim=0) + spread.mean() + rounding[0]

@@ -13,10 +13,16 @@ MAX_TENSOR_ELEMENTS = 1 << 24
 """Elements of the input, or of any tensor that a node makes. The widest layer of VGG-16 has a fifth of it."""
 
 MAX_TOTAL_ELEMENTS = 1 << 27
-"""Elements of all such tensors together."""
+"""Elements that all nodes together read or make, beyond the weights that the file stores."""
+
+MAX_PRODUCTS = 1 << 36
+"""Multiplications by weights in one run of the network. VGG-16 needs a quarter of it."""
 
 MAX_WINDOW_ELEMENTS = 1 << 26
 """Elements read by all windows of one convolution, which are laid out in memory to multiply them."""
+
+MAX_ROUNDINGS = 3
+"""Roundings of float64 by which a constant that was computed from others may differ from its real value."""
 
 
 def checked(shape: Sequence[int], limit: int = MAX_TENSOR_ELEMENTS) -> Shape:

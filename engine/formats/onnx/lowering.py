@@ -39,8 +39,8 @@ class Lowered:
     precision: np.dtype[np.floating]
 
 
-def lower(model: ModelProto) -> Lowered:
-    """Several inputs, or outputs, are flattened and laid end to end in the file's order."""
+def lower(model: ModelProto, size: int) -> Lowered:
+    """Lower a model of `size` bytes. Several inputs, or outputs, are laid end to end in the file's order."""
     graph, opset = model.graph, _opset(model)
     if graph.sparse_initializer:
         raise InputError("sparse weights are not supported: export the model with dense ones")
@@ -49,12 +49,15 @@ def lower(model: ModelProto) -> Lowered:
     if not ports:
         raise InputError("the network has no input")
     sizes = [prod(port.shape) for port in ports]
-    builder = Builder(ports[0].shape if len(ports) == 1 else checked([sum(sizes)]))
+    shape = ports[0].shape if len(ports) == 1 else checked([sum(sizes)])
+    builder = Builder(shape, stored_elements=size // np.dtype(np.float16).itemsize)
     start = 0
-    for port, size in zip(ports, sizes, strict=True):
+    for port, length in zip(ports, sizes, strict=True):
         builder.name = str(port.name)
-        values[port.name] = builder.select(builder.input, np.arange(start, start + size).reshape(port.shape))
-        start += size
+        values[port.name] = builder.select(
+            builder.input, np.arange(start, start + length).reshape(port.shape)
+        )
+        start += length
 
     roundings: dict[str, int] = {}
     for number, node in _in_order(graph):
@@ -83,7 +86,9 @@ def _lower_node(
     if node.op_type not in OPERATORS:
         raise InputError(f"the operator {node.op_type} is not supported")
     operands = [_look_up(name, values) if name else None for name in node.input]
-    call = Call(node, opset, operands, sum(roundings.get(name, 0) for name in node.input), builder)
+    constants = [operand for operand in operands if isinstance(operand, np.ndarray)]
+    builder.spend(sum(constant.size for constant in constants))
+    call = Call(node, opset, operands, [roundings.get(name, 0) for name in node.input], builder)
     with np.errstate(all="ignore"):
         results = OPERATORS[node.op_type](call)
     if call.unread:
@@ -95,9 +100,7 @@ def _lower_node(
         values[name] = result
         if not isinstance(result, Variable):
             roundings[name] = call.roundings if result.dtype.kind == "f" else 0
-            if operands and not any(
-                np.may_share_memory(result, x) for x in operands if isinstance(x, np.ndarray)
-            ):
+            if operands and not any(np.may_share_memory(result, constant) for constant in constants):
                 builder.spend(result.size)
 
 

@@ -43,6 +43,7 @@ def parse(data: bytes, folder: Path | None) -> ModelProto:
         raise InputError("this is not a valid onnx file: it is damaged, cut short or not ONNX") from None
     if not model.graph.output:
         raise InputError("this is not a valid onnx file: it holds no graph with an output")
+    del model.functions[:]  # A node that calls one is refused, so none is ever used.
     room = MAX_FILE_BYTES - len(data)
     for tensor in _tensors(model):
         if tensor.data_location == TensorProto.EXTERNAL:

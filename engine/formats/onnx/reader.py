@@ -1,11 +1,11 @@
 """From the bytes of an ONNX file to a checked network."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from ...model.network import Network, assemble
+from ...model.network import Network
 from .comparison import compare
-from .folding import fold_biases
+from .graph import Graph
+from .layouts import with_layouts
 from .lowering import lower
 from .parsing import parse
 from .runtime import OnnxFile
@@ -20,9 +20,14 @@ def read_onnx(data: bytes, folder: Path | None = None) -> Network:
         InputError: the file is damaged, too large or not understood, or onnxruntime reads it otherwise.
     """
     model = parse(data, folder)
-    lowered = lower(model)
-    original = OnnxFile(model.SerializeToString(deterministic=True), lowered.ports)
-    builder = lowered.builder
-    network = fold_biases(assemble(builder.input.shape, builder.nodes, lowered.output.tensor))
+    whole = model.SerializeToString(deterministic=True)
+    lowered = lower(model, len(whole))
+    original = OnnxFile(whole, lowered.ports)
+    builder, output = lowered.builder, lowered.output.tensor
+    layout, nodes = with_layouts(builder)
+    ranking = next((ranking for ranking in builder.rankings if ranking.result.tensor == output), None)
+    network = Graph(
+        builder.input.shape, layout, nodes, output, builder.clippings, ranking, original
+    ).network()
     compare(network, original, lowered.precision)
-    return replace(network, original=original)
+    return network

@@ -1,13 +1,32 @@
 """The table of operators. Whatever is not in it is refused."""
 
 from ..call import Operator
-from . import arithmetic, piecewise, products, reshaping
+from . import (
+    arithmetic,
+    constants,
+    convolutions,
+    piecewise,
+    pooling,
+    products,
+    rearranging,
+    reductions,
+    reshaping,
+    resizing,
+    smooth,
+)
 
 __all__ = ["OPERATORS"]
 
 OPERATORS: dict[str, Operator] = {
     **arithmetic.OPERATORS,
+    **constants.OPERATORS,
+    **convolutions.OPERATORS,
     **piecewise.OPERATORS,
+    **pooling.OPERATORS,
     **products.OPERATORS,
+    **rearranging.OPERATORS,
+    **reductions.OPERATORS,
     **reshaping.OPERATORS,
+    **resizing.OPERATORS,
+    **smooth.OPERATORS,
 }

@@ -40,22 +40,26 @@ def _dropout(call: Call) -> Value:
     return call.value(0)
 
 
+def _as_real(x: Value) -> Value:
+    """In real arithmetic, a cast between floating-point types changes nothing."""
+    return x if isinstance(x, Variable) or x.dtype.kind == "f" else x.astype(np.float64)
+
+
 def _cast(call: Call) -> Value:
-    """In real arithmetic, a cast between floating-point types changes nothing that is computed."""
     call.ignore("saturate", "round_mode")  # They concern only 8-bit floating-point types.
     x, code = call.value(0), call.integer("to")
     if code not in (FLOAT_TYPES if isinstance(x, Variable) else NUMBER_TYPES):
         raise InputError(
             f"the attribute to = {type_name(code)} is not supported: expected a floating-point type"
         )
-    return x if isinstance(x, Variable) else x.astype(NUMBER_TYPES[code])
+    return _as_real(x) if code in FLOAT_TYPES else call.constant(0, "input").astype(NUMBER_TYPES[code])
 
 
 def _cast_like(call: Call) -> Value:
     call.ignore("saturate", "round_mode")
     x, model = call.value(0), call.value(1)
     if isinstance(model, Variable) or model.dtype.kind == "f":
-        return x if isinstance(x, Variable) or x.dtype.kind == "f" else x.astype(np.float64)
+        return _as_real(x)
     return call.constant(0, "input").astype(model.dtype)
 
 

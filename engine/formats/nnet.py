@@ -1,0 +1,135 @@
+"""The .nnet format. A file is rewritten as a float64 ONNX model, so that all networks are read one way."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from ..errors import InputError
+from ..model.network import Network
+from .onnx import read_onnx
+
+__all__ = ["read_nnet"]
+
+_OPSET = 14
+_IR_VERSION = 7
+_Numbers = NDArray[np.float64]
+
+
+def read_nnet(text: str, normalised: bool = False) -> Network:
+    """The network in the text of a .nnet file.
+
+    It takes raw inputs: it clips them to the file's limits, applies (x - mean) / range, and returns
+    y · range + mean. If `normalised`, it is the layers alone, with no clipping and neither scaling.
+
+    Raises:
+        InputError: with the number of the line at fault.
+    """
+    lines = _Lines(text)
+    layers, inputs, outputs, _ = lines.counts(
+        4, "the numbers of layers, inputs and outputs, and the widest layer"
+    )
+    sizes = lines.counts(layers + 1, "the layer sizes")
+    if (sizes[0], sizes[-1]) != (inputs, outputs):
+        raise lines.fault(
+            f"the layer sizes go from {sizes[0]} to {sizes[-1]}, not from {inputs} to {outputs}"
+        )
+    lines.fields("the unused flag")
+    least = lines.numbers(inputs, "the input minima", infinite=True)
+    greatest = lines.numbers(inputs, "the input maxima", infinite=True)
+    if not normalised and (least > greatest).any():
+        raise lines.fault(f"the maximum of input {np.argmax(least > greatest)} is below its minimum")
+    means = lines.numbers(inputs + 1, "the means of the inputs and the outputs")
+    ranges = lines.numbers(inputs + 1, "the ranges of the inputs and the outputs")
+    if not normalised and not ranges[:-1].all():
+        raise lines.fault(f"the range of input {np.argmin(ranges != 0)} is 0, but the input is divided by it")
+
+    chain = _Chain()
+    if not normalised:
+        chain.add("Max", "input minima", least)
+        chain.add("Min", "input maxima", greatest)
+        chain.add("Sub", "input means", means[:-1])
+        chain.add("Div", "input ranges", ranges[:-1])
+    for layer, (before, after) in enumerate(pairwise(sizes), start=1):
+        weight = np.stack([lines.numbers(before, f"the weights of layer {layer}") for _ in range(after)])
+        bias = np.concatenate([lines.numbers(1, f"a bias of layer {layer}") for _ in range(after)])
+        chain.add("Gemm", f"dense {layer}", weight.T, bias)
+        if layer < layers:
+            chain.add("Relu", f"relu {layer}")
+    lines.finish()
+    if not normalised:
+        chain.add("Mul", "output range", ranges[-1:])
+        chain.add("Add", "output mean", means[-1:])
+    return read_onnx(chain.model(inputs, outputs))
+
+
+class _Lines:
+    """The lines that hold numbers, read in order."""
+
+    def __init__(self, text: str) -> None:
+        stripped = enumerate((line.strip() for line in text.split("\n")), start=1)
+        self._lines: Iterator[tuple[int, str]] = (x for x in stripped if x[1] and not x[1].startswith("//"))
+        self._number = 0
+
+    def fault(self, message: str) -> InputError:
+        return InputError(f"line {self._number}: {message}")
+
+    def fields(self, subject: str) -> list[str]:
+        try:
+            self._number, line = next(self._lines)
+        except StopIteration:
+            raise self.fault(f"the .nnet file ends here, before {subject}") from None
+        return line.rstrip(", \t").split(",")
+
+    def numbers(self, count: int, subject: str, infinite: bool = False) -> _Numbers:
+        fields = self.fields(subject)
+        if len(fields) != count:
+            raise self.fault(f"expected {count} numbers for {subject}, but found {len(fields)}")
+        return np.array([self._number_in(field, subject, infinite) for field in fields])
+
+    def _number_in(self, field: str, subject: str, infinite: bool) -> float:
+        try:
+            number = float(field)
+        except ValueError:
+            raise self.fault(f"expected a number for {subject}, but found {field.strip()[:40]!r}") from None
+        if math.isnan(number) or (math.isinf(number) and not infinite):
+            found = "NaN" if math.isnan(number) else "infinity"
+            raise self.fault(f"expected a finite number for {subject}, but found {found}")
+        return number
+
+    def counts(self, count: int, subject: str) -> list[int]:
+        numbers = self.numbers(count, subject)
+        if (numbers < 1).any() or (numbers != numbers.round()).any():
+            raise self.fault(f"expected positive whole numbers for {subject}")
+        return [int(number) for number in numbers]
+
+    def finish(self) -> None:
+        if surplus := next(self._lines, None):
+            raise InputError(f"line {surplus[0]}: the last layer is complete, but the file goes on")
+
+
+class _Chain:
+    """An ONNX model in which each node reads the one before it, and constants."""
+
+    def __init__(self) -> None:
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._last = "input"
+
+    def add(self, operator: str, name: str, *constants: _Numbers) -> None:
+        tensors = [numpy_helper.from_array(array, f"{name}.{k}") for k, array in enumerate(constants)]
+        self._nodes.append(helper.make_node(operator, [self._last, *(t.name for t in tensors)], [name], name))
+        self._constants += tensors
+        self._last = name
+
+    def model(self, inputs: int, outputs: int) -> bytes:
+        source = helper.make_tensor_value_info("input", TensorProto.DOUBLE, [1, inputs])
+        result = helper.make_tensor_value_info(self._last, TensorProto.DOUBLE, [1, outputs])
+        graph = helper.make_graph(self._nodes, "nnet", [source], [result], self._constants)
+        model = helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION
+        )
+        return bytes(model.SerializeToString())

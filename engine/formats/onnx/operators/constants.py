@@ -1,0 +1,151 @@
+"""Operators that are worked out while reading, as in arithmetic on shapes. They take only constants."""
+
+from collections.abc import Callable
+from functools import partial
+from math import ceil
+
+import numpy as np
+
+from ....errors import InputError
+from ..builder import Value, Variable, common_shape
+from ..call import Call, Operator, axis_of
+from ..limits import MAX_ROUNDINGS, checked
+from ..parsing import Array
+
+
+def _operands(call: Call) -> list[Array]:
+    arrays = [value for value in call.values() if not isinstance(value, Variable)]
+    if len(arrays) < len(call.operands):
+        raise InputError(
+            f"the operator {call.operator} is supported only on constants, not on computed tensors"
+        )
+    return arrays
+
+
+def _constant(call: Call) -> Value:
+    if call.has("value_float"):
+        return np.array(call.real("value_float"), dtype=np.float32)
+    if call.has("value_floats"):
+        return np.array(call.reals("value_floats"), dtype=np.float32)
+    if call.has("value_int"):
+        return np.array(call.integer("value_int"), dtype=np.int64)
+    if call.has("value_ints"):
+        return np.array(call.integers("value_ints"), dtype=np.int64)
+    if call.unread and not call.has("value"):
+        raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
+    return call.tensor("value")
+
+
+def _constant_of_shape(call: Call) -> Value:
+    value = call.tensor("value") if call.has("value") else np.zeros(1, dtype=np.float32)
+    return np.full(checked(call.required("shape", 0)), value.reshape(()))
+
+
+def _shape(call: Call) -> Value:
+    shape = call.value(0).shape
+    return np.array(shape[call.integer("start", 0) : call.integer("end", len(shape))], dtype=np.int64)
+
+
+def _range(call: Call) -> Value:
+    start, limit, step = (array.item() for array in _operands(call))
+    if any(number != int(number) for number in (start, step)):
+        raise InputError(f"its start and step must be whole numbers, not {start} and {step}")
+    (count,) = checked([max(ceil((limit - start) / step), 0)])
+    return np.asarray(start + step * np.arange(count))
+
+
+def _one_hot(call: Call) -> Value:
+    indices, depth, values = _operands(call)
+    count = int(depth.item())
+    checked([*indices.shape, count])
+    indices = indices.astype(np.int64)
+    hot = np.where(indices < 0, indices + count, indices)[..., None] == np.arange(count)
+    axis = axis_of(call.integer("axis", -1), hot.ndim)
+    return np.asarray(np.where(np.moveaxis(hot, -1, axis), values[1], values[0]))
+
+
+def _position(find: Callable[..., Array], call: Call) -> Value:
+    (array,) = _operands(call)
+    call.choice("select_last_index", 0)
+    axis = axis_of(call.integer("axis", 0), array.ndim)
+    return np.asarray(find(array, axis=axis, keepdims=call.flag("keepdims", True)), dtype=np.int64)
+
+
+def _exact(function: np.ufunc, call: Call) -> Value:
+    """A function whose result is a whole number or a truth value."""
+    arrays = _operands(call)
+    common_shape(*arrays)
+    if len(arrays) != function.nin:
+        raise InputError(f"it has {len(arrays)} inputs: expected {function.nin}")
+    call.roundings = 0
+    return np.asarray(function(*arrays))
+
+
+def _mod(call: Call) -> Value:
+    call.indices(0, "dividend")
+    return _exact(np.fmod if call.flag("fmod") else np.mod, call)
+
+
+def _rounded(call: Call, result: Array, inherited: float) -> Value:
+    """`result`, which is off by one rounding more than the `inherited` ones."""
+    call.roundings = ceil(inherited) + 1
+    if call.roundings > MAX_ROUNDINGS:
+        raise InputError("its constant result cannot be computed precisely enough: store it as a weight")
+    if np.isnan(result).any():
+        raise InputError("its constant result is NaN")
+    return np.asarray(result)
+
+
+def _power(exponent: float, call: Call) -> Value:
+    (base,) = _operands(call)
+    return _rounded(call, base.astype(np.float64) ** exponent, abs(exponent) * call.roundings)
+
+
+def _pow(call: Call) -> Value:
+    base, exponent = call.value(0), call.constant(1, "exponent")
+    shape = common_shape(base, exponent)
+    if isinstance(base, Variable) and (exponent == 1).all():
+        return call.builder.broadcast(base, shape)
+    base, exponent = _operands(call)
+    if base.dtype.kind != "f":
+        return np.asarray(base**exponent).astype(base.dtype)
+    inherited = MAX_ROUNDINGS if call.operand_roundings[1] else np.abs(exponent).max() * call.roundings
+    return _rounded(call, base.astype(np.float64) ** exponent.astype(np.float64), inherited)
+
+
+def _transcendental(function: np.ufunc, call: Call) -> Value:
+    """These can magnify a relative error without limit, so their operand must be exact."""
+    (array,) = _operands(call)
+    return _rounded(call, function(array.astype(np.float64)), MAX_ROUNDINGS if call.roundings else 0)
+
+
+OPERATORS: dict[str, Operator] = {
+    "And": partial(_exact, np.logical_and),
+    "ArgMax": partial(_position, np.argmax),
+    "ArgMin": partial(_position, np.argmin),
+    "Ceil": partial(_exact, np.ceil),
+    "Constant": _constant,
+    "ConstantOfShape": _constant_of_shape,
+    "Cos": partial(_transcendental, np.cos),
+    "Equal": partial(_exact, np.equal),
+    "Exp": partial(_transcendental, np.exp),
+    "Floor": partial(_exact, np.floor),
+    "Greater": partial(_exact, np.greater),
+    "GreaterOrEqual": partial(_exact, np.greater_equal),
+    "Less": partial(_exact, np.less),
+    "LessOrEqual": partial(_exact, np.less_equal),
+    "Log": partial(_transcendental, np.log),
+    "Mod": _mod,
+    "Not": partial(_exact, np.logical_not),
+    "OneHot": _one_hot,
+    "Or": partial(_exact, np.logical_or),
+    "Pow": _pow,
+    "Range": _range,
+    "Reciprocal": partial(_power, -1.0),
+    "Round": partial(_exact, np.rint),
+    "Shape": _shape,
+    "Sign": partial(_exact, np.sign),
+    "Sin": partial(_transcendental, np.sin),
+    "Size": lambda call: np.array(call.value(0).size, dtype=np.int64),
+    "Sqrt": partial(_power, 0.5),
+}

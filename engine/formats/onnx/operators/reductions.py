@@ -1,0 +1,85 @@
+"""Sums, means and extremes along axes."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import prod
+from operator import itemgetter
+
+import numpy as np
+
+from ....errors import InputError
+from ..builder import Builder, Value, Variable
+from ..call import Call, Operator, axis_of
+from ..parsing import Array
+from .piecewise import DOWNWARD, UPWARD, extreme
+from .products import multiply
+
+Combine = Callable[[Builder, Variable, Variable], Variable]
+Reduce = Callable[[Builder, Variable, Sequence[int]], Variable]
+"""Reduces a tensor along the given axes, which stay with size 1."""
+
+
+def tournament(combine: Combine, builder: Builder, entrants: Variable) -> Variable:
+    """Combine the n entrants along axis 0 in pairs: n - 1 combinations, in ⌈log₂ n⌉ rounds."""
+    while (count := entrants.shape[0]) > 1:
+        pairs = count // 2
+        left = builder.move(entrants, itemgetter(slice(0, pairs)))
+        right = builder.move(entrants, itemgetter(slice(pairs, 2 * pairs)))
+        winners: list[Value] = [combine(builder, left, right)]
+        if count % 2:
+            winners.append(builder.move(entrants, itemgetter(slice(-1, None))))
+        entrants = builder.variable(builder.rearrange(winners, lambda *arrays: np.concatenate(arrays)))
+    return entrants.reshape(entrants.shape[1:])
+
+
+def _kept(x: Variable, axes: Sequence[int]) -> list[int]:
+    return [1 if axis in axes else size for axis, size in enumerate(x.shape)]
+
+
+def _gathered(builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
+    """x as a matrix, with one column for each element of the result."""
+    rows = prod(x.shape[axis] for axis in axes)
+    return builder.move(x, lambda array: np.moveaxis(array, axes, range(len(axes))).reshape(rows, -1))
+
+
+def in_pairs(combine: Combine, builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
+    return tournament(combine, builder, _gathered(builder, x, axes)).reshape(_kept(x, axes))
+
+
+def _total(mean: bool, builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
+    terms = builder.move(_gathered(builder, x, axes), np.transpose)
+    count = terms.shape[1]
+    if count > 1:
+        terms = multiply(builder, terms, np.full((count, 1), 1 / count if mean else 1.0))
+    return terms.reshape(_kept(x, axes))
+
+
+def _no_product(builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
+    raise InputError("the operator ReduceProd is supported only on constant integers")
+
+
+_SUM: Reduce = partial(_total, False)
+MEAN: Reduce = partial(_total, True)
+MAXIMUM: Reduce = partial(in_pairs, partial(extreme, UPWARD))
+_MINIMUM: Reduce = partial(in_pairs, partial(extreme, DOWNWARD))
+
+
+def _reduce(reduce: Reduce, on_integers: Callable[..., Array], call: Call) -> Value:
+    x, given = call.value(0), call.setting("axes", 1)
+    keep, idle = call.flag("keepdims", True), call.flag("noop_with_empty_axes")
+    if idle and not given:
+        return x
+    axes = sorted({axis_of(axis, x.ndim) for axis in given or range(x.ndim)})
+    shape = [1 if axis in axes else size for axis, size in enumerate(x.shape) if keep or axis not in axes]
+    if not isinstance(x, Variable) and x.dtype.kind != "f":
+        return np.asarray(on_integers(x, axis=tuple(axes))).astype(x.dtype).reshape(shape)
+    return reduce(call.builder, call.variable(0), axes).reshape(shape)
+
+
+OPERATORS: dict[str, Operator] = {
+    "ReduceMax": partial(_reduce, MAXIMUM, np.max),
+    "ReduceMean": partial(_reduce, MEAN, np.mean),
+    "ReduceMin": partial(_reduce, _MINIMUM, np.min),
+    "ReduceProd": partial(_reduce, _no_product, np.prod),
+    "ReduceSum": partial(_reduce, _SUM, np.sum),
+}
