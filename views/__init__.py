@@ -1,3 +1,1 @@
-"""Pictures and sentences made from engine values. No state, no verification."""
-
-__all__: list[str] = []
+"""One picture a file, from engine values to markup or a drawing. Views hold no state and verify nothing."""

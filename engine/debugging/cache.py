@@ -37,6 +37,23 @@ class Cache:
         return value
 
 
+class Missing(LookupError):
+    """A value has not been computed yet."""
+
+
+class Recall(Cache):
+    """A view of a cache that computes nothing, for a thread that must not wait."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._entries, self._lock = cache._entries, cache._lock
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        value: T = self.peek(key)
+        if value is None:
+            raise Missing
+        return value
+
+
 def _footprint(value: object) -> int:
     """Roughly the bytes that `value` keeps alive, apart from the problem itself."""
     if isinstance(value, Tensor | np.ndarray):

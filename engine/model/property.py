@@ -1,6 +1,7 @@
 """A property: input boxes, each with an unsafe set that is an OR of ANDs of inequalities over the outputs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -44,6 +45,16 @@ class Region:
     lower: Tensor
     upper: Tensor
     conditions: tuple[Condition, ...]
+
+    @cached_property
+    def favourite(self) -> int | None:
+        """The output that must beat one rival in each condition, if that is all that the conditions ask."""
+        if any(len(condition.rows) > 1 or condition.offsets.any() for condition in self.conditions):
+            return None
+        rows = torch.cat([condition.rows for condition in self.conditions])
+        label = int(rows[0].argmax())
+        duels = (rows.count_nonzero(dim=1) == 2) & (rows[:, label] > 0) & (rows.sum(dim=1) == 0)
+        return label if duels.all() else None
 
 
 class Statement(Protocol):

@@ -1,0 +1,37 @@
+"""Values typed into the page, or sent by it."""
+
+import math
+
+from ..engine.errors import InputError
+
+
+def _quoted(value: object) -> str:
+    return repr(str(value)[:40]) if str(value).strip() else "empty"
+
+
+def whole_number(value: object, name: str, least: int, most: int) -> int:
+    try:
+        number = int(str(value)[:40])
+    except ValueError:
+        number = least - 1
+    if not least <= number <= most:
+        raise InputError(f"{name} is {_quoted(value)}: expected a whole number from {least} to {most}")
+    return number
+
+
+def real_number(value: object, name: str) -> float:
+    """A decimal, with a point or a comma, or a fraction such as 2/255."""
+    above, slash, below = str(value).replace("−", "-").replace(",", ".").partition("/")
+    try:
+        number = float(above) / (float(below) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name} is {_quoted(value)}: expected a number such as 0.03 or 2/255")
+    return number
+
+
+def form_fields(form: object) -> dict[str, str]:
+    if not isinstance(form, dict):
+        raise InputError("the form is not understood; reload the page")
+    return {str(name): str(value) for name, value in form.items()}

@@ -1,0 +1,48 @@
+"""The panel beside the large projection: a neuron's activation, a layer's map, the input, or the counterexample."""
+
+import htpy as h
+
+from ...views.inputs import counterexample, input_box
+from ...views.markup import heading, on_click
+from ...views.names import abstraction
+from ...views.neuron_map import neuron_map
+from ...views.scene import Scene
+from ..workbench.view import Detail
+
+
+def _offered(scene: Scene) -> dict[Detail, str]:
+    offered = {}
+    if layers := scene.network.activations:
+        kind = scene.names.step(scene.neuron.layer if scene.neuron else next(iter(layers)))
+        offered = {Detail.ACTIVATION: kind, Detail.MAP: "Map"}
+    return offered | ({Detail.COUNTEREXAMPLE: "Input"} if scene.counterexample else {Detail.INPUT: "Input"})
+
+
+def detail_shown(scene: Scene, chosen: Detail | None) -> Detail:
+    offered = list(_offered(scene))
+    if chosen in offered:
+        return chosen
+    return offered[-1] if scene.layer == 0 or scene.empty or chosen is not None else offered[0]
+
+
+def detail_heading(scene: Scene, shown: Detail) -> h.Node:
+    names, neuron = scene.names, scene.neuron
+    title = "The counterexample" if shown is Detail.COUNTEREXAMPLE else "The input box"
+    if shown is Detail.ACTIVATION:
+        title = f"The {names.step(neuron.layer)} on {names.neuron(neuron)}" if neuron else "The activation"
+    elif shown is Detail.MAP:
+        title = f"The neurons of {abstraction(neuron.layer)}" if neuron else "The neurons"
+    tabs = [
+        h.button(on_click("show_detail", detail.value), aria_pressed=str(detail is shown).lower())[text]
+        for detail, text in _offered(scene).items()
+    ]
+    return heading(title, h.span(".tabs")[tabs] if len(tabs) > 1 else None)
+
+
+def detail(scene: Scene, shown: Detail) -> h.Node:
+    """Nothing for the activation, which has a plot of its own."""
+    if shown is Detail.MAP and scene.neuron:
+        return neuron_map(scene, scene.neuron.layer)
+    if shown is Detail.COUNTEREXAMPLE and scene.counterexample:
+        return counterexample(scene, scene.counterexample)
+    return input_box(scene) if shown is Detail.INPUT else None

@@ -1,0 +1,135 @@
+"""The dialogs: the samples, the whole property, and the list of everything that can be split."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import htpy as h
+import numpy as np
+
+from ...engine.domain.bounds import blame, input_blame
+from ...engine.model.network import Neuron
+from ...sample_models.catalogue import SAMPLES, Sample
+from ...views.claim import region_claim, requirement
+from ...views.markup import as_button, note, on_change, on_click, on_submit
+from ...views.names import abstraction
+from ...views.numbers import count, number, span
+from ...views.scene import Scene
+from ..workbench.history import SampleChoice
+from .frame import dialog_heading
+
+_PAGE = 40
+
+
+class Dialog(Protocol):
+    def render(self, scene: Scene) -> h.Node: ...
+
+
+@dataclass(frozen=True)
+class Samples:
+    current: SampleChoice | None
+
+    def render(self, scene: Scene) -> h.Node:
+        return [dialog_heading("Samples"), h.div(".samples")[map(self._sample, SAMPLES)]]
+
+    def _sample(self, sample: Sample) -> h.Element:
+        chosen = self.current if self.current and self.current.name == sample.name else sample
+        fields = []
+        if chosen.digit is not None:
+            digits = [h.option(value=digit, selected=digit == chosen.digit)[digit] for digit in range(10)]
+            fields = [
+                h.label["digit", h.select(name="digit")[digits]],
+                h.label(title="How far each pixel may move, on a scale of 0 to 1")[
+                    "radius", h.input(name="radius", value=f"{chosen.radius:g}", size=6, inputmode="decimal")
+                ],
+            ]
+        return h.form(on_submit("open_sample", sample.name))[
+            h.button(".sample", aria_label=sample.title)[h.b[sample.title], h.span[sample.summary]], fields
+        ]
+
+
+@dataclass(frozen=True)
+class WholeProperty:
+    def render(self, scene: Scene) -> h.Node:
+        names, regions, network = scene.names, scene.problem.property.regions, scene.network
+        sections = []
+        for index, region in enumerate(regions[:8]):
+            ends = zip(region.lower[:12].tolist(), region.upper[:12].tolist(), strict=True)
+            ranges = [h.li[f"{names.neuron(Neuron(0, k))} in {span(*end)}"] for k, end in enumerate(ends)]
+            wanted = [h.li[requirement(names, condition)] for condition in region.conditions[:24]]
+            for items, total in ((ranges, len(region.lower)), (wanted, len(region.conditions))):
+                items += [h.li(".muted")[f"and {total - len(items):,} more"]] * (total > len(items))
+            sections += [
+                h.h3[f"Box {index + 1}: " if len(regions) > 1 else None, region_claim(names, region)],
+                h.div(".columns")[
+                    h.div["Whenever", h.ul[ranges]], h.div["all of these must hold:", h.ul[wanted]]
+                ],
+            ]
+        sizes = count(network.size(0), "input"), count(network.size(network.depth), "output")
+        hidden = count(sum(map(network.size, network.activations)), "activation")
+        return [
+            dialog_heading("The property"),
+            note(f"{scene.problem.name}: {sizes[0]}, {hidden} and {sizes[1]}."),
+            sections,
+            note(f"and {count(len(regions) - 8, 'more box', 'more boxes')}") if len(regions) > 8 else None,
+        ]
+
+
+@dataclass(frozen=True)
+class Picker:
+    """The undecided neurons of a layer, or the inputs that can vary, the most blamed first."""
+
+    layer: int
+    page: int = 0
+
+    def render(self, scene: Scene) -> h.Node:
+        state, bound = scene.state, scene.bound
+        if state is None or bound is None or state.empty:
+            return [dialog_heading("Choose a fix"), note("Nothing can be divided here.")]
+        offered = {0: state.free} | {
+            layer: relaxation.undecided
+            for layer, relaxation in state.relaxations.items()
+            if scene.network.activations[layer].splittable
+        }
+        ranges = state.relaxations[self.layer] if self.layer else state
+        shares = blame(state, bound, self.layer) if self.layer else input_blame(state, bound)
+        positions = offered.get(self.layer, state.free[:0]).numpy()
+        ordered = positions[np.argsort(-shares[positions], kind="stable")].tolist()
+        first = self.page * _PAGE
+        rows = [
+            h.tr(as_button("pick_fix", self.layer, k))[
+                h.td[scene.names.neuron(Neuron(self.layer, k))],
+                h.td[span(float(ranges.lower[k]), float(ranges.upper[k]))],
+                h.td[number(shares[k])],
+            ]
+            for k in ordered[first : first + _PAGE]
+        ]
+        layers = [
+            h.option(value=layer, selected=layer == self.layer)[
+                f"{abstraction(layer)}: {count(len(listed), 'undecided neuron' if layer else 'input')}"
+            ]
+            for layer, listed in offered.items()
+            if len(listed)
+        ]
+        limits = {"type": "number", "min": 0, "max": scene.network.size(self.layer) - 1}
+        head = h.tr[h.th["neuron" if self.layer else "input"], h.th["range"], h.th["costs the margin"]]
+        return [
+            dialog_heading("Choose a neuron to split" if self.layer else "Choose an input to bisect"),
+            h.form(".buttons", on_submit("pick_fix_number", self.layer))[
+                h.select(on_change("show_picker"), aria_label="Layer")[layers],
+                h.label["or number", h.input(limits, name="position", required=True)],
+                h.button["Preview"],
+            ],
+            h.div(".scroll.picker")[h.table(".ranking")[h.thead[head], h.tbody[rows]]],
+            self._pager(len(ordered)),
+            note("Click one to preview it. Nothing changes until you apply the fix."),
+        ]
+
+    def _pager(self, total: int) -> h.Node:
+        first, last = self.page * _PAGE, min((self.page + 1) * _PAGE, total)
+        if total <= _PAGE:
+            return None
+        return h.div(".buttons")[
+            h.button(on_click("turn_page", self.layer, self.page - 1), disabled=not first)["Previous"],
+            h.span(".muted")[f"{first + 1:,} to {last:,} of {total:,}"],
+            h.button(on_click("turn_page", self.layer, self.page + 1), disabled=last == total)["Next"],
+        ]

@@ -1,0 +1,140 @@
+"""The page's fixed frame. Each element with an id is filled by the part of that name."""
+
+import json
+from functools import cache
+
+import htpy as h
+from bokeh.embed import json_item
+
+from ...views.figure import blank_figure
+from ...views.markup import on_click
+
+PLOTS = {"projection": False, "activation": False, "timeline": True}
+"""Each Bokeh figure, and whether it is a compact one."""
+
+_KEYS = (
+    ("→", "Step: make the strategy's fix, or replay the next one"),
+    ("←", "Back: show the trace one fix earlier"),
+    ("Home  End", "Go to the start or the end of the trace"),
+    ("R", "Run, or stop a run"),
+    ("Esc", "Stop"),
+    ("↑  ↓", "Select the previous or next sub-problem"),
+    ("[  ]", "Select the previous or next abstraction"),
+    ("C", "Select the next condition"),
+    ("J  K", "Preview the next or previous candidate"),
+    ("A", "Apply the previewed fix"),
+    ("U  Ctrl+Z", "Undo"),
+    ("Shift+U  Ctrl+Shift+Z", "Redo"),
+    ("T", "Switch between light and dark"),
+    ("?", "Show this help"),
+)
+_TERMS = (
+    ("abstraction", "A zonotope that holds every value a layer can take, and usually some that it cannot."),
+    ("margin", "How far the outputs are from a violation. The property holds where it is above 0."),
+    ("bound", "A number that the margin is proved never to go below. Above 0, it is a proof."),
+    ("witness", "A point of an abstraction that the rest of the network takes to a violation."),
+    ("critical abstraction", "The first one with a witness. The step that made it is the root cause."),
+    ("likely safe", "A search found no witness. That is evidence, and not a proof."),
+    ("undecided neuron", "One whose range spans 0, so that its ReLU becomes a parallelogram."),
+    ("fix", "A split of a neuron at 0, or a bisection of an input. It divides a sub-problem into branches."),
+    ("influence", "The largest effect that a neuron can have on the margin: its interval gradient."),
+)
+
+
+def _plot(name: str) -> h.Element:
+    return h.div(f"#{name}-plot.plot")[
+        h.span(".y-name"), h.div(f"#{name}-figure.figure"), h.span(".x-name"), h.p(".placeholder")
+    ]
+
+
+def dialog_heading(title: str) -> h.Element:
+    return h.header(".heading")[
+        h.h2[title], h.button(".quiet", type="button", data_local="close", aria_label="Close")["✕"]
+    ]
+
+
+def _help() -> h.Element:
+    return h.dialog("#help", aria_label="Help")[
+        dialog_heading("How to read the page"),
+        h.p[
+            "zonoscope pushes the input box through the network as a zonotope. If the last one keeps the margin "
+            "above 0, the property is proved. If not, the page shows where the precision was lost, and Step "
+            "repairs it, one fix at a time."
+        ],
+        h.div(".columns")[
+            h.dl[[(h.dt[term], h.dd[meaning]) for term, meaning in _TERMS]],
+            h.div[
+                h.table(".keys")[
+                    [h.tr[h.td[[h.kbd[key] for key in keys.split("  ")]], h.td[what]] for keys, what in _KEYS]
+                ],
+                h.p(".note")[
+                    "In a large plot, drag to pan, scroll to zoom, and double-click to see it whole."
+                ],
+            ],
+        ],
+    ]
+
+
+def _left() -> h.Element:
+    return h.div(".column.left")[
+        h.section(".card.conditions-card")[h.div("#conditions-heading"), h.div("#conditions.scroll")],
+        h.section(".card.tree-card")[h.div("#tree-heading"), h.div("#tree.scroll")],
+        h.section(".card.timeline-card")[
+            h.div("#timeline-heading"),
+            _plot("timeline"),
+            h.div("#scrubber"),
+            h.div("#timeline-legend.legend"),
+        ],
+    ]
+
+
+def _centre() -> h.Element:
+    return h.div(".column.centre")[
+        h.section(".card.graph-card")[h.div("#graph-heading"), h.div("#graph")],
+        h.section(".card.plot-card")[
+            h.div("#projection-heading"), _plot("projection"), h.div("#projection-legend.legend")
+        ],
+        h.section(".card.plot-card")[
+            h.div("#detail-heading"),
+            h.div("#detail.scroll"),
+            _plot("activation"),
+            h.div("#activation-legend.legend"),
+        ],
+    ]
+
+
+@cache
+def frame() -> str:
+    figures = [json_item(blank_figure(name, compact), f"{name}-figure") for name, compact in PLOTS.items()]
+    head = h.head[
+        h.meta(charset="utf-8"),
+        h.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        h.title["zonoscope"],
+        h.link(rel="icon", href="static/icon.svg"),
+        [h.link(rel="stylesheet", href=f"static/{sheet}.css") for sheet in ("theme", "layout", "views")],
+        h.script(src="static/theme.js"),
+        h.script(src="bokeh/js/bokeh.min.js", defer=True),
+        h.script(src="static/main.js", type="module"),
+    ]
+    body = h.body(data_busy="true", data_figures=json.dumps(figures))[
+        h.header(".bar")[
+            h.span(".brand")[h.img(src="static/icon.svg", alt=""), "zonoscope"],
+            h.div("#title"),
+            h.button(on_click("show_samples"))["Samples…"],
+            h.button(".quiet", data_local="help", title="Help (?)", aria_label="Help")["?"],
+            h.button(".quiet", data_local="theme", title="Light or dark (T)", aria_label="Light or dark")[
+                "◐"
+            ],
+        ],
+        h.div(".bar")[h.div("#verdict", role="status"), h.div("#activity"), h.div("#controls")],
+        h.main[
+            _left(),
+            _centre(),
+            h.div(".card.right.scroll")[h.section("#why"), h.section("#decision"), h.section("#waterfall")],
+        ],
+        h.dialog("#dialog"),
+        _help(),
+        h.div("#notice", role="alert", popover="auto"),
+        h.div("#offline", hidden=True)["The connection to zonoscope is lost. Trying again…"],
+    ]
+    return str(h.html(lang="en")[head, body])

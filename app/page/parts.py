@@ -1,0 +1,104 @@
+"""Every part of the page, drawn from one scene: markup by element id, and each plot's data by name."""
+
+from typing import Any, NamedTuple
+
+import htpy as h
+
+from ...engine.debugging.stage import Stage
+from ...views.activation import activation
+from ...views.conditions import conditions, conditions_heading
+from ...views.decision import decision
+from ...views.drawing import Drawing, legend
+from ...views.figure import columns
+from ...views.graph import graph, graph_heading
+from ...views.markup import heading
+from ...views.projection import projection, projection_heading
+from ...views.scene import Scene
+from ...views.timeline import timeline
+from ...views.tree import tree, tree_heading
+from ...views.waterfall import waterfall
+from ...views.why import why
+from ..workbench.bench import Workbench
+from ..workbench.gather import Job, Urgency
+from ..workbench.view import Detail, View
+from . import toolbar
+from .detail import detail, detail_heading, detail_shown
+from .dialogs import Dialog
+
+
+class Parts(NamedTuple):
+    html: dict[str, str]
+    plots: dict[str, dict[str, Any]]
+
+
+def draw(
+    bench: Workbench,
+    view: View,
+    scene: Scene,
+    jobs: list[Job],
+    dialog: Dialog | None,
+    graph_size: tuple[int, int],
+) -> Parts:
+    moment, shown = view.moment, detail_shown(scene, view.selection.detail)
+    whole = view.stage if moment.cursor == moment.length else Stage(moment.trace, moment.length)
+    drawing = bench.worker.occupied or any(job.urgency is Urgency.PICTURE for job in jobs)
+    absent = (
+        "This branch is empty, so there is nothing to draw."
+        if scene.empty
+        else "Drawing…"
+        if drawing
+        else None
+    )
+    drawings: dict[str, Drawing | str | None] = {
+        "timeline": timeline(scene, whole),
+        "projection": projection(scene, scene.picture)
+        if scene.picture
+        else absent or "Nothing can be drawn.",
+        "activation": None,
+    }
+    if shown is Detail.ACTIVATION:
+        picture = scene.neuron_picture
+        drawings["activation"] = (
+            activation(scene, picture) if picture else absent or "Its range has overflowed."
+        )
+
+    of = f" of {moment.length:,}" if moment.cursor < moment.length else ""
+    html: dict[str, h.Node] = {
+        "title": toolbar.title(view),
+        "verdict": toolbar.verdict(scene),
+        "activity": toolbar.activity(bench, view, jobs),
+        "controls": toolbar.controls(bench, view),
+        "conditions-heading": conditions_heading(scene),
+        "conditions": conditions(scene),
+        "tree-heading": tree_heading(scene),
+        "tree": tree(scene),
+        "timeline-heading": heading("Timeline", f"fix {moment.cursor:,}{of}"),
+        "scrubber": toolbar.scrubber(moment),
+        "graph-heading": graph_heading(scene),
+        "graph": graph(scene, *graph_size),
+        "projection-heading": projection_heading(scene),
+        "detail-heading": detail_heading(scene, shown),
+        "detail": detail(scene, shown),
+        "why": why(scene),
+        "decision": decision(scene),
+        "waterfall": waterfall(scene),
+        "dialog": dialog.render(scene) if dialog else None,
+    }
+    html |= {
+        f"{name}-legend": legend(it) if isinstance(it, Drawing) else None for name, it in drawings.items()
+    }
+    return Parts(
+        {name: str(h.fragment[node]) for name, node in html.items()},
+        {name: _plot(it) for name, it in drawings.items()},
+    )
+
+
+def _plot(drawing: Drawing | str | None) -> dict[str, Any]:
+    """A drawing, a few words in its place, or nothing if the plot is hidden."""
+    if not isinstance(drawing, Drawing):
+        return {"placeholder": drawing} if drawing else {"hidden": True}
+    return {
+        "frame": list(drawing.frame),
+        "names": [drawing.x_name, drawing.y_name],
+        "sources": columns(drawing),
+    }

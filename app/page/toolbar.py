@@ -1,0 +1,101 @@
+"""The bars above the cards: the problem, its verdict, what is going on, and the controls."""
+
+import math
+
+import htpy as h
+
+from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES
+from ...engine.debugging.stage import Verdict
+from ...views.claim import claim
+from ...views.markup import on_change, on_click
+from ...views.numbers import count
+from ...views.scene import Scene
+from ..workbench.bench import RUNNING, Workbench
+from ..workbench.gather import Job
+from ..workbench.history import Moment
+from ..workbench.view import View
+
+_VERDICTS = {Verdict.UNSAT: "✓ Verified", Verdict.SAT: "✕ Counterexample", Verdict.UNKNOWN: "Not proved yet"}
+_STRATEGY_HINTS = {
+    "deepz": "One bound, and no fixes",
+    "surgeon": "Split a neuron at the root cause",
+    "random": "Bisect a random input",
+    "gradient": "Bisect the input with the largest width × gradient",
+}
+
+
+def title(view: View) -> h.Node:
+    problem = view.moment.trace.problem
+    return [
+        h.b(title=problem.name)[problem.name],
+        h.button(".link", on_click("show_property"), title="Show the whole property")[
+            claim(view.names, problem.property)
+        ],
+    ]
+
+
+def verdict(scene: Scene) -> h.Node:
+    stage = scene.stage
+    facts = [f"proved ≥ {scene.margin(stage.bound)}"] * math.isfinite(stage.bound)
+    facts += [f"smallest seen {scene.margin(stage.seen)}"] * math.isfinite(stage.seen)
+    pill = h.span(class_=["pill", stage.verdict.value])[_VERDICTS[stage.verdict]]
+    elsewhere = stage.refutation and stage.refutation.node != scene.node
+    return [
+        pill,
+        h.button(".link", on_click("select_node", stage.refutation.node))["show it"]
+        if stage.refutation and elsewhere
+        else None,
+        h.span(".muted")[f"margin: {', '.join(facts)}"] if facts else None,
+    ]
+
+
+def activity(bench: Workbench, view: View, jobs: list[Job]) -> h.Node:
+    label = bench.worker.activity
+    if label == RUNNING:
+        label = f"Running: {count(view.stage.fixes, 'fix', 'fixes')}, {len(view.stage.open_nodes):,} open"
+    label = label or (jobs[0].label if jobs else None)
+    return [h.span(".spinner"), f"{label}…"] if label else None
+
+
+def controls(bench: Workbench, view: View) -> h.Node:
+    tactic, moment, busy = view.tactic, view.moment, bench.worker.activity
+    can_go = moment.cursor < moment.length or view.stage.verdict is Verdict.UNKNOWN
+
+    def setting(name: str, label: str, values: range, hint: str) -> h.Element:
+        options = [h.option(value=value, selected=value == getattr(tactic, name))[value] for value in values]
+        return h.label(title=hint)[label, h.select(on_change(f"set_{name}"), aria_label=name)[options]]
+
+    def button(request: str, text: str, hint: str, enabled: bool, style: str | None = None) -> h.Element:
+        name = hint.split(":")[0].split(" (")[0]
+        return h.button(on_click(request), class_=style, title=hint, aria_label=name, disabled=not enabled)[
+            text
+        ]
+
+    strategies = [
+        h.option(value=name, selected=name == tactic.strategy, title=_STRATEGY_HINTS[name])[name]
+        for name in STRATEGIES
+    ]
+    settings = [
+        setting("k", "k", range(1, MOST_NEURONS_A_FIX + 1), "How many neurons each fix splits"),
+        setting(
+            "beta", "β", range(MOST_LAYERS_BACK + 1), "How many ReLU layers before the root cause to split"
+        ),
+    ]
+    return [
+        h.label(title=_STRATEGY_HINTS[tactic.strategy])[
+            "strategy", h.select(on_change("set_strategy"), aria_label="Strategy")[strategies]
+        ],
+        h.span(".settings")[settings if tactic.strategy == "surgeon" else None],
+        button("undo", "↶", "Undo (Ctrl+Z)", bool(bench.history.undos)),
+        button("redo", "↷", "Redo (Ctrl+Shift+Z)", bool(bench.history.redos)),
+        button("back", "◂ Back", "Back: show the trace one fix earlier (←)", moment.cursor > 0),
+        button("step", "Step ▸", "Step: make the next fix (→)", can_go, "primary"),
+        button("stop", "■ Stop", "Stop (Esc)", True, "go")
+        if busy
+        else button("run", "Run ▸▸", "Run: go on to a verdict (R)", can_go, "go"),
+    ]
+
+
+def scrubber(moment: Moment) -> h.Node:
+    limits = {"type": "range", "min": 0, "max": moment.length, "value": moment.cursor}
+    return h.input(on_change("scrub"), limits, disabled=not moment.length, aria_label="Number of fixes shown")

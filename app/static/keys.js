@@ -1,0 +1,34 @@
+// The keyboard. A key stands for a request to the server, or for the name of something the page does itself.
+
+const PLAIN = {
+  ArrowRight: ["step"],
+  ArrowLeft: ["back"],
+  ArrowUp: ["next_node", -1],
+  ArrowDown: ["next_node", 1],
+  Home: ["scrub", 0],
+  End: ["scrub", "end"],
+  Escape: ["stop"],
+  "[": ["next_layer", -1],
+  "]": ["next_layer", 1],
+  a: ["apply"],
+  c: ["next_condition", 1],
+  C: ["next_condition", -1],
+  j: ["next_candidate", 1],
+  k: ["next_candidate", -1],
+  r: ["run_or_stop"],
+  u: ["undo"],
+  U: ["redo"],
+  t: "theme",
+  "?": "help",
+};
+const WITH_CONTROL = { z: ["undo"], Z: ["redo"], y: ["redo"] };
+
+export function shortcut(event) {
+  const typing = event.target.matches("input:not([type=range]), textarea, select");
+  if (typing || document.querySelector("dialog[open]")) return undefined;
+  // Caps Lock must not count as Shift. AltGr, which some layouts need for brackets, reports Ctrl and Alt.
+  const letter = /^[a-z]$/i.test(event.key);
+  const key = !letter ? event.key : event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
+  if (event.altKey) return "[]".includes(key) ? PLAIN[key] : undefined;
+  return event.ctrlKey || event.metaKey ? WITH_CONTROL[key] : PLAIN[key];
+}

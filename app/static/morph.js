@@ -1,0 +1,28 @@
+// Updates an element to new markup in place, so that focus, scrolling and half-typed text survive a redraw.
+
+export function morph(element, html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  morphChildren(element, template.content);
+}
+
+function morphChildren(old, fresh) {
+  const wanted = [...fresh.childNodes];
+  wanted.forEach((node, index) => {
+    const present = old.childNodes[index];
+    if (!present) old.append(node);
+    else if (present.nodeName !== node.nodeName) present.replaceWith(node);
+    else if (present.isEqualNode(node)) return;
+    else if (node.nodeType === Node.ELEMENT_NODE) morphElement(present, node);
+    else present.nodeValue = node.nodeValue;
+  });
+  while (old.childNodes.length > wanted.length) old.lastChild.remove();
+}
+
+function morphElement(old, fresh) {
+  const value = fresh.value;
+  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  morphChildren(old, fresh);
+  if (old.matches("select, textarea, input:not([type=file], :active)")) old.value = value;
+}

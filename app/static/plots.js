@@ -1,0 +1,56 @@
+// The Bokeh figures. Each is built once; a new drawing only replaces its data and its ranges.
+
+const plots = new Map();
+
+export async function buildPlots(items) {
+  Bokeh.set_log_level("warn");
+  for (const item of items) {
+    const views = await Bokeh.embed.embed_item(item);
+    const figure = [...views][0].model;
+    const element = document.getElementById(`${figure.name}-plot`);
+    const plot = { figure, element, drawing: null };
+    plots.set(figure.name, plot);
+    element.addEventListener("dblclick", () => plot.drawing && fit(plot));
+  }
+  repaintPlots();
+}
+
+export function showPlot(name, news) {
+  const plot = plots.get(name);
+  plot.element.hidden = Boolean(news.hidden);
+  plot.element.classList.toggle("absent", !news.sources);
+  plot.element.querySelector(".placeholder").textContent = news.placeholder ?? "";
+  if (!news.sources) return;
+  const before = plot.drawing;
+  plot.drawing = news;
+  plot.element.querySelector(".x-name").textContent = news.names[0];
+  plot.element.querySelector(".y-name").textContent = news.names[1];
+  if (String(before?.frame) !== String(news.frame)) fit(plot);
+  paint(plot, colours());
+}
+
+export function repaintPlots() {
+  const colour = colours();
+  for (const plot of plots.values()) {
+    for (const axis of [...plot.figure.below, ...plot.figure.left]) axis.major_label_text_color = colour("muted");
+    if (plot.drawing) paint(plot, colour);
+  }
+}
+
+function colours() {
+  const style = getComputedStyle(document.documentElement);
+  const known = new Map();
+  return (ink) => known.get(ink) ?? known.set(ink, style.getPropertyValue(`--${ink}`).trim()).get(ink);
+}
+
+function paint({ figure, drawing }, colour) {
+  for (const [kind, data] of Object.entries(drawing.sources)) {
+    figure.document.get_model_by_name(`${figure.name}.${kind}`).data = { ...data, color: data.color.map(colour) };
+  }
+}
+
+function fit({ figure, drawing }) {
+  const [left, right, bottom, top] = drawing.frame;
+  figure.x_range.setv({ start: left, end: right });
+  figure.y_range.setv({ start: bottom, end: top });
+}

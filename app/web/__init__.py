@@ -1,0 +1,1 @@
+"""The server's side of HTTP and of the page's websocket."""

@@ -1,0 +1,51 @@
+"""The open tabs. A tab outlives its connection for a while, so a reload finds its work again."""
+
+import secrets
+from asyncio import TimerHandle, get_running_loop
+from dataclasses import replace
+
+from ...engine.debugging.options import Tactic
+from ..tab import Tab
+from ..workbench.bench import RUNNING
+from ..workbench.history import Moment
+
+_GRACE = 15 * 60
+"""Seconds for which a tab without a connection is kept."""
+
+
+class Tabs:
+    def __init__(self, opening: Moment, tactic: Tactic) -> None:
+        self._opening, self._tactic = opening, tactic
+        self._tabs: dict[str, Tab] = {}
+        self._expiries: dict[str, TimerHandle] = {}
+
+    def get(self, key: str) -> Tab | None:
+        return self._tabs.get(key)
+
+    def connect(self, key: str) -> tuple[str, Tab]:
+        """The tab with that key if it is waiting, a copy of it if it is connected, and otherwise a new tab."""
+        if key in self._expiries:
+            self._expiries.pop(key).cancel()
+            return key, self._tabs[key]
+        twin = self._tabs.get(key)
+        moment, tactic = (
+            (twin.bench.view.moment, twin.bench.view.tactic) if twin else (self._opening, self._tactic)
+        )
+        key = secrets.token_urlsafe(16)
+        self._tabs[key] = Tab(replace(moment, trace=moment.trace.prefix(moment.length)), tactic)
+        return key, self._tabs[key]
+
+    def disconnect(self, key: str) -> None:
+        if tab := self._tabs.get(key):
+            tab.changed = lambda: None
+            tab.bench.worker.stop(RUNNING)
+            self._expiries[key] = get_running_loop().call_later(_GRACE, self._drop, key)
+
+    def _drop(self, key: str) -> None:
+        del self._expiries[key]
+        self._tabs.pop(key).bench.worker.close()
+
+    def close(self) -> None:
+        for tab in self._tabs.values():
+            tab.bench.worker.close(wait=5)
+        self._tabs.clear()

@@ -1,0 +1,257 @@
+"""From a view to a scene. What is not in the cache yet becomes a job, in the order in which it is missed:
+the pictures first, then the diagnosis and the ranking, and last the previews of other candidates.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from ...engine.debugging.analyst import Analyst
+from ...engine.debugging.cache import Missing, Recall
+from ...engine.debugging.fixes import Bisection, Fix, Split
+from ...engine.debugging.refine import preview
+from ...engine.debugging.strategies import Candidate, Case, Obstacle, rank
+from ...engine.domain.abstractions import Abstractions
+from ...engine.domain.bounds import Bound, blame
+from ...engine.errors import InputError
+from ...engine.model.network import Neuron
+from ...engine.projection.axes import Axes, Kind, suggest
+from ...engine.projection.neuron import neuron_picture
+from ...engine.projection.pictures import close_up, overview
+from ...views.scene import Scene
+from .view import View
+
+T = TypeVar("T")
+
+_LISTED, _LISTED_ELSEWHERE = 4, 2
+
+
+class Urgency(IntEnum):
+    PICTURE = 0
+    DIAGNOSIS = 1
+    """Step needs these too, so it lets one finish."""
+    EXTRA = 2
+
+
+@dataclass(frozen=True)
+class Job:
+    key: Hashable
+    urgency: Urgency
+    label: str
+    run: Callable[[Analyst], object]
+
+
+def gather(view: View) -> tuple[Scene, list[Job]]:
+    """The scene as far as it is known, and the jobs that would add to it, most urgent first."""
+    gathering = _Gathering(view)
+    gathering.fill()
+    return gathering.scene, sorted(gathering.jobs, key=lambda job: job.urgency)
+
+
+class _Gathering:
+    def __init__(self, view: View) -> None:
+        self.selection, self.jobs = view.selection, list[Job]()
+        self._recall = replace(view.analyst, cache=Recall(view.analyst.cache))
+        stage, node, upcoming = view.stage, view.selection.node, view.moment.upcoming
+        trace, found = stage.trace, stage.refutation
+        decision = stage.decision_at(node) or (upcoming if upcoming and upcoming.node == node else None)
+        condition = self.selection.condition
+        if condition is None and found and found.node == node:
+            condition = found.counterexample.condition
+        elif condition is None:
+            condition = decision.condition if decision else trace.worst_condition(node)
+        tactic = decision.author.tactic if decision else view.tactic
+        self.scene = Scene(
+            view.names, stage, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
+        )
+        self.scene.step, self.scene.unfolded = self.selection.step, self.selection.unfolded
+
+    def _fetch(
+        self, key: tuple[Hashable, ...], urgency: Urgency, label: str, run: Callable[[Analyst], T]
+    ) -> T | None:
+        """The result of work that the analyst caches by itself."""
+        try:
+            return run(self._recall)
+        except Missing:
+            self.jobs.append(Job((self.scene.sub, *key), urgency, label, run))
+            return None
+
+    def _draw(self, key: tuple[Hashable, ...], run: Callable[[Analyst], T]) -> T | None:
+        """The result of work that is cached here."""
+        key = self.scene.sub, self.scene.condition, *key
+        boxed = self._fetch(
+            key, Urgency.PICTURE, "Drawing", lambda a: a.cache.remember(key, lambda: (run(a),))
+        )
+        return boxed[0] if boxed else None
+
+    def fill(self) -> None:
+        scene, sub = self.scene, self.scene.sub
+        scene.layer = self._layer()
+        scene.state = self._fetch(("state",), Urgency.PICTURE, "Bounding", lambda a: a.abstractions(sub))
+        if scene.state is None or scene.state.empty:
+            return
+        scene.bounds = self._fetch(("bounds",), Urgency.PICTURE, "Bounding", lambda a: a.bounds(sub)) or ()
+        if scene.bound is None:
+            return
+        self._diagnose()
+        self._rank(scene.state)
+        scene.layer, scene.neuron = self._layer(), self._neuron(scene.state, scene.bound)
+        self._pictures()
+        self._previews()
+
+    def _diagnose(self) -> None:
+        """Whatever real inputs the searches meet go into the trace."""
+        scene, trace = self.scene, self.scene.stage.trace
+        sub, condition = scene.sub, scene.condition
+        if sighting := self._fetch(("attack",), Urgency.DIAGNOSIS, "Attacking", lambda a: a.attack(sub)):
+            scene.sighting = sighting
+            trace.observe(scene.node, float(sighting.margins.min()), sighting.counterexample)
+            if scene.counterexample and self.selection.condition is None:
+                scene.condition = condition = scene.counterexample.condition
+        if (found := scene.counterexample) and found.condition == condition:
+            values = scene.network.run([torch.from_numpy(found.inputs)[None]])
+            layers = tuple(values[tensor][0] for tensor in scene.network.tensors)
+            if all(
+                float(layers[n.layer][n.position]) * (1 if active else -1) >= 0 for n, active in sub.phases
+            ):
+                scene.refuting = layers
+        elif not scene.proved or scene.bounds[condition].value > 0:
+            key = "diagnosis", condition
+            scene.diagnosis = self._fetch(
+                key, Urgency.DIAGNOSIS, "Diagnosing", lambda a: a.diagnosis(sub, condition)
+            )
+            if scene.diagnosis and scene.diagnosis.probes:
+                trace.observe(scene.node, scene.diagnosis.probes[0].margin, scene.diagnosis.counterexample)
+
+    def _rank(self, state: Abstractions) -> None:
+        scene, neuron = self.scene, self.selection.neuron
+        if not (scene.decision or scene.fixable):
+            return
+        if not scene.proved:
+            case, tactic = Case.of(scene.stage.trace, scene.node, scene.condition), scene.tactic
+            scene.ranking = self._fetch(
+                (case, tactic), Urgency.DIAGNOSIS, "Ranking", lambda a: rank(a, case, tactic)
+            )
+        chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+        picked = _fix_of(state, neuron) if neuron else None
+        scene.fix = picked or (None if isinstance(chosen, Obstacle) else chosen)
+        if scene.ranking is None:
+            return
+        listed = list(scene.ranking.candidates[: max(_LISTED, scene.tactic.k)])
+        elsewhere = list(scene.ranking.elsewhere[: _LISTED_ELSEWHERE if listed else _LISTED])
+        # A person's pick is listed too, even if the strategy would not have listed it.
+        for extra in (
+            n for fix in (chosen, picked) if isinstance(fix, Split | Bisection) for n in fix.neurons
+        ):
+            if all(extra not in candidate.fix.neurons for candidate in listed + elsewhere):
+                same_layer = not listed or listed[0].fix.neurons[0].layer == extra.layer
+                (listed if same_layer and listed else elsewhere).extend(self._candidate(state, extra))
+        scene.listed, scene.listed_elsewhere = tuple(listed), tuple(elsewhere)
+
+    def _candidate(self, state: Abstractions, neuron: Neuron) -> list[Candidate]:
+        sub, condition, fix = self.scene.sub, self.scene.condition, _fix_of(state, neuron)
+        scores = self._fetch(
+            ("influence", condition), Urgency.DIAGNOSIS, "Ranking", lambda a: a.influences(sub, condition)
+        )
+        if fix is None or scores is None:
+            return []
+        ranges = state if isinstance(fix, Bisection) else state.relaxations[neuron.layer]
+        lower, upper = float(ranges.lower[neuron.position]), float(ranges.upper[neuron.position])
+        by_width = isinstance(fix, Bisection) and self.scene.tactic.strategy == "gradient"
+        score = float(scores[neuron.layer][neuron.position]) * (upper - lower if by_width else 1)
+        return [Candidate(fix, lower, upper, np.nan if self.scene.tactic.strategy == "random" else score)]
+
+    def _layer(self) -> int:
+        """The selected layer, or else that of the selected neuron, of the next fix or of the last one."""
+        scene, selection, trace = self.scene, self.selection, self.scene.stage.trace
+        if selection.layer is not None:
+            return selection.layer
+        if selection.neuron:
+            return selection.neuron.layer
+        if scene.counterexample:
+            return 0
+        if fix := scene.fix or (scene.decision.fix if scene.decision else None):
+            return fix.neurons[0].layer
+        if scene.node >= trace.roots:
+            return trace.decision(trace.origin[scene.node]).fix.neurons[0].layer
+        return scene.network.depth
+
+    def _neuron(self, state: Abstractions, bound: Bound) -> Neuron | None:
+        """The neuron whose activation is shown: one in play near the selected layer, or the most blamed there."""
+        scene = self.scene
+        in_play = [self.selection.neuron] if self.selection.neuron else []
+        in_play += [*(scene.fix.neurons if scene.fix else ()), *(p.neuron for p in scene.sub.phases[-1:])]
+        near = [layer for layer in (scene.layer, scene.layer - 1) if layer in state.relaxations][:1]
+        layers = near or list(state.relaxations)
+        if neuron := next((neuron for neuron in in_play if neuron.layer in layers), None):
+            return neuron
+        shares = {layer: np.nan_to_num(blame(state, bound, layer)) for layer in layers}
+        layer = max(shares, key=lambda layer: shares[layer].max(), default=None)
+        return None if layer is None else Neuron(layer, int(shares[layer].argmax()))
+
+    def _pictures(self) -> None:
+        scene, trace = self.scene, self.scene.stage.trace
+        sub, condition, diagnosis = scene.sub, scene.condition, scene.diagnosis
+        scene.suggestions = self._draw(("axes",), lambda a: suggest(a, sub, condition)) or {}
+        if not scene.suggestions:
+            return
+        usual = [self._usual_axes(layer) for layer in range(scene.network.depth + 1)]
+        scene.thumbnails = self._draw(("overview",), lambda a: overview(a, sub, condition, usual)) or ()
+
+        axes = usual[scene.layer]
+        in_play = [cut.position for cut in sub.cuts[-1:] if scene.layer == 0]
+        in_play += [phase.neuron.position for phase in sub.phases[-1:] if phase.neuron.layer == scene.layer]
+        if (
+            scene.neuron
+            and scene.neuron.layer in (scene.layer, scene.layer - 1)
+            and scene.layer < scene.network.depth
+        ):
+            in_play.append(scene.neuron.position)
+        in_play += [
+            n.position for n in (scene.fix.neurons[:1] if scene.fix else ()) if n.layer == scene.layer
+        ]
+        if in_play and scene.network.size(scene.layer) > 2 and axes.kind is Kind.NEURONS:
+            first, second, *_ = dict.fromkeys([*reversed(in_play), *axes.picks])
+            axes = Axes(scene.layer, Kind.NEURONS, (first, second))
+        scene.axes = chosen = self.selection.axes.get(scene.layer, axes)
+        above = trace.parent(scene.node)
+        parent = None if above is None else trace.subproblem(above)
+        scene.picture = self._draw((chosen, parent), lambda a: close_up(a, sub, parent, condition, chosen))
+        if neuron := scene.neuron:
+            key = neuron, diagnosis is not None
+            scene.neuron_picture = self._draw(
+                key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis)
+            )
+
+    def _usual_axes(self, layer: int) -> Axes:
+        neurons = self.scene.suggestions[layer, Kind.NEURONS]
+        wide = self.scene.network.size(layer) > 2
+        return self.scene.suggestions.get((layer, Kind.MARGINS), neurons) if wide else neurons
+
+    def _previews(self) -> None:
+        scene, trace = self.scene, self.scene.stage.trace
+        if scene.decision:
+            scene.previews[scene.decision.fix] = tuple(map(trace.outcome, scene.decision.children))
+        others = [candidate.fix for candidate in scene.listed + scene.listed_elsewhere]
+        for fix in dict.fromkeys([scene.fix, *others] if scene.fix else others):
+            if fix not in scene.previews:
+                self._preview(fix, Urgency.DIAGNOSIS if fix == scene.fix else Urgency.EXTRA)
+
+    def _preview(self, fix: Fix, urgency: Urgency) -> None:
+        sub, outcome = self.scene.sub, self.scene.outcome
+        if outcomes := self._fetch((fix,), urgency, "Previewing", lambda a: preview(a, sub, outcome, fix)):
+            self.scene.previews[fix] = outcomes
+
+
+def _fix_of(state: Abstractions, neuron: Neuron) -> Fix | None:
+    """The split of an undecided neuron or the bisection of an input, if there is one."""
+    fix = Split((neuron,)) if neuron.layer else Bisection.of(state, neuron.position)
+    try:
+        fix.check(state)
+    except InputError:
+        return None
+    return fix

@@ -1,0 +1,80 @@
+"""Where a person is in a trace, and the moments that undo and redo return to."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ...engine.debugging.stage import Stage
+from ...engine.debugging.trace import Decision, Trace
+
+_MOST_UNDOS = 500
+
+
+class SampleChoice(NamedTuple):
+    name: str
+    digit: int | None
+    radius: float | None
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The first `length` fixes of a trace, of which the first `cursor` are on screen.
+
+    A trace only grows, so many moments can share one. Moving the cursor loses nothing.
+    """
+
+    trace: Trace
+    length: int
+    cursor: int
+    sample: SampleChoice | None = None
+    diverged: bool = False
+    """Whether the strategy was changed behind the end, so that Step decides afresh and does not replay."""
+
+    @staticmethod
+    def at_end(trace: Trace, sample: SampleChoice | None = None) -> "Moment":
+        return Moment(trace, trace.fixes, trace.fixes, sample)
+
+    @property
+    def upcoming(self) -> Decision | None:
+        """The recorded decision that Step would replay."""
+        return self.trace.decision(self.cursor) if self.cursor < self.length and not self.diverged else None
+
+    def stage(self) -> Stage:
+        return Stage(self.trace, self.cursor)
+
+    def draft(self) -> Trace:
+        """A trace that ends at the cursor and may be extended without changing any moment."""
+        return self.trace if self.trace.fixes == self.cursor else self.trace.prefix(self.cursor)
+
+    def extended(self, draft: Trace) -> "Moment":
+        return replace(self, trace=draft, length=draft.fixes, cursor=draft.fixes, diverged=False)
+
+
+class Mark(NamedTuple):
+    """A moment, with the node that was selected in it."""
+
+    moment: Moment
+    node: int
+
+
+class History:
+    def __init__(self) -> None:
+        self.undos: deque[Mark] = deque(maxlen=_MOST_UNDOS)
+        self.redos: deque[Mark] = deque()
+
+    def record(self, before: Mark) -> None:
+        self.undos.append(before)
+        self.redos.clear()
+
+    def undo(self, now: Mark) -> Mark | None:
+        return _move(self.undos, self.redos, now)
+
+    def redo(self, now: Mark) -> Mark | None:
+        return _move(self.redos, self.undos, now)
+
+
+def _move(source: deque[Mark], sink: deque[Mark], now: Mark) -> Mark | None:
+    if not source:
+        return None
+    sink.append(now)
+    return source.pop()

@@ -1,0 +1,96 @@
+"""Everything that decides what a tab shows, as one immutable value that threads can hand to each other."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from ...engine.debugging.analyst import Analyst
+from ...engine.debugging.options import Tactic
+from ...engine.debugging.stage import Stage
+from ...engine.model.network import Neuron
+from ...engine.projection.axes import Axes
+from ...views.names import Names
+from .history import Moment
+
+
+class Detail(StrEnum):
+    """What the panel beside the large projection shows."""
+
+    ACTIVATION = "activation"
+    MAP = "map"
+    INPUT = "input"
+    COUNTEREXAMPLE = "counterexample"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What a person has chosen. A choice that is None follows the engine's suggestion."""
+
+    node: int = 0
+    condition: int | None = None
+    layer: int | None = None
+    step: int | None = None
+    neuron: Neuron | None = None
+    detail: Detail | None = None
+    axes: dict[int, Axes] = field(default_factory=dict)
+    unfolded: frozenset[tuple[int, ...]] = frozenset()
+
+
+@dataclass(frozen=True)
+class View:
+    moment: Moment
+    stage: Stage
+    analyst: Analyst
+    names: Names
+    tactic: Tactic
+    selection: Selection
+
+    @staticmethod
+    def of(moment: Moment, tactic: Tactic, node: int | None = None) -> "View":
+        problem, stage = moment.trace.problem, moment.stage()
+        selection = Selection(most_urgent(stage, 0) if node is None else node)
+        return View(moment, stage, Analyst(problem, moment.trace.search), Names(problem), tactic, selection)
+
+    def choosing(self, selection: Selection) -> "View":
+        return replace(self, selection=selection)
+
+    def at(self, node: int) -> "View":
+        """Select another node. The layer and the axes stay, and so does the condition while it is open there."""
+        old, trace = self.selection, self.stage.trace
+        if node == old.node:
+            return self
+        same_box = (
+            old.node < len(trace.bound) and trace.subproblem(old.node).region == trace.subproblem(node).region
+        )
+        keeps = same_box and old.condition is not None and trace.outcome(node).bounds[old.condition] <= 0
+        return self.choosing(
+            replace(
+                old,
+                node=node,
+                condition=old.condition if keeps else None,
+                neuron=None,
+                detail=None if old.detail is Detail.COUNTEREXAMPLE else old.detail,
+                axes=old.axes if same_box else {},
+            )
+        )
+
+    def moved(self, moment: Moment, node: int | None = None) -> "View":
+        """Show another moment, at `node` or else where the work goes on."""
+        if moment.trace.problem is not self.moment.trace.problem:
+            return View.of(moment, self.tactic, node)
+        stage, old = moment.stage(), self.selection
+        if node is None and moment.upcoming and not stage.refutation:
+            node = moment.upcoming.node
+        elif node is None:
+            node = most_urgent(stage, moment.trace.size(moment.cursor - 1) if moment.cursor else 0)
+        # Node numbers may mean other nodes in another moment, so the move starts from the old node's root.
+        root = self.stage.trace.subproblem(old.node).region
+        condition = old.condition if node != root or old.node == root else None
+        start = replace(old, node=root, neuron=None, condition=condition)
+        return replace(self, moment=moment, stage=stage, selection=start).at(node)
+
+
+def most_urgent(stage: Stage, otherwise: int) -> int:
+    """The node with the counterexample, or else the open one with the worst bound."""
+    if stage.refutation:
+        return stage.refutation.node
+    return stage.open_nodes[0] if stage.open_nodes else otherwise

@@ -1,0 +1,152 @@
+"""A tab's one background thread. It carries out orders in turn, and between them fills in the scene."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+from ...engine.checkpoint import Checkpoint
+from ...engine.errors import InputError, Interrupted
+from .gather import Job, Urgency, gather
+from .view import View
+
+_LOG = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """Work that changes the moment. A long one has a label, and lets a diagnosis under way finish first."""
+
+    run: Callable[[Checkpoint], None]
+    label: str | None = None
+
+
+class Worker:
+    def __init__(
+        self, view: Callable[[], View], changed: Callable[[], None], complain: Callable[[str], None]
+    ) -> None:
+        self._view, self._changed, self._complain = view, changed, complain
+        self._wake = threading.Condition()
+        self._orders: deque[Order] = deque()
+        """The first is the one being carried out."""
+        self._abandoned: set[Order] = set()
+        self._tried: tuple[View | None, set[Hashable]] = None, set()
+        self._poked, self._closed = True, False
+        self._thread = threading.Thread(target=self._serve, name="zonoscope worker", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    @property
+    def activity(self) -> str | None:
+        with self._wake:
+            return next((order.label for order in self._orders if order.label), None)
+
+    @property
+    def occupied(self) -> bool:
+        return bool(self._orders)
+
+    def order(self, order: Order) -> None:
+        with self._wake:
+            self._orders.append(order)
+            self.poke()
+
+    def poke(self) -> None:
+        """Say that the view has changed."""
+        with self._wake:
+            self._poked = True
+            self._wake.notify_all()
+
+    def stop(self, label: str | None = None) -> None:
+        """Abandon the long orders, or those with one label. What they have finished is kept."""
+        with self._wake:
+            self._abandoned.update(
+                order for order in self._orders if order.label and label in (None, order.label)
+            )
+
+    def close(self, wait: float = 0) -> None:
+        self._closed = True
+        self.poke()
+        if wait:
+            self._thread.join(wait)
+
+    def pending(self, view: View, jobs: list[Job]) -> list[Job]:
+        """The jobs that have not had their turn. One that failed is not tried again for the same view."""
+        last, tried = self._tried
+        return [job for job in jobs if last is not view or job.key not in tried]
+
+    def fill_in(self, checkpoint: Checkpoint) -> None:
+        """For a long order to call: do the jobs that the view cannot be shown without."""
+        while (found := self._next_job()) and found[1].urgency is not Urgency.EXTRA:
+            self._do(*found, lambda _: checkpoint())
+            checkpoint()
+
+    def _serve(self) -> None:
+        while not self._closed:
+            if self._orders:
+                self._carry_out(self._orders[0])
+                continue
+            with self._wake:
+                self._poked = False
+            if found := self._next_job():
+                self._do(*found, self._give_way)
+                continue
+            with self._wake:
+                self._wake.wait_for(lambda: self._poked)
+
+    def _carry_out(self, order: Order) -> None:
+        def checkpoint() -> None:
+            if self._closed or order in self._abandoned:
+                raise Interrupted
+
+        def run() -> None:
+            checkpoint()
+            order.run(checkpoint)
+
+        self._guarded(run)
+        with self._wake:
+            self._abandoned.discard(self._orders.popleft())
+        self._changed()
+
+    def _give_way(self, job: Job) -> None:
+        with self._wake:
+            hurried = any(not order.label or order in self._abandoned for order in self._orders)
+            if self._closed or hurried or (self._orders and job.urgency is not Urgency.DIAGNOSIS):
+                raise Interrupted
+
+    def _next_job(self) -> tuple[View, Job] | None:
+        view, jobs = self._view(), list[Job]()
+        self._guarded(lambda: jobs.extend(self.pending(view, gather(view)[1])))
+        return (view, jobs[0]) if jobs else None
+
+    def _do(self, view: View, job: Job, give_way: Callable[[Job], None]) -> None:
+        def checkpoint() -> None:
+            nonlocal view
+            give_way(job)
+            if (latest := self._view()) is not view:
+                wanted = gather(latest)[1] if latest.analyst is view.analyst else []
+                # A diagnosis that is still wanted is not thrown away just to draw another layer first.
+                if not any(
+                    other.key == job.key for other in (wanted[:1] if job.urgency is Urgency.EXTRA else wanted)
+                ):
+                    raise Interrupted
+                view = latest
+
+        if self._guarded(lambda: job.run(view.analyst.watched(checkpoint))):
+            last, tried = self._tried
+            self._tried = view, (tried if last is view else set()) | {job.key}
+            self._changed()
+
+    def _guarded(self, run: Callable[[], object]) -> bool:
+        """Whether the work came to an end, good or bad, without being interrupted."""
+        try:
+            run()
+        except Interrupted:
+            return False
+        except InputError as error:
+            self._complain(str(error))
+        except Exception as error:
+            _LOG.exception("background work failed")
+            self._complain(f"zonoscope has a bug ({type(error).__name__}: {error}). Your work is intact.")
+        return True

@@ -1,0 +1,107 @@
+"""The projection of a layer's abstraction, with everything that is drawn in and around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..debugging.analyst import Analyst
+from ..domain.forms import Array
+from ..domain.polygon import Polygon, project
+from ..domain.subproblem import SubProblem
+from .axes import Axes, Kind, Plane, plane_of
+from .regions import Frame, Territory, Unsafe, territories, unsafe_region
+from .samples import abstract_points, executions
+
+_MARGIN = 0.12
+_WIDE_MARGIN = 1.1
+"""Around the input box of a classifier of the plane, to show the decision regions next to it."""
+
+
+def _nowhere() -> Array:
+    return np.zeros((0, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Points and vertices have shape [count, 2]."""
+
+    axes: Axes
+    plane: Plane
+    frame: Frame
+    polygon: Array
+    """Holds the whole abstraction, under every split."""
+    executions: Array
+    unsafe: Unsafe | None
+    territories: tuple[Territory, ...]
+    parent: Array = field(default_factory=_nowhere)
+    harmless: Array = field(default_factory=_nowhere)
+    violating: Array = field(default_factory=_nowhere)
+    """With `harmless`: sampled points of the abstraction, where no unsafe region can be shaded."""
+
+
+def overview(analyst: Analyst, sub: SubProblem, condition: int, axes: Sequence[Axes]) -> tuple[Picture, ...]:
+    """Small pictures of several layers, which share one set of executions."""
+    planes = [plane_of(analyst, sub, each) for each in axes]
+    polygons = [_polygon(analyst, sub, each.layer, plane) for each, plane in zip(axes, planes, strict=True)]
+    values = executions(analyst, sub, _corners(analyst, sub, polygons, max(64 // len(axes), 1)))
+    return tuple(
+        _picture(
+            analyst, sub, condition, each, plane, polygon.vertices, plane(values[each.layer]), _nowhere()
+        )
+        for each, plane, polygon in zip(axes, planes, polygons, strict=True)
+    )
+
+
+def close_up(
+    analyst: Analyst, sub: SubProblem, parent: SubProblem | None, condition: int, axes: Axes
+) -> Picture:
+    """The large picture of one layer, with the outline that the parent had on the same axes."""
+    plane, state = plane_of(analyst, sub, axes), analyst.abstractions(sub)
+    polygon = _polygon(analyst, sub, axes.layer, plane)
+    real = plane(executions(analyst, sub, _corners(analyst, sub, [polygon], 48))[axes.layer])
+    outline = _polygon(analyst, parent, axes.layer, plane).vertices if parent else _nowhere()
+    picture = _picture(analyst, sub, condition, axes, plane, polygon.vertices, real, outline)
+    if picture.unsafe or state.symbols(axes.layer) == len(state.free) or not len(polygon.extremes):
+        return picture
+    points, violating = abstract_points(analyst, sub, condition, axes.layer, polygon.extremes)
+    return replace(picture, harmless=plane(points[~violating]), violating=plane(points[violating]))
+
+
+def _polygon(analyst: Analyst, sub: SubProblem, layer: int, plane: Plane) -> Polygon:
+    analyst.checkpoint()
+    state = analyst.abstractions(sub)
+    return project(state.forms(layer, plane.rows, plane.offsets), state.constraints)
+
+
+def _corners(analyst: Analyst, sub: SubProblem, polygons: Sequence[Polygon], each: int) -> Array:
+    """The input symbols of a few extreme points of each polygon."""
+    random, inputs = analyst.random(sub, "corners"), len(analyst.abstractions(sub).free)
+    return np.vstack([random.permutation(polygon.extremes[:, :inputs])[:each] for polygon in polygons])
+
+
+def _picture(
+    analyst: Analyst,
+    sub: SubProblem,
+    condition: int,
+    axes: Axes,
+    plane: Plane,
+    polygon: Array,
+    real: Array,
+    parent: Array,
+) -> Picture:
+    network, region = analyst.problem.network, analyst.problem.property.regions[sub.region]
+    real = real[np.isfinite(real).all(axis=1)]
+    if (
+        axes.layer == 0
+        and axes.kind is Kind.NEURONS
+        and network.size(0) == 2
+        and region.favourite is not None
+    ):
+        box = np.stack([plane(end[None])[0] for end in (region.lower, region.upper)])
+        wide = Frame.around(box, _WIDE_MARGIN)
+        if len(found := territories(network, axes.picks, wide, Frame.around(box, 0.1))) > 1:
+            return Picture(axes, plane, wide, polygon, real, None, found, parent)
+    frame = Frame.around(np.vstack([polygon, parent]), _MARGIN)
+    unsafe = unsafe_region(network, region.conditions, condition, axes, frame)
+    return Picture(axes, plane, frame, polygon, real, unsafe, (), parent)

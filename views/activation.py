@@ -1,0 +1,51 @@
+"""One neuron's activation, with the parallelogram that stands for it."""
+
+import numpy as np
+
+from ..engine.model.network import Neuron
+from ..engine.projection.neuron import NeuronPicture
+from .drawing import Area, Dots, Drawing, Ink, Line, Text
+from .numbers import brief
+from .scene import Scene
+
+
+def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
+    (layer, position), frame, names = picture.neuron, picture.frame, scene.names
+    kind = names.step(layer)
+    before, after = names.neuron(picture.neuron), names.neuron(Neuron(layer + 1, position))
+    drawing = Drawing(frame, f"{before} (before)", f"{after} (after)")
+    for low, high in picture.violating:
+        band = np.array([[frame.left, low], [frame.right, low], [frame.right, high], [frame.left, high]])
+        meaning = "leads to a violation" + (
+            ", others as in the witness" if scene.network.size(layer) > 2 else ""
+        )
+        drawing.add(Area((band,), Ink.VIOLATION, 0.13), meaning)
+    if picture.noise:
+        drawing.add(Area((picture.parallelogram,), Ink.ABSTRACTION, 0.16), "parallelogram")
+        drawing.add(Line.around(picture.parallelogram, Ink.ABSTRACTION))
+    else:
+        drawing.add(Line(picture.parallelogram[:2], Ink.ABSTRACTION, 6), "its range here")
+    drawing.add(Line(picture.curve, Ink.REAL, 1.8), f"true {kind}")
+    drawing.add(Text(frame.left, frame.top, _formula(scene, picture), Ink.ABSTRACTION, shift=(8, -10)))
+
+    if picture.witness is not None:
+        x, y = picture.witness
+        drawing.add(Dots(picture.witness[None], Ink.VIOLATION, 10), "witness")
+        true = float(np.interp(x, *picture.curve.T))
+        if abs(y - true) > 0.04 * (frame.top - frame.bottom):
+            drawing.add(Line(np.array([[x, y], [x, true]]), Ink.VIOLATION, 1.3, dashed=True))
+            text = f"the witness takes {brief(y, picture.noise)}, not {brief(true, picture.noise)}"
+            drawing.add(Text(frame.right, frame.bottom, text, Ink.VIOLATION, "right", (-8, 11)))
+    return drawing
+
+
+def _formula(scene: Scene, picture: NeuronPicture) -> str:
+    width = picture.upper - picture.lower
+    if picture.noise:
+        offset = f"{'−' if picture.offset < 0 else '+'} {brief(abs(picture.offset), width)}"
+        return f"y = {brief(picture.slope)}x {offset} ± {brief(picture.noise)}"
+    split = any(phase.neuron == picture.neuron for phase in scene.sub.phases)
+    line = (
+        "x" if picture.slope == 1 else f"{brief(picture.slope)}x" if picture.slope else brief(picture.offset)
+    )
+    return f"{'split' if split else 'decided'}, so exact: y = {line}"

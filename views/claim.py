@@ -1,0 +1,112 @@
+"""The property in plain words."""
+
+from torch import Tensor
+
+from ..engine.model.property import Condition, Property, Region
+from .names import Names
+from .numbers import brief, count, precise, superscript
+
+_MOST_TERMS = 4
+
+
+def _sum(names: Names, terms: list[tuple[int, float]]) -> str:
+    parts = [
+        f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else brief(abs(weight))}{names.output(position)}"
+        for position, weight in terms[:_MOST_TERMS]
+    ]
+    text = " ".join(parts).removeprefix("+ ") + (" + …" if len(terms) > _MOST_TERMS else "")
+    return f"−{text[2:]}" if text.startswith("− ") else text
+
+
+def _terms(row: Tensor) -> list[tuple[int, float]]:
+    positions = row.nonzero()[:, 0]
+    return list(zip(positions.tolist(), row[positions].tolist(), strict=True))
+
+
+def _constant(value: float) -> str:
+    return f"{value + 0:.6g}".replace("-", "−")
+
+
+def margin_of(names: Names, condition: Condition, row: int) -> str:
+    """The quantity that one inequality keeps positive: "y₀ − y₁"."""
+    terms, offset = (
+        sorted(_terms(condition.rows[row]), key=lambda term: term[1] < 0),
+        float(condition.offsets[row]),
+    )
+    if not terms:
+        return _constant(offset)
+    if offset > 0 and terms[0][1] < 0:
+        return f"{_constant(offset)} − {_sum(names, terms)[1:]}"
+    return _sum(names, terms) + (f" {'−' if offset < 0 else '+'} {_constant(abs(offset))}" if offset else "")
+
+
+def _requirement(names: Names, condition: Condition, row: int) -> str:
+    terms, offset = _terms(condition.rows[row]), float(condition.offsets[row])
+    above, below = ("≥", "≤") if condition.strict[row] else (">", "<")
+    left, right = [term for term in terms if term[1] > 0], [(k, -weight) for k, weight in terms if weight < 0]
+    if not left:
+        return f"{_sum(names, right) or 0} {below} {_constant(offset)}"
+    if not right:
+        return f"{_sum(names, left)} {above} {_constant(-offset)}"
+    shift = f" {'+' if offset < 0 else '−'} {_constant(abs(offset))}" if offset else ""
+    return f"{_sum(names, left)} {above} {_sum(names, right)}{shift}"
+
+
+def requirement(names: Names, condition: Condition) -> str:
+    """What must hold for the outputs to be safe from one condition: "y₀ > y₁"."""
+    rows, outputs = condition.rows.shape
+    if (
+        rows == outputs - 1 > 1
+        and not condition.offsets.any()
+        and bool((condition.rows.sum(dim=1) == 0).all())
+    ):
+        used = condition.rows.count_nonzero(dim=0)
+        column = condition.rows[:, (common := int(used.argmax()))]
+        if int(used.sum()) == 2 * rows and bool(used.all()) and abs(int(column.sign().sum())) == rows:
+            return f"{names.output(common)} is not {'least' if column[0] > 0 else 'greatest'}"
+    listed = " or ".join(_requirement(names, condition, row) for row in range(min(rows, _MOST_TERMS)))
+    return listed + (f" or {rows - _MOST_TERMS} more" if rows > _MOST_TERMS else "")
+
+
+def _outputs(names: Names, region: Region) -> str:
+    conditions = region.conditions
+    rivals = (
+        {int(condition.rows.argmin()) for condition in conditions} if region.favourite is not None else set()
+    )
+    if region.favourite is not None and len(rivals) == conditions[0].rows.shape[1] - 1 > 1:
+        return f"{names.label(region.favourite)} wins"
+    if len(conditions) > _MOST_TERMS:
+        return f"{requirement(names, conditions[0])} and {len(conditions) - 1:,} more conditions hold"
+    parts = [requirement(names, condition) for condition in conditions]
+    return " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
+
+
+def _inputs(names: Names, region: Region) -> str:
+    widths = region.upper - region.lower
+    if names.image:
+        moving = int(widths.count_nonzero())
+        which = "each pixel" if moving == len(widths) else f"{count(moving, 'pixel value')} each"
+        return f"every image with {which} within ±{brief(float(widths.max()) / 2)}"
+    sides = [
+        f"[{precise(lower, upper - lower)}, {precise(upper, upper - lower)}]"
+        for lower, upper in zip(region.lower[:64].tolist(), region.upper[:64].tolist(), strict=True)
+    ]
+    if len(set(sides)) == 1 and len(sides) == len(widths):
+        return f"every x in {sides[0]}{superscript(len(sides)) if len(sides) > 1 else ''}"
+    if len(sides) <= 2:
+        return f"every x in {' × '.join(sides)}"
+    return f"every x in a box of {len(widths):,} inputs"
+
+
+def region_claim(names: Names, region: Region) -> str:
+    return f"{_outputs(names, region)} for {_inputs(names, region)}"
+
+
+def claim(names: Names, property: Property) -> str:
+    """The whole property in one line."""
+    regions = property.regions
+    if len(regions) == 1:
+        return region_claim(names, regions[0])
+    asked = {_outputs(names, region) for region in regions[:17]}
+    outputs = asked.pop() if len(asked) == 1 and len(regions) <= 17 else "the outputs are safe"
+    return f"{outputs} throughout {len(regions):,} input boxes"

@@ -1,0 +1,73 @@
+"""Each condition of the property, with its bound, the smallest margin seen and its status."""
+
+import math
+from collections.abc import Iterator
+
+import htpy as h
+
+from .claim import requirement
+from .markup import as_button, heading
+from .scene import Scene
+
+_MOST_ROWS = 60
+
+
+def conditions_heading(scene: Scene) -> h.Node:
+    whole = scene.node < scene.stage.trace.roots
+    return heading("Conditions", "worst first" if whole else "in this branch")
+
+
+def conditions(scene: Scene) -> h.Node:
+    """Those of the selected sub-problem, and those of the other input boxes at their roots."""
+    trace, own = scene.stage.trace, scene.sub.region
+    first = max(own - _MOST_ROWS // 4, 0)
+    rows: list[h.Element] = []
+    for region in range(first, min(first + _MOST_ROWS // 2, trace.roots)):
+        if trace.roots > 1:
+            rows.append(h.tr(".group")[h.td(colspan=3)[f"input box {region + 1} of {trace.roots:,}"]])
+        rows += _rows(
+            scene, scene.node if region == own else region, region, _MOST_ROWS if region == own else 9
+        )
+    return h.table(".conditions")[
+        h.thead[
+            h.tr[
+                h.th["must hold"],
+                h.th(title="The proved lower bound of the margin. Above 0, the condition holds.")["bound"],
+                h.th(title="The smallest margin of a real input. At 0 or below, the condition fails.")[
+                    "seen"
+                ],
+            ]
+        ],
+        h.tbody[rows],
+    ]
+
+
+def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element]:
+    stage, here = scene.stage, node == scene.node
+    outcome, listed = stage.trace.outcome(node), scene.problem.property.regions[region].conditions
+    found = stage.refutation.counterexample if stage.refutation and stage.refutation.node == node else None
+    order = sorted(
+        range(len(listed)), key=lambda k: (not (found and found.condition == k), outcome.bounds[k])
+    )
+    shown = order[:most] + ([scene.condition] if here and scene.condition not in order[:most] else [])
+    for k in shown:
+        bound = outcome.bounds[k]
+        seen = scene.seen[k] if here else outcome.seen if len(listed) == 1 else math.inf
+        if (found and found.condition == k) or (stage.refutation and seen < 0):
+            sign, style, status = "✕", "refuted", "violated"
+        elif bound > 0 or stage.subtree_bounds[node] > 0:
+            sign, style, status = "✓", "proved", "proved" if bound > 0 else "proved by the branches"
+        else:
+            sign, style, status = "○", "open", "not proved yet"
+        text = requirement(scene.names, listed[k])
+        yield h.tr(
+            as_button("select_condition", node, k),
+            class_=[style, {"selected": here and k == scene.condition}],
+            title=f"{text}: {status}",
+        )[
+            h.td[h.span(".sign")[sign], text],
+            h.td(class_="good" if bound > 0 else "bad")[scene.margin(bound) if math.isfinite(bound) else "–"],
+            h.td[scene.margin(seen) if math.isfinite(seen) else "–"],
+        ]
+    if len(listed) > len(shown):
+        yield h.tr(".group")[h.td(colspan=3)[f"{len(listed) - len(shown):,} more, with higher bounds"]]

@@ -1,0 +1,162 @@
+"""A split decision, past or next: who makes it, the ranked candidates, and the bounds before and after."""
+
+import math
+from collections.abc import Iterator
+
+import htpy as h
+
+from ..engine.debugging.fixes import Bisection, Fix, Split
+from ..engine.debugging.strategies import Candidate, Obstacle
+from ..engine.debugging.trace import Author, Outcome
+from .markup import as_button, heading, note, on_click, waiting
+from .names import abstraction
+from .numbers import number, span
+from .scene import Scene
+
+
+def author_name(author: Author) -> str:
+    if author.by_hand:
+        return "hand"
+    tactic = author.tactic
+    settings = [f"k = {tactic.k}"] * (tactic.k > 1) + [f"β = {tactic.beta}"] * (tactic.beta > 0)
+    return tactic.strategy + (
+        f" ({', '.join(settings)})" if settings and tactic.strategy == "surgeon" else ""
+    )
+
+
+def decision(scene: Scene) -> h.Node:
+    made = scene.decision
+    if not (made or scene.fixable):
+        return None
+    if made is None:
+        head = heading("Next fix", f"by {author_name(Author(scene.tactic))}")
+    else:
+        title = f"Fix {made.number + 1:,}" if made.number < scene.stage.fixes else "Next fix, as recorded"
+        head = heading(title, f"made by {author_name(made.author)}")
+    return [head, _ranking(scene), _remark(scene), _outcome(scene), _buttons(scene)]
+
+
+def _after(scene: Scene, outcomes: tuple[Outcome, ...] | None) -> h.Node:
+    """Each branch's bound for the selected condition, or the range of them if there are many."""
+    if outcomes is None:
+        return h.span(".muted")["…"]
+    bounds = [outcome.bounds[scene.condition] for outcome in outcomes]
+    first, second = (
+        h.span(class_="good" if bound > 0 else "bad")["empty" if bound == math.inf else scene.margin(bound)]
+        for bound in (bounds if len(bounds) == 2 else (min(bounds), max(bounds)))
+    )
+    return [first, h.span(".muted")[" | " if len(bounds) == 2 else " … "], second]
+
+
+def _ranking(scene: Scene) -> h.Node:
+    ranking = scene.ranking
+    if scene.proved:
+        return note("This condition is proved here. Select an open one to rank the fixes for it.")
+    if ranking is None:
+        return waiting("Ranking the candidates…")
+    if not (scene.listed or scene.listed_elsewhere):
+        return None
+    inputs = bool(scene.listed) and isinstance(scene.listed[0].fix, Bisection)
+    return h.table(".ranking")[
+        h.thead[
+            h.tr[
+                h.th["input" if inputs else "neuron"],
+                h.th["range"],
+                h.th(title=f"Candidates are ranked by {ranking.measure}")["score" if inputs else "influence"],
+                h.th(title="The bound of each branch, if this fix is made")["bounds after"],
+            ]
+        ],
+        h.tbody[list(_rows(scene))],
+    ]
+
+
+def _rows(scene: Scene) -> Iterator[h.Element]:
+    yield from (_row(scene, candidate) for candidate in scene.listed)
+    if scene.listed and scene.listed_elsewhere:
+        yield h.tr(".group")[h.td(colspan=4)["in other layers"]]
+    yield from (_row(scene, candidate) for candidate in scene.listed_elsewhere)
+
+
+def _row(scene: Scene, candidate: Candidate) -> h.Element:
+    (neuron,) = candidate.fix.neurons
+    chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+    return h.tr(
+        as_button("select_neuron", *neuron),
+        class_={
+            "chosen": isinstance(chosen, Split | Bisection) and neuron in chosen.neurons,
+            "selected": scene.fix is not None and neuron in scene.fix.neurons,
+        },
+        title="Preview this fix",
+    )[
+        h.td[scene.names.neuron(neuron)],
+        h.td[span(candidate.lower, candidate.upper)],
+        h.td[number(candidate.score)],
+        h.td[_after(scene, scene.previews.get(candidate.fix))],
+    ]
+
+
+def _remark(scene: Scene) -> h.Node:
+    """Why the strategy has no fix, or why its fix is not at the root cause."""
+    ranking, diagnosis = scene.ranking, scene.diagnosis
+    if ranking is None or scene.decision:
+        return None
+    if isinstance(ranking.choice, Obstacle):
+        way_on = (
+            "" if ranking.choice is Obstacle.REAL_VIOLATION else " Fix it by hand, or change the strategy."
+        )
+        return h.p(".remark")[f"This sub-problem stays open: {ranking.choice.value}.{way_on}"]
+    if not isinstance(ranking.choice, Split) or diagnosis is None:
+        return None
+    layer, cause = ranking.choice.neurons[0].layer, diagnosis.root_cause
+    if cause is None:
+        return note("With no root cause, surgeon takes the last layer that has undecided neurons.")
+    if cause < layer:
+        return h.p(".remark")[
+            f"surgeon never goes back before its last split, so it stays in {abstraction(layer)}. ",
+            f"A split by hand in {abstraction(cause)} would reach the root cause.",
+        ]
+    return None
+
+
+def _outcome(scene: Scene) -> h.Node:
+    if (fix := scene.fix) is None:
+        return None
+    made = scene.stage.decision_at(scene.node)
+    return h.p(".outcome")[
+        h.b[scene.names.fix(fix)],
+        h.span(".muted")[":" if made and made.fix == fix else ", preview:"],
+        " ",
+        h.span(".bounds")[
+            scene.margin(scene.outcome.bounds[scene.condition]), " → ", _after(scene, scene.previews.get(fix))
+        ],
+    ]
+
+
+def _buttons(scene: Scene) -> h.Node:
+    if not scene.fixable or scene.state is None:
+        return None
+    network = scene.network
+    layers = [
+        layer
+        for layer, relaxation in scene.state.relaxations.items()
+        if len(relaxation.undecided) and network.activations[layer].splittable
+    ]
+    nearest = min(layers, key=lambda layer: abs(layer - scene.layer), default=None)
+    return h.div(".buttons")[
+        _apply_button(scene, scene.fix) if scene.fix else None,
+        h.button(on_click("show_picker", nearest))["Other neuron…"] if nearest is not None else None,
+        h.button(on_click("show_picker", 0))["Input…"] if len(scene.state.free) else None,
+    ]
+
+
+def _apply_button(scene: Scene, fix: Fix) -> h.Node:
+    made = scene.stage.decision_at(scene.node)
+    if made and made.fix == fix:
+        return None
+    verb = "Split" if isinstance(fix, Split) else "Bisect"
+    hint = (
+        "Go back to before this decision and make this fix instead. Undo restores the rest." if made else None
+    )
+    return h.button(".primary", on_click("apply"), title=hint or f"{scene.names.fix(fix)} (A)")[
+        f"{verb} instead" if made else f"{verb} it" if len(fix.neurons) == 1 else f"{verb} them"
+    ]

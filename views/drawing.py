@@ -1,0 +1,108 @@
+"""Drawings: marks in data coordinates, which are shown in a Bokeh figure or as a small SVG."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+import htpy as h
+import numpy as np
+
+from ..engine.domain.forms import Array
+from ..engine.projection.regions import Frame
+
+
+class Ink(StrEnum):
+    """Each has one meaning everywhere. The colours are the style sheet's variables of the same names."""
+
+    ABSTRACTION = "abstraction"
+    REAL = "ink"
+    VIOLATION = "violation"
+    SAFE = "safe"
+    CAUSE = "cause"
+    MUTED = "muted"
+    CLASS_A = "class-a"
+    CLASS_B = "class-b"
+    CLASS_C = "class-c"
+    CLASS_D = "class-d"
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    rings: tuple[Array, ...]
+    ink: Ink
+    opacity: float
+
+    @property
+    def outline(self) -> Array:
+        """One path that fills the same: each ring is reached from the first point, and left the same way."""
+        start = self.rings[0][:1]
+        return np.vstack([part for ring in self.rings for part in (ring, ring[:1], start)])
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    points: Array
+    ink: Ink
+    width: float = 2
+    dashed: bool = False
+
+    @staticmethod
+    def around(polygon: Array, ink: Ink, width: float = 2, dashed: bool = False) -> "Line":
+        return Line(np.vstack([polygon, polygon[:1]]), ink, width, dashed)
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    points: Array
+    ink: Ink
+    size: float
+    shape: Literal["dot", "ring", "cross"] = "dot"
+    opacity: float = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Placed `shift` pixels to the right of and above its point."""
+
+    x: float
+    y: float
+    text: str
+    ink: Ink
+    align: Literal["left", "center", "right"] = "left"
+    shift: tuple[float, float] = (0, 0)
+
+
+Mark = Area | Line | Dots | Text
+
+
+@dataclass(eq=False)
+class Drawing:
+    frame: Frame
+    x_name: str = ""
+    y_name: str = ""
+    marks: list[Mark] = field(default_factory=list)
+    legend: dict[str, Mark] = field(default_factory=dict)
+
+    def add(self, mark: Mark, meaning: str | None = None) -> None:
+        """Add a mark, unless it has nothing to draw, and explain it in the legend."""
+        if isinstance(mark, Text) or len(mark.rings if isinstance(mark, Area) else mark.points):
+            self.marks.append(mark)
+            if meaning:
+                self.legend.setdefault(meaning, mark)
+
+    def side(self, x: float) -> Literal["left", "right"]:
+        """The alignment that keeps a text at `x` inside the frame."""
+        return "left" if x < (self.frame.left + self.frame.right) / 2 else "right"
+
+
+def legend(drawing: Drawing) -> h.Node:
+    return [
+        h.span(".key")[h.i(class_=_swatch(mark), style=f"color:var(--{mark.ink})"), meaning]
+        for meaning, mark in drawing.legend.items()
+    ]
+
+
+def _swatch(mark: Mark) -> str:
+    if isinstance(mark, Dots):
+        return mark.shape + (" large" if mark.size > 7 else "")
+    return ("dashed" if mark.dashed else "solid") if isinstance(mark, Line) else "area"

@@ -1,0 +1,135 @@
+"""The Bokeh figure that shows drawings. It is made once, and each drawing only replaces its four data sources."""
+
+from typing import Any
+
+import numpy as np
+from bokeh.models import BasicTicker, BasicTickFormatter, ColumnDataSource, Plot, Range1d, WheelZoomTool
+from bokeh.plotting import figure
+
+from ..engine.domain.forms import Array
+from ..engine.projection.regions import Frame
+from .drawing import Area, Dots, Drawing, Line, Text
+
+Columns = dict[str, list[Any]]
+
+_FONT = "Inter, system-ui, sans-serif"
+
+
+def blank_figure(name: str, compact: bool = False) -> Plot:
+    """Its sources are named `name.areas`, `name.lines`, `name.dots` and `name.texts`."""
+    areas, lines, dots, texts = (
+        ColumnDataSource(data, name=f"{name}.{kind}")
+        for kind, data in columns(Drawing(Frame(0, 1, 0, 1))).items()
+    )
+    zoom = WheelZoomTool(zoom_on_axis=False)
+    plot = figure(
+        name=name,
+        sizing_mode="stretch_both",
+        x_range=Range1d(0, 1),
+        y_range=Range1d(0, 1),
+        tools=[] if compact else ["pan", zoom],
+        toolbar_location=None,
+        background_fill_color=None,
+        border_fill_color=None,
+        outline_line_color=None,
+        min_border=4,
+        min_border_right=10,
+        min_border_left=36 if compact else 44,
+    )
+    plot.toolbar.active_scroll = None if compact else zoom
+    plot.patches("xs", "ys", source=areas, fill_color="color", fill_alpha="opacity", line_color=None)
+    plot.multi_line(
+        "xs", "ys", source=lines, line_color="color", line_width="width", line_dash="dash", line_join="round"
+    )
+    plot.scatter(
+        "x",
+        "y",
+        source=dots,
+        marker="marker",
+        size="size",
+        color="color",
+        fill_alpha="fill",
+        line_alpha="edge",
+        line_width=1.4,
+    )
+    plot.text(
+        "x",
+        "y",
+        "text",
+        source=texts,
+        text_color="color",
+        text_align="align",
+        text_baseline="middle",
+        x_offset="right",
+        y_offset="down",
+        text_font={"value": _FONT},
+        text_font_size="11px" if compact else "12px",
+    )
+    for axis, grid in ((plot.xaxis[0], plot.xgrid[0]), (plot.yaxis[0], plot.ygrid[0])):
+        axis.ticker = BasicTicker(desired_num_ticks=3 if compact else 5, num_minor_ticks=0)
+        axis.formatter = BasicTickFormatter(precision=2, power_limit_high=6, power_limit_low=-4)
+        axis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0, major_tick_in=0)
+        axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
+        grid.update(grid_line_color="#8892a6", grid_line_alpha=0.17)
+    if compact:
+        plot.xaxis[0].ticker.min_interval = 1
+    return plot
+
+
+def columns(drawing: Drawing) -> dict[str, Columns]:
+    """The data of each source. The column `color` holds inks, which the page turns into its theme's colours."""
+    frame, marks = drawing.frame, drawing.marks
+    areas, lines = [m for m in marks if isinstance(m, Area)], [m for m in marks if isinstance(m, Line)]
+    dots, texts = [m for m in marks if isinstance(m, Dots)], [m for m in marks if isinstance(m, Text)]
+
+    def xs(points: Array) -> list[float]:
+        return _rounded(points[:, 0], frame.right - frame.left)
+
+    def ys(points: Array) -> list[float]:
+        return _rounded(points[:, 1], frame.top - frame.bottom)
+
+    def each(values: list[Any]) -> list[Any]:
+        return [value for value, mark in zip(values, dots, strict=True) for _ in range(len(mark.points))]
+
+    outlines = [area.outline for area in areas]
+    points = np.vstack([np.zeros((0, 2)), *(mark.points for mark in dots)])
+    return {
+        "areas": {
+            "xs": list(map(xs, outlines)),
+            "ys": list(map(ys, outlines)),
+            "color": [area.ink.value for area in areas],
+            "opacity": [area.opacity for area in areas],
+        },
+        "lines": {
+            "xs": [xs(line.points) for line in lines],
+            "ys": [ys(line.points) for line in lines],
+            "color": [line.ink.value for line in lines],
+            "width": [line.width for line in lines],
+            "dash": ["dashed" if line.dashed else "solid" for line in lines],
+        },
+        "dots": {
+            "x": xs(points),
+            "y": ys(points),
+            "marker": each(["x" if mark.shape == "cross" else "circle" for mark in dots]),
+            "size": each([mark.size for mark in dots]),
+            "color": each([mark.ink.value for mark in dots]),
+            "fill": each([mark.opacity * (mark.shape == "dot") for mark in dots]),
+            "edge": each([mark.opacity * (mark.shape != "dot") for mark in dots]),
+        },
+        "texts": {
+            "x": [float(text.x) for text in texts],
+            "y": [float(text.y) for text in texts],
+            "text": [text.text for text in texts],
+            "color": [text.ink.value for text in texts],
+            "align": [text.align for text in texts],
+            "right": [text.shift[0] for text in texts],
+            "down": [-text.shift[1] for text in texts],
+        },
+    }
+
+
+def _rounded(values: Array, extent: float) -> list[float]:
+    """To a millionth of the frame, which keeps messages short and is far below a pixel at any zoom."""
+    decimals = int(np.clip(6 - np.floor(np.log10(extent)), -290, 290))
+    rounded: list[float] = np.nan_to_num(values.round(decimals)).tolist()
+    return rounded

@@ -1,0 +1,259 @@
+"""The abstraction dependency graph, from Pre to ¬Post, above a small projection of each abstraction."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import htpy as h
+
+from ..engine.debugging.diagnosis import Safety
+from .lanes import Lane, lanes
+from .markup import as_button, heading
+from .names import abstraction
+from .numbers import count, subscript
+from .projection import projection
+from .scene import Scene
+from .thumbnail import thumbnail
+
+_MARKS = {Safety.PROVED: ("✓", "proved"), Safety.LIKELY: ("~", "likely"), Safety.UNSAFE: ("✕", "unsafe")}
+_LEFT, _RIGHT = 30, 62
+_NARROWEST_COLUMN, _ROOMY_COLUMN = 43, 98
+_LANE = 23
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Pixel positions. A deep network gets small nodes, and its pictures take turns in two rows."""
+
+    layers: int
+    column: float
+    height: float
+    left: float
+
+    @staticmethod
+    def fit(layers: int, width: float, height: float) -> "_Layout":
+        column = min(max((width - _LEFT - _RIGHT) / layers, _NARROWEST_COLUMN), 150)
+        return _Layout(layers, column, height, _LEFT + max(width - _LEFT - _RIGHT - column * layers, 0) / 2)
+
+    @property
+    def roomy(self) -> bool:
+        return self.column >= _ROOMY_COLUMN
+
+    @property
+    def rows(self) -> int:
+        return 1 if self.column >= 66 else 2
+
+    @property
+    def radius(self) -> float:
+        return 16 if self.roomy else 13
+
+    @property
+    def picture_size(self) -> tuple[float, float]:
+        width = self.column * self.rows - 8
+        return width, min(width, self.height * (0.35 if self.rows == 1 else 0.205))
+
+    @property
+    def pictures_top(self) -> float:
+        return self.height - self.rows * (self.picture_size[1] + 4)
+
+    @property
+    def path(self) -> float:
+        return self.pictures_top - self.radius - 24
+
+    @property
+    def width(self) -> float:
+        return self.left + self.column * self.layers + _RIGHT
+
+    @property
+    def lanes(self) -> int:
+        return max(int((self.lane(0) - 15) // _LANE) + 1, 2)
+
+    def x(self, layer: float) -> float:
+        return round(self.left + self.column * (layer + 0.5), 1)
+
+    def lane(self, index: int) -> float:
+        return self.path - 42 - index * _LANE
+
+
+def graph_heading(scene: Scene) -> h.Node:
+    if scene.step is not None:
+        return heading(
+            "Dependency graph", h.span(title=_describe(scene, scene.step))[_describe(scene, scene.step)]
+        )
+    keys = [h.span(f".key.{name}")[h.b[sign], safety.value] for safety, (sign, name) in _MARKS.items()]
+    return heading("Dependency graph", keys)
+
+
+def _describe(scene: Scene, index: int) -> str:
+    step, network = scene.network.steps[index], scene.network
+    if step.activation is None:
+        facts = f"{network.size(index):,} → {count(network.size(index + 1), 'neuron')}, exact"
+    elif scene.state and index in scene.state.relaxations:
+        undecided = len(scene.state.relaxations[index].undecided)
+        facts = f"{undecided:,} of {count(network.size(index), 'neuron')} undecided{'' if undecided else ', exact'}"
+    else:
+        facts = count(network.size(index), "neuron")
+    in_file = f". In the file: {', '.join(step.names)}" if step.names else ""
+    return f"f{subscript(index)}, {scene.names.step(index)}: {facts}{in_file}"
+
+
+def graph(scene: Scene, width: float, height: float) -> h.Node:
+    layers = scene.network.depth + 1
+    layout = _Layout.fit(layers, width, height)
+    if layout.width > width + 1:
+        layout = _Layout.fit(layers, width, height - 12)  # Room for the scroll bar.
+    shown, left_out = lanes(scene, layout.lanes)
+    splits = Counter([phase.neuron.layer for phase in scene.sub.phases] + [0] * len(scene.sub.cuts))
+    return h.svg(
+        class_=["graph", {"compact": not layout.roomy}],
+        width=f"{layout.width:.0f}",
+        height=f"{layout.height:.0f}",
+        role="group",
+        aria_label="Dependency graph",
+    )[
+        [_lane(scene, layout, lane, index) for index, lane in enumerate(shown)],
+        _caption(scene, layout, shown, left_out),
+        list(_skips(scene, layout)),
+        _spine(layout),
+        [_transformer(scene, layout, index) for index in range(layers - 1)],
+        [_abstraction(scene, layout, layer, splits[layer]) for layer in range(layers)],
+    ]
+
+
+def _text(x: float, y: float, classes: str, text: str) -> h.Element:
+    return h.text(x=f"{x:.1f}", y=f"{y:.1f}", class_=classes or None)[text]
+
+
+def _spine(layout: _Layout) -> h.Node:
+    y, start, end = layout.path, layout.left - 2, layout.x(layout.layers - 0.5) + 8
+    tips = [end] + [
+        layout.x(layer) - layout.radius - 1 for layer in range(layout.layers) if layout.roomy or not layer
+    ]
+    return [
+        _text(start - 4, y, "end muted", "Pre"),
+        h.path(".edge", d=f"M{start:.1f} {y:.1f}H{end:.1f}"),
+        h.path(".tip", d="".join(f"M{x:.1f} {y:.1f}l-6 -3.5v7z" for x in tips)),
+        _text(end + 4, y, "start unsafe", "¬Post"),
+    ]
+
+
+def _skips(scene: Scene, layout: _Layout) -> Iterator[h.Element]:
+    """An arc from an abstraction to each later step that reads one of its tensors past the layers between."""
+    network, y = scene.network, layout.path
+    made_by = {tensor: index + 1 for index, step in enumerate(network.steps) for tensor in step.tensors} | {
+        0: 0
+    }
+    reads = {
+        (made_by[source], index)
+        for index, step in enumerate(network.steps)
+        for tensor in step.tensors
+        for source in network.nodes[tensor - 1].inputs
+    }
+    for layer, index in sorted(read for read in reads if read[0] < read[1]):
+        start, end, low = layout.x(layer + 0.22), layout.x(index + 0.5), y + layout.radius + 19
+        arc = f"M{start} {y + 8:.1f}C{start + 8} {low:.1f} {start + 8} {low:.1f} {start + 20} {low:.1f}H{end - 8}q8 0 8 -8V{y + 12:.1f}"
+        yield h.g(".skip")[
+            h.title[f"Skip connection from {abstraction(layer)} into f{subscript(index)}"],
+            h.path(d=arc),
+            h.path(".tip", d=f"M{end} {y + 9:.1f}l-3.5 6h7z"),
+        ]
+
+
+def _transformer(scene: Scene, layout: _Layout, index: int) -> h.Element:
+    x, y, name = layout.x(index + 0.5), layout.path, scene.names.step(index)
+    cause = scene.diagnosis is not None and scene.diagnosis.root_cause == index
+    width = min(max(7 * len(name) + 8, 42), layout.column - 50) if layout.roomy else 13
+    height = 22 if layout.roomy else 13
+    return h.g(
+        as_button("select_step", index),
+        class_=["transformer", {"cause": cause, "selected": scene.step == index}],
+        aria_label=f"f{index}, {name}",
+    )[
+        h.title[_describe(scene, index)],
+        h.rect(
+            x=f"{x - width / 2:.1f}", y=f"{y - height / 2:.1f}", width=f"{width:.1f}", height=height, rx=4
+        ),
+        _text(x, y if layout.roomy else y - 19, "name", name if layout.roomy else name.replace("Leaky", "L")),
+        _text(x, y - 22, "tag", "root cause") if cause and layout.roomy else None,
+        _text(layout.x(index) + 4, y - 31, "tag start", "root cause") if cause and not layout.roomy else None,
+    ]
+
+
+def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.Element:
+    x, y, radius, diagnosis = layout.x(layer), layout.path, layout.radius, scene.diagnosis
+    safety = Safety.UNSAFE if scene.refuting else diagnosis.safety(layer) if diagnosis else None
+    critical = layer == (0 if scene.refuting else diagnosis.critical if diagnosis else None)
+    sign, style = _MARKS[safety] if safety else ("", "unknown")
+    word = "critical" if critical else f"{sign} {safety.value}" if safety and layout.column > 84 else sign
+    about = f"{abstraction(layer)}, {scene.names.place(layer)}: {count(scene.network.size(layer), 'neuron')}"
+    about += (f", {safety.value}" if safety else "") + (
+        f", divided {count(splits, 'time')}" if splits else ""
+    )
+
+    width, height = layout.picture_size
+    left, top = x - width / 2, layout.pictures_top + layer % layout.rows * (height + 4)
+    picture = scene.picture if layer == scene.layer and scene.picture else None
+    picture = picture or (scene.thumbnails[layer] if scene.thumbnails else None)
+    return h.g(
+        as_button("select_layer", layer),
+        class_=["abstraction", style, {"critical": critical, "selected": layer == scene.layer}],
+        aria_label=f"a{layer}",
+    )[
+        h.title[about],
+        h.circle(".halo", cx=str(x), cy=f"{y:.1f}", r=str(radius + (5 if layout.roomy else 3)))
+        if critical
+        else None,
+        h.circle(".node", cx=str(x), cy=f"{y:.1f}", r=str(radius)),
+        _text(x, y, "name", abstraction(layer)),
+        _text(x, y + radius + (14 if layout.roomy else 11), "mark", word),
+        h.rect(".frame", x=f"{left:.1f}", y=f"{top:.1f}", width=f"{width:.1f}", height=f"{height:.1f}", rx=6),
+        thumbnail(projection(scene, picture), left + 1.5, top + 1.5, width - 3, height - 3)
+        if picture
+        else None,
+        None if picture else _text(x, top + height / 2, "muted", "no points" if scene.empty else "…"),
+        _text(left + 4, top + 8, "corner", abstraction(layer)) if layout.rows > 1 else None,
+    ]
+
+
+def _lane(scene: Scene, layout: _Layout, lane: Lane, index: int) -> h.Element:
+    x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.layers - 1)
+    end = max(end, x + 14)
+    later = "".join(f"M{layout.x(layer)} {y:.1f}h.1" for layer in range(lane.layer + 1, layout.layers))
+    if lane.bound is None:
+        result = "…"
+    else:
+        result = "∅ empty" if lane.empty else f"{'✓' if lane.closed else '○'} ≥ {scene.margin(lane.bound)}"
+    kind = "preview" if lane.node is None else "sibling" if lane.sibling else "child"
+    about = {
+        "preview": "What the fix would give",
+        "sibling": "The other side of an earlier fix",
+        "child": "A branch",
+    }
+    return h.g(
+        as_button("select_node", lane.node) if lane.node is not None else {},
+        class_=["lane", kind, {"closed": lane.closed}],
+    )[
+        h.title[f"{about[kind]}: {lane.label}"],
+        h.rect(".target", x=str(x), y=f"{y - 16:.1f}", width=f"{layout.width - x:.0f}", height=_LANE),
+        h.path(".edge", d=f"M{x} {layout.path - layout.radius:.1f}V{y + 9:.1f}q0 -9 9 -9H{end}"),
+        h.path(".stops", d=later),
+        h.path(".stops.inner", d=later) if kind == "preview" else None,
+        _text(x + 10, y - 10.5, "start label", lane.label),
+        _text(end + 11, y, "start result", result),
+    ]
+
+
+def _caption(scene: Scene, layout: _Layout, shown: list[Lane], left_out: int) -> h.Node:
+    """A few words on the lanes, to their left if there is room."""
+    if not shown:
+        return None
+    lines = ["dashed: preview of the fix"] * any(lane.node is None for lane in shown)
+    lines += ["grey: other sides of earlier fixes"] * any(lane.sibling for lane in shown)
+    lines += [f"{count(left_out, 'more branch', 'more branches')} in the tree"] * bool(left_out)
+    if layout.x(min(lane.layer for lane in shown)) > 200:
+        return [
+            _text(4, layout.lane(0) - 15 * (len(lines) - 1 - k), "start caption", line)
+            for k, line in enumerate(lines)
+        ]
+    above = layout.lane(len(shown) - 1) - 28
+    return _text(4, above, "start caption", " · ".join(lines)) if above > 6 else None

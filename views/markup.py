@@ -1,0 +1,43 @@
+"""Shared pieces of markup. htpy escapes every string, so text from a file always stays text."""
+
+import json
+
+import htpy as h
+
+Attributes = dict[str, str]
+
+
+def _request(name: str, arguments: tuple[object, ...]) -> str:
+    return json.dumps([name, *arguments], separators=(",", ":"))
+
+
+def on_click(name: str, *arguments: object) -> Attributes:
+    """Attributes that make a click on an element send a request to the app."""
+    return {"data-click": _request(name, arguments)}
+
+
+def as_button(name: str, *arguments: object) -> Attributes:
+    """The same for an element that is no button, so that the keyboard reaches it too."""
+    return on_click(name, *arguments) | {"role": "button", "tabindex": "0"}
+
+
+def on_change(name: str, *arguments: object) -> Attributes:
+    """The field's value is sent after the arguments."""
+    return {"data-change": _request(name, arguments)}
+
+
+def on_submit(name: str, *arguments: object) -> Attributes:
+    """The form's fields are sent, as one mapping, after the arguments."""
+    return {"data-submit": _request(name, arguments)}
+
+
+def heading(title: h.Node, aside: h.Node = None) -> h.Element:
+    return h.header(".heading")[h.h2[title], h.div(".aside")[aside]]
+
+
+def waiting(text: str) -> h.Element:
+    return h.p(".note.waiting")[h.span(".spinner"), text]
+
+
+def note(*text: h.Node) -> h.Element:
+    return h.p(".note")[text]

@@ -1,0 +1,94 @@
+"""The names of layers, neurons, branches and steps."""
+
+import numpy as np
+
+from ..engine.debugging.fixes import Fix, Split
+from ..engine.domain.subproblem import Cut, Phase
+from ..engine.model.linear import Convolution, Dense
+from ..engine.model.network import Layout, Network, Neuron
+from ..engine.model.problem import Problem
+from .images import image_format
+from .numbers import precise, subscript
+
+
+def abstraction(layer: int) -> str:
+    return f"a{subscript(layer)}"
+
+
+def channels_of(network: Network, layer: int) -> np.ndarray | None:
+    """The position of each neuron, arranged [channels, height, width], if the layer is made of feature maps."""
+    shape, layout = network.shape(layer), network.layout(layer)
+    if layout is Layout.UNKNOWN or len(shape) not in (3, 4) or shape[0] != 1:
+        return None
+    positions = np.arange(network.size(layer)).reshape(shape[1:])
+    if layout is Layout.CHANNELS_LAST:
+        positions = np.moveaxis(positions, -1, 0)
+    return positions.reshape(len(positions), -1, positions.shape[-1]) if positions[0].size > 1 else None
+
+
+class Names:
+    """Inputs are x₀, hidden neurons x₁,₀ and outputs y₀. A neuron of a feature map is x₁[c2, 0, 5]."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._network = problem, problem.network
+        self.image = image_format(problem)
+        self._channels = [channels_of(self._network, layer) for layer in range(self._network.depth + 1)]
+        if self.image:
+            self._channels[0] = self.image.positions
+
+    def channels(self, layer: int) -> np.ndarray | None:
+        return self._channels[layer]
+
+    def neuron(self, neuron: Neuron) -> str:
+        layer, position = neuron
+        if (channels := self._channels[layer]) is not None and layer != self._network.depth:
+            channel, row, column = np.argwhere(channels == position)[0]
+            place = (
+                [f"c{channel}"] * (len(channels) > 1) + [str(row)] * (channels.shape[1] > 1) + [str(column)]
+            )
+            return f"{f'x{subscript(layer)}' if layer else 'px'}[{', '.join(place)}]"
+        if layer == self._network.depth:
+            return f"y{subscript(position)}"
+        return f"x{subscript(layer, position)}" if layer else f"x{subscript(position)}"
+
+    def output(self, position: int) -> str:
+        return f"y{subscript(position)}"
+
+    def label(self, position: int) -> str:
+        """An output, as a class."""
+        return f"class {position}"
+
+    def term(self, term: Cut | Phase) -> str:
+        if isinstance(term, Phase):
+            return f"{self.neuron(term.neuron)} {'≥' if term.active else '≤'} 0"
+        box = self._problem.property.regions[0]
+        width = float(box.upper[term.position] - box.lower[term.position])
+        return (
+            f"{self.neuron(Neuron(0, term.position))} {'≥' if term.above else '≤'} {precise(term.at, width)}"
+        )
+
+    def branch(self, fix: Fix, branch: int) -> str:
+        return ", ".join(map(self.term, fix.terms(branch)))
+
+    def fix(self, fix: Fix) -> str:
+        """As an order: "Split x₁,₀ at 0"."""
+        if not isinstance(fix, Split):
+            return f"Bisect {self.neuron(fix.neurons[0])}"
+        return f"Split {self.neuron(fix.neurons[0]) if len(fix.neurons) == 1 else f'{len(fix.neurons)} neurons'} at 0"
+
+    def step(self, index: int) -> str:
+        step = self._network.steps[index]
+        if step.activation:
+            return step.activation.name
+        kinds = {type(self._network.nodes[tensor - 1].operation) for tensor in step.tensors}
+        return "conv" if Convolution in kinds and Dense not in kinds else "affine"
+
+    def place(self, layer: int) -> str:
+        """Where a layer is: "the input box", "after ReLU 2"."""
+        if layer == 0:
+            return "the input box"
+        if layer == self._network.depth:
+            return "the outputs"
+        kind = self.step(layer - 1)
+        ordinal = sum(self.step(index) == kind for index in range(layer))
+        return f"after {kind} {'' if self._network.steps[layer - 1].activation else 'step '}{ordinal}"

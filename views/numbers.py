@@ -1,0 +1,55 @@
+"""Numbers as the page prints them."""
+
+import math
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def number(value: float, scale: float = 0.0) -> str:
+    """About three figures. What is mere rounding next to `scale` prints as 0."""
+    size = abs(value)
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        text = "∞"
+    elif size <= 1e-9 * scale or size == 0:
+        return "0.00"
+    elif not 1e-3 <= size < 1e6:
+        text = f"{size:.1e}".replace("e-0", "e−").replace("e-", "e−").replace("e+0", "e").replace("e+", "e")
+    else:
+        size *= 1 + 1e-9  # An exact half such as 5.625 rounds up, whichever way rounding has moved it.
+        text = (
+            f"{size:.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 0.1 else 3 + (size < 0.01)}f}"
+        )
+    return f"−{text}" if value < 0 else text
+
+
+def brief(value: float, scale: float = 0.0) -> str:
+    """The same, without trailing zeros."""
+    text = number(value, scale)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def precise(value: float, width: float) -> str:
+    """With enough figures to place the value in a range of the given width."""
+    if not (value and math.isfinite(value) and 0 < width < abs(value) * 4):
+        return brief(value, width)
+    figures = min(3 + max(math.ceil(math.log10(abs(value) / width)), 0), 12)
+    return f"{value:.{max(figures, min(len(f'{abs(value):.0f}'), 7))}g}".replace("-", "−")
+
+
+def span(lower: float, upper: float) -> str:
+    return f"{precise(lower, upper - lower)} … {precise(upper, upper - lower)}"
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def subscript(*indices: int) -> str:
+    return ",".join(str(index).translate(_SUBSCRIPTS) for index in indices)
+
+
+def superscript(power: int) -> str:
+    return str(power).translate(_SUPERSCRIPTS)

@@ -1,0 +1,130 @@
+"""A layer's zonotope, projected onto two axes."""
+
+from itertools import cycle
+
+import htpy as h
+import numpy as np
+
+from ..engine.debugging.fixes import Bisection
+from ..engine.model.network import Neuron
+from ..engine.projection.axes import Axes, Kind, inequalities
+from ..engine.projection.pictures import Picture
+from .claim import margin_of
+from .drawing import Area, Dots, Drawing, Ink, Line, Text
+from .markup import heading, on_change
+from .names import abstraction
+from .scene import Scene
+
+_CLASS_INKS = Ink.CLASS_A, Ink.CLASS_B, Ink.CLASS_C, Ink.CLASS_D
+_KINDS = {Kind.NEURONS: "neurons", Kind.PRINCIPAL: "principal axes", Kind.MARGINS: "margins"}
+_MOST_MARGINS_OFFERED = 200
+
+
+def projection(scene: Scene, picture: Picture) -> Drawing:
+    drawing = Drawing(picture.frame, *_axis_names(scene, picture.axes))
+    for territory, ink in zip(picture.territories, cycle(_CLASS_INKS)):
+        drawing.add(Area(territory.patch.rings, ink, 0.22))
+        drawing.add(Text(*territory.anchor, scene.names.label(territory.label), ink, "center"))
+    if picture.unsafe:
+        meaning = "leads to a violation" if picture.unsafe.certain else "violations lie in here"
+        drawing.add(Area(picture.unsafe.patch.rings, Ink.VIOLATION, 0.13), meaning)
+    if len(picture.parent):
+        drawing.add(Line.around(picture.parent, Ink.MUTED, 1.3, dashed=True), "parent")
+    if len(polygon := picture.polygon):
+        drawing.add(Area((polygon,), Ink.ABSTRACTION, 0.16), "abstraction")
+        drawing.add(Line.around(polygon, Ink.ABSTRACTION))
+        if (np.ptp(polygon, axis=0) < 0.01 * np.subtract(picture.frame[1::2], picture.frame[::2])).all():
+            drawing.add(Dots(polygon.mean(axis=0, keepdims=True), Ink.ABSTRACTION, 9))
+    drawing.add(Dots(picture.harmless, Ink.ABSTRACTION, 4.5, "ring", 0.55), "harmless point")
+    drawing.add(Dots(picture.violating, Ink.VIOLATION, 6.5, "cross", 0.85), "leads to a violation")
+    drawing.add(Dots(picture.executions, Ink.REAL, 3.6, opacity=0.6), "real executions")
+    _add_cuts(scene, picture.axes, drawing)
+    _add_witness(scene, picture, drawing)
+    return drawing
+
+
+def _add_cuts(scene: Scene, axes: Axes, drawing: Drawing) -> None:
+    """The cut that the fix in focus makes, and those of the splits that led here."""
+    if axes.kind is not Kind.NEURONS:
+        return
+    frame, fix = drawing.frame, scene.fix
+    for axis, position in enumerate(axes.picks):
+        neuron = Neuron(axes.layer, position)
+        made = [(0.0, phase) for phase in scene.sub.phases if phase.neuron == neuron]
+        cuts = [(cut.at, cut) for cut in scene.sub.cuts[-1:] if Neuron(0, cut.position) == neuron]
+        lines = [(at, scene.names.term(term), Ink.MUTED) for at, term in (*made, *cuts)]
+        if fix and neuron in fix.neurons:
+            lines.append(
+                (fix.at, "bisect here", Ink.CAUSE)
+                if isinstance(fix, Bisection)
+                else (0, "split at 0", Ink.CAUSE)
+            )
+        for at, text, ink in lines:
+            if not frame[2 * axis] <= at <= frame[2 * axis + 1]:
+                continue
+            ends = np.array(
+                [[at, frame.bottom], [at, frame.top]] if axis == 0 else [[frame.left, at], [frame.right, at]]
+            )
+            drawing.add(Line(ends, ink, 2 if ink is Ink.CAUSE else 1.2, dashed=ink is Ink.CAUSE))
+            # The next cut is named at one end of its line and an earlier one at the other, so they never collide.
+            end = 1 if ink is Ink.CAUSE else -1
+            x, y = ends[int(end > 0)]
+            side = drawing.side(x)
+            shift = 6 if side == "left" else -6, -9 * end if axis == 0 else 9
+            drawing.add(Text(x, y, text, ink, side, shift))
+
+
+def _add_witness(scene: Scene, picture: Picture, drawing: Drawing) -> None:
+    layer, diagnosis = picture.axes.layer, scene.diagnosis
+    if scene.refuting:
+        drawing.add(Dots(picture.plane(scene.refuting[layer][None]), Ink.VIOLATION, 10), "counterexample")
+    elif diagnosis and diagnosis.witness and diagnosis.critical is not None:
+        point = picture.plane(diagnosis.witness.values[layer][None])
+        if layer >= diagnosis.critical:
+            drawing.add(Dots(point, Ink.VIOLATION, 10), "witness")
+        else:
+            drawing.add(Dots(point, Ink.VIOLATION, 9, "ring"), "where the witness comes from")
+
+
+def _margin_names(scene: Scene) -> list[str]:
+    conditions = scene.problem.property.regions[scene.sub.region].conditions
+    return [
+        margin_of(scene.names, conditions[k], row)
+        for k, row in inequalities(conditions)[:_MOST_MARGINS_OFFERED]
+    ]
+
+
+def _axis_names(scene: Scene, axes: Axes) -> tuple[str, str]:
+    if axes.kind is Kind.PRINCIPAL:
+        return "first principal axis", "second principal axis"
+    if axes.kind is Kind.MARGINS:
+        conditions = scene.problem.property.regions[scene.sub.region].conditions
+        picked = (inequalities(conditions)[pick] for pick in axes.picks)
+        first, second = (f"margin {margin_of(scene.names, conditions[k], row)}" for k, row in picked)
+        return first, second
+    names = [scene.names.neuron(Neuron(axes.layer, position)) for position in axes.picks]
+    return names[0], names[1] if len(names) > 1 else "(the layer has one neuron)"
+
+
+def projection_heading(scene: Scene) -> h.Node:
+    """The title, and the choice of axes."""
+    title = f"{abstraction(scene.layer)}, {scene.names.place(scene.layer)}"
+    if (axes := scene.axes) is None:
+        return heading(title)
+    kinds = [kind for kind in Kind if (axes.layer, kind) in scene.suggestions]
+    size = scene.network.size(axes.layer)
+    fields: list[h.Node] = []
+    if len(kinds) > 1:
+        options = [h.option(value=kind.value, selected=kind is axes.kind)[_KINDS[kind]] for kind in kinds]
+        fields.append(h.select(on_change("choose_axes"), aria_label="Kind of axes")[options])
+    margins = _margin_names(scene) if axes.kind is Kind.MARGINS else []
+    for axis, pick in enumerate(axes.picks if size > 1 or margins else ()):
+        name = f"{('Horizontal', 'Vertical')[axis]} axis"
+        if margins:
+            options = [h.option(value=k, selected=k == pick)[text] for k, text in enumerate(margins)]
+            fields.append(h.select(on_change("pick_axis", axis), aria_label=name, title=name)[options])
+        else:
+            limits = {"type": "number", "min": 0, "max": size - 1, "value": pick}
+            hint = f"{name}: a neuron from 0 to {size - 1}"
+            fields.append(h.input(on_change("pick_axis", axis), limits, aria_label=name, title=hint))
+    return heading(title, h.span(".axes")["axes" if len(kinds) == 1 and fields else None, fields])

@@ -1,0 +1,123 @@
+"""A scene: the one selection that drives every view, with whatever the engine has worked out for it so far."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from torch import Tensor
+
+from ..engine.debugging.attack import Sighting
+from ..engine.debugging.counterexample import Counterexample
+from ..engine.debugging.diagnosis import Diagnosis
+from ..engine.debugging.fixes import Fix
+from ..engine.debugging.options import Tactic
+from ..engine.debugging.stage import Stage
+from ..engine.debugging.strategies import Candidate, Ranking
+from ..engine.debugging.trace import Decision, Outcome
+from ..engine.domain.abstractions import Abstractions
+from ..engine.domain.bounds import Bound
+from ..engine.domain.forms import Array
+from ..engine.domain.subproblem import SubProblem
+from ..engine.model.network import Network, Neuron
+from ..engine.model.problem import Problem
+from ..engine.model.property import Condition
+from ..engine.projection.axes import Axes, Kind
+from ..engine.projection.neuron import NeuronPicture
+from ..engine.projection.pictures import Picture
+from .names import Names
+from .numbers import number
+
+
+@dataclass(eq=False)
+class Scene:
+    """A field that is None or empty is still being computed, or does not apply. Views only read."""
+
+    names: Names
+    stage: Stage
+    node: int
+    sub: SubProblem
+    outcome: Outcome
+    """What the trace records about the node."""
+    condition: int
+    tactic: Tactic
+    """The one whose ranking is shown."""
+    decision: Decision | None
+    """The node's decision: one already made, or the recorded one that Step will replay."""
+
+    layer: int = 0
+    step: int | None = None
+    neuron: Neuron | None = None
+    fix: Fix | None = None
+    """The fix in focus: the selected candidate, or else the decision, or else the strategy's choice."""
+    unfolded: frozenset[tuple[int, ...]] = frozenset()
+    """The opened rows of the waterfall: (layer,) or (layer, channel)."""
+
+    state: Abstractions | None = None
+    bounds: tuple[Bound, ...] = ()
+    sighting: Sighting | None = None
+    refuting: tuple[Tensor, ...] = ()
+    """The counterexample's value in each layer, if it lies in this sub-problem."""
+    diagnosis: Diagnosis | None = None
+    ranking: Ranking | None = None
+    listed: tuple[Candidate, ...] = ()
+    listed_elsewhere: tuple[Candidate, ...] = ()
+    """With `listed`: the candidates on screen."""
+    previews: dict[Fix, tuple[Outcome, ...]] = field(default_factory=dict)
+    suggestions: dict[tuple[int, Kind], Axes] = field(default_factory=dict)
+    axes: Axes | None = None
+    thumbnails: tuple[Picture, ...] = ()
+    picture: Picture | None = None
+    neuron_picture: NeuronPicture | None = None
+
+    @property
+    def problem(self) -> Problem:
+        return self.stage.trace.problem
+
+    @property
+    def network(self) -> Network:
+        return self.problem.network
+
+    @property
+    def goal(self) -> Condition:
+        return self.problem.property.regions[self.sub.region].conditions[self.condition]
+
+    @property
+    def empty(self) -> bool:
+        return self.state is not None and self.state.empty
+
+    @property
+    def bound(self) -> Bound | None:
+        return self.bounds[self.condition] if self.bounds else None
+
+    @property
+    def proved(self) -> bool:
+        """Whether the selected condition holds in the selected node, by its own bound or an ancestor's."""
+        return self.outcome.bounds[self.condition] > 0
+
+    @property
+    def fixable(self) -> bool:
+        return self.stage.refutation is None and self.stage.trace.bound[self.node] <= 0 and bool(self.bounds)
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        """The one found in the selected node."""
+        found = self.stage.refutation
+        return found.counterexample if found and found.node == self.node else None
+
+    @cached_property
+    def seen(self) -> Array:
+        """For each condition, the smallest margin of a real input found in the selected node."""
+        margins = self.sighting.margins.copy() if self.sighting else np.full(len(self.outcome.bounds), np.inf)
+        if self.diagnosis and self.diagnosis.probes:
+            margins[self.condition] = min(margins[self.condition], self.diagnosis.probes[0].margin)
+        return margins
+
+    @cached_property
+    def _scale(self) -> float:
+        root = self.stage.trace.bound[self.sub.region]
+        return abs(root) if math.isfinite(root) and root < 0 else 0.0
+
+    def margin(self, value: float) -> str:
+        """A bound or a margin. One that is 0 but for the allowance for rounding prints as 0."""
+        return number(value, self._scale * 0.1 if value < 0 else 0.0)

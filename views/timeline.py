@@ -1,0 +1,43 @@
+"""The proved bound after each fix, climbing towards the smallest margin seen."""
+
+import numpy as np
+
+from ..engine.debugging.stage import Stage
+from ..engine.domain.forms import Array
+from ..engine.projection.regions import Frame
+from .drawing import Dots, Drawing, Ink, Line, Text
+from .scene import Scene
+
+_MOST_STEPS = 400
+
+
+def timeline(scene: Scene, whole: Stage) -> Drawing:
+    """`whole` is the trace to its end; the fixes after the scene's are dashed."""
+    now, seen = scene.stage.fixes, whole.seen
+    bounds = whole.timeline
+    finite = [0.0, *bounds[np.isfinite(bounds)][[0, -1]]] if np.isfinite(bounds).any() else [0.0]
+    levels = [*finite, seen] if np.isfinite(seen) else finite
+    last = max(whole.fixes, 1)
+    _, _, bottom, top = Frame.around(np.array([[0.0, min(levels)], [0.0, max(levels)]]), 0.2)
+    drawing = Drawing(Frame(-0.07 * last, 1.07 * last, bottom, top))
+    bounds = bounds.clip(bottom, top)
+
+    def level(height: float) -> Array:
+        return np.array([[drawing.frame.left, height], [drawing.frame.right, height]])
+
+    drawing.add(Line(level(0), Ink.MUTED, 1))
+    if np.isfinite(seen):
+        drawing.add(Line(level(seen), Ink.REAL if seen > 0 else Ink.VIOLATION, 1.3), "smallest seen")
+    drawing.add(Line(_stairs(bounds, 0, now), Ink.ABSTRACTION), "proved")
+    if now < whole.fixes:
+        drawing.add(Line(_stairs(bounds, now, whole.fixes), Ink.ABSTRACTION, 1.3, dashed=True))
+    drawing.add(Dots(np.array([[now, bounds[now]]]), Ink.SAFE if bounds[now] > 0 else Ink.ABSTRACTION, 8))
+    if not whole.fixes and np.isfinite(whole.bound):
+        drawing.add(Text(0, bounds[0], "no fixes yet", Ink.MUTED, shift=(9, 0 if bounds[0] < 0 else -9)))
+    return drawing
+
+
+def _stairs(bounds: Array, first: int, last: int) -> Array:
+    """Thinned steps hold the earlier, lower bound, so they never show more than was proved."""
+    fixes = np.unique(np.linspace(first, last, min(last - first + 1, _MOST_STEPS)).round().astype(int))
+    return np.column_stack([np.repeat(fixes, 2)[1:], np.repeat(bounds[fixes], 2)[:-1]])

@@ -1,0 +1,128 @@
+"""Why the proof fails, or why it holds, in a few sentences made from the actual numbers."""
+
+import math
+
+import htpy as h
+
+from ..engine.debugging.diagnosis import Diagnosis, Safety
+from ..engine.debugging.stage import Verdict
+from .claim import margin_of, requirement
+from .markup import heading, on_click, waiting
+from .names import abstraction
+from .numbers import brief, count
+from .scene import Scene
+
+
+def why(scene: Scene) -> h.Node:
+    title, words = _explain(scene)
+    return [heading(title), words, _probes(scene)]
+
+
+def _margin(scene: Scene) -> str:
+    return margin_of(scene.names, scene.goal, 0) if len(scene.goal.rows) == 1 else "the margin"
+
+
+def _explain(scene: Scene) -> tuple[str, h.Node]:
+    stage, diagnosis = scene.stage, scene.diagnosis
+    wanted = requirement(scene.names, scene.goal)
+    if found := scene.counterexample:
+        broken = requirement(
+            scene.names, scene.problem.property.regions[found.region].conditions[found.condition]
+        )
+        return "Why the property is false", h.p[
+            h.b(".bad")["A real input breaks it. "],
+            f"It lies in the input box, and when the network's own file runs on it, “{broken}” does not hold. ",
+            f"So {abstraction(0)} itself is unsafe, and no fix can help.",
+        ]
+    if scene.empty:
+        return "Why this branch is closed", h.p[
+            h.b(".good")["It is empty. "],
+            "No input meets all of its splits at once, so nothing is left to prove.",
+        ]
+    if scene.bound is None:
+        return "Why the proof fails", waiting("Pushing the zonotope through the network…")
+    if scene.proved:
+        return "Why the proof holds", _proved(scene, wanted, scene.bound.value)
+    title = "Why the proof fails"
+    if stage.subtree_bounds[scene.node] > 0:
+        title = "Why this needed a fix"
+    if not math.isfinite(scene.bound.value):
+        return title, h.p["The zonotope's numbers overflow, so it gives no bound. A smaller input box may."]
+    if diagnosis is None:
+        words = f"The zonotope only shows {_margin(scene)} ≥ {scene.margin(scene.bound.value)}, and a proof needs more than 0."
+        return title, [h.p[words], waiting("Searching each abstraction for a witness…")]
+    return title, h.p[_failure(scene, diagnosis)]
+
+
+def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
+    stage, recorded = scene.stage, scene.outcome.bounds[scene.condition]
+    where = "throughout the input box" if scene.node < stage.trace.roots else "in this branch"
+    if own > 0:
+        reason = f"Every point of {abstraction(scene.network.depth)} has {_margin(scene)} ≥ {scene.margin(own)}, and it holds every real output."
+    else:
+        reason = f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope alone gives {scene.margin(own)}."
+    if stage.verdict is Verdict.UNSAT:
+        rest = (
+            f" Nothing is left open, so the property is verified, with {count(stage.fixes, 'fix', 'fixes')}."
+        )
+    elif stage.trace.bound[scene.node] <= 0:
+        rest = " Other conditions are still open here."
+    else:
+        rest = "" if stage.refutation else f" Still open: {count(len(stage.open_nodes), 'sub-problem')}."
+    return h.p[h.b(".good")[f"“{wanted}” is proved {where}. "], reason, rest]
+
+
+def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
+    witness, critical, margin = diagnosis.witness, diagnosis.critical, _margin(scene)
+    if witness is None or critical is None:
+        bound = scene.margin(scene.outcome.bounds[scene.condition])
+        return [
+            h.b["There is no critical abstraction. "],
+            f"The bound {bound} is not above 0, so it proves nothing, but no point that leads to a violation was ",
+            f"found, not even in {abstraction(scene.network.depth)}.",
+        ]
+    ending = f"ends at {margin} = {brief(witness.margin, abs(scene.outcome.bounds[scene.condition]))}"
+    if critical == 0:
+        return [
+            h.b(".cause")[f"{abstraction(0)} is the critical abstraction. "],
+            f"A real input {ending}, so no fix can give a proof. ",
+            None
+            if diagnosis.counterexample
+            else "The network's own file rounds differently and does not confirm it.",
+        ]
+    point = witness.values[critical].tolist() if scene.network.size(critical) <= 3 else []
+    where = f", ({', '.join(brief(value, max(map(abs, point))) for value in point)})," if point else ""
+    return [
+        h.b(".cause")[f"{abstraction(critical)} is the critical abstraction. "],
+        f"No point of {abstraction(critical - 1)} was found to violate the property. ",
+        f"The {scene.names.step(critical - 1)} after it adds points that the network never reaches, ",
+        f"and one of them{where} {ending}.",
+    ]
+
+
+def _probes(scene: Scene) -> h.Node:
+    """The smallest margin that the search found in each probed abstraction, up to the first unsafe one."""
+    if scene.counterexample or not (scene.diagnosis and (probes := scene.diagnosis.probes)):
+        return None
+    critical = scene.diagnosis.critical
+    shown = [probe for probe in probes if critical is None or probe.layer <= critical]
+    chips = []
+    for probe in shown[-7:]:
+        unsafe, found = probe.safety is Safety.UNSAFE, math.isfinite(probe.margin)
+        about = (
+            f"the smallest margin found is {scene.margin(probe.margin)}"
+            if found
+            else "no point found meets the splits"
+        )
+        chips.append(
+            h.button(
+                on_click("select_layer", probe.layer),
+                class_=["chip", "unsafe" if unsafe else "likely"],
+                title=f"{abstraction(probe.layer)} is {probe.safety.value}: {about}",
+            )[
+                f"{'✕' if unsafe else '~'} {abstraction(probe.layer)} ",
+                h.b[scene.margin(probe.margin) if found else "none"],
+            ]
+        )
+    hint = "Each probe searches one abstraction for its smallest margin. Below 0, it has found a witness."
+    return h.p(".probes")[h.span(title=hint)["Probes, least margin:"], "…" if len(shown) > 7 else None, chips]
