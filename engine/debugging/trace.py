@@ -9,8 +9,12 @@ import math
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..domain.forms import Array, Indices
 from ..domain.subproblem import SubProblem
 from ..model.network import Neuron
 from ..model.problem import Problem
@@ -54,6 +58,30 @@ class Decision:
     """The condition that the fix was chosen for."""
     seconds: float
     children: range
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """A trace's tree as whole arrays. The roots come first, then the children of each decision in turn."""
+
+    widths: Indices
+    """For each node, how many conditions it has."""
+    bounds: Array
+    """Each node's bounds, end to end."""
+    seen: Array
+    divided: Indices
+    """For each decision, as are the fields below, the node that it divides."""
+    branches: Indices
+    author: Indices
+    """An index into `authors`."""
+    condition: Indices
+    seconds: Array
+    at: Array
+    """Where a bisection cuts. It is NaN for a split."""
+    target_counts: Indices
+    targets: Indices
+    """Each decision's neurons, end to end, as rows of (layer, position)."""
+    authors: tuple[Author, ...]
 
 
 class Trace:
@@ -169,12 +197,54 @@ class Trace:
         other._bounds = self._bounds[: other._bounds_end[-1]]
         other._targets = self._targets[: other._targets_end[-1] if fixes else 0]
         other._authors = self._authors.copy()
-        for node in self.divided[fixes:]:
-            if node < size:
-                other.fate[node] = NONE
+        fates = np.array(other.fate)
+        other.fate = _packed("i", np.where(fates < fixes, fates, NONE))
         if self.refutation and self.refutation.node >= size:
             other.refutation = None
         return other
+
+    def columns(self) -> Columns:
+        """A copy of the tree. No other thread may be extending the trace: take a `prefix` first."""
+        return Columns(
+            widths=np.diff(_indices(self._bounds_end), prepend=0),
+            bounds=np.array(self._bounds),
+            seen=np.array(self.seen),
+            divided=_indices(self.divided),
+            branches=np.diff(_indices(self.size_after), prepend=self.roots),
+            author=_indices(self._author),
+            condition=_indices(self._condition),
+            seconds=np.array(self._seconds),
+            at=np.array(self._at),
+            target_counts=np.diff(_indices(self._targets_end), prepend=0) // 2,
+            targets=_indices(self._targets).reshape(-1, 2),
+            authors=tuple(self._authors),
+        )
+
+    @staticmethod
+    def from_columns(problem: Problem, search: Search, columns: Columns) -> "Trace":
+        """The trace with this tree, which must be well formed. Its roots count as examined."""
+        trace, numbers = Trace(problem, search), np.arange(len(columns.divided))
+        ends, fates = columns.widths.cumsum(), np.full(len(columns.widths), NONE)
+        fates[columns.divided] = numbers
+        trace.examined = trace.roots
+        trace.origin.extend(_packed("i", numbers.repeat(columns.branches)))
+        trace.fate = _packed("i", fates)
+        trace.bound = _packed("d", np.minimum.reduceat(columns.bounds, ends - columns.widths))
+        trace.seen = _packed("d", columns.seen)
+        trace._bounds, trace._bounds_end = _packed("d", columns.bounds), _packed("q", ends)
+        trace.divided = _packed("i", columns.divided)
+        trace.size_after = _packed("i", trace.roots + columns.branches.cumsum())
+        trace._author, trace._condition = _packed("i", columns.author), _packed("i", columns.condition)
+        trace._seconds, trace._at = _packed("d", columns.seconds), _packed("d", columns.at)
+        trace._targets = _packed("i", columns.targets)
+        trace._targets_end = _packed("q", 2 * columns.target_counts.cumsum())
+        trace._authors = list(columns.authors)
+        return trace
+
+    @property
+    def seconds(self) -> float:
+        """The time that all the decisions took."""
+        return sum(self._seconds, 0.0)
 
     def _add_node(self, origin: int, outcome: Outcome) -> None:
         self.origin.append(origin)
@@ -183,3 +253,11 @@ class Trace:
         self.seen.append(outcome.seen)
         self._bounds.extend(outcome.bounds)
         self._bounds_end.append(len(self._bounds))
+
+
+def _packed(typecode: str, values: ArrayLike) -> "array[Any]":
+    return array(typecode, np.asarray(values, dtype=typecode).tobytes())
+
+
+def _indices(values: "array[int]") -> Indices:
+    return np.array(values, dtype=np.intp)

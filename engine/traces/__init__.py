@@ -1,5 +1,34 @@
-"""Trace files."""
+"""Trace files: one zip that holds a problem and the tree of its refinement. See docs/traces.md.
 
+Opening a file checks its form. Its bounds and its counterexample stay claims until `check` confirms them.
+"""
+
+from .archive import FORMAT, is_trace
 from .atomic import write_atomically
+from .saved import Ending, Saved
+from .storage import (
+    SUFFIX,
+    load_trace,
+    problem_bytes,
+    read_parts,
+    read_trace,
+    save_trace,
+    trace_bytes,
+    tree_bytes,
+)
 
-__all__ = ["write_atomically"]
+__all__ = [
+    "FORMAT",
+    "SUFFIX",
+    "Ending",
+    "Saved",
+    "is_trace",
+    "load_trace",
+    "problem_bytes",
+    "read_parts",
+    "read_trace",
+    "save_trace",
+    "trace_bytes",
+    "tree_bytes",
+    "write_atomically",
+]

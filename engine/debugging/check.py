@@ -1,0 +1,183 @@
+"""Checking a trace from a file: make its fixes again on a new trace, and believe none of its numbers."""
+
+import heapq
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..checkpoint import Checkpoint, carry_on
+from ..domain.subproblem import SubProblem
+from ..errors import InputError
+from .analyst import Analyst
+from .counterexample import Counterexample, confirm
+from .fixes import Bisection
+from .options import Tactic
+from .refine import apply, choose, examine_roots
+from .stage import Stage, Verdict
+from .strategies import Obstacle
+from .trace import NONE, Author, Decision, Outcome, Refutation, Trace
+from .verify import Result
+
+FURTHER_FIXES = 256
+"""By default a check may add this many fixes, or as many as the trace has if that is more."""
+
+_VISIBLE = 1e-6
+"""How far, relatively or absolutely, another machine's rounding may move a bound."""
+_OUTPUT_TOLERANCE = 1e-3
+"""How far it may move a counterexample's outputs, as VNN-COMP allows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Checked(Result):
+    """What could be proved again. `trace` has the same fixes and node numbers, then any further fixes."""
+
+    stood: bool = field(kw_only=True)
+    """Whether all that the file claimed was confirmed. If not, `reason` says what was not."""
+
+
+def check(
+    trace: Trace,
+    checkpoint: Checkpoint = carry_on,
+    progress: Callable[[Trace], None] | None = None,
+    *,
+    max_fixes: int | None = None,
+) -> Checked:
+    """Recompute every bound, prove each closed leaf again, and confirm the counterexample.
+
+    Sound whatever `trace` holds: only its fixes are reused, and the branches of any fix cover their parent.
+    A leaf that is claimed closed, but is not, gets up to `max_fixes` further fixes in all. Leaves that are
+    recorded as open stay open. `progress` is given the new trace after each fix, and `trace` is not changed.
+
+    Raises:
+        Interrupted: if the checkpoint does.
+    """
+    started, claimed = time.monotonic(), trace.prefix(trace.fixes)
+    analyst = Analyst(claimed.problem, claimed.search, checkpoint=checkpoint)
+    fresh, report = Trace(claimed.problem, claimed.search), progress or (lambda _: None)
+    examine_roots(fresh, analyst)
+    for number in range(claimed.fixes):
+        _repeat(claimed.decision(number), fresh, analyst)
+        report(fresh)
+    faults = [*_confirm_again(claimed, fresh), *_inflated_bounds(claimed, fresh)]
+
+    doubted = [node for node in Stage.latest(fresh).open_nodes if claimed.bound[node] > 0]
+    limit = max(FURTHER_FIXES, claimed.fixes) if max_fixes is None else max_fixes
+    if not _prove(doubted, fresh, analyst, claimed.fixes + limit, report) and fresh.refutation is None:
+        faults.append("a sub-problem that is recorded as closed could not be proved again")
+    if claimed.critical is not None and fresh.critical is None:
+        _diagnose_root(fresh, analyst)
+    stage = Stage.latest(fresh)
+    if stage.verdict is Verdict.SAT and Stage.latest(claimed).verdict is Verdict.UNSAT:
+        faults.insert(0, "it records a proof of a property that is false")
+    reason = _finding(stage, fresh.fixes - claimed.fixes)
+    if faults:
+        reason = f"the trace's claim is rejected: {faults[0]}; {reason}"
+    return Checked(stage.verdict, reason, time.monotonic() - started, fresh, stood=not faults)
+
+
+def _repeat(decision: Decision, fresh: Trace, analyst: Analyst) -> None:
+    """Make a recorded fix again. Its neurons need not be undecided here: a needless split is still sound."""
+    analyst.checkpoint()
+    node, fix = decision.node, decision.fix
+    is_leaf = 0 <= node < decision.children.start and fresh.fate[node] == NONE
+    if not is_leaf or len(decision.children) != fix.branches:
+        raise InputError(f"fix {decision.number} does not divide a leaf into branches that cover it")
+    sub = fresh.subproblem(node)
+    if isinstance(fix, Bisection):
+        fix.check(analyst.abstractions(sub))
+    above = fresh.outcome(node).bounds
+    branches = [_examine(analyst, fix.apply(sub, branch), above) for branch in range(fix.branches)]
+    outcomes = [outcome for outcome, _ in branches]
+    fresh.divide(node, fix, decision.author, decision.condition, decision.seconds, outcomes)
+    for child, (outcome, found) in zip(decision.children, branches, strict=True):
+        if min(outcome.bounds) <= 0:
+            fresh.observe(child, math.inf, found)
+
+
+def _examine(
+    analyst: Analyst, sub: SubProblem, above: tuple[float, ...]
+) -> tuple[Outcome, Counterexample | None]:
+    """Each condition keeps the bound that an ancestor proved, if that is the better one."""
+    if min(above) == math.inf or analyst.abstractions(sub).empty:
+        return Outcome((math.inf,) * len(above), math.inf), None
+    bounds = tuple(max(own.value, kept) for own, kept in zip(analyst.bounds(sub), above, strict=True))
+    sighting = analyst.glance(sub)
+    return Outcome(bounds, float(sighting.margins.min())), sighting.counterexample
+
+
+def _confirm_again(claimed: Trace, fresh: Trace) -> Iterator[str]:
+    """A recorded counterexample that holds takes the place of any that was met on the way."""
+    if claimed.refutation is None:
+        return
+    node, recorded = claimed.refutation
+    found = confirm(claimed.problem, recorded.region, recorded.condition, recorded.inputs)
+    if found is None or not np.array_equal(found.inputs, recorded.inputs):
+        yield "the recorded counterexample does not violate the property"
+        return
+    fresh.refutation = Refutation(node, found)
+    tolerance = _OUTPUT_TOLERANCE * np.abs(found.outputs).max() + _VISIBLE
+    if not np.abs(found.outputs - recorded.outputs).max() <= tolerance:
+        yield "the recorded counterexample does not have the recorded outputs"
+
+
+def _inflated_bounds(claimed: Trace, fresh: Trace) -> Iterator[str]:
+    """The first recorded bound that is visibly above the recomputed one, if there is any."""
+    columns, own = claimed.columns(), fresh.columns().bounds
+    with np.errstate(all="ignore"):
+        sound = (columns.bounds <= own) | np.isclose(columns.bounds, own, rtol=_VISIBLE, atol=_VISIBLE)
+    if not sound.all():
+        first = int(sound.argmin())
+        node, bound = np.searchsorted(columns.widths.cumsum(), first, side="right"), columns.bounds[first]
+        claim = "as empty" if bound == math.inf else f"with the bound {bound:.6g}"
+        yield f"sub-problem {node} is recorded {claim}, but its bound comes out as {own[first]:.6g}"
+
+
+def _prove(
+    leaves: list[int], fresh: Trace, analyst: Analyst, max_fixes: int, report: Callable[[Trace], None]
+) -> bool:
+    """Refine below these leaves alone, worst first, and say whether they all close."""
+    queue = sorted((fresh.bound[leaf], leaf) for leaf in leaves)
+    while queue and fresh.refutation is None and fresh.fixes < max_fixes:
+        analyst.checkpoint()
+        started, (_, node) = time.monotonic(), heapq.heappop(queue)
+        condition = fresh.worst_condition(node)
+        for tactic in _tactics(fresh, node):
+            choice = choose(fresh, analyst, node, condition, tactic)
+            if fresh.refutation is not None:
+                return False
+            if not isinstance(choice, Obstacle):
+                break
+        else:
+            return False
+        for child in apply(fresh, analyst, node, choice, Author(tactic), condition, started).children:
+            if fresh.bound[child] <= 0:
+                heapq.heappush(queue, (fresh.bound[child], child))
+        report(fresh)
+    return not queue
+
+
+def _tactics(trace: Trace, node: int) -> list[Tactic]:
+    """The one that made the node, then others for where it has no fix."""
+    own = [trace.decision(trace.origin[node]).author.tactic] if node >= trace.roots else []
+    return list(dict.fromkeys([*own, Tactic("surgeon"), Tactic("gradient")]))
+
+
+def _diagnose_root(fresh: Trace, analyst: Analyst) -> None:
+    root = min(range(fresh.roots), key=fresh.bound.__getitem__)
+    if fresh.bound[root] <= 0:
+        diagnosis = analyst.diagnosis(SubProblem(root), fresh.worst_condition(root))
+        fresh.critical = diagnosis.critical
+        fresh.observe(root, math.inf, diagnosis.counterexample)
+
+
+def _finding(stage: Stage, further: int) -> str:
+    if stage.verdict is Verdict.SAT:
+        return "a real input violates the property"
+    effort = f", after {further} further {'fix' if further == 1 else 'fixes'}" if further else ""
+    if stage.verdict is Verdict.UNSAT:
+        return f"the leaves cover the input, and each is proved or empty{effort}"
+    count = len(stage.open_nodes)
+    return f"{count} {'sub-problem is' if count == 1 else 'sub-problems are'} open{effort}"

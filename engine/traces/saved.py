@@ -1,0 +1,41 @@
+"""What a trace file holds, once it is open."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..debugging.options import Options
+from ..debugging.stage import Stage, Verdict
+from ..debugging.trace import Trace
+from ..debugging.verify import Result
+
+_REASONS = {
+    Verdict.UNSAT: "every sub-problem has a positive bound or is empty",
+    Verdict.SAT: "a real input violates the property",
+    Verdict.UNKNOWN: "the trace was saved with sub-problems still open",
+}
+
+
+class Ending(NamedTuple):
+    """How the run that made a trace ended."""
+
+    verdict: Verdict
+    reason: str
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """All of it is the file's own claim: see `check`."""
+
+    trace: Trace
+    options: Options | None
+    ending: Ending | None
+    """None if a trace was saved, and not the result of a run."""
+
+    @property
+    def result(self) -> Result:
+        """The result that the file records."""
+        if self.ending is not None:
+            return Result(*self.ending, self.trace)
+        verdict = Stage.latest(self.trace).verdict
+        return Result(verdict, _REASONS[verdict], self.trace.seconds, self.trace)

@@ -1,0 +1,69 @@
+"""Options, authors and endings, to and from JSON. Their constructors check the ranges."""
+
+import math
+
+from ..debugging.options import Options, Search, Tactic
+from ..debugging.stage import Verdict
+from ..debugging.trace import Author
+from .fields import Fields, damaged
+from .saved import Ending
+
+Json = dict[str, object]
+
+
+def tactic_json(tactic: Tactic) -> Json:
+    return {"strategy": tactic.strategy, "k": int(tactic.k), "beta": int(tactic.beta)}
+
+
+def read_tactic(fields: Fields) -> Tactic:
+    return Tactic(fields.text("strategy"), fields.get("k", int), fields.get("beta", int))
+
+
+def search_json(search: Search) -> Json:
+    counts = {"seed": int(search.seed), "starts": int(search.starts), "steps": int(search.steps)}
+    return {**counts, "step_size": float(search.step_size)}
+
+
+def read_search(fields: Fields) -> Search:
+    seed, starts, steps = (fields.get(key, int) for key in ("seed", "starts", "steps"))
+    return Search(seed, starts, steps, fields.get("step_size", float))
+
+
+def author_json(author: Author) -> Json:
+    return {**tactic_json(author.tactic), "by_hand": bool(author.by_hand)}
+
+
+def read_author(fields: Fields) -> Author:
+    return Author(read_tactic(fields), fields.get("by_hand", bool))
+
+
+def options_json(options: Options) -> Json:
+    return {
+        "tactic": tactic_json(options.tactic),
+        "search": search_json(options.search),
+        "max_fixes": None if options.max_fixes is None else int(options.max_fixes),
+        "timeout": None if options.timeout is None or math.isinf(options.timeout) else float(options.timeout),
+    }
+
+
+def read_options(fields: Fields) -> Options:
+    return Options(
+        read_tactic(fields.object("tactic")),
+        read_search(fields.object("search")),
+        fields.get("max_fixes", int) if fields.has("max_fixes") else None,
+        fields.get("timeout", float) if fields.has("timeout") else None,
+    )
+
+
+def ending_json(ending: Ending) -> Json:
+    return {"result": ending.verdict.value, "reason": ending.reason, "seconds": ending.seconds}
+
+
+def read_ending(fields: Fields, of_tree: Verdict) -> Ending:
+    """An ending has its tree's verdict, except that an open tree may have run out of time."""
+    result, seconds = fields.text("result"), fields.get("seconds", float)
+    if result != of_tree and (result, of_tree) != (Verdict.TIMEOUT, Verdict.UNKNOWN):
+        raise damaged(f"it records the result {result[:20]!r}, but its tree gives {of_tree}")
+    if seconds < 0:
+        raise damaged(f"its run took {seconds:g} seconds")
+    return Ending(Verdict(result), fields.text("reason"), seconds)

@@ -1,0 +1,72 @@
+"""Saving and opening traces: as a file, as bytes, or as two halves of which only one ever changes."""
+
+from pathlib import Path
+
+from ..debugging.options import Options
+from ..debugging.trace import Trace
+from ..debugging.verify import Result
+from ..errors import InputError
+from ..formats.files import AnyPath, read_bytes
+from ..model.problem import Problem
+from .archive import MAX_TRACE_BYTES, Archive, pack
+from .atomic import write_atomically
+from .problems import problem_digest, problem_members, read_problem
+from .saved import Ending, Saved
+from .trees import read_tree, tree_members
+
+SUFFIX = ".zono"
+
+
+def save_trace(trace: Trace | Result, path: AnyPath, options: Options | None = None) -> None:
+    """Write one self-contained file, atomically. Given a result, the file also says how the run ended.
+
+    Raises:
+        InputError: if the file cannot be written.
+    """
+    write_atomically(path, trace_bytes(trace, options))
+
+
+def load_trace(path: AnyPath) -> Saved:
+    """What a trace file records. None of it is proved until `check` has run.
+
+    Raises:
+        InputError: the file is no trace, is damaged or too large, or has a newer format.
+    """
+    try:
+        return read_trace(read_bytes(path, MAX_TRACE_BYTES))
+    except InputError as error:
+        raise InputError(f"{Path(path).name or path}: {error}") from None
+
+
+def trace_bytes(trace: Trace | Result, options: Options | None = None) -> bytes:
+    tree, ending = _apart(trace)
+    return pack(problem_members(tree.problem) | tree_members(tree, options, ending))
+
+
+def read_trace(data: bytes) -> Saved:
+    archive = Archive(data)
+    return read_tree(archive, read_problem(archive))
+
+
+def problem_bytes(problem: Problem) -> bytes:
+    """The half that stays the same as a trace grows."""
+    return pack(problem_members(problem), problem=problem_digest(problem))
+
+
+def tree_bytes(trace: Trace | Result, options: Options | None = None) -> bytes:
+    """The half that changes. Its size does not depend on the network's."""
+    tree, ending = _apart(trace)
+    return pack(tree_members(tree, options, ending), problem=problem_digest(tree.problem))
+
+
+def read_parts(problem_bytes: bytes, tree_bytes: bytes) -> Saved:
+    problem, tree = Archive(problem_bytes), Archive(tree_bytes)
+    if problem.header.text("problem") != tree.header.text("problem"):
+        raise InputError("the saved tree belongs to another problem")
+    return read_tree(tree, read_problem(problem))
+
+
+def _apart(trace: Trace | Result) -> tuple[Trace, Ending | None]:
+    if isinstance(trace, Trace):
+        return trace, None
+    return trace.trace, Ending(trace.verdict, trace.reason, trace.seconds)

@@ -1,0 +1,133 @@
+"""The members that hold a trace's tree: one JSON object, and a bare array for each column."""
+
+import numpy as np
+
+from ..debugging.counterexample import Counterexample
+from ..debugging.options import Options
+from ..debugging.stage import Stage
+from ..debugging.trace import Columns, Refutation, Trace
+from ..errors import InputError
+from ..model.problem import Problem
+from . import settings
+from .archive import Archive, array_members
+from .fields import Fields, damaged, to_json
+from .forest import grow
+from .saved import Ending, Saved
+from .validation import validate, validate_branches
+
+MAX_NODES = 20_000_000
+
+_OUTLINE = "tree.json"
+_SPLIT, _BISECTION = 0, 1
+
+
+def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -> dict[str, bytes]:
+    """Another thread may be extending the trace meanwhile."""
+    trace = trace.prefix(trace.fixes)
+    _check_size(trace.size(trace.fixes))
+    columns = trace.columns()
+    bisects = ~np.isnan(columns.at)
+    outline: settings.Json = {
+        "fixes": trace.fixes,
+        "examined": trace.examined,
+        "critical": trace.critical,
+        "search": settings.search_json(trace.search),
+        "authors": [settings.author_json(author) for author in columns.authors],
+        "options": options and settings.options_json(options),
+        "ending": ending and settings.ending_json(ending),
+        "counterexample": None,
+    }
+    arrays = {
+        "nodes/bounds.f64": columns.bounds,
+        "nodes/seen.f64": columns.seen,
+        "fixes/kind.u8": np.where(bisects, _BISECTION, _SPLIT),
+        "fixes/node.i32": columns.divided,
+        "fixes/branches.i32": columns.branches,
+        "fixes/author.i32": columns.author,
+        "fixes/condition.i32": columns.condition,
+        "fixes/seconds.f64": columns.seconds,
+        "fixes/targets.i32": columns.target_counts,
+        "targets/layer.i32": columns.targets[:, 0],
+        "targets/position.i32": columns.targets[:, 1],
+        "bisections/at.f64": columns.at[bisects],
+    }
+    if trace.refutation is not None:
+        node, found = trace.refutation
+        outline["counterexample"] = {"node": node, "region": found.region, "condition": found.condition}
+        arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
+    return {_OUTLINE: to_json(outline), **array_members(arrays)}
+
+
+def read_tree(archive: Archive, problem: Problem) -> Saved:
+    outline = archive.fields(_OUTLINE)
+    examined = outline.index("examined", len(problem.property.regions) + 1)
+    columns = _read_columns(archive, outline, problem, examined)
+    trace = Trace.from_columns(problem, settings.read_search(outline.object("search")), columns)
+    trace.examined = examined
+    if outline.has("critical"):
+        trace.critical = outline.index("critical", problem.network.depth + 1)
+    if outline.has("counterexample"):
+        trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
+    options = ending = None
+    if outline.has("options"):
+        options = settings.read_options(outline.object("options"))
+    if outline.has("ending"):
+        ending = settings.read_ending(outline.object("ending"), Stage.latest(trace).verdict)
+    return Saved(trace, options, ending)
+
+
+def _read_columns(archive: Archive, outline: Fields, problem: Problem, examined: int) -> Columns:
+    """Each array's length follows from those before it, and is compared before the array is unpacked."""
+    regions, fixes = problem.property.regions, outline.index("fixes", MAX_NODES)
+    kinds = archive.indices("fixes/kind.u8", fixes)
+    if (kinds > _BISECTION).any():
+        raise damaged(f"it has a fix of the unknown kind {kinds.max()}")
+    bisects = kinds == _BISECTION
+    divided, branches, author, condition, target_counts = (
+        archive.indices(f"fixes/{name}.i32", fixes)
+        for name in ("node", "branches", "author", "condition", "targets")
+    )
+    validate_branches(bisects, target_counts, branches)
+    _check_size(len(regions) + int(branches.sum()))
+    forest = grow(len(regions), divided, branches)
+    widths = np.array([len(region.conditions) for region in regions])[forest.root]
+    at = np.full(fixes, np.nan)
+    at[bisects] = archive.floats("bisections/at.f64", int(bisects.sum()))
+    targets = [
+        archive.indices(f"targets/{name}.i32", int(target_counts.sum())) for name in ("layer", "position")
+    ]
+    columns = Columns(
+        widths=widths,
+        bounds=archive.floats("nodes/bounds.f64", int(widths.sum())),
+        seen=archive.floats("nodes/seen.f64", len(widths)),
+        divided=divided,
+        branches=branches,
+        author=author,
+        condition=condition,
+        seconds=archive.floats("fixes/seconds.f64", fixes),
+        at=at,
+        target_counts=target_counts,
+        targets=np.column_stack(targets),
+        authors=tuple(map(settings.read_author, outline.objects("authors"))),
+    )
+    validate(problem, columns, forest, examined)
+    return columns
+
+
+def _read_refutation(archive: Archive, fields: Fields, trace: Trace) -> Refutation:
+    property = trace.problem.property
+    region = fields.index("region", trace.roots)
+    condition = fields.index("condition", len(property.regions[region].conditions))
+    node = fields.index("node", trace.size(trace.fixes))
+    if trace.subproblem(node).region != region:
+        raise damaged(f"its counterexample is for input box {region}, but sub-problem {node} is not")
+    inputs = archive.floats("counterexample/inputs.f64", property.inputs)
+    outputs = archive.floats("counterexample/outputs.f64", property.outputs)
+    if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
+        raise damaged("its counterexample is not finite")
+    return Refutation(node, Counterexample(region, condition, inputs, outputs))
+
+
+def _check_size(nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise InputError(f"the trace is too large: {nodes:,} sub-problems, and the limit is {MAX_NODES:,}")

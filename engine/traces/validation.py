@@ -1,0 +1,110 @@
+"""Checks that a tree could be one of its problem. Whether its bounds are true is for `check` to say."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..debugging.options import MOST_NEURONS_A_FIX
+from ..debugging.trace import Columns
+from ..domain.forms import Array, Indices
+from ..model.network import Network
+from ..model.problem import Problem
+from ..model.property import Property
+from .fields import damaged
+from .forest import Forest
+
+_MOST_SECONDS = 1e10
+
+
+def validate_branches(bisects: NDArray[np.bool_], target_counts: Indices, branches: Indices) -> None:
+    """Each fix has all its branches, so that the leaves cover the input."""
+    most = np.where(bisects, 1, MOST_NEURONS_A_FIX)
+    _refuse((target_counts < 1) | (target_counts > most), "fix {} has no neuron or input, or too many")
+    _refuse(branches != 1 << target_counts, "the branches of fix {} do not cover their parent")
+
+
+def validate(problem: Problem, columns: Columns, forest: Forest, examined: int) -> None:
+    """Raise InputError for the first fault. The arrays have the right lengths, and no negative index."""
+    node, roots = columns.divided, len(problem.property.regions)
+    _refuse((examined <= node) & (node < roots), "fix {} divides an input box that was never bounded")
+    _refuse(columns.author >= len(columns.authors), "the author of fix {} does not exist")
+    _refuse(columns.condition >= columns.widths[node], "the condition of fix {} does not exist")
+    _refuse((columns.seconds < 0) | (columns.seconds > _MOST_SECONDS), "fix {} took an impossible time")
+    _validate_bounds(columns, forest)
+
+    fixes = np.arange(len(node)).repeat(columns.target_counts)
+    bisects = ~np.isnan(columns.at[fixes])
+    neurons = _neuron_numbers(problem.network, columns.targets, bisects, fixes)
+    # In this order, each fix of a neuron is followed by all the fixes of that neuron in its subtree.
+    offsets = neurons * len(forest.start)
+    order = np.argsort(offsets + forest.start[node[fixes]])
+    splits, cuts = order[~bisects[order]], order[bisects[order]]
+    _validate_splits(columns, forest, fixes[splits], offsets[splits])
+    _validate_cuts(problem.property, columns, forest, fixes[cuts], columns.targets[cuts, 1])
+
+
+def _validate_bounds(columns: Columns, forest: Forest) -> None:
+    bounds, widths = columns.bounds, columns.widths
+    starts, nodes = widths.cumsum() - widths, np.arange(len(widths)).repeat(widths)
+    of_parent = np.arange(len(bounds)) + (starts[forest.parent] - starts)[nodes]
+    _refuse(bounds < bounds[of_parent], "sub-problem {} has a bound below its parent's", nodes)
+    empty = bounds == np.inf
+    _refuse(empty != empty[starts][nodes], "sub-problem {} is empty for only some conditions", nodes)
+
+
+def _neuron_numbers(
+    network: Network, targets: Indices, bisects: NDArray[np.bool_], fixes: Indices
+) -> Indices:
+    """One number for each target, counting through all the layers."""
+    layers, positions = targets.T
+    sizes = np.array([network.size(layer) for layer in range(network.depth + 1)])
+    _refuse(layers >= len(sizes), "fix {} names a layer that does not exist", fixes)
+    _refuse(positions >= sizes[layers], "fix {} names a neuron or input that does not exist", fixes)
+    splittable = np.zeros(len(sizes), dtype=bool)
+    splittable[[layer for layer, activation in network.activations.items() if activation.splittable]] = True
+    _refuse(bisects & (layers != 0), "fix {} bisects something other than an input", fixes)
+    _refuse(~bisects & ~splittable[layers], "fix {} splits a neuron that cannot be split", fixes)
+    numbers: Indices = (sizes.cumsum() - sizes)[layers] + positions
+    return numbers
+
+
+def _validate_splits(columns: Columns, forest: Forest, fixes: Indices, offsets: Indices) -> None:
+    nodes = columns.divided[fixes]
+    nested = (offsets + forest.start[nodes])[1:] < (offsets + forest.stop[nodes])[:-1]
+    _refuse(nested, "fix {} splits a neuron that is already split", fixes[1:])
+
+
+def _validate_cuts(
+    property: Property, columns: Columns, forest: Forest, fixes: Indices, inputs: Indices
+) -> None:
+    """A cut lies inside its box if it is inside its root's, and on the right side of every cut above it."""
+    nodes, at, offsets = columns.divided[fixes], columns.at[fixes], inputs * len(forest.start)
+    roots = forest.root[nodes]
+    lower = np.stack([region.lower.numpy() for region in property.regions])[roots, inputs]
+    upper = np.stack([region.upper.numpy() for region in property.regions])[roots, inputs]
+    _refuse((at <= lower) | (at >= upper), "fix {} bisects an input outside its range", fixes)
+
+    keys = offsets + forest.start[nodes]
+    below = np.arange(len(keys)) + 1
+    above = np.searchsorted(keys, offsets + forest.stop[forest.first_child[fixes]])
+    end = np.searchsorted(keys, offsets + forest.stop[nodes])
+    astray = (_greatest(at, below, above) >= at) | (_greatest(-at, above, end) >= -at)
+    _refuse(astray, "a bisection below fix {} lies outside the range that this fix left", fixes)
+
+
+def _greatest(values: Array, starts: Indices, stops: Indices) -> Array:
+    """The greatest of each range of values, and -∞ for an empty one."""
+    greatest = np.full(len(starts), -np.inf)
+    # reduceat also reduces the gap from each range to the next. Going backwards leaves no gaps to pay for.
+    used = np.flatnonzero(starts < stops)
+    used = used[np.argsort(-starts[used], kind="stable")]
+    if len(used):
+        edges = np.column_stack([starts[used], stops[used]]).ravel()
+        greatest[used] = np.maximum.reduceat(np.append(values, -np.inf), edges)[::2]
+    return greatest
+
+
+def _refuse(faulty: NDArray[np.bool_], message: str, owners: Indices | None = None) -> None:
+    """The message is given the place of the first fault, or else that place's owner."""
+    if faulty.any():
+        first = int(faulty.argmax())
+        raise damaged(message.format(first if owners is None else owners[first]))

@@ -1,0 +1,209 @@
+"""A damaged file gives InputError, or else a trace that can be used."""
+
+import copy
+import math
+import zipfile
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.engine.traces.examples import sample, two_boxes, unzipped, worked_by, zipped
+from zonoscope.engine.debugging.analyst import Analyst
+from zonoscope.engine.debugging.check import check
+from zonoscope.engine.debugging.fixes import Bisection, Split
+from zonoscope.engine.debugging.options import Options, Tactic
+from zonoscope.engine.debugging.refine import refine
+from zonoscope.engine.debugging.stage import Stage
+from zonoscope.engine.debugging.trace import Author, Trace
+from zonoscope.engine.debugging.verify import verify
+from zonoscope.engine.errors import InputError
+from zonoscope.engine.model.network import Neuron
+from zonoscope.engine.traces import archive, forest, load_trace, read_trace, trace_bytes
+
+
+@cache
+def intact(refuted: bool = False) -> bytes:
+    if refuted:
+        return trace_bytes(verify(sample("classifier-counterexample")), Options())
+    return trace_bytes(worked_by(two_boxes(), ["bisect", "split", "bisect"]), Options())
+
+
+def use_if_it_opens(data: bytes) -> None:
+    try:
+        saved = read_trace(data)
+    except InputError as error:
+        assert str(error)
+        return
+    trace, stage = saved.trace, Stage.latest(saved.trace)
+    assert saved.result.bound == min(stage.subtree_bounds[: trace.roots]) and not math.isnan(stage.seen)
+    for node in range(stage.size):
+        lower, upper = trace.subproblem(node).box(trace.problem.property)
+        assert (lower <= upper).all() and stage.status(node) and trace.worst_condition(node) >= 0
+    assert read_trace(trace_bytes(check(trace, max_fixes=1).trace)).trace.fixes >= trace.fixes
+    with suppress(InputError):
+        list(refine(trace, Analyst(trace.problem, trace.search), Tactic(), trace.fixes + 1))
+    assert read_trace(trace_bytes(trace)).trace.fixes == trace.fixes
+
+
+@settings(max_examples=80)
+@given(st.data())
+def test_cut_or_changed_bytes(data):
+    content = bytearray(intact())
+    start = data.draw(st.randoms(use_true_random=True)).randrange(len(content))
+    length = data.draw(st.sampled_from([0, 1, 1, 4, len(content)]))
+    content[start : start + length] = data.draw(
+        st.binary(min_size=length, max_size=length) if length < 5 else st.just(b"")
+    )
+    use_if_it_opens(bytes(content))
+
+
+NUMBERS = [0, 1, 2, 3, 5, 255, -1, 2**31 - 1, 0.25, -1e308, 1e308, math.inf, -math.inf, math.nan]
+VALUES = [*NUMBERS, 10**400, None, True, "", "sat", "\ud800", [], [[]], {}, [{}]]
+
+
+def places(value):
+    """Every container inside a JSON value, with each of its keys."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@settings(max_examples=250)
+@given(st.integers(0, 2**32))
+def test_changed_fields(seed):
+    random = np.random.default_rng(seed)
+    members = unzipped(intact(refuted=random.random() < 0.2))
+
+    def pick(choices):
+        return choices[random.integers(len(choices))]
+
+    for _ in range(pick([1, 1, 2])):
+        name = pick([*members, *["tree.json"] * 6 * ("tree.json" in members)])
+        member = members[name]
+        if random.random() < 0.03 or not len(member):
+            del members[name]
+        elif isinstance(member, dict):
+            container, key = pick(list(places(member)))
+            container[key] = copy.deepcopy(pick(VALUES))
+        elif isinstance(member, bytes) or random.random() < 0.1:
+            members[name] = member[: random.integers(len(member))]
+        else:
+            with np.errstate(all="ignore"):
+                member[random.integers(len(member))] = np.array(pick(NUMBERS)).astype(member.dtype)
+    use_if_it_opens(zipped(members))
+
+
+def unproved(problem, decisions) -> bytes:
+    """The file of a tree of (node, fix) whose bounds claim nothing."""
+    trace = Trace(problem)
+    trace.examined = trace.roots
+    for node, fix in decisions:
+        trace.divide(node, fix, Author(Tactic()), 0, 0.0, [trace.outcome(node)] * fix.branches)
+    return trace_bytes(trace)
+
+
+@settings(max_examples=100)
+@given(st.integers(0, 2**32))
+def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
+    problem, random = two_boxes(), np.random.default_rng(seed)
+    leaves = {root: Trace(problem).subproblem(root) for root in range(2)}
+    decisions, size, fits = [], 2, True
+    sloppy = random.integers(30)
+    for number in range(20):
+        sub = leaves.pop(node := int(random.choice(list(leaves))))
+        neuron, position = (
+            Neuron(int(random.choice([1, 3])), int(random.integers(2))),
+            int(random.integers(2)),
+        )
+        lower, upper = (float(corner[position]) for corner in sub.box(problem.property))
+        fresh = neuron not in [phase.neuron for phase in sub.phases]
+        if random.random() < 0.3 and (fresh or number == sloppy):
+            fix, fits = Split((neuron,)), fits and fresh
+        else:
+            at = float(
+                random.choice(
+                    [lower, upper, lower - 0.01, upper + 0.01] if number == sloppy else [(lower + upper) / 2]
+                )
+            )
+            fix, fits = Bisection(position, at), fits and lower < at < upper
+        decisions.append((node, fix))
+        leaves |= {size + branch: fix.apply(sub, branch) for branch in range(2)}
+        size += 2
+    if fits:
+        assert read_trace(unproved(problem, decisions)).trace.fixes == 20
+    else:
+        with pytest.raises(InputError, match=r"outside|already split"):
+            read_trace(unproved(problem, decisions))
+
+
+@pytest.mark.parametrize(
+    ("member", "key", "value", "cause"),
+    [
+        ("zonoscope-trace.json", "format", 2, "format version 2, but this zonoscope reads versions up to 1"),
+        ("problem.json", "layers", [[2, None]], "numbers layers differently"),
+        ("problem.json", "conditions", [2], "input boxes and conditions"),
+        ("tree.json", "fixes", 2, "has 3 bytes: expected 2"),
+        ("tree.json", "examined", 0, "never bounded"),
+        ("tree.json", "critical", 6, "critical in tree.json is 6: expected 0 to 5"),
+        ("tree.json", "search", {"seed": "0"}, "expected a whole number for seed in search"),
+        ("tree.json", "ending", {"result": "unsat", "seconds": 1}, "its tree gives unknown"),
+        ("fixes/kind.u8", 0, 2, "unknown kind 2"),
+        ("fixes/node.i32", 0, 2, "does not exist yet"),
+        ("fixes/node.i32", slice(None), 0, "divided twice"),
+        ("fixes/node.i32", 0, -1, "negative"),
+        ("fixes/branches.i32", 0, 1, "do not cover their parent"),
+        ("fixes/targets.i32", 0, 2, "too many"),
+        ("fixes/author.i32", 0, 9, "author of fix 0"),
+        ("fixes/condition.i32", 0, 3, "condition of fix 0"),
+        ("fixes/seconds.f64", 0, math.inf, "impossible time"),
+        ("targets/layer.i32", 0, 1, "other than an input"),
+        ("targets/layer.i32", 1, 2, "cannot be split"),
+        ("targets/layer.i32", 1, 6, "layer that does not exist"),
+        ("targets/position.i32", 1, 2, "neuron or input that does not exist"),
+        ("bisections/at.f64", 0, 2, "outside its range"),
+        ("nodes/bounds.f64", -1, -1e9, "below its parent's"),
+        ("nodes/bounds.f64", -1, math.inf, "empty for only some"),
+        ("nodes/seen.f64", 0, math.nan, "NaN"),
+    ],
+)
+def test_a_fault_is_named(member, key, value, cause):
+    members = unzipped(intact())
+    members[member][key] = value
+    with pytest.raises(InputError, match=cause):
+        read_trace(zipped(members))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (lambda: b"(declare-const X_0 Real)", "not a zonoscope trace"),
+        (lambda: zipped({"data.pkl": b"."}), "not a zonoscope trace"),
+        (lambda: intact()[:-30], "cut short"),
+        (lambda: zipped(unzipped(intact()), zipfile.ZIP_BZIP2), "neither stored nor deflated"),
+        (lambda: zipped(unzipped(intact()) | {"tree.json": b"[" * 100_000}), "not JSON"),
+        (lambda: zipped(unzipped(intact()) | {"tree.json": b" " * (2**24 + 1)}), "too large"),
+        (lambda: zipped(unzipped(intact()) | {"network.onnx": b"?"}), "problem in the trace cannot be read"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, data, cause):
+    (tmp_path / "run.zono").write_bytes(data())
+    with pytest.raises(InputError, match=f"^run.zono: .*{cause}"):
+        load_trace(tmp_path / "run.zono")
+
+
+def test_the_members_together_have_a_limit(monkeypatch):
+    data = intact()
+    monkeypatch.setattr(archive, "MAX_TRACE_BYTES", 1000)
+    with pytest.raises(InputError, match="too large"):
+        read_trace(data)
+
+
+def test_depth_has_a_limit():
+    chain = [(max(2 * k - 1, 0), Bisection(0, 0.5 - k / 1e5)) for k in range(forest.MAX_DEPTH + 1)]
+    assert read_trace(unproved(sample("worked-example"), chain[:-1])).trace.fixes == forest.MAX_DEPTH
+    with pytest.raises(InputError, match="too deep"):
+        read_trace(unproved(sample("worked-example"), chain))
