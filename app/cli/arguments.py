@@ -27,6 +27,10 @@ _RUN = "Run options"
 NetworkFile = Annotated[Path, typer.Argument(metavar="NETWORK", help="The network's file.")]
 PropertyFile = Annotated[Path, typer.Argument(metavar="PROPERTY", help="The property, in VNN-LIB.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Normalised = Annotated[
+    bool,
+    typer.Option("--normalised", help="The property is in a .nnet network's normalised units, not raw ones."),
+]
 
 Strategy = Annotated[str, typer.Option(metavar="NAME", help=STRATEGY_HELP, rich_help_panel=_RUN)]
 Timeout = Annotated[

@@ -20,6 +20,7 @@ def run(
         Path, typer.Argument(metavar="INSTANCES.csv", help="Rows of network, property and time limit.")
     ],
     out: Annotated[Path, typer.Option(metavar="RESULTS.csv", help="The table to write.")],
+    normalised: arguments.Normalised = False,
     strategy: arguments.Strategy = DEFAULTS.tactic.strategy,
     timeout: arguments.Timeout = None,
     max_fixes: arguments.MaxFixes = str(DEFAULTS.max_fixes),
@@ -47,7 +48,7 @@ def run(
     tally: Counter[str] = Counter()
     try:
         with ResultTable(out) as table, ProgressLine() as line:
-            runner = RowRunner(line.follow)
+            runner = RowRunner(normalised, line.follow)
             for number, instance in enumerate(instances, start=1):
                 line.begin(f"row {number} of {len(instances)}")
                 own_limit = timeout is None and instance.timeout is not None

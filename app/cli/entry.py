@@ -1,7 +1,7 @@
 """The entry point: it picks the command, and turns its end into an exit status."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +9,17 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import InputError
-from . import batch, open, verify
+from . import batch, check, open, show, verify
 from .console import complain, say, tolerate_any_encoding
 
 _BAD_INPUT = 2
-_COMMANDS = {"open": open.run, "verify": verify.run, "batch": batch.run}
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "open": open.run,
+    "verify": verify.run,
+    "batch": batch.run,
+    "show": show.run,
+    "check": check.run,
+}
 _OWN_OPTIONS = ("--help", "-h", "--version")
 
 

@@ -1,58 +1,77 @@
 """`zonoscope open`: the debugger, in a browser."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...engine.debugging.options import Search, Tactic
 from ...engine.errors import InputError
-from .arguments import BETA_HELP, DEFAULTS, K_HELP, SEED_HELP, STRATEGY_HELP
+from .arguments import BETA_HELP, DEFAULTS, K_HELP, SEED_HELP, STRATEGY_HELP, Normalised
 from .threads import limit_threads
 
 
 def run(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[NETWORK PROPERTY]", help="With none, the worked example."),
+        typer.Argument(
+            metavar="NETWORK PROPERTY | FILE",
+            help="A network and its property, or a saved trace. With neither, the worked example.",
+        ),
     ] = None,
     sample: Annotated[str | None, typer.Option(metavar="NAME", help="Open a sample, not files.")] = None,
     digit: Annotated[int | None, typer.Option(metavar="N", help="The digit of an MNIST sample.")] = None,
     radius: Annotated[float | None, typer.Option(metavar="X", help="The radius of an MNIST sample.")] = None,
+    normalised: Normalised = False,
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=65535, help="By default, a free one.")
+        int | None, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on.")
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    strategy: Annotated[str, typer.Option(metavar="NAME", help=STRATEGY_HELP)] = DEFAULTS.tactic.strategy,
-    k: Annotated[int, typer.Option("--k", metavar="N", help=K_HELP)] = DEFAULTS.tactic.k,
-    beta: Annotated[int, typer.Option(metavar="N", help=BETA_HELP)] = DEFAULTS.tactic.beta,
-    seed: Annotated[int, typer.Option(metavar="N", help=SEED_HELP)] = DEFAULTS.search.seed,
+    strategy: Annotated[str | None, typer.Option(metavar="NAME", help=STRATEGY_HELP)] = None,
+    k: Annotated[int | None, typer.Option("--k", metavar="N", help=K_HELP)] = None,
+    beta: Annotated[int | None, typer.Option(metavar="N", help=BETA_HELP)] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help=SEED_HELP)] = None,
 ) -> None:
     """Open the debugger in a browser. Ctrl-C stops it."""
-    tactic, search = Tactic(strategy, k, beta), Search(seed)
+    files = files or []
+    settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
+    given = {name: value for name, value in settings.items() if value is not None}
+    tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
     if files and (sample, digit, radius) != (None, None, None):
         raise InputError("--sample, --digit and --radius choose a sample, so they cannot go with files")
-    if files and len(files) != 2:
-        raise InputError(f"expected a network and a property, but found {', '.join(map(str, files))}")
+    if len(files) > 2:
+        raise InputError(f"expected a network and a property, or one trace, but found {len(files)} files")
+    if len(files) == 1 and seed is not None:
+        raise InputError("a saved trace keeps its own seed, so --seed cannot go with it")
+    if len(files) != 2 and normalised:
+        raise InputError("--normalised goes with a network and a property")
 
     from ...engine.debugging.trace import Trace
     from ...engine.formats.load import load_problem
+    from ...engine.traces import load_trace
     from ...sample_models.catalogue import SAMPLES, find_sample
 
     limit_threads()
     chosen = None
-    if files:
-        problem = load_problem(files[0], files[1])
+    if len(files) == 2:
+        trace = Trace(load_problem(files[0], files[1], normalised), search)
+    elif files:
+        _refuse_half_a_problem(files[0])
+        saved = load_trace(files[0])
+        trace, tactic = saved.trace, replace((saved.options or DEFAULTS).tactic, **given)
     else:
         found = SAMPLES[0] if sample is None else find_sample(sample)
-        problem = found.problem(digit, radius)
-        chosen = (
-            found.name,
-            found.digit if digit is None else digit,
-            found.radius if radius is None else radius,
-        )
+        trace = Trace(found.problem(digit, radius), search)
+        digit, radius = found.digit if digit is None else digit, found.radius if radius is None else radius
+        chosen = found.name, digit, radius
 
     from ..server import SampleChoice, serve
 
     choice = SampleChoice(*chosen) if chosen else None
-    serve(Trace(problem, search), tactic, sample=choice, port=port, browser=not no_browser)
+    serve(trace, tactic, sample=choice, unchecked=len(files) == 1, port=port, browser=not no_browser)
+
+
+def _refuse_half_a_problem(file: Path) -> None:
+    if file.name.lower().removesuffix(".gz").endswith((".onnx", ".nnet", ".vnnlib")):
+        raise InputError(f"{file.name}: expected both a network and a property, or else a saved trace")

@@ -25,8 +25,8 @@ class Row(NamedTuple):
 class RowRunner:
     """Keeps the last network, since consecutive rows often share one."""
 
-    def __init__(self, progress: Callable[[Trace], None]) -> None:
-        self._progress = progress
+    def __init__(self, normalised: bool, progress: Callable[[Trace], None]) -> None:
+        self._normalised, self._progress = normalised, progress
         self._loaded: dict[Path, Network] = {}
 
     def run(self, instance: Instance, options: Options) -> Row:
@@ -50,5 +50,5 @@ class RowRunner:
     def _network(self, path: Path) -> Network:
         if path not in self._loaded:
             self._loaded.clear()
-            self._loaded[path] = load_network(path)
+            self._loaded[path] = load_network(path, self._normalised)
         return self._loaded[path]

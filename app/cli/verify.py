@@ -16,11 +16,15 @@ from .threads import limit_threads
 def run(
     network: arguments.NetworkFile,
     property: arguments.PropertyFile,
+    trace_file: Annotated[
+        Path | None, typer.Option("--trace", metavar="FILE", help="Save the run as a trace (.zono).")
+    ] = None,
     result_file: Annotated[
         Path | None,
         typer.Option("--result", metavar="FILE", help="Write the verdict in VNN-COMP's form."),
     ] = None,
     as_json: arguments.Json = False,
+    normalised: arguments.Normalised = False,
     strategy: arguments.Strategy = DEFAULTS.tactic.strategy,
     timeout: arguments.Timeout = f"{DEFAULTS.timeout:g}",
     max_fixes: arguments.MaxFixes = str(DEFAULTS.max_fixes),
@@ -34,12 +38,12 @@ def run(
     """Prove a property or find a counterexample. The last line is unsat, sat, unknown or timeout."""
     search = Search(seed, starts, steps, step_size)
     options = arguments.run_options(Tactic(strategy, k, beta), search, max_fixes, timeout)
-    check_destinations({"--result": result_file}, [*network_files(network), property])
+    check_destinations({"--trace": trace_file, "--result": result_file}, [*network_files(network), property])
 
     from ...engine.debugging.verify import verify
     from ...engine.formats.load import load_problem
     from ...engine.formats.results import competition_result
-    from ...engine.traces.atomic import write_atomically
+    from ...engine.traces import save_trace, write_atomically
     from .progress import ProgressLine
     from .summary import print_result
 
@@ -47,11 +51,13 @@ def run(
     started = time.monotonic()
     with ProgressLine() as line:
         line.begin("loading")
-        problem = load_problem(network, property)
+        problem = load_problem(network, property, normalised)
         line.begin(strategy)
         result = verify(problem, options, started=started, progress=line.follow)
     if result_file is not None:
         found = result.counterexample
         point = (found.inputs, found.outputs) if found else (None, None)
         write_atomically(result_file, competition_result(result.verdict.value, *point).encode("ascii"))
+    if trace_file is not None:
+        save_trace(result, trace_file, options)
     print_result(result, as_json)

@@ -52,6 +52,9 @@ def test_a_sample_takes_a_digit_and_a_radius(zonoscope, served):
         ("--sample nothing", "worked-example"),
         ("--sample mnist-3x10 --digit 10", "digit is 10"),
         ("--radius 0.1", "no radius"),
+        ("gone.zono", "file not found"),
+        ("gone.zono --seed 1", "its own seed"),
+        ("--normalised", "goes with a network"),
         ("--port 70000", "--port"),
         ("verfy net.onnx true.vnnlib", "verify"),
     ],
@@ -59,3 +62,14 @@ def test_a_sample_takes_a_digit_and_a_radius(zonoscope, served):
 def test_bad_input_starts_no_server(zonoscope, served, command, cause):
     assert cause in zonoscope(command).refusal()
     assert not served
+
+
+def test_a_trace_opens_unchecked_with_its_own_tactic(zonoscope, served):
+    zonoscope("verify net.onnx true.vnnlib --strategy gradient --seed 7 --trace run.zono")
+    for command in ("run.zono", "open run.zono --k 2", "net.onnx true.vnnlib"):
+        zonoscope(command)
+    assert [(call.trace.fixes, call.trace.search.seed, call.tactic, call.unchecked) for call in served] == [
+        (4, 7, Tactic("gradient"), True),
+        (4, 7, Tactic("gradient", k=2), True),
+        (0, 0, Tactic(), False),
+    ]

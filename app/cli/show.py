@@ -1,0 +1,37 @@
+"""`zonoscope show`: what a trace records, taken at its word."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import arguments
+from .threads import limit_threads
+
+
+def run(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace.")],
+    as_json: arguments.Json = False,
+) -> None:
+    """Print what a saved trace records, without proving any of it."""
+    from ...engine.debugging.stage import Stage
+    from ...engine.traces import load_trace
+    from .summary import print_result
+
+    limit_threads()
+    saved = load_trace(file)
+    stage, columns = Stage.latest(saved.trace), saved.trace.columns()
+    still_open = len(stage.open_nodes)
+    by_hand = sum(columns.authors[author].by_hand for author in columns.author.tolist())
+    strategy = saved.options.tactic.strategy if saved.options else None
+    print_result(
+        saved.result,
+        as_json,
+        facts={"nodes": stage.size, "open": still_open, "by_hand": by_hand, "strategy": strategy},
+        lines={
+            "fixes": f"{stage.fixes} ({by_hand} by hand)",
+            "sub-problems": f"{stage.size} ({still_open} open)",
+            "strategy": strategy or "not recorded",
+            "checked": "no; 'zonoscope check' proves it again",
+        },
+    )
