@@ -1,3 +1,61 @@
-"""The verification engine: formats → model → domain → debugging. It imports no UI library."""
+"""The verification engine: formats → model → domain → debugging → traces. It imports no UI library.
 
-__all__: list[str] = []
+The names in `__all__` are the public API, described in docs/api.md. Each is imported when it is first used,
+so that importing a light module of this package does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .debugging.check import check
+    from .debugging.options import Options, Search, Tactic
+    from .debugging.stage import Verdict
+    from .debugging.verify import Result, verify
+    from .errors import InputError
+    from .formats.load import load_network, load_problem, load_property, pose
+    from .formats.torch_module import network_from_module
+    from .model.property import class_wins
+    from .traces import load_trace, save_trace
+
+__all__ = [
+    "InputError",
+    "Options",
+    "Result",
+    "Search",
+    "Tactic",
+    "Verdict",
+    "check",
+    "class_wins",
+    "load_network",
+    "load_problem",
+    "load_property",
+    "load_trace",
+    "network_from_module",
+    "pose",
+    "save_trace",
+    "verify",
+]
+
+_HOMES = {
+    ".debugging.check": ("check",),
+    ".debugging.options": ("Options", "Search", "Tactic"),
+    ".debugging.stage": ("Verdict",),
+    ".debugging.verify": ("Result", "verify"),
+    ".errors": ("InputError",),
+    ".formats.load": ("load_network", "load_problem", "load_property", "pose"),
+    ".formats.torch_module": ("network_from_module",),
+    ".model.property": ("class_wins",),
+    ".traces": ("load_trace", "save_trace"),
+}
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(module, __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)
