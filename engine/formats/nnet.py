@@ -1,7 +1,7 @@
 """The .nnet format. A file is rewritten as a float64 ONNX model, so that all networks are read one way."""
 
 import math
-from collections.abc import Iterator
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -11,9 +11,13 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from ..errors import InputError
 from ..model.network import Network
 from .onnx import read_onnx
+from .onnx.limits import MAX_NODES
 
 __all__ = ["read_nnet"]
 
+MAX_NNET_CHARACTERS = 1 << 27
+
+_LINE = re.compile(r"^[^\S\n]*+(?!//).+", re.MULTILINE)
 _OPSET = 14
 _IR_VERSION = 7
 _Numbers = NDArray[np.float64]
@@ -29,15 +33,15 @@ def read_nnet(text: str, normalised: bool = False) -> Network:
         InputError: with the number of the line at fault.
     """
     lines = _Lines(text)
-    layers, inputs, outputs, _ = lines.counts(
-        4, "the numbers of layers, inputs and outputs, and the widest layer"
-    )
+    layers, inputs, outputs, _ = lines.counts(4, "the header (layers, inputs, outputs, widest layer)")
+    if layers > MAX_NODES:
+        raise lines.fault(f"the network is too large: {layers:,} layers, and the limit is {MAX_NODES:,}")
     sizes = lines.counts(layers + 1, "the layer sizes")
     if (sizes[0], sizes[-1]) != (inputs, outputs):
         raise lines.fault(
             f"the layer sizes go from {sizes[0]} to {sizes[-1]}, not from {inputs} to {outputs}"
         )
-    lines.fields("the unused flag")
+    lines.take("the unused flag")
     least = lines.numbers(inputs, "the input minima", infinite=True)
     greatest = lines.numbers(inputs, "the input maxima", infinite=True)
     if not normalised and (least > greatest).any():
@@ -70,25 +74,28 @@ class _Lines:
     """The lines that hold numbers, read in order."""
 
     def __init__(self, text: str) -> None:
-        stripped = enumerate((line.strip() for line in text.split("\n")), start=1)
-        self._lines: Iterator[tuple[int, str]] = (x for x in stripped if x[1] and not x[1].startswith("//"))
-        self._number = 0
+        if len(text) > MAX_NNET_CHARACTERS:
+            raise InputError(f"the .nnet file is too large: the limit is {MAX_NNET_CHARACTERS:,} characters")
+        self._text = text
+        self._lines = _LINE.finditer(text)
+        self._position = 0
 
     def fault(self, message: str) -> InputError:
-        return InputError(f"line {self._number}: {message}")
+        number = self._text.count("\n", 0, self._position) + 1
+        return InputError(f"line {number}: {message}")
 
-    def fields(self, subject: str) -> list[str]:
-        try:
-            self._number, line = next(self._lines)
-        except StopIteration:
-            raise self.fault(f"the .nnet file ends here, before {subject}") from None
-        return line.rstrip(", \t").split(",")
+    def take(self, subject: str) -> str:
+        line = next(self._lines, None)
+        if line is None:
+            raise self.fault(f"the .nnet file ends here, before {subject}")
+        self._position = line.start()
+        return line[0].rstrip(", \t\r")
 
     def numbers(self, count: int, subject: str, infinite: bool = False) -> _Numbers:
-        fields = self.fields(subject)
-        if len(fields) != count:
-            raise self.fault(f"expected {count} numbers for {subject}, but found {len(fields)}")
-        return np.array([self._number_in(field, subject, infinite) for field in fields])
+        line = self.take(subject)
+        if (found := line.count(",") + 1) != count:
+            raise self.fault(f"expected {count} numbers for {subject}, but found {found}")
+        return np.array([self._number_in(field, subject, infinite) for field in line.split(",")])
 
     def _number_in(self, field: str, subject: str, infinite: bool) -> float:
         try:
@@ -108,7 +115,8 @@ class _Lines:
 
     def finish(self) -> None:
         if surplus := next(self._lines, None):
-            raise InputError(f"line {surplus[0]}: the last layer is complete, but the file goes on")
+            self._position = surplus.start()
+            raise self.fault("the last layer is complete, but the file goes on")
 
 
 class _Chain:

@@ -38,7 +38,7 @@ class Graph:
             notes.append(f"Input clipping ({names}) is left out: no input box reaches it.")
         if ranking:
             notes.append(
-                f"The final softmax ({ranking.name}) is left out, because the property only compares classes. "
+                f"The final softmax ({ranking.name}) is left out, since the property only compares classes. "
                 "The outputs here are the scores that enter it."
             )
         return OnnxNetwork(

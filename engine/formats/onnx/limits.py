@@ -1,10 +1,16 @@
-"""Limits on what a file may ask for. Each is checked before the memory is taken."""
+"""Limits on what a file may ask for, set well above real use."""
 
 from collections.abc import Sequence
 from math import prod
 
 from ...errors import InputError
 from ...model.network import Shape
+
+MAX_FIELDS = 2_000_000
+"""Protobuf fields in the file. A node has a few dozen."""
+
+MAX_OPERANDS = 4096
+"""Inputs, or outputs, of one node or of the whole graph."""
 
 MAX_NODES = 50_000
 """Nodes in the file, and again once they are lowered."""

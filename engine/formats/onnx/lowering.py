@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...model.network import Shape
 from .builder import Builder, Value, Variable
 from .call import Call
-from .limits import MAX_NODES, checked
+from .limits import MAX_NODES, MAX_OPERANDS, checked
 from .operators import OPERATORS
 from .parsing import FLOAT_TYPES, to_array, type_name
 
@@ -48,6 +48,7 @@ def lower(model: ModelProto, size: int) -> Lowered:
     ports = tuple(_port(item) for item in graph.input if item.name not in values)
     if not ports:
         raise InputError("the network has no input")
+    _check_operands(len(ports), len(graph.output))
     sizes = [prod(port.shape) for port in ports]
     shape = ports[0].shape if len(ports) == 1 else checked([sum(sizes)])
     builder = Builder(shape, stored_elements=size // np.dtype(np.float16).itemsize)
@@ -85,6 +86,7 @@ def _lower_node(
         raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
     if node.op_type not in OPERATORS:
         raise InputError(f"the operator {node.op_type} is not supported")
+    _check_operands(len(node.input), len(node.output))
     operands = [_look_up(name, values) if name else None for name in node.input]
     constants = [operand for operand in operands if isinstance(operand, np.ndarray)]
     builder.spend(sum(constant.size for constant in constants))
@@ -102,6 +104,13 @@ def _lower_node(
             roundings[name] = call.roundings if result.dtype.kind == "f" else 0
             if operands and not any(np.may_share_memory(result, constant) for constant in constants):
                 builder.spend(result.size)
+
+
+def _check_operands(inputs: int, outputs: int) -> None:
+    if max(inputs, outputs) > MAX_OPERANDS:
+        raise InputError(
+            f"it is too large: {inputs:,} inputs and {outputs:,} outputs, and the limit is {MAX_OPERANDS:,}"
+        )
 
 
 def _look_up(name: str, values: dict[str, Value]) -> Value:

@@ -13,6 +13,7 @@ from onnx import ModelProto, TensorProto, numpy_helper
 
 from ...errors import InputError
 from ..files import MAX_FILE_BYTES
+from .wire import check_field_count
 
 Array = NDArray[Any]
 
@@ -38,6 +39,7 @@ def parse(data: bytes, folder: Path | None) -> ModelProto:
     """The model in `data`, with the weights of any side file in `folder` moved into it."""
     model = ModelProto()
     try:
+        check_field_count(data)
         model.ParseFromString(data)
     except (DecodeError, UnicodeDecodeError):
         raise InputError("this is not a valid onnx file: it is damaged, cut short or not ONNX") from None

@@ -1,5 +1,6 @@
 """The file itself, run by onnxruntime: the judge of every import and of every counterexample."""
 
+import re
 from collections.abc import Callable, Sequence
 from math import prod
 
@@ -13,6 +14,9 @@ from .lowering import Port
 from .parsing import Array
 
 _FATAL_ONLY = 4
+_INTERNALS = re.compile(r"^\[ONNXRuntimeError\] : \d+ : \w+ : |\S+\.(?:cc|h):\d+ [^(]*\([^)]*\)(?: const)? ")
+"""Status codes, source locations and C++ signatures in onnxruntime's messages."""
+_LONGEST_CAUSE = 1000
 _Run = Callable[[None, dict[str, Array]], Sequence[Array]]
 
 
@@ -26,7 +30,7 @@ class OnnxFile:
         try:
             self._run = _start(onnx)
         except Exception as error:  # onnxruntime's errors share no narrower base class.
-            raise InputError(f"onnxruntime rejects this onnx file: {error}") from None
+            raise InputError(f"onnxruntime rejects this onnx file: {_cause(error)}") from None
 
     def __reduce__(self) -> tuple[type["OnnxFile"], tuple[bytes, tuple[Port, ...]]]:
         """A copy, or another process, starts a session of its own."""
@@ -40,8 +44,12 @@ class OnnxFile:
             try:
                 outputs = self._run(None, feed)
             except Exception as error:
-                raise InputError(f"onnxruntime cannot run this onnx file: {error}") from None
+                raise InputError(f"onnxruntime cannot run this onnx file: {_cause(error)}") from None
         return np.concatenate([np.ravel(output) for output in outputs], dtype=np.float64)
+
+
+def _cause(error: Exception) -> str:
+    return " ".join(_INTERNALS.sub("", str(error)[:_LONGEST_CAUSE]).split())
 
 
 def _start(onnx: bytes) -> _Run:

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper
+from onnx import GraphProto, TensorProto, helper
 
 from tests.onnx_models import build, model
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.formats.onnx import builder, read_onnx
+from zonoscope.engine.formats.onnx import builder, read_onnx, wire
 
 IMAGE = (1, 2, 4, 4)
 HUGE = 2**20
@@ -54,7 +54,7 @@ STATISTICS = {"s": (4,), "v": [1.0] * 4}
         (model("y = Relu(x)", (1, "width")), "axis 1 of the input 'x' has no fixed size"),
         (model("y = Relu(x)", None), "declares no shape"),
         (model("y = Relu(x)", dtype=np.int32), "has the type int32"),
-        (model("y = Add(x, c)", c=np.ones(4)), "onnxruntime rejects"),
+        (model("y = Add(x, c)", c=np.ones(4)), "onnxruntime rejects this onnx file: Type Error"),
         (model("a = Mul(x, c); b = Mul(a, c); y = Mul(b, c)", c=1e30), "NaN or infinite on every test input"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -78,6 +78,7 @@ def test_refused_with_its_cause(data, message):
         ("i = ConstantOfShape<value=int64[1]{0}>(s); y = Gather(x, i)", (1, HUGE), {"s": [HUGE]}),
         ("w = ConstantOfShape(s); y = MatMul(x, w)", (HUGE, 1), {"s": [1, HUGE]}),
         ("w = ConstantOfShape(s); y = Conv(x, w)", (1, 1, 1000, 1000), {"s": [1, 1, 500, 500]}),
+        pytest.param(f"y = Concat<axis=0>({'x, ' * 5000}x)", (1,), {}, id="Concat"),
         ("y = Resize(x, , s)", (1, 1), {"s": [1e6, 1e6]}),
         (f"y = Conv<pads=[0,0,{HUGE},{HUGE}], strides=[{HUGE},{HUGE}]>(x, w)", IMAGE, {"w": (1, 2, 1, 1)}),
         (f"y = ConvTranspose<strides=[{HUGE},{HUGE}]>(x, w)", IMAGE, {"w": (2, 1, 1, 1)}),
@@ -97,6 +98,17 @@ def test_many_modest_nodes_add_up(monkeypatch, limit):
     monkeypatch.setattr(builder, limit, 8)
     with pytest.raises(InputError, match="the network is too large"):
         read_onnx(data)
+
+
+def test_fields_are_counted_before_they_are_parsed(monkeypatch):
+    monkeypatch.setattr(wire, "MAX_FIELDS", 100)
+    proto = build("a = LeakyRelu<alpha=0.5>(x); y = MatMul(a, w)", w=(4, 500))
+    assert read_onnx(proto.SerializeToString()).size(2) == 500
+    with pytest.raises(InputError, match="damaged, cut short"):
+        read_onnx(proto.SerializeToString()[:-1])
+    proto.graph.node[0].attribute[0].graphs.extend([GraphProto()] * 100)
+    with pytest.raises(InputError, match="more than 100 fields"):
+        read_onnx(proto.SerializeToString())
 
 
 def test_a_weight_shorter_than_its_shape_is_refused():
