@@ -15,6 +15,7 @@ from ..domain.abstractions import Abstractions
 from ..domain.bounds import Bound, bound_conditions
 from ..domain.deepz import abstract
 from ..domain.subproblem import SubProblem
+from ..errors import InputError
 from ..model.problem import Problem
 from ..model.property import Condition
 from .attack import Sighting, attack, glance
@@ -55,10 +56,13 @@ class Analyst:
 
     def bounds(self, sub: SubProblem) -> tuple[Bound, ...]:
         """One for each condition. This and what follows need a sub-problem that is not empty."""
-        return self.cache.remember(
-            ("bounds", sub),
-            lambda: bound_conditions(self.abstractions(sub), self.conditions(sub), self.checkpoint),
-        )
+
+        def compute() -> tuple[Bound, ...]:
+            if (state := self.abstractions(sub)).empty:  # A trace from a file may record any node as open.
+                raise InputError("this sub-problem is empty, whatever its trace records: check the trace")
+            return bound_conditions(state, self.conditions(sub), self.checkpoint)
+
+        return self.cache.remember(("bounds", sub), compute)
 
     def glance(self, sub: SubProblem) -> Sighting:
         return self.cache.remember(

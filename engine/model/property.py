@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from ..errors import InputError
@@ -87,8 +87,20 @@ class Property:
         return self.regions[0].conditions[0].rows.shape[1]
 
 
-def class_wins(lower: Tensor, upper: Tensor, label: int, classes: int) -> Property:
+def class_wins(lower: Tensor | ArrayLike, upper: Tensor | ArrayLike, label: int, classes: int) -> Property:
     """Output `label` is above every other throughout the box: one condition for each rival class."""
+    lower, upper = (
+        torch.as_tensor(corner, dtype=torch.float64).detach().cpu().flatten().clone()
+        for corner in (lower, upper)
+    )
+    if len(lower) != len(upper):
+        raise InputError(f"the box has {len(lower)} lower bounds and {len(upper)} upper bounds")
+    for k in torch.nonzero(~(lower.isfinite() & upper.isfinite() & (lower <= upper)))[:1, 0].tolist():
+        raise InputError(
+            f"input {k} has the range {lower[k].item()} to {upper[k].item()}: expected finite ends in order"
+        )
+    if classes < 2:
+        raise InputError(f"the number of classes is {classes}: expected at least 2")
     if not 0 <= label < classes:
         raise InputError(f"class {label} does not exist: expected a class from 0 to {classes - 1}")
     unit = torch.eye(classes, dtype=torch.float64)

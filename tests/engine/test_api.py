@@ -22,3 +22,17 @@ def test_each_public_name_exists_and_is_documented(name):
 
 def test_other_names_do_not_exist():
     assert not hasattr(engine, "refine")
+
+
+@pytest.mark.parametrize(
+    ("lower", "upper", "classes", "cause"),
+    [
+        ([0, 0], [1], 2, "2 lower bounds and 1 upper"),
+        ([0, 2], [1, 1], 2, "input 1 has the range 2.0 to 1.0"),
+        ([0], [float("nan")], 2, "input 0"),
+        ([0], [1], 1, "at least 2"),
+    ],
+)
+def test_class_wins_refuses_a_bad_box(lower, upper, classes, cause):
+    with pytest.raises(engine.InputError, match=cause):
+        engine.class_wins(lower, upper, 0, classes)

@@ -18,7 +18,7 @@ from zonoscope.engine.debugging.fixes import Bisection, Split
 from zonoscope.engine.debugging.options import Options, Tactic
 from zonoscope.engine.debugging.refine import refine
 from zonoscope.engine.debugging.stage import Stage
-from zonoscope.engine.debugging.trace import Author, Trace
+from zonoscope.engine.debugging.trace import Author, Outcome, Trace
 from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.model.network import Neuron
@@ -207,3 +207,17 @@ def test_depth_has_a_limit():
     assert read_trace(unproved(sample("worked-example"), chain[:-1])).trace.fixes == forest.MAX_DEPTH
     with pytest.raises(InputError, match="too deep"):
         read_trace(unproved(sample("worked-example"), chain))
+
+
+def test_an_empty_node_that_is_recorded_as_open_is_bad_input_until_checked():
+    trace = Trace(sample("worked-example"))
+    trace.examine_root(Outcome((-9.0,), 5.0))
+    # Neuron 0 of layer 1 is x_0 - 2·x_1 + 1, which is positive where x_1 ≤ -0.5.
+    trace.divide(0, Bisection(1, -0.5), Author(Tactic()), 0, 0.0, [Outcome((-2.0,), 5.0)] * 2)
+    trace.divide(
+        1, Split((Neuron(1, 0),)), Author(Tactic()), 0, 0.0, [Outcome((b,), 5.0) for b in (-2.0, -1.0)]
+    )
+    opened = read_trace(trace_bytes(trace)).trace
+    assert check(opened).trace.bound[3] == math.inf
+    with pytest.raises(InputError, match="empty"):
+        list(refine(opened, Analyst(opened.problem), Tactic()))
