@@ -25,7 +25,7 @@ _MOST_CONFIRMATIONS = 6
 @dataclass(frozen=True, eq=False)
 class Sighting:
     margins: Array
-    """For each condition, the smallest margin of a real input of the sub-problem. It is ∞ if none was found."""
+    """For each condition, the smallest margin of a real input of the sub-problem, or ∞ if none was found."""
     counterexample: Counterexample | None
 
 

@@ -39,7 +39,7 @@ def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> 
 
 
 def _representable(inputs: Array, lower: Array, upper: Array, dtype: np.dtype[np.floating]) -> Array:
-    """The nearest numbers of the file's type inside the box. An input whose range holds none is left as it is."""
+    """The nearest numbers of the file's type inside the box. An input whose range holds none is kept."""
     with np.errstate(over="ignore"):
         cast = inputs.astype(dtype)
     cast = np.where(cast < lower, np.nextafter(cast, dtype.type(np.inf)), cast)

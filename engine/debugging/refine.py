@@ -26,7 +26,7 @@ class Stuck(NamedTuple):
 def refine(
     trace: Trace, analyst: Analyst, tactic: Tactic, max_fixes: int | None = None
 ) -> Iterator[Decision | Stuck]:
-    """Extend the trace until it has a verdict, the strategy has nothing left to do, or it has `max_fixes` fixes.
+    """Extend the trace until it has a verdict or `max_fixes` fixes, or the strategy has nothing left to do.
 
     Sound: a leaf closes only on a positive bound or on splits that cannot be met, and a counterexample is
     confirmed by the original files. Not complete. An interruption leaves the trace whole.

@@ -40,7 +40,7 @@ class Case:
     sub: SubProblem
     condition: int
     floor: int = 0
-    """The layer of the last split, if `surgeon` made it for this condition. It never goes back before that."""
+    """The layer of the last split, if `surgeon` made it for this condition. It never goes back further."""
 
     @staticmethod
     def of(trace: Trace, node: int, condition: int) -> "Case":
@@ -117,11 +117,19 @@ def _layer_to_split(state: Abstractions, diagnosis: Diagnosis, floor: int, beta:
     return min((layer for layer in usable if layer >= earliest), default=Obstacle.NOTHING_AFTER_LAST_SPLIT)
 
 
+@np.errstate(all="ignore")
 def _gradient(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
-    """Bisect the input with the largest width × interval gradient."""
-    state = analyst.abstractions(case.sub)
-    scores = (state.upper - state.lower) * analyst.influences(case.sub, case.condition)[0]
-    return _inputs(state, scores, "width × gradient")
+    """Bisect the input with the largest width × interval gradient.
+
+    Where the bounded row is positive nowhere in the box, its gradient leads nowhere: a proof must come from
+    another row, or from splits that cannot be met. Then the input that has been narrowed least is bisected.
+    """
+    state, bound = analyst.abstractions(case.sub), analyst.bounds(case.sub)[case.condition]
+    widths = state.upper - state.lower
+    if bound.value + 2 * np.abs(bound.generators).sum() <= 0:
+        region = analyst.problem.property.regions[case.sub.region]
+        return _inputs(state, widths / (region.upper - region.lower), "share of the first width")
+    return _inputs(state, widths * analyst.influences(case.sub, case.condition)[0], "width × gradient")
 
 
 def _random(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:

@@ -20,6 +20,9 @@ from .forms import Array, Forms, widen
 from .optimise import minimise, pivots_for
 from .subproblem import Phase
 
+UNDERFLOW = 1e-250
+"""More than any sum can lose to underflow, and far enough above it that arithmetic on it stays fast."""
+
 _CHUNK = 2**20
 """The most numbers in one tensor of a backward pass."""
 
@@ -34,6 +37,8 @@ class Relaxation:
     error: Tensor
     """How far rounding may have moved either end of the range."""
     parallelogram: Parallelogram
+    spill: Tensor
+    """How far that error can carry the activation outside its parallelogram."""
     undecided: Tensor
     """The positions of the neurons that add a noise symbol."""
     symbols: slice
@@ -58,6 +63,7 @@ class Abstractions:
     """The relative error of the longest sum in any pass, with a factor of two to spare."""
     slack: list[Tensor] = field(default_factory=list)
     """For each tensor, the rounding error that a unit coefficient on each element can cause."""
+    total_slack: float = 0.0
     relaxations: dict[int, Relaxation] = field(default_factory=dict)
     """By the layer that the activation reads."""
     constraints: Forms = field(default_factory=Forms.none)
@@ -84,6 +90,12 @@ class Abstractions:
         inside: Array = widen(known[None], self.symbols())[0]
         return inside
 
+    def add_slack(self, slack: Tensor) -> Tensor:
+        """Record the slack of the next tensor, with room for underflow."""
+        self.slack.append(slack + UNDERFLOW)
+        self.total_slack += float(slack.sum())
+        return self.slack[-1]
+
     def undecided(self, neuron: Neuron) -> bool:
         relaxation = self.relaxations.get(neuron.layer)
         return relaxation is not None and bool((relaxation.undecided == neuron.position).any())
@@ -91,7 +103,8 @@ class Abstractions:
     def forms(self, layer: int, rows: Tensor, offsets: Tensor | None = None) -> Forms:
         """The zonotope's rows for the quantities rows·x + offsets of a layer x, with `rows` [rows, size]."""
         centre = torch.zeros(len(rows), dtype=torch.float64) if offsets is None else offsets.clone()
-        error = self.rounding * centre.abs() + 1e-300
+        # A coefficient that underflows loses less than 1e-300 of the slack of the element that it stands on.
+        error = self.rounding * centre.abs() + (UNDERFLOW + 1e-300 * self.total_slack)
         generators = torch.zeros(len(rows), self.symbols(layer), dtype=torch.float64)
 
         def through(tensor: int, node: Node, rows: Tensor) -> Sequence[Tensor]:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ..checkpoint import Checkpoint, carry_on
+from ..model.activations import Activation, Parallelogram
 from ..model.linear import Linear
 from ..model.network import Network
 from ..model.problem import Problem
@@ -32,8 +33,8 @@ def abstract(
     network = problem.network
     lower, upper = sub.box(problem.property)
     state = Abstractions(network, lower, upper, torch.nonzero(lower < upper)[:, 0], _rounding(network))
-    state.slack.append(state.rounding * torch.maximum(lower.abs(), upper.abs()))
-    middles, radii = [state.centre], [state.radius + state.slack[0]]
+    slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
+    middles, radii = [state.centre], [state.radius + slack]
 
     for tensor, node in enumerate(network.nodes, start=1):
         checkpoint()
@@ -58,10 +59,9 @@ def abstract(
             slope, offset, noise = relaxation.parallelogram
             middle, radius = slope * middles[-1] + offset, slope.abs() * radii[-1] + noise
             size = slope.abs() * middles[-1].abs() + offset.abs() + radius
-            slack = state.rounding * size + _spill(state, layer, relaxation)
-        state.slack.append(slack)
+            slack = state.rounding * size + relaxation.spill
         middles.append(middle)
-        radii.append(radius + slack)
+        radii.append(radius + state.add_slack(slack))
     return state
 
 
@@ -98,23 +98,31 @@ def _relax(
     upper[unclear] = torch.where((high > 0) & (high <= doubt), 0.0, high)
     upper = torch.maximum(lower, upper)
     error[unclear] = 2 * doubt
-    for end in (lower, upper):
-        end[split] = active * (active * end[split]).clamp(min=0)
+    ends = torch.stack([lower, upper, lower - error, upper + error])
+    if phases:
+        ends[:, split] = active * (active * ends[:, split]).clamp(min=0)
 
-    parallelogram = activation.relax(lower, upper)
+    parallelogram, spill = _enclose(activation, *ends)
     undecided = torch.nonzero(parallelogram.noise > 0)[:, 0]
     symbols = slice(state.symbols(), state.symbols() + len(undecided))
     return Relaxation(
-        lower, upper, error, parallelogram, undecided, symbols, phases, state.constraints, inside
+        ends[0], ends[1], error, parallelogram, spill, undecided, symbols, phases, state.constraints, inside
     )
 
 
-def _spill(state: Abstractions, layer: int, relaxation: Relaxation) -> Tensor:
-    """How far the activation can stray from its parallelogram where the true range exceeds the computed one."""
-    ends = relaxation.lower - relaxation.error, relaxation.upper + relaxation.error
-    least, greatest = state.network.activations[layer].slopes(*ends)
-    slope = relaxation.parallelogram.slope
-    return torch.maximum((slope - least).abs(), (greatest - slope).abs()) * relaxation.error
+def _enclose(
+    activation: Activation, lower: Tensor, upper: Tensor, least: Tensor, greatest: Tensor
+) -> tuple[Parallelogram, Tensor]:
+    """A parallelogram for the computed range, and how far the graph over [least, greatest] can stray from it.
+
+    The computed range decides each phase. An undecided neuron is relaxed over the wider range, so that its
+    rounding error becomes noise. Passed on by itself, the error would multiply from layer to layer.
+    """
+    undecided = activation.undecided(lower, upper)
+    parallelogram = activation.relax(least.where(undecided, lower), greatest.where(undecided, upper))
+    flattest, steepest = activation.slopes(least, greatest)
+    tilt = torch.maximum(parallelogram.slope - flattest, steepest - parallelogram.slope)
+    return parallelogram, (tilt * torch.maximum(lower - least, greatest - upper)).masked_fill_(undecided, 0)
 
 
 def positions_and_signs(phases: tuple[Phase, ...]) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Projected gradient descent over the noise symbols, towards points that meet the splits and violate a condition.
+"""Projected gradient descent on the noise symbols, to points that meet the splits and violate a condition.
 
 A point that breaks a split descends on the breach, and one that meets them all descends on the margin.
 Descending on the margin alone rarely ends inside ten splits or more.

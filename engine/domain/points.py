@@ -37,7 +37,7 @@ class _Splits:
 
 
 class Runner:
-    """Runs batches of points. `symbols` is [points, symbols] and `layers` [points] says whose points they are.
+    """Runs batches of points. `symbols` is [points, symbols], and `layers` [points] says whose they are.
 
     Columns of `symbols` that no point needs may be left off.
     """

@@ -22,7 +22,7 @@ _GAP = 2e-3
 @dataclass(frozen=True, eq=False)
 class Polygon:
     vertices: Array
-    """[vertices, 2], anticlockwise. A segment or a point is a polygon as thin as rounding. Empty on overflow."""
+    """[vertices, 2], anticlockwise. A segment or a point is as thin as rounding. Empty on overflow."""
     extremes: Array
     """[directions, symbols]: for each direction tried, the symbols that go farthest."""
 
@@ -65,7 +65,7 @@ def _first_directions(generators: Array) -> Array:
 
 
 def _across_gaps(directions: Array, levels: Array, points: Array) -> Array:
-    """The normals of the chords between neighbouring extreme points, where the outline stands off from them."""
+    """The normals of the chords between neighbouring extreme points, where the outline stands off."""
     order = np.argsort(np.arctan2(directions[:, 1], directions[:, 0]))
     chords = np.roll(points[order], -1, axis=0) - points[order]
     lengths = np.hypot(*chords.T)

@@ -45,7 +45,7 @@ def solve(objectives: Array, matrix: Array, offsets: Array, pivots: int) -> tupl
 
 @dataclass
 class _State:
-    """One basis for each unfinished objective. Columns are the symbols, then one slack for each constraint."""
+    """One basis for each unfinished objective. Columns are the symbols, then a slack for each constraint."""
 
     objective: Indices
     costs: Array
