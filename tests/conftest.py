@@ -1,0 +1,22 @@
+"""Every test runs on one thread, and Hypothesis draws the same examples on every run."""
+
+import os
+
+import torch
+from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
+
+# The variables reach libraries that are loaded later, and the processes that tests start.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+torch.set_num_threads(1)
+threadpool_limits(1)
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")

@@ -1,0 +1,216 @@
+"""The refinement loop, its strategies, and the stages of the traces that they make."""
+
+import math
+from contextlib import suppress
+from itertools import count, product
+
+import numpy as np
+import pytest
+
+from tests.random_problems import QUICK, chain, condition, dense, on_box, worked_example
+from zonoscope.engine.debugging.analyst import Analyst
+from zonoscope.engine.debugging.cache import Cache
+from zonoscope.engine.debugging.fixes import Bisection, Split
+from zonoscope.engine.debugging.options import Search, Tactic
+from zonoscope.engine.debugging.refine import Stuck, apply, examine_roots, refine
+from zonoscope.engine.debugging.stage import Stage, Status, Verdict
+from zonoscope.engine.debugging.strategies import Case, Obstacle, rank
+from zonoscope.engine.debugging.trace import Author, Trace
+from zonoscope.engine.domain.subproblem import SubProblem
+from zonoscope.engine.errors import InputError, Interrupted
+from zonoscope.engine.model.activations import ReLU
+from zonoscope.engine.model.network import Neuron
+from zonoscope.engine.model.problem import Problem
+from zonoscope.engine.model.property import Property, Region
+
+ROOT = SubProblem()
+BY_HAND = Author(Tactic(), by_hand=True)
+
+
+def demanding(seed: int = 0) -> Problem:
+    """Two boxes and two conditions. The output of the last ReLU is never negative, which DeepZ cannot see."""
+    random = np.random.default_rng(seed)
+    layers = (dense(random.normal(size=(4, n)), random.normal(size=4) / 4) for n in (2, 4, 4))
+    network = chain(*(step for layer in layers for step in (layer, ReLU())))
+    goals = condition([[1, 1, 1, 1]], [0.01]), condition([[2, 0, 1, 0]], [0.02])
+    (whole,) = on_box(network, [-1, -1], [1, 1], *goals).property.regions
+    return Problem(network, Property((whole, Region(whole.lower / 2, whole.upper * 2, goals))))
+
+
+def run(analyst: Analyst, tactic: Tactic, max_fixes: int = 8) -> Trace:
+    trace = Trace(analyst.problem, analyst.search)
+    list(refine(trace, analyst, tactic, max_fixes))
+    return trace
+
+
+def record(trace: Trace) -> list:
+    """Everything in a trace but its timings."""
+    decisions = map(trace.decision, range(trace.fixes))
+    nodes = range(trace.size(trace.fixes))
+    return [
+        *((d.node, d.fix, d.author, d.condition, d.children) for d in decisions),
+        *((trace.subproblem(n), trace.outcome(n), trace.bound[n], trace.fate[n]) for n in nodes),
+    ]
+
+
+@pytest.mark.parametrize(
+    "tactic", [Tactic("surgeon"), Tactic("surgeon", 2, 1), Tactic("random"), Tactic("gradient")], ids=str
+)
+def test_decisions_depend_on_the_seed_and_not_on_the_cache(tactic):
+    analyst = Analyst(demanding(), QUICK)
+    trace = run(analyst, tactic, 5)
+    assert trace.fixes >= 2
+    assert record(run(analyst, tactic, 5)) == record(trace)
+    for limit in (1, 30_000):
+        assert record(run(Analyst(demanding(), QUICK, Cache(limit)), tactic, 5)) == record(trace)
+
+
+def test_another_seed_draws_other_inputs():
+    one, other = (record(run(Analyst(demanding(), Search(seed)), Tactic("random"))) for seed in (0, 1))
+    assert one != other
+
+
+def test_a_run_that_is_interrupted_again_and_again_makes_the_same_decisions():
+    problem, tactic = demanding(), Tactic("gradient")
+    trace, analyst = Trace(problem), Analyst(problem)
+    for patience in count(1, 3):
+        calls = count()
+
+        def checkpoint(calls=calls, patience=patience):
+            if next(calls) == patience:
+                raise Interrupted
+
+        with suppress(Interrupted):
+            list(refine(trace, analyst.watched(checkpoint), tactic, 8))
+            break
+    assert patience > 10
+    assert record(trace) == record(run(Analyst(problem), tactic))
+
+
+def test_the_worst_open_leaf_is_divided_next_and_no_child_is_below_its_parent():
+    trace = run(Analyst(demanding(), QUICK), Tactic("gradient"))
+    for decision in map(trace.decision, range(8)):
+        assert decision.node == Stage(trace, decision.number).open_nodes[0]
+        parent = trace.outcome(decision.node).bounds
+        assert parent[decision.condition] == min(parent)
+        assert all(np.greater_equal(trace.outcome(child).bounds, parent).all() for child in decision.children)
+
+
+@pytest.mark.parametrize("k", [1, 2, 3, 6])
+def test_surgeon_splits_the_k_most_influential_neurons_into_every_pattern(k):
+    analyst = Analyst(demanding(), QUICK)
+    trace = run(analyst, Tactic("surgeon", k), 1)
+    decision = trace.decision(0)
+    root = trace.subproblem(decision.node)
+    layer = analyst.diagnosis(root, decision.condition).root_cause
+    scores = analyst.influences(root, decision.condition)[layer]
+    undecided = analyst.abstractions(root).relaxations[layer].undecided.tolist()
+    best = [Neuron(layer, position) for position in sorted(undecided, key=lambda p: -scores[p])[:k]]
+    assert len(best) == min(k, 4)
+    assert [list(trace.subproblem(child).phases) for child in decision.children] == [
+        list(zip(best, pattern, strict=True)) for pattern in product([False, True], repeat=len(best))
+    ]
+
+
+@pytest.mark.parametrize(("beta", "layer"), [(0, 5), (1, 3), (2, 1), (3, 1)])
+def test_beta_counts_relu_layers_back_from_the_root_cause_and_stops_at_the_first(beta, layer):
+    analyst = Analyst(demanding(), QUICK)
+    assert analyst.diagnosis(ROOT, 0).root_cause == 5
+    assert rank(analyst, Case(ROOT, 0), Tactic("surgeon", beta=beta)).choice.neurons[0].layer == layer
+
+
+def test_surgeon_never_goes_back_before_its_last_split():
+    analyst = Analyst(demanding(), QUICK)
+    assert rank(analyst, Case(ROOT, 0, floor=3), Tactic("surgeon", beta=3)).choice.neurons[0].layer == 3
+    trace = run(analyst, Tactic("surgeon", beta=1), 12)
+    for decision in map(trace.decision, range(trace.fixes)):
+        for child in decision.children:
+            assert Case.of(trace, child, decision.condition).floor == decision.fix.neurons[0].layer
+        assert decision.fix.neurons[0].layer >= Case.of(trace, decision.node, decision.condition).floor
+
+
+def test_leaves_that_surgeon_cannot_fix_stay_open_for_another_strategy():
+    analyst = Analyst(problem := worked_example())
+    examine_roots(trace := Trace(problem), analyst)
+    apply(trace, analyst, 0, Split((Neuron(3, 1),)), Author(Tactic("surgeon")), 0)
+    stuck = {Stuck(node, Obstacle.NOTHING_AFTER_LAST_SPLIT) for node in (1, 2)}
+    assert set(refine(trace, analyst, Tactic("surgeon"))) == stuck
+    assert [Stage.latest(trace).status(node) for node in (1, 2)] == [Status.OPEN] * 2
+    assert not any(isinstance(event, Stuck) for event in refine(trace, analyst, Tactic("gradient"), 30))
+    assert Stage.latest(trace).verdict is Verdict.UNSAT
+
+
+def test_gradient_does_not_starve_an_input_that_only_another_row_depends_on():
+    """y_0 = x_0 is below 0 throughout, but has the best bound. The proof is y_1 = relu(x_1) > -0.1."""
+    network = chain(dense([[1, 0], [0, 1]], [2, 0]), ReLU(), dense([[1, 0], [0, 1]], [-2, 0]))
+    problem = on_box(network, [-0.02, -1], [-0.01, 1], condition([[1, 0], [0, 1]], [0, 0.1]))
+    assert Stage.latest(run(Analyst(problem), Tactic("gradient"))).verdict is Verdict.UNSAT
+
+
+def test_surgeon_takes_over_from_a_person_at_any_layer():
+    analyst = Analyst(problem := worked_example())
+    examine_roots(trace := Trace(problem), analyst)
+    apply(trace, analyst, 0, Split((Neuron(3, 1),)), BY_HAND, 0)
+    assert {event.fix for event in refine(trace, analyst, Tactic("surgeon"))} == {Split((Neuron(1, 0),))}
+    assert Stage.latest(trace).verdict is Verdict.UNSAT
+
+
+@pytest.mark.parametrize(
+    "fix",
+    [
+        Split((Neuron(1, 1),)),
+        Split((Neuron(2, 0),)),
+        Split((Neuron(1, 7),)),
+        Split((Neuron(1, 0), Neuron(1, 0))),
+        Bisection(2, 0),
+        Bisection(-1, 0),
+        Bisection(0, 1),
+        Bisection(0, math.nan),
+    ],
+    ids=str,
+)
+def test_a_fix_that_divides_nothing_is_refused(fix):
+    analyst = Analyst(problem := worked_example())
+    examine_roots(trace := Trace(problem), analyst)
+    with pytest.raises(InputError):
+        apply(trace, analyst, 0, fix, BY_HAND, 0)
+    assert trace.fixes == 0
+
+
+@pytest.mark.parametrize("node", [0, 1])
+def test_only_an_open_leaf_can_be_divided(node):
+    trace = run(analyst := Analyst(worked_example()), Tactic("surgeon"))
+    with pytest.raises(InputError, match="not an open leaf"):
+        apply(trace, analyst, node, Bisection(0, 0.5), BY_HAND, 0)
+
+
+@pytest.mark.parametrize("tactic", [Tactic("surgeon", k=2, beta=2), Tactic("gradient")], ids=str)
+def test_stages_agree_with_a_walk_of_the_tree(tactic):
+    trace = run(Analyst(demanding(), QUICK), tactic, 12)
+    assert trace.fixes >= 7
+    least = []
+    for fixes in range(trace.fixes + 1):
+        stage = Stage(trace, fixes)
+        children = {d.node: d.children for d in map(trace.decision, range(fixes))}
+
+        def below(node, children=children):
+            return min(map(below, children[node])) if node in children else trace.bound[node]
+
+        least.append(min(map(below, range(trace.roots))))
+        leaves = [node for node in range(stage.size) if node not in children]
+        assert stage.timeline.tolist() == least
+        assert stage.subtree_bounds.tolist() == [below(node) for node in range(stage.size)]
+        assert stage.open_nodes == sorted((n for n in leaves if below(n) <= 0), key=below)
+
+
+def test_a_prefix_is_the_shorter_run_and_goes_on_without_touching_the_original():
+    analyst, tactic = Analyst(demanding(), QUICK), Tactic("gradient")
+    whole = run(analyst, tactic)
+    before = record(whole)
+    for fixes in range(9):
+        prefix = whole.prefix(fixes)
+        assert record(prefix) == record(run(analyst, tactic, fixes))
+        list(refine(prefix, analyst, tactic, 8))
+        assert record(prefix) == before
+        list(refine(prefix, analyst, Tactic("random"), 9))
+    assert record(whole) == before

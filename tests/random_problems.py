@@ -1,0 +1,182 @@
+"""Small problems on ReLU networks, written out or drawn from a seed, and random trees of fixes on them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from hypothesis import Phase, given, settings, strategies
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from tests import reference
+from zonoscope import sample_models
+from zonoscope.engine.debugging.fixes import Bisection, Fix, Split
+from zonoscope.engine.debugging.options import Search
+from zonoscope.engine.domain.abstractions import Abstractions
+from zonoscope.engine.domain.deepz import abstract
+from zonoscope.engine.domain.forms import Array
+from zonoscope.engine.domain.subproblem import SubProblem
+from zonoscope.engine.formats.load import load_problem
+from zonoscope.engine.model.activations import Activation, ReLU
+from zonoscope.engine.model.linear import Concatenate, Dense, Linear, Scale, Select, Sum
+from zonoscope.engine.model.network import Network, Neuron, Node, assemble
+from zonoscope.engine.model.problem import Problem
+from zonoscope.engine.model.property import Condition, Property, Region
+
+QUICK = Search(steps=30, step_size=0.06)
+"""A search for witnesses that travels as far as the default one, in fewer steps."""
+
+
+def for_seeds(count: int) -> Callable[[Callable[[int], None]], Callable[[], None]]:
+    """Run a test on so many seeds. A failing one is not shrunk, as a smaller seed is no simpler."""
+    drawn = given(strategies.integers(0, 2**32 - 1))
+    return lambda test: settings(max_examples=count, phases=[Phase.generate])(drawn(test))
+
+
+def worked_example() -> Problem:
+    folder = Path(sample_models.__file__).parent / "data"
+    return load_problem(folder / "worked_example.onnx", folder / "worked_example.vnnlib")
+
+
+def tensor(values: ArrayLike) -> Tensor:
+    return torch.from_numpy(np.asarray(values).astype(np.float64))
+
+
+def dense(weight: ArrayLike, bias: ArrayLike | None = None) -> Dense:
+    return Dense(tensor(weight), bias=None if bias is None else tensor(bias))
+
+
+def chain(*operations: Dense | Activation) -> Network:
+    """The operations one after the other. The first is dense."""
+    nodes: list[Node] = []
+    for number, operation in enumerate(operations):
+        shape = (len(operation.weight),) if isinstance(operation, Dense) else nodes[-1].shape
+        nodes.append(Node(f"node {number}", operation, (number,), shape))
+    return assemble((operations[0].weight.shape[1],), nodes)
+
+
+def condition(rows: ArrayLike, offsets: ArrayLike, strict: bool = False) -> Condition:
+    return Condition(tensor(rows), tensor(offsets), torch.full((len(tensor(offsets)),), strict))
+
+
+def on_box(network: Network, lower: ArrayLike, upper: ArrayLike, *conditions: Condition) -> Problem:
+    return Problem(network, Property((Region(tensor(lower), tensor(upper), conditions),)))
+
+
+def random_network(random: Generator, layers: int = 3, width: int = 4, skips: bool | None = None) -> Network:
+    """Up to `layers` ReLU layers of up to `width` neurons. One in four has small integers, hence ties."""
+    integers = random.random() < 0.25
+    skips = random.random() < 0.5 if skips is None else skips
+    sizes, nodes = [int(random.integers(1, 4))], []
+
+    def numbers(*shape: int) -> Tensor:
+        return tensor(random.integers(-2, 3, shape) if integers else random.normal(size=shape))
+
+    def add(operation: Linear | Activation, size: int, *inputs: int) -> int:
+        nodes.append(Node(f"node {len(nodes)}", operation, inputs, (size,)))
+        sizes.append(size)
+        return len(nodes)
+
+    def affine(source: int, size: int) -> int:
+        return add(Dense(numbers(size, sizes[source]), bias=numbers(size) / 2), size, source)
+
+    last = 0
+    for _ in range(random.integers(max(layers - 1, 1), layers + 1)):
+        size, older = int(random.integers(2, width + 1)), int(random.integers(len(sizes)))
+        last = add(ReLU(), size, affine(last, size))
+        match random.integers(4) if skips else None:
+            case 0:
+                last = add(Sum(2), size, last, affine(older, size))
+            case 1:
+                last = add(Concatenate((size, sizes[older])), size + sizes[older], last, older)
+            case 2:
+                picks = Select(torch.from_numpy(random.integers(sizes[older], size=size)), sizes[older])
+                branch = add(ReLU(), size, add(picks, size, older))
+                last = add(Sum(2), size, add(Scale(numbers(size)), size, branch), last)
+    last = affine(last, int(random.integers(1, 4)))
+    if random.random() < 0.1:
+        last = add(Sum(bias=tensor(random.normal(size=sizes[last]))), sizes[last], last)
+        add(ReLU(), sizes[last], last)
+    return assemble((sizes[0],), nodes)
+
+
+def random_problem(random: Generator, network: Network | None = None, boxes: int = 2) -> Problem:
+    """Up to `boxes` boxes, some with pinned inputs, each with one or two ANDs that come close to failing."""
+    network = network or random_network(random)
+    inputs, outputs = network.size(0), network.size(network.depth)
+    regions = []
+    for _ in range(random.integers(1, boxes + 1)):
+        centre = random.integers(-2, 3, inputs) / 4
+        radius = random.choice([0, 0.3, 1, 1.5], inputs, p=[0.15, 0.15, 0.4, 0.3])
+        reached = reference.run(network, samples(random, centre - radius, centre + radius))[-1]
+        conditions = []
+        for _ in range(random.integers(1, 3)):
+            rows = random.normal(size=(random.choice([1, 1, 2, 3]), outputs))
+            values = reached @ rows.T
+            largest = (values - values.mean(axis=0)).max(axis=1)
+            room = (np.ptp(largest) + 0.1) * random.choice([-0.002, 0.004, 0.01, 0.03, 0.1])
+            conditions.append(condition(rows, room - values.mean(axis=0) - largest.min()))
+        regions.append(Region(tensor(centre - radius), tensor(centre + radius), tuple(conditions)))
+    return Problem(network, Property(tuple(regions)))
+
+
+def shifted(problem: Problem, by: float) -> Problem:
+    """The problem with every margin raised `by` so much."""
+    regions = (
+        replace(region, conditions=tuple(replace(c, offsets=c.offsets + by) for c in region.conditions))
+        for region in problem.property.regions
+    )
+    return Problem(problem.network, Property(tuple(regions)))
+
+
+def samples(random: Generator, lower: Array, upper: Array, count: int = 200) -> Array:
+    """Inputs [count, inputs] in a box, many of them on its faces and corners."""
+    shares = random.uniform(-0.3, 1.3, (count, len(lower))).clip(0, 1)
+    return (lower * (1 - shares) + upper * shares).clip(lower, upper)
+
+
+def random_fix(random: Generator, state: Abstractions) -> Fix | None:
+    """A split of one or two neurons of any layers, or a bisection off the middle."""
+    neurons = [
+        Neuron(layer, position)
+        for layer, relaxation in state.relaxations.items()
+        if state.network.activations[layer].splittable
+        for position in relaxation.undecided.tolist()
+    ]
+    if neurons and random.random() < 0.8:
+        picks = random.permutation(len(neurons))[: random.choice([1, 1, 2])]
+        return Split(tuple(neurons[k] for k in picks))
+    if not len(state.free):
+        return None
+    position, share = int(random.choice(state.free.numpy())), random.uniform(0.2, 0.8)
+    lower, upper = float(state.lower[position]), float(state.upper[position])
+    at = lower * (1 - share) + upper * share
+    return Bisection(position, at) if lower < at < upper else None
+
+
+def random_leaves(random: Generator, problem: Problem, fixes: int = 5) -> dict[SubProblem, Abstractions]:
+    """The leaves, empty ones included, of a tree of random fixes on the last box. It tends to be deep."""
+    root = SubProblem(len(problem.property.regions) - 1)
+    leaves = {root: abstract(problem, root)}
+    for _ in range(fixes):
+        recent = [sub for sub, state in leaves.items() if not state.empty][-2:]
+        sub = recent[random.integers(len(recent))]
+        if fix := random_fix(random, leaves[sub]):
+            fix.check(leaves.pop(sub))
+            for branch in random.permutation(fix.branches).tolist():
+                leaves[fix.apply(sub, branch)] = abstract(problem, fix.apply(sub, branch))
+    return leaves
+
+
+def populated_leaves(
+    random: Generator, problem: Problem, fixes: int = 5
+) -> Iterator[tuple[SubProblem, Abstractions, Sequence[Array]]]:
+    """Those random leaves that hold some sampled executions, each with the layers of the executions."""
+    for sub, state in random_leaves(random, problem, fixes).items():
+        layers = reference.run(problem.network, samples(random, *reference.box(problem, sub)))
+        if (inside := reference.belongs(problem, sub, layers)).any():
+            assert not state.empty
+            yield sub, state, [layer[inside] for layer in layers]
