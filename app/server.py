@@ -31,7 +31,7 @@ def serve(
     port: int | None = None,
     browser: bool = True,
 ) -> None:
-    """Print the page's address and serve it until Ctrl-C. Each browser tab starts from its own copy of `trace`."""
+    """Print the page's address and serve it until Ctrl-C. Each tab starts from its own copy of `trace`."""
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(Tabs(Moment.at_end(trace, sample), tactic), _listen(port), browser))
 

@@ -30,7 +30,7 @@ class Tab:
         self._sent = Parts({}, {})
 
     def news(self, patient: bool = False) -> dict[str, Any] | None:
-        """The parts that differ from the last news. If `patient`, None while the scene is being worked out."""
+        """The parts that differ from the last news. If `patient`, None until the scene is worked out."""
         bench = self.bench
         occupied, view = bench.worker.occupied, bench.view
         scene, jobs = gather(view)
@@ -49,3 +49,6 @@ class Tab:
             news["notice"] = notice and {"text": notice.text, "error": notice.error}
         self._sent, self._notice = parts, notice
         return news
+
+    def close(self, wait: float = 0) -> None:
+        self.bench.worker.close(wait)

@@ -14,7 +14,10 @@ def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
     kind = names.step(layer)
     before, after = names.neuron(picture.neuron), names.neuron(Neuron(layer + 1, position))
     drawing = Drawing(frame, f"{before} (before)", f"{after} (after)")
-    for low, high in picture.violating:
+    # Where the witness violates the property even with this neuron's true output, a band would say nothing.
+    true = float(np.interp(picture.witness[0], *picture.curve.T)) if picture.witness is not None else 0.0
+    decisive = not any(low <= true <= high for low, high in picture.violating)
+    for low, high in picture.violating if decisive else ():
         band = np.array([[frame.left, low], [frame.right, low], [frame.right, high], [frame.left, high]])
         meaning = "leads to a violation" + (
             ", others as in the witness" if scene.network.size(layer) > 2 else ""
@@ -31,7 +34,6 @@ def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
     if picture.witness is not None:
         x, y = picture.witness
         drawing.add(Dots(picture.witness[None], Ink.VIOLATION, 10), "witness")
-        true = float(np.interp(x, *picture.curve.T))
         if abs(y - true) > 0.04 * (frame.top - frame.bottom):
             drawing.add(Line(np.array([[x, y], [x, true]]), Ink.VIOLATION, 1.3, dashed=True))
             text = f"the witness takes {brief(y, picture.noise)}, not {brief(true, picture.noise)}"

@@ -11,8 +11,8 @@ _MOST_TERMS = 4
 
 def _sum(names: Names, terms: list[tuple[int, float]]) -> str:
     parts = [
-        f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else brief(abs(weight))}{names.output(position)}"
-        for position, weight in terms[:_MOST_TERMS]
+        f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else brief(abs(weight))}{names.output(k)}"
+        for k, weight in terms[:_MOST_TERMS]
     ]
     text = " ".join(parts).removeprefix("+ ") + (" + …" if len(terms) > _MOST_TERMS else "")
     return f"−{text[2:]}" if text.startswith("− ") else text
@@ -99,7 +99,7 @@ def _inputs(names: Names, region: Region) -> str:
 
 
 def region_claim(names: Names, region: Region) -> str:
-    return f"{_outputs(names, region)} for {_inputs(names, region)}"
+    return f"{_outputs(names, region)}, for {_inputs(names, region)}"
 
 
 def claim(names: Names, property: Property) -> str:

@@ -8,6 +8,7 @@ import htpy as h
 from ..engine.debugging.fixes import Bisection, Fix, Split
 from ..engine.debugging.strategies import Candidate, Obstacle
 from ..engine.debugging.trace import Author, Outcome
+from .claim import requirement
 from .markup import as_button, heading, note, on_click, waiting
 from .names import abstraction
 from .numbers import number, span
@@ -27,7 +28,7 @@ def author_name(author: Author) -> str:
 def decision(scene: Scene) -> h.Node:
     made = scene.decision
     if not (made or scene.fixable):
-        return None
+        return _origin(scene) if scene.outcome.bounds[scene.condition] > 0 or scene.stage.refutation else None
     if made is None:
         head = heading("Next fix", f"by {author_name(Author(scene.tactic))}")
     else:
@@ -36,11 +37,11 @@ def decision(scene: Scene) -> h.Node:
     return [head, _ranking(scene), _remark(scene), _outcome(scene), _buttons(scene)]
 
 
-def _after(scene: Scene, outcomes: tuple[Outcome, ...] | None) -> h.Node:
-    """Each branch's bound for the selected condition, or the range of them if there are many."""
+def _after(scene: Scene, outcomes: tuple[Outcome, ...] | None, condition: int | None = None) -> h.Node:
+    """Each branch's bound, or their range if there are many. By default, its worst condition's."""
     if outcomes is None:
         return h.span(".muted")["…"]
-    bounds = [outcome.bounds[scene.condition] for outcome in outcomes]
+    bounds = [min(each.bounds) if condition is None else each.bounds[condition] for each in outcomes]
     first, second = (
         h.span(class_="good" if bound > 0 else "bad")["empty" if bound == math.inf else scene.margin(bound)]
         for bound in (bounds if len(bounds) == 2 else (min(bounds), max(bounds)))
@@ -63,7 +64,9 @@ def _ranking(scene: Scene) -> h.Node:
                 h.th["input" if inputs else "neuron"],
                 h.th["range"],
                 h.th(title=f"Candidates are ranked by {ranking.measure}")["score" if inputs else "influence"],
-                h.th(title="The bound of each branch, if this fix is made")["bounds after"],
+                h.th(title="The bound of each branch, over all conditions, if this fix is made")[
+                    "bounds after"
+                ],
             ]
         ],
         h.tbody[list(_rows(scene))],
@@ -121,14 +124,37 @@ def _remark(scene: Scene) -> h.Node:
 def _outcome(scene: Scene) -> h.Node:
     if (fix := scene.fix) is None:
         return None
-    made = scene.stage.decision_at(scene.node)
-    return h.p(".outcome")[
-        h.b[scene.names.fix(fix)],
-        h.span(".muted")[":" if made and made.fix == fix else ", preview:"],
-        " ",
-        h.span(".bounds")[
-            scene.margin(scene.outcome.bounds[scene.condition]), " → ", _after(scene, scene.previews.get(fix))
+    made, before, after = scene.stage.decision_at(scene.node), scene.outcome.bounds, scene.previews.get(fix)
+    lines = [
+        h.p(".outcome")[
+            h.b[scene.names.fix(fix)],
+            h.span(".muted")[": " if made and made.fix == fix else ", preview: "],
+            h.span(".bounds")[scene.margin(min(before)), " → ", _after(scene, after)],
+        ]
+    ]
+    if after and any(min(each.bounds) < each.bounds[scene.condition] for each in after):
+        alone = h.span(".bounds")[
+            scene.margin(before[scene.condition]), " → ", _after(scene, after, scene.condition)
+        ]
+        lines.append(note(f"For {requirement(scene.names, scene.goal)} alone: ", alone))
+    return lines
+
+
+def _origin(scene: Scene) -> h.Node:
+    """For a closed node, the decision that made it."""
+    trace = scene.stage.trace
+    if scene.node < trace.roots:
+        return None
+    made = trace.decision(trace.origin[scene.node])
+    after = _after(scene, tuple(map(trace.outcome, made.children)))
+    return [
+        heading(f"It comes from fix {made.number + 1:,}", f"made by {author_name(made.author)}"),
+        h.p(".outcome")[
+            h.b[scene.names.fix(made.fix)],
+            ": ",
+            h.span(".bounds")[scene.margin(trace.bound[made.node]), " → ", after],
         ],
+        h.div(".buttons")[h.button(on_click("select_node", made.node))["Show that decision"]],
     ]
 
 

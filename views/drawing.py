@@ -90,10 +90,6 @@ class Drawing:
             if meaning:
                 self.legend.setdefault(meaning, mark)
 
-    def side(self, x: float) -> Literal["left", "right"]:
-        """The alignment that keeps a text at `x` inside the frame."""
-        return "left" if x < (self.frame.left + self.frame.right) / 2 else "right"
-
 
 def legend(drawing: Drawing) -> h.Node:
     return [

@@ -1,4 +1,4 @@
-"""The Bokeh figure that shows drawings. It is made once, and each drawing only replaces its four data sources."""
+"""The Bokeh figure that shows drawings. It is made once, and each drawing replaces its four data sources."""
 
 from typing import Any
 
@@ -25,8 +25,8 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
     plot = figure(
         name=name,
         sizing_mode="stretch_both",
-        x_range=Range1d(0, 1),
-        y_range=Range1d(0, 1),
+        x_range=Range1d(start=0, end=1),
+        y_range=Range1d(start=0, end=1),
         tools=[] if compact else ["pan", zoom],
         toolbar_location=None,
         background_fill_color=None,
@@ -72,12 +72,12 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
         axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
         grid.update(grid_line_color="#8892a6", grid_line_alpha=0.17)
     if compact:
-        plot.xaxis[0].ticker.min_interval = 1
+        plot.xaxis[0].ticker = BasicTicker(desired_num_ticks=3, num_minor_ticks=0, min_interval=1)
     return plot
 
 
 def columns(drawing: Drawing) -> dict[str, Columns]:
-    """The data of each source. The column `color` holds inks, which the page turns into its theme's colours."""
+    """The data of each source. The column `color` holds inks, which the page turns into colours."""
     frame, marks = drawing.frame, drawing.marks
     areas, lines = [m for m in marks if isinstance(m, Area)], [m for m in marks if isinstance(m, Line)]
     dots, texts = [m for m in marks if isinstance(m, Dots)], [m for m in marks if isinstance(m, Text)]
@@ -105,7 +105,7 @@ def columns(drawing: Drawing) -> dict[str, Columns]:
             "ys": [ys(line.points) for line in lines],
             "color": [line.ink.value for line in lines],
             "width": [line.width for line in lines],
-            "dash": ["dashed" if line.dashed else "solid" for line in lines],
+            "dash": [[7, 4] if line.dashed else [] for line in lines],
         },
         "dots": {
             "x": xs(points),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import htpy as h
 
@@ -14,6 +14,7 @@ from .numbers import count, subscript
 from .projection import projection
 from .scene import Scene
 from .thumbnail import thumbnail
+from .tree import node_name
 
 _MARKS = {Safety.PROVED: ("✓", "proved"), Safety.LIKELY: ("~", "likely"), Safety.UNSAFE: ("✕", "unsafe")}
 _LEFT, _RIGHT = 30, 62
@@ -29,6 +30,10 @@ class _Layout:
     column: float
     height: float
     left: float
+    pitch: float = _LANE
+    """The distance between lanes."""
+    lift: float = 0
+    """How far everything moves up, to sit in the middle when there are no lanes."""
 
     @staticmethod
     def fit(layers: int, width: float, height: float) -> "_Layout":
@@ -50,11 +55,11 @@ class _Layout:
     @property
     def picture_size(self) -> tuple[float, float]:
         width = self.column * self.rows - 8
-        return width, min(width, self.height * (0.35 if self.rows == 1 else 0.205))
+        return width, min(1.2 * width, self.height * (0.37 if self.rows == 1 else 0.2))
 
     @property
     def pictures_top(self) -> float:
-        return self.height - self.rows * (self.picture_size[1] + 4)
+        return self.height - self.lift - self.rows * (self.picture_size[1] + 4)
 
     @property
     def path(self) -> float:
@@ -66,13 +71,13 @@ class _Layout:
 
     @property
     def lanes(self) -> int:
-        return max(int((self.lane(0) - 15) // _LANE) + 1, 2)
+        return max(int((self.path - 36) // _LANE), 2)
 
     def x(self, layer: float) -> float:
         return round(self.left + self.column * (layer + 0.5), 1)
 
     def lane(self, index: int) -> float:
-        return self.path - 42 - index * _LANE
+        return self.path - 21 - (index + 1) * self.pitch
 
 
 def graph_heading(scene: Scene) -> h.Node:
@@ -81,7 +86,8 @@ def graph_heading(scene: Scene) -> h.Node:
             "Dependency graph", h.span(title=_describe(scene, scene.step))[_describe(scene, scene.step)]
         )
     keys = [h.span(f".key.{name}")[h.b[sign], safety.value] for safety, (sign, name) in _MARKS.items()]
-    return heading("Dependency graph", keys)
+    here = h.span(".muted")[f" of {node_name(scene, scene.node)}"] if scene.stage.size > 1 else None
+    return heading(["Dependency graph", here], keys)
 
 
 def _describe(scene: Scene, index: int) -> str:
@@ -90,7 +96,7 @@ def _describe(scene: Scene, index: int) -> str:
         facts = f"{network.size(index):,} → {count(network.size(index + 1), 'neuron')}, exact"
     elif scene.state and index in scene.state.relaxations:
         undecided = len(scene.state.relaxations[index].undecided)
-        facts = f"{undecided:,} of {count(network.size(index), 'neuron')} undecided{'' if undecided else ', exact'}"
+        facts = f"{undecided:,} of {count(network.size(index), 'neuron')} undecided"
     else:
         facts = count(network.size(index), "neuron")
     in_file = f". In the file: {', '.join(step.names)}" if step.names else ""
@@ -103,6 +109,10 @@ def graph(scene: Scene, width: float, height: float) -> h.Node:
     if layout.width > width + 1:
         layout = _Layout.fit(layers, width, height - 12)  # Room for the scroll bar.
     shown, left_out = lanes(scene, layout.lanes)
+    if shown:
+        layout = replace(layout, pitch=min(max((layout.path - 52) / len(shown), _LANE), 36))
+    elif scene.bounds and not scene.fixable:
+        layout = replace(layout, lift=max(layout.path - 40, 0) / 2)
     splits = Counter([phase.neuron.layer for phase in scene.sub.phases] + [0] * len(scene.sub.cuts))
     return h.svg(
         class_=["graph", {"compact": not layout.roomy}],
@@ -151,7 +161,8 @@ def _skips(scene: Scene, layout: _Layout) -> Iterator[h.Element]:
     }
     for layer, index in sorted(read for read in reads if read[0] < read[1]):
         start, end, low = layout.x(layer + 0.22), layout.x(index + 0.5), y + layout.radius + 19
-        arc = f"M{start} {y + 8:.1f}C{start + 8} {low:.1f} {start + 8} {low:.1f} {start + 20} {low:.1f}H{end - 8}q8 0 8 -8V{y + 12:.1f}"
+        arc = f"M{start} {y + 8:.1f}Q{start + 8} {low:.1f} {start + 20} {low:.1f}"
+        arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"
         yield h.g(".skip")[
             h.title[f"Skip connection from {abstraction(layer)} into f{subscript(index)}"],
             h.path(d=arc),
@@ -218,7 +229,10 @@ def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.El
 def _lane(scene: Scene, layout: _Layout, lane: Lane, index: int) -> h.Element:
     x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.layers - 1)
     end = max(end, x + 14)
-    later = "".join(f"M{layout.x(layer)} {y:.1f}h.1" for layer in range(lane.layer + 1, layout.layers))
+    stops = (layout.x(layer) for layer in range(lane.layer + 1, layout.layers))
+    later = "".join(
+        f"M{stop} {y:.1f}h.1" for stop in stops if stop > x + 16 + 5.6 * len(lane.label) or stop == end
+    )
     if lane.bound is None:
         result = "…"
     else:

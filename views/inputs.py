@@ -51,7 +51,13 @@ def input_box(scene: Scene) -> h.Node:
             ]
         )
     head = h.tr[h.th["input"], h.th["range here"], h.th["its part of the property's box"]]
-    return [h.table(".values")[h.thead[head], h.tbody[rows]], _more(len(lower), _MOST_INPUTS, "input")]
+    return [
+        h.table(".values")[h.thead[head], h.tbody[rows]],
+        _more(len(lower), _MOST_INPUTS, "input"),
+        note("A bisection halves one input's range. Click an input to preview that.")
+        if scene.fixable
+        else None,
+    ]
 
 
 def counterexample(scene: Scene, found: Counterexample) -> h.Node:

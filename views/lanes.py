@@ -49,8 +49,8 @@ def branches(scene: Scene) -> list[Lane]:
 def lanes(scene: Scene, room: int) -> tuple[list[Lane], int]:
     """As many lanes as there is room for, nearest first, and the number left out.
 
-    Its own branches come first, then the other sides of the latest splits. A lane that leaves later lies nearer,
-    so that no two cross.
+    Its own branches come first, then the other sides of the latest splits. A lane that leaves later lies
+    nearer, so that no two cross.
     """
     shown, stage = branches(scene)[::-1], scene.stage
     total = len(shown)

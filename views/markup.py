@@ -31,6 +31,11 @@ def on_submit(name: str, *arguments: object) -> Attributes:
     return {"data-submit": _request(name, arguments)}
 
 
+def number_field(most: int, value: int | None = None) -> Attributes:
+    """Attributes of an input for a whole number from 0 to `most`."""
+    return {"type": "number", "min": "0", "max": str(most), "value": "" if value is None else str(value)}
+
+
 def heading(title: h.Node, aside: h.Node = None) -> h.Element:
     return h.header(".heading")[h.h2[title], h.div(".aside")[aside]]
 

@@ -16,14 +16,16 @@ def abstraction(layer: int) -> str:
 
 
 def channels_of(network: Network, layer: int) -> np.ndarray | None:
-    """The position of each neuron, arranged [channels, height, width], if the layer is made of feature maps."""
+    """Each neuron's position, arranged [channels, height, width], if the layer is made of feature maps.
+
+    Inside a max pooling, the comparisons that are made side by side in a window lie one below the other.
+    """
     shape, layout = network.shape(layer), network.layout(layer)
-    if layout is Layout.UNKNOWN or len(shape) not in (3, 4) or shape[0] != 1:
+    if layout is Layout.UNKNOWN or len(shape) not in (3, 4):
         return None
-    positions = np.arange(network.size(layer)).reshape(shape[1:])
-    if layout is Layout.CHANNELS_LAST:
-        positions = np.moveaxis(positions, -1, 0)
-    return positions.reshape(len(positions), -1, positions.shape[-1]) if positions[0].size > 1 else None
+    positions = np.arange(network.size(layer)).reshape(shape)
+    positions = np.moveaxis(positions, -1 if layout is Layout.CHANNELS_LAST else 1, 0)
+    return positions.reshape(len(positions), -1, positions.shape[-1]) if positions[0, 0].size > 1 else None
 
 
 class Names:
@@ -41,12 +43,13 @@ class Names:
 
     def neuron(self, neuron: Neuron) -> str:
         layer, position = neuron
-        if (channels := self._channels[layer]) is not None and layer != self._network.depth:
-            channel, row, column = np.argwhere(channels == position)[0]
-            place = (
-                [f"c{channel}"] * (len(channels) > 1) + [str(row)] * (channels.shape[1] > 1) + [str(column)]
-            )
-            return f"{f'x{subscript(layer)}' if layer else 'px'}[{', '.join(place)}]"
+        if layer == 0 and self.image:
+            channel, row, column = np.argwhere(self.image.positions == position)[0]
+            return f"px[{f'c{channel}, ' * (len(self.image.positions) > 1)}{row}, {column}]"
+        place = None if self._channels[layer] is None else self._network.place(neuron)
+        if place and layer != self._network.depth:
+            where = ", ".join(map(str, place.position))
+            return f"x{subscript(layer)}[c{place.channel}, {where}]{f'#{place.copy}' * (place.copy > 0)}"
         if layer == self._network.depth:
             return f"y{subscript(position)}"
         return f"x{subscript(layer, position)}" if layer else f"x{subscript(position)}"
@@ -74,7 +77,8 @@ class Names:
         """As an order: "Split x₁,₀ at 0"."""
         if not isinstance(fix, Split):
             return f"Bisect {self.neuron(fix.neurons[0])}"
-        return f"Split {self.neuron(fix.neurons[0]) if len(fix.neurons) == 1 else f'{len(fix.neurons)} neurons'} at 0"
+        what = self.neuron(fix.neurons[0]) if len(fix.neurons) == 1 else f"{len(fix.neurons)} neurons"
+        return f"Split {what} at 0"
 
     def step(self, index: int) -> str:
         step = self._network.steps[index]
@@ -91,4 +95,4 @@ class Names:
             return "the outputs"
         kind = self.step(layer - 1)
         ordinal = sum(self.step(index) == kind for index in range(layer))
-        return f"after {kind} {'' if self._network.steps[layer - 1].activation else 'step '}{ordinal}"
+        return f"after {kind} {ordinal}"

@@ -21,7 +21,7 @@ def arrange(names: Names, layer: int, size: int) -> tuple[np.ndarray, list[tuple
     """The position in each cell of the map, or -1, and the (row, column, text) of each channel's name."""
     channels = names.channels(layer)
     if channels is None:
-        columns = min(size, math.ceil(math.sqrt(size * _ASPECT)))
+        columns = max(math.ceil(math.sqrt(size * _ASPECT)), 8)
         cells = np.arange(-(-size // columns) * columns).reshape(-1, columns)
         return np.where(cells < size, cells, -1), []
     number, height, width = channels.shape

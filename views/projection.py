@@ -11,12 +11,12 @@ from ..engine.projection.axes import Axes, Kind, inequalities
 from ..engine.projection.pictures import Picture
 from .claim import margin_of
 from .drawing import Area, Dots, Drawing, Ink, Line, Text
-from .markup import heading, on_change
+from .markup import heading, number_field, on_change
 from .names import abstraction
 from .scene import Scene
 
 _CLASS_INKS = Ink.CLASS_A, Ink.CLASS_B, Ink.CLASS_C, Ink.CLASS_D
-_KINDS = {Kind.NEURONS: "neurons", Kind.PRINCIPAL: "principal axes", Kind.MARGINS: "margins"}
+_KINDS = {Kind.NEURONS: "neurons", Kind.PRINCIPAL: "principal", Kind.MARGINS: "margins"}
 _MOST_MARGINS_OFFERED = 200
 
 
@@ -24,7 +24,8 @@ def projection(scene: Scene, picture: Picture) -> Drawing:
     drawing = Drawing(picture.frame, *_axis_names(scene, picture.axes))
     for territory, ink in zip(picture.territories, cycle(_CLASS_INKS)):
         drawing.add(Area(territory.patch.rings, ink, 0.22))
-        drawing.add(Text(*territory.anchor, scene.names.label(territory.label), ink, "center"))
+        x, y = territory.anchor
+        drawing.add(Text(x, y, scene.names.label(territory.label), ink, "center"))
     if picture.unsafe:
         meaning = "leads to a violation" if picture.unsafe.certain else "violations lie in here"
         drawing.add(Area(picture.unsafe.patch.rings, Ink.VIOLATION, 0.13), meaning)
@@ -47,31 +48,55 @@ def _add_cuts(scene: Scene, axes: Axes, drawing: Drawing) -> None:
     """The cut that the fix in focus makes, and those of the splits that led here."""
     if axes.kind is not Kind.NEURONS:
         return
-    frame, fix = drawing.frame, scene.fix
+    fix = scene.fix
     for axis, position in enumerate(axes.picks):
         neuron = Neuron(axes.layer, position)
-        made = [(0.0, phase) for phase in scene.sub.phases if phase.neuron == neuron]
-        cuts = [(cut.at, cut) for cut in scene.sub.cuts[-1:] if Neuron(0, cut.position) == neuron]
-        lines = [(at, scene.names.term(term), Ink.MUTED) for at, term in (*made, *cuts)]
+        for phase in scene.sub.phases:
+            if phase.neuron == neuron:
+                _add_cut(drawing, axis, 0, scene.names.term(phase), phase.active)
+        for cut in scene.sub.cuts[-1:]:
+            if Neuron(0, cut.position) == neuron:
+                _add_cut(drawing, axis, cut.at, scene.names.term(cut), cut.above)
         if fix and neuron in fix.neurons:
-            lines.append(
-                (fix.at, "bisect here", Ink.CAUSE)
-                if isinstance(fix, Bisection)
-                else (0, "split at 0", Ink.CAUSE)
+            at, text = (fix.at, "bisect here") if isinstance(fix, Bisection) else (0.0, "split at 0")
+            _add_cut(drawing, axis, at, text, None)
+
+
+def _add_cut(drawing: Drawing, axis: int, at: float, text: str, above: bool | None) -> None:
+    """An earlier cut is named at the start of its line, on the kept side, and the next cut at the end."""
+    frame, coming = drawing.frame, above is None
+    low, high = frame[2 * axis], frame[2 * axis + 1]
+    if not low <= at <= high:
+        return
+    ends = np.array(
+        [[at, frame.bottom], [at, frame.top]] if axis == 0 else [[frame.left, at], [frame.right, at]]
+    )
+    ink = Ink.CAUSE if coming else Ink.MUTED
+    drawing.add(Line(ends, ink, 2 if coming else 1.2, dashed=coming))
+    x, y = ends[int(coming)]
+    if axis == 0:
+        rightwards = at < (low + high) / 2 if coming or not 0.25 < (at - low) / (high - low) < 0.75 else above
+        drawing.add(
+            Text(
+                x,
+                y,
+                text,
+                ink,
+                "left" if rightwards else "right",
+                (6 if rightwards else -6, -9 if coming else 9),
             )
-        for at, text, ink in lines:
-            if not frame[2 * axis] <= at <= frame[2 * axis + 1]:
-                continue
-            ends = np.array(
-                [[at, frame.bottom], [at, frame.top]] if axis == 0 else [[frame.left, at], [frame.right, at]]
+        )
+    else:
+        drawing.add(
+            Text(
+                x,
+                y,
+                text,
+                ink,
+                "right" if coming else "left",
+                (-6 if coming else 6, -9 if above is False else 9),
             )
-            drawing.add(Line(ends, ink, 2 if ink is Ink.CAUSE else 1.2, dashed=ink is Ink.CAUSE))
-            # The next cut is named at one end of its line and an earlier one at the other, so they never collide.
-            end = 1 if ink is Ink.CAUSE else -1
-            x, y = ends[int(end > 0)]
-            side = drawing.side(x)
-            shift = 6 if side == "left" else -6, -9 * end if axis == 0 else 9
-            drawing.add(Text(x, y, text, ink, side, shift))
+        )
 
 
 def _add_witness(scene: Scene, picture: Picture, drawing: Drawing) -> None:
@@ -124,7 +149,7 @@ def projection_heading(scene: Scene) -> h.Node:
             options = [h.option(value=k, selected=k == pick)[text] for k, text in enumerate(margins)]
             fields.append(h.select(on_change("pick_axis", axis), aria_label=name, title=name)[options])
         else:
-            limits = {"type": "number", "min": 0, "max": size - 1, "value": pick}
+            limits = number_field(size - 1, pick)
             hint = f"{name}: a neuron from 0 to {size - 1}"
             fields.append(h.input(on_change("pick_axis", axis), limits, aria_label=name, title=hint))
     return heading(title, h.span(".axes")["axes" if len(kinds) == 1 and fields else None, fields])

@@ -1,4 +1,4 @@
-"""A scene: the one selection that drives every view, with whatever the engine has worked out for it so far."""
+"""A scene: the one selection that drives every view, with what the engine has worked out for it so far."""
 
 import math
 from dataclasses import dataclass, field

@@ -52,7 +52,9 @@ def rows(stage: Stage, selected: int) -> list[Row]:
 
 def tree_heading(scene: Scene) -> h.Node:
     left = len(scene.stage.open_nodes)
-    return heading("Sub-problems", f"{left:,} open" if left else "all closed")
+    return heading(
+        "Sub-problems", "refuted" if scene.stage.refutation else f"{left:,} open" if left else "all closed"
+    )
 
 
 def tree(scene: Scene) -> h.Node:

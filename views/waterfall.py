@@ -129,9 +129,14 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     relaxed = -sum(bar.amount for bar in listed if bar.style == "relaxed" and not bar.depth)
     recorded = scene.outcome.bounds[scene.condition]
     if recorded - bound.value > 1e-3 * abs(recorded):
-        return f"The trace records a higher bound for this sub-problem, {scene.margin(recorded)}: a parent's bound holds in its branches too."
+        return f"The bound on record is higher, {scene.margin(recorded)}: a parent's bound holds here too."
     if not relaxed:
         return "No relaxation costs anything here: the whole range comes from the inputs."
+    if scene.counterexample:
+        return f"The relaxations cost {scene.margin(relaxed)}, but the real margin fails even without that."
     if bound.value > 0:
         return f"The relaxations cost {scene.margin(relaxed)}, and there is margin to spare."
-    return f"The inputs' share is mostly real. The relaxations' {scene.margin(relaxed)} is approximation, which fixes can win back."
+    return (
+        f"The inputs' share is mostly real. The relaxations' {scene.margin(relaxed)} is approximation, "
+        "which fixes can win back."
+    )

@@ -31,7 +31,7 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
         )
         return "Why the property is false", h.p[
             h.b(".bad")["A real input breaks it. "],
-            f"It lies in the input box, and when the network's own file runs on it, “{broken}” does not hold. ",
+            f"It lies in the input box, and when the network's own file runs on it, “{broken}” fails. ",
             f"So {abstraction(0)} itself is unsafe, and no fix can help.",
         ]
     if scene.empty:
@@ -49,7 +49,8 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
     if not math.isfinite(scene.bound.value):
         return title, h.p["The zonotope's numbers overflow, so it gives no bound. A smaller input box may."]
     if diagnosis is None:
-        words = f"The zonotope only shows {_margin(scene)} ≥ {scene.margin(scene.bound.value)}, and a proof needs more than 0."
+        shown = f"{_margin(scene)} ≥ {scene.margin(scene.bound.value)}"
+        words = f"The zonotope only shows {shown}, and a proof needs more than 0."
         return title, [h.p[words], waiting("Searching each abstraction for a witness…")]
     return title, h.p[_failure(scene, diagnosis)]
 
@@ -58,9 +59,15 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
     stage, recorded = scene.stage, scene.outcome.bounds[scene.condition]
     where = "throughout the input box" if scene.node < stage.trace.roots else "in this branch"
     if own > 0:
-        reason = f"Every point of {abstraction(scene.network.depth)} has {_margin(scene)} ≥ {scene.margin(own)}, and it holds every real output."
+        reason = (
+            f"Every point of {abstraction(scene.network.depth)} has {_margin(scene)} ≥ {scene.margin(own)}, "
+            "and the real outputs are among them."
+        )
     else:
-        reason = f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope alone gives {scene.margin(own)}."
+        reason = (
+            f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope "
+            f"alone gives {scene.margin(own)}."
+        )
     if stage.verdict is Verdict.UNSAT:
         rest = (
             f" Nothing is left open, so the property is verified, with {count(stage.fixes, 'fix', 'fixes')}."
@@ -78,10 +85,13 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         bound = scene.margin(scene.outcome.bounds[scene.condition])
         return [
             h.b["There is no critical abstraction. "],
-            f"The bound {bound} is not above 0, so it proves nothing, but no point that leads to a violation was ",
-            f"found, not even in {abstraction(scene.network.depth)}.",
+            f"The bound {bound} is not above 0, so it proves nothing, but no point that leads to a ",
+            f"violation was found, not even in {abstraction(scene.network.depth)}.",
         ]
-    ending = f"ends at {margin} = {brief(witness.margin, abs(scene.outcome.bounds[scene.condition]))}"
+    value = brief(witness.margin, abs(scene.outcome.bounds[scene.condition]))
+    ending = (
+        f"ends at {margin} =\u00a0{value}" if len(scene.goal.rows) == 1 else f"ends with a margin of {value}"
+    )
     if critical == 0:
         return [
             h.b(".cause")[f"{abstraction(0)} is the critical abstraction. "],

@@ -1,7 +1,8 @@
-"""The panel beside the large projection: a neuron's activation, a layer's map, the input, or the counterexample."""
+"""The panel beside the large projection: an activation, a layer's map, the input or the counterexample."""
 
 import htpy as h
 
+from ...engine.debugging.fixes import Bisection
 from ...views.inputs import counterexample, input_box
 from ...views.markup import heading, on_click
 from ...views.names import abstraction
@@ -22,7 +23,8 @@ def detail_shown(scene: Scene, chosen: Detail | None) -> Detail:
     offered = list(_offered(scene))
     if chosen in offered:
         return chosen
-    return offered[-1] if scene.layer == 0 or scene.empty or chosen is not None else offered[0]
+    about_inputs = scene.counterexample or scene.names.image or isinstance(scene.fix, Bisection)
+    return offered[-1] if (scene.layer == 0 and about_inputs) or scene.empty or chosen else offered[0]
 
 
 def detail_heading(scene: Scene, shown: Detail) -> h.Node:

@@ -10,7 +10,7 @@ from ...engine.domain.bounds import blame, input_blame
 from ...engine.model.network import Neuron
 from ...sample_models.catalogue import SAMPLES, Sample
 from ...views.claim import region_claim, requirement
-from ...views.markup import as_button, note, on_change, on_click, on_submit
+from ...views.markup import as_button, note, number_field, on_change, on_click, on_submit
 from ...views.names import abstraction
 from ...views.numbers import count, number, span
 from ...views.scene import Scene
@@ -69,6 +69,7 @@ class WholeProperty:
         return [
             dialog_heading("The property"),
             note(f"{scene.problem.name}: {sizes[0]}, {hidden} and {sizes[1]}."),
+            [note(text) for text in network.notes],
             sections,
             note(f"and {count(len(regions) - 8, 'more box', 'more boxes')}") if len(regions) > 8 else None,
         ]
@@ -110,7 +111,7 @@ class Picker:
             for layer, listed in offered.items()
             if len(listed)
         ]
-        limits = {"type": "number", "min": 0, "max": scene.network.size(self.layer) - 1}
+        limits = number_field(scene.network.size(self.layer) - 1)
         head = h.tr[h.th["neuron" if self.layer else "input"], h.th["range"], h.th["costs the margin"]]
         return [
             dialog_heading("Choose a neuron to split" if self.layer else "Choose an input to bisect"),

@@ -4,6 +4,7 @@ import json
 from functools import cache
 
 import htpy as h
+from bokeh.core.types import ID
 from bokeh.embed import json_item
 
 from ...views.figure import blank_figure
@@ -57,9 +58,9 @@ def _help() -> h.Element:
     return h.dialog("#help", aria_label="Help")[
         dialog_heading("How to read the page"),
         h.p[
-            "zonoscope pushes the input box through the network as a zonotope. If the last one keeps the margin "
-            "above 0, the property is proved. If not, the page shows where the precision was lost, and Step "
-            "repairs it, one fix at a time."
+            "zonoscope pushes the input box through the network as a zonotope. If the last one keeps the "
+            "margin above 0, the property is proved. If not, the page shows where the precision was lost, "
+            "and Step repairs it, one fix at a time."
         ],
         h.div(".columns")[
             h.dl[[(h.dt[term], h.dd[meaning]) for term, meaning in _TERMS]],
@@ -105,7 +106,9 @@ def _centre() -> h.Element:
 
 @cache
 def frame() -> str:
-    figures = [json_item(blank_figure(name, compact), f"{name}-figure") for name, compact in PLOTS.items()]
+    figures = [
+        json_item(blank_figure(name, compact), ID(f"{name}-figure")) for name, compact in PLOTS.items()
+    ]
     head = h.head[
         h.meta(charset="utf-8"),
         h.meta(name="viewport", content="width=device-width, initial-scale=1"),

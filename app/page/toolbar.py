@@ -7,7 +7,8 @@ import htpy as h
 from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES
 from ...engine.debugging.stage import Verdict
 from ...views.claim import claim
-from ...views.markup import on_change, on_click
+from ...views.images import data_url
+from ...views.markup import number_field, on_change, on_click
 from ...views.numbers import count
 from ...views.scene import Scene
 from ..workbench.bench import RUNNING, Workbench
@@ -26,7 +27,12 @@ _STRATEGY_HINTS = {
 
 def title(view: View) -> h.Node:
     problem = view.moment.trace.problem
+    image, box = view.names.image, problem.property.regions[0]
+    centre = image.pixels((box.lower / 2 + box.upper / 2).numpy()) if image else None
     return [
+        None
+        if centre is None
+        else h.img(on_click("show_detail", "input"), src=data_url(centre), alt="The input"),
         h.b(title=problem.name)[problem.name],
         h.button(".link", on_click("show_property"), title="Show the whole property")[
             claim(view.names, problem.property)
@@ -97,5 +103,5 @@ def controls(bench: Workbench, view: View) -> h.Node:
 
 
 def scrubber(moment: Moment) -> h.Node:
-    limits = {"type": "range", "min": 0, "max": moment.length, "value": moment.cursor}
+    limits = number_field(moment.length, moment.cursor) | {"type": "range"}
     return h.input(on_change("scrub"), limits, disabled=not moment.length, aria_label="Number of fixes shown")

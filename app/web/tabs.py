@@ -23,7 +23,7 @@ class Tabs:
         return self._tabs.get(key)
 
     def connect(self, key: str) -> tuple[str, Tab]:
-        """The tab with that key if it is waiting, a copy of it if it is connected, and otherwise a new tab."""
+        """The tab with that key if it is waiting, a copy of it if it is connected, or else a new tab."""
         if key in self._expiries:
             self._expiries.pop(key).cancel()
             return key, self._tabs[key]
@@ -43,9 +43,9 @@ class Tabs:
 
     def _drop(self, key: str) -> None:
         del self._expiries[key]
-        self._tabs.pop(key).bench.worker.close()
+        self._tabs.pop(key).close()
 
     def close(self) -> None:
         for tab in self._tabs.values():
-            tab.bench.worker.close(wait=5)
+            tab.close(wait=5)
         self._tabs.clear()

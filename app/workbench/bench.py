@@ -55,7 +55,7 @@ class Workbench:
         self._changed()
 
     def open(self, load: Callable[[], Moment]) -> None:
-        """Turn to another problem. If it cannot be loaded the open work stays, and otherwise undo returns to it."""
+        """Turn to another problem. The open work stays if that fails, and undo returns to it if not."""
 
         def run(checkpoint: Checkpoint) -> None:
             moment = load()
@@ -173,7 +173,7 @@ class Workbench:
         if (dropped := before.moment.length - kept) > 0:
             self._stuck = {}
             self.tell(
-                f"This replaces {count(dropped, 'later fix', 'later fixes')}. Undo goes back to the old trace."
+                f"This replaces {count(dropped, 'later fix', 'later fixes')}. Undo restores the old trace."
             )
         moment = before.moment.extended(draft)
         stage = moment.stage()

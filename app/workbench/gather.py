@@ -181,11 +181,13 @@ class _Gathering:
         return scene.network.depth
 
     def _neuron(self, state: Abstractions, bound: Bound) -> Neuron | None:
-        """The neuron whose activation is shown: one in play near the selected layer, or the most blamed there."""
+        """The neuron whose activation is shown: one in play near the layer, or the most blamed there."""
         scene = self.scene
         in_play = [self.selection.neuron] if self.selection.neuron else []
         in_play += [*(scene.fix.neurons if scene.fix else ()), *(p.neuron for p in scene.sub.phases[-1:])]
         near = [layer for layer in (scene.layer, scene.layer - 1) if layer in state.relaxations][:1]
+        if not near and self.selection.layer is not None:
+            near = sorted(state.relaxations, key=lambda layer: abs(layer - scene.layer))[:1]
         layers = near or list(state.relaxations)
         if neuron := next((neuron for neuron in in_play if neuron.layer in layers), None):
             return neuron

@@ -54,7 +54,7 @@ class View:
         return replace(self, selection=selection)
 
     def at(self, node: int) -> "View":
-        """Select another node. The layer and the axes stay, and so does the condition while it is open there."""
+        """Select another node. The layer and the axes stay, and the condition if it is open there."""
         old, trace = self.selection, self.stage.trace
         if node == old.node:
             return self

@@ -11,7 +11,7 @@ MOST_LAYERS_BACK = 3
 
 @dataclass(frozen=True)
 class Tactic:
-    """A strategy with its settings. `surgeon` splits `k` neurons at once, `beta` layers before the root cause."""
+    """A strategy and its settings. `surgeon` splits `k` neurons, `beta` layers before the root cause."""
 
     strategy: str = "surgeon"
     k: int = 1

@@ -33,7 +33,7 @@ class NeuronPicture:
     witness: Array | None
     """The witness's input and output, if it passes through this neuron's parallelogram."""
     violating: tuple[tuple[float, float], ...]
-    """The ranges of outputs that lead to a violation while the layer's other neurons stay as in the witness."""
+    """The ranges of outputs that lead to a violation while the other neurons stay as in the witness."""
 
 
 def neuron_picture(

@@ -55,7 +55,7 @@ class Patch:
 class Unsafe:
     patch: Patch
     certain: bool
-    """False if the condition has more inequalities than the plane shows, so a point here only may violate it."""
+    """False if the plane shows only some of the condition's inequalities, so that not all of it violates."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,4 +135,5 @@ def _corners(ring: Array) -> Array:
     edges = np.diff(ring, axis=0)
     turns = np.abs(edges[:-1, 0] * edges[1:, 1] - edges[:-1, 1] * edges[1:, 0]) > 1e-9
     short = np.hypot(*edges.T) < 1e-4
-    return ring[np.concatenate([[True], turns | short[:-1] | short[1:], [True]])]
+    kept: Array = ring[np.concatenate([[True], turns | short[:-1] | short[1:], [True]])]
+    return kept

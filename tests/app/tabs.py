@@ -1,0 +1,51 @@
+"""A tab without a server or a browser."""
+
+import html
+import re
+import time
+
+from zonoscope.app.requests import handle
+from zonoscope.app.tab import Tab
+from zonoscope.app.workbench.history import Moment
+from zonoscope.engine.debugging.options import Tactic
+from zonoscope.engine.debugging.trace import Trace
+
+
+class Driver:
+    def __init__(self, problem, search=None, tactic=None, tab=None):
+        self.tab = tab or Tab(Moment.at_end(Trace(problem, search)), tactic or Tactic())
+        self.html, self.plots, self.notices = {}, {}, []
+        self.settle()
+
+    def __call__(self, name, *arguments):
+        handle(self.tab, name, arguments)
+        return self.settle()
+
+    def look(self):
+        """Take in the news, and say whether more is coming."""
+        news = self.tab.news()
+        self.html |= news["html"]
+        self.plots |= news["plots"]
+        self.notices += [news["notice"]["text"]] if news.get("notice") else []
+        assert not any("has a bug" in notice for notice in self.notices)
+        return news["busy"]
+
+    def settle(self):
+        deadline = time.monotonic() + 100
+        while self.look():
+            assert time.monotonic() < deadline, "the tab never comes to rest"
+            time.sleep(0.01)
+        return self
+
+    def text(self, part):
+        return html.unescape(re.sub(r"<[^>]*>", "", self.html[part]))
+
+    @property
+    def stage(self):
+        return self.tab.bench.view.stage
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.tab.close(wait=10)

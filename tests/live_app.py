@@ -1,0 +1,55 @@
+"""The real app in a process of its own, and a real Chromium to drive it. The benchmarks use this too."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+PATIENCE_MS = 120_000
+
+
+class LiveApp:
+    """`zonoscope open ARGUMENTS`, keeping its state in the folder `home`."""
+
+    def __init__(self, home, *arguments, port=0):
+        command = [sys.executable, "-m", "zonoscope.app", "open", *map(str, arguments)]
+        self._process = subprocess.Popen(
+            [*command, "--no-browser", "--port", str(port)],
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+            env=os.environ | {"ZONOSCOPE_HOME": str(home)},
+        )
+        self.url = self._process.stdout.readline().strip()
+        assert self.url.startswith("http://127.0.0.1:")
+        self.port = int(self.url.rstrip("/").rpartition(":")[2])
+
+    def kill(self):
+        self._process.kill()
+        self._process.communicate()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self._process.returncode is None:
+            self.kill()
+
+
+@contextmanager
+def chromium():
+    """One from PATH, or else Playwright's own."""
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=found)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def settle(page):
+    """Wait until every request has been answered and nothing more is being worked out."""
+    page.wait_for_selector("body[data-busy=false]", timeout=PATIENCE_MS)

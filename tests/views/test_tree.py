@@ -1,0 +1,21 @@
+from tests.random_problems import worked_example
+from zonoscope.engine.debugging.fixes import Bisection
+from zonoscope.engine.debugging.options import Tactic
+from zonoscope.engine.debugging.stage import Stage
+from zonoscope.engine.debugging.trace import Author, Outcome, Trace
+from zonoscope.views.tree import rows
+
+
+def grown(next_node):
+    trace = Trace(worked_example())
+    for number in range(2000):
+        trace.divide(next_node(number), Bisection(0, 0), Author(Tactic()), 0, 0, [Outcome((-1.0,), 1.0)] * 2)
+    return Stage.latest(trace)
+
+
+def test_the_rows_stay_few_and_hold_the_selected_node_in_a_wide_tree_and_a_deep_one():
+    for stage in (grown(lambda number: number), grown(lambda number: 2 * number)):
+        for selected in (0, 1234, stage.size - 1):
+            listed = [row.node for row in rows(stage, selected)]
+            assert selected in listed
+            assert len(listed) == len(set(listed)) < 100
