@@ -5,7 +5,7 @@ layer by layer. No generator matrix is stored. Any row of any zonotope is one ba
 the transposes and the relaxations, so memory grows with the network and not with its square.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,14 +17,14 @@ from ..model.activations import Parallelogram
 from ..model.linear import Linear
 from ..model.network import Network, Neuron, Node
 from .forms import Array, Forms, widen
-from .optimise import minimise, pivots_for
+from .optimise import extents, pivots_for
 from .subproblem import Phase
 
 UNDERFLOW = 1e-250
 """More than any sum can lose to underflow, and far enough above it that arithmetic on it stays fast."""
 
-_CHUNK = 2**20
-"""The most numbers in one tensor of a backward pass."""
+_CHUNK = 2**18
+"""The most numbers in one tensor of a backward pass. More would not fit in the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,20 +132,28 @@ class Abstractions:
         rows[torch.arange(len(positions)), positions] = 1
         return self.forms(layer, rows)
 
-    def ranges(self, layer: int, positions: Tensor, checkpoint: Checkpoint = carry_on) -> tuple[Tensor, ...]:
-        """The lower ends, upper ends and rounding errors of the neurons' ranges under the splits."""
+    def ranges(
+        self,
+        layer: int,
+        positions: Tensor,
+        checkpoint: Checkpoint = carry_on,
+        undecided: Callable[[Tensor, Tensor], Tensor] = torch.lt,
+    ) -> tuple[Tensor, ...]:
+        """The lower ends, upper ends and rounding errors of the neurons' ranges under the splits.
+
+        The splits narrow only those ranges that are `undecided` without them.
+        """
         pivots = pivots_for(2 * len(positions), self.constraints)
         parts = [np.zeros((3, 0))]
         for chunk in self._chunks(positions):
             checkpoint()
             forms = self.neurons(layer, chunk)
+            radius = forms.radius
+            part = np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error])
             if len(self.constraints):
-                least = minimise(Forms.stack([forms, -forms]), self.constraints, pivots)
-                low, high = least.value.reshape(2, -1)
-                parts.append(np.stack([low, -high, 2 * least.certificate.error.reshape(2, -1).max(axis=0)]))
-            else:
-                radius = forms.radius
-                parts.append(np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error]))
+                wanted = np.flatnonzero(undecided(*torch.from_numpy(part[:2])).numpy())
+                part[:, wanted] = extents(forms[wanted], self.constraints, pivots)
+            parts.append(part)
         return tuple(torch.from_numpy(np.hstack(parts)))
 
     def _chunks(self, positions: Tensor) -> Iterator[Tensor]:

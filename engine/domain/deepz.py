@@ -21,6 +21,8 @@ from .forms import Forms
 from .optimise import innermost
 from .subproblem import Phase, SubProblem
 
+_NEGLIGIBLE = 1e-200
+
 
 @np.errstate(all="ignore")
 def abstract(
@@ -90,9 +92,12 @@ def _relax(
             return None
         inside = room
 
-    error = torch.zeros_like(lower)
+    # A neuron that reads only dead ones has no range but the room for underflow. It needs no backward pass.
+    size = torch.maximum(-lower, upper)
+    dead = size < _NEGLIGIBLE
+    lower, upper, error = lower.masked_fill(dead, 0), upper.masked_fill(dead, 0), size.where(dead, 0)
     unclear = torch.nonzero(activation.undecided(lower, upper))[:, 0]
-    low, high, doubt = state.ranges(layer, unclear, checkpoint)
+    low, high, doubt = state.ranges(layer, unclear, checkpoint, activation.undecided)
     # An end within rounding of 0 counts as 0, and the move joins the error: rounding makes nothing undecided.
     lower[unclear] = torch.where((low < 0) & (low >= -doubt), 0.0, low)
     upper[unclear] = torch.where((high > 0) & (high <= doubt), 0.0, high)

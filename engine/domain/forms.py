@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +50,11 @@ class Forms:
         radius: Array = np.abs(self.generators).sum(axis=1)
         return radius
 
+    @cached_property
+    def used(self) -> Indices:
+        """The symbols on which some form depends. In a convolutional network they are few."""
+        return np.flatnonzero(self.generators.any(axis=0))
+
     @property
     def finite(self) -> bool:
         return bool(np.isfinite(self.centre + self.radius + self.error).all())
@@ -66,6 +72,10 @@ class Forms:
         symbols = max(self.symbols, other.symbols)
         generators = widen(self.generators, symbols) - widen(other.generators, symbols)
         return Forms(self.centre - other.centre, generators, 2 * (self.error + other.error))
+
+    def on(self, symbols: Indices) -> "Forms":
+        """The forms without the terms of any other symbol."""
+        return Forms(self.centre, self.generators.take(symbols, axis=1), self.error)
 
     def combine(self, weights: Array) -> "Forms":
         """One form for each row of `weights` [combinations, rows]."""

@@ -36,7 +36,7 @@ class Minimum:
 
 def pivots_for(objectives: int, constraints: Forms) -> int:
     """How many pivots each of so many objectives gets. It depends on sizes alone, never on a clock."""
-    touched = objectives * (constraints.symbols + len(constraints) ** 2) + 1
+    touched = objectives * (len(constraints.used) + len(constraints) ** 2) + 1
     return min(max(_EFFORT // touched, 3), 30 + 10 * len(constraints))
 
 
@@ -45,12 +45,12 @@ def minimise(forms: Forms, constraints: Forms, pivots: int | None = None) -> Min
     plain = Minimum(forms, -np.sign(forms.generators))
     if not (len(constraints) and len(forms) and forms.finite and constraints.finite):
         return plain
-    symbols = max(forms.symbols, constraints.symbols)
-    objectives = widen(forms.generators, symbols)[:, : constraints.symbols]
+    symbols, used = max(forms.symbols, constraints.symbols), constraints.used
+    objectives, matrix = (widen(part.generators, symbols).take(used, axis=1) for part in (forms, constraints))
     pivots = pivots or pivots_for(len(forms), constraints)
-    multipliers, constrained = simplex.solve(objectives, constraints.generators, constraints.centre, pivots)
+    multipliers, constrained = simplex.solve(objectives, matrix, constraints.centre, pivots)
     points = widen(plain.points, symbols)
-    points[:, : constraints.symbols] = constrained
+    points[:, used] = constrained
     found = Minimum(forms - constraints.combine(multipliers), points)
     # Nearly parallel constraints can give multipliers so large that their rounding eats the gain.
     harmful = found.bound < plain.bound - 4 * forms.error
@@ -58,6 +58,24 @@ def minimise(forms: Forms, constraints: Forms, pivots: int | None = None) -> Min
         multipliers[harmful] = 0
         return Minimum(forms - constraints.combine(multipliers), points)
     return found
+
+
+def extents(forms: Forms, constraints: Forms, pivots: int) -> Array:
+    """The least value, greatest value and rounding error [3, rows] of each form.
+
+    Only the symbols of the constraints enter the programs. The others add their whole radius.
+    """
+    generators = widen(forms.generators, max(forms.symbols, constraints.symbols))
+    held = Forms(forms.centre, generators, forms.error).on(constraints.used)
+    magnitudes = np.abs(generators)
+    magnitudes[:, constraints.used] = 0
+    rest = magnitudes.sum(axis=1)
+    result = np.stack([forms.centre - rest, forms.centre + rest, 2 * forms.error])
+    if len(moved := np.flatnonzero(held.generators.any(axis=1))):
+        least = minimise(Forms.stack([held[moved], -held[moved]]), constraints.on(constraints.used), pivots)
+        low, high = least.value.reshape(2, -1) - rest[moved]
+        result[:, moved] = low, -high, 2 * least.certificate.error.reshape(2, -1).max(axis=0)
+    return result
 
 
 def minimise_largest(forms: Forms, constraints: Forms) -> tuple[Minimum, Array]:
