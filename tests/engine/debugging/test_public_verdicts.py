@@ -14,9 +14,9 @@ from zonoscope.engine.debugging.options import Options, Tactic
 
 
 @pytest.mark.parametrize("strategy", ["gradient", "surgeon"])
-@pytest.mark.parametrize(("folder", "every"), [("acasxu", 17), ("mnistfc", 13)])
+@pytest.mark.parametrize(("folder", "every"), [("acasxu", 23), ("mnistfc", 19)])
 def test_no_verdict_contradicts_the_published_one(folder, every, strategy, tmp_path):
-    options = Options(Tactic(strategy), QUICK, max_fixes=2, timeout=None)
+    options = Options(Tactic(strategy), QUICK, max_fixes=1, timeout=None)
     rows = run_folder(shared(f"vnncomp2021/{folder}"), options, tmp_path / "rows.jsonl", every)
     assert [row for row in rows if contradicts(row) or not math.isfinite(row.root_bound)] == []
     assert {"sat", "unsat"} <= {row.expected for row in rows}

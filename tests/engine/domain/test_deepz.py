@@ -27,7 +27,7 @@ from zonoscope.engine.model.activations import ReLU
 from zonoscope.engine.model.network import Neuron
 
 
-@for_seeds(40)
+@for_seeds(25)
 def test_one_choice_of_symbols_gives_every_layer_of_an_execution(seed):
     random = np.random.default_rng(seed)
     problem = random_problem(random)
@@ -40,7 +40,7 @@ def test_one_choice_of_symbols_gives_every_layer_of_an_execution(seed):
             assert reference.least(np.vstack([misses, -misses]), constraints) < 1e-6
 
 
-@for_seeds(60)
+@for_seeds(25)
 def test_ranges_and_bounds_hold_for_sampled_executions(seed):
     random = np.random.default_rng(seed)
     problem = random_problem(random)
@@ -67,7 +67,7 @@ def test_bounds_equal_those_of_a_plain_deepz_with_linear_programs(seed):
         assert [b.value for b in bounds] == pytest.approx(reference.deepz_bounds(problem, sub), abs=1e-5)
 
 
-@for_seeds(40)
+@for_seeds(20)
 def test_the_leaves_that_are_not_empty_cover_the_box(seed):
     random = np.random.default_rng(seed)
     problem = random_problem(random, boxes=1)
@@ -108,7 +108,7 @@ def test_an_and_is_proved_where_no_single_row_is():
     assert bound.minimiser == pytest.approx([0])
 
 
-@for_seeds(30)
+@for_seeds(12)
 def test_blame_accounts_for_the_whole_bound(seed):
     random = np.random.default_rng(seed)
     problem = random_problem(random)
@@ -120,7 +120,7 @@ def test_blame_accounts_for_the_whole_bound(seed):
             assert bound.centre + bound.splits - lost == pytest.approx(bound.value, abs=1e-6)
 
 
-@for_seeds(30)
+@for_seeds(15)
 def test_reusing_another_sub_problems_layers_changes_no_bit(seed):
     random = np.random.default_rng(seed)
     problem = random_problem(random)

@@ -6,7 +6,7 @@ import pytest
 from tests import reference
 from tests.random_problems import for_seeds
 from zonoscope.engine.domain.forms import Forms
-from zonoscope.engine.domain.optimise import innermost, minimise, minimise_largest
+from zonoscope.engine.domain.optimise import extents, innermost, minimise, minimise_largest
 
 
 def exact_forms(centre, generators) -> Forms:
@@ -48,6 +48,14 @@ def test_small_programs_are_solved_exactly(seed):
     assert least.bound == pytest.approx(expected, abs=1e-6)
     assert forms.at(least.points).diagonal() == pytest.approx(expected, abs=1e-6)
     assert constraints.at(least.points).min() > -1e-8
+
+
+@for_seeds(30)
+def test_extents_are_exact_although_they_leave_symbols_out(seed):
+    forms, constraints = random_program(seed)
+    lower, upper, _ = extents(forms, constraints, 100)
+    assert lower == pytest.approx(minima(forms, constraints), abs=1e-6)
+    assert -upper == pytest.approx(minima(-forms, constraints), abs=1e-6)
 
 
 @for_seeds(50)

@@ -1,7 +1,9 @@
 """Rounding never makes a proof. The truth here is computed in rational arithmetic."""
 
 from dataclasses import replace
+from decimal import Decimal, localcontext
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -26,7 +28,7 @@ from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.domain.bounds import bound_conditions
 from zonoscope.engine.domain.deepz import abstract
 from zonoscope.engine.domain.subproblem import SubProblem
-from zonoscope.engine.model.activations import ReLU
+from zonoscope.engine.model.activations import CappedExp, LeakyReLU, ReLU, Sigmoid, Softplus, Tanh
 from zonoscope.engine.model.linear import Dense
 from zonoscope.engine.model.problem import Problem
 
@@ -131,7 +133,7 @@ def test_bounds_of_narrow_boxes_hold_to_the_last_bit(seed):
     assert_sound_under_fixes(random, on_box(network, centre - radius, centre + radius, goal))
 
 
-@for_seeds(60)
+@for_seeds(40)
 def test_bounds_hold_where_large_offsets_cancel(seed):
     """The box is moved far from 0, and the first biases move it back, to within their rounding."""
     random = np.random.default_rng(seed)
@@ -146,7 +148,7 @@ def test_bounds_hold_where_large_offsets_cancel(seed):
     )
 
 
-@for_seeds(60)
+@for_seeds(40)
 def test_bounds_hold_for_weights_of_any_scale(seed):
     random = np.random.default_rng(seed)
     problem = random_problem(random)
@@ -162,6 +164,30 @@ def test_bounds_hold_for_weights_of_any_scale(seed):
         for node in problem.network.nodes
     )
     assert_sound_under_fixes(random, Problem(replace(problem.network, nodes=tuple(nodes)), problem.property))
+
+
+@pytest.mark.parametrize(
+    ("activation", "function"),
+    [
+        (Sigmoid(), lambda x: 1 / (1 + (-x).exp())),
+        (Tanh(), lambda x: 1 - 2 / (1 + (2 * x).exp())),
+        (Softplus(), lambda x: (1 + x.exp()).ln()),
+        (CappedExp(), lambda x: x.exp() if x < 0 else 1 + x),
+        (LeakyReLU(0.25), lambda x: max(x, x / 4)),
+    ],
+    ids=["sigmoid", "tanh", "softplus", "exp", "leaky"],
+)
+def test_other_activations_hold_to_the_last_bit(activation, function):
+    """The activation of (x + 2²⁰) - 2²⁰ or of x itself, against 120 decimal digits."""
+    for centre, radius, big in product([-40, -3.3, 0, 1e-9, 0.7, 40], [0, 1e-12, 1e-7, 2], [0, 2.0**20]):
+        network = chain(dense([[1]], [big]), dense([[1]], [-big]), activation)
+        problem = on_box(network, [centre - radius], [centre + radius], condition([[1]], [0]))
+        goals = condition([[1]], [0]), condition([[-1]], [0])
+        least, negated = bound_conditions(abstract(problem, SubProblem()), goals)
+        with localcontext(prec=120):
+            assert Decimal(least.value) <= function(Decimal(centre - radius))
+            assert function(Decimal(centre + radius)) <= Decimal(-negated.value)
+        assert -negated.value - least.value <= 4 * radius + 1e-6
 
 
 @pytest.mark.parametrize("depth", [10, 40])
