@@ -78,6 +78,18 @@ def test_cancellation(big, relus, row, offset):
     assert Verdict.UNSAT not in verdicts(problem)
 
 
+@pytest.mark.parametrize("bias", [-1, -0.5, 0, 0.5, 1])
+def test_a_relaxation_covers_the_error_of_its_range(bias):
+    network = chain(dense([[1]], [2.0**40]), dense([[1]], [bias - 2.0**40]), ReLU())
+    (relaxation,) = abstract(
+        on_box(network, [-1], [1], condition([[1]], [0])), SubProblem()
+    ).relaxations.values()
+    slope, offset, noise = relaxation.parallelogram
+    assert relaxation.error > 1e-4
+    for end in (relaxation.lower - relaxation.error, relaxation.upper + relaxation.error):
+        assert (end.relu() - slope * end - offset).abs() <= noise + relaxation.spill + 1e-15
+
+
 def test_cancellation_between_weights():
     """The slope 2⁵³ + 1 - 2⁵³ is 1, and comes out as 0 in some orders of the sum."""
     for weights in ([2.0**53, 1, -(2.0**53)], [1, 2.0**53, -(2.0**53)], [2.0**53, -(2.0**53), 1]):
