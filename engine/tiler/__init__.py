@@ -1,1 +1,51 @@
-"""Tiler: certified error maps of a network over the states of a scene (Yang and Rinard, 2019)."""
+"""Tiler: certified error maps of a network over the states of a scene (Yang and Rinard, 2019).
+
+The names in `__all__` are what a scene's author needs, and are described in docs/scenes.md.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .scene import (
+    LINEAR,
+    LOGARITHMIC,
+    RECIPROCAL,
+    Correlated,
+    Quantity,
+    Scale,
+    Scene,
+    Variable,
+    Variation,
+    single,
+)
+
+if TYPE_CHECKING:
+    from .detector import Detector
+    from .intervals import Interval
+    from .rendered import RenderedScene
+
+__all__ = [
+    "LINEAR",
+    "LOGARITHMIC",
+    "RECIPROCAL",
+    "Correlated",
+    "Detector",
+    "Interval",
+    "Quantity",
+    "RenderedScene",
+    "Scale",
+    "Scene",
+    "Variable",
+    "Variation",
+    "single",
+]
+
+_LATE = {"Detector": ".detector", "Interval": ".intervals", "RenderedScene": ".rendered"}
+"""The names that need torch or numba, which are slow to import."""
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name in _LATE:
+            return getattr(import_module(_LATE[name], __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
