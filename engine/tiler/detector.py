@@ -55,8 +55,8 @@ class Detection:
 class Detector:
     """Checks inputs against the tiles with the corners `low` and `high` [T, d]. It stores no box.
 
-    `bounds` must be None unless they were proved over the tiles' boxes. They are error bounds [T, outputs], or
-    for classification lower bounds [T] or [T, 1] on the true class's margin. NaN stands for no bound.
+    `bounds` must be None unless they were proved over the tiles' boxes. They are error bounds [T, outputs],
+    or for classification lower bounds [T] or [T, 1] on the true class's margin. NaN stands for no bound.
 
     With `prune`, a group of tiles is skipped if the box of its hull does not hold the input. That never
     loses an observation. It loses no other input either if a tile's box lies in the box of any larger

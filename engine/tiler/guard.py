@@ -42,8 +42,8 @@ def blaming(subject: str) -> Iterator[None]:
 class Guarded(Scene):
     """`scene`, with its attributes checked once, and the shape and values of each result checked.
 
-    Its methods get copies of their arguments. If `rounded`, observations are rounded to float32 as the network
-    receives them, and enclosures follow, so a scene's author need not think of that cast.
+    Its methods get copies of their arguments. If `rounded`, observations are rounded to float32 as the
+    network receives them, and enclosures follow, so a scene's author need not think of that cast.
     """
 
     def __init__(self, scene: Scene, rounded: bool = True) -> None:

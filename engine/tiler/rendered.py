@@ -14,15 +14,15 @@ __all__ = ["RenderedScene"]
 
 
 class RenderedScene(Scene):
-    """Subclass this, set the attributes of a `Scene`, and define `render` and `answer` with numpy's functions.
+    """Subclass this, set the attributes of a `Scene`, and define `render` and `answer` with numpy.
 
-    Each takes one argument for each state variable, and is called with arrays and with `Interval`s. No step may
-    give NaN, even in a branch that np.where drops. Noise is added to what `render` gives.
+    Each takes one argument for each state variable, and is called with arrays and with `Interval`s. No step
+    may give NaN, even in a branch that np.where drops. Noise is added to what `render` gives.
     """
 
     @abstractmethod
     def render(self, *state: Any) -> Any:
-        """The observations. Arguments are [N, 1, ..., 1], so that they broadcast against arrays of `shape`."""
+        """The observations. Arguments are [N, 1, ..., 1], to broadcast against arrays of `shape`."""
 
     @abstractmethod
     def answer(self, *state: Any) -> Any:

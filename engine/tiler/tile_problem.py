@@ -24,7 +24,7 @@ from .scene import Array, Scene
 __all__ = ["Realisation", "observation_of", "realisation", "realised", "tile_problem"]
 
 _SAMPLES, _ROUNDS, _LEADERS = 256, 8, 8
-"""The search for a real state: how many states in a round, how many rounds, and around how many of the best."""
+"""The search for a real state: states in a round, rounds, and the best states that the next one surrounds."""
 
 
 def tile_problem(
@@ -130,8 +130,8 @@ def realisation(
 ) -> Realisation | None:
     """Search the tile for a real state that breaks the claim. None does not prove that there is none.
 
-    `network` is the scene's own. `inputs` are those of a violation of the tile's problem, of either kind. They
-    suggest where to look and which noise to try. What is found has been confirmed by the network's file.
+    `network` is the scene's own. `inputs` are those of a violation of the tile's problem, of either kind.
+    They suggest where to look and which noise to try. The network's file confirms what is found.
     """
     low, high = _corners(scene, low, high)
     limits = None if scene.classes else _limits(scene, error, output)
@@ -188,7 +188,7 @@ def _limits(scene: Scene, error: ArrayLike, output: int | None) -> Array:
 
 
 def _conditions(limits: Array, least: Array, most: Array) -> tuple[Condition, ...]:
-    """An output y with its truth in [l, u] is unsafe where y > l + e or y < u - e. Both are rounded inward."""
+    """An output y with its truth in [l, u] is unsafe above l + e or below u - e, both rounded inward."""
     unit, strict = torch.eye(len(limits), dtype=torch.float64), torch.ones(1, dtype=torch.bool)
     conditions = []
     for k in np.flatnonzero(limits < np.inf).tolist():

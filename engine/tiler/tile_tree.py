@@ -49,7 +49,7 @@ class TileTree:
         return len(self._order)
 
     def search(self, keep: Callable[[Array, Array], NDArray[np.bool_]]) -> Indices:
-        """The numbers, in rising order, of the tiles that `keep(low, high)` keeps along with all their groups."""
+        """The sorted numbers of the tiles that `keep(low, high)` keeps, along with all their groups."""
         members = np.arange(len(self._levels[-1].low))
         for level in reversed(self._levels):
             members = members[keep(level.low[members], level.high[members])]
@@ -60,7 +60,7 @@ class TileTree:
 
 
 def _z_order(variables: Sequence[Variable], low: Array) -> tuple[NDArray[np.int64], int]:
-    """A key for each tile, and how many of its lowest bits interleave the ranks of the continuous variables."""
+    """A key for each tile, and how many of its lowest bits interleave the continuous variables' ranks."""
     choices = np.zeros(len(low), np.int64)
     ranks = []
     for axis, variable in enumerate(variables):

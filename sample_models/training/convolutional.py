@@ -12,7 +12,7 @@ _INPUT_SHAPE = (1, 32, 32)
 
 
 class SensorNetwork(nn.Module):
-    """Two 4 × 4 convolutions of stride 2, with 16 and `filters` filters, then dense layers of 100 and `outputs`."""
+    """Two 4 × 4 convolutions of stride 2, with 16 and `filters` filters, then two dense layers."""
 
     def __init__(self, filters: int, outputs: int) -> None:
         super().__init__()
