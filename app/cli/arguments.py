@@ -22,10 +22,15 @@ STRATEGY_HELP = f"One of {', '.join(STRATEGIES)}."
 K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
 BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."
 SEED_HELP = "The seed of every random choice."
+SCENE_HELP = "A shipped scene (road, lidar), or your own as module:Name or file.py:Name."
 _RUN = "Run options"
 
 NetworkFile = Annotated[Path, typer.Argument(metavar="NETWORK", help="The network's file.")]
 PropertyFile = Annotated[Path, typer.Argument(metavar="PROPERTY", help="The property, in VNN-LIB.")]
+SceneNetwork = Annotated[
+    Path | None,
+    typer.Option("--network", metavar="FILE", help="The scene's network. A shipped scene has its own."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Normalised = Annotated[
     bool,

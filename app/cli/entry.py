@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import InputError
-from . import batch, check, open, show, verify
+from . import batch, check, open, show, tile, verify
 from .console import complain, say, tolerate_any_encoding
 
 _BAD_INPUT = 2
@@ -19,6 +19,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "batch": batch.run,
     "show": show.run,
     "check": check.run,
+    "tile": tile.run,
 }
 _OWN_OPTIONS = ("--help", "-h", "--version")
 

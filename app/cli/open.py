@@ -8,7 +8,17 @@ import typer
 
 from ...engine.debugging.options import Search, Tactic
 from ...engine.errors import InputError
-from .arguments import BETA_HELP, DEFAULTS, K_HELP, SEED_HELP, STRATEGY_HELP, Normalised
+from .arguments import (
+    BETA_HELP,
+    DEFAULTS,
+    K_HELP,
+    SCENE_HELP,
+    SEED_HELP,
+    STRATEGY_HELP,
+    Normalised,
+    SceneNetwork,
+)
+from .sniffing import holds_tiling
 from .threads import limit_threads
 
 
@@ -17,12 +27,14 @@ def run(
         list[Path] | None,
         typer.Argument(
             metavar="NETWORK PROPERTY | FILE",
-            help="A network and its property, or a saved trace. With neither, the worked example.",
+            help="A network and its property, a trace or a Tiler result. With none, the worked example.",
         ),
     ] = None,
     sample: Annotated[str | None, typer.Option(metavar="NAME", help="Open a sample, not files.")] = None,
     digit: Annotated[int | None, typer.Option(metavar="N", help="The digit of an MNIST sample.")] = None,
     radius: Annotated[float | None, typer.Option(metavar="X", help="The radius of an MNIST sample.")] = None,
+    scene: Annotated[str | None, typer.Option(metavar="NAME", help=f"Open Tiler. {SCENE_HELP}")] = None,
+    network: SceneNetwork = None,
     normalised: Normalised = False,
     port: Annotated[
         int | None, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on.")
@@ -35,6 +47,15 @@ def run(
 ) -> None:
     """Open the debugger in a browser. Ctrl-C stops it."""
     files = files or []
+    if scene is not None or network is not None or (len(files) == 1 and holds_tiling(files[0])):
+        others = {"sample": sample, "digit": digit, "radius": radius, "normalised": normalised or None}
+        for name, value in (others | {"strategy": strategy, "k": k, "beta": beta, "seed": seed}).items():
+            if value is not None:
+                raise InputError(
+                    f"--{name} is for the debugger, so it cannot go with a scene or a Tiler result"
+                )
+        _open_tiler(files, scene, network, port, browser=not no_browser)
+        return
     settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
     given = {name: value for name, value in settings.items() if value is not None}
     tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
@@ -70,6 +91,33 @@ def run(
 
     choice = SampleChoice(*chosen) if chosen else None
     serve(trace, tactic, sample=choice, unchecked=len(files) == 1, port=port, browser=not no_browser)
+
+
+def _open_tiler(
+    files: list[Path], name: str | None, network_file: Path | None, port: int | None, browser: bool
+) -> None:
+    if len(files) > 1 or (files and not holds_tiling(files[0])):
+        raise InputError(
+            "--scene and --network open Tiler, so the only file that goes with them is its result"
+        )
+    if files and network_file is not None:
+        raise InputError("a Tiler result keeps its own network, so --network cannot go with it")
+
+    from .scenes import open_result, open_scene
+
+    limit_threads()
+    result = None
+    if files:
+        scene, result = open_result(files[0], name)
+        network = result.network
+    elif name is not None:
+        scene, network = open_scene(name, network_file)
+    else:
+        raise InputError("--network goes with --scene. To debug a network, name it and then its property")
+
+    from ..server import TilerStart, serve_tiler
+
+    serve_tiler(TilerStart(scene, network, result), port=port, browser=browser)
 
 
 def _refuse_half_a_problem(file: Path) -> None:

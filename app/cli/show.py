@@ -1,4 +1,4 @@
-"""`zonoscope show`: what a trace records, taken at its word."""
+"""`zonoscope show`: what a trace or a Tiler result records, taken at its word."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,19 +6,30 @@ from typing import Annotated
 import typer
 
 from . import arguments
+from .sniffing import holds_tiling
 from .threads import limit_threads
 
 
 def run(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace or Tiler result.")],
     as_json: arguments.Json = False,
 ) -> None:
-    """Print what a saved trace records, without proving any of it."""
+    """Print what a saved trace or Tiler result records, without proving any of it."""
+    limit_threads()
+    if holds_tiling(file):
+        from ...engine.tiler.storage import load_tiling
+        from .tile_summary import print_tiling
+
+        print_tiling(load_tiling(file), as_json)
+    else:
+        _show_trace(file, as_json)
+
+
+def _show_trace(file: Path, as_json: bool) -> None:
     from ...engine.debugging.stage import Stage
     from ...engine.traces import load_trace
     from .summary import print_result
 
-    limit_threads()
     saved = load_trace(file)
     stage, columns = Stage.latest(saved.trace), saved.trace.columns()
     still_open = len(stage.open_nodes)

@@ -1,0 +1,136 @@
+"""Which tiles to split next, and when to stop. Both are functions of the present tiles alone.
+
+A smaller tile cannot be expected to beat the enclosure of a single state, which noise or a loose `enclose`
+keeps wider than a point. Where that enclosure is itself too loose for the gap, refinement gets as near to it
+as the gap and ends.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..domain.forms import Indices
+from .scene import Array, Variable
+from .tiles import Status, Tiles
+from .tiling import Tiling
+
+__all__ = ["Ending", "Probe", "children", "choose", "inherit"]
+
+Probe = Callable[[Array], Tiles]
+"""Measures single states [N, d] as tiles of no width."""
+
+_NARROWEST = 2.0**-24
+"""No side is split that is a smaller share than this of its variable's range."""
+_AXES_A_SPLIT = 3
+_PROBES = 64
+
+
+class Ending(NamedTuple):
+    converged: bool
+    reason: str
+
+
+def choose(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indices | Ending:
+    """Up to `most` tiles to split, or why there are none."""
+    return (_choose_undecided if tiling.scene.classes else _choose_worst)(tiling, gap, most, probe)
+
+
+def _choose_worst(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indices | Ending:
+    scene, bound = tiling.scene, tiling.bound
+    excess, obstacles = np.zeros(tiling.tiles), []
+    for k in np.flatnonzero(tiling.highest - tiling.lower > gap):
+        worst = bound[:, k].argmax()
+        state = tiling.witness[worst, k]
+        floor, name = probe(state[None]).bound[0, k], scene.outputs[k].name
+        if tiling.lower[k] + gap < floor and tiling.highest[k] <= floor + gap:
+            obstacles.append(
+                f"the enclosure of the single state {scene.describe(state)} already allows an error of "
+                f"{floor:.6g} in {name}"
+            )
+        elif not _splittable(tiling, np.array([worst])).all():
+            obstacles.append(f"the worst tile for {name}, at {scene.describe(state)}, is too small to split")
+        else:
+            np.maximum(excess, bound[:, k] - tiling.lower[k] - gap, out=excess)
+            excess[worst] = max(excess[worst], np.finfo(np.float64).tiny)
+    chosen = np.flatnonzero(excess)
+    if len(chosen):
+        chosen = _greatest(chosen, excess[chosen], most)
+        chosen = chosen[_splittable(tiling, chosen)]
+    if len(chosen):
+        return chosen
+    if excess.any():
+        obstacles.append("the worst tiles are too small to split")
+    if obstacles:
+        return Ending(False, f"The gap {gap:g} cannot be reached: {'; '.join(obstacles)}.")
+    return Ending(True, f"Every bound is within {gap:g} of an error really seen.")
+
+
+def _choose_undecided(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indices | Ending:
+    undecided = np.flatnonzero(tiling.status == Status.UNDECIDED)
+    low, high = tiling.low[undecided], tiling.high[undecided]
+    volumes = tiling.scene.volumes(low, high)
+    share = volumes.sum()
+    if share <= gap:
+        return Ending(True, f"The undecided share of the state space is at most {gap:g}.")
+    random = np.random.default_rng((tiling.plan.seed, tiling.tiles))
+    drawn = random.choice(len(undecided), _PROBES, p=volumes / share)
+    states = random.uniform(low[drawn], high[drawn]).clip(low[drawn], high[drawn])
+    hopeless = share * np.mean(probe(states).status == Status.UNDECIDED)
+    if gap < hopeless and share <= hopeless + gap:
+        return Ending(
+            False,
+            f"The gap {gap:g} cannot be reached: in about {100 * hopeless:.3g}% of the state space, "
+            "not even the enclosure of a single state is decided.",
+        )
+    able = _splittable(tiling, undecided)
+    if not able.any():
+        return Ending(
+            False, f"The gap {gap:g} cannot be reached: the undecided tiles are too small to split."
+        )
+    return _greatest(undecided[able], volumes[able], most)
+
+
+def _greatest(tiles: Indices, scores: Array, most: int) -> Indices:
+    """The tiles with the greatest scores, in falling order. Ties go to the earlier tile."""
+    if len(tiles) > most:
+        kept = scores >= np.partition(scores, -most)[-most]
+        tiles, scores = tiles[kept], scores[kept]
+    return tiles[np.argsort(-scores, kind="stable")[:most]]
+
+
+def _splittable(tiling: Tiling, tiles: Indices) -> np.typing.NDArray[np.bool_]:
+    return np.asarray(_sides(tiling.scene.variables, tiling.low[tiles], tiling.high[tiles]).any(axis=1))
+
+
+def _sides(variables: Sequence[Variable], low: Array, high: Array) -> Array:
+    """Each side [N, d] as a share of its variable's range, or 0 if it is not to be split."""
+    sides = (high - low) / np.array([v.high - v.low or 1 for v in variables])
+    distinct = high - low > 1024 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
+    return np.where((sides > _NARROWEST) & distinct, sides, 0)
+
+
+def children(variables: Sequence[Variable], low: Array, high: Array) -> tuple[Array, Array, Indices]:
+    """The corners of the tiles that replace these, and each one's parent. The widest sides are halved."""
+    sides = _sides(variables, low, high)
+    ranks = np.argsort(np.argsort(-sides, axis=1, kind="stable"), axis=1)
+    halved, parents = (sides > 0) & (ranks < _AXES_A_SPLIT), np.arange(len(low))
+    for axis, variable in enumerate(variables):
+        cut = np.flatnonzero(halved[parents, axis])
+        if len(cut):
+            ends = low[cut, axis], high[cut, axis]
+            middle = variable.middle(*ends)
+            middle = np.where((ends[0] < middle) & (middle < ends[1]), middle, ends[0] / 2 + ends[1] / 2)
+            first_new = len(low)
+            low, high, parents = np.r_[low, low[cut]], np.r_[high, high[cut]], np.r_[parents, parents[cut]]
+            high[cut, axis] = low[first_new:, axis] = middle
+    order = np.argsort(parents, kind="stable")
+    return low[order], high[order], parents[order]
+
+
+def inherit(tiles: Tiles, parents: Tiles) -> None:
+    """Hand each parent's witness to the child that holds it, so that no error that was seen is forgotten."""
+    inside = ((tiles.low[:, None] <= parents.witness) & (parents.witness <= tiles.high[:, None])).all(axis=2)
+    greater = inside & (parents.sampled > tiles.sampled)
+    np.copyto(tiles.sampled, parents.sampled, where=greater)
+    np.copyto(tiles.witness, parents.witness, where=greater[:, :, None])

@@ -1,0 +1,207 @@
+"""A Tiler run: fill in a grid, then refine it if the plan has a gap."""
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import fields, replace
+from math import prod
+
+import numpy as np
+
+from ..checkpoint import Checkpoint, carry_on
+from ..errors import InputError
+from ..model.network import Network
+from .description import Description, describe_scene
+from .grid import corners, fill_order, grid_shape, most_tiles
+from .guard import guarded
+from .leaves import Leaves
+from .measure import Batch, Gauge
+from .plan import Plan
+from .refinement import Ending, children, choose, inherit
+from .scene import Array, Scene
+from .spot_check import spot_check
+from .tiles import Tiles
+from .tiling import Tiling
+from .workers import Workers
+
+__all__ = ["difference", "run_tiles"]
+
+_SECONDS_BETWEEN_SNAPSHOTS = 0.2
+_SAMPLES_A_GRID, _MOST_SAMPLES = 16_000, 8
+"""A small grid samples more than one state in each tile, up to these numbers in all and in each."""
+_SAMPLES_A_CHILD = 2
+_FEWEST_BATCHES, _MOST_BATCHES = 2, 16
+"""The least and the most tiles that one round of refinement splits, in batches."""
+
+
+def run_tiles(
+    scene: Scene,
+    network: Network,
+    plan: Plan,
+    resume: Tiling | None = None,
+    checkpoint: Checkpoint = carry_on,
+    *,
+    reference: str = "",
+    jobs: int = 1,
+) -> Generator[Tiling, None, None]:
+    """Snapshots of a run, several a second. The first has nothing new in it, and the last is `complete`.
+
+    The result does not depend on `jobs`, the number of processes, nor on whether the run was resumed from an
+    earlier snapshot. `reference` is the name by which the scene was found, and is only recorded.
+
+    Raises:
+        InputError: the scene is unsound or does not suit the network or the plan, or `resume` is another run.
+        Interrupted: from the checkpoint.
+    """
+    started = time.monotonic()
+    scene = guarded(scene, rounded=False)
+    plan = plan.settled(scene)
+    spot_check(scene, network, plan.cell or (), bool(plan.correlated), plan.seed)
+    description = describe_scene(scene, reference)
+    if resume is not None:
+        if other := difference(resume, description, network, plan):
+            raise InputError(f"the run cannot be resumed: {other}")
+        if resume.complete:
+            yield resume
+            return
+    run = _Run(scene, description, network, plan, resume, checkpoint, started)
+    del resume
+    yield run.snapshot()
+    if jobs > 1:
+        run.workers = Workers(jobs, scene, description, network, plan.correlated)
+    try:
+        due = 0.0
+        for _ in run.steps():
+            if time.monotonic() >= due:
+                yield run.snapshot()
+                due = time.monotonic() + _SECONDS_BETWEEN_SNAPSHOTS
+    finally:
+        if run.workers:
+            run.workers.close()
+    yield replace(run.snapshot(), complete=True, converged=run.ending.converged, reason=run.ending.reason)
+
+
+def difference(tiling: Tiling, scene: Description, network: Network, plan: Plan) -> str | None:
+    """How the run behind `tiling` differs from one with this scene, network and settled plan, if it does."""
+    if tiling.scene.name != scene.name:
+        return f"it is of the scene {tiling.scene.name}, not {scene.name}"
+    if not tiling.scene.matches(scene):
+        return f"the scene {scene.name} has changed since"
+    theirs, ours = tiling.network.original, network.original
+    if tiling.network is not network and not (theirs and ours and theirs.onnx == ours.onnx):
+        return "it is of another network"
+    for name in (field.name for field in fields(plan)):
+        if getattr(tiling.plan, name) != getattr(plan, name):
+            return f"it has {name} = {getattr(tiling.plan, name)}, not {getattr(plan, name)}"
+    return None
+
+
+class _Run:
+    def __init__(
+        self,
+        scene: Scene,
+        description: Description,
+        network: Network,
+        plan: Plan,
+        resume: Tiling | None,
+        checkpoint: Checkpoint,
+        started: float,
+    ) -> None:
+        self.scene, self.description, self.network, self.plan = scene, description, network, plan
+        self.checkpoint, self.started = checkpoint, started - (resume.seconds if resume else 0)
+        self.shape = grid_shape(description, plan.cell or ())
+        self.gauge = Gauge(scene, description, network, bool(plan.correlated))
+        self.workers: Workers | None = None
+        self.ending = Ending(True, "Every tile of the grid is done.")
+        if resume:
+            self.leaves = Leaves(Tiles._make(resume.column(name).copy() for name in Tiles._fields))
+            self.bounded, self.highest, self.lower = resume.bounded, resume.highest, resume.lower
+        else:
+            cells = [v.cells(width) for v, width in zip(scene.variables, plan.cell or (), strict=True)]
+            self.leaves = Leaves(Tiles.pending(description, *corners(cells)))
+            self.bounded, (self.highest, self.lower) = 0, np.full((2, len(description.errors)), np.nan)
+        self.columns = self.leaves.snapshot()
+
+    def snapshot(self) -> Tiling:
+        return Tiling(
+            scene=self.description,
+            plan=self.plan,
+            network=self.network,
+            grid=self.shape if self.plan.gap is None else None,
+            tiles=self.leaves.count,
+            done=self.leaves.done,
+            bounded=self.bounded,
+            highest=self.highest,
+            lower=self.lower,
+            seconds=time.monotonic() - self.started,
+            column=self.columns,
+        )
+
+    def steps(self) -> Iterator[None]:
+        """Do the work, and pause after each batch."""
+        if self.leaves.done < self.leaves.count:
+            yield from self._fill()
+        if self.plan.gap is not None:
+            self.ending = yield from self._refine(self.plan.gap)
+
+    def _fill(self) -> Iterator[None]:
+        order, size = fill_order(self.scene.variables, self.shape), self.gauge.batch_size
+        order = order[self.columns("status")[order] == 0]
+        samples = int(np.clip(_SAMPLES_A_GRID // prod(self.shape), 1, _MOST_SAMPLES))
+        low, high, before = self.columns("low"), self.columns("high"), self.bounded
+        parts = [(start, order[start : start + size]) for start in range(0, len(order), size)]
+        batches = (Batch(low[p], high[p], samples, (self.plan.seed, before + start)) for start, p in parts)
+        for (_, part), tiles in zip(parts, self._measure(batches), strict=True):
+            self.leaves.fill(part, tiles)
+            self.highest = np.fmax(self.highest, tiles.bound.max(axis=0))
+            self._record(tiles)
+            yield
+
+    def _refine(self, gap: float) -> Generator[None, None, Ending]:
+        size, limit = self.gauge.batch_size, min(self.plan.max_tiles, most_tiles(self.description))
+        while True:
+            most = min(max(self.leaves.count // 64, _FEWEST_BATCHES * size), _MOST_BATCHES * size)
+            chosen = choose(self.snapshot(), gap, most, self._probe)
+            if isinstance(chosen, Ending):
+                return chosen
+            parents = self.leaves.at(chosen)
+            low, high, parent_of = children(self.scene.variables, parents.low, parents.high)
+            affordable = np.count_nonzero(np.cumsum(np.bincount(parent_of) - 1) <= limit - self.leaves.count)
+            if not affordable:
+                return Ending(False, f"The gap {gap:g} was not reached within the limit of {limit:,} tiles.")
+            kept = parent_of < affordable
+            low, high, parent_of = low[kept], high[kept], parent_of[kept]
+            batches = (
+                Batch(
+                    low[i : i + size],
+                    high[i : i + size],
+                    _SAMPLES_A_CHILD,
+                    (self.plan.seed, self.bounded + i),
+                )
+                for i in range(0, len(low), size)
+            )
+            measured = []
+            for part in self._measure(batches):
+                measured.append(part)
+                yield
+            tiles = Tiles.joined(measured)
+            inherit(tiles, parents.at(parent_of))
+            self.leaves.split(chosen[:affordable], tiles)
+            self._record(tiles)
+            self.highest = np.array([errors.max() for errors in self.columns("bound").T])
+
+    def _record(self, tiles: Tiles) -> None:
+        self.bounded += len(tiles.status)
+        self.lower = np.fmax(self.lower, tiles.sampled.max(axis=0))
+        self.columns = self.leaves.snapshot()
+
+    def _measure(self, batches: Iterable[Batch]) -> Iterator[Tiles]:
+        if self.workers:
+            results = self.workers.map(batches, self.checkpoint)
+        else:
+            results = (self.gauge(batch, self.checkpoint) for batch in batches)
+        for tiles in results:
+            self.checkpoint()
+            yield tiles
+
+    def _probe(self, states: Array) -> Tiles:
+        return self.gauge(Batch(states, states, 1, (self.plan.seed,)), self.checkpoint)

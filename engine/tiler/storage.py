@@ -1,0 +1,57 @@
+"""Result files: classic netCDF, which holds only arrays and attributes, and no links to other files."""
+
+import io
+import warnings
+from pathlib import Path
+
+from ..errors import InputError
+from ..formats.files import MAX_FILE_BYTES, AnyPath, read_bytes
+from ..traces.atomic import write_atomically
+from .grid import MOST_BYTES
+from .header import damaged
+from .tiling import Tiling
+
+__all__ = ["SUFFIX", "is_tiling", "load_tiling", "read_tiling", "save_tiling", "tiling_bytes"]
+
+SUFFIX = ".nc"
+_MAGIC = b"CDF\x01", b"CDF\x02"
+
+
+def is_tiling(head: bytes) -> bool:
+    """Whether a file that starts with these bytes, four or more, is for `load_tiling` to judge."""
+    return head.startswith(_MAGIC)
+
+
+def save_tiling(tiling: Tiling, path: AnyPath) -> None:
+    """Write one self-contained file, atomically. Raises InputError if it cannot be written."""
+    write_atomically(path, tiling_bytes(tiling))
+
+
+def load_tiling(path: AnyPath) -> Tiling:
+    """What a result file records. Raises InputError if it is none, is damaged, or has a newer format."""
+    try:
+        return read_tiling(read_bytes(path, MOST_BYTES + MAX_FILE_BYTES))
+    except InputError as error:
+        raise InputError(f"{Path(path).name or path}: {error}") from None
+
+
+def tiling_bytes(tiling: Tiling) -> bytes:
+    from .dataset import to_dataset  # xarray is slow to import, and a run may need no file.
+
+    return bytes(to_dataset(tiling).to_netcdf(engine="scipy", format="NETCDF3_64BIT"))
+
+
+def read_tiling(data: bytes) -> Tiling:
+    import xarray
+
+    from .dataset import from_dataset
+
+    if not is_tiling(data):
+        raise InputError("this is not a Tiler result, which is a classic netCDF file")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            dataset = xarray.load_dataset(io.BytesIO(data), engine="scipy", decode_cf=False)
+    except Exception as error:  # The parser's errors share no narrower base class.
+        raise damaged(f"it is cut short or is not netCDF ({type(error).__name__})") from None
+    del data
+    return from_dataset(dataset)
