@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..engine.errors import InputError
 from ..engine.formats.load import load_network, pose
 from ..engine.formats.vnnlib import read_vnnlib, write_vnnlib
+from ..engine.forms.robustness import Robustness
 from ..engine.model.network import Network
 from ..engine.model.problem import Problem
 from ..engine.model.property import Property, class_wins
@@ -69,10 +70,8 @@ class _DigitSample(Sample):
         if not 0 <= radius <= 1:
             raise InputError(f"the radius is {radius}; expected a number from 0 to 1, the range of a pixel")
         digit, network = int(digit), _network(self.network_file)
-        pixels = digit_images()[digit].ravel()
-        box = np.clip([pixels - radius, pixels + radius], 0, 1)
-        claim = f"The digit {digit} keeps its class while each pixel moves by up to {radius:g} in [0, 1]."
-        return pose(network, _robustness(network, box, digit, claim), f"{self.title}, digit {digit}")
+        form = Robustness(tuple(digit_images()[digit].ravel().tolist()), float(radius), digit)
+        return form.problem(network, f"{self.title}, digit {digit}")
 
 
 SAMPLES: tuple[Sample, ...] = (

@@ -100,6 +100,16 @@ class Stage:
             bounds[trace.divided[number]] = min(bounds[trace.size(number) : trace.size_after[number]])
         return np.array(bounds)
 
+    def condition_bounds(self, node: int) -> tuple[float, ...]:
+        """For each condition, the least bound of any leaf below the node."""
+        leaves, waiting = [], [node]
+        while waiting:
+            if children := self.children(node := waiting.pop()):
+                waiting.extend(children)
+            else:
+                leaves.append(self.trace.outcome(node).bounds)
+        return tuple(map(min, zip(*leaves, strict=True)))
+
     @property
     def bound(self) -> float:
         return float(self.timeline[-1])

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..model.capacity import check_capacity
 from ..model.network import Network
 from ..model.problem import Problem
 from ..model.property import Property
@@ -59,6 +60,7 @@ def pose(network: Network, property: Property, name: str = "") -> Problem:
     `original` is still the whole file, and posing it with another property brings back what that one needs.
     """
     whole = Problem(network, property, name)  # This checks the sizes.
+    check_capacity(network, property)
     return replace(whole, network=fitted(network, property))
 
 

@@ -3,7 +3,7 @@
 Opening a file checks its form. Its bounds and its counterexample stay claims until `check` confirms them.
 """
 
-from .archive import FORMAT, is_trace
+from .archive import FORMAT, MAX_TRACE_BYTES, is_trace
 from .atomic import write_atomically
 from .saved import Ending, Saved
 from .storage import (
@@ -19,6 +19,7 @@ from .storage import (
 
 __all__ = [
     "FORMAT",
+    "MAX_TRACE_BYTES",
     "SUFFIX",
     "Ending",
     "Saved",
