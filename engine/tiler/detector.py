@@ -32,9 +32,8 @@ class Detection:
         matches: Every tile whose box holds the input.
         searched: The tiles that the search covered: those that the prediction allows, or else all.
         prediction: The network's outputs.
-        local_bound: The worst bound of the matches, any of which may hold the true state: the largest error
-            of each output, or the least margin. None without box bounds, for an illegal input, and for one
-            that only lies within 8-bit rounding of a box.
+        local_bound: The largest bounds of the matches, any of which may hold the true state. None without
+            box bounds, for an illegal input, and for one that only lies within 8-bit rounding of a box.
     """
 
     matches: Indices
@@ -55,8 +54,9 @@ class Detection:
 class Detector:
     """Checks inputs against the tiles with the corners `low` and `high` [T, d]. It stores no box.
 
-    `bounds` must be None unless they were proved over the tiles' boxes. They are error bounds [T, outputs],
-    or for classification lower bounds [T] or [T, 1] on the true class's margin. NaN stands for no bound.
+    `bounds` must be None unless they were proved over the tiles' boxes. They are error bounds [T, outputs].
+    For classification they are [T] or [T, 1], and bound the lead of any rival over the true class, so that a
+    verified tile has a negative one. NaN stands for no bound.
 
     With `prune`, a group of tiles is skipped if the box of its hull does not hold the input. That never
     loses an observation. It loses no other input either if a tile's box lies in the box of any larger
@@ -120,8 +120,7 @@ class Detector:
         matches = self._tree.search(holding) if self._prune else self._among(searched, inputs, leeway)
         local_bound = None
         if self._bounds is not None and len(self._among(matches, inputs, 0.0) if leeway else matches):
-            bounds = self._bounds[matches]
-            local_bound = bounds.min(axis=0) if self._scene.classes else bounds.max(axis=0)
+            local_bound = self._bounds[matches].max(axis=0)
         return Detection(matches, searched, prediction, local_bound)
 
     def _inputs(self, observation: ArrayLike) -> Array:
@@ -165,7 +164,7 @@ def _checked_bounds(scene: Scene, bounds: Array, tiles: int) -> Array:
     bounds, columns = np.asarray(bounds, np.float64), len(scene.outputs) or 1
     if bounds.shape not in ((tiles, columns), (tiles * columns,) if columns == 1 else None):
         raise InputError(f"the bounds have the shape {bounds.shape}: expected {(tiles, columns)}")
-    return np.where(np.isnan(bounds), -np.inf if scene.classes else np.inf, bounds).reshape(tiles, columns)
+    return np.where(np.isnan(bounds), np.inf, bounds).reshape(tiles, columns)
 
 
 def _windows(scene: Scene, low: Array, high: Array, bounds: Array) -> tuple[Array, Array]:
@@ -175,5 +174,5 @@ def _windows(scene: Scene, low: Array, high: Array, bounds: Array) -> tuple[Arra
     """
     least, most = scene.truth_range(low, high)
     if scene.classes:
-        return np.where(bounds > 0, least, -np.inf), np.where(bounds > 0, most, np.inf)
+        return np.where(bounds < 0, least, -np.inf), np.where(bounds < 0, most, np.inf)
     return most - bounds * (1 + _SLACK), least + bounds * (1 + _SLACK)

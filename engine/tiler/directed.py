@@ -4,15 +4,22 @@ To round up, negate: up(a + b) = -sum_down(-a, -b), and up(a b) = -product_down(
 float is too high is read from the operation's exact error (Knuth's two-sum, Dekker's two-product).
 """
 
+from collections.abc import Callable
 from math import inf, isnan, nan
 
 import numpy as np
 from numba import njit, vectorize
 
+from .scene import Array
+
 __all__ = ["product_down", "quotient_down", "sum_down"]
 
 _SPLITTER = 2.0**27 + 1
 _SMALL = 2.0**-900  # The error of a smaller product may underflow.
+
+
+def _element_wise(function: Callable[[float, float], float]) -> Callable[[Array, Array], Array]:
+    return vectorize(cache=True)(function)  # type: ignore[no-untyped-call, no-any-return]
 
 
 @njit(cache=True)
@@ -32,14 +39,14 @@ def _product_error(a: float, b: float) -> float:
     return a_low * b_low - (((a * b - a_high * b_high) - a_low * b_high) - a_high * b_low)
 
 
-@vectorize(cache=True)
+@_element_wise
 def sum_down(a: float, b: float) -> float:
     total = a + b
     share = total - a
     return _down(total, (a - (total - share)) + (b - share))
 
 
-@vectorize(cache=True)
+@_element_wise
 def product_down(a: float, b: float) -> float:
     """Zero times an infinite end is zero."""
     if a == 0 or b == 0:
@@ -48,7 +55,7 @@ def product_down(a: float, b: float) -> float:
     return max(product, 0.0) if (a > 0) == (b > 0) else product
 
 
-@vectorize(cache=True)
+@_element_wise
 def quotient_down(a: float, b: float) -> float:
     if b == 0:
         return -inf

@@ -1,7 +1,7 @@
 """A scene behind a guard, which turns the mistakes of a user's code into errors that name the method."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import isfinite
 from numbers import Integral, Real
@@ -15,6 +15,7 @@ from .scene import Array, Correlated, Quantity, Scene, Variable, Variation, sing
 
 __all__ = ["Guarded", "blaming", "guarded"]
 
+_LARGEST = float(np.finfo(np.float32).max)
 _LIBRARIES = (Path(__file__).parent, Path(np.__file__).parent)
 
 
@@ -155,7 +156,7 @@ class Guarded(Scene):
     def _round(self, values: Array) -> Array:
         return single(values) if self._rounded else values
 
-    def _call(self, method: str, shapes: list[tuple[int, ...]], *arguments: Array) -> list[Array]:
+    def _call(self, method: str, shapes: Sequence[tuple[int, ...]], *arguments: Array) -> list[Array]:
         """A method's results, one for each shape. An image may be left unflattened, and one column flat."""
         count = len(arguments[0])
         if not count:
@@ -175,9 +176,8 @@ class Guarded(Scene):
                 results.append(np.ascontiguousarray(array).reshape(flat))
         where = arguments[:1] if method == "observe_noisy" else arguments
         for result in results:
-            self._require(
-                method, np.abs(result) <= np.finfo(np.float32).max, "a number that is not finite", *where
-            )
+            if not -_LARGEST <= result.min() <= result.max() <= _LARGEST:
+                self._require(method, np.abs(result) <= _LARGEST, "a number that is not finite", *where)
         return results
 
     def _check_classes(self, method: str, values: Array, *where: Array) -> None:

@@ -102,7 +102,7 @@ def _sqrt(x: Range) -> Range:
 
 
 def _log(x: Range) -> Range:
-    return _widened(*(np.log(end) for end in _non_negative(x)))
+    return _rising(np.log, -np.inf, np.inf)(_non_negative(x))
 
 
 def _hypot(x: Range, y: Range) -> Range:

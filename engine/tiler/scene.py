@@ -162,7 +162,7 @@ class Scene(ABC):
     Add `enclose` and `truth_range` for certified bounds, and `correlate` for tighter ones.
 
     Attributes:
-        name: Only ever shown.
+        name: What the scene is shown as. By default, the name of its class.
         variables: The state variables.
         shape: The shape of one observation, without a batch axis.
         outputs: For regression, one quantity for each output of the network.
@@ -178,6 +178,11 @@ class Scene(ABC):
     classes: tuple[str, ...] = ()
     noise: float = 0.0
     variations: tuple[Variation, ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not hasattr(cls, "name"):
+            cls.name = cls.__name__
 
     @abstractmethod
     def observe(self, states: Array) -> Array:

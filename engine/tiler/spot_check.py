@@ -61,7 +61,17 @@ def spot_check(
             for name, lower, upper in observed:
                 _require(scene, kind, inputs, name, lower, upper, states, low, high)
                 cast = inputs.astype(dtype).astype(np.float64)
-                _require(scene, f"{kind}, as {dtype},", cast, name, lower, upper, states, low, high)
+                _require(
+                    scene,
+                    f"{kind} (once cast to the network's {dtype}, which the scene must allow for)",
+                    cast,
+                    name,
+                    lower,
+                    upper,
+                    states,
+                    low,
+                    high,
+                )
 
 
 def _check_request(scene: Scene, network: Network, widths: Sequence[float], correlated: bool) -> None:

@@ -53,7 +53,7 @@ def tile_problem(
         if network.original is None:
             raise InputError("a correlated tile needs a network that was read from a file or a module")
         count, observation, truth = symbolic(scene.correlate(low[None], high[None]), not scene.classes)
-        upper = np.append(high > low, np.ones(count - len(low)))
+        upper = np.concatenate([np.sign(high - low), np.ones(count - len(low))])
         lower, network = -upper, read_onnx(composed(network.original.onnx, count, observation, truth))
     else:
         lower, upper = (end[0] for end in scene.enclose(low[None], high[None]))
