@@ -1,6 +1,7 @@
 """Values typed into the page, or sent by it."""
 
 import math
+import re
 
 from ..engine.errors import InputError
 
@@ -35,3 +36,12 @@ def form_fields(form: object) -> dict[str, str]:
     if not isinstance(form, dict):
         raise InputError("the form is not understood; reload the page")
     return {str(name): str(value) for name, value in form.items()}
+
+
+def real_numbers(text: str, name: str) -> tuple[float, ...]:
+    """A list such as `0.49, 0.48, 0.45` or `[0,49; 0,48; 0,45]`. A comma separates wherever it can."""
+    text = text.strip().strip("[]()")
+    if re.fullmatch(r"-?\d+,\d+", text):
+        return (real_number(text, name),)
+    separator = r"[;\s]+" if ";" in text or re.fullmatch(r"(-?\d+,\d+\s+)+-?\d+,\d+", text) else r"[,\s]+"
+    return tuple(real_number(part, name) for part in re.split(separator, text.strip(",; ")))

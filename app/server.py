@@ -5,6 +5,7 @@ import socket
 import threading
 import webbrowser
 from contextlib import suppress
+from dataclasses import replace
 
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
@@ -32,8 +33,9 @@ def serve(
     browser: bool = True,
 ) -> None:
     """Print the page's address and serve it until Ctrl-C. Each tab starts from its own copy of `trace`."""
+    opening = replace(Moment.at_end(trace, sample), unchecked=unchecked)
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(Tabs(Moment.at_end(trace, sample), tactic), _listen(port), browser))
+        asyncio.run(_serve(Tabs(opening, tactic), _listen(port), browser))
 
 
 def _listen(port: int | None) -> list[socket.socket]:

@@ -4,7 +4,7 @@ from torch import Tensor
 
 from ..engine.model.property import Condition, Property, Region
 from .names import Names
-from .numbers import brief, count, precise, superscript
+from .numbers import brief, count, pixel_amount, precise, superscript
 
 _MOST_TERMS = 4
 
@@ -83,10 +83,18 @@ def _outputs(names: Names, region: Region) -> str:
 
 def _inputs(names: Names, region: Region) -> str:
     widths = region.upper - region.lower
+    if form := names.form:
+        limits = form.preparation.pixel_range
+        scale = f" on a scale of {_constant(limits[0])} to {_constant(limits[1])}" if limits else ""
+        what = "image with each pixel" if names.image else "input with each value"
+        return f"every {what} within ±{pixel_amount(form.radius)}{scale}"
     if names.image:
         moving = int(widths.count_nonzero())
+        if not moving:
+            return "one image"
         which = "each pixel" if moving == len(widths) else f"{count(moving, 'pixel value')} each"
-        return f"every image with {which} within ±{brief(float(widths.max()) / 2)}"
+        units = " after normalising" if names.image.stretched else ""
+        return f"every image with {which} within ±{brief(float(widths.max()) / 2)}{units}"
     sides = [
         f"[{precise(lower, upper - lower)}, {precise(upper, upper - lower)}]"
         for lower, upper in zip(region.lower[:64].tolist(), region.upper[:64].tolist(), strict=True)
@@ -110,3 +118,13 @@ def claim(names: Names, property: Property) -> str:
     asked = {_outputs(names, region) for region in regions[:17]}
     outputs = asked.pop() if len(asked) == 1 and len(regions) <= 17 else "the outputs are safe"
     return f"{outputs} throughout {len(regions):,} input boxes"
+
+
+def misclassified(names: Names) -> str | None:
+    if names.form is None or names.predicted in (None, names.form.label):
+        return None
+    found, wanted = names.label(names.predicted or 0), names.label(names.form.label)
+    return (
+        f"The centre is misclassified: the network says {found}, not {wanted}, so the property is false at "
+        "any radius. Check the label, the mean and deviation, and the channel order."
+    )

@@ -18,13 +18,17 @@ def conditions_heading(scene: Scene) -> h.Node:
 
 
 def conditions(scene: Scene) -> h.Node:
-    """Those of the selected sub-problem, and those of the other input boxes at their roots."""
+    """Those of the selected sub-problem, then those of the other input boxes, each over all its leaves."""
     trace, own = scene.stage.trace, scene.sub.region
     first = max(own - _MOST_ROWS // 4, 0)
     rows: list[h.Element] = []
-    for region in range(first, min(first + _MOST_ROWS // 2, trace.roots)):
+    for region in sorted(range(first, min(first + _MOST_ROWS // 2, trace.roots)), key=lambda box: box != own):
         if trace.roots > 1:
-            rows.append(h.tr(".group")[h.td(colspan=3)[f"input box {region + 1} of {trace.roots:,}"]])
+            rows.append(
+                h.tr(".group")[
+                    h.td(colspan=3)[f"box {region + 1} of {trace.roots:,}{', as a whole' * (region != own)}"]
+                ]
+            )
         rows += _rows(
             scene, scene.node if region == own else region, region, _MOST_ROWS if region == own else 9
         )
@@ -46,13 +50,21 @@ def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element
     stage, here = scene.stage, node == scene.node
     outcome, listed = stage.trace.outcome(node), scene.problem.property.regions[region].conditions
     found = stage.refutation.counterexample if stage.refutation and stage.refutation.node == node else None
-    order = sorted(
-        range(len(listed)), key=lambda k: (not (found and found.condition == k), outcome.bounds[k])
-    )
+    others = scene.seen_elsewhere.get(region)
+    bounds = outcome.bounds if here else stage.condition_bounds(node)
+    order = sorted(range(len(listed)), key=bounds.__getitem__)
     shown = order[:most] + ([scene.condition] if here and scene.condition not in order[:most] else [])
     for k in shown:
-        bound = outcome.bounds[k]
-        seen = scene.seen[k] if here else outcome.seen if len(listed) == 1 else math.inf
+        bound = bounds[k]
+        seen = (
+            scene.seen[k]
+            if here
+            else others[k]
+            if others is not None
+            else outcome.seen
+            if len(listed) == 1
+            else math.inf
+        )
         if (found and found.condition == k) or (stage.refutation and seen < 0):
             sign, style, status = "✕", "refuted", "violated"
         elif bound > 0 or stage.subtree_bounds[node] > 0:

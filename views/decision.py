@@ -14,6 +14,8 @@ from .names import abstraction
 from .numbers import number, span
 from .scene import Scene
 
+_HEADS = {"width × gradient": "width × infl.", "random draw": "draw", "share of the first width": "share"}
+
 
 def author_name(author: Author) -> str:
     if author.by_hand:
@@ -38,15 +40,19 @@ def decision(scene: Scene) -> h.Node:
 
 
 def _after(scene: Scene, outcomes: tuple[Outcome, ...] | None, condition: int | None = None) -> h.Node:
-    """Each branch's bound, or their range if there are many. By default, its worst condition's."""
+    """Each branch's bound, or the least if there are many. By default, its worst condition's."""
     if outcomes is None:
         return h.span(".muted")["…"]
     bounds = [min(each.bounds) if condition is None else each.bounds[condition] for each in outcomes]
-    first, second = (
-        h.span(class_="good" if bound > 0 else "bad")["empty" if bound == math.inf else scene.margin(bound)]
-        for bound in (bounds if len(bounds) == 2 else (min(bounds), max(bounds)))
-    )
-    return [first, h.span(".muted")[" | " if len(bounds) == 2 else " … "], second]
+    if len(bounds) > 2:
+        return [_bound(scene, min(bounds)), h.span(".muted")[f" (least of {len(bounds)})"]]
+    return [_bound(scene, bounds[0]), h.span(".muted")["\u00a0| "], _bound(scene, bounds[1])]
+
+
+def _bound(scene: Scene, bound: float) -> h.Element:
+    return h.span(class_="good" if bound > 0 else "bad")[
+        "empty" if bound == math.inf else scene.margin(bound)
+    ]
 
 
 def _ranking(scene: Scene) -> h.Node:
@@ -63,7 +69,9 @@ def _ranking(scene: Scene) -> h.Node:
             h.tr[
                 h.th["input" if inputs else "neuron"],
                 h.th["range"],
-                h.th(title=f"Candidates are ranked by {ranking.measure}")["score" if inputs else "influence"],
+                h.th(title=f"Candidates are ranked by {ranking.measure}")[
+                    _HEADS.get(ranking.measure, "influence")
+                ],
                 h.th(title="The bound of each branch, over all conditions, if this fix is made")[
                     "bounds after"
                 ],
@@ -76,7 +84,10 @@ def _ranking(scene: Scene) -> h.Node:
 def _rows(scene: Scene) -> Iterator[h.Element]:
     yield from (_row(scene, candidate) for candidate in scene.listed)
     if scene.listed and scene.listed_elsewhere:
-        yield h.tr(".group")[h.td(colspan=4)["in other layers"]]
+        hint = "Influence grows towards the input, so it only ranks within a layer. Compare the bounds."
+        yield h.tr(".group", title=hint)[
+            h.td(colspan=4)[f"elsewhere, where {scene.tactic.strategy} does not look"]
+        ]
     yield from (_row(scene, candidate) for candidate in scene.listed_elsewhere)
 
 
@@ -101,7 +112,7 @@ def _row(scene: Scene, candidate: Candidate) -> h.Element:
 def _remark(scene: Scene) -> h.Node:
     """Why the strategy has no fix, or why its fix is not at the root cause."""
     ranking, diagnosis = scene.ranking, scene.diagnosis
-    if ranking is None or scene.decision:
+    if ranking is None or (scene.decision and scene.decision.fix != ranking.choice):
         return None
     if isinstance(ranking.choice, Obstacle):
         way_on = (
@@ -118,6 +129,10 @@ def _remark(scene: Scene) -> h.Node:
             f"surgeon never goes back before its last split, so it stays in {abstraction(layer)}. ",
             f"A split by hand in {abstraction(cause)} would reach the root cause.",
         ]
+    if cause > layer:
+        return note(
+            f"With β = {scene.tactic.beta}, surgeon splits before the root cause, which reads {abstraction(cause)}."
+        )
     return None
 
 

@@ -60,6 +60,10 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
         text_color="color",
         text_align="align",
         text_baseline="middle",
+        background_fill_color="halo",
+        background_fill_alpha=0.75,
+        padding=2,
+        border_radius=3,
         x_offset="right",
         y_offset="down",
         text_font={"value": _FONT},
@@ -77,7 +81,7 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
 
 
 def columns(drawing: Drawing) -> dict[str, Columns]:
-    """The data of each source. The column `color` holds inks, which the page turns into colours."""
+    """The data of each source. The columns `color` and `halo` hold inks, for the page to colour."""
     frame, marks = drawing.frame, drawing.marks
     areas, lines = [m for m in marks if isinstance(m, Area)], [m for m in marks if isinstance(m, Line)]
     dots, texts = [m for m in marks if isinstance(m, Dots)], [m for m in marks if isinstance(m, Text)]
@@ -121,6 +125,7 @@ def columns(drawing: Drawing) -> dict[str, Columns]:
             "y": [float(text.y) for text in texts],
             "text": [text.text for text in texts],
             "color": [text.ink.value for text in texts],
+            "halo": ["card"] * len(texts),
             "align": [text.align for text in texts],
             "right": [text.shift[0] for text in texts],
             "down": [-text.shift[1] for text in texts],

@@ -7,16 +7,22 @@ from dataclasses import dataclass, replace
 import htpy as h
 
 from ..engine.debugging.diagnosis import Safety
+from ..engine.model.linear import Dense
 from .lanes import Lane, lanes
 from .markup import as_button, heading
 from .names import abstraction
-from .numbers import count, subscript
+from .numbers import brief, count, subscript
 from .projection import projection
 from .scene import Scene
 from .thumbnail import thumbnail
 from .tree import node_name
 
 _MARKS = {Safety.PROVED: ("✓", "proved"), Safety.LIKELY: ("~", "likely"), Safety.UNSAFE: ("✕", "unsafe")}
+_MEANINGS = {
+    Safety.PROVED: "No point of this abstraction leads to a violation",
+    Safety.LIKELY: "A search found no point that leads to a violation",
+    Safety.UNSAFE: "A point of this abstraction leads to a violation. The real network may never reach it.",
+}
 _LEFT, _RIGHT = 30, 62
 _NARROWEST_COLUMN, _ROOMY_COLUMN = 43, 98
 _LANE = 23
@@ -85,15 +91,23 @@ def graph_heading(scene: Scene) -> h.Node:
         return heading(
             "Dependency graph", h.span(title=_describe(scene, scene.step))[_describe(scene, scene.step)]
         )
-    keys = [h.span(f".key.{name}")[h.b[sign], safety.value] for safety, (sign, name) in _MARKS.items()]
-    here = h.span(".muted")[f" of {node_name(scene, scene.node)}"] if scene.stage.size > 1 else None
+    keys = [
+        h.span(f".key.{name}", title=_MEANINGS[safety])[h.b[sign], safety.value]
+        for safety, (sign, name) in _MARKS.items()
+    ]
+    here = (
+        h.span(".muted")[f" of {node_name(scene, scene.node, short=True)}"] if scene.stage.size > 1 else None
+    )
     return heading(["Dependency graph", here], keys)
 
 
 def _describe(scene: Scene, index: int) -> str:
     step, network = scene.network.steps[index], scene.network
     if step.activation is None:
-        facts = f"{network.size(index):,} → {count(network.size(index + 1), 'neuron')}, exact"
+        facts = (
+            _weights(scene, index) or f"{network.size(index):,} → {count(network.size(index + 1), 'neuron')}"
+        )
+        facts += ", exact"
     elif scene.state and index in scene.state.relaxations:
         undecided = len(scene.state.relaxations[index].undecided)
         facts = f"{undecided:,} of {count(network.size(index), 'neuron')} undecided"
@@ -101,6 +115,21 @@ def _describe(scene: Scene, index: int) -> str:
         facts = count(network.size(index), "neuron")
     in_file = f". In the file: {', '.join(step.names)}" if step.names else ""
     return f"f{subscript(index)}, {scene.names.step(index)}: {facts}{in_file}"
+
+
+def _weights(scene: Scene, index: int) -> str | None:
+    """The numbers of a step that is one tiny dense layer."""
+    first, *others = (
+        scene.network.nodes[tensor - 1].operation for tensor in scene.network.steps[index].tensors
+    )
+    if others or not isinstance(first, Dense) or first.weight.numel() > 9:
+        return None
+
+    def listed(values: list[float]) -> str:
+        return f"[{', '.join(map(brief, values))}]"
+
+    bias = "" if first.bias is None else f", b = {listed(first.bias.tolist())}"
+    return f"W = [{', '.join(map(listed, first.weight.tolist()))}]{bias}"
 
 
 def graph(scene: Scene, width: float, height: float) -> h.Node:
@@ -184,9 +213,9 @@ def _transformer(scene: Scene, layout: _Layout, index: int) -> h.Element:
         h.rect(
             x=f"{x - width / 2:.1f}", y=f"{y - height / 2:.1f}", width=f"{width:.1f}", height=height, rx=4
         ),
-        _text(x, y if layout.roomy else y - 19, "name", name if layout.roomy else name.replace("Leaky", "L")),
+        _text(x, y if layout.roomy else y - 20, "name", name if layout.roomy else name.replace("Leaky", "L")),
         _text(x, y - 22, "tag", "root cause") if cause and layout.roomy else None,
-        _text(layout.x(index) + 4, y - 31, "tag start", "root cause") if cause and not layout.roomy else None,
+        _text(layout.x(index) + 4, y - 32, "tag start", "root cause") if cause and not layout.roomy else None,
     ]
 
 

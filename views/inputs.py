@@ -2,6 +2,7 @@
 
 import htpy as h
 import numpy as np
+import torch
 
 from ..engine.debugging.counterexample import Counterexample
 from ..engine.domain.forms import Array
@@ -26,12 +27,19 @@ def _more(total: int, shown: int, noun: str) -> h.Node:
 def input_box(scene: Scene) -> h.Node:
     lower, upper = (end.numpy() for end in scene.sub.box(scene.problem.property))
     if image := scene.names.image:
-        ends = {"darkest": lower, "centre": lower / 2 + upper / 2, "brightest": upper}
+        ends = {
+            "darkest": lower,
+            "centre": scene.names.centre if scene.names.form else lower / 2 + upper / 2,
+            "brightest": upper,
+        }
         return [
             h.div(".images")[[_figure(image.pixels(inputs), caption) for caption, inputs in ends.items()]],
             note(
                 "The box holds every image whose pixels each lie between the darkest and the brightest. ",
                 f"{int((lower < upper).sum()):,} of its {len(lower):,} values can vary.",
+                " The file gives no normalisation, so each channel is stretched to fit."
+                if image.stretched
+                else None,
             ),
         ]
     whole = scene.problem.property.regions[scene.sub.region]
@@ -50,7 +58,7 @@ def input_box(scene: Scene) -> h.Node:
                 h.td(".wide")[h.span(".track.whole")[h.i(".inputs", style=share)] if width else "fixed"],
             ]
         )
-    head = h.tr[h.th["input"], h.th["range here"], h.th["its part of the property's box"]]
+    head = h.tr[h.th["input"], h.th["range here"], h.th["part of the box"]]
     return [
         h.table(".values")[h.thead[head], h.tbody[rows]],
         _more(len(lower), _MOST_INPUTS, "input"),
@@ -65,7 +73,9 @@ def counterexample(scene: Scene, found: Counterexample) -> h.Node:
     lower, upper = region.lower.numpy(), region.upper.numpy()
     condition = region.conditions[found.condition]
     if image := scene.names.image:
-        shown = _images(image, lower / 2 + upper / 2, found.inputs)
+        shown = _images(
+            image, scene.names.centre if scene.names.form else lower / 2 + upper / 2, found.inputs
+        )
     else:
         rows = [
             h.tr[
@@ -82,19 +92,27 @@ def counterexample(scene: Scene, found: Counterexample) -> h.Node:
     return [
         shown,
         note(
-            "The outputs of the network's own file. They break ",
+            "Its outputs, from onnxruntime, break ",
             h.b[requirement(scene.names, condition)],
-            ".",
+            _worse(scene, found),
         ),
         _outputs(scene, found.outputs, condition.rows.abs().sum(dim=0).numpy() > 0, region.favourite),
     ]
+
+
+def _worse(scene: Scene, found: Counterexample) -> str:
+    """The first counterexample is kept, though the search goes on for smaller margins."""
+    values = scene.network(torch.from_numpy(found.inputs)[None])
+    margin = float(scene.problem.property.regions[found.region].conditions[found.condition].margin(values))
+    own, least = scene.margin(margin), scene.margin(scene.stage.seen)
+    return f", with a margin of {own}." + (f" Another input reaches {least}." if least != own else "")
 
 
 def _images(image: ImageFormat, centre: Array, inputs: Array) -> h.Node:
     before, after = image.pixels(centre), image.pixels(inputs)
     largest = float(np.abs(after - before).max()) or 0.5
     return h.div(".images")[
-        _figure(before, "centre of the box"),
+        _figure(before, "centre"),
         _figure(0.5 + (after - before) / (2 * largest), f"change, × {0.5 / largest:.0f}"),
         _figure(after, "counterexample"),
     ]

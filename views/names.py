@@ -4,6 +4,7 @@ import numpy as np
 
 from ..engine.debugging.fixes import Fix, Split
 from ..engine.domain.subproblem import Cut, Phase
+from ..engine.forms.robustness import Robustness, robustness_of
 from ..engine.model.linear import Convolution, Dense
 from ..engine.model.network import Layout, Network, Neuron
 from ..engine.model.problem import Problem
@@ -31,12 +32,20 @@ def channels_of(network: Network, layer: int) -> np.ndarray | None:
 class Names:
     """Inputs are x₀, hidden neurons x₁,₀ and outputs y₀. A neuron of a feature map is x₁[c2, 0, 5]."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._network = problem, problem.network
-        self.image = image_format(problem)
+    def __init__(self, problem: Problem, form: Robustness | None = None) -> None:
+        self._problem, self._network, box = problem, problem.network, problem.property.regions[0]
+        self.form, self.image = form, image_format(problem, form)
+        self.centre = form.centre_input(self._network) if form else (box.lower / 2 + box.upper / 2).numpy()
+        self.predicted = form.predicted(self._network) if form else None
+        self._classes = form.class_names if form else ()
         self._channels = [channels_of(self._network, layer) for layer in range(self._network.depth + 1)]
         if self.image:
             self._channels[0] = self.image.positions
+
+    @staticmethod
+    def of(problem: Problem) -> "Names":
+        """With the class names and the normalisation that the property's file may carry."""
+        return Names(problem, robustness_of(problem))
 
     def channels(self, layer: int) -> np.ndarray | None:
         return self._channels[layer]
@@ -55,11 +64,11 @@ class Names:
         return f"x{subscript(layer, position)}" if layer else f"x{subscript(position)}"
 
     def output(self, position: int) -> str:
-        return f"y{subscript(position)}"
+        return self._classes[position] if self._classes else f"y{subscript(position)}"
 
     def label(self, position: int) -> str:
         """An output, as a class."""
-        return f"class {position}"
+        return self._classes[position] if self._classes else f"class {position}"
 
     def term(self, term: Cut | Phase) -> str:
         if isinstance(term, Phase):
@@ -72,6 +81,12 @@ class Names:
 
     def branch(self, fix: Fix, branch: int) -> str:
         return ", ".join(map(self.term, fix.terms(branch)))
+
+    def short_branch(self, fix: Fix, branch: int) -> str:
+        """The branches of a split of several neurons are told apart by their phases alone."""
+        if isinstance(fix, Split) and len(fix.neurons) > 1:
+            return ", ".join("on" if phase.active else "off" for phase in fix.terms(branch))
+        return self.branch(fix, branch)
 
     def fix(self, fix: Fix) -> str:
         """As an order: "Split x₁,₀ at 0"."""

@@ -21,7 +21,7 @@ def arrange(names: Names, layer: int, size: int) -> tuple[np.ndarray, list[tuple
     """The position in each cell of the map, or -1, and the (row, column, text) of each channel's name."""
     channels = names.channels(layer)
     if channels is None:
-        columns = max(math.ceil(math.sqrt(size * _ASPECT)), 8)
+        columns = min(math.ceil(math.sqrt(size * _ASPECT)), size)
         cells = np.arange(-(-size // columns) * columns).reshape(-1, columns)
         return np.where(cells < size, cells, -1), []
     number, height, width = channels.shape
@@ -80,7 +80,13 @@ def neuron_map(scene: Scene, layer: int) -> h.Node:
 
     return [
         note(f"{len(undecided):,} of {count(size, 'neuron')} undecided. Click one to select it."),
-        h.svg(".map", viewBox=f"0 0 {columns} {rows}", role="img", aria_label="Map of the layer's neurons")[
+        h.svg(
+            ".map",
+            viewBox=f"0 0 {columns} {rows}",
+            style=f"max-width:{columns * 72}px",
+            role="img",
+            aria_label="Map of the layer's neurons",
+        )[
             h.image(
                 on_click("select_cell", layer),
                 href=data_url(pixels),

@@ -43,6 +43,12 @@ def span(lower: float, upper: float) -> str:
     return f"{precise(lower, upper - lower)} … {precise(upper, upper - lower)}"
 
 
+def pixel_amount(value: float) -> str:
+    """A radius, in 255ths if it is a whole number of them."""
+    levels = round(value * 255)
+    return f"{levels}/255" if 0 < value < 1 and levels / 255 == value and levels % 51 else f"{value:.10g}"
+
+
 def count(amount: int, noun: str, plural: str | None = None) -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 

@@ -138,9 +138,12 @@ def projection_heading(scene: Scene) -> h.Node:
         return heading(title)
     kinds = [kind for kind in Kind if (axes.layer, kind) in scene.suggestions]
     size = scene.network.size(axes.layer)
+    kinds_named = _KINDS | ({} if axes.layer else {Kind.NEURONS: "inputs"})
     fields: list[h.Node] = []
     if len(kinds) > 1:
-        options = [h.option(value=kind.value, selected=kind is axes.kind)[_KINDS[kind]] for kind in kinds]
+        options = [
+            h.option(value=kind.value, selected=kind is axes.kind)[kinds_named[kind]] for kind in kinds
+        ]
         fields.append(h.select(on_change("choose_axes"), aria_label="Kind of axes")[options])
     margins = _margin_names(scene) if axes.kind is Kind.MARGINS else []
     for axis, pick in enumerate(axes.picks if size > 1 or margins else ()):
@@ -150,6 +153,8 @@ def projection_heading(scene: Scene) -> h.Node:
             fields.append(h.select(on_change("pick_axis", axis), aria_label=name, title=name)[options])
         else:
             limits = number_field(size - 1, pick)
-            hint = f"{name}: a neuron from 0 to {size - 1}"
+            hint = (
+                f"{name}: {scene.names.neuron(Neuron(axes.layer, pick))} is number {pick} of 0 to {size - 1}"
+            )
             fields.append(h.input(on_change("pick_axis", axis), limits, aria_label=name, title=hint))
     return heading(title, h.span(".axes")["axes" if len(kinds) == 1 and fields else None, fields])

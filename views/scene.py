@@ -45,6 +45,8 @@ class Scene:
     decision: Decision | None
     """The node's decision: one already made, or the recorded one that Step will replay."""
 
+    unchecked: bool = False
+    """Whether the trace's bounds are a file's claims."""
     layer: int = 0
     step: int | None = None
     neuron: Neuron | None = None
@@ -56,6 +58,8 @@ class Scene:
     state: Abstractions | None = None
     bounds: tuple[Bound, ...] = ()
     sighting: Sighting | None = None
+    seen_elsewhere: dict[int, Array] = field(default_factory=dict)
+    """The smallest margins that the attack saw in the other input boxes."""
     refuting: tuple[Tensor, ...] = ()
     """The counterexample's value in each layer, if it lies in this sub-problem."""
     diagnosis: Diagnosis | None = None

@@ -25,7 +25,7 @@ def timeline(scene: Scene, whole: Stage) -> Drawing:
     def level(height: float) -> Array:
         return np.array([[drawing.frame.left, height], [drawing.frame.right, height]])
 
-    drawing.add(Line(level(0), Ink.MUTED, 1))
+    drawing.add(Line(level(0), Ink.MUTED, 1, dashed=True))
     if np.isfinite(seen):
         drawing.add(Line(level(seen), Ink.REAL if seen > 0 else Ink.VIOLATION, 1.3), "smallest seen")
     drawing.add(Line(_stairs(bounds, 0, now), Ink.ABSTRACTION), "proved")

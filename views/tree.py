@@ -63,14 +63,18 @@ def tree(scene: Scene) -> h.Node:
     items = []
     for row in listed:
         items.append(_row(scene, row, indent))
-        if row.node == scene.node and not scene.stage.children(row.node):
+        if row.node == scene.node and scene.fix and not scene.stage.children(row.node):
             items += [
                 h.li(
                     ".preview",
                     style=f"padding-left:{6 + (row.depth + 1) * indent:.0f}px",
                     title="Preview of the fix",
-                )[h.span(".sign"), h.span(".label")[lane.label], _bound(scene, lane.bound)]
-                for lane in branches(scene)[:8]
+                )[
+                    h.span(".sign"),
+                    h.span(".label")[scene.names.short_branch(scene.fix, branch)],
+                    _bound(scene, lane.bound),
+                ]
+                for branch, lane in enumerate(branches(scene)[:8])
             ]
     return h.ul(".tree")[items]
 
@@ -83,12 +87,14 @@ def _bound(scene: Scene, bound: float | None) -> h.Element:
     ]
 
 
-def node_name(scene: Scene, node: int) -> str:
+def node_name(scene: Scene, node: int, short: bool = False) -> str:
     trace = scene.stage.trace
     if node < trace.roots:
         return "root" if trace.roots == 1 else f"box {node + 1}"
     decision = trace.decision(trace.origin[node])
-    return scene.names.branch(decision.fix, node - decision.children.start)
+    return (scene.names.short_branch if short else scene.names.branch)(
+        decision.fix, node - decision.children.start
+    )
 
 
 def _row(scene: Scene, row: Row, indent: float) -> h.Element:
@@ -103,6 +109,8 @@ def _row(scene: Scene, row: Row, indent: float) -> h.Element:
         title=f"Sub-problem {node}, {name}: {about}",
     )[
         h.span(".sign")[_SIGNS.get(status, "▸" if row.folded else "▾")],
-        h.span(".label")[name, " ✓" if status is Status.DIVIDED and closed else None],
+        h.span(".label")[
+            node_name(scene, node, short=True), " ✓" if status is Status.DIVIDED and closed else None
+        ],
         _bound(scene, stage.trace.bound[node]),
     ]

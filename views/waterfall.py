@@ -13,10 +13,17 @@ from ..engine.domain.forms import Array
 from ..engine.model.network import Neuron
 from .markup import Attributes, as_button, heading, note
 from .names import abstraction
+from .numbers import number
 from .scene import Scene
 
 _FEW_NEURONS = 3
 _PARTS = 5
+_MEANINGS = {
+    "centre": "The margin at the centre of the last zonotope, which need not be a real output",
+    "splits": "How the splits move that centre. They also shrink the bars below, by more than this costs.",
+    "inputs": "How far the inputs' own ranges take the margin from the centre",
+    "relaxed": "How far the parallelograms of undecided neurons take it",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Bar:
     style: str
     depth: int = 0
     action: Attributes = field(default_factory=dict)
+    layer: int = 0
 
 
 def bars(scene: Scene, state: Abstractions, bound: Bound) -> Iterator[Bar]:
@@ -48,7 +56,7 @@ def bars(scene: Scene, state: Abstractions, bound: Bound) -> Iterator[Bar]:
             for position in relaxation.undecided.tolist():
                 neuron = Neuron(layer, position)
                 name, action = f"{kind} {scene.names.neuron(neuron)}", as_button("select_neuron", *neuron)
-                yield Bar(name, level, -shares[position], "relaxed", action=action)
+                yield Bar(name, level, -shares[position], "relaxed", action=action, layer=layer)
                 level -= shares[position]
         elif len(relaxation.undecided):
             yield from _group(scene, f"{kind} on {abstraction(layer)}", layer, shares, level, "relaxed")
@@ -61,7 +69,7 @@ def _group(scene: Scene, label: str, layer: int, shares: Array, level: float, st
 
     def unfoldable(name: str, key: tuple[int, ...], start: float, amount: float) -> Bar:
         sign = "▾" if key in scene.unfolded else "▸"
-        return Bar(f"{sign} {name}", start, -amount, style, len(key) - 1, as_button("unfold", *key))
+        return Bar(f"{sign} {name}", start, -amount, style, len(key) - 1, as_button("unfold", *key), layer)
 
     def neurons(positions: np.ndarray, start: float, depth: int) -> Iterator[Bar]:
         for index, amount, at in _largest(shares[positions], start):
@@ -111,8 +119,8 @@ def waterfall(scene: Scene) -> h.Node:
     def row(bar: Bar) -> h.Element:
         left, width = min(bar.start, bar.start + bar.amount) - least, abs(bar.amount)
         return h.li(bar.action, class_=f"depth-{bar.depth}")[
-            h.span(".label", title=bar.label.lstrip("▸▾ "))[bar.label],
-            h.span(".value")[scene.margin(bar.amount)],
+            h.span(".label", title=_MEANINGS.get(bar.style))[bar.label],
+            h.span(".value")[number(bar.amount, extent / 10 if bar.style != "proved" else 0)],
             h.span(".track")[
                 h.i(class_=bar.style, style=f"left:{left / extent:.1%};width:{width / extent:.1%}")
             ],
@@ -126,17 +134,21 @@ def waterfall(scene: Scene) -> h.Node:
 
 
 def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
-    relaxed = -sum(bar.amount for bar in listed if bar.style == "relaxed" and not bar.depth)
-    recorded = scene.outcome.bounds[scene.condition]
+    relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
+    cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
     if recorded - bound.value > 1e-3 * abs(recorded):
-        return f"The bound on record is higher, {scene.margin(recorded)}: a parent's bound holds here too."
-    if not relaxed:
-        return "No relaxation costs anything here: the whole range comes from the inputs."
+        cause = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
+        return f"The bound on record is higher, {scene.margin(recorded)}: {cause}."
+    if cost <= 1e-9 * max(abs(bar.amount) for bar in listed):
+        if relaxed and scene.sub.phases and bound.value <= 0:
+            return "Here the bound rests on a split, which hides the relaxations' cost. Previews show it."
+        return "No relaxation costs anything here."
     if scene.counterexample:
-        return f"The relaxations cost {scene.margin(relaxed)}, but the real margin fails even without that."
+        return f"The relaxations cost {number(cost)}, but a real input fails even without them."
     if bound.value > 0:
-        return f"The relaxations cost {scene.margin(relaxed)}, and there is margin to spare."
-    return (
-        f"The inputs' share is mostly real. The relaxations' {scene.margin(relaxed)} is approximation, "
-        "which fixes can win back."
-    )
+        return f"The relaxations cost {number(cost)}, and there is margin to spare."
+    words = f"The orange {number(cost)} is approximation, which fixes shrink. They move the centre too."
+    cause = scene.diagnosis.root_cause if scene.diagnosis else None
+    if cause is not None and max(relaxed, key=lambda bar: -bar.amount).layer > cause:
+        words += " Later layers cost more than the root cause, as its error widens their ranges."
+    return words

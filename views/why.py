@@ -6,7 +6,7 @@ import htpy as h
 
 from ..engine.debugging.diagnosis import Diagnosis, Safety
 from ..engine.debugging.stage import Verdict
-from .claim import margin_of, requirement
+from .claim import margin_of, misclassified, requirement
 from .markup import heading, on_click, waiting
 from .names import abstraction
 from .numbers import brief, count
@@ -15,7 +15,8 @@ from .scene import Scene
 
 def why(scene: Scene) -> h.Node:
     title, words = _explain(scene)
-    return [heading(title), words, _probes(scene)]
+    warning = misclassified(scene.names)
+    return [heading(title), h.p(".fault")[warning] if warning else None, words, _probes(scene)]
 
 
 def _margin(scene: Scene) -> str:
@@ -25,13 +26,19 @@ def _margin(scene: Scene) -> str:
 def _explain(scene: Scene) -> tuple[str, h.Node]:
     stage, diagnosis = scene.stage, scene.diagnosis
     wanted = requirement(scene.names, scene.goal)
+    if scene.unchecked and (
+        scene.counterexample or (scene.proved and scene.bound and scene.bound.value <= 0)
+    ):
+        return "What the file claims", h.p[
+            _claimed(scene), " Press Check to have that confirmed or rejected."
+        ]
     if found := scene.counterexample:
         broken = requirement(
             scene.names, scene.problem.property.regions[found.region].conditions[found.condition]
         )
         return "Why the property is false", h.p[
             h.b(".bad")["A real input breaks it. "],
-            f"It lies in the input box, and when the network's own file runs on it, “{broken}” fails. ",
+            f"It lies in the input box, and when onnxruntime runs the network on it, “{broken}” fails. ",
             f"So {abstraction(0)} itself is unsafe, and no fix can help.",
         ]
     if scene.empty:
@@ -55,6 +62,13 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
     return title, h.p[_failure(scene, diagnosis)]
 
 
+def _claimed(scene: Scene) -> str:
+    if scene.counterexample or scene.bound is None:
+        return "It records a counterexample here."
+    recorded, own = scene.margin(scene.outcome.bounds[scene.condition]), scene.margin(scene.bound.value)
+    return f"It records the bound {recorded} here, but this zonotope gives {own}."
+
+
 def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
     stage, recorded = scene.stage, scene.outcome.bounds[scene.condition]
     where = "throughout the input box" if scene.node < stage.trace.roots else "in this branch"
@@ -68,7 +82,9 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
             f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope "
             f"alone gives {scene.margin(own)}."
         )
-    if stage.verdict is Verdict.UNSAT:
+    if stage.verdict is Verdict.UNSAT and scene.unchecked:
+        rest = " The file claims the same of every other branch; Check proves them again."
+    elif stage.verdict is Verdict.UNSAT:
         rest = (
             f" Nothing is left open, so the property is verified, with {count(stage.fixes, 'fix', 'fixes')}."
         )
@@ -90,15 +106,15 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         ]
     value = brief(witness.margin, abs(scene.outcome.bounds[scene.condition]))
     ending = (
-        f"ends at {margin} =\u00a0{value}" if len(scene.goal.rows) == 1 else f"ends with a margin of {value}"
+        "ends at " + f"{margin} = {value}".replace(" ", "\u00a0")
+        if len(scene.goal.rows) == 1
+        else f"ends with a margin of {value}"
     )
     if critical == 0:
         return [
             h.b(".cause")[f"{abstraction(0)} is the critical abstraction. "],
             f"A real input {ending}, so no fix can give a proof. ",
-            None
-            if diagnosis.counterexample
-            else "The network's own file rounds differently and does not confirm it.",
+            None if diagnosis.counterexample else "onnxruntime rounds differently and does not confirm it.",
         ]
     point = witness.values[critical].tolist() if scene.network.size(critical) <= 3 else []
     where = f", ({', '.join(brief(value, max(map(abs, point))) for value in point)})," if point else ""
@@ -107,6 +123,9 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         f"No point of {abstraction(critical - 1)} was found to violate the property. ",
         f"The {scene.names.step(critical - 1)} after it adds points that the network never reaches, ",
         f"and one of them{where} {ending}.",
+        " That is a flaw of the zonotope, not a counterexample."
+        if scene.node < scene.stage.trace.roots
+        else None,
     ]
 
 
@@ -117,7 +136,12 @@ def _probes(scene: Scene) -> h.Node:
     critical = scene.diagnosis.critical
     shown = [probe for probe in probes if critical is None or probe.layer <= critical]
     chips = []
-    for probe in shown[-7:]:
+    for probe, following in list(zip(shown, [*shown[1:], None], strict=True))[-7:]:
+        # Up to the next probe every step is exact, so those abstractions share this one's result.
+        last = following.layer - 1 if following else probe.layer
+        name = abstraction(probe.layer) + (
+            f"–{abstraction(last)}" if last > probe.layer and len(shown) < 4 else ""
+        )
         unsafe, found = probe.safety is Safety.UNSAFE, math.isfinite(probe.margin)
         about = (
             f"the smallest margin found is {scene.margin(probe.margin)}"
@@ -130,7 +154,7 @@ def _probes(scene: Scene) -> h.Node:
                 class_=["chip", "unsafe" if unsafe else "likely"],
                 title=f"{abstraction(probe.layer)} is {probe.safety.value}: {about}",
             )[
-                f"{'✕' if unsafe else '~'} {abstraction(probe.layer)} ",
+                f"{'✕' if unsafe else '~'} {name} ",
                 h.b[scene.margin(probe.margin) if found else "none"],
             ]
         )

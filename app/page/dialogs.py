@@ -18,6 +18,7 @@ from ..workbench.history import SampleChoice
 from .frame import dialog_heading
 
 _PAGE = 40
+_MOST_RANGES = 800
 
 
 class Dialog(Protocol):
@@ -53,7 +54,8 @@ class WholeProperty:
         names, regions, network = scene.names, scene.problem.property.regions, scene.network
         sections = []
         for index, region in enumerate(regions[:8]):
-            ends = zip(region.lower[:12].tolist(), region.upper[:12].tolist(), strict=True)
+            listed = _MOST_RANGES // len(regions[:8])
+            ends = zip(region.lower[:listed].tolist(), region.upper[:listed].tolist(), strict=True)
             ranges = [h.li[f"{names.neuron(Neuron(0, k))} in {span(*end)}"] for k, end in enumerate(ends)]
             wanted = [h.li[requirement(names, condition)] for condition in region.conditions[:24]]
             for items, total in ((ranges, len(region.lower)), (wanted, len(region.conditions))):
@@ -61,7 +63,8 @@ class WholeProperty:
             sections += [
                 h.h3[f"Box {index + 1}: " if len(regions) > 1 else None, region_claim(names, region)],
                 h.div(".columns")[
-                    h.div["Whenever", h.ul[ranges]], h.div["all of these must hold:", h.ul[wanted]]
+                    h.div["Whenever", h.ul(".scroll.ranges-list")[ranges]],
+                    h.div["all of these must hold:", h.ul[wanted]],
                 ],
             ]
         sizes = count(network.size(0), "input"), count(network.size(network.depth), "output")
@@ -72,6 +75,10 @@ class WholeProperty:
             [note(text) for text in network.notes],
             sections,
             note(f"and {count(len(regions) - 8, 'more box', 'more boxes')}") if len(regions) > 8 else None,
+            h.div(".buttons")[
+                h.button(on_click("edit_property"))["Change it…" if len(regions) == 1 else "Make another…"],
+                h.button(data_local="download", data_what="property")["Save as VNN-LIB"],
+            ],
         ]
 
 

@@ -26,19 +26,31 @@ _KEYS = (
     ("A", "Apply the previewed fix"),
     ("U  Ctrl+Z", "Undo"),
     ("Shift+U  Ctrl+Shift+Z", "Redo"),
+    ("O", "Open files"),
+    ("Ctrl+S", "Save the trace"),
     ("T", "Switch between light and dark"),
     ("?", "Show this help"),
 )
 _TERMS = (
-    ("abstraction", "A zonotope that holds every value a layer can take, and usually some that it cannot."),
+    ("zonotope", "A box that has been stretched, turned and swept along further directions."),
+    (
+        "abstraction a₂",
+        "A zonotope that holds every value layer 2 can take, and usually some that it cannot.",
+    ),
+    ("x₁,₀", "Neuron 0 of layer 1. x₀ is an input and y₀ an output."),
+    ("Pre, ¬Post", "The input box, and the outputs that would violate the property."),
+    ("transformer", "The step between two abstractions. Click one in the graph to see what it is."),
     ("margin", "How far the outputs are from a violation. The property holds where it is above 0."),
     ("bound", "A number that the margin is proved never to go below. Above 0, it is a proof."),
     ("witness", "A point of an abstraction that the rest of the network takes to a violation."),
     ("critical abstraction", "The first one with a witness. The step that made it is the root cause."),
+    ("unsafe", "Said of an abstraction that has a witness. Only in a₀ is that a real counterexample."),
     ("likely safe", "A search found no witness. That is evidence, and not a proof."),
     ("undecided neuron", "One whose range spans 0, so that its ReLU becomes a parallelogram."),
     ("fix", "A split of a neuron at 0, or a bisection of an input. It divides a sub-problem into branches."),
     ("influence", "The largest effect that a neuron can have on the margin: its interval gradient."),
+    ("surgeon", "Splits the k most influential neurons at the root cause, or β ReLU layers before it."),
+    ("gradient, random", "Bisect the input with the largest width × influence, or any input."),
 )
 
 
@@ -114,7 +126,10 @@ def frame() -> str:
         h.meta(name="viewport", content="width=device-width, initial-scale=1"),
         h.title["zonoscope"],
         h.link(rel="icon", href="static/icon.svg"),
-        [h.link(rel="stylesheet", href=f"static/{sheet}.css") for sheet in ("theme", "layout", "views")],
+        [
+            h.link(rel="stylesheet", href=f"static/{sheet}.css")
+            for sheet in ("theme", "layout", "views", "intake")
+        ],
         h.script(src="static/theme.js"),
         h.script(src="bokeh/js/bokeh.min.js", defer=True),
         h.script(src="static/main.js", type="module"),
@@ -124,12 +139,17 @@ def frame() -> str:
             h.span(".brand")[h.img(src="static/icon.svg", alt=""), "zonoscope"],
             h.div("#title"),
             h.button(on_click("show_samples"))["Samples…"],
+            h.button(on_click("show_open"), title="Open your own files, or drop them on the page (O)")[
+                "Open…"
+            ],
+            h.button(data_local="download", data_what="trace", title="Save the trace (Ctrl+S)")["Save"],
             h.button(".quiet", data_local="help", title="Help (?)", aria_label="Help")["?"],
             h.button(".quiet", data_local="theme", title="Light or dark (T)", aria_label="Light or dark")[
                 "◐"
             ],
         ],
         h.div(".bar")[h.div("#verdict", role="status"), h.div("#activity"), h.div("#controls")],
+        h.div("#offer.bar"),
         h.main[
             _left(),
             _centre(),
@@ -137,7 +157,8 @@ def frame() -> str:
         ],
         h.dialog("#dialog"),
         _help(),
-        h.div("#notice", role="alert", popover="auto"),
+        h.input("#chooser", type="file", multiple=True, hidden=True),
+        h.div("#notice", role="alert", popover="manual"),
         h.div("#offline", hidden=True)["The connection to zonoscope is lost. Trying again…"],
     ]
     return str(h.html(lang="en")[head, body])

@@ -9,12 +9,13 @@ from ...engine.debugging.stage import Verdict
 from ...views.claim import claim
 from ...views.images import data_url
 from ...views.markup import number_field, on_change, on_click
-from ...views.numbers import count
+from ...views.numbers import count, pixel_amount
 from ...views.scene import Scene
-from ..workbench.bench import RUNNING, Workbench
+from ..workbench.bench import Workbench
 from ..workbench.gather import Job
 from ..workbench.history import Moment
 from ..workbench.view import View
+from ..workbench.worker import RUNNING
 
 _VERDICTS = {Verdict.UNSAT: "✓ Verified", Verdict.SAT: "✕ Counterexample", Verdict.UNKNOWN: "Not proved yet"}
 _STRATEGY_HINTS = {
@@ -26,17 +27,22 @@ _STRATEGY_HINTS = {
 
 
 def title(view: View) -> h.Node:
-    problem = view.moment.trace.problem
-    image, box = view.names.image, problem.property.regions[0]
-    centre = image.pixels((box.lower / 2 + box.upper / 2).numpy()) if image else None
+    problem, names = view.moment.trace.problem, view.names
+    radius = (
+        h.input(on_change("set_radius"), value=pixel_amount(names.form.radius), size=7)
+        if names.form
+        else None
+    )
+    picture = data_url(names.image.pixels(names.centre)) if names.image else None
     return [
-        None
-        if centre is None
-        else h.img(on_click("show_detail", "input"), src=data_url(centre), alt="The input"),
+        h.img(on_click("show_detail", "input"), src=picture, alt="The input") if picture else None,
         h.b(title=problem.name)[problem.name],
-        h.button(".link", on_click("show_property"), title="Show the whole property")[
-            claim(view.names, problem.property)
+        h.button(".link", on_click("show_property"), title="Show the whole property, or change it")[
+            claim(names, problem.property)
         ],
+        h.label(title="Changing it opens a new problem. Undo returns to this one.")["radius", radius]
+        if radius
+        else None,
     ]
 
 
@@ -44,7 +50,13 @@ def verdict(scene: Scene) -> h.Node:
     stage = scene.stage
     facts = [f"proved ≥ {scene.margin(stage.bound)}"] * math.isfinite(stage.bound)
     facts += [f"smallest seen {scene.margin(stage.seen)}"] * math.isfinite(stage.seen)
-    pill = h.span(class_=["pill", stage.verdict.value])[_VERDICTS[stage.verdict]]
+    pill: h.Node = h.span(class_=["pill", stage.verdict.value])[_VERDICTS[stage.verdict]]
+    if scene.unchecked:
+        hint = "The bounds are the file's own claims until Check has proved them again"
+        pill = [
+            h.span(".pill.unchecked", title=hint)[f"{_VERDICTS[stage.verdict].lstrip('✓✕ ')}, unchecked"],
+            h.button(on_click("check"), title=hint)["Check"],
+        ]
     elsewhere = stage.refutation and stage.refutation.node != scene.node
     return [
         pill,
@@ -59,6 +71,8 @@ def activity(bench: Workbench, view: View, jobs: list[Job]) -> h.Node:
     label = bench.worker.activity
     if label == RUNNING:
         label = f"Running: {count(view.stage.fixes, 'fix', 'fixes')}, {len(view.stage.open_nodes):,} open"
+    if label and bench.progress:
+        label = f"{label}: {bench.progress}"
     label = label or (jobs[0].label if jobs else None)
     return [h.span(".spinner"), f"{label}…"] if label else None
 

@@ -24,6 +24,7 @@ export function connect({ onOpen, onNews, onClose }) {
       sessionStorage.setItem("zonoscope-tab", news.tab);
       acknowledgeAfterPaint(socket);
       onNews(news);
+      document.body.dataset.handled = !news.ordered && news.handled >= sent;
       document.body.dataset.busy = news.busy || news.handled < sent;
     };
   }
@@ -32,6 +33,7 @@ export function connect({ onOpen, onNews, onClose }) {
   return function send(...request) {
     if (socket.readyState !== WebSocket.OPEN) return;
     sent += 1;
+    document.body.dataset.handled = false;
     document.body.dataset.busy = true;
     socket.send(JSON.stringify(request));
   };

@@ -15,13 +15,14 @@ const PLAIN = {
   C: ["next_condition", -1],
   j: ["next_candidate", 1],
   k: ["next_candidate", -1],
+  o: ["show_open"],
   r: ["run_or_stop"],
   u: ["undo"],
   U: ["redo"],
   t: "theme",
   "?": "help",
 };
-const WITH_CONTROL = { z: ["undo"], Z: ["redo"], y: ["redo"] };
+const WITH_CONTROL = { z: ["undo"], Z: ["redo"], y: ["redo"], s: "download" };
 
 export function shortcut(event) {
   const typing = event.target.matches("input:not([type=range]), textarea, select");

@@ -4,8 +4,10 @@ import { connect } from "./connection.js";
 import { shortcut } from "./keys.js";
 import { morph } from "./morph.js";
 import { buildPlots, repaintPlots, showPlot } from "./plots.js";
+import { download, upload } from "./transfers.js";
 
 const NOTICE_MS = 7000;
+const TYPING_MS = 350;
 const byId = (id) => document.getElementById(id);
 const dialog = byId("dialog");
 let noticeTimer;
@@ -34,6 +36,11 @@ const send = connect({
 const local = {
   help: () => byId("help").showModal(),
   close: () => document.querySelector("dialog[open]").close(),
+  browse: () => byId("chooser").click(),
+  async download(button) {
+    await new Promise(whenAtRest); // What was just typed into the form must have arrived.
+    download(button?.dataset.what ?? "trace").catch(complain);
+  },
   theme() {
     const root = document.documentElement;
     root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
@@ -42,8 +49,31 @@ const local = {
   },
 };
 
+function whenAtRest(resolve) {
+  if (!dialog.open || document.body.dataset.handled === "true") resolve();
+  else setTimeout(whenAtRest, 50, resolve);
+}
+
+function complain(error) {
+  showNotice({ text: error.message, error: true });
+}
+
+async function takeFiles(files) {
+  if (!files.length) return;
+  try {
+    for (const file of files) {
+      await upload(file, (share) => showNotice({ text: `Reading ${file.name}: ${Math.round(100 * share)}%` }));
+    }
+    showNotice(null);
+    send("take_files", ...files.map((file) => file.name));
+  } catch (error) {
+    complain(error);
+  }
+}
+
 function reportSize() {
   send("resize", byId("graph").offsetWidth, byId("graph").offsetHeight);
+  document.querySelector("#tree .selected")?.scrollIntoView({ block: "nearest" });
 }
 
 // Scrolls a newly selected row into view. A list that a person has scrolled is otherwise left alone.
@@ -54,7 +84,7 @@ function reveal(region) {
   requestAnimationFrame(() => selected?.scrollIntoView({ block: "nearest", inline: "nearest" }));
 }
 
-// An error stays until it is dismissed. An open dialog covers the page, so the notice moves into the top layer.
+// An error stays until the next click or Esc. An open dialog covers the page, so the notice is in the top layer.
 function showNotice(notice) {
   const element = byId("notice");
   clearTimeout(noticeTimer);
@@ -63,7 +93,8 @@ function showNotice(notice) {
   element.textContent = notice.text;
   element.className = notice.error ? "error" : "";
   element.showPopover();
-  if (!notice.error) noticeTimer = setTimeout(() => element.hidePopover(), NOTICE_MS);
+  if (notice.error) for (const field of document.querySelectorAll("input[data-change]")) field.value = field.defaultValue;
+  else noticeTimer = setTimeout(() => element.hidePopover(), NOTICE_MS);
 }
 
 document.addEventListener("click", (event) => {
@@ -87,22 +118,50 @@ function outside({ target, clientX, clientY }) {
 // A slider reports as it moves, and any other field when it is done. Then the keys go back to the page.
 for (const kind of ["input", "change"]) {
   document.addEventListener(kind, ({ target }) => {
-    if (!target.dataset.change || (kind === "input") !== (target.type === "range")) return;
-    send(...JSON.parse(target.dataset.change), target.value);
+    const source = target.closest("[data-change]");
+    if (!source || (kind === "input") !== (target.type === "range")) return;
+    send(...JSON.parse(source.dataset.change), source === target ? target.value : fieldsOf(source));
     if (target.matches("select:not(dialog *)") && pointed) target.blur();
   });
 }
 
+// A form is also sent when typing pauses, so that its summary follows and nothing typed is lost.
+let typingTimer;
+document.addEventListener("input", ({ target }) => {
+  clearTimeout(typingTimer);
+  const form = target.closest("form[data-change]");
+  if (form) typingTimer = setTimeout(() => form.isConnected && send(...JSON.parse(form.dataset.change), fieldsOf(form)), TYPING_MS);
+});
+
+function fieldsOf(form) {
+  return Object.fromEntries(new FormData(form));
+}
+
+byId("chooser").addEventListener("change", ({ target }) => {
+  takeFiles([...target.files]);
+  target.value = "";
+});
+document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  if (event.dataTransfer.files.length) event.preventDefault();
+  takeFiles([...event.dataTransfer.files]);
+});
+
 let pointed = false;
-document.addEventListener("pointerdown", () => (pointed = true));
+document.addEventListener("pointerdown", ({ target }) => {
+  pointed = true;
+  if (target.id !== "notice") showNotice(null);
+});
 
 document.addEventListener("submit", (event) => {
   event.preventDefault();
-  send(...JSON.parse(event.target.dataset.submit), Object.fromEntries(new FormData(event.target)));
+  clearTimeout(typingTimer);
+  send(...JSON.parse(event.target.dataset.submit), fieldsOf(event.target));
 });
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Tab") pointed = false;
+  if (event.key.startsWith("Arrow") || event.key === "Escape") showNotice(null);
   if (["Enter", " "].includes(event.key) && event.target.matches("[role=button]")) {
     event.preventDefault();
     return event.target.dispatchEvent(new MouseEvent("click", { bubbles: true }));

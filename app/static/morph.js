@@ -20,9 +20,11 @@ function morphChildren(old, fresh) {
 }
 
 function morphElement(old, fresh) {
+  // The server echoes a form's text a moment late, which must not undo what has been typed since.
+  if (old === document.activeElement && old.matches("form :is(input, textarea)") && old.name === fresh.name) return;
   const value = fresh.value;
   for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   morphChildren(old, fresh);
-  if (old.matches("select, textarea, input:not([type=file], :active)")) old.value = value;
+  if (old.matches("select, textarea, input:not(:active)")) old.value = value;
 }

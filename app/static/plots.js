@@ -45,7 +45,8 @@ function colours() {
 
 function paint({ figure, drawing }, colour) {
   for (const [kind, data] of Object.entries(drawing.sources)) {
-    figure.document.get_model_by_name(`${figure.name}.${kind}`).data = { ...data, color: data.color.map(colour) };
+    const inks = ["color", "halo"].filter((name) => name in data).map((name) => [name, data[name].map(colour)]);
+    figure.document.get_model_by_name(`${figure.name}.${kind}`).data = { ...data, ...Object.fromEntries(inks) };
   }
 }
 

@@ -10,6 +10,7 @@ from tornado.web import Application, ErrorHandler, RequestHandler, StaticFileHan
 from ..page.frame import frame
 from .connection import Connection
 from .tabs import Tabs
+from .transfers import DownloadHandler, UploadHandler
 
 _STATIC = Path(__file__).resolve().parents[1] / "static"
 _OWN_NAMES = {"localhost", "127.0.0.1", "[::1]"}
@@ -37,6 +38,8 @@ class Site(Application):
         routes: list[Any] = [
             (r"/", _Page),
             (r"/socket", Connection, {"tabs": tabs}),
+            (r"/upload", UploadHandler, {"tabs": tabs}),
+            (r"/download/(\w+)", DownloadHandler, {"tabs": tabs}),
             (r"/static/(.*)", _Static, {"path": str(_STATIC)}),
             (r"/bokeh/(js/bokeh\.min\.js)", _Static, {"path": str(bokeh_settings.bokehjs_path())}),
         ]

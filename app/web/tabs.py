@@ -5,9 +5,9 @@ from asyncio import TimerHandle, get_running_loop
 from dataclasses import replace
 
 from ...engine.debugging.options import Tactic
+from ..recovery import Recovery
 from ..tab import Tab
-from ..workbench.bench import RUNNING
-from ..workbench.history import Moment
+from ..workbench.history import Moment, new_work
 
 _GRACE = 15 * 60
 """Seconds for which a tab without a connection is kept."""
@@ -16,6 +16,7 @@ _GRACE = 15 * 60
 class Tabs:
     def __init__(self, opening: Moment, tactic: Tactic) -> None:
         self._opening, self._tactic = opening, tactic
+        self._recovery = Recovery()
         self._tabs: dict[str, Tab] = {}
         self._expiries: dict[str, TimerHandle] = {}
 
@@ -31,14 +32,19 @@ class Tabs:
         moment, tactic = (
             (twin.bench.view.moment, twin.bench.view.tactic) if twin else (self._opening, self._tactic)
         )
+        moment = replace(moment, trace=moment.trace.prefix(moment.length), work=new_work())
+        in_use = {
+            tab.bench.view.moment.work for other, tab in self._tabs.items() if other not in self._expiries
+        }
+        offers = (kept for kept in self._recovery.kept() if kept.offer and kept.work not in in_use)
         key = secrets.token_urlsafe(16)
-        self._tabs[key] = Tab(replace(moment, trace=moment.trace.prefix(moment.length)), tactic)
+        self._tabs[key] = Tab(moment, tactic, self._recovery, None if twin else next(offers, None))
         return key, self._tabs[key]
 
     def disconnect(self, key: str) -> None:
         if tab := self._tabs.get(key):
             tab.changed = lambda: None
-            tab.bench.worker.stop(RUNNING)
+            tab.bench.worker.stop_run()
             self._expiries[key] = get_running_loop().call_later(_GRACE, self._drop, key)
 
     def _drop(self, key: str) -> None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.checkpoint import Checkpoint
+from ...engine.debugging.check import check
 from ...engine.debugging.fixes import Fix
 from ...engine.debugging.options import Tactic
 from ...engine.debugging.refine import Stuck, apply, choose, examine_roots, refine
@@ -19,9 +20,8 @@ from ...engine.debugging.trace import Author, Trace
 from ...views.numbers import count
 from .history import History, Mark, Moment
 from .view import View
-from .worker import Order, Worker
+from .worker import RUNNING, Order, Worker
 
-RUNNING = "Running"
 _REDRAW_SHARE = 0.3
 """The most of a run's time that goes into drawing the nodes that it passes."""
 
@@ -37,10 +37,13 @@ class Workbench:
         """`changed` is called, from any thread, whenever there is something new to show."""
         self.view, self.history = View.of(moment, tactic), History()
         self.notice: Notice | None = None
+        self.progress: str | None = None
         self._changed, self._lock = changed, threading.Lock()
         self._stuck: dict[int, Obstacle] = {}
         """The open nodes that the present strategy has given up on."""
         self.worker = Worker(lambda: self.view, changed, lambda text: self.tell(text, error=True))
+
+    def start(self) -> None:
         self._order(self._examine, "Bounding")
         self.worker.start()
 
@@ -80,7 +83,7 @@ class Workbench:
         self._stuck = {}
         self.update(change)
         if running:
-            self.worker.stop(RUNNING)
+            self.worker.stop_run()
             self.run()
 
     def step(self) -> None:
@@ -100,6 +103,27 @@ class Workbench:
 
     def run(self) -> None:
         self._order(self._run, RUNNING)
+
+    def check(self) -> None:
+        """Prove again what an opened file records, and go on from the recomputed bounds."""
+
+        def run(checkpoint: Checkpoint) -> None:
+            before = self._mark()
+            moment = before.moment
+
+            def progress(fresh: Trace) -> None:
+                self.progress = f"fix {fresh.fixes:,} of {moment.length:,}"
+                self._changed()
+
+            try:
+                checked = check(moment.trace.prefix(moment.length), checkpoint, progress)
+            finally:
+                self.progress = None
+            self.history.record(before)
+            self._show(replace(moment.extended(checked.trace), unchecked=False, changed=moment.changed))
+            self.tell(f"Checked: {checked.reason}.", error=not checked.stood)
+
+        self._navigate(run, "Checking")
 
     def fix(self, node: int, condition: int, fix: Fix) -> None:
         """Make a person's fix. If the node has been divided, the trace goes back to just before that."""
@@ -138,7 +162,7 @@ class Workbench:
 
     def _navigate(self, run: Callable[[Checkpoint], None], label: str | None = None) -> None:
         """Taking the controls ends a run."""
-        self.worker.stop(RUNNING)
+        self.worker.stop_run()
         self._order(run, label)
 
     def _mark(self) -> Mark:

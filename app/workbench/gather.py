@@ -17,6 +17,7 @@ from ...engine.debugging.refine import preview
 from ...engine.debugging.strategies import Candidate, Case, Obstacle, rank
 from ...engine.domain.abstractions import Abstractions
 from ...engine.domain.bounds import Bound, blame
+from ...engine.domain.subproblem import SubProblem
 from ...engine.errors import InputError
 from ...engine.model.network import Neuron
 from ...engine.projection.axes import Axes, Kind, suggest
@@ -28,6 +29,7 @@ from .view import View
 T = TypeVar("T")
 
 _LISTED, _LISTED_ELSEWHERE = 4, 2
+_BOXES_ATTACKED = 30
 
 
 class Urgency(IntEnum):
@@ -68,6 +70,7 @@ class _Gathering:
         self.scene = Scene(
             view.names, stage, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
         )
+        self.scene.unchecked = view.moment.unchecked
         self.scene.step, self.scene.unfolded = self.selection.step, self.selection.unfolded
 
     def _fetch(
@@ -99,9 +102,12 @@ class _Gathering:
             return
         self._diagnose()
         self._rank(scene.state)
-        scene.layer, scene.neuron = self._layer(), self._neuron(scene.state, scene.bound)
+        scene.layer = self._layer()
+        scene.neuron = self._neuron(scene.state, scene.bound)
         self._pictures()
         self._previews()
+        for region in range(min(scene.stage.trace.examined, _BOXES_ATTACKED)):
+            self._attack_box(region)
 
     def _diagnose(self) -> None:
         """Whatever real inputs the searches meet go into the trace."""
@@ -126,6 +132,14 @@ class _Gathering:
             )
             if scene.diagnosis and scene.diagnosis.probes:
                 trace.observe(scene.node, scene.diagnosis.probes[0].margin, scene.diagnosis.counterexample)
+
+    def _attack_box(self, region: int) -> None:
+        root = SubProblem(region)
+        if region != self.scene.sub.region and (
+            sighting := self._fetch(("box", region), Urgency.EXTRA, "Attacking", lambda a: a.attack(root))
+        ):
+            self.scene.seen_elsewhere[region] = sighting.margins
+            self.scene.stage.trace.observe(region, float(sighting.margins.min()), sighting.counterexample)
 
     def _rank(self, state: Abstractions) -> None:
         scene, neuron = self.scene, self.selection.neuron

@@ -1,13 +1,18 @@
 """Where a person is in a trace, and the moments that undo and redo return to."""
 
+import uuid
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import Decision, Trace
 
 _MOST_UNDOS = 500
+
+
+def new_work() -> str:
+    return uuid.uuid4().hex
 
 
 class SampleChoice(NamedTuple):
@@ -27,6 +32,12 @@ class Moment:
     length: int
     cursor: int
     sample: SampleChoice | None = None
+    work: str = field(default_factory=new_work)
+    """Names the work on this problem in this tab, for recovery."""
+    changed: bool = False
+    """Whether a person has added anything that only exists here."""
+    unchecked: bool = False
+    """Whether the bounds came from a file, and have not been proved again."""
     diverged: bool = False
     """Whether the strategy was changed behind the end, so that Step decides afresh and does not replay."""
 
@@ -47,7 +58,9 @@ class Moment:
         return self.trace if self.trace.fixes == self.cursor else self.trace.prefix(self.cursor)
 
     def extended(self, draft: Trace) -> "Moment":
-        return replace(self, trace=draft, length=draft.fixes, cursor=draft.fixes, diverged=False)
+        return replace(
+            self, trace=draft, length=draft.fixes, cursor=draft.fixes, diverged=False, changed=True
+        )
 
 
 class Mark(NamedTuple):

@@ -48,7 +48,9 @@ class View:
     def of(moment: Moment, tactic: Tactic, node: int | None = None) -> "View":
         problem, stage = moment.trace.problem, moment.stage()
         selection = Selection(most_urgent(stage, 0) if node is None else node)
-        return View(moment, stage, Analyst(problem, moment.trace.search), Names(problem), tactic, selection)
+        return View(
+            moment, stage, Analyst(problem, moment.trace.search), Names.of(problem), tactic, selection
+        )
 
     def choosing(self, selection: Selection) -> "View":
         return replace(self, selection=selection)
@@ -81,7 +83,8 @@ class View:
         if node is None and moment.upcoming and not stage.refutation:
             node = moment.upcoming.node
         elif node is None:
-            node = most_urgent(stage, moment.trace.size(moment.cursor - 1) if moment.cursor else 0)
+            newest = moment.trace.decision(moment.cursor - 1).children if moment.cursor else [0]
+            node = most_urgent(stage, min(newest, key=moment.trace.bound.__getitem__))
         # Node numbers may mean other nodes in another moment, so the move starts from the old node's root.
         root = self.stage.trace.subproblem(old.node).region
         condition = old.condition if node != root or old.node == root else None

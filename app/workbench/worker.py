@@ -11,6 +11,7 @@ from ...engine.errors import InputError, Interrupted
 from .gather import Job, Urgency, gather
 from .view import View
 
+RUNNING = "Running"
 _LOG = logging.getLogger(__name__)
 
 
@@ -58,12 +59,14 @@ class Worker:
             self._poked = True
             self._wake.notify_all()
 
-    def stop(self, label: str | None = None) -> None:
-        """Abandon the long orders, or those with one label. What they have finished is kept."""
+    def stop(self) -> None:
+        """Abandon the long orders. What they have finished is kept."""
         with self._wake:
-            self._abandoned.update(
-                order for order in self._orders if order.label and label in (None, order.label)
-            )
+            self._abandoned.update(order for order in self._orders if order.label)
+
+    def stop_run(self) -> None:
+        with self._wake:
+            self._abandoned.update(order for order in self._orders if order.label == RUNNING)
 
     def close(self, wait: float = 0) -> None:
         self._closed = True

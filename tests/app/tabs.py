@@ -2,8 +2,11 @@
 
 import html
 import re
+import tempfile
 import time
+from pathlib import Path
 
+from zonoscope.app.recovery import Recovery
 from zonoscope.app.requests import handle
 from zonoscope.app.tab import Tab
 from zonoscope.app.workbench.history import Moment
@@ -12,14 +15,23 @@ from zonoscope.engine.debugging.trace import Trace
 
 
 class Driver:
-    def __init__(self, problem, search=None, tactic=None, tab=None):
-        self.tab = tab or Tab(Moment.at_end(Trace(problem, search)), tactic or Tactic())
+    def __init__(self, problem, search=None, tactic=None, home=None):
+        self._home = tempfile.TemporaryDirectory()
+        recovery = Recovery(home or Path(self._home.name))
+        self.tab = Tab(Moment.at_end(Trace(problem, search)), tactic or Tactic(), recovery)
         self.html, self.plots, self.notices = {}, {}, []
         self.settle()
 
     def __call__(self, name, *arguments):
         handle(self.tab, name, arguments)
         return self.settle()
+
+    def drop(self, *files):
+        """Paths, or pairs of a name and its bytes."""
+        pairs = [(file.name, file.read_bytes()) if isinstance(file, Path) else file for file in files]
+        for name, data in pairs:
+            self.tab.uploads.admit(name, len(data)).write_bytes(data)
+        return self("take_files", *(name for name, _ in pairs))
 
     def look(self):
         """Take in the news, and say whether more is coming."""
@@ -49,3 +61,4 @@ class Driver:
 
     def __exit__(self, *_):
         self.tab.close(wait=10)
+        self._home.cleanup()

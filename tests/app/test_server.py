@@ -52,3 +52,13 @@ def test_a_port_in_use_is_bad_input():
         finished = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=100, check=False)
     assert finished.returncode == 2
     assert f"port {port} cannot be used" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("method", "path"), [("PUT", "/upload?name=x&tab=guess"), ("GET", "/download/trace")]
+)
+def test_files_move_only_with_a_tabs_key(app, method, path):
+    connection = HTTPConnection("127.0.0.1", app.port, timeout=30)
+    connection.request(method, path)
+    assert connection.getresponse().status == 403
+    connection.close()

@@ -41,6 +41,7 @@ def test_a_candidate_is_previewed_without_being_applied_and_then_applied_by_hand
     expect(page.locator("#tree-heading")).to_contain_text("1 open")
     click(page, "Split it")
     expect(page.locator("#tree-heading")).to_contain_text("2 open")
+    expect(page.locator("#detail-heading")).to_contain_text("The ReLU on x₁,₀")
     page.locator("#tree li", has_text="root").click()
     expect(page.locator("#decision")).to_contain_text("made by hand")
     click(page, "Run")

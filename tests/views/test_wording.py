@@ -47,6 +47,6 @@ def test_a_condition_is_restated_as_what_must_hold(unsafe, words, margin):
 def test_whole_properties():
     worked, digit = worked_example(), find_sample("mnist-3x10").problem(4, 0.02)
     assert claim(Names(worked), worked.property) == "y₀ > y₁, for every x in [−1, 1]²"
-    assert claim(Names(digit), digit.property).startswith(
+    assert claim(Names.of(digit), digit.property).startswith(
         "class 4 wins, for every image with each pixel within ±0.02"
     )

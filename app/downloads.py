@@ -1,0 +1,49 @@
+"""The files that a page can save."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..engine.debugging.options import Options
+from ..engine.errors import InputError
+from ..engine.formats.vnnlib import write_vnnlib
+from ..engine.model.problem import Problem
+from ..engine.traces import SUFFIX, trace_bytes
+from .tab import Tab
+
+
+class Download(NamedTuple):
+    name: str
+    data: bytes
+
+
+def _file_name(title: str, suffix: str) -> str:
+    return (re.sub(r"[^\w.]+", "-", title).strip("-.")[:100] or "zonoscope") + suffix
+
+
+def _trace(tab: Tab) -> Download:
+    """The whole trace, wherever the cursor is."""
+    view = tab.bench.view
+    trace = view.moment.trace.prefix(view.moment.length)
+    data = trace_bytes(trace, Options(view.tactic, trace.search))
+    tab.recovery.withdraw(view.moment.work)
+    return Download(_file_name(trace.problem.name, SUFFIX), data)
+
+
+def _vnnlib(problem: Problem) -> Download:
+    statement = problem.property.statement
+    text = statement.text if statement else write_vnnlib(problem.property)
+    return Download(_file_name(problem.name, ".vnnlib"), text.encode("utf-8", "replace"))
+
+
+def _draft(tab: Tab) -> Download:
+    if tab.draft is None:
+        raise InputError("no property is being made")
+    return _vnnlib(tab.draft.problem(tab.uploads))
+
+
+DOWNLOADS: dict[str, Callable[[Tab], Download]] = {
+    "trace": _trace,
+    "property": lambda tab: _vnnlib(tab.bench.view.moment.trace.problem),
+    "draft": _draft,
+}

@@ -1,0 +1,90 @@
+"""The files that a tab has been given, in one temporary folder, where a model finds its side file."""
+
+import gzip
+import re
+import shutil
+import tempfile
+import zlib
+from enum import Enum, auto
+from pathlib import Path
+
+from ...engine.errors import InputError
+from ...engine.formats.files import MAX_FILE_BYTES
+from ...engine.formats.recognition import Kind, recognise
+from ...engine.forms.centres import IMAGE_SUFFIXES
+from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, is_trace
+
+MAX_FOLDER_BYTES = 4 * MAX_FILE_BYTES
+_HEAD_BYTES = 1 << 16
+_UNFIT = re.compile(r'[\x00-\x1f/\\:*?"<>|]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
+
+
+class Role(Enum):
+    TRACE = auto()
+    NETWORK = auto()
+    PROPERTY = auto()
+    EXAMPLES = auto()
+    OTHER = auto()
+    """Perhaps a model's side file."""
+
+
+_SUFFIXES = {
+    SUFFIX: Role.TRACE,
+    ".onnx": Role.NETWORK,
+    ".nnet": Role.NETWORK,
+    ".vnnlib": Role.PROPERTY,
+    **dict.fromkeys((*IMAGE_SUFFIXES, ".npy", ".csv", ".tsv"), Role.EXAMPLES),
+    **dict.fromkeys((".data", ".onnx_data", ".weight", ".bias"), Role.OTHER),
+}
+_KINDS = {Kind.ONNX: Role.NETWORK, Kind.NNET: Role.NETWORK, Kind.VNNLIB: Role.PROPERTY}
+
+
+class Uploads:
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+
+    def path(self, name: str) -> Path:
+        """Where the file of that name is kept. Whatever the name holds, that is inside the folder."""
+        self._folder = self._folder or Path(tempfile.mkdtemp(prefix="zonoscope-"))
+        return self._folder / (_UNFIT.sub("_", name.encode("utf-8")[-200:].decode("utf-8", "ignore")) or "_")
+
+    def admit(self, name: str, size: int) -> Path:
+        """The path for a file of that size, if it is within the limits."""
+        path = self.path(name)
+        limit = MAX_TRACE_BYTES if name.lower().endswith(SUFFIX) else MAX_FILE_BYTES
+        if size > limit:
+            raise InputError(f"{name}: the file is too large: {size:,} bytes, and the limit is {limit:,}")
+        if (
+            size + sum(other.stat().st_size for other in path.parent.iterdir() if other != path)
+            > MAX_FOLDER_BYTES
+        ):
+            raise InputError(f"{name}: this tab's files would pass {MAX_FOLDER_BYTES:,} bytes; use a new tab")
+        return path
+
+    def role(self, name: str) -> Role:
+        """What a file is for. Raises InputError, with advice, for a known kind that cannot be used."""
+        head, suffix = self._head(name), Path(name.lower().removesuffix(".gz")).suffix
+        if is_trace(head):
+            return Role.TRACE
+        named, kind = _SUFFIXES.get(suffix), recognise(head, name)
+        if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE):
+            return named
+        if kind is not Kind.UNKNOWN and kind not in _KINDS:
+            raise InputError(f"{name}: this is {kind.value}")
+        return _KINDS.get(kind, Role.EXAMPLES if suffix == ".txt" else Role.OTHER)
+
+    def _head(self, name: str) -> bytes:
+        try:
+            with self.path(name).open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+        except OSError:
+            raise InputError(f"{name}: the file did not arrive; drop it again") from None
+        try:
+            with gzip.open(self.path(name)) as unpacked:
+                return unpacked.read(_HEAD_BYTES)
+        except (OSError, EOFError, zlib.error):
+            return head
+
+    def clear(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)

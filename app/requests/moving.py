@@ -1,0 +1,77 @@
+"""Requests that move through the trace or extend it."""
+
+from dataclasses import replace
+
+from ..fields import whole_number
+from ..tab import Tab
+from .registry import request
+
+
+@request
+def step(tab: Tab) -> None:
+    tab.bench.step()
+
+
+@request
+def back(tab: Tab) -> None:
+    tab.bench.back()
+
+
+@request
+def scrub(tab: Tab, cursor: object) -> None:
+    tab.bench.scrub(
+        tab.bench.view.moment.length if cursor == "end" else whole_number(cursor, "the fix", 0, 2**31)
+    )
+
+
+@request
+def run(tab: Tab) -> None:
+    tab.bench.run()
+
+
+@request
+def stop(tab: Tab) -> None:
+    tab.bench.worker.stop()
+
+
+@request
+def run_or_stop(tab: Tab) -> None:
+    (stop if tab.bench.worker.activity else run)(tab)
+
+
+@request
+def undo(tab: Tab) -> None:
+    tab.bench.undo()
+
+
+@request
+def redo(tab: Tab) -> None:
+    tab.bench.redo()
+
+
+@request
+def apply(tab: Tab) -> None:
+    scene = tab.scene()
+    made = scene.stage.decision_at(scene.node)
+    if scene.fix and scene.fixable and not (made and made.fix == scene.fix):
+        tab.bench.fix(scene.node, scene.condition, scene.fix)
+
+
+@request
+def set_strategy(tab: Tab, name: object) -> None:
+    tab.bench.use(replace(tab.bench.view.tactic, strategy=str(name)))
+
+
+@request
+def set_k(tab: Tab, k: object) -> None:
+    tab.bench.use(replace(tab.bench.view.tactic, k=whole_number(k, "k", 0, 99)))
+
+
+@request
+def set_beta(tab: Tab, beta: object) -> None:
+    tab.bench.use(replace(tab.bench.view.tactic, beta=whole_number(beta, "β", 0, 99)))
+
+
+@request
+def check(tab: Tab) -> None:
+    tab.bench.check()

@@ -1,0 +1,33 @@
+// Files in and out. Both go over HTTP, so that their size is no concern of the websocket's.
+
+function address(path, query = {}) {
+  return `${path}?${new URLSearchParams({ tab: sessionStorage.getItem("zonoscope-tab"), ...query })}`;
+}
+
+async function accepted(response) {
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}
+
+// Asks first, so that a file past the limits is refused before any of it is sent.
+export async function upload(file, onProgress) {
+  const { name, size } = file;
+  await accepted(await fetch(address("upload", { name, size }), { method: "PUT", body: "" }));
+  await new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("PUT", address("upload", { name }));
+    request.upload.onprogress = ({ loaded }) => onProgress(loaded / size);
+    request.onload = () => (request.status === 200 ? resolve() : reject(new Error(request.responseText)));
+    request.onerror = () => reject(new Error(`${name} could not be sent. If it is a folder, drop its files.`));
+    request.send(file);
+  });
+}
+
+export async function download(what) {
+  const response = await accepted(await fetch(address(`download/${what}`)));
+  const link = document.createElement("a");
+  link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

@@ -1,0 +1,231 @@
+"""The centre of a robustness property, from an image, a .npy array or a row of a table."""
+
+import io
+import math
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from ..errors import InputError
+from ..formats.files import decode
+from ..formats.tables import Row, read_rows
+from ..model.network import Network
+from ..model.pixels import pixel_positions
+from .robustness import Preparation
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+_MOST_PIXELS = 64_000_000
+_NPY_MAGIC = b"\x93NUMPY"
+_LABEL_HEADER = re.compile(r"label|class|target|digit|^y$", re.IGNORECASE)
+
+
+class Units(StrEnum):
+    """What the numbers in an array or a table are."""
+
+    PIXELS = "pixels"
+    BYTES = "bytes"
+    INPUTS = "inputs"
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`values` [examples, inputs] are in the order of the inputs. `remarks` say what was assumed."""
+
+    values: np.ndarray
+    labels: tuple[int, ...] = ()
+    remarks: tuple[str, ...] = ()
+    photo: bool = False
+    """From an image file, so with shades from 0 to 255 and the channels still to be put in order."""
+
+    @staticmethod
+    def single(pixels: tuple[float, ...]) -> "Examples":
+        return Examples(np.array([pixels]))
+
+    def likely_units(self) -> Units:
+        values = self.values
+        whole = bool((values == values.round()).all())
+        return (
+            Units.BYTES
+            if self.photo or (whole and values.min() >= 0 and 1 < values.max() <= 255)
+            else Units.PIXELS
+        )
+
+    def centre(
+        self, index: int, units: Units, preparation: Preparation, network: Network
+    ) -> tuple[float, ...]:
+        """One example, in pixel units."""
+        values = self.values[index].astype(np.float64)
+        low, high = preparation.pixel_range or (0, 1)
+        usual, wanted = pixel_positions(network), preparation.positions(network)
+        if self.photo and usual is not None and wanted is not None:
+            values[wanted] = values[usual]
+        if self.photo or units is Units.BYTES:
+            values = np.where(values == 255, high, low + values * (high - low) / 255)
+        elif units is Units.INPUTS:
+            values = preparation.pixels(network, values)
+            if (
+                preparation.pixel_range
+            ):  # A black pixel that was normalised in float32 comes back nearly black.
+                values = np.where(
+                    np.abs(values - values.clip(low, high)) < 1e-5 * (high - low),
+                    values.clip(low, high),
+                    values,
+                )
+        return tuple(values.tolist())
+
+
+def read_examples(data: bytes, name: str, network: Network) -> Examples:
+    """Raises InputError unless the file holds one or more inputs of the network. Nothing is unpickled."""
+    if data.startswith(_NPY_MAGIC) or name.lower().endswith(".npy"):
+        examples = _from_array(data, network)
+    elif name.lower().endswith(IMAGE_SUFFIXES):
+        positions = pixel_positions(network)
+        if positions is None:
+            raise InputError(
+                f"this is an image, but the network's input has the shape {list(network.input_shape)}"
+            )
+        examples = read_image(data, positions)
+    else:
+        examples = _from_table(read_rows(decode(data)), network)
+    if not np.isfinite(examples.values).all():
+        raise InputError("it holds NaN or an infinity")
+    return examples
+
+
+def read_image(data: bytes, positions: np.ndarray) -> Examples:
+    """An image, fitted to inputs arranged as `positions` [channels, height, width]."""
+    channels, height, width = positions.shape
+    image, remarks = _decoded(data), []
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image) / 257).round().clip(0, 255).astype(np.uint8))
+    if image.has_transparency_data and image.convert("RGBA").getchannel("A").getextrema()[0] != 255:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        remarks.append("Its transparent parts are taken as white.")
+    shades = np.asarray(image.convert("RGB"))
+    if channels == 1 and (shades != shades[:, :, :1]).any():
+        remarks.append("It is turned grey, as the network takes one channel.")
+    image = image.convert("L" if channels == 1 else "RGB")
+    if image.size != (width, height):
+        remarks.append(f"It is resized from {image.width} × {image.height} to {width} × {height}.")
+        image = image.resize((width, height), Image.Resampling.LANCZOS)
+    values = np.empty(positions.size)
+    values[positions] = np.moveaxis(np.atleast_3d(np.asarray(image)), -1, 0)
+    return Examples(values[None], remarks=tuple(remarks), photo=True)
+
+
+def _decoded(data: bytes) -> Image.Image:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            if image.width * image.height <= _MOST_PIXELS and image.mode != "F":
+                return ImageOps.exif_transpose(image)
+    except UnidentifiedImageError:
+        raise InputError(f"this is not an image of a known format ({', '.join(_FORMATS)})") from None
+    except Exception as error:  # Pillow's decoders raise many kinds.
+        raise InputError(f"the image cannot be read: {error}") from None
+    if image.mode == "F":
+        raise InputError("the image holds floating-point values, whose scale is unknown: save them as .npy")
+    raise InputError(
+        f"the image is too large: {image.width:,} × {image.height:,}, over {_MOST_PIXELS:,} pixels"
+    )
+
+
+def _from_array(data: bytes, network: Network) -> Examples:
+    try:
+        array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # The header is parsed as a Python literal, which fails in many ways.
+        cause = "it holds Python objects, which are never unpickled" if "pickle" in str(error) else error
+        raise InputError(f"this .npy file cannot be read: {cause}") from None
+    size, positions = network.size(0), pixel_positions(network)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"the array holds {array.dtype}, but real numbers were expected")
+    if not array.size or not any(math.prod(array.shape[start:]) == size for start in range(array.ndim + 1)):
+        raise InputError(
+            f"the array has the shape {list(array.shape)}, but the network takes {list(network.input_shape)}"
+        )
+    values = array.reshape(-1, size)
+    if positions is None or len(positions) == 1 or array.ndim < 3:
+        return Examples(values)
+    channels, height, width = positions.shape
+    if array.shape[-3:] not in (positions.shape, (height, width, channels)):
+        raise InputError(
+            f"the array has the shape {list(array.shape)}, but the image is {height} × {width} × 3"
+        )
+    images = array if array.shape[-3:] == positions.shape else np.moveaxis(array, -1, -3)
+    ordered = np.empty_like(values)
+    ordered[:, positions.ravel()] = images.reshape(-1, size)
+    if sum(side > 1 for side in network.input_shape) == 1:
+        return Examples(
+            values, remarks=("The array is flattened as it is, since the network's input is flat.",)
+        )
+    moved = (
+        () if np.array_equal(ordered, values) else ("Its channels are moved to where the network has them.",)
+    )
+    return Examples(ordered, remarks=moved)
+
+
+def _from_table(rows: list[Row], network: Network) -> Examples:
+    """One example a row, with or without a label; or else one example spread over the whole table."""
+    size = network.size(0)
+    first = next((k for k, row in enumerate(rows) if _is_data(row, size)), None)
+    if first is None:
+        raise InputError("the table has no row of numbers")
+    first += first + 1 < len(rows) and _numbers_its_columns(rows[first])
+    header, rows = rows[first - 1].cells if first else (), rows[first:]
+    width = len(rows[0].cells)
+    for row in rows:
+        if len(row.cells) != width:
+            raise InputError(
+                f"line {row.line} has {len(row.cells):,} values, but line {rows[0].line} has {width:,}"
+            )
+    index = int(len(header) == width > size and not header[0])
+    table = np.stack([_numbers(row, index) for row in rows])
+    if table.shape[1] == size + 1:
+        return _labelled(table, header[index:], network.size(network.depth))
+    if table.shape[1] == size or table.size == size:
+        return Examples(table.reshape(-1, size))
+    raise InputError(
+        f"its rows have {table.shape[1]:,} values, but the network takes {size:,} (or one more, for a label)"
+    )
+
+
+def _numbers(row: Row, start: int) -> np.ndarray:
+    """Plain rows are converted at once, since a data set has millions of cells."""
+    if row.decimal_mark == "." and "_" not in "".join(row.cells):
+        with suppress(ValueError):
+            if np.isfinite(values := np.array(row.cells[start:], dtype=np.float64)).all():
+                return values
+    return np.array([row.number(column) for column in range(start, len(row.cells))])
+
+
+def _numbers_its_columns(row: Row) -> bool:
+    """Whether this is a header such as `0,1,2,3` or `label,0,1,2,3`, which pandas writes for unnamed columns."""
+    numbers = [cell for column, cell in enumerate(row.cells) if row.is_number(column)]
+    return len(numbers) > 3 and numbers == list(map(str, range(len(numbers))))
+
+
+def _is_data(row: Row, size: int) -> bool:
+    """A header or a title is mostly words. A row of numbers with a stray word is data, to be refused."""
+    return 2 * sum(row.is_number(column) for column in range(len(row.cells))) > len(row.cells) or (
+        len(row.cells) == size and row.is_number(0)
+    )
+
+
+def _labelled(table: np.ndarray, header: tuple[str, ...], classes: int) -> Examples:
+    last = table.shape[1] - 1
+    named = [k for k, name in enumerate(header[: last + 1]) if _LABEL_HEADER.search(name)]
+    fitting = [k for k in named or (0, last) if np.isin(table[:, k], np.arange(classes)).all()]
+    if not fitting:
+        raise InputError(
+            f"its rows have one value too many, and no label from 0 to {classes - 1} comes first or last"
+        )
+    # A corner pixel that is always 0 would pass for a label too, so a column that varies or is not 0 wins.
+    column = max(fitting, key=lambda k: bool(table[:, k].any()))
+    examples = Examples(np.delete(table, column, axis=1), tuple(table[:, column].astype(int).tolist()))
+    return replace(examples, remarks=(f"Column {column + 1:,} is taken as the label.",))

@@ -1,0 +1,165 @@
+"""Robustness around one input, stated in pixel units.
+
+The form is kept in a comment of the property's VNN-LIB text. So it travels in the saved file and in traces,
+other verifiers ignore it, and the radius stays editable wherever the property is opened again.
+"""
+
+import json
+import math
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..formats.load import pose
+from ..formats.vnnlib import read_vnnlib, write_vnnlib
+from ..model.network import Network
+from ..model.pixels import pixel_positions
+from ..model.problem import Problem
+from ..model.property import Property, class_wins
+
+_MARKER = "zonoscope-robustness-1 "
+_LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """How pixels become the network's inputs: (pixel - mean) / deviation.
+
+    `mean` and `deviation` have one entry, one for each channel in the network's order, or one for each input.
+    """
+
+    mean: tuple[float, ...] = (0.0,)
+    deviation: tuple[float, ...] = (1.0,)
+    pixel_range: tuple[float, float] | None = (0.0, 1.0)
+    """From black to white. No pixel leaves it. None for inputs that have no limits."""
+    bgr: bool = False
+    flat_channels_last: bool = False
+
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, (*self.mean, *self.deviation, *(self.pixel_range or ())))):
+            raise InputError("the mean, the deviation and the pixel range must be finite")
+        if any(deviation <= 0 for deviation in self.deviation):
+            raise InputError(f"a deviation is {min(self.deviation):g}: expected positive numbers")
+        if self.pixel_range is not None and not self.pixel_range[0] < self.pixel_range[1]:
+            low, high = self.pixel_range
+            raise InputError(f"the pixel range is {low:g} to {high:g}: expected the lower end first")
+
+    def positions(self, network: Network) -> np.ndarray | None:
+        """The inputs arranged [channels, height, width], with red first."""
+        positions = pixel_positions(network, self.flat_channels_last)
+        return positions[::-1] if positions is not None and self.bgr else positions
+
+    def normalise(self, network: Network, pixels: np.ndarray) -> np.ndarray:
+        inputs: np.ndarray = (pixels - self._spread(network, "mean")) / self._spread(network, "deviation")
+        return inputs
+
+    def pixels(self, network: Network, inputs: np.ndarray) -> np.ndarray:
+        pixels: np.ndarray = inputs * self._spread(network, "deviation") + self._spread(network, "mean")
+        return pixels
+
+    def _spread(self, network: Network, name: str) -> np.ndarray:
+        """One number for each input."""
+        values, size = np.array(getattr(self, name), dtype=np.float64), network.size(0)
+        positions = pixel_positions(network, self.flat_channels_last)
+        if len(values) in (1, size):
+            return np.broadcast_to(values, size)
+        if positions is None or len(values) != len(positions):
+            each = (
+                f"{size:,} (one for each input)" if positions is None else f"{len(positions)} (one a channel)"
+            )
+            raise InputError(f"the {name} has {len(values):,} numbers: expected 1 or {each}")
+        spread = np.empty(size)
+        spread[positions] = values[:, None, None]
+        return spread
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """Class `label` wins while each pixel stays within `radius` of `centre`, in the inputs' order."""
+
+    centre: tuple[float, ...]
+    radius: float
+    label: int
+    preparation: Preparation = Preparation()
+    class_names: tuple[str, ...] = ()
+
+    def centre_input(self, network: Network) -> np.ndarray:
+        if len(self.centre) != network.size(0):
+            raise InputError(
+                f"the input has {len(self.centre):,} values, but the network takes {network.size(0):,}"
+            )
+        return self.preparation.normalise(network, np.array(self.centre))
+
+    def predicted(self, network: Network) -> int:
+        """The class of the centre. If it is not `label`, the property is false at any radius."""
+        return int(network(torch.from_numpy(self.centre_input(network))[None]).argmax())
+
+    def property(self, network: Network) -> Property:
+        """Without a statement: see `problem`."""
+        classes, centre = network.size(network.depth), np.array(self.centre)
+        self.centre_input(network)
+        if not 0 <= self.radius < math.inf:
+            raise InputError(f"the radius is {self.radius:g}: expected a number that is 0 or more")
+        if self.class_names and len(self.class_names) != classes:
+            raise InputError(
+                f"there are {len(self.class_names):,} class names, but the network has {classes:,} outputs"
+            )
+        if any(not 0 < len(name) <= _LONGEST_NAME for name in self.class_names):
+            raise InputError(f"a class name is empty, or longer than {_LONGEST_NAME} characters")
+        low, high = self.preparation.pixel_range or (-math.inf, math.inf)
+        if not low <= centre.min() <= centre.max() <= high:
+            raise InputError(
+                f"the input's values run from {centre.min():g} to {centre.max():g}, outside the pixel range "
+                f"{low:g} to {high:g}: change the range, or say what units the file is in"
+            )
+        ends = (np.clip(centre + side * self.radius, low, high) for side in (-1, 1))
+        lower, upper = (self.preparation.normalise(network, end) for end in ends)
+        return class_wins(lower, upper, self.label, classes)
+
+    def problem(self, network: Network, name: str) -> Problem:
+        claim = f"Output {self.label} is above every other while each pixel moves by up to {self.radius:g}."
+        comments = [claim, _MARKER + json.dumps(asdict(self), separators=(",", ":"))]
+        return pose(network, read_vnnlib(write_vnnlib(self.property(network), comments)), name)
+
+
+def robustness_of(problem: Problem) -> Robustness | None:
+    """The form behind a problem's property, if it has one that still gives the very same property."""
+    statement, regions = problem.property.statement, problem.property.regions
+    _, found, rest = (statement.text if statement else "").partition(f"; {_MARKER}")
+    if not found or len(regions) != 1:
+        return None
+    try:
+        form = _from_json(json.loads(rest.partition("\n")[0]))
+        with np.errstate(all="ignore"):
+            (made,) = form.property(problem.network).regions
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        return None
+    (region,) = regions
+    same = len(made.conditions) == len(region.conditions) and region.favourite == form.label
+    same = same and all(
+        torch.equal(a.rows, b.rows) for a, b in zip(made.conditions, region.conditions, strict=True)
+    )
+    return (
+        form
+        if same and torch.equal(made.lower, region.lower) and torch.equal(made.upper, region.upper)
+        else None
+    )
+
+
+def _from_json(fields: dict[str, Any]) -> Robustness:
+    given = fields["preparation"]
+    preparation = Preparation(
+        tuple(map(float, given["mean"])),
+        tuple(map(float, given["deviation"])),
+        None,
+        bool(given["bgr"]),
+        bool(given["flat_channels_last"]),
+    )
+    if given["pixel_range"] is not None:
+        low, high = map(float, given["pixel_range"])
+        preparation = replace(preparation, pixel_range=(low, high))
+    centre, names = tuple(map(float, fields["centre"])), tuple(map(str, fields["class_names"]))
+    return Robustness(centre, float(fields["radius"]), int(fields["label"]), preparation, names)
