@@ -12,7 +12,7 @@ from ..model.network import Network
 from .description import Description
 from .plan import Plan
 from .scene import Array
-from .tiles import Status
+from .tiles import Status, Tiles
 
 __all__ = ["Tiling"]
 
@@ -75,6 +75,10 @@ class Tiling:
         """The share of the state space that has each status."""
         sums = np.bincount(self.status, self.volume, len(Status))
         return dict(zip(Status, (sums / sums.sum()).tolist(), strict=True))
+
+    def row(self, tile: int) -> Tiles:
+        """One tile's part of each array."""
+        return Tiles._make(self.column(name)[tile] for name in Tiles._fields)
 
     @property
     def low(self) -> Array:
