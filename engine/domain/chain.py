@@ -2,10 +2,12 @@
 
 A *stage* is one linear operation and the ReLU after it, if there is one. Its outputs are grouped into
 *sites* of equally many channels: a convolution has a site for each pixel, a dense layer is one site, and a
-scaling has one for each neuron. An input neuron reaches a site through one contiguous run of weights. The
-tables list those runs, so a convolution keeps its shared weights and is never expanded into a matrix.
+scaling has one for each neuron. Its inputs that reach the same sites form a *group*, and a *run* joins a
+group to one site. Along a run, an input's weights for the site's channels lie side by side, from the run's
+offset plus the input's own place. So a convolution keeps its shared weights and never becomes a matrix.
 """
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +21,7 @@ from .forms import Array, Indices
 
 Table = NDArray[np.uint32]
 
-_MOST_RUNS = 1 << 24
+_LARGEST_TABLE = 1 << 24
 
 
 class Chain(NamedTuple):
@@ -39,23 +41,30 @@ class Chain(NamedTuple):
     """[neurons]: each neuron's value, before its ReLU, on one typical input. The biases are in here."""
     reference_size: Array
     """[stages + 1]: the largest magnitude in each layer on that input, after its ReLU."""
+    groups: Table
+    places: Table
+    """[neurons], without the last stage's."""
     runs: Table
-    """[neurons + 1]: where each neuron's runs start in `sites` and `offsets`."""
+    """[groups + 1]: the number of each group's first run."""
     sites: Table
     offsets: Table
-    """[runs]: where each run starts in `weights`."""
+    """[runs]"""
     weights: Array
     outputs: Table
     """Which output of the network each neuron of the last stage is."""
 
 
 class _Runs(NamedTuple):
-    """Flat input `sources[k]` reaches site `sites[k]` through row `rows[k]` of `weights` [rows, channels]."""
+    """One stage's tables, for inputs in their flat order. Places and offsets count rows of `weights`."""
 
+    groups: Indices
+    places: Indices
     sources: Indices
+    """[runs]: each run's group."""
     sites: Indices
-    rows: Indices
+    offsets: Indices
     weights: Array
+    """[rows, channels]"""
 
 
 def as_chain(network: Network, typical: Array) -> Chain | None:
@@ -69,35 +78,40 @@ def as_chain(network: Network, typical: Array) -> Chain | None:
     values = [value[0].numpy() for value in network.run([torch.tensor(typical)[None]])]
     order = np.arange(len(typical))
     reference, sizes = [values[0]], [np.abs(values[0]).max()]
-    counts, sites, offsets, facts = [], [], [], []
+    groups, places, sites, offsets, facts = [], [], [], [], []
+    counts: list[Indices] = []
     weights: list[Array] = []
     for operation, tensor, relu in stages:
         runs = _runs(operation, len(order), len(values[tensor]))
         if runs is None:
             return None
         channels = runs.weights.shape[1]
-        sources = np.argsort(order)[runs.sources]
-        by_source = np.argsort(sources, kind="stable")
-        counts.append(np.bincount(sources, minlength=len(order)))
+        by_source = np.argsort(runs.sources, kind="stable")
+        groups.append(runs.groups[order] + sum(map(len, counts)))
+        places.append(runs.places[order] * channels)
+        counts.append(np.bincount(runs.sources, minlength=runs.groups.max() + 1))
         sites.append(runs.sites[by_source])
-        offsets.append(runs.rows[by_source] * channels + sum(map(len, weights)))
+        offsets.append(runs.offsets[by_source] * channels + sum(map(len, weights)))
         weights.append(runs.weights.ravel())
         gain = float(operation.absolute.map(torch.ones(1, len(order), dtype=torch.float64)).max())
         bias = 0.0 if operation.bias is None else float(operation.bias.abs().max())
-        facts.append((channels, relu, gain, bias, np.bincount(runs.sites, minlength=1).max()))
+        terms = np.bincount(runs.sites, np.bincount(runs.groups)[runs.sources], minlength=1).max()
+        facts.append((channels, relu, gain, bias, terms))
         order = np.arange(len(values[tensor])).reshape(channels, -1).T.ravel()
         reference.append(values[tensor][order])
         sizes.append(np.abs(values[tensor + relu]).max())
-    channel_counts, relus, gains, biases, terms = np.array(facts, dtype=np.float64).T.copy()
+    channel_counts, relus, gains, biases, term_counts = np.array(facts, dtype=np.float64).T.copy()
     return Chain(
         first=np.cumsum([0, *map(len, reference)]).astype(np.uint32),
         channels=channel_counts.astype(np.uint32),
         relu=relus.astype(np.bool_),
         gain=gains,
         bias=biases,
-        terms=terms,
+        terms=term_counts,
         reference=np.concatenate(reference),
         reference_size=np.array(sizes),
+        groups=np.concatenate(groups).astype(np.uint32),
+        places=np.concatenate(places).astype(np.uint32),
         runs=np.cumsum(np.concatenate([[0], *counts])).astype(np.uint32),
         sites=np.concatenate(sites).astype(np.uint32),
         offsets=np.concatenate(offsets).astype(np.uint32),
@@ -124,19 +138,18 @@ def _stages(network: Network) -> list[tuple[Linear, int, bool]] | None:
 
 
 def _runs(operation: Linear, inputs: int, outputs: int) -> _Runs | None:
-    each, only = np.arange(outputs), np.zeros(outputs, dtype=np.intp)
+    each, zeros = np.arange(inputs), np.zeros(max(inputs, outputs), dtype=np.intp)
     match operation:
         case Convolution():
             return _convolution_runs(operation)
         case Dense():
-            sources = np.arange(inputs)
-            return _Runs(sources, np.zeros_like(sources), sources, operation.weight.numpy().T)
+            return _Runs(zeros[:inputs], each, zeros[:1], zeros[:1], zeros[:1], operation.weight.numpy().T)
         case Scale():
-            return _Runs(each, each, each, operation.weight.numpy()[:, None])
+            return _Runs(each, zeros, each, each, each, operation.weight.numpy()[:, None])
         case Select():
-            return _Runs(operation.index.numpy(), each, only, np.ones((1, 1)))
+            return _Runs(each, zeros, operation.index.numpy(), np.arange(outputs), zeros, np.ones((1, 1)))
         case Sum():
-            return _Runs(each, each, only, np.ones((1, 1)))
+            return _Runs(each, zeros, each, each, zeros, np.ones((1, 1)))
     return None
 
 
@@ -144,20 +157,23 @@ def _convolution_runs(convolution: Convolution) -> _Runs | None:
     channels, height, width = convolution.input_shape
     filters, rows, columns = convolution.output_shape
     kernel = convolution.weight.numpy()
-    shape = (rows, columns, channels, *kernel.shape[2:])
-    if max(np.prod(shape), filters * np.prod(shape[2:])) > _MOST_RUNS:
+    taps = kernel.shape[2:]
+    if max(rows * columns, filters * channels) * prod(taps) > _LARGEST_TABLE:
         return None
-    weights = np.zeros((*shape[2:], filters))
+    weights = np.zeros((*taps, channels, filters))
     for group, own in enumerate(np.split(np.arange(filters), convolution.groups)):
         read = slice(group * kernel.shape[1], (group + 1) * kernel.shape[1])
-        weights[read, :, :, own] = kernel[own].transpose(1, 2, 3, 0)
-    row, column, channel, down, across = np.indices(shape).reshape(5, -1)
+        weights[:, :, read, own] = kernel[own].transpose(2, 3, 1, 0)
+    row, column, down, across = np.indices((rows, columns, *taps)).reshape(4, -1)
     y = row * convolution.stride[0] + down * convolution.dilation[0] - convolution.padding[0]
     x = column * convolution.stride[1] + across * convolution.dilation[1] - convolution.padding[1]
     inside = (y >= 0) & (y < height) & (x >= 0) & (x < width)
+    channel, pixel = np.indices((channels, height * width)).reshape(2, -1)
     return _Runs(
-        ((channel * height + y) * width + x)[inside],
-        (row * columns + column)[inside],
-        np.ravel_multi_index((channel, down, across), shape[2:])[inside],
-        weights.reshape(-1, filters),
+        groups=pixel,
+        places=channel,
+        sources=(y * width + x)[inside],
+        sites=(row * columns + column)[inside],
+        offsets=((down * taps[1] + across) * channels)[inside],
+        weights=weights.reshape(-1, filters),
     )

@@ -7,7 +7,8 @@ Nothing is dropped or merged, so the result is that of `deepz.abstract` up to ro
 
 Rounding is carried as one number e for a layer: each real execution is within e, in every neuron, of some
 point of the computed zonotope. A linear operation multiplies e by its gain and adds the error of its own
-sums. A ReLU moves no two points further apart, so it adds only the error of its range and its relaxation.
+sums. A ReLU moves no two points further apart, and its range is rounded outward, so it adds only
+the error of its relaxation.
 
 Indices are unsigned, since the test for a negative index would keep the inner loops from being vectorised.
 """
@@ -19,6 +20,7 @@ from numpy import uint64
 from .abstractions import UNDERFLOW
 from .chain import Chain
 from .forms import Array
+from .lanes import add_rows_1, add_rows_4, add_rows_16
 
 _ULP = 2.0**-52
 """A sum of n terms is off by at most half of n times this, of the sum of their magnitudes."""
@@ -46,7 +48,7 @@ def propagate(
     Returns how many sets were done. It stops at one that needs more than `room` coefficients in a layer.
     """
     first, reference, runs, sites = chain.first, chain.reference, chain.runs, chain.sites
-    offsets, weights = chain.offsets, chain.weights
+    groups, offsets, weights = chain.groups, chain.offsets, chain.weights
     one, inputs, symbols = uint64(1), uint64(lower.shape[1]), uint64(shared.shape[1])
     widest = uint64(0)
     for stage in range(len(first) - 1):
@@ -56,7 +58,7 @@ def propagate(
 
     # The rows, as pairs.
     neurons, values = np.empty(most_pairs, uint64), np.empty(most_pairs)
-    starts = np.empty(most_rows, uint64)
+    starts, places = np.empty(most_rows, uint64), np.empty(most_pairs, uint64)
     # The rows after a linear operation, as blocks that each hold all the channels of one site.
     blocks, block_sites = np.empty(room), np.empty(room, uint64)
     block_starts = np.empty(most_rows, uint64)
@@ -74,9 +76,11 @@ def propagate(
 
     for item in range(lower.shape[0]):
         pairs = added = uint64(0)
-        size = total = 0.0
+        size, total = chain.reference_size[0], 0.0
         for i in range(inputs):
             low, high = lower[item, i], upper[item, i]
+            if low == high == reference[i]:
+                continue
             total += abs(low) + abs(high)
             size = max(size, abs(low), abs(high))
             neurons[pairs], values[pairs] = i, low / 2 + high / 2 - reference[i]
@@ -105,38 +109,52 @@ def propagate(
 
             # The linear operation, row by row.
             channels, base = uint64(chain.channels[stage]), uint64(first[stage + 1])
+            sixteens, fours = channels - channels % uint64(16), channels - channels % uint64(4)
             stage_stamp += one
             made = touched = uint64(0)
             for row in range(count):
                 row_stamp += one
                 block_starts[row] = made
-                if made * channels + widest > uint64(room):
+                if made * channels + widest >= uint64(room):
                     return item
-                for pair in range(starts[row], starts[row + one]):
-                    neuron, value = neurons[pair], values[pair]
-                    for run in range(uint64(runs[neuron]), uint64(runs[neuron + one])):
+                stop, end = starts[row], starts[row + one]
+                while stop < end:
+                    start, group = stop, groups[neurons[stop]]
+                    while stop < end and groups[neurons[stop]] == group:
+                        places[stop] = chain.places[neurons[stop]]
+                        stop += one
+                    for run in range(uint64(runs[group]), uint64(runs[group + one])):
                         site, offset = uint64(sites[run]), uint64(offsets[run])
-                        if last_row[site] == row_stamp:
-                            at = block_of[site]
-                            for c in range(channels):
-                                blocks[at + c] += value * weights[offset + c]
-                        else:
-                            at = made * channels
-                            last_row[site], block_of[site], block_sites[made] = row_stamp, at, site
-                            made += one
-                            for c in range(channels):
-                                blocks[at + c] = value * weights[offset + c]
+                        keep = last_row[site] == row_stamp
+                        at = block_of[site] if keep else made * channels
+                        last_row[site], block_of[site], block_sites[made] = row_stamp, at, site
+                        made += uint64(not keep)
+                        c = uint64(0)
+                        while c < sixteens:
+                            add_rows_16(
+                                blocks, at + c, keep, weights, offset + c, places, values, start, stop
+                            )
+                            c += uint64(16)
+                        while c < fours:
+                            add_rows_4(blocks, at + c, keep, weights, offset + c, places, values, start, stop)
+                            c += uint64(4)
+                        while c < channels:
+                            add_rows_1(blocks, at + c, keep, weights, offset + c, places, values, start, stop)
+                            c += one
                 for block in range(block_starts[row], made):
                     site = block_sites[block]
                     at, own = block * channels, site * channels
                     if last_stage[site] != stage_stamp:
                         last_stage[site], reached[touched] = stage_stamp, site
                         touched += one
-                        for c in range(channels):
-                            moves[own + c], radii[own + c] = blocks[at + c] if row == 0 else 0.0, 0.0
-                    if row > 0:
-                        for c in range(channels):
-                            radii[own + c] += abs(blocks[at + c])
+                        for k in range(channels):
+                            moves[own + k] = radii[own + k] = 0.0
+                    if row == 0:
+                        for k in range(channels):
+                            moves[own + k] = blocks[at + k]
+                    else:
+                        for k in range(channels):
+                            radii[own + k] += abs(blocks[at + k])
             block_starts[count] = made
             summed = chain.gain[stage] * (size + 2 * chain.reference_size[stage]) + chain.bias[stage]
             own_error = (chain.terms[stage] + _SPARE) * _ULP * summed
@@ -145,14 +163,13 @@ def propagate(
             # The ReLU. Sites that nothing reached keep the reference's values.
             floor = 0.0 if chain.relu[stage] else -np.inf
             pairs = added = uint64(0)
-            size, longest = chain.reference_size[stage + 1], 0.0
+            size, outward = chain.reference_size[stage + 1], 1 + (count + _SPARE) * _ULP
             for k in range(touched):
                 own, alive = reached[k] * channels, uint64(0)
                 for j in range(own, own + channels):
-                    before, radius = reference[base + j], radii[j]
+                    before, radius = reference[base + j], outward * radii[j]
                     centre = before + moves[j]
                     low, high = centre - radius, centre + radius
-                    longest = max(longest, radius)
                     if high > floor:
                         slope = 1.0
                         if low < floor:
@@ -171,7 +188,7 @@ def propagate(
                     neurons[pairs], values[pairs] = base + j, centre - max(before, floor)
                     pairs += uint64(values[pairs] != 0)
                 live_counts[reached[k]] = alive
-            error += 4 * (count + _SPARE) * _ULP * longest
+            error += _SPARE * _ULP * size
             for row in range(one, count):
                 starts[row] = pairs
                 for block in range(block_starts[row], block_starts[row + one]):
