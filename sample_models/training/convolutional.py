@@ -12,14 +12,14 @@ _INPUT_SHAPE = (1, 32, 32)
 
 
 class SensorNetwork(nn.Module):
-    """Two 4 × 4 convolutions of stride 2, with 16 and `filters` filters, then two dense layers."""
+    """Two 4 × 4 convolutions of stride 2, with `first` and `second` filters, then two dense layers."""
 
-    def __init__(self, filters: int, outputs: int) -> None:
+    def __init__(self, first: int, second: int, hidden: int, outputs: int) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(1, 16, 4, stride=2, padding=1)
-        self.conv2 = nn.Conv2d(16, filters, 4, stride=2, padding=1)
-        self.dense1 = nn.Linear(filters * 64, 100)
-        self.dense2 = nn.Linear(100, outputs)
+        self.conv1 = nn.Conv2d(1, first, 4, stride=2, padding=1)
+        self.conv2 = nn.Conv2d(first, second, 4, stride=2, padding=1)
+        self.dense1 = nn.Linear(second * 64, hidden)
+        self.dense2 = nn.Linear(hidden, outputs)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The outputs for flat inputs [batch, 1024], and the sum of the ReLU layers' mean values.

@@ -21,7 +21,7 @@ ACTIVITY_PENALTY = 0.05
 def make(folder: Path) -> None:
     torch.manual_seed(0)
     random, lidar = np.random.default_rng(0), Lidar()
-    network = SensorNetwork(filters=16, outputs=len(lidar.classes))
+    network = SensorNetwork(first=16, second=16, hidden=100, outputs=len(lidar.classes))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.004, total_steps=STEPS, pct_start=0.1)
     for step in range(STEPS):

@@ -17,13 +17,14 @@ REACH = np.array([42.0, 62.0])
 """Training covers a little more than the state space, whose edges would otherwise be its worst part."""
 GAIN = 10.0
 """The outputs are learnt divided by this, and the last layer is scaled back afterwards."""
-ACTIVITY_PENALTY = 0.5
+ACTIVITY_PENALTY, WEIGHT_PENALTY = 1.5, 1e-4
+"""Few active ReLUs and few large weights make tiles quick to bound, and their bounds tight."""
 
 
 def make(folder: Path) -> None:
     torch.manual_seed(0)
     random, road = np.random.default_rng(0), Road()
-    network = SensorNetwork(filters=32, outputs=2)
+    network = SensorNetwork(first=8, second=16, hidden=64, outputs=2)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.004, total_steps=STEPS, pct_start=0.05)
     worst = random.uniform(-REACH, REACH, (512, 2))
@@ -35,7 +36,8 @@ def make(folder: Path) -> None:
         errors = (GAIN * outputs - torch.from_numpy(states).float()).abs()
         squared = min(1.0, 4 * step / STEPS) * errors.square() / 2
         optimiser.zero_grad()
-        ((errors + squared).mean() + ACTIVITY_PENALTY * activity).backward()
+        size = sum(layer.weight.abs().sum() for layer in (network.conv2, network.dense1))
+        ((errors + squared).mean() + ACTIVITY_PENALTY * activity + WEIGHT_PENALTY * size).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0)
         optimiser.step()
         schedule.step()

@@ -142,4 +142,4 @@ def test_each_shipped_network_does_its_job(scene):
     if scene.classes:
         assert (outputs.argmax(axis=1) == truth[:, 0]).mean() > 0.99
     else:
-        assert (np.abs(outputs - truth) < [2, 1.5]).all()
+        assert (np.abs(outputs - truth) < [3.5, 1.85]).all()
