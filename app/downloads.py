@@ -8,6 +8,7 @@ from ..engine.debugging.options import Options
 from ..engine.errors import InputError
 from ..engine.formats.vnnlib import write_vnnlib
 from ..engine.model.problem import Problem
+from ..engine.tiler import storage
 from ..engine.traces import SUFFIX, trace_bytes
 from .tab import Tab
 
@@ -42,8 +43,15 @@ def _draft(tab: Tab) -> Download:
     return _vnnlib(tab.draft.problem(tab.uploads))
 
 
+def _tiling(tab: Tab) -> Download:
+    if (state := tab.tiler().state) is None:
+        raise InputError("there is no map to save yet")
+    return Download(_file_name(state.tiling.scene.name, storage.SUFFIX), storage.tiling_bytes(state.tiling))
+
+
 DOWNLOADS: dict[str, Callable[[Tab], Download]] = {
     "trace": _trace,
     "property": lambda tab: _vnnlib(tab.bench.view.moment.trace.problem),
     "draft": _draft,
+    "tiling": _tiling,
 }

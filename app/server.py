@@ -13,11 +13,13 @@ from tornado.netutil import bind_sockets
 from ..engine.debugging.options import Tactic
 from ..engine.debugging.trace import Trace
 from ..engine.errors import InputError
+from ..sample_models.catalogue import SAMPLES
+from .tiler.state import TilerStart
 from .web.site import Site
 from .web.tabs import Tabs
 from .workbench.history import Moment, SampleChoice
 
-__all__ = ["SampleChoice", "serve"]
+__all__ = ["SampleChoice", "TilerStart", "serve", "serve_tiler"]
 
 _ADDRESS = "127.0.0.1"
 _USUAL_PORT = 8642
@@ -36,6 +38,14 @@ def serve(
     opening = replace(Moment.at_end(trace, sample), unchecked=unchecked)
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(Tabs(opening, tactic), _listen(port), browser))
+
+
+def serve_tiler(start: TilerStart, *, port: int | None = None, browser: bool = True) -> None:
+    """The same, with each tab opening on the Tiler page."""
+    sample = SAMPLES[0]
+    opening = Moment.at_end(Trace(sample.problem()), SampleChoice(sample.name, sample.digit, sample.radius))
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(Tabs(opening, Tactic(), start), _listen(port), browser))
 
 
 def _listen(port: int | None) -> list[socket.socket]:

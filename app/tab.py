@@ -1,6 +1,8 @@
 """One browser tab: its workbench, its open dialog, and what it has been sent so far."""
 
 from collections.abc import Callable
+from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import htpy as h
@@ -13,13 +15,31 @@ from .page.dialogs import Dialog
 from .page.parts import Parts, draw
 from .page.recovery import offer
 from .recovery import Autosave, Kept, Recovery
+from .tiler.bench import TilerBench
+from .tiler.parts import draw_tiler
+from .tiler.state import TilerStart
 from .workbench.bench import Notice, Workbench
 from .workbench.gather import Urgency, gather
 from .workbench.history import Moment
 
 
+class Page(StrEnum):
+    DEBUG = "debug"
+    TILER = "tiler"
+
+
 class Tab:
-    def __init__(self, moment: Moment, tactic: Tactic, recovery: Recovery, offer: Kept | None = None) -> None:
+    def __init__(
+        self,
+        moment: Moment,
+        tactic: Tactic,
+        recovery: Recovery,
+        offer: Kept | None = None,
+        tiler: TilerStart | None = None,
+    ) -> None:
+        """With `tiler`, the tab opens on that page."""
+        self.page, self._tiler_start = Page.TILER if tiler else Page.DEBUG, tiler or TilerStart()
+        self._tiler: TilerBench | None = None
         self.dialog: Dialog | None = None
         self.graph_size = 820, 300
         self.uploads = Uploads()
@@ -38,10 +58,24 @@ class Tab:
     def _on_change(self) -> None:
         view = self.bench.view
         self._autosave.notice(view.moment, view.tactic)
+        if self.bench.history.undos:  # Other work has begun. The old stays under Open.
+            self.offer = None
         self.changed()
 
     def scene(self) -> Scene:
         return gather(self.bench.view)[0]
+
+    def tiler(self) -> TilerBench:
+        """It starts work when it is first asked for."""
+        if self._tiler is None:
+            complain = partial(self.bench.tell, error=True)
+            self._tiler = TilerBench(self._tiler_start, lambda: self.changed(), complain)
+            self._tiler.start()
+        return self._tiler
+
+    def turn_to(self, page: Page) -> None:
+        """Work on the other page goes on."""
+        self.page, self.dialog = page, None
 
     def forget(self) -> None:
         """Make the next news the whole page."""
@@ -49,21 +83,28 @@ class Tab:
 
     def news(self, patient: bool = False) -> dict[str, Any] | None:
         """The parts that differ from the last news. If `patient`, None until the scene is worked out."""
-        bench = self.bench
-        occupied, view = bench.worker.occupied, bench.view
-        scene, jobs = gather(view)
-        jobs = bench.worker.pending(view, jobs)
-        if patient and (occupied or any(job.urgency is not Urgency.EXTRA for job in jobs)):
-            return None
-        parts, sent = draw(bench, view, scene, jobs, self.dialog, self.graph_size), self._sent
-        parts.html["offer"] = str(h.fragment[offer(self.offer)])
-        notice = bench.notice
+        bench, page = self.bench, self.page
+        occupied = bench.worker.occupied
+        if page is Page.TILER:
+            busy, title = self.tiler().busy, "Tiler"
+            parts = draw_tiler(self.tiler())
+        else:
+            view = bench.view
+            scene, jobs = gather(view)
+            jobs = bench.worker.pending(view, jobs)
+            if patient and (occupied or any(job.urgency is not Urgency.EXTRA for job in jobs)):
+                return None
+            busy, title = bool(jobs), scene.problem.name
+            parts = draw(bench, view, scene, jobs, self.dialog, self.graph_size)
+        parts.html["offer"] = str(h.fragment[offer(self.offer if page is Page.DEBUG else None)])
+        sent, notice = self._sent, bench.notice
         news: dict[str, Any] = {
+            "page": page,
             "html": {name: text for name, text in parts.html.items() if sent.html.get(name) != text},
             "plots": {name: data for name, data in parts.plots.items() if sent.plots.get(name) != data},
-            "busy": occupied or bool(jobs) or self._autosave.busy,
+            "busy": busy or occupied or self._autosave.busy,
             "ordered": occupied and not bench.worker.activity,
-            "title": f"{scene.problem.name} – zonoscope",
+            "title": f"{title} – zonoscope",
         }
         if notice != self._notice:
             news["notice"] = notice and {"text": notice.text, "error": notice.error}
@@ -72,4 +113,6 @@ class Tab:
 
     def close(self, wait: float = 0) -> None:
         self.bench.worker.close(wait)
+        if self._tiler:
+            self._tiler.close(wait)
         self.uploads.clear()

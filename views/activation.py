@@ -11,7 +11,7 @@ from .scene import Scene
 
 def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
     (layer, position), frame, names = picture.neuron, picture.frame, scene.names
-    kind = names.step(layer)
+    kind = scene.network.activations[layer].name
     before, after = names.neuron(picture.neuron), names.neuron(Neuron(layer + 1, position))
     drawing = Drawing(frame, f"{before} (before)", f"{after} (after)")
     # Where the witness violates the property even with this neuron's true output, a band would say nothing.

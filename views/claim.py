@@ -2,6 +2,7 @@
 
 from torch import Tensor
 
+from ..engine.forms.robustness import Robustness
 from ..engine.model.property import Condition, Property, Region
 from .names import Names
 from .numbers import brief, count, pixel_amount, precise, superscript
@@ -83,6 +84,8 @@ def _outputs(names: Names, region: Region) -> str:
 
 def _inputs(names: Names, region: Region) -> str:
     widths = region.upper - region.lower
+    if names.subject:
+        return names.subject.inputs
     if form := names.form:
         limits = form.preparation.pixel_range
         scale = f" on a scale of {_constant(limits[0])} to {_constant(limits[1])}" if limits else ""
@@ -118,6 +121,32 @@ def claim(names: Names, property: Property) -> str:
     asked = {_outputs(names, region) for region in regions[:17]}
     outputs = asked.pop() if len(asked) == 1 and len(regions) <= 17 else "the outputs are safe"
     return f"{outputs} throughout {len(regions):,} input boxes"
+
+
+def preparation(form: Robustness) -> str:
+    """What the network is given, in a sentence."""
+
+    def listed(values: tuple[float, ...]) -> str:
+        shown = ", ".join(map(_constant, values[:_MOST_TERMS])) + ", …" * (len(values) > _MOST_TERMS)
+        return shown if len(values) == 1 else f"[{shown}]"
+
+    given = form.preparation
+    order = " Its channels are in the order BGR." * given.bgr
+    if set(given.mean) == {0} and set(given.deviation) == {1}:
+        return f"The network gets these values as they are, not normalised.{order}"
+    return f"The network gets (value − {listed(given.mean)}) / {listed(given.deviation)}.{order}"
+
+
+def odd_radius(form: Robustness) -> str | None:
+    """A warning for a radius that looks as if it were meant in other units."""
+    low, high = form.preparation.pixel_range or (0, 0)
+    if 0 < high - low <= form.radius:
+        return (
+            f"This radius spans the whole range, so it allows every input. Did you mean {form.radius:g}/255?"
+        )
+    if high - low >= 255 and 0 < form.radius < 0.25:
+        return "This radius is a small part of one pixel level. On this scale, two levels are 2, not 2/255."
+    return None
 
 
 def misclassified(names: Names) -> str | None:

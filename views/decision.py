@@ -69,8 +69,8 @@ def _ranking(scene: Scene) -> h.Node:
             h.tr[
                 h.th["input" if inputs else "neuron"],
                 h.th["range"],
-                h.th(title=f"Candidates are ranked by {ranking.measure}")[
-                    _HEADS.get(ranking.measure, "influence")
+                h.th(title=f"The candidates' influence. They are ranked by {ranking.measure}.")[
+                    _HEADS.get(ranking.measure, "infl.")
                 ],
                 h.th(title="The bound of each branch, over all conditions, if this fix is made")[
                     "bounds after"
@@ -103,7 +103,7 @@ def _row(scene: Scene, candidate: Candidate) -> h.Element:
         title="Preview this fix",
     )[
         h.td[scene.names.neuron(neuron)],
-        h.td[span(candidate.lower, candidate.upper)],
+        h.td[span(candidate.lower, candidate.upper, figures=2)],
         h.td[number(candidate.score)],
         h.td[_after(scene, scene.previews.get(candidate.fix))],
     ]
@@ -130,9 +130,7 @@ def _remark(scene: Scene) -> h.Node:
             f"A split by hand in {abstraction(cause)} would reach the root cause.",
         ]
     if cause > layer:
-        return note(
-            f"With β = {scene.tactic.beta}, surgeon splits before the root cause, which reads {abstraction(cause)}."
-        )
+        return note(f"With β = {scene.tactic.beta}, surgeon splits before the root cause.")
     return None
 
 

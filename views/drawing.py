@@ -20,6 +20,8 @@ class Ink(StrEnum):
     SAFE = "safe"
     CAUSE = "cause"
     MUTED = "muted"
+    HIGHLIGHT = "highlight"
+    SHADOW = "shadow"
     CLASS_A = "class-a"
     CLASS_B = "class-b"
     CLASS_C = "class-c"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import htpy as h
 import numpy as np
 from bokeh.models import BasicTicker, BasicTickFormatter, ColumnDataSource, Plot, Range1d, WheelZoomTool
 from bokeh.plotting import figure
@@ -15,8 +16,11 @@ Columns = dict[str, list[Any]]
 _FONT = "Inter, system-ui, sans-serif"
 
 
-def blank_figure(name: str, compact: bool = False) -> Plot:
-    """Its sources are named `name.areas`, `name.lines`, `name.dots` and `name.texts`."""
+def blank_figure(name: str, compact: bool = False, image: bool = False) -> Plot:
+    """Its sources are named `name.areas`, `name.lines`, `name.dots` and `name.texts`.
+
+    With `image`, it also has `name.image`, which lies behind the marks.
+    """
     areas, lines, dots, texts = (
         ColumnDataSource(data, name=f"{name}.{kind}")
         for kind, data in columns(Drawing(Frame(0, 1, 0, 1))).items()
@@ -37,6 +41,9 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
         min_border_left=36 if compact else 44,
     )
     plot.toolbar.active_scroll = None if compact else zoom
+    if image:
+        raster: Columns = {column: [] for column in ("image", "x", "y", "dw", "dh")}
+        plot.image_rgba("image", "x", "y", "dw", "dh", source=ColumnDataSource(raster, name=f"{name}.image"))
     plot.patches("xs", "ys", source=areas, fill_color="color", fill_alpha="opacity", line_color=None)
     plot.multi_line(
         "xs", "ys", source=lines, line_color="color", line_width="width", line_dash="dash", line_join="round"
@@ -52,7 +59,7 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
         line_alpha="edge",
         line_width=1.4,
     )
-    plot.text(
+    labels = plot.text(
         "x",
         "y",
         "text",
@@ -60,24 +67,39 @@ def blank_figure(name: str, compact: bool = False) -> Plot:
         text_color="color",
         text_align="align",
         text_baseline="middle",
-        background_fill_color="halo",
-        background_fill_alpha=0.75,
-        padding=2,
-        border_radius=3,
         x_offset="right",
         y_offset="down",
         text_font={"value": _FONT},
         text_font_size="11px" if compact else "12px",
     )
+    labels.glyph.update(
+        background_fill_color={"field": "halo"}, background_fill_alpha=0.75, padding=2, border_radius=3
+    )
     for axis, grid in ((plot.xaxis[0], plot.xgrid[0]), (plot.yaxis[0], plot.ygrid[0])):
-        axis.ticker = BasicTicker(desired_num_ticks=3 if compact else 5, num_minor_ticks=0)
+        axis.ticker = BasicTicker(desired_num_ticks=4 if compact else 5, num_minor_ticks=0)
         axis.formatter = BasicTickFormatter(precision=2, power_limit_high=6, power_limit_low=-4)
         axis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0, major_tick_in=0)
         axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
-        grid.update(grid_line_color="#8892a6", grid_line_alpha=0.17)
+        grid.update(grid_line_color="#8892a6", grid_line_alpha=0 if image else 0.17)
     if compact:
         plot.xaxis[0].ticker = BasicTicker(desired_num_ticks=3, num_minor_ticks=0, min_interval=1)
     return plot
+
+
+def plot_element(name: str) -> h.Element:
+    """Where a figure goes on the page, with the names of its axes."""
+    return h.div(f"#{name}-plot.plot")[
+        h.span(".y-name"), h.div(f"#{name}-figure.figure"), h.span(".x-name"), h.p(".placeholder")
+    ]
+
+
+def plot_data(drawing: Drawing) -> dict[str, Any]:
+    """All that the page needs to show a drawing in a figure."""
+    return {
+        "frame": list(drawing.frame),
+        "names": [drawing.x_name, drawing.y_name],
+        "sources": columns(drawing),
+    }
 
 
 def columns(drawing: Drawing) -> dict[str, Columns]:

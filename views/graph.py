@@ -24,7 +24,7 @@ _MEANINGS = {
     Safety.UNSAFE: "A point of this abstraction leads to a violation. The real network may never reach it.",
 }
 _LEFT, _RIGHT = 30, 62
-_NARROWEST_COLUMN, _ROOMY_COLUMN = 43, 98
+_NARROWEST_COLUMN, _WORDY_COLUMN, _ROOMY_COLUMN = 43, 84, 98
 _LANE = 23
 
 
@@ -38,6 +38,8 @@ class _Layout:
     left: float
     pitch: float = _LANE
     """The distance between lanes."""
+    skips: float = 0
+    """Room for the arcs of skip connections, below the words under the nodes."""
     lift: float = 0
     """How far everything moves up, to sit in the middle when there are no lanes."""
 
@@ -69,7 +71,7 @@ class _Layout:
 
     @property
     def path(self) -> float:
-        return self.pictures_top - self.radius - 24
+        return self.pictures_top - self.radius - 24 - self.skips
 
     @property
     def width(self) -> float:
@@ -77,7 +79,7 @@ class _Layout:
 
     @property
     def lanes(self) -> int:
-        return max(int((self.path - 36) // _LANE), 2)
+        return max(int((self.path - 40) // _LANE), 2)
 
     def x(self, layer: float) -> float:
         return round(self.left + self.column * (layer + 0.5), 1)
@@ -113,6 +115,8 @@ def _describe(scene: Scene, index: int) -> str:
         facts = f"{undecided:,} of {count(network.size(index), 'neuron')} undecided"
     else:
         facts = count(network.size(index), "neuron")
+    if step.activation and scene.names.step(index) != step.activation.name:
+        facts += f", as a {step.activation.name} of a difference"
     in_file = f". In the file: {', '.join(step.names)}" if step.names else ""
     return f"f{subscript(index)}, {scene.names.step(index)}: {facts}{in_file}"
 
@@ -137,6 +141,8 @@ def graph(scene: Scene, width: float, height: float) -> h.Node:
     layout = _Layout.fit(layers, width, height)
     if layout.width > width + 1:
         layout = _Layout.fit(layers, width, height - 12)  # Room for the scroll bar.
+    if layout.column > _WORDY_COLUMN and any(map(scene.network.bypassed, range(layers))):
+        layout = replace(layout, skips=8)
     shown, left_out = lanes(scene, layout.lanes)
     if shown:
         layout = replace(layout, pitch=min(max((layout.path - 52) / len(shown), _LANE), 36))
@@ -189,7 +195,7 @@ def _skips(scene: Scene, layout: _Layout) -> Iterator[h.Element]:
         for source in network.nodes[tensor - 1].inputs
     }
     for layer, index in sorted(read for read in reads if read[0] < read[1]):
-        start, end, low = layout.x(layer + 0.22), layout.x(index + 0.5), y + layout.radius + 19
+        start, end, low = layout.x(layer + 0.22), layout.x(index + 0.5), y + layout.radius + 19 + layout.skips
         arc = f"M{start} {y + 8:.1f}Q{start + 8} {low:.1f} {start + 20} {low:.1f}"
         arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"
         yield h.g(".skip")[
@@ -224,7 +230,13 @@ def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.El
     safety = Safety.UNSAFE if scene.refuting else diagnosis.safety(layer) if diagnosis else None
     critical = layer == (0 if scene.refuting else diagnosis.critical if diagnosis else None)
     sign, style = _MARKS[safety] if safety else ("", "unknown")
-    word = "critical" if critical else f"{sign} {safety.value}" if safety and layout.column > 84 else sign
+    word = (
+        "critical"
+        if critical
+        else f"{sign} {safety.value}"
+        if safety and layout.column > _WORDY_COLUMN
+        else sign
+    )
     about = f"{abstraction(layer)}, {scene.names.place(layer)}: {count(scene.network.size(layer), 'neuron')}"
     about += (f", {safety.value}" if safety else "") + (
         f", divided {count(splits, 'time')}" if splits else ""
@@ -232,6 +244,7 @@ def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.El
 
     width, height = layout.picture_size
     left, top = x - width / 2, layout.pictures_top + layer % layout.rows * (height + 4)
+    inset = 15 if layout.rows > 1 else 1.5
     picture = scene.picture if layer == scene.layer and scene.picture else None
     picture = picture or (scene.thumbnails[layer] if scene.thumbnails else None)
     return h.g(
@@ -247,7 +260,7 @@ def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.El
         _text(x, y, "name", abstraction(layer)),
         _text(x, y + radius + (14 if layout.roomy else 11), "mark", word),
         h.rect(".frame", x=f"{left:.1f}", y=f"{top:.1f}", width=f"{width:.1f}", height=f"{height:.1f}", rx=6),
-        thumbnail(projection(scene, picture), left + 1.5, top + 1.5, width - 3, height - 3)
+        thumbnail(projection(scene, picture), left + inset, top + 1.5, width - inset - 1.5, height - 3)
         if picture
         else None,
         None if picture else _text(x, top + height / 2, "muted", "no points" if scene.empty else "…"),

@@ -4,6 +4,7 @@ import base64
 import io
 from dataclasses import dataclass
 
+import htpy as h
 import numpy as np
 from PIL import Image
 
@@ -56,3 +57,7 @@ def data_url(pixels: Array) -> str:
         encoded, "PNG", compress_level=3
     )
     return f"data:image/png;base64,{base64.b64encode(encoded.getvalue()).decode('ascii')}"
+
+
+def figure(url: str, caption: str) -> h.Element:
+    return h.figure[h.img(src=url, alt=caption), h.figcaption[caption]]

@@ -8,7 +8,7 @@ from ..engine.debugging.counterexample import Counterexample
 from ..engine.domain.forms import Array
 from ..engine.model.network import Neuron
 from .claim import requirement
-from .images import ImageFormat, data_url
+from .images import ImageFormat, data_url, figure
 from .markup import as_button, note
 from .numbers import brief, count, number, precise, span
 from .scene import Scene
@@ -17,7 +17,7 @@ _MOST_INPUTS, _MOST_OUTPUTS = 64, 10
 
 
 def _figure(pixels: Array, caption: str) -> h.Element:
-    return h.figure[h.img(src=data_url(pixels), alt=caption), h.figcaption[caption]]
+    return figure(data_url(pixels), caption)
 
 
 def _more(total: int, shown: int, noun: str) -> h.Node:

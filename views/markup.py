@@ -46,3 +46,10 @@ def waiting(text: str) -> h.Element:
 
 def note(*text: h.Node) -> h.Element:
     return h.p(".note")[text]
+
+
+def key(colour: tuple[float, ...], meaning: str) -> h.Element:
+    """An entry of a legend, for a colour in an image: red, green, blue and perhaps opacity, from 0 to 1."""
+    red, green, blue, alpha = (*colour, 1.0)[:4]
+    style = f"background:rgb({red:.0%} {green:.0%} {blue:.0%}/{alpha})"
+    return h.span(".key")[h.i(".cell", style=style), meaning]

@@ -1,15 +1,26 @@
 """The names of layers, neurons, branches and steps."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..engine.debugging.fixes import Fix, Split
 from ..engine.domain.subproblem import Cut, Phase
 from ..engine.forms.robustness import Robustness, robustness_of
-from ..engine.model.linear import Convolution, Dense
+from ..engine.model.linear import Convolution
 from ..engine.model.network import Layout, Network, Neuron
 from ..engine.model.problem import Problem
 from .images import image_format
 from .numbers import precise, subscript
+
+_LOWERED = {
+    "MaxPool": "max",
+    "GlobalMaxPool": "max",
+    "Max": "max",
+    "Min": "min",
+    "Clip": "clip",
+    "Abs": "abs",
+}
 
 
 def abstraction(layer: int) -> str:
@@ -29,15 +40,26 @@ def channels_of(network: Network, layer: int) -> np.ndarray | None:
     return positions.reshape(len(positions), -1, positions.shape[-1]) if positions[0, 0].size > 1 else None
 
 
-class Names:
-    """Inputs are x₀, hidden neurons x₁,₀ and outputs y₀. A neuron of a feature map is x₁[c2, 0, 5]."""
+class Subject(NamedTuple):
+    """What is known of a problem from outside it: its outputs' names, and its input set in words."""
 
-    def __init__(self, problem: Problem, form: Robustness | None = None) -> None:
+    outputs: tuple[str, ...]
+    inputs: str
+    pictorial: bool
+
+
+class Names:
+    """Inputs are x₀, hidden neurons x₁,₀ and outputs y₀. A neuron of a feature map is x₁[c2,0,5]."""
+
+    def __init__(
+        self, problem: Problem, form: Robustness | None = None, subject: Subject | None = None
+    ) -> None:
         self._problem, self._network, box = problem, problem.network, problem.property.regions[0]
-        self.form, self.image = form, image_format(problem, form)
+        self.form, self.subject = form, subject
+        self.image = None if subject and not subject.pictorial else image_format(problem, form)
         self.centre = form.centre_input(self._network) if form else (box.lower / 2 + box.upper / 2).numpy()
         self.predicted = form.predicted(self._network) if form else None
-        self._classes = form.class_names if form else ()
+        self._classes = form.class_names if form else subject.outputs if subject else ()
         self._channels = [channels_of(self._network, layer) for layer in range(self._network.depth + 1)]
         if self.image:
             self._channels[0] = self.image.positions
@@ -54,11 +76,11 @@ class Names:
         layer, position = neuron
         if layer == 0 and self.image:
             channel, row, column = np.argwhere(self.image.positions == position)[0]
-            return f"px[{f'c{channel}, ' * (len(self.image.positions) > 1)}{row}, {column}]"
+            return f"px[{f'c{channel},' * (len(self.image.positions) > 1)}{row},{column}]"
         place = None if self._channels[layer] is None else self._network.place(neuron)
         if place and layer != self._network.depth:
-            where = ", ".join(map(str, place.position))
-            return f"x{subscript(layer)}[c{place.channel}, {where}]{f'#{place.copy}' * (place.copy > 0)}"
+            where = ",".join(map(str, place.position))
+            return f"x{subscript(layer)}[c{place.channel},{where}]{f'#{place.copy}' * (place.copy > 0)}"
         if layer == self._network.depth:
             return f"y{subscript(position)}"
         return f"x{subscript(layer, position)}" if layer else f"x{subscript(position)}"
@@ -96,11 +118,12 @@ class Names:
         return f"Split {what} at 0"
 
     def step(self, index: int) -> str:
+        """A ReLU that only stands for part of another operator goes by that one's name."""
         step = self._network.steps[index]
         if step.activation:
-            return step.activation.name
+            return _LOWERED.get(self._network.nodes[step.tensors[0] - 1].operator, step.activation.name)
         kinds = {type(self._network.nodes[tensor - 1].operation) for tensor in step.tensors}
-        return "conv" if Convolution in kinds and Dense not in kinds else "affine"
+        return "conv" if Convolution in kinds else "affine"
 
     def place(self, layer: int) -> str:
         """Where a layer is: "the input box", "after ReLU 2"."""

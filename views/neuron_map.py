@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.domain.bounds import blame
 from .images import data_url
-from .markup import note, on_click
+from .markup import key, note, on_click
 from .names import Names
 from .numbers import count
 from .scene import Scene
@@ -26,7 +26,7 @@ def arrange(names: Names, layer: int, size: int) -> tuple[np.ndarray, list[tuple
         return np.where(cells < size, cells, -1), []
     number, height, width = channels.shape
     across = min(number, max(round(math.sqrt(number * _ASPECT * (height + 2) / (width + 1))), 1))
-    gap, above = max(across * width // 60, 1), max(math.ceil(across * width / 26), 1)
+    gap, above = max(across * width // 60, 1), max(math.ceil(across * width / 22), 1)
     cells = np.full((-(-number // across) * (height + above), across * (width + gap) - gap), -1)
     labels = []
     for index, channel in enumerate(channels):
@@ -66,16 +66,10 @@ def neuron_map(scene: Scene, layer: int) -> h.Node:
             h.text(".number", x=str(column + 0.48), y=str(row + 0.5))[text] for row, column, text in numbers
         ]
     else:
-        style = f"font-size:{columns / 36:.2f}px"
+        style = f"font-size:{columns / 29:.2f}px"
         texts = [
             h.text(x=column, y=f"{row - columns / 150:.2f}", style=style)[text]
             for row, column, text in labels
-        ]
-
-    def key(colour: tuple[float, ...], meaning: str) -> h.Element:
-        red, green, blue, alpha = (*colour, 1.0)[:4]
-        return h.span(".key")[
-            h.i(".cell", style=f"background:rgb({red:.0%} {green:.0%} {blue:.0%}/{alpha})"), meaning
         ]
 
     return [

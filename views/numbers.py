@@ -25,22 +25,32 @@ def number(value: float, scale: float = 0.0) -> str:
     return f"−{text}" if value < 0 else text
 
 
+def rounded_up(value: float) -> str:
+    """An upper bound, to three figures and never below itself."""
+    if not 0 < value < math.inf:
+        return number(value)
+    unit = 10.0 ** (math.floor(math.log10(value)) - 2)
+    return (
+        f"{math.ceil(value / unit) * unit:.3g}" if value >= 1e6 else f"{math.ceil(value / unit) * unit:.6g}"
+    )
+
+
 def brief(value: float, scale: float = 0.0) -> str:
     """The same, without trailing zeros."""
     text = number(value, scale)
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
-def precise(value: float, width: float) -> str:
+def precise(value: float, width: float, figures: int = 3) -> str:
     """With enough figures to place the value in a range of the given width."""
     if not (value and math.isfinite(value) and 0 < width < abs(value) * 4):
         return brief(value, width)
-    figures = min(3 + max(math.ceil(math.log10(abs(value) / width)), 0), 12)
+    figures = min(figures + max(math.ceil(math.log10(abs(value) / width)), 0), 12)
     return f"{value:.{max(figures, min(len(f'{abs(value):.0f}'), 7))}g}".replace("-", "−")
 
 
-def span(lower: float, upper: float) -> str:
-    return f"{precise(lower, upper - lower)} … {precise(upper, upper - lower)}"
+def span(lower: float, upper: float, figures: int = 3) -> str:
+    return " … ".join(precise(end, upper - lower, figures) for end in (lower, upper))
 
 
 def pixel_amount(value: float) -> str:

@@ -133,7 +133,7 @@ def _axis_names(scene: Scene, axes: Axes) -> tuple[str, str]:
 
 def projection_heading(scene: Scene) -> h.Node:
     """The title, and the choice of axes."""
-    title = f"{abstraction(scene.layer)}, {scene.names.place(scene.layer)}"
+    title = f"{abstraction(scene.layer)}, {scene.names.place(scene.layer).removeprefix('the ')}"
     if (axes := scene.axes) is None:
         return heading(title)
     kinds = [kind for kind in Kind if (axes.layer, kind) in scene.suggestions]

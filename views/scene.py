@@ -27,6 +27,7 @@ from ..engine.projection.neuron import NeuronPicture
 from ..engine.projection.pictures import Picture
 from .names import Names
 from .numbers import number
+from .tiler.origin import TileViolation
 
 
 @dataclass(eq=False)
@@ -60,6 +61,7 @@ class Scene:
     sighting: Sighting | None = None
     seen_elsewhere: dict[int, Array] = field(default_factory=dict)
     """The smallest margins that the attack saw in the other input boxes."""
+    tile_violation: TileViolation | None = None
     refuting: tuple[Tensor, ...] = ()
     """The counterexample's value in each layer, if it lies in this sub-problem."""
     diagnosis: Diagnosis | None = None

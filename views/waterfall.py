@@ -137,8 +137,8 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
     cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
     if recorded - bound.value > 1e-3 * abs(recorded):
-        cause = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
-        return f"The bound on record is higher, {scene.margin(recorded)}: {cause}."
+        reason = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
+        return f"The bound on record is higher, {scene.margin(recorded)}: {reason}."
     if cost <= 1e-9 * max(abs(bar.amount) for bar in listed):
         if relaxed and scene.sub.phases and bound.value <= 0:
             return "Here the bound rests on a split, which hides the relaxations' cost. Previews show it."

@@ -7,16 +7,23 @@ import htpy as h
 from ..engine.debugging.diagnosis import Diagnosis, Safety
 from ..engine.debugging.stage import Verdict
 from .claim import margin_of, misclassified, requirement
-from .markup import heading, on_click, waiting
+from .markup import heading, note, on_click, waiting
 from .names import abstraction
 from .numbers import brief, count
 from .scene import Scene
+from .tiler.origin import tile_violation
 
 
 def why(scene: Scene) -> h.Node:
     title, words = _explain(scene)
     warning = misclassified(scene.names)
-    return [heading(title), h.p(".fault")[warning] if warning else None, words, _probes(scene)]
+    return [
+        heading(title),
+        h.p(".fault")[warning] if warning else None,
+        words,
+        _probes(scene),
+        map(note, scene.network.notes),
+    ]
 
 
 def _margin(scene: Scene) -> str:
@@ -32,6 +39,11 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
         return "What the file claims", h.p[
             _claimed(scene), " Press Check to have that confirmed or rejected."
         ]
+    if scene.names.subject and scene.counterexample:
+        explained = scene.tile_violation
+        return "Why the claim fails", tile_violation(explained) if explained else waiting(
+            "Looking for a real state…"
+        )
     if found := scene.counterexample:
         broken = requirement(
             scene.names, scene.problem.property.regions[found.region].conditions[found.condition]

@@ -8,7 +8,7 @@ import htpy as h
 from ...engine.errors import InputError
 from ...engine.forms.centres import Units
 from ...engine.forms.robustness import Preparation
-from ...views.claim import claim, misclassified
+from ...views.claim import claim, misclassified, odd_radius, preparation
 from ...views.images import data_url
 from ...views.markup import note, on_change, on_click, on_submit
 from ...views.names import Names
@@ -29,7 +29,7 @@ _NORMALISING = (
     "The network takes (pixel − mean) / deviation. Give one number, or one for each of its channels."
 )
 _UNITS: dict[str, str] = {
-    Units.PIXELS: "pixel values",
+    Units.PIXELS: "as they are, to be normalised",
     Units.BYTES: "0 to 255, to be scaled",
     Units.INPUTS: "already normalised",
 }
@@ -54,6 +54,7 @@ class OpenDialog:
             draft
         )
         preview, fault = _preview(draft)
+        preview = None if draft.fault else preview
         ready = bool(draft.text("property")) if draft.source is Source.FILE else fault is None
         return [
             dialog_heading("Open"),
@@ -63,7 +64,14 @@ class OpenDialog:
                     "A network (.onnx and its side file, or .nnet) with a .vnnlib, or a saved trace (.zono)"
                 ],
             ],
-            h.form(".intake.scroll", on_submit("open_draft"), on_change("edit_draft"), novalidate=True)[
+            h.form(
+                ".intake.scroll",
+                on_submit("open_draft"),
+                on_change("edit_draft"),
+                novalidate=True,
+                data_revision=draft.revision,
+            )[
+                h.input(type="hidden", name="revision", value=draft.revision),
                 h.div(".row")[h.b["Network"], _network(draft)],
                 h.div(".row")[h.b["Property"], h.span(".tabs")[tabs]],
                 h.div(f".fields.{draft.source}")[body],
@@ -162,7 +170,7 @@ def _robustness(draft: Draft) -> h.Node:
         _field("mean", _input(draft, "mean"), _NORMALISING),
         _field("deviation", _input(draft, "deviation"), _NORMALISING),
         h.div(title="The values of black and white before normalising. Leave both empty for no limits.")[
-            h.span(".caption")["pixel range"],
+            h.span(".caption")["value range" if positions is None else "pixel range"],
             _input(draft, "black", label="lowest pixel"),
             "to",
             _input(draft, "white", label="highest pixel"),
@@ -219,7 +227,11 @@ def _preview(draft: Draft) -> tuple[h.Node, str | None]:
     words = [h.p["It says: ", h.b[claim(names, problem.property)], "."]]
     if names.form is None:
         return h.div[words], None
-    warning, remarks = misclassified(names), draft.examples.remarks if draft.examples else ()
+    words.append(h.p[preparation(names.form)])
+    warning, remarks = (
+        misclassified(names) or odd_radius(names.form),
+        draft.examples.remarks if draft.examples else (),
+    )
     words.append(
         h.p(".fault")[warning]
         if warning

@@ -1,5 +1,6 @@
 """A problem in the making: the chosen files, and what has been typed into the forms so far."""
 
+import itertools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,14 +15,21 @@ from ...engine.forms.centres import Examples, Units, read_examples
 from ...engine.forms.ranges import ranges_problem, ranges_property, write_conditions
 from ...engine.forms.robustness import Preparation, Robustness
 from ...engine.model.network import Network
+from ...engine.model.pixels import pixel_positions
 from ...engine.model.problem import Problem
+from ...views.numbers import pixel_amount
 from ..fields import real_number, real_numbers, whole_number
 from .uploads import Role, Uploads
 
 MOST_RANGE_ROWS = 24
 """A network with more inputs has its ranges pasted as text."""
 
-_DEFAULTS = {"radius": "2/255", "mean": "0", "deviation": "1", "black": "0", "white": "1", "row": "1"}
+_REVISIONS = itertools.count()
+
+
+def _defaults(network: Network) -> dict[str, str]:
+    image = {"radius": "2/255", "black": "0", "white": "1"} if pixel_positions(network) is not None else {}
+    return {"radius": "0.01", "mean": "0", "deviation": "1", "row": "1"} | image
 
 
 class Source(StrEnum):
@@ -40,12 +48,15 @@ class Draft:
     """Whether the network is that of the open problem, and not a dropped file."""
     source: Source = Source.FILE
     files: Mapping[str, Role] = field(default_factory=dict)
-    fields: Mapping[str, str] = field(default_factory=lambda: _DEFAULTS)
+    fields: Mapping[str, str] = field(default_factory=dict)
     """The forms' fields as typed. `network`, `property` and `examples` name the chosen files."""
     unused: bool = False
     """Whether the chosen property file is still waiting for its network."""
     examples: Examples | None = None
-    edited: bool = False
+    base: Problem | None = None
+    """The problem that was open when the draft was begun."""
+    revision: int = field(default_factory=lambda: next(_REVISIONS))
+    """Changes when the app rewrites fields. Until then the page's own text is what counts."""
     fault: str | None = None
 
     def named(self, role: Role) -> list[str]:
@@ -60,22 +71,20 @@ class Draft:
     def with_network(self, uploads: Uploads, name: str) -> "Draft":
         network = load_network(uploads.path(name), normalised=self.text("units") == "normalised")
         draft = replace(self.typed(network=name), network=network, network_name=stem(name), borrowed=False)
-        if self.borrowed and not self.edited:  # The forms still hold the open problem's property.
-            chosen = {key: draft.text(key) for key in ("network", "property", "units")}
-            return replace(draft, fields=_DEFAULTS | chosen, examples=None)
-        return draft if network.input_shape == self.network.input_shape else replace(draft, examples=None)
+        if name == self.text("network"):
+            return draft
+        # Nothing that was typed for another network may pass unnoticed into this one's property.
+        chosen = {key: draft.text(key) for key in ("network", "property", "units")}
+        return replace(draft, fields=_defaults(network) | chosen, examples=None, revision=next(_REVISIONS))
 
     def with_examples(self, uploads: Uploads, name: str) -> "Draft":
         try:
             examples = read_examples(read_bytes(uploads.path(name)), name, self.network)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        draft = replace(self, examples=examples).typed(
-            examples=name, row="1", label="", values=examples.likely_units()
-        )
-        pictorial = Preparation().positions(self.network) is not None
-        untouched = (self.text("black"), self.text("white")) == ("0", "1")
-        return draft if pictorial or not untouched else draft.typed(black="", white="", values=Units.PIXELS)
+        units = Units.PIXELS if pixel_positions(self.network) is None else examples.likely_units()
+        draft = replace(self, examples=examples, revision=next(_REVISIONS))
+        return draft.typed(examples=name, row="1", label="", values=units)
 
     def robustness(self) -> Robustness:
         if self.examples is None:
@@ -98,16 +107,20 @@ class Draft:
         centre = self.examples.centre(row, units, preparation, self.network)
         names = tuple(name.strip() for name in re.split(r"[,;\n\t]", self.text("classes")) if name.strip())
         form = Robustness(centre, real_number(self.text("radius"), "the radius"), 0, preparation, names)
-        if (given := self.text("label")) in names:
-            return replace(form, label=names.index(given))
-        if given:
-            return replace(
-                form,
-                label=whole_number(given, "the true label", 0, self.network.size(self.network.depth) - 1),
+        label = self.text("label") or (self.examples.labels[row] if self.examples.labels else "")
+        return replace(form, label=self._class(label, names) if label else form.predicted(self.network))
+
+    def _class(self, label: str, names: tuple[str, ...]) -> int:
+        for fold in (str, str.casefold):
+            if fold(label) in (folded := list(map(fold, names))):
+                return folded.index(fold(label))
+        last = self.network.size(self.network.depth) - 1
+        if not label.isdecimal():
+            raise InputError(
+                f"the label {label[:40]!r} is not one of the class names: list them in the network's order, "
+                f"or give the true label as a number from 0 to {last}"
             )
-        return replace(
-            form, label=self.examples.labels[row] if self.examples.labels else form.predicted(self.network)
-        )
+        return whole_number(label, "the true label", 0, last)
 
     def ranges(self) -> list[tuple[float, float]]:
         size = self.network.size(0)
@@ -138,6 +151,7 @@ class Draft:
     def problem(self, uploads: Uploads) -> Problem:
         if self.source is Source.ROBUSTNESS:
             around = stem(self.text("examples"))
+            around += f", row {self.text('row')}" if self.examples and len(self.examples.values) > 1 else ""
             return self.robustness().problem(
                 self.network, self.network_name + (f" · {around}" if around else "")
             )
@@ -149,7 +163,11 @@ class Draft:
             raise InputError("drop a VNN-LIB file, or make the property with one of the two forms")
         property = load_property(uploads.path(name))
         try:
-            return pose(self.network, property, f"{self.network_name} · {stem(name)}")
+            return pose(
+                self.network,
+                property,
+                f"{self.network_name} · {stem(name).removeprefix(self.network_name + '-')}",
+            )
         except InputError as error:
             raise InputError(f"{name} does not fit {self.network_name}: {error}") from None
 
@@ -160,7 +178,9 @@ def stem(name: str) -> str:
 
 def draft_of(problem: Problem, form: Robustness | None) -> Draft:
     """A draft on the open problem's network, whose forms start from its property where they can."""
-    draft = Draft(problem.network, problem.name.partition(" · ")[0])
+    draft = Draft(
+        problem.network, problem.name.partition(" · ")[0], fields=_defaults(problem.network), base=problem
+    )
     (region, *others) = problem.property.regions
     if not others and len(region.conditions) <= 1000:
         ends = [
@@ -179,7 +199,7 @@ def draft_of(problem: Problem, form: Robustness | None) -> Draft:
     preparation = form.preparation
     black, white = map(repr, preparation.pixel_range) if preparation.pixel_range else ("", "")
     return replace(draft, examples=Examples.single(form.centre)).typed(
-        radius=repr(form.radius),
+        radius=pixel_amount(form.radius),
         mean=", ".join(map(repr, preparation.mean)),
         deviation=", ".join(map(repr, preparation.deviation)),
         black=black,

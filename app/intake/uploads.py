@@ -12,6 +12,7 @@ from ...engine.errors import InputError
 from ...engine.formats.files import MAX_FILE_BYTES
 from ...engine.formats.recognition import Kind, recognise
 from ...engine.forms.centres import IMAGE_SUFFIXES
+from ...engine.tiler.storage import is_tiling
 from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, is_trace
 
 MAX_FOLDER_BYTES = 4 * MAX_FILE_BYTES
@@ -26,9 +27,11 @@ class Role(Enum):
     EXAMPLES = auto()
     OTHER = auto()
     """Perhaps a model's side file."""
+    TILING = auto()
 
 
 _SUFFIXES = {
+    ".nc": Role.TILING,
     SUFFIX: Role.TRACE,
     ".onnx": Role.NETWORK,
     ".nnet": Role.NETWORK,
@@ -66,8 +69,10 @@ class Uploads:
         head, suffix = self._head(name), Path(name.lower().removesuffix(".gz")).suffix
         if is_trace(head):
             return Role.TRACE
+        if is_tiling(head):
+            return Role.TILING
         named, kind = _SUFFIXES.get(suffix), recognise(head, name)
-        if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE):
+        if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE, Role.TILING):
             return named
         if kind is not Kind.UNKNOWN and kind not in _KINDS:
             raise InputError(f"{name}: this is {kind.value}")

@@ -14,7 +14,7 @@ from ..workbench.view import Detail
 def _offered(scene: Scene) -> dict[Detail, str]:
     offered = {}
     if layers := scene.network.activations:
-        kind = scene.names.step(scene.neuron.layer if scene.neuron else next(iter(layers)))
+        kind = layers[scene.neuron.layer if scene.neuron else next(iter(layers))].name
         offered = {Detail.ACTIVATION: kind, Detail.MAP: "Map"}
     return offered | ({Detail.COUNTEREXAMPLE: "Input"} if scene.counterexample else {Detail.INPUT: "Input"})
 

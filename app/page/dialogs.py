@@ -9,7 +9,7 @@ import numpy as np
 from ...engine.domain.bounds import blame, input_blame
 from ...engine.model.network import Neuron
 from ...sample_models.catalogue import SAMPLES, Sample
-from ...views.claim import region_claim, requirement
+from ...views.claim import preparation, region_claim, requirement
 from ...views.markup import as_button, note, number_field, on_change, on_click, on_submit
 from ...views.names import abstraction
 from ...views.numbers import count, number, span
@@ -72,6 +72,7 @@ class WholeProperty:
         return [
             dialog_heading("The property"),
             note(f"{scene.problem.name}: {sizes[0]}, {hidden} and {sizes[1]}."),
+            note(preparation(names.form)) if names.form else None,
             [note(text) for text in network.notes],
             sections,
             note(f"and {count(len(regions) - 8, 'more box', 'more boxes')}") if len(regions) > 8 else None,

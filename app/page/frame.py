@@ -7,8 +7,9 @@ import htpy as h
 from bokeh.core.types import ID
 from bokeh.embed import json_item
 
-from ...views.figure import blank_figure
+from ...views.figure import blank_figure, plot_element
 from ...views.markup import on_click
+from ..tiler.frame import MAPS, TRUSTED, tiler_frame
 
 PLOTS = {"projection": False, "activation": False, "timeline": True}
 """Each Bokeh figure, and whether it is a compact one."""
@@ -54,10 +55,19 @@ _TERMS = (
 )
 
 
-def _plot(name: str) -> h.Element:
-    return h.div(f"#{name}-plot.plot")[
-        h.span(".y-name"), h.div(f"#{name}-figure.figure"), h.span(".x-name"), h.p(".placeholder")
-    ]
+_TILER_TERMS = (
+    ("bound", "Proved: no state of the tile has a greater error. The largest is the global bound."),
+    ("sampled error", "The worst of a few real states. The true worst lies between it and the bound."),
+    ("gap", "The bound less the sampled error. Smaller tiles or a tighter enclosure shrink it."),
+    (
+        "box, correlated",
+        "A range for each input, or a zonotope in which they all move with the state.",
+    ),
+    ("trusted region", "The states whose bound is within the tolerance."),
+    ("legal input", "One that lies in the box of some tile. Box bounds hold for it, and for no other input."),
+    ("a rival's lead", "For a classifier: the best wrong score less the true one. Below 0, it is right."),
+    ("keys", "W jumps to the worst tile, Home shows the whole map, Esc stops a run, T switches the theme."),
+)
 
 
 def dialog_heading(title: str) -> h.Element:
@@ -69,12 +79,19 @@ def dialog_heading(title: str) -> h.Element:
 def _help() -> h.Element:
     return h.dialog("#help", aria_label="Help")[
         dialog_heading("How to read the page"),
-        h.p[
+        h.div(".tiler-only")[
+            h.p[
+                "Tiler covers the states of a scene with tiles, encloses all that the sensor can see in each, "
+                "and bounds the network's error there. A pixel of a map shows the worst tile that it touches."
+            ],
+            h.dl[[(h.dt[term], h.dd[meaning]) for term, meaning in _TILER_TERMS]],
+        ],
+        h.p(".debug-only")[
             "zonoscope pushes the input box through the network as a zonotope. If the last one keeps the "
             "margin above 0, the property is proved. If not, the page shows where the precision was lost, "
             "and Step repairs it, one fix at a time."
         ],
-        h.div(".columns")[
+        h.div(".columns.debug-only")[
             h.dl[[(h.dt[term], h.dd[meaning]) for term, meaning in _TERMS]],
             h.div[
                 h.table(".keys")[
@@ -94,7 +111,7 @@ def _left() -> h.Element:
         h.section(".card.tree-card")[h.div("#tree-heading"), h.div("#tree.scroll")],
         h.section(".card.timeline-card")[
             h.div("#timeline-heading"),
-            _plot("timeline"),
+            plot_element("timeline"),
             h.div("#scrubber"),
             h.div("#timeline-legend.legend"),
         ],
@@ -105,12 +122,12 @@ def _centre() -> h.Element:
     return h.div(".column.centre")[
         h.section(".card.graph-card")[h.div("#graph-heading"), h.div("#graph")],
         h.section(".card.plot-card")[
-            h.div("#projection-heading"), _plot("projection"), h.div("#projection-legend.legend")
+            h.div("#projection-heading"), plot_element("projection"), h.div("#projection-legend.legend")
         ],
         h.section(".card.plot-card")[
             h.div("#detail-heading"),
             h.div("#detail.scroll"),
-            _plot("activation"),
+            plot_element("activation"),
             h.div("#activation-legend.legend"),
         ],
     ]
@@ -118,9 +135,17 @@ def _centre() -> h.Element:
 
 @cache
 def frame() -> str:
-    figures = [
-        json_item(blank_figure(name, compact), ID(f"{name}-figure")) for name, compact in PLOTS.items()
-    ]
+    plots = {
+        "debug": [blank_figure(name, compact) for name, compact in PLOTS.items()],
+        "tiler": [
+            *(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)),
+            blank_figure("distribution"),
+        ],
+    }
+    figures = {
+        page: [json_item(plot, ID(f"{plot.name}-figure")) for plot in listed]
+        for page, listed in plots.items()
+    }
     head = h.head[
         h.meta(charset="utf-8"),
         h.meta(name="viewport", content="width=device-width, initial-scale=1"),
@@ -128,21 +153,32 @@ def frame() -> str:
         h.link(rel="icon", href="static/icon.svg"),
         [
             h.link(rel="stylesheet", href=f"static/{sheet}.css")
-            for sheet in ("theme", "layout", "views", "intake")
+            for sheet in ("theme", "layout", "views", "intake", "tiler")
         ],
         h.script(src="static/theme.js"),
         h.script(src="bokeh/js/bokeh.min.js", defer=True),
         h.script(src="static/main.js", type="module"),
     ]
-    body = h.body(data_busy="true", data_figures=json.dumps(figures))[
+    body = h.body(data_busy="true", data_page="debug", data_figures=json.dumps(figures))[
         h.header(".bar")[
             h.span(".brand")[h.img(src="static/icon.svg", alt=""), "zonoscope"],
+            h.nav[
+                [
+                    h.button(on_click("show_page", name.lower()), data_for=name.lower())[name]
+                    for name in ("Debug", "Tiler")
+                ]
+            ],
             h.div("#title"),
-            h.button(on_click("show_samples"))["Samples…"],
-            h.button(on_click("show_open"), title="Open your own files, or drop them on the page (O)")[
+            h.button(".debug-only", on_click("show_samples"))["Samples…"],
+            h.button(
+                ".debug-only",
+                on_click("show_open"),
+                title="Open your own files, or drop them on the page (O)",
+            )["Open…"],
+            h.button(".tiler-only", data_local="browse", title="Open a result, or a network for this scene")[
                 "Open…"
             ],
-            h.button(data_local="download", data_what="trace", title="Save the trace (Ctrl+S)")["Save"],
+            h.button(data_local="download", title="Save the trace, or Tiler's result (Ctrl+S)")["Save"],
             h.button(".quiet", data_local="help", title="Help (?)", aria_label="Help")["?"],
             h.button(".quiet", data_local="theme", title="Light or dark (T)", aria_label="Light or dark")[
                 "◐"
@@ -150,11 +186,12 @@ def frame() -> str:
         ],
         h.div(".bar")[h.div("#verdict", role="status"), h.div("#activity"), h.div("#controls")],
         h.div("#offer.bar"),
-        h.main[
+        h.main("#debug-page")[
             _left(),
             _centre(),
             h.div(".card.right.scroll")[h.section("#why"), h.section("#decision"), h.section("#waterfall")],
         ],
+        tiler_frame(),
         h.dialog("#dialog"),
         _help(),
         h.input("#chooser", type="file", multiple=True, hidden=True),

@@ -9,7 +9,7 @@ from ...views.activation import activation
 from ...views.conditions import conditions, conditions_heading
 from ...views.decision import decision
 from ...views.drawing import Drawing, legend
-from ...views.figure import columns
+from ...views.figure import plot_data
 from ...views.graph import graph, graph_heading
 from ...views.markup import heading
 from ...views.projection import projection, projection_heading
@@ -29,6 +29,10 @@ from .dialogs import Dialog
 class Parts(NamedTuple):
     html: dict[str, str]
     plots: dict[str, dict[str, Any]]
+
+    @staticmethod
+    def of(html: dict[str, h.Node], plots: dict[str, dict[str, Any]]) -> "Parts":
+        return Parts({name: str(h.fragment[node]) for name, node in html.items()}, plots)
 
 
 def draw(
@@ -87,18 +91,11 @@ def draw(
     html |= {
         f"{name}-legend": legend(it) if isinstance(it, Drawing) else None for name, it in drawings.items()
     }
-    return Parts(
-        {name: str(h.fragment[node]) for name, node in html.items()},
-        {name: _plot(it) for name, it in drawings.items()},
-    )
+    return Parts.of(html, {name: _plot(it) for name, it in drawings.items()})
 
 
 def _plot(drawing: Drawing | str | None) -> dict[str, Any]:
     """A drawing, a few words in its place, or nothing if the plot is hidden."""
-    if not isinstance(drawing, Drawing):
-        return {"placeholder": drawing} if drawing else {"hidden": True}
-    return {
-        "frame": list(drawing.frame),
-        "names": [drawing.x_name, drawing.y_name],
-        "sources": columns(drawing),
-    }
+    if isinstance(drawing, Drawing):
+        return plot_data(drawing)
+    return {"placeholder": drawing} if drawing else {"hidden": True}

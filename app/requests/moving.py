@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..fields import whole_number
-from ..tab import Tab
+from ..tab import Page, Tab
 from .registry import request
 
 
@@ -31,7 +31,7 @@ def run(tab: Tab) -> None:
 
 @request
 def stop(tab: Tab) -> None:
-    tab.bench.worker.stop()
+    (tab.tiler() if tab.page is Page.TILER else tab.bench.worker).stop()
 
 
 @request

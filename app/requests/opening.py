@@ -13,10 +13,11 @@ from ..intake.dialog import OpenDialog
 from ..intake.draft import Draft, Source, draft_of
 from ..intake.uploads import Role
 from ..page.dialogs import Samples
-from ..tab import Tab
+from ..tab import Page, Tab
 from ..workbench.history import Moment, SampleChoice
 from ..workbench.worker import Order
 from .registry import request
+from .tiling import take_for_tiler
 
 
 def _fresh(tab: Tab, problem: Problem) -> Moment:
@@ -92,15 +93,13 @@ def decline_offer(tab: Tab) -> None:
 
 
 def _draft(tab: Tab) -> Draft:
-    """The draft so far. One that has no files of its own follows the open problem."""
-    view = tab.bench.view
-    if tab.draft is None or (
-        tab.draft.borrowed and tab.draft.network is not view.moment.trace.problem.network
-    ):
-        return replace(
-            draft_of(view.moment.trace.problem, view.names.form), files=tab.draft.files if tab.draft else {}
+    """The draft so far. Once another problem is open, a new one starts from that, with the same files."""
+    view, old = tab.bench.view, tab.draft
+    if old is None or old.base is not view.moment.trace.problem:
+        old = tab.draft = replace(
+            draft_of(view.moment.trace.problem, view.names.form), files=old.files if old else {}
         )
-    return tab.draft
+    return old
 
 
 def _show(tab: Tab, draft: Draft) -> None:
@@ -111,7 +110,7 @@ def _show(tab: Tab, draft: Draft) -> None:
     )
 
 
-def _revise(tab: Tab, change: Callable[[], None]) -> None:
+def _revise(tab: Tab, change: Callable[[], object]) -> None:
     """Work on the draft in the background. A fault is shown in the dialog, and nothing else is lost."""
 
     def run(_: object) -> None:
@@ -128,7 +127,6 @@ def _revise(tab: Tab, change: Callable[[], None]) -> None:
 def _open_draft(tab: Tab) -> None:
     draft = _draft(tab)
     moment = replace(_fresh(tab, draft.problem(tab.uploads)), changed=draft.source is not Source.FILE)
-    tab.draft = replace(draft, unused=False)
     _open(tab, lambda: moment)
 
 
@@ -140,7 +138,7 @@ def show_open(tab: Tab) -> None:
 @request
 def edit_property(tab: Tab) -> None:
     view = tab.bench.view
-    draft = draft_of(view.moment.trace.problem, view.names.form)
+    draft = replace(draft_of(view.moment.trace.problem, view.names.form), files=_draft(tab).files)
     _show(tab, replace(draft, source=Source.ROBUSTNESS if view.names.form else Source.RANGES))
 
 
@@ -161,28 +159,31 @@ def open_draft(tab: Tab, form: object) -> None:
     fields = form_fields(form)
 
     def change() -> None:
-        _edit(tab, fields)
-        _open_draft(tab)
+        if _edit(tab, fields):
+            _open_draft(tab)
 
     _revise(tab, change)
 
 
-def _edit(tab: Tab, fields: dict[str, str]) -> None:
-    """A file that cannot be loaded does not become the chosen one."""
+def _edit(tab: Tab, fields: dict[str, str]) -> bool:
+    """Whether the fields still apply. A file that cannot be loaded does not become the chosen one."""
     old = _draft(tab)
+    if fields.pop("revision", str(old.revision)) != str(old.revision):
+        return False
     network, examples = (
         fields.pop("network", old.text("network")),
         fields.pop("examples", old.text("examples")),
     )
-    tab.draft = draft = replace(old.typed(**fields), edited=old.edited or old.source is not Source.FILE)
-    if network in old.files and (
-        network != old.text("network") or (draft.text("units") or "raw") != (old.text("units") or "raw")
-    ):
+    tab.draft = draft = old.typed(**fields)
+    rescaled = (draft.text("units") or "raw") != (old.text("units") or "raw")
+    if network in old.files and (network != old.text("network") or rescaled):
         tab.draft = draft = draft.with_network(tab.uploads, network)
-    if examples in old.files and (examples != old.text("examples") or draft.network is not old.network):
+    if examples in old.files and examples != draft.text("examples"):
         draft = draft.with_examples(tab.uploads, examples)
+    tab.draft = draft
     if isinstance(tab.dialog, OpenDialog):
         _show(tab, draft)
+    return True
 
 
 @request
@@ -199,7 +200,10 @@ def _take(tab: Tab, arrived: list[str]) -> None:
             roles[name] = tab.uploads.role(name)
         except InputError as error:
             faults.append(str(error))
-    traces, networks, properties, examples, others = (
+    if not faults and take_for_tiler(tab, roles):
+        return
+    tab.page = Page.DEBUG
+    traces, networks, properties, examples, others, _ = (
         [name for name in roles if roles[name] is role] for role in Role
     )
     if traces:
@@ -233,7 +237,7 @@ def _take(tab: Tab, arrived: list[str]) -> None:
         settled
         and (properties or wanted)
         and draft.source is Source.FILE
-        and not draft.borrowed
+        and not (draft.borrowed and tab.bench.view.moment.sample)
         and draft.unused
     ):
         _open_draft(tab)

@@ -19,11 +19,11 @@ export function connect({ onOpen, onNews, onClose }) {
       onClose();
       setTimeout(open, RETRY_MS);
     };
-    socket.onmessage = (event) => {
+    socket.onmessage = async (event) => {
       const news = JSON.parse(event.data);
       sessionStorage.setItem("zonoscope-tab", news.tab);
-      acknowledgeAfterPaint(socket);
-      onNews(news);
+      await onNews(news).catch(reportError);
+      acknowledgeAfterPaint(event.target);
       document.body.dataset.handled = !news.ordered && news.handled >= sent;
       document.body.dataset.busy = news.busy || news.handled < sent;
     };

@@ -22,6 +22,7 @@ const PLAIN = {
   t: "theme",
   "?": "help",
 };
+const TILER = { Escape: ["stop"], Home: ["show_whole_map"], w: ["jump_to_worst"], t: "theme", "?": "help" };
 const WITH_CONTROL = { z: ["undo"], Z: ["redo"], y: ["redo"], s: "download" };
 
 export function shortcut(event) {
@@ -30,6 +31,9 @@ export function shortcut(event) {
   // Caps Lock must not count as Shift. AltGr, which some layouts need for brackets, reports Ctrl and Alt.
   const letter = /^[a-z]$/i.test(event.key);
   const key = !letter ? event.key : event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
+  if (document.body.dataset.page === "tiler") {
+    return event.ctrlKey || event.metaKey ? { s: "download" }[key] : event.altKey ? undefined : TILER[key];
+  }
   if (event.altKey) return "[]".includes(key) ? PLAIN[key] : undefined;
   return event.ctrlKey || event.metaKey ? WITH_CONTROL[key] : PLAIN[key];
 }

@@ -3,7 +3,8 @@
 import { connect } from "./connection.js";
 import { shortcut } from "./keys.js";
 import { morph } from "./morph.js";
-import { buildPlots, repaintPlots, showPlot } from "./plots.js";
+import { reportMapSizes } from "./maps.js";
+import { buildPlots, restylePlots, showPlot } from "./plots.js";
 import { download, upload } from "./transfers.js";
 
 const NOTICE_MS = 7000;
@@ -12,19 +13,21 @@ const byId = (id) => document.getElementById(id);
 const dialog = byId("dialog");
 let noticeTimer;
 
-await buildPlots(JSON.parse(document.body.dataset.figures));
-
 const send = connect({
   onOpen() {
     byId("offline").hidden = true;
     reportSize();
+    reportMapSizes(send, true);
   },
   onClose() {
     byId("offline").hidden = false;
   },
-  onNews(news) {
+  async onNews(news) {
+    document.body.dataset.page = news.page ?? document.body.dataset.page;
+    await buildPlots(document.body.dataset.page, send);
     for (const [id, html] of Object.entries(news.html ?? {})) morph(byId(id), html);
-    for (const [name, data] of Object.entries(news.plots ?? {})) showPlot(name, data);
+    await Promise.all(Object.entries(news.plots ?? {}).map(([name, data]) => showPlot(name, data)));
+    reportMapSizes(send);
     if (news.html?.dialog && !dialog.open) dialog.showModal();
     if (news.html?.dialog === "") dialog.close();
     if ("notice" in news) showNotice(news.notice);
@@ -39,13 +42,13 @@ const local = {
   browse: () => byId("chooser").click(),
   async download(button) {
     await new Promise(whenAtRest); // What was just typed into the form must have arrived.
-    download(button?.dataset.what ?? "trace").catch(complain);
+    download(button?.dataset.what ?? (document.body.dataset.page === "tiler" ? "tiling" : "trace")).catch(complain);
   },
   theme() {
     const root = document.documentElement;
     root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
     localStorage.setItem("zonoscope-theme", root.dataset.theme);
-    repaintPlots();
+    restylePlots();
   },
 };
 
@@ -60,6 +63,7 @@ function complain(error) {
 
 async function takeFiles(files) {
   if (!files.length) return;
+  sendForm(dialog.querySelector("form[data-change]"));
   try {
     for (const file of files) {
       await upload(file, (share) => showNotice({ text: `Reading ${file.name}: ${Math.round(100 * share)}%` }));
@@ -72,6 +76,7 @@ async function takeFiles(files) {
 }
 
 function reportSize() {
+  if (!byId("graph").offsetWidth) return;
   send("resize", byId("graph").offsetWidth, byId("graph").offsetHeight);
   document.querySelector("#tree .selected")?.scrollIntoView({ block: "nearest" });
 }
@@ -130,8 +135,13 @@ let typingTimer;
 document.addEventListener("input", ({ target }) => {
   clearTimeout(typingTimer);
   const form = target.closest("form[data-change]");
-  if (form) typingTimer = setTimeout(() => form.isConnected && send(...JSON.parse(form.dataset.change), fieldsOf(form)), TYPING_MS);
+  if (form) typingTimer = setTimeout(sendForm, TYPING_MS, form);
 });
+
+function sendForm(form) {
+  clearTimeout(typingTimer);
+  if (form?.isConnected) send(...JSON.parse(form.dataset.change), fieldsOf(form));
+}
 
 function fieldsOf(form) {
   return Object.fromEntries(new FormData(form));

@@ -11,7 +11,7 @@ function morphChildren(old, fresh) {
   wanted.forEach((node, index) => {
     const present = old.childNodes[index];
     if (!present) old.append(node);
-    else if (present.nodeName !== node.nodeName) present.replaceWith(node);
+    else if (present.nodeName !== node.nodeName || present.dataset?.revision !== node.dataset?.revision) present.replaceWith(node);
     else if (present.isEqualNode(node)) return;
     else if (node.nodeType === Node.ELEMENT_NODE) morphElement(present, node);
     else present.nodeValue = node.nodeValue;
@@ -21,7 +21,8 @@ function morphChildren(old, fresh) {
 
 function morphElement(old, fresh) {
   // The server echoes a form's text a moment late, which must not undo what has been typed since.
-  if (old === document.activeElement && old.matches("form :is(input, textarea)") && old.name === fresh.name) return;
+  // When it means to change the text, it gives the form a new revision.
+  if (old.matches("[data-revision] :is(input, textarea)") && old.name === fresh.name) return;
   const value = fresh.value;
   for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);

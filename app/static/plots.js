@@ -1,21 +1,24 @@
-// The Bokeh figures. Each is built once; a new drawing only replaces its data and its ranges.
+// The Bokeh figures. Each is built once, when its page is first shown; a drawing only replaces its data.
 
+import { linkMap, moveMaps, showImage } from "./maps.js";
+
+const unbuilt = JSON.parse(document.body.dataset.figures);
 const plots = new Map();
 
-export async function buildPlots(items) {
+export async function buildPlots(page, send) {
   Bokeh.set_log_level("warn");
-  for (const item of items) {
-    const views = await Bokeh.embed.embed_item(item);
-    const figure = [...views][0].model;
-    const element = document.getElementById(`${figure.name}-plot`);
-    const plot = { figure, element, drawing: null };
+  for (const item of unbuilt[page].splice(0)) {
+    const [view] = await Bokeh.embed.embed_item(item);
+    const figure = view.model;
+    const plot = { figure, view, element: document.getElementById(`${figure.name}-plot`), drawing: null };
     plots.set(figure.name, plot);
-    element.addEventListener("dblclick", () => plot.drawing && fit(plot));
+    restyle(plot, colours());
+    if (figure.document.get_model_by_name(`${figure.name}.image`)) linkMap(plot, send);
+    else plot.element.addEventListener("dblclick", () => plot.drawing && fit(plot));
   }
-  repaintPlots();
 }
 
-export function showPlot(name, news) {
+export async function showPlot(name, news) {
   const plot = plots.get(name);
   plot.element.hidden = Boolean(news.hidden);
   plot.element.classList.toggle("absent", !news.sources);
@@ -25,16 +28,20 @@ export function showPlot(name, news) {
   plot.drawing = news;
   plot.element.querySelector(".x-name").textContent = news.names[0];
   plot.element.querySelector(".y-name").textContent = news.names[1];
-  if (String(before?.frame) !== String(news.frame)) fit(plot);
+  if (news.image) {
+    if (before?.image !== news.image || String(before.frame) !== String(news.frame)) await showImage(plot, news);
+    if (before?.fit !== news.fit) moveMaps(news.frame);
+  } else if (String(before?.frame) !== String(news.frame)) fit(plot);
   paint(plot, colours());
 }
 
-export function repaintPlots() {
-  const colour = colours();
-  for (const plot of plots.values()) {
-    for (const axis of [...plot.figure.below, ...plot.figure.left]) axis.major_label_text_color = colour("muted");
-    if (plot.drawing) paint(plot, colour);
-  }
+export function restylePlots() {
+  for (const plot of plots.values()) restyle(plot, colours());
+}
+
+function restyle(plot, colour) {
+  for (const axis of [...plot.figure.below, ...plot.figure.left]) axis.major_label_text_color = colour("muted");
+  if (plot.drawing) paint(plot, colour);
 }
 
 function colours() {

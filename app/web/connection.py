@@ -5,16 +5,15 @@ News is sent only once the page has painted the last, so a burst of key presses 
 
 import asyncio
 import json
-import logging
 import time
 from contextlib import suppress
 
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from ..requests import handle
+from ..workbench.faults import bug_report
 from .tabs import Tabs
 
-_LOG = logging.getLogger(__name__)
 _PATIENCE = 0.2
 """Seconds for which a scene that is being worked out is held back, so that quick work does not flicker."""
 
@@ -50,7 +49,7 @@ class Connection(WebSocketHandler):
         try:
             handle(self._tab, str(name), arguments)
         except Exception as error:
-            self._report(error)
+            self._tab.bench.tell(bug_report(error), error=True)
         self._mark_stale()
 
     def _changed(self) -> None:
@@ -73,7 +72,7 @@ class Connection(WebSocketHandler):
         try:
             news = self._tab.news(patient=left > 0)
         except Exception as error:
-            news = {"notice": {"text": self._report(error, tell=False), "error": True}, "busy": False}
+            news = {"notice": {"text": bug_report(error), "error": True}, "busy": False}
         if news is None:
             self._schedule(left)
             return
@@ -82,10 +81,3 @@ class Connection(WebSocketHandler):
             self.write_message(
                 json.dumps(news | {"tab": self._key, "handled": self._handled}, separators=(",", ":"))
             )
-
-    def _report(self, error: Exception, tell: bool = True) -> str:
-        _LOG.error("the page could not be served", exc_info=error)
-        text = f"zonoscope has a bug ({type(error).__name__}: {error}). Your work is intact."
-        if tell:
-            self._tab.bench.tell(text, error=True)
-        return text

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...engine.debugging.options import Tactic
 from ..recovery import Recovery
 from ..tab import Tab
+from ..tiler.state import TilerStart
 from ..workbench.history import Moment, new_work
 
 _GRACE = 15 * 60
@@ -14,8 +15,8 @@ _GRACE = 15 * 60
 
 
 class Tabs:
-    def __init__(self, opening: Moment, tactic: Tactic) -> None:
-        self._opening, self._tactic = opening, tactic
+    def __init__(self, opening: Moment, tactic: Tactic, tiler: TilerStart | None = None) -> None:
+        self._opening, self._tactic, self._tiler = opening, tactic, tiler
         self._recovery = Recovery()
         self._tabs: dict[str, Tab] = {}
         self._expiries: dict[str, TimerHandle] = {}
@@ -38,7 +39,9 @@ class Tabs:
         }
         offers = (kept for kept in self._recovery.kept() if kept.offer and kept.work not in in_use)
         key = secrets.token_urlsafe(16)
-        self._tabs[key] = Tab(moment, tactic, self._recovery, None if twin else next(offers, None))
+        self._tabs[key] = Tab(
+            moment, tactic, self._recovery, None if twin else next(offers, None), self._tiler
+        )
         return key, self._tabs[key]
 
     def disconnect(self, key: str) -> None:

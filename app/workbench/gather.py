@@ -56,6 +56,7 @@ def gather(view: View) -> tuple[Scene, list[Job]]:
 
 class _Gathering:
     def __init__(self, view: View) -> None:
+        self._tile = view.moment.tile
         self.selection, self.jobs = view.selection, list[Job]()
         self._recall = replace(view.analyst, cache=Recall(view.analyst.cache))
         stage, node, upcoming = view.stage, view.selection.node, view.moment.upcoming
@@ -101,6 +102,7 @@ class _Gathering:
         if scene.bound is None:
             return
         self._diagnose()
+        self._explain_tile()
         self._rank(scene.state)
         scene.layer = self._layer()
         scene.neuron = self._neuron(scene.state, scene.bound)
@@ -132,6 +134,10 @@ class _Gathering:
             )
             if scene.diagnosis and scene.diagnosis.probes:
                 trace.observe(scene.node, scene.diagnosis.probes[0].margin, scene.diagnosis.counterexample)
+
+    def _explain_tile(self) -> None:
+        if (tile := self._tile) and (found := self.scene.counterexample):
+            self.scene.tile_violation = self._draw((found,), lambda _: tile.explain(found))
 
     def _attack_box(self, region: int) -> None:
         root = SubProblem(region)

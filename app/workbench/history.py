@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import Decision, Trace
+from .tile_origin import TileOrigin
 
 _MOST_UNDOS = 500
 
@@ -32,6 +33,7 @@ class Moment:
     length: int
     cursor: int
     sample: SampleChoice | None = None
+    tile: TileOrigin | None = None
     work: str = field(default_factory=new_work)
     """Names the work on this problem in this tab, for recovery."""
     changed: bool = False

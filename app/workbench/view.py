@@ -48,9 +48,8 @@ class View:
     def of(moment: Moment, tactic: Tactic, node: int | None = None) -> "View":
         problem, stage = moment.trace.problem, moment.stage()
         selection = Selection(most_urgent(stage, 0) if node is None else node)
-        return View(
-            moment, stage, Analyst(problem, moment.trace.search), Names.of(problem), tactic, selection
-        )
+        names = Names(problem, subject=moment.tile.subject()) if moment.tile else Names.of(problem)
+        return View(moment, stage, Analyst(problem, moment.trace.search), names, tactic, selection)
 
     def choosing(self, selection: Selection) -> "View":
         return replace(self, selection=selection)

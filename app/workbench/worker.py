@@ -1,18 +1,17 @@
 """A tab's one background thread. It carries out orders in turn, and between them fills in the scene."""
 
-import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ...engine.checkpoint import Checkpoint
-from ...engine.errors import InputError, Interrupted
+from ...engine.errors import Interrupted
+from .faults import guarded
 from .gather import Job, Urgency, gather
 from .view import View
 
 RUNNING = "Running"
-_LOG = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,14 +141,4 @@ class Worker:
             self._changed()
 
     def _guarded(self, run: Callable[[], object]) -> bool:
-        """Whether the work came to an end, good or bad, without being interrupted."""
-        try:
-            run()
-        except Interrupted:
-            return False
-        except InputError as error:
-            self._complain(str(error))
-        except Exception as error:
-            _LOG.exception("background work failed")
-            self._complain(f"zonoscope has a bug ({type(error).__name__}: {error}). Your work is intact.")
-        return True
+        return guarded(run, self._complain)

@@ -5,7 +5,7 @@ import math
 import re
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -22,7 +22,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".we
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _MOST_PIXELS = 64_000_000
 _NPY_MAGIC = b"\x93NUMPY"
-_LABEL_HEADER = re.compile(r"label|class|target|digit|^y$", re.IGNORECASE)
+_LABEL_HEADER = re.compile(r"(true.?)?(label|class|target|digit)", re.IGNORECASE)
 
 
 class Units(StrEnum):
@@ -38,7 +38,7 @@ class Examples:
     """`values` [examples, inputs] are in the order of the inputs. `remarks` say what was assumed."""
 
     values: np.ndarray
-    labels: tuple[int, ...] = ()
+    labels: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     photo: bool = False
     """From an image file, so with shades from 0 to 255 and the channels still to be put in order."""
@@ -184,48 +184,56 @@ def _from_table(rows: list[Row], network: Network) -> Examples:
             raise InputError(
                 f"line {row.line} has {len(row.cells):,} values, but line {rows[0].line} has {width:,}"
             )
-    index = int(len(header) == width > size and not header[0])
-    table = np.stack([_numbers(row, index) for row in rows])
-    if table.shape[1] == size + 1:
-        return _labelled(table, header[index:], network.size(network.depth))
-    if table.shape[1] == size or table.size == size:
-        return Examples(table.reshape(-1, size))
-    raise InputError(
-        f"its rows have {table.shape[1]:,} values, but the network takes {size:,} (or one more, for a label)"
-    )
+    columns = list(range(int(len(header) == width > size and not header[0]), width))  # Less any index column.
+    named = [k for k in columns if k < len(header) and _LABEL_HEADER.fullmatch(header[k])]
+    labels, remarks = tuple[str, ...](), tuple[str, ...]()
+    if named or len(columns) == size + 1:
+        column = _label_column(rows, named or [columns[0], columns[-1]], network.size(network.depth))
+        columns.remove(column)
+        labels = tuple(
+            f"{row.number(column):g}" if row.is_number(column) else row.cell(column) for row in rows
+        )
+        remarks = (f"Column {column + 1:,} is taken as the label.",)
+    if len(columns) != size and (labels or len(columns) * len(rows) != size):
+        found = f"{len(columns):,} values{' and a label' * bool(labels)}"
+        raise InputError(f"its rows have {found}, but the network takes {size:,}")
+    table = np.stack([_numbers(row, columns) for row in rows])
+    return Examples(table.reshape(-1, size), labels, remarks)
 
 
-def _numbers(row: Row, start: int) -> np.ndarray:
+def _label_column(rows: list[Row], candidates: list[int], classes: int) -> int:
+    """One that holds only words, or only the numbers of classes."""
+
+    def fits(column: int) -> bool:
+        if not any(row.is_number(column) for row in rows):
+            return all(row.cell(column) for row in rows)
+        return all(row.is_number(column) and row.number(column) in range(classes) for row in rows)
+
+    if not (fitting := list(filter(fits, candidates))):
+        raise InputError(
+            f"no column of labels is found: expected names, or numbers from 0 to {classes - 1}, first or last"
+        )
+    # A corner pixel that is always 0 would pass for a label too, so a column that is not all 0 wins.
+    return max(fitting, key=lambda k: any(not row.is_number(k) or row.number(k) for row in rows))
+
+
+def _numbers(row: Row, columns: list[int]) -> np.ndarray:
     """Plain rows are converted at once, since a data set has millions of cells."""
-    if row.decimal_mark == "." and "_" not in "".join(row.cells):
+    cells = [row.cells[column] for column in columns]
+    if row.decimal_mark == "." and "_" not in "".join(cells):
         with suppress(ValueError):
-            if np.isfinite(values := np.array(row.cells[start:], dtype=np.float64)).all():
+            if np.isfinite(values := np.array(cells, dtype=np.float64)).all():
                 return values
-    return np.array([row.number(column) for column in range(start, len(row.cells))])
+    return np.array([row.number(column) for column in columns])
 
 
 def _numbers_its_columns(row: Row) -> bool:
-    """Whether this is a header such as `0,1,2,3` or `label,0,1,2,3`, which pandas writes for unnamed columns."""
+    """Whether this is a header such as `0,1,2,3` or `label,0,1,2,3`, as pandas writes them."""
     numbers = [cell for column, cell in enumerate(row.cells) if row.is_number(column)]
     return len(numbers) > 3 and numbers == list(map(str, range(len(numbers))))
 
 
 def _is_data(row: Row, size: int) -> bool:
     """A header or a title is mostly words. A row of numbers with a stray word is data, to be refused."""
-    return 2 * sum(row.is_number(column) for column in range(len(row.cells))) > len(row.cells) or (
-        len(row.cells) == size and row.is_number(0)
-    )
-
-
-def _labelled(table: np.ndarray, header: tuple[str, ...], classes: int) -> Examples:
-    last = table.shape[1] - 1
-    named = [k for k, name in enumerate(header[: last + 1]) if _LABEL_HEADER.search(name)]
-    fitting = [k for k in named or (0, last) if np.isin(table[:, k], np.arange(classes)).all()]
-    if not fitting:
-        raise InputError(
-            f"its rows have one value too many, and no label from 0 to {classes - 1} comes first or last"
-        )
-    # A corner pixel that is always 0 would pass for a label too, so a column that varies or is not 0 wins.
-    column = max(fitting, key=lambda k: bool(table[:, k].any()))
-    examples = Examples(np.delete(table, column, axis=1), tuple(table[:, column].astype(int).tolist()))
-    return replace(examples, remarks=(f"Column {column + 1:,} is taken as the label.",))
+    numbers = sum(row.is_number(column) for column in range(len(row.cells)))
+    return 2 * numbers > len(row.cells) or numbers == size

@@ -53,7 +53,8 @@ class Place(NamedTuple):
 class Node:
     """One operation. `name` is the file's own name for it, and `inputs` are tensor numbers.
 
-    `folded` names the later nodes of the file that became this operation's bias.
+    `folded` names the later nodes of the file that became this operation's bias. `operator` is the kind of
+    node that the file has here, such as MaxPool, which may have become several operations.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Node:
     shape: Shape
     layout: Layout = Layout.UNKNOWN
     folded: tuple[str, ...] = ()
+    operator: str = ""
 
 
 @dataclass(frozen=True, eq=False)

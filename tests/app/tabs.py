@@ -15,10 +15,10 @@ from zonoscope.engine.debugging.trace import Trace
 
 
 class Driver:
-    def __init__(self, problem, search=None, tactic=None, home=None):
+    def __init__(self, problem, search=None, tactic=None, home=None, tiler=None):
         self._home = tempfile.TemporaryDirectory()
         recovery = Recovery(home or Path(self._home.name))
-        self.tab = Tab(Moment.at_end(Trace(problem, search)), tactic or Tactic(), recovery)
+        self.tab = Tab(Moment.at_end(Trace(problem, search)), tactic or Tactic(), recovery, tiler=tiler)
         self.html, self.plots, self.notices = {}, {}, []
         self.settle()
 

@@ -59,7 +59,9 @@ def test_the_units_of_an_nnet_file_are_asked_for(tab):
     folder = shared("input-cases/nnet_normalised_unsat")
     assert "raw units" in tab.drop(folder / "network.nnet", folder / "property.vnnlib").text("dialog")
     raw = tab("open_draft", {"units": "raw"}).stage.bound
-    assert tab("show_open")("open_draft", {"units": "normalised"}).stage.bound != pytest.approx(raw)
+    assert tab.drop(folder / "network.nnet", folder / "property.vnnlib")(
+        "open_draft", {"units": "normalised"}
+    ).stage.bound != pytest.approx(raw)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +117,18 @@ def test_robustness_around_a_csv_row_is_made_edited_and_saved(tab):
     assert tab("set_radius", "0.4").stage.verdict is Verdict.SAT
     assert tab.drop(saved).stage.verdict is Verdict.UNSAT
     assert "<eight> wins" in tab.text("title")
+
+
+def test_what_was_typed_for_one_network_does_not_pass_to_the_next(tab):
+    tab.drop(DATA / "mnist_3x10.onnx", ("blank.csv", b"0," * 783 + b"0"))
+    stale = {"mean": "0.13", "deviation": "0.3", "revision": str(tab.tab.draft.revision)}
+    assert "gets (value − 0.13) / 0.3" in tab("edit_draft", stale).text("dialog")
+    assert "Did you mean 2/255?" in tab("edit_draft", {"radius": "2"}).text("dialog")
+    tab.drop(DATA / "classifier.onnx", ("points.csv", b"a,b,arm\n0.5,0.2,Third"))
+    assert "'Third' is not one of the class names" in tab("edit_draft", stale).text("dialog")
+    text = tab("edit_draft", {"classes": "first, second, third"}).text("dialog")
+    assert "third wins, for every input with each value within ±0.01." in text
+    assert "not normalised" in text
 
 
 def test_the_open_property_can_be_changed_as_a_table(tab):

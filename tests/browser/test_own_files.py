@@ -81,7 +81,7 @@ def test_no_manual_work_is_lost_to_a_reload_a_dropped_connection_or_a_killed_ser
         press(page, "j")
         press(page, "a")
         page.add_init_script(
-            "const Real = WebSocket; WebSocket = class extends Real { constructor(u) { super(u); window.link = this } }"
+            "WebSocket = class extends WebSocket { constructor(url) { super(url); window.link = this } }"
         )
         page.reload()
         expect(page.locator("#tree")).to_contain_text("x₃,₁ ≥ 0")

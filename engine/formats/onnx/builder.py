@@ -94,7 +94,7 @@ class Builder:
     def __init__(self, input_shape: Shape, stored_elements: int) -> None:
         self.input = Variable(0, input_shape)
         self.nodes: list[Node] = []
-        self.name = ""
+        self.name = self.operator = ""
         self.images: list[Variable] = []
         self.clippings: list[Clipping] = []
         self.rankings: list[Ranking] = []
@@ -116,7 +116,8 @@ class Builder:
             self._products += prod(shape) * prod(operation.weight.shape[1:])
             if self._products > MAX_PRODUCTS:
                 raise InputError(f"the network is too large: one run takes over {MAX_PRODUCTS:,} products")
-        self.nodes.append(Node(self.name, operation, tuple(x.tensor for x in inputs), shape))
+        sources = tuple(x.tensor for x in inputs)
+        self.nodes.append(Node(self.name, operation, sources, shape, operator=self.operator))
         return Variable(len(self.nodes), shape)
 
     def image(self, x: Variable) -> Variable:

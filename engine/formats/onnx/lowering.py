@@ -62,7 +62,7 @@ def lower(model: ModelProto, size: int) -> Lowered:
 
     roundings: dict[str, int] = {}
     for number, node in _in_order(graph):
-        builder.name = str(node.name or node.op_type)
+        builder.name, builder.operator = str(node.name or node.op_type), str(node.op_type)
         try:
             _lower_node(node, opset, values, roundings, builder)
         except (ValueError, IndexError, TypeError, ArithmeticError) as error:
@@ -72,7 +72,7 @@ def lower(model: ModelProto, size: int) -> Lowered:
             place = repr(node.name) if node.name else f"number {number}"
             raise InputError(f"node {place} ({node.op_type}): {cause}") from None
 
-    builder.name = ""
+    builder.name = builder.operator = ""
     outputs = [_look_up(item.name, values) for item in graph.output]
     if len(outputs) > 1:
         outputs = [builder.rearrange(outputs, lambda *arrays: np.concatenate(arrays, axis=None))]

@@ -94,7 +94,7 @@ def _read_side_file(tensor: TensorProto, folder: Path | None, room: int) -> byte
         if Path(location).anchor or not path.is_relative_to(os.path.realpath(folder)):
             raise InputError(f"{subject} lies outside the model's folder")
         if not path.is_file():
-            raise InputError(f"{subject} is missing: it must be in the model's folder")
+            raise InputError(f"{subject} is missing: it must be in the model's folder, or be dropped with it")
         size = path.stat().st_size
         offset = int(entries.get("offset") or 0)
         length = int(entries.get("length") or size - offset)

@@ -64,7 +64,7 @@ def test_a_photo_gives_the_box_that_the_usual_preprocessing_does_and_shows_as_it
 
 def test_the_form_travels_in_a_trace_but_is_dropped_once_the_file_says_something_else():
     problem = find_sample("mnist-3x10").problem(5, 0.01)
-    form = replace(robustness_of(problem), class_names=tuple("abcdefghi") + ('j"\n(assert false)',))
+    form = replace(robustness_of(problem), class_names=(*"abcdefghi", 'j"\n(assert false)'))
     problem = form.problem(problem.network, "named")
     assert robustness_of(read_trace(trace_bytes(Trace(problem))).trace.problem) == form
     text = problem.property.statement.text
@@ -98,9 +98,10 @@ def test_arrays_in_either_layout_and_any_units_give_the_same_centre():
     [
         ("0.5,1.5,0,4\n7,8,9,0\n", ()),
         ("\ufeffa;b;c;d\r\n\r\n0,5;1,5;0;4\r\n7;8;9;0\r\n", ()),
-        ("Measurements\nlabel,a,b,c,d\n2,0.5,1.5,0,4\n1,7,8,9,0", (2, 1)),
-        ("a,b,c,d,class\n0.5,1.5,0,4,2\n7,8,9,0,1", (2, 1)),
-        ("0.5,1.5,0,4,2\n7,8,9,0,1", (2, 1)),
+        ("Measurements\nlabel,a,b,c,d\n2,0.5,1.5,0,4\n1,7,8,9,0", ("2", "1")),
+        ("a,b,c,d,class\n0.5,1.5,0,4,2\n7,8,9,0,1", ("2", "1")),
+        ("0.5,1.5,0,4,2\n7,8,9,0,1", ("2", "1")),
+        ("sl,sw,pl,pw,species\n0.5,1.5,0,4,setosa\n7,8,9,0,virginica", ("setosa", "virginica")),
         (",0,1,2,3\n0,0.5,1.5,0,4\n1,7,8,9,0", ()),
         ("0,1,2,3\n0.5,1.5,0,4\n7,8,9,0", ()),
     ],
@@ -131,9 +132,10 @@ def test_a_photo_is_turned_upright_resized_and_greyed_with_a_remark():
         (npy(np.zeros(64))[:-9], "x.npy", "cannot be read"),
         (b"1,2,3\n", "x.csv", "3 values, but the network takes 64"),
         (b"1," * 63 + b"x\n", "x.csv", "line 1, column 64"),
+        (b"label" + b",p" * 63 + b"\n" + b"1," * 63 + b"1", "x.csv", "63 values and a label"),
         (b"not a picture", "x.png", "not an image"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_centre_is_named(data, name, message):
     with pytest.raises(InputError, match=message):

@@ -1,0 +1,1 @@
+"""The Tiler page: its state, its background work and its parts."""

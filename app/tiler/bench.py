@@ -1,0 +1,200 @@
+"""The Tiler page's state in one tab, with its three errands: the run, the pictures and the detector."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from math import prod
+
+import htpy as h
+
+from ...engine.checkpoint import Checkpoint
+from ...engine.errors import InputError
+from ...engine.model.network import Network
+from ...engine.tiler.plan import Plan
+from ...engine.tiler.run import run_tiles
+from ...engine.tiler.scene import Scene
+from ...engine.tiler.tiling import Tiling
+from ...sample_models.scenes import SCENES, shipped_network
+from .errand import Errand
+from .painting import Memo, Painting, detect, paint
+from .state import TilerStart, TilerState
+
+_COARSE_TO_FINE = (4, 2, 1)
+"""The first maps of a scene, as multiples of its suggested cell."""
+_PAINTING_SHARE = 0.2
+"""The most of a run's time that goes into showing it."""
+
+
+class TilerBench:
+    def __init__(
+        self, start: TilerStart, changed: Callable[[], None], complain: Callable[[str], None]
+    ) -> None:
+        self.state: TilerState | None = None
+        self.painting: Painting | None = None
+        self.finding: h.Node = None
+        self.activity: str | None = None
+        self.scenes: dict[str, tuple[Scene, Network | None]] = {
+            name: (scene, None) for name, scene in SCENES.items()
+        }
+        """Those on offer, each with its network if that is not the shipped one."""
+        self._changed, self._lock = changed, threading.Lock()
+        self._runner, self._painter, self._detector = (Errand(changed, complain) for _ in range(3))
+        self._paint_memo, self._detect_memo = Memo(), Memo()
+        self._sizes, self._painting_seconds = ((300, 300), (200, 150)), 0.0
+        self._start = start
+
+    def start(self) -> None:
+        scene, network, result = self._start
+        if scene is not None and network is not None:
+            self.scenes[scene.name] = scene, network
+        if result is not None:
+            self.show(lambda: (scene, result))
+        else:
+            self.choose(scene.name if scene else next(iter(SCENES)))
+
+    @property
+    def running(self) -> bool:
+        return self._runner.busy
+
+    @property
+    def busy(self) -> bool:
+        return self._runner.busy or self._painter.busy or self._detector.busy
+
+    def update(self, change: Callable[[TilerState], TilerState]) -> None:
+        with self._lock:
+            if (old := self.state) is not None:
+                self._become(change(old))
+
+    def resize(self, maps: tuple[int, int], trusted: tuple[int, int]) -> None:
+        self._sizes = maps, trusted
+        self.update(lambda state: state)
+
+    def choose(self, name: str, network: Callable[[], Network] | None = None) -> None:
+        """Map a scene, from a very coarse grid on. If that cannot start, the open map stays."""
+        scene, own = self.scenes[name]
+
+        def run(checkpoint: Checkpoint) -> None:
+            chosen = network() if network else own or shipped_network(scene)
+            if chosen is None:
+                raise InputError(f"no network ships with the scene {name}")
+            cell = Plan().settled(scene).cell or ()
+            first, *finer = (Plan(tuple(factor * width for width in cell)) for factor in _COARSE_TO_FINE)
+            self._map(scene, chosen, first, None, checkpoint)
+            self.scenes[name] = scene, chosen
+            for plan in finer:  # Each replaces the last once it is whole.
+                for tiling in run_tiles(scene, chosen, plan, None, checkpoint):
+                    self._report("A finer map", tiling)
+                self._adopt(scene, tiling, False)
+
+        self._run(run, "Starting")
+
+    def show(self, load: Callable[[], tuple[Scene | None, Tiling]]) -> None:
+        """Open a saved result."""
+
+        def run(checkpoint: Checkpoint) -> None:
+            scene, tiling = load()
+            state = replace(TilerState.of(scene, tiling), recorded=True)
+            with self._lock:
+                self._become(state.tried(tiling) if tiling.complete else state, fresh=True)
+
+        self._run(run, "Loading")
+
+    def run(self, plan: Plan) -> None:
+        """Map the open scene anew, or go on with the open map if it has this plan."""
+        scene, tiling = self._subject()
+        resume = tiling if plan.settled(scene) == tiling.plan and not tiling.complete else None
+
+        def run(checkpoint: Checkpoint) -> None:
+            self._map(scene, tiling.network, plan, resume, checkpoint)
+
+        self._run(run, "Starting")
+
+    def refine(self) -> None:
+        """Map the scene with half the smallest cell that has been tried."""
+        _, tiling = self._subject()
+        grids = [trial.plan for trial in self.state.trials if not trial.plan.gap] if self.state else []
+        like = [plan for plan in grids if plan.correlated == tiling.plan.correlated] or [tiling.plan]
+        finest = min(like, key=lambda plan: prod(plan.cell or ()))
+        self.run(replace(finest, gap=None, cell=tuple(width / 2 for width in finest.cell or ())))
+
+    def stop(self) -> None:
+        self._runner.stop()
+
+    def close(self, wait: float = 0) -> None:
+        for errand in (self._runner, self._painter, self._detector):
+            errand.stop(wait)
+
+    def _subject(self) -> tuple[Scene, Tiling]:
+        if self.state is None or self.state.scene is None:
+            raise InputError("that needs the scene's code: open the result with --scene module:Name")
+        return self.state.scene, self.state.tiling
+
+    def _run(self, task: Callable[[Checkpoint], None], activity: str) -> None:
+        self.activity = activity
+        self._runner.start(task)
+        self._changed()
+
+    def _map(
+        self, scene: Scene, network: Network, plan: Plan, resume: Tiling | None, checkpoint: Checkpoint
+    ) -> Tiling:
+        """Run, and show the map as it fills in. What was computed stays if the run is stopped."""
+        snapshots, due = run_tiles(scene, network, plan, resume, checkpoint), 0.0
+        tiling = next(snapshots)
+        try:
+            self._adopt(scene, tiling, resume is not None)
+            for tiling in snapshots:
+                self._report("Mapping", tiling)
+                if time.monotonic() >= due:
+                    self._adopt(scene, tiling, True)
+                    due = time.monotonic() + self._painting_seconds / _PAINTING_SHARE
+        finally:
+            self._adopt(scene, tiling, True)
+        return tiling
+
+    def _adopt(self, scene: Scene, tiling: Tiling, continued: bool) -> None:
+        with self._lock:
+            old = self.state
+            if old is None or old.scene is not scene or old.tiling.network is not tiling.network:
+                state, fresh = TilerState.of(scene, tiling), True
+            else:
+                state, fresh = replace(old, tiling=tiling, recorded=old.recorded and continued), False
+            self._become(state.tried(tiling) if tiling.complete else state, fresh)
+
+    def _report(self, what: str, tiling: Tiling) -> None:
+        self.activity = f"{what}: {tiling.bounded:,} tiles, {tiling.progress:.0%}"
+        self._changed()
+
+    def _become(self, state: TilerState, fresh: bool = False) -> None:
+        """Called with the lock held."""
+        old, (size, trusted_size) = self.state, self._sizes
+        fits = old.fits + 1 if old and fresh else state.fits
+        self.state = state = replace(state, window=replace(state.window, size=size), fits=fits)
+
+        def repaint(_: Checkpoint) -> None:
+            started = time.monotonic()
+            self.painting = paint(state, trusted_size, self._paint_memo)
+            self._painting_seconds = min(time.monotonic() - started, 0.6)
+            self._changed()
+
+        self._painter.start(repaint)
+        if not old or (old.tiling, old.probe, old.window.axes) != (
+            state.tiling,
+            state.probe,
+            state.window.axes,
+        ):
+            self._check(state, keep=bool(old and old.tiling is state.tiling))
+        self._changed()
+
+    def _check(self, state: TilerState, keep: bool) -> None:
+        scene, tiling = state.scene, state.tiling
+        if not keep:
+            self.finding = None
+
+        def run(checkpoint: Checkpoint) -> None:
+            if scene and scene.certified and tiling.complete:
+                finding = detect(state, scene, self._detect_memo)
+                checkpoint()
+                self.finding = finding
+
+        self._detector.start(run)

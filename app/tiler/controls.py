@@ -1,0 +1,238 @@
+"""The Tiler page's bars, forms and sliders."""
+
+import math
+from collections.abc import Mapping
+
+import htpy as h
+
+from ...engine.tiler.scene import Variable
+from ...engine.tiler.tiles import Status, Tiles
+from ...views.markup import heading, note, on_change, on_click, on_submit, waiting
+from ...views.numbers import brief, count, number, rounded_up
+from ...views.tiler.distribution import percent
+from ...views.tiler.sweep import cell_text
+from .bench import TilerBench
+from .painting import Painting
+from .state import TilerState
+
+_CLAIM_SHARE = 0.95
+"""The error that "Debug this tile" offers, as a share of the tile's bound: enough to need a few fixes."""
+
+
+def _options(options: Mapping[str, str], chosen: object) -> list[h.Element]:
+    return [h.option(value=value, selected=value == str(chosen))[text] for value, text in options.items()]
+
+
+def _slider(low: float, high: float, value: float) -> dict[str, str]:
+    return {"type": "range", "min": repr(low), "max": repr(high), "step": "any", "value": repr(value)}
+
+
+def title(bench: TilerBench) -> h.Node:
+    state = bench.state
+    offered = {name: name for name in bench.scenes}
+    current = state.tiling.scene.name if state and state.scene else ""
+    if state and not state.scene:
+        offered[""] = f"{state.tiling.scene.name} (from the file)"
+    picker = h.label[
+        "scene", h.select(on_change("choose_scene"), aria_label="Scene")[_options(offered, current)]
+    ]
+    if state is None:
+        return picker
+    scene = state.tiling.scene
+    what = f"the class ({', '.join(scene.classes)})" if scene.classes else " and ".join(scene.output_names)
+    space = " × ".join(variable.name for variable in scene.variables)
+    return [picker, h.span(".muted")[f"How wrong can the network be about {what}, anywhere in {space}?"]]
+
+
+def verdict(state: TilerState) -> h.Node:
+    tiling, scene = state.tiling, state.tiling.scene
+    whole = tiling.done == tiling.tiles
+    style, word = ("unsat", "✓ Certified") if whole else ("unknown", "Incomplete")
+    if scene.classes:
+        shares = tiling.shares
+        listed = (Status.VERIFIED, Status.UNDECIDED, Status.FAILED) if scene.certified else (Status.FAILED,)
+        facts = ", ".join(f"{_share(shares[status])} {status.name.lower()}" for status in listed)
+        if shares[Status.FAILED]:
+            style, word = "sat", "✕ Errors found"
+        elif whole and shares[Status.UNDECIDED]:
+            style, word = "unknown", "Partly verified"
+    else:
+        upper = tiling.upper
+        facts = "; ".join(
+            f"{quantity.name} error "
+            + (f"≤ {rounded_up(upper[k])}, " if upper is not None and whole else "")
+            + f"seen {number(tiling.lower[k])}"
+            for k, quantity in enumerate(scene.outputs)
+        )
+    if not scene.certified:
+        style, word = "unknown", "Not certified"
+    elif state.recorded:
+        style, word = "unchecked", f"{word.lstrip('✓✕ ')}, as recorded"
+    size = f"{count(tiling.tiles, 'tile')}, {tiling.seconds:.1f} s"
+    unfinished = tiling.complete and not tiling.converged
+    text = f"{facts} ({size})" + (f". {tiling.reason}" if unfinished else "")
+    return [h.span(class_=["pill", style])[word], h.span(".muted", title=text)[text]]
+
+
+def _share(share: float) -> str:
+    return "<0.01%" if 0 < share < 1e-4 else percent(share)
+
+
+def run_form(state: TilerState, running: bool) -> h.Node:
+    if state.scene is None:
+        return None
+    tiling, plan = state.tiling, state.tiling.plan
+    enclosures = _options(
+        {"box": "box", "correlated": "correlated"}, "correlated" if plan.correlated else "box"
+    )
+    aim = (
+        "the undecided share is at most this"
+        if tiling.scene.classes
+        else "each bound is this near an error seen"
+    )
+    return h.form(".run", on_submit("run_tiles"))[
+        h.label(title="The width of a tile: one number, or one for each continuous variable")[
+            "cell", h.input(name="cell", value=cell_text(tiling.scene, plan.cell or ()))
+        ],
+        h.label(title=f"Then split the worst tiles until {aim}. Leave it empty for a fixed grid.")[
+            "refine to gap",
+            h.input(name="gap", value=f"{plan.gap:g}" if plan.gap else "", placeholder="none"),
+        ]
+        if state.scene.certified
+        else None,
+        h.label(
+            title="A box bounds each input by itself. A correlated enclosure knows that they move together."
+        )["enclosure", h.select(name="enclosure")[enclosures]]
+        if state.scene.certified and state.scene.correlated
+        else None,
+        h.button(".go", on_click("stop"), type="button", aria_label="Stop")["■ Stop"]
+        if running
+        else h.button(".go.primary", aria_label="Run", title="With the same settings, a stopped run goes on")[
+            "Run ▸▸"
+        ],
+    ]
+
+
+def map_controls(state: TilerState) -> h.Node:
+    scene, window = state.tiling.scene, state.window
+    outputs = [
+        h.button(on_click("choose_output", k), aria_pressed=str(k == state.output).lower())[quantity.name]
+        for k, quantity in enumerate(scene.outputs)
+    ]
+    named = {str(axis): variable.name for axis, variable in enumerate(scene.variables)}
+    axes = [
+        h.label[
+            word,
+            h.select(on_change("choose_map_axis", side), aria_label=word)[_options(named, window.axes[side])],
+        ]
+        for side, word in enumerate(("across", "up"))
+    ]
+    slices = [
+        _slice(axis, variable, dict(window.fixed).get(axis))
+        for axis, variable in enumerate(scene.variables)
+        if axis not in window.axes
+    ]
+    return [
+        [h.span(".muted")["error of"], h.span(".tabs")[outputs]] if outputs else None,
+        [axes, slices] if len(named) > 2 else note("Click a tile. Drag to pan, and scroll to zoom."),
+        h.span(".spacer"),
+        h.button(on_click("jump_to_worst"))["Worst tile"],
+        h.button(on_click("show_whole_map"))["Whole map"],
+    ]
+
+
+def _slice(axis: int, variable: Variable, value: float | None) -> h.Node:
+    choices = {str(k): label for k, label in enumerate(variable.labels)} or {"middle": "slice at"}
+    chosen = "all" if value is None else round(value) if variable.discrete else "middle"
+    options = _options({"all": "worst of all"} | choices, chosen)
+    picker = h.label[
+        variable.name, h.select(on_change("slice_map", axis), aria_label=f"Slice of {variable.name}")[options]
+    ]
+    if value is None or variable.discrete:
+        return picker
+    slider = h.input(
+        on_change("slice_map", axis), _slider(variable.low, variable.high, value), aria_label=variable.name
+    )
+    return [picker, slider, h.span(".value")[brief(value)]]
+
+
+def tolerance(state: TilerState, painting: Painting) -> h.Node:
+    if state.tiling.scene.classes:
+        return note("The true class wins where the lead is below 0.")
+    value = state.tolerances.get(state.output, painting.tolerance)
+    slider = h.input(
+        on_change("set_tolerance"), _slider(*painting.tolerance_range, value), aria_label="Tolerance"
+    )
+    return h.label["tolerance", slider, h.b(".value")[brief(value)]]
+
+
+def sweep_heading(state: TilerState) -> h.Node:
+    halve = h.button(".small", on_click("halve_cell"), title="Map it with half the smallest cell so far")[
+        "Halve"
+    ]
+    return heading("Against cell size", halve if state.scene else None)
+
+
+def tile_panel(painting: Painting) -> h.Node:
+    tile, state = painting.tile, painting.state
+    if tile is None:
+        return [heading("Tile"), note("This tile has not been computed yet.")]
+    is_worst = painting.worst is not None and (tile.low == painting.worst.low).all()
+    return [
+        heading("The worst tile" if is_worst else "Selected tile"),
+        painting.card,
+        _debug_form(state, tile),
+    ]
+
+
+def _debug_form(state: TilerState, tile: Tiles) -> h.Node:
+    if state.scene is None or not state.scene.certified:
+        return None
+    claim = None
+    if not state.scene.classes:
+        bound, seen = tile.bound[state.output], tile.sampled[state.output]
+        offered = max(_CLAIM_SHARE * bound, (bound + seen) / 2) if math.isfinite(bound) else 2 * seen
+        name = state.scene.outputs[state.output].name
+        claim = h.label[f"as {name} error ≤", h.input(name="error", value=f"{offered:.4g}")]
+    return h.form(".buttons", on_submit("debug_tile"))[h.button(".primary")["Debug this tile"], claim]
+
+
+def detector_panel(state: TilerState, finding: h.Node) -> h.Node:
+    scene, probe = state.scene, state.probe
+    if scene is None or not scene.certified:
+        needs = "the scene's code" if scene is None else "a scene that can enclose its observations"
+        return [heading("Is an input legal?"), note(f"The check needs {needs}.")]
+    upload = h.button(".small", data_local="browse")["Upload an image…"]
+    if probe.upload is None:
+        fields = [
+            _setting(v.name, f"state{axis}", v.low, v.high, probe.state[axis], v.labels)
+            for axis, v in enumerate(scene.variables)
+        ]
+        fields.append(_setting("noise", "noise", 0, max(0.15, 3 * scene.noise), probe.noise))
+        fields += [
+            _setting(v.name, f"variation{k}", v.low, v.high, probe.variations.get(v.name, v.default))
+            for k, v in enumerate(scene.variations)
+        ]
+        source: h.Node = h.div(".settings-grid")[fields]
+    else:
+        source = h.div(".buttons")[
+            h.span(".label")[probe.upload_name], h.button(".small", on_click("drop_probe"))["Use a state"]
+        ]
+    pending = (
+        waiting("Checking…") if state.tiling.complete else note("The check starts when the map is complete.")
+    )
+    return [heading("Is an input legal?", upload), source, finding or pending]
+
+
+def _setting(
+    caption: str, name: str, low: float, high: float, value: float, labels: tuple[str, ...] = ()
+) -> h.Node:
+    request = on_change("set_probe", name)
+    if labels:
+        options = _options({str(k): label for k, label in enumerate(labels)}, round(value))
+        return [h.span(".muted")[caption], h.select(request, aria_label=caption)[options], h.span]
+    return [
+        h.span(".muted")[caption],
+        h.input(request, _slider(low, high, value), aria_label=f"{caption} slider"),
+        h.input(request, value=f"{value:.6g}", aria_label=caption),
+    ]

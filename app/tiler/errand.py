@@ -1,0 +1,55 @@
+"""Background work of which only the latest request matters."""
+
+import threading
+from collections.abc import Callable
+
+from ...engine.checkpoint import Checkpoint
+from ...engine.errors import Interrupted
+from ..workbench.faults import guarded
+
+Task = Callable[[Checkpoint], None]
+
+
+class Errand:
+    """Runs one task at a time. A newer one interrupts it at a checkpoint, and replaces any that waits."""
+
+    def __init__(self, done: Callable[[], None], complain: Callable[[str], None]) -> None:
+        self._done, self._complain = done, complain
+        self._lock = threading.Lock()
+        self._wanted: Task | None = None
+        self._thread: threading.Thread | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._thread is not None
+
+    def start(self, task: Task) -> None:
+        with self._lock:
+            self._wanted = task
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._serve, name="zonoscope errand", daemon=True)
+                self._thread.start()
+
+    def stop(self, wait: float = 0) -> None:
+        with self._lock:
+            self._wanted, thread = None, self._thread
+        if wait and thread:
+            thread.join(wait)
+
+    def _serve(self) -> None:
+        task: Task | None = None
+        while True:
+            with self._lock:
+                if self._wanted is None or self._wanted is task:
+                    self._wanted = self._thread = None
+                    break
+                task = self._wanted
+            self._run(task)
+        self._done()
+
+    def _run(self, task: Task) -> None:
+        def checkpoint() -> None:
+            if self._wanted is not task:
+                raise Interrupted
+
+        guarded(lambda: task(checkpoint), self._complain)

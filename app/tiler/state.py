@@ -1,0 +1,70 @@
+"""Everything that decides what the Tiler page shows, as immutable values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ...engine.domain.forms import Array
+from ...engine.model.network import Network
+from ...engine.tiler.description import Description
+from ...engine.tiler.scene import Scene
+from ...engine.tiler.tiling import Tiling
+from ...views.tiler.sweep import Trial
+from ...views.tiler.window import Window
+
+
+class TilerStart(NamedTuple):
+    """What the page opens on. A result may come without its scene. By default, a shipped scene."""
+
+    scene: Scene | None = None
+    network: Network | None = None
+    result: Tiling | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The input for the legal-input check: an uploaded one, or else the observation of a state."""
+
+    state: tuple[float, ...]
+    noise: float = 0.0
+    variations: Mapping[str, float] = field(default_factory=dict)
+    upload: Array | None = None
+    upload_name: str = ""
+
+    @staticmethod
+    def usual(scene: Description) -> "Probe":
+        return Probe(
+            tuple(
+                0.0 if v.discrete else float(f"{v.low + 0.587 * (v.high - v.low):.3g}")
+                for v in scene.variables
+            )
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TilerState:
+    scene: Scene | None
+    """None for a result whose scene's code has not been named."""
+    tiling: Tiling
+    window: Window
+    probe: Probe
+    recorded: bool = False
+    """Whether the tiling came from a file."""
+    fits: int = 0
+    """Counts the times that the app, and not a person's pan or zoom, has moved the window."""
+    output: int = 0
+    selected: tuple[float, ...] | None = None
+    """A state in the selected tile, which stays meaningful as tiles are split. None selects the worst."""
+    tolerances: Mapping[int, float] = field(default_factory=dict)
+    trials: tuple[Trial, ...] = ()
+
+    @staticmethod
+    def of(scene: Scene | None, tiling: Tiling) -> "TilerState":
+        return TilerState(scene, tiling, Window.whole(tiling.scene), Probe.usual(tiling.scene))
+
+    def looking(self, window: Window) -> "TilerState":
+        return replace(self, window=replace(window, size=self.window.size), fits=self.fits + 1)
+
+    def tried(self, tiling: Tiling) -> "TilerState":
+        others = (trial for trial in self.trials if trial.plan != tiling.plan)
+        return replace(self, trials=(*others, Trial.of(tiling)))

@@ -1,0 +1,139 @@
+import base64
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.app.tabs import Driver
+from tests.random_problems import QUICK, worked_example
+from tests.scenes import bars, bars_file, simulator, simulator_file  # noqa: F401
+from zonoscope.app.downloads import DOWNLOADS
+from zonoscope.app.requests import handle
+from zonoscope.app.tiler.state import TilerStart
+from zonoscope.engine.debugging.stage import Verdict
+from zonoscope.engine.tiler.plan import Plan
+from zonoscope.engine.tiler.run import run_tiles
+from zonoscope.engine.tiler.tiles import Status
+from zonoscope.sample_models.scenes import find_scene, shipped_network
+from zonoscope.views.tiler.heatmap import Layer, heatmap
+from zonoscope.views.tiler.window import Window
+
+BRIGHTEST = [253, 231, 36, 255]
+
+
+def tiler(*start):
+    return Driver(worked_example(), QUICK, tiler=TilerStart(*start))
+
+
+def pixels(url):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))))
+
+
+@pytest.fixture(scope="module")
+def road_result():
+    scene = find_scene("road")
+    *_, result = run_tiles(scene, shipped_network(scene), Plan((8, 8)))
+    return scene, result.network, result
+
+
+@pytest.fixture
+def road(road_result):
+    with tiler(*road_result) as driver:
+        yield driver
+
+
+def test_the_map_is_brightest_where_the_worst_tile_is_at_any_size(road_result):
+    *_, result = road_result
+    worst = result.bound[:, 1].argmax()
+    across, up = ((result.low[worst] + result.high[worst]) / 2 - [-40, -60]) / [80, 120]
+    for size in (200, 3):
+        window = replace(Window.whole(result.scene), size=(size, size))
+        image = pixels(heatmap(result, Layer.BOUND, 1, window).image)
+        assert image[size - 1 - int(up * size), int(across * size)].tolist() == BRIGHTEST
+
+
+def test_a_click_selects_the_tile_under_it_and_shows_its_numbers(road, road_result):
+    *_, result = road_result
+    tile = road("click_map", "map0", 13.0, -41.0).tab.tiler().painting.tile
+    assert (tile.low.tolist(), tile.high.tolist()) == ([8, -44], [16, -36])
+    assert "offset 8 … 16 units, angle −44 … −36 degrees" in road.text("tile")
+    assert road.html["tile"].count("<img") == 3
+    assert road("jump_to_worst").tab.tiler().painting.tile.bound[0] == result.upper[0]
+
+
+def test_the_trusted_share_follows_the_tolerance(road, road_result):
+    *_, result = road_result
+    tolerance = float(f"{np.median(result.bound[:, 0]):.3g}")
+    share = (result.bound[:, 0] <= tolerance).mean()
+    road("set_tolerance", tolerance)
+    assert float(road.text("trusted-heading").removeprefix("Trusted region")[:-1]) == pytest.approx(
+        100 * share, abs=0.011
+    )
+    image = pixels(road.plots["trusted"]["image"])
+    assert (image[..., 3] == 255).mean() == pytest.approx(share, abs=0.06)
+
+
+def test_the_detector_on_states_and_on_an_uploaded_image(road, road_result):
+    assert "✓ Legal" in road.text("detector")
+    assert "✕ Illegal" in road("set_probe", "noise", "0.1").text("detector")
+    image = io.BytesIO()
+    shades = np.rint(255 * road_result[0].observe(np.array([[-21.0, 33.0]])))
+    Image.fromarray(shades.reshape(32, 32).astype(np.uint8)).save(image, "PNG")
+    assert "✓ Legal" in road.drop(("view.png", image.getvalue())).text("detector")
+    assert "the noise is -1" in road("set_probe", "noise", "-1").notices[-1]
+
+
+def test_a_tile_opens_on_the_debug_page_with_its_own_bound(road):
+    tile = road.tab.tiler().painting.tile
+    error = 0.99 * tile.bound[0]
+    road("debug_tile", {"error": str(error)})
+    assert "road tile: offset error at most" in road.text("title")
+    assert road.stage.bound == pytest.approx(error - tile.bound[0], rel=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("share", "words"), [(0.5, "A real state produces"), (20, "Only the enclosure holds")]
+)
+def test_a_violation_is_told_real_or_only_in_the_enclosure(road, share, words):
+    road("debug_tile", {"error": str(share * road.tab.tiler().painting.tile.sampled[0])})
+    assert road.stage.verdict is Verdict.SAT
+    assert words in road.text("why")
+
+
+def test_a_classifier_gets_a_status_map_that_can_be_sliced(bars):  # noqa: F811
+    with tiler(*bars) as driver:
+        assert "Errors found" in driver.text("verdict")
+        assert "A wrong class wins at side = left" in driver.text("tile")
+        red = [np.rint(255 * np.array([0.85, 0.22, 0.22, 1])).tolist()]
+        for side, fails in (("all", True), ("0", True), ("1", False)):
+            colours = pixels(driver("slice_map", 0, side).plots["map0"]["image"]).reshape(-1, 4)
+            assert (colours == red).all(axis=1).any() == fails
+        assert driver("choose_map_axis", 0, 0).plots["map0"]["names"][0] == "side (0 left, 1 right)"
+        assert "A real state produces" in driver("debug_tile", {}).text("why")
+
+
+def test_a_scene_that_only_observes_is_called_not_certified_everywhere(simulator):  # noqa: F811
+    with tiler(*simulator) as driver:
+        for part in ("verdict", "map0-heading", "distribution-heading", "trusted-heading", "sweep", "tile"):
+            assert "not certified" in driver.text(part).lower()
+        assert driver.plots["map1"] == {"hidden": True}
+        assert "Debug this tile" not in driver.text("tile")
+
+
+def test_a_stopped_run_keeps_its_tiles_and_goes_on_and_a_result_opens_without_its_scene(bars):  # noqa: F811
+    with tiler(*bars) as driver:
+        bench, form = driver.tab.tiler(), {"cell": "0.002, 0.001"}
+        handle(driver.tab, "run_tiles", [form])
+        while bench.state.tiling.tiles < 300_000 or not bench.state.tiling.done:
+            driver.look()
+        driver("stop")
+        assert bench.state.tiling.done > 0
+        assert not (driver("run_tiles", form).tab.tiler().state.tiling.status == Status.PENDING).any()
+        assert "the cell is 'small'" in driver("run_tiles", {"cell": "small"}).notices[-1]
+        saved = DOWNLOADS["tiling"](driver("repeat_trial", 0).tab)
+    with Driver(worked_example()) as other:
+        assert "as recorded" in other.drop(saved).text("verdict")
+        assert "--scene" in other.text("tile")
+        assert "broken.nc" in other.drop(("broken.nc", saved.data[:99])).notices[-1]

@@ -1,0 +1,130 @@
+"""Heatmaps of a tiling. A pixel shows the worst tile that it touches, so zooming out hides nothing."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import htpy as h
+import numpy as np
+from bokeh.palettes import Viridis256
+
+from ...engine.domain.forms import Array
+from ...engine.tiler.tiles import Status, Tiles
+from ...engine.tiler.tiling import Tiling
+from ..drawing import Dots, Drawing, Ink, Line, Text
+from ..images import data_url
+from ..markup import heading, key
+from ..numbers import precise
+from .window import Window, with_unit
+
+_RAMP = np.array([[*bytes.fromhex(colour[1:]), 255] for colour in Viridis256]) / 255
+GREEN, GREY, RED, BLUE = (
+    (0.16, 0.66, 0.47, 1),
+    (0.53, 0.57, 0.65, 0.45),
+    (0.85, 0.22, 0.22, 1),
+    (0.2, 0.45, 0.9, 1),
+)
+_STATUSES = {
+    Status.VERIFIED: (GREEN, "✓ verified"),
+    Status.SAMPLED: (BLUE, "no sample failed"),
+    Status.UNDECIDED: (GREY, "○ undecided"),
+    Status.FAILED: (RED, "✕ failed"),
+}
+
+
+class Layer(StrEnum):
+    BOUND = "bound"
+    SAMPLED = "sampled"
+    GAP = "gap"
+    STATUS = "status"
+
+
+@dataclass(frozen=True, eq=False)
+class Heatmap:
+    image: str
+    heading: h.Node
+    legend: h.Node
+
+
+def layers(tiling: Tiling) -> list[Layer]:
+    scene = tiling.scene
+    if scene.classes:
+        return (
+            [Layer.STATUS, Layer.BOUND, Layer.SAMPLED] if scene.certified else [Layer.STATUS, Layer.SAMPLED]
+        )
+    return [Layer.BOUND, Layer.SAMPLED, Layer.GAP] if scene.certified else [Layer.SAMPLED]
+
+
+def values_of(tiling: Tiling, layer: Layer, output: int) -> Array:
+    if layer is Layer.STATUS:
+        return tiling.status.astype(np.float64)
+    sampled = tiling.sampled[:, output]
+    values: Array = sampled if layer is Layer.SAMPLED else tiling.bound[:, output]
+    return values - sampled if layer is Layer.GAP else values
+
+
+def coloured(classes: np.ndarray, colours: np.ndarray) -> str:
+    """An image of a raster of indices into `colours`. NaN is left clear."""
+    table = np.vstack([colours, np.zeros(4)])
+    return data_url(table[np.where(np.isnan(classes), len(colours), classes).astype(int)][::-1])
+
+
+def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatmap:
+    values, scene = values_of(tiling, layer, output), tiling.scene
+    raster, _ = window.raster(tiling, values)
+    caveat = None if scene.certified else h.b(".cause")["not certified"]
+    if layer is Layer.STATUS:
+        colours = np.array([_STATUSES.get(status, (GREY, ""))[0] for status in Status])
+        hidden = (Status.SAMPLED,) if scene.certified else (Status.VERIFIED, Status.UNDECIDED)
+        keys = [key(*entry) for status, entry in _STATUSES.items() if status not in hidden]
+        return Heatmap(coloured(raster, colours), heading("Status", caveat), keys)
+
+    finite = values[np.isfinite(values) & (tiling.status != Status.PENDING)]
+    least = float(finite.min()) if scene.classes and len(finite) else 0.0
+    most = float(finite.max(initial=least))
+    most = most if most > least else least + 1
+    levels = np.ceil((raster - least) / (most - least) * 255).clip(0, 255)
+    what = "a rival's lead" if scene.classes else "error"
+    title, hint = {
+        Layer.BOUND: (f"Bound on {what}", "Proved: no state of the tile does worse"),
+        Layer.SAMPLED: (
+            "Sampled lead" if scene.classes else "Sampled error",
+            "The worst of a few real states",
+        ),
+        Layer.GAP: ("Gap", "The bound less the sampled error: what smaller tiles could still gain"),
+    }[layer]
+    bar = _colour_bar(least, most, scene.errors[output].unit)
+    return Heatmap(coloured(levels, _RAMP), heading(h.span(title=hint)[title], caveat), bar)
+
+
+def _colour_bar(least: float, most: float, unit: str) -> h.Node:
+    stops = ", ".join(Viridis256[level] for level in range(0, 256, 15))
+    ticks = [
+        h.span[precise(value, 5 * (most - least), 3 if least == 0 else 2)]
+        for value in np.linspace(least, most, 5).tolist()
+    ]
+    return [
+        h.div(".colour-bar")[h.i(style=f"background:linear-gradient(to right, {stops})"), h.div[ticks]],
+        unit,
+    ]
+
+
+def markers(tiling: Tiling, window: Window, worst: Tiles | None, selected: Tiles | None) -> Drawing:
+    """What is drawn over every map. Each of the two tiles is one row of `Tiles`."""
+    x, y = (tiling.scene.variables[axis] for axis in window.axes)
+    drawing = Drawing(window.frame, with_unit(x), with_unit(y) if x is not y else "")
+    if selected is not None and window.cuts(selected.low, selected.high):
+        corners = window.outline(tiling.scene, selected.low, selected.high)
+        small = (
+            np.ptp(corners, axis=0) / np.subtract(window.frame[1::2], window.frame[::2]) * window.size < 9
+        ).all()
+        for ink, width, size in ((Ink.SHADOW, 3.5, 21), (Ink.HIGHLIGHT, 1.5, 18.5)):
+            centre = corners.mean(axis=0, keepdims=True)
+            drawing.add(Dots(centre, ink, size, "ring") if small else Line.around(corners, ink, width))
+    if worst is not None and window.cuts(worst.low, worst.high):
+        centre = window.outline(tiling.scene, worst.low, worst.high).mean(axis=0, keepdims=True)
+        (across, up), frame = centre[0], window.frame
+        left, below = across < (frame.left + frame.right) / 2, up < (frame.bottom + frame.top) / 2
+        drawing.add(Dots(centre, Ink.VIOLATION, 13, "ring"))
+        shift = 13 if left else -13, 12 if below else -12
+        drawing.add(Text(across, up, "worst", Ink.VIOLATION, "left" if left else "right", shift))
+    return drawing

@@ -1,0 +1,65 @@
+"""The part of a state space that the maps show, and the tiles as seen through it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...engine.domain.forms import Array
+from ...engine.projection.regions import Frame
+from ...engine.tiler.description import Description
+from ...engine.tiler.raster import rasterise
+from ...engine.tiler.scene import Quantity, Variable
+from ...engine.tiler.tiling import Tiling
+
+
+@dataclass(frozen=True)
+class Window:
+    """Two variables over a frame of `size` pixels. The others are `fixed`, or else maximised over."""
+
+    axes: tuple[int, int]
+    frame: Frame
+    size: tuple[int, int] = (300, 300)
+    fixed: tuple[tuple[int, float], ...] = ()
+
+    @staticmethod
+    def whole(scene: Description, axes: tuple[int, int] | None = None) -> "Window":
+        """All of two variables: by default, the first two that are continuous."""
+        order = sorted(range(len(scene.variables)), key=lambda axis: scene.variables[axis].discrete)
+        x, y = axes or (order[0], order[min(1, len(order) - 1)])
+        return Window((x, y), Frame(*extent(scene.variables[x]), *extent(scene.variables[y])))
+
+    def raster(self, tiling: Tiling, values: np.ndarray) -> tuple[Array, np.ndarray]:
+        """The greatest value under each pixel and its tile, bottom row first."""
+        return rasterise(tiling, values, self.axes, self.frame, *self.size, dict(self.fixed))
+
+    def outline(self, scene: Description, low: Array, high: Array) -> Array:
+        """The four corners of one tile."""
+        (left, right), (bottom, top) = (extent(scene.variables[a], low[a], high[a]) for a in self.axes)
+        if self.axes[0] == self.axes[1]:
+            bottom, top = self.frame[2:]
+        return np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
+
+    def cuts(self, low: Array, high: Array) -> bool:
+        """Whether a tile lies in the slice that is shown."""
+        return all(low[axis] <= value <= high[axis] for axis, value in self.fixed)
+
+
+def extent(variable: Variable, low: float | None = None, high: float | None = None) -> tuple[float, float]:
+    """Where a range of a variable lies on an axis. Each discrete value has a band of width 1."""
+    pad = 0.5 * variable.discrete
+    return (variable.low if low is None else low) - pad, (variable.high if high is None else high) + pad
+
+
+def with_unit(named: Variable | Quantity) -> str:
+    if isinstance(named, Variable) and named.discrete:
+        return f"{named.name} ({', '.join(f'{k} {label}' for k, label in enumerate(named.labels))})"
+    return f"{named.name} ({named.unit})" if named.unit else named.name
+
+
+def worst_tile(tiling: Tiling, output: int) -> int | None:
+    """The greatest bound, or sampled error if nothing is certified. A classifier's failure comes first."""
+    values = (tiling.bound if tiling.scene.certified else tiling.sampled)[:, output]
+    if tiling.scene.classes and (tiling.sampled[:, 0] >= 0).any():
+        values = tiling.sampled[:, 0]
+    values = np.where(tiling.status == 0, np.nan, values)
+    return None if np.isnan(values).all() else int(np.nanargmax(values))
