@@ -81,20 +81,18 @@ def run(
     network, plan = network_for(scene, network_file), plan.settled(scene)
     file = ResultFile(out, save_every)
     tiling = None if overwrite else file.resume(describe_scene(scene), network, plan)
-    try:
-        with (
-            ProgressLine() as line,
-            closing(run_tiles(scene, network, plan, tiling, reference=name, jobs=jobs)) as snapshots,
-        ):
-            line.begin("checking the scene")
-            for tiling in snapshots:
-                line.begin(standing(tiling))
-                file.keep(tiling)
-    except KeyboardInterrupt:
-        if out is not None and tiling is not None:
-            file.save(tiling)
-            complain(f"interrupted: {out} has {tiling.done:,} tiles, and the same command goes on from there")
-        raise
+    with closing(run_tiles(scene, network, plan, tiling, reference=name, jobs=jobs)) as snapshots:
+        try:
+            with ProgressLine() as line:
+                line.begin("checking the scene")
+                for tiling in snapshots:
+                    line.begin(standing(tiling))
+                    file.keep(tiling)
+        except KeyboardInterrupt:
+            if out is not None and tiling is not None:
+                file.save(tiling)
+                complain(f"interrupted: {out} has {tiling.done:,} tiles, and the same command goes on")
+            raise
     assert tiling is not None  # A run ends with its result.
     print_tiling(tiling, as_json)
 

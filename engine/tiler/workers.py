@@ -9,11 +9,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from ctypes import c_bool
 from functools import cache
 from typing import TYPE_CHECKING
 
 from ..checkpoint import Checkpoint
-from ..errors import InputError
+from ..errors import InputError, Interrupted
 
 if TYPE_CHECKING:  # A new process must get as far as `_start` before it spends seconds on importing torch.
     from .measure import Batch, Gauge
@@ -23,8 +24,8 @@ __all__ = ["Workers"]
 
 _QUEUED_EACH = 4
 _POLL_SECONDS = 0.1
-_parcel: list[bytes] = []
-"""In a worker, the pickled arguments of its gauge."""
+_orders: list[tuple[bytes, c_bool]] = []
+"""In a worker: the pickled arguments of its gauge, and the sign that its work is no longer wanted."""
 
 
 class Workers:
@@ -38,7 +39,9 @@ class Workers:
                 f"the scene cannot be sent to other processes, so use one job: {error}"
             ) from None
         self._queued = _QUEUED_EACH * jobs
-        self._pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start, (parcel,))
+        context = multiprocessing.get_context("spawn")
+        self._closed = context.RawValue(c_bool, False)  # It has no lock that a killed worker could keep.
+        self._pool = ProcessPoolExecutor(jobs, context, _start, (parcel, self._closed))
 
     def map(self, batches: "Iterable[Batch]", checkpoint: Checkpoint) -> "Iterator[Tiles]":
         waiting: deque[Future[Tiles]] = deque()
@@ -55,6 +58,7 @@ class Workers:
             ) from None
 
     def close(self) -> None:
+        self._closed.value = True
         self._pool.shutdown(cancel_futures=True)
 
 
@@ -64,11 +68,11 @@ def _result(future: "Future[Tiles]", checkpoint: Checkpoint) -> "Tiles":
     return future.result()
 
 
-def _start(parcel: bytes) -> None:
+def _start(parcel: bytes, closed: c_bool) -> None:
     """Leave Ctrl-C to the parent, end when it ends, and keep to one core."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _parcel.append(parcel)
+    _orders.append((parcel, closed))
 
     import threadpoolctl
     import torch
@@ -88,11 +92,17 @@ def _gauge() -> "Gauge":
     from .measure import Gauge
 
     try:
-        arguments = pickle.loads(_parcel[0])
+        arguments = pickle.loads(_orders[0][0])
     except Exception as error:
         raise InputError(f"another process cannot load the scene, so use one job: {error}") from None
     return Gauge(*arguments)
 
 
+def _checkpoint() -> None:
+    if _orders[0][1].value:
+        raise Interrupted
+
+
 def _measure(batch: "Batch") -> "Tiles":
-    return _gauge()(batch)
+    _checkpoint()
+    return _gauge()(batch, _checkpoint)
