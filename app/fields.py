@@ -45,3 +45,12 @@ def real_numbers(text: str, name: str) -> tuple[float, ...]:
         return (real_number(text, name),)
     separator = r"[;\s]+" if ";" in text or re.fullmatch(r"(-?\d+,\d+\s+)+-?\d+,\d+", text) else r"[,\s]+"
     return tuple(real_number(part, name) for part in re.split(separator, text.strip(",; ")))
+
+
+def number_within(value: object, name: str, low: float, high: float) -> float:
+    """A slider's value is rounded to about a thousandth of its range, so that it reads well."""
+    number = real_number(value, name)
+    if not low - 1e-9 * (high - low) <= number <= high + 1e-9 * (high - low):
+        raise InputError(f"{name} is {number:g}: expected a number from {low:g} to {high:g}")
+    typed = len(str(value)) <= 9
+    return min(max(number if typed else round(number, 3 - math.floor(math.log10(high - low))), low), high)

@@ -77,7 +77,7 @@ def blank_figure(name: str, compact: bool = False, image: bool = False) -> Plot:
     )
     for axis, grid in ((plot.xaxis[0], plot.xgrid[0]), (plot.yaxis[0], plot.ygrid[0])):
         axis.ticker = BasicTicker(desired_num_ticks=4 if compact else 5, num_minor_ticks=0)
-        axis.formatter = BasicTickFormatter(precision=2, power_limit_high=6, power_limit_low=-4)
+        axis.formatter = BasicTickFormatter(power_limit_high=6, power_limit_low=-5)
         axis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0, major_tick_in=0)
         axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
         grid.update(grid_line_color="#8892a6", grid_line_alpha=0 if image else 0.17)

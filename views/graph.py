@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import htpy as h
 
 from ..engine.debugging.diagnosis import Safety
 from ..engine.model.linear import Dense
+from .geometry import LANE, Geometry
 from .lanes import Lane, lanes
 from .markup import as_button, heading
 from .names import abstraction
@@ -23,69 +24,6 @@ _MEANINGS = {
     Safety.LIKELY: "A search found no point that leads to a violation",
     Safety.UNSAFE: "A point of this abstraction leads to a violation. The real network may never reach it.",
 }
-_LEFT, _RIGHT = 30, 62
-_NARROWEST_COLUMN, _WORDY_COLUMN, _ROOMY_COLUMN = 43, 84, 98
-_LANE = 23
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """Pixel positions. A deep network gets small nodes, and its pictures take turns in two rows."""
-
-    layers: int
-    column: float
-    height: float
-    left: float
-    pitch: float = _LANE
-    """The distance between lanes."""
-    skips: float = 0
-    """Room for the arcs of skip connections, below the words under the nodes."""
-    lift: float = 0
-    """How far everything moves up, to sit in the middle when there are no lanes."""
-
-    @staticmethod
-    def fit(layers: int, width: float, height: float) -> "_Layout":
-        column = min(max((width - _LEFT - _RIGHT) / layers, _NARROWEST_COLUMN), 150)
-        return _Layout(layers, column, height, _LEFT + max(width - _LEFT - _RIGHT - column * layers, 0) / 2)
-
-    @property
-    def roomy(self) -> bool:
-        return self.column >= _ROOMY_COLUMN
-
-    @property
-    def rows(self) -> int:
-        return 1 if self.column >= 66 else 2
-
-    @property
-    def radius(self) -> float:
-        return 16 if self.roomy else 13
-
-    @property
-    def picture_size(self) -> tuple[float, float]:
-        width = self.column * self.rows - 8
-        return width, min(1.2 * width, self.height * (0.37 if self.rows == 1 else 0.2))
-
-    @property
-    def pictures_top(self) -> float:
-        return self.height - self.lift - self.rows * (self.picture_size[1] + 4)
-
-    @property
-    def path(self) -> float:
-        return self.pictures_top - self.radius - 24 - self.skips
-
-    @property
-    def width(self) -> float:
-        return self.left + self.column * self.layers + _RIGHT
-
-    @property
-    def lanes(self) -> int:
-        return max(int((self.path - 40) // _LANE), 2)
-
-    def x(self, layer: float) -> float:
-        return round(self.left + self.column * (layer + 0.5), 1)
-
-    def lane(self, index: int) -> float:
-        return self.path - 21 - (index + 1) * self.pitch
 
 
 def graph_heading(scene: Scene) -> h.Node:
@@ -138,14 +76,14 @@ def _weights(scene: Scene, index: int) -> str | None:
 
 def graph(scene: Scene, width: float, height: float) -> h.Node:
     layers = scene.network.depth + 1
-    layout = _Layout.fit(layers, width, height)
+    layout = Geometry.fit(layers, width, height)
     if layout.width > width + 1:
-        layout = _Layout.fit(layers, width, height - 12)  # Room for the scroll bar.
-    if layout.column > _WORDY_COLUMN and any(map(scene.network.bypassed, range(layers))):
+        layout = Geometry.fit(layers, width, height - 12)  # Room for the scroll bar.
+    if layout.wordy and any(map(scene.network.bypassed, range(layers))):
         layout = replace(layout, skips=8)
     shown, left_out = lanes(scene, layout.lanes)
     if shown:
-        layout = replace(layout, pitch=min(max((layout.path - 52) / len(shown), _LANE), 36))
+        layout = replace(layout, pitch=min(max((layout.path - 52) / len(shown), LANE), 36))
     elif scene.bounds and not scene.fixable:
         layout = replace(layout, lift=max(layout.path - 40, 0) / 2)
     splits = Counter([phase.neuron.layer for phase in scene.sub.phases] + [0] * len(scene.sub.cuts))
@@ -169,7 +107,7 @@ def _text(x: float, y: float, classes: str, text: str) -> h.Element:
     return h.text(x=f"{x:.1f}", y=f"{y:.1f}", class_=classes or None)[text]
 
 
-def _spine(layout: _Layout) -> h.Node:
+def _spine(layout: Geometry) -> h.Node:
     y, start, end = layout.path, layout.left - 2, layout.x(layout.layers - 0.5) + 8
     tips = [end] + [
         layout.x(layer) - layout.radius - 1 for layer in range(layout.layers) if layout.roomy or not layer
@@ -182,7 +120,7 @@ def _spine(layout: _Layout) -> h.Node:
     ]
 
 
-def _skips(scene: Scene, layout: _Layout) -> Iterator[h.Element]:
+def _skips(scene: Scene, layout: Geometry) -> Iterator[h.Element]:
     """An arc from an abstraction to each later step that reads one of its tensors past the layers between."""
     network, y = scene.network, layout.path
     made_by = {tensor: index + 1 for index, step in enumerate(network.steps) for tensor in step.tensors} | {
@@ -205,7 +143,7 @@ def _skips(scene: Scene, layout: _Layout) -> Iterator[h.Element]:
         ]
 
 
-def _transformer(scene: Scene, layout: _Layout, index: int) -> h.Element:
+def _transformer(scene: Scene, layout: Geometry, index: int) -> h.Element:
     x, y, name = layout.x(index + 0.5), layout.path, scene.names.step(index)
     cause = scene.diagnosis is not None and scene.diagnosis.root_cause == index
     width = min(max(7 * len(name) + 8, 42), layout.column - 50) if layout.roomy else 13
@@ -225,18 +163,12 @@ def _transformer(scene: Scene, layout: _Layout, index: int) -> h.Element:
     ]
 
 
-def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.Element:
+def _abstraction(scene: Scene, layout: Geometry, layer: int, splits: int) -> h.Element:
     x, y, radius, diagnosis = layout.x(layer), layout.path, layout.radius, scene.diagnosis
     safety = Safety.UNSAFE if scene.refuting else diagnosis.safety(layer) if diagnosis else None
     critical = layer == (0 if scene.refuting else diagnosis.critical if diagnosis else None)
     sign, style = _MARKS[safety] if safety else ("", "unknown")
-    word = (
-        "critical"
-        if critical
-        else f"{sign} {safety.value}"
-        if safety and layout.column > _WORDY_COLUMN
-        else sign
-    )
+    word = "critical" if critical else f"{sign} {safety.value}" if safety and layout.wordy else sign
     about = f"{abstraction(layer)}, {scene.names.place(layer)}: {count(scene.network.size(layer), 'neuron')}"
     about += (f", {safety.value}" if safety else "") + (
         f", divided {count(splits, 'time')}" if splits else ""
@@ -268,7 +200,7 @@ def _abstraction(scene: Scene, layout: _Layout, layer: int, splits: int) -> h.El
     ]
 
 
-def _lane(scene: Scene, layout: _Layout, lane: Lane, index: int) -> h.Element:
+def _lane(scene: Scene, layout: Geometry, lane: Lane, index: int) -> h.Element:
     x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.layers - 1)
     end = max(end, x + 14)
     stops = (layout.x(layer) for layer in range(lane.layer + 1, layout.layers))
@@ -290,7 +222,7 @@ def _lane(scene: Scene, layout: _Layout, lane: Lane, index: int) -> h.Element:
         class_=["lane", kind, {"closed": lane.closed}],
     )[
         h.title[f"{about[kind]}: {lane.label}"],
-        h.rect(".target", x=str(x), y=f"{y - 16:.1f}", width=f"{layout.width - x:.0f}", height=_LANE),
+        h.rect(".target", x=str(x), y=f"{y - 16:.1f}", width=f"{layout.width - x:.0f}", height=LANE),
         h.path(".edge", d=f"M{x} {layout.path - layout.radius:.1f}V{y + 9:.1f}q0 -9 9 -9H{end}"),
         h.path(".stops", d=later),
         h.path(".stops.inner", d=later) if kind == "preview" else None,
@@ -299,7 +231,7 @@ def _lane(scene: Scene, layout: _Layout, lane: Lane, index: int) -> h.Element:
     ]
 
 
-def _caption(scene: Scene, layout: _Layout, shown: list[Lane], left_out: int) -> h.Node:
+def _caption(scene: Scene, layout: Geometry, shown: list[Lane], left_out: int) -> h.Node:
     """A few words on the lanes, to their left if there is room."""
     if not shown:
         return None

@@ -53,3 +53,9 @@ def key(colour: tuple[float, ...], meaning: str) -> h.Element:
     red, green, blue, alpha = (*colour, 1.0)[:4]
     style = f"background:rgb({red:.0%} {green:.0%} {blue:.0%}/{alpha})"
     return h.span(".key")[h.i(".cell", style=style), meaning]
+
+
+def dialog_heading(title: str) -> h.Element:
+    return h.header(".heading")[
+        h.h2[title], h.button(".quiet", type="button", data_local="close", aria_label="Close")["✕"]
+    ]

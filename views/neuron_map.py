@@ -33,7 +33,8 @@ def arrange(names: Names, layer: int, size: int) -> tuple[np.ndarray, list[tuple
         row, column = index // across * (height + above) + above, index % across * (width + gap)
         cells[row : row + height, column : column + width] = channel
         labels.append((row, column, f"c{index}"))
-    return cells, labels if number <= 128 else []
+    every = math.ceil(across / 12)  # Narrow channels have no room for a name each.
+    return cells, [label for index, label in enumerate(labels) if index % across % every == 0]
 
 
 def neuron_map(scene: Scene, layer: int) -> h.Node:

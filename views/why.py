@@ -26,6 +26,11 @@ def why(scene: Scene) -> h.Node:
     ]
 
 
+def _unbroken(formula: str) -> str:
+    """A short formula stays on one line."""
+    return formula.replace(" ", "\u00a0") if len(formula) < 32 else formula
+
+
 def _margin(scene: Scene) -> str:
     return margin_of(scene.names, scene.goal, 0) if len(scene.goal.rows) == 1 else "the margin"
 
@@ -50,7 +55,7 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
         )
         return "Why the property is false", h.p[
             h.b(".bad")["A real input breaks it. "],
-            f"It lies in the input box, and when onnxruntime runs the network on it, “{broken}” fails. ",
+            f"It lies in the input box, and when onnxruntime runs it, “{_unbroken(broken)}” fails. ",
             f"So {abstraction(0)} itself is unsafe, and no fix can help.",
         ]
     if scene.empty:
@@ -118,7 +123,7 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         ]
     value = brief(witness.margin, abs(scene.outcome.bounds[scene.condition]))
     ending = (
-        "ends at " + f"{margin} = {value}".replace(" ", "\u00a0")
+        f"ends at {_unbroken(f'{margin} = {value}')}"
         if len(scene.goal.rows) == 1
         else f"ends with a margin of {value}"
     )

@@ -10,11 +10,10 @@ from ...engine.forms.centres import Units
 from ...engine.forms.robustness import Preparation
 from ...views.claim import claim, misclassified, odd_radius, preparation
 from ...views.images import data_url
-from ...views.markup import note, on_change, on_click, on_submit
+from ...views.markup import dialog_heading, note, on_change, on_click, on_submit
 from ...views.names import Names
 from ...views.numbers import count, subscript
 from ...views.scene import Scene
-from ..page.frame import dialog_heading
 from ..page.recovery import restorable
 from ..recovery import Kept
 from .draft import MOST_RANGE_ROWS, Draft, Source

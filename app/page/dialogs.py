@@ -10,12 +10,11 @@ from ...engine.domain.bounds import blame, input_blame
 from ...engine.model.network import Neuron
 from ...sample_models.catalogue import SAMPLES, Sample
 from ...views.claim import preparation, region_claim, requirement
-from ...views.markup import as_button, note, number_field, on_change, on_click, on_submit
+from ...views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
 from ...views.names import abstraction
 from ...views.numbers import count, number, span
 from ...views.scene import Scene
 from ..workbench.history import SampleChoice
-from .frame import dialog_heading
 
 _PAGE = 40
 _MOST_RANGES = 800

@@ -1,6 +1,9 @@
-"""What the page can ask of its tab. Arguments come from a browser, so each is checked before it is used."""
+"""What the page can ask of its tab. Arguments come from a browser, so each is checked before it is used.
 
-from . import dialogs, moving, opening, selecting, tiling
+Importing a module enters its requests in the registry.
+"""
+
+from . import dialogs, drafting, moving, opening, selecting, tiler_maps, tiler_runs  # noqa: F401
 from .registry import handle
 
-__all__ = ["dialogs", "handle", "moving", "opening", "selecting", "tiling"]
+__all__ = ["handle"]

@@ -1,0 +1,122 @@
+"""Requests that start Tiler's work: a run, a check of an input, or the debugging of a tile."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...engine.debugging.trace import Trace
+from ...engine.errors import InputError
+from ...engine.tiler.guard import guarded
+from ...engine.tiler.plan import Plan
+from ..fields import form_fields, number_within, real_number, real_numbers, whole_number
+from ..tab import Page, Tab
+from ..tiler.state import TilerState
+from ..workbench.history import Moment
+from ..workbench.tile_origin import TileOrigin
+from .registry import request
+
+
+@request
+def show_page(tab: Tab, name: object) -> None:
+    tab.turn_to(Page.TILER if name == Page.TILER else Page.DEBUG)
+
+
+@request
+def choose_scene(tab: Tab, name: object) -> None:
+    if str(name) in tab.tiler().scenes:
+        tab.tiler().choose(str(name))
+
+
+@request
+def run_tiles(tab: Tab, form: object) -> None:
+    fields, state = form_fields(form), tab.tiler().state
+    cell = (
+        real_numbers(fields["cell"].replace("×", " "), "the cell") if fields.get("cell", "").strip() else None
+    )
+    gap = real_number(fields["gap"], "the gap") if fields.get("gap", "").strip() else None
+    plan = replace(
+        state.tiling.plan if state else Plan(),
+        cell=cell,
+        gap=gap,
+        correlated=fields.get("enclosure") == "correlated",
+    )
+    if (
+        state
+        and state.scene
+        and np.allclose(plan.settled(state.scene).cell or (), state.tiling.plan.cell or (), rtol=1e-5, atol=0)
+    ):
+        plan = replace(plan, cell=state.tiling.plan.cell)  # The form shows the widths rounded.
+    tab.tiler().run(plan)
+
+
+@request
+def halve_cell(tab: Tab) -> None:
+    tab.tiler().refine()
+
+
+@request
+def repeat_trial(tab: Tab, index: object) -> None:
+    if state := tab.tiler().state:
+        plan = state.trials[whole_number(index, "the run", 0, len(state.trials) - 1)].plan
+        if plan != state.tiling.plan or not state.tiling.complete:
+            tab.tiler().run(plan)
+
+
+@request
+def debug_tile(tab: Tab, form: object) -> None:
+    painting, fields = tab.tiler().painting, form_fields(form)
+    if painting is None or (tile := painting.tile) is None or (scene := painting.state.scene) is None:
+        return
+    tiling, error = (
+        painting.state.tiling,
+        0.0 if scene.classes else real_number(fields.get("error", ""), "the error"),
+    )
+    if error < 0:
+        raise InputError(f"the error is {error:g}: expected a number that is 0 or more")
+    origin = TileOrigin(
+        guarded(scene),
+        tiling.scene,
+        tiling.network,
+        tile.low,
+        tile.high,
+        error,
+        painting.state.output,
+        bool(tiling.plan.correlated),
+    )
+
+    def load() -> Moment:
+        moment = replace(
+            Moment.at_end(Trace(origin.problem(), tab.bench.view.moment.trace.search)), tile=origin
+        )
+        tab.turn_to(Page.DEBUG)
+        return moment
+
+    tab.bench.open(load)
+
+
+@request
+def set_probe(tab: Tab, name: object, value: object) -> None:
+    def change(state: TilerState) -> TilerState:
+        probe, scene = state.probe, state.scene
+        for axis, v in enumerate(scene.variables if scene else ()):
+            if name == f"state{axis}":
+                chosen = (
+                    whole_number(value, v.name, 0, round(v.high))
+                    if v.discrete
+                    else number_within(value, v.name, v.low, v.high)
+                )
+                probe = replace(probe, state=(*probe.state[:axis], float(chosen), *probe.state[axis + 1 :]))
+        for k, variation in enumerate(scene.variations if scene else ()):
+            if name == f"variation{k}":
+                setting = number_within(value, variation.name, variation.low, variation.high)
+                probe = replace(probe, variations={**probe.variations, variation.name: setting})
+        if scene and name == "noise":
+            probe = replace(probe, noise=number_within(value, "the noise", 0, max(1, 3 * scene.noise)))
+        return replace(state, probe=probe)
+
+    tab.tiler().update(change)
+
+
+@request
+def drop_probe(tab: Tab) -> None:
+    tab.tiler().update(lambda state: replace(state, probe=replace(state.probe, upload=None)))
