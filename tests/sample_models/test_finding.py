@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.scenes import BEACON
+from tests.scenes import BEACON, EXAMPLES
 from zonoscope.engine import InputError
 from zonoscope.sample_models.scenes import SCENES, find_scene, shipped_network
 
@@ -91,3 +91,9 @@ def test_a_users_scene_reaches_a_process_in_another_folder(folder):
 def test_a_scene_that_cannot_be_had(folder, name, message):
     with pytest.raises(InputError, match=message):
         find_scene(name)
+
+
+def test_the_docs_show_the_example_as_it_is():
+    code = (EXAMPLES / "beacon.py").read_text(encoding="utf-8").rpartition('"""\n\nimport')[2]
+    assert "class Beacon" in code
+    assert code in (EXAMPLES.parent / "docs" / "scenes.md").read_text(encoding="utf-8")

@@ -90,6 +90,14 @@ def test_the_road_accepts_its_images_in_any_type_and_rejects_others():
         assert not detector.check(road.varied("road width", 60).observe(state)).legal
 
 
+def test_a_box_can_hold_a_wider_road_where_the_centre_line_is_almost_out_of_view():
+    road, state = find_scene("road"), np.array([[39.38687763, -59.76660946]])
+    image = road.varied("road width", 60).observe(state)
+    assert (image != road.observe(state - [10, 0])).sum() == 1
+    low, high = np.array([[29.3, -59.8]]), np.array([[29.4, -59.7]])
+    assert Detector(road, shipped_network(road), low, high).check(image).legal
+
+
 def test_classification_skips_the_verified_tiles_of_other_classes():
     scene = Bars()
     low, high = grid(scene, (1, 0.05, 0.05))

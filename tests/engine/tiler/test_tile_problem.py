@@ -10,6 +10,8 @@ from zonoscope.engine import InputError, Options, Tactic, Verdict, check, load_t
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.tiler import Correlated, Quantity, Scene, Variable, single
 from zonoscope.engine.tiler.guard import guarded
+from zonoscope.engine.tiler.plan import Plan
+from zonoscope.engine.tiler.run import run_tiles
 from zonoscope.engine.tiler.tile_problem import observation_of, realisation, realised, tile_problem
 from zonoscope.sample_models.scenes import find_scene, shipped_network
 
@@ -88,6 +90,19 @@ def test_a_road_tile_is_proved_saved_and_checked(road, correlated, tmp_path):
     checked = check(load_trace(tmp_path / "tile.zono").trace)
     assert (result.verdict, checked.verdict) == (Verdict.UNSAT, Verdict.UNSAT)
     assert checked.bound == pytest.approx(result.bound)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "correlated"), [("road", 8, False), ("road", 8, True), ("lidar", 8, False)]
+)
+def test_the_root_bound_is_the_error_minus_the_bound_of_a_run(name, cell, correlated):
+    scene = find_scene(name)
+    network = shipped_network(scene)
+    *_, tiling = run_tiles(scene, network, Plan((cell,), correlated=correlated))
+    low, high, bound = (tiling.column(column)[70] for column in ("low", "high", "bound"))
+    error = 0 if scene.classes else 10_000
+    result = verify(tile_problem(scene, network, low, high, error, 0, correlated), DEEPZ)
+    assert error - result.bound == pytest.approx(bound[0], rel=1e-6)
 
 
 def test_a_box_keeps_the_image_as_the_input(road):
