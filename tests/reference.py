@@ -164,8 +164,11 @@ def deepz_bounds(problem: Problem, sub: SubProblem) -> list[float]:
     return [lowest(_objectives(c, outputs, one)) for c in problem.property.regions[sub.region].conditions]
 
 
-def true_margins(problem: Problem, sub: SubProblem) -> list[float]:
-    """Each condition's least margin over the real executions of `sub`, by a MILP, or ∞ if there are none."""
+def true_margins(problem: Problem, sub: SubProblem, relaxed=None) -> list[float]:
+    """Each condition's least margin over the real executions of `sub`, by a MILP, or ∞ if there are none.
+
+    With `relaxed`, a pair of abstractions and a layer, it is over the points of that layer's abstraction.
+    """
     network, (lower, upper) = problem.network, box(problem, sub)
     neurons = sum(network.size(layer) for layer in network.activations)
     variables = len(lower) + 2 * neurons
@@ -178,6 +181,10 @@ def true_margins(problem: Problem, sub: SubProblem) -> list[float]:
         y = np.zeros_like(x)
         for k, form in enumerate(x.T):
             (share, active), big = next(fresh), np.abs(form).sum()
+            if relaxed and layer < relaxed[1] and k in (ranges := relaxed[0].relaxations[layer]).undecided:
+                low, high = float(ranges.lower[k]), float(ranges.upper[k])
+                y[:, k] = high / (high - low) * (form - low * share)
+                continue
             y[:, k] = big * share
             constraints.extend([y[:, k] - form, active - share, form + big * (one[:, 0] - active) - y[:, k]])
         return y

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import InputError
-from . import batch, check, open, show, tile, verify
+from . import batch, check, open, radius, show, tile, verify
 from .console import complain, say, tolerate_any_encoding
 
 _BAD_INPUT = 2
@@ -17,6 +17,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "open": open.run,
     "verify": verify.run,
     "batch": batch.run,
+    "radius": radius.run,
     "show": show.run,
     "check": check.run,
     "tile": tile.run,

@@ -66,9 +66,13 @@ class Diagnosis:
         return self.critical - 1 if self.critical else None
 
     def safety(self, layer: int) -> Safety:
-        if not self.probes:
-            return Safety.PROVED
-        return Safety.LIKELY if self.critical is None or layer < self.critical else Safety.UNSAFE
+        """Up to the next probe every step is exact, so an abstraction is as safe as the last one probed."""
+        return next((probe.safety for probe in reversed(self.probes) if probe.layer <= layer), Safety.PROVED)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether some abstraction is only likely safe."""
+        return any(probe.safety is Safety.LIKELY for probe in self.probes)
 
 
 def diagnose(

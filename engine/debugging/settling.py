@@ -1,0 +1,91 @@
+"""Settling whether a "likely safe" abstraction is safe, so that the critical abstraction becomes a fact.
+
+a_i is safe if the exact rest of the network keeps the margin positive on all of it. Splitting neurons of
+layer i and later leaves a_i as it is and makes the rest more exact, so branching on those alone settles it.
+Sound; complete for ReLUs, apart from a margin of exactly 0 and the limit on splits.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ..domain.abstractions import Abstractions
+from ..domain.bounds import Bound, blame, bound_conditions
+from ..domain.deepz import abstract
+from ..domain.points import Runner
+from ..domain.subproblem import SubProblem
+from ..model.network import Neuron
+from .analyst import Analyst
+from .counterexample import confirm
+from .diagnosis import Diagnosis, Probe, Safety, Witness
+from .fixes import Split
+
+_INWARDS = np.array([[0], [1e-6], [1e-2]])
+"""A minimiser lies on the splits' edge, so it is also tried a little way inside."""
+
+
+def settle(analyst: Analyst, sub: SubProblem, condition: int, splits: int) -> Diagnosis:
+    """The diagnosis with its likely safe probes proved or refuted, latest first, by so many splits each.
+
+    A proof covers every earlier abstraction too. A witness that the search missed moves the critical one.
+    """
+    diagnosis = analyst.diagnosis(sub, condition)
+    probes = list(diagnosis.probes)
+    for index in reversed([k for k, probe in enumerate(probes) if probe.safety is Safety.LIKELY]):
+        layer = probes[index].layer
+        found = _branch(analyst, sub, condition, layer, splits)
+        if found is Safety.PROVED:
+            probes[: index + 1] = (replace(probe, safety=Safety.PROVED) for probe in probes[: index + 1])
+        if not isinstance(found, Witness):
+            break
+        probes[index:] = (Probe(p.layer, Safety.UNSAFE, min(p.margin, found.margin)) for p in probes[index:])
+        real = None if layer else confirm(analyst.problem, sub.region, condition, found.values[0].numpy())
+        diagnosis = Diagnosis(critical=layer, witness=found, counterexample=real)
+    return replace(diagnosis, probes=tuple(probes))
+
+
+def _branch(analyst: Analyst, sub: SubProblem, condition: int, layer: int, splits: int) -> Safety | Witness:
+    """PROVED, a witness of a_layer, or LIKELY if neither is reached."""
+    goal, whole = analyst.conditions(sub)[condition], analyst.abstractions(sub)
+    waiting, outcome = [(sub, whole)], Safety.PROVED
+    while waiting:
+        part, parent = waiting.pop()
+        state = abstract(analyst.problem, part, parent, analyst.checkpoint)
+        if state.empty or (bound := bound_conditions(state, [goal], analyst.checkpoint)[0]).value > 0:
+            continue
+        if witness := _witness(analyst, sub, condition, layer, state, bound):
+            return witness
+        if (neuron := _most_blamed(state, bound, layer)) is None:
+            outcome = Safety.LIKELY
+        elif (splits := splits - 1) < 0:
+            return Safety.LIKELY
+        else:
+            waiting += [(Split((neuron,)).apply(part, branch), state) for branch in (0, 1)]
+    return outcome
+
+
+def _witness(
+    analyst: Analyst, sub: SubProblem, condition: int, layer: int, state: Abstractions, bound: Bound
+) -> Witness | None:
+    """The branch's minimiser, if as a point of the sub-problem's own a_layer it leads to a violation."""
+    whole, goal = analyst.abstractions(sub), analyst.conditions(sub)[condition]
+    points, shared = bound.minimiser + _INWARDS * (state.inside - bound.minimiser), whole.symbols(layer)
+    symbols = torch.zeros(len(points), whole.symbols(), dtype=torch.float64)
+    symbols[:, :shared] = torch.from_numpy(points[:, :shared])
+    runner = Runner(whole)
+    values = runner.run(symbols, torch.full((len(symbols),), layer))
+    for k in torch.nonzero(goal.violated(values[-1]) & (runner.breach(values) == 0))[:1, 0].tolist():
+        path = tuple(values[tensor][k].clone() for tensor in whole.network.tensors)
+        return Witness(symbols[k].clone(), path, float(goal.margin(values[-1])[k]))
+    return None
+
+
+def _most_blamed(state: Abstractions, bound: Bound, first: int) -> Neuron | None:
+    """Among the undecided neurons that can be split, from layer `first` on."""
+    best: list[tuple[float, Neuron]] = []
+    for layer, relaxation in state.relaxations.items():
+        if layer >= first and len(relaxation.undecided) and state.network.activations[layer].splittable:
+            shares = np.nan_to_num(blame(state, bound, layer))[relaxation.undecided.numpy()]
+            best.append((shares.max(), Neuron(layer, int(relaxation.undecided[shares.argmax()]))))
+    return max(best, key=lambda pair: pair[0])[1] if best else None
