@@ -31,8 +31,10 @@ $(VENV)/torch.stamp:
 	$(INSTALL) torch==2.13.0
 	touch $@
 
+# The tiny Tiler run compiles its kernels, so that its page opens quickly.
 $(VENV)/package.stamp: pyproject.toml $(VENV)/torch.stamp
 	$(INSTALL) --editable .
+	$(VENV)/bin/zonoscope tile road --cell 40 >/dev/null
 	touch $@
 
 # An extra installs the package too.

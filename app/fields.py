@@ -28,7 +28,7 @@ def real_number(value: object, name: str) -> float:
     except (ValueError, ZeroDivisionError):
         number = math.nan
     if not math.isfinite(number):
-        raise InputError(f"{name} is {_quoted(value)}: expected a number such as 0.03 or 2/255")
+        raise InputError(f"{name} is {_quoted(value)}: expected a number, as a decimal or a fraction")
     return number
 
 

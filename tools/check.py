@@ -83,7 +83,7 @@ STATIC_CHECKS: dict[str, Callable[[], bool]] = {
     "types": check_types,
     "imports": check_imports,
 }
-CHECKS = STATIC_CHECKS | {"tests": lambda: run_module("pytest")}
+CHECKS = STATIC_CHECKS | {"tests": lambda: run_module("pytest", "--numprocesses=2", "--dist=loadfile")}
 
 
 def main() -> int:

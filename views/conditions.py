@@ -14,7 +14,7 @@ _MOST_ROWS = 60
 
 def conditions_heading(scene: Scene) -> h.Node:
     whole = scene.node < scene.stage.trace.roots
-    return heading("Conditions", "worst first" if whole else "in this branch")
+    return heading("Conditions", "margins" if whole else "margins here")
 
 
 def conditions(scene: Scene) -> h.Node:

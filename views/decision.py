@@ -121,6 +121,10 @@ def _remark(scene: Scene) -> h.Node:
         return h.p(".remark")[f"This sub-problem stays open: {ranking.choice.value}.{way_on}"]
     if not isinstance(ranking.choice, Split) or diagnosis is None:
         return None
+    if ranking.diagnosis and ranking.diagnosis.critical != diagnosis.critical:
+        return note(
+            "surgeon goes by its own search, which missed this witness, so it splits in a later layer."
+        )
     layer, cause = ranking.choice.neurons[0].layer, diagnosis.root_cause
     if cause is None:
         return note("With no root cause, surgeon takes the last layer that has undecided neurons.")

@@ -11,14 +11,13 @@ from ..engine.model.linear import Dense
 from .geometry import LANE, Geometry
 from .lanes import Lane, lanes
 from .markup import as_button, heading
-from .names import abstraction
+from .names import SAFETY_MARKS, abstraction
 from .numbers import brief, count, subscript
 from .projection import projection
 from .scene import Scene
 from .thumbnail import thumbnail
 from .tree import node_name
 
-_MARKS = {Safety.PROVED: ("✓", "proved"), Safety.LIKELY: ("~", "likely"), Safety.UNSAFE: ("✕", "unsafe")}
 _MEANINGS = {
     Safety.PROVED: "No point of this abstraction leads to a violation",
     Safety.LIKELY: "A search found no point that leads to a violation",
@@ -33,7 +32,7 @@ def graph_heading(scene: Scene) -> h.Node:
         )
     keys = [
         h.span(f".key.{name}", title=_MEANINGS[safety])[h.b[sign], safety.value]
-        for safety, (sign, name) in _MARKS.items()
+        for safety, (sign, name) in SAFETY_MARKS.items()
     ]
     here = (
         h.span(".muted")[f" of {node_name(scene, scene.node, short=True)}"] if scene.stage.size > 1 else None
@@ -167,7 +166,7 @@ def _abstraction(scene: Scene, layout: Geometry, layer: int, splits: int) -> h.E
     x, y, radius, diagnosis = layout.x(layer), layout.path, layout.radius, scene.diagnosis
     safety = Safety.UNSAFE if scene.refuting else diagnosis.safety(layer) if diagnosis else None
     critical = layer == (0 if scene.refuting else diagnosis.critical if diagnosis else None)
-    sign, style = _MARKS[safety] if safety else ("", "unknown")
+    sign, style = SAFETY_MARKS[safety] if safety else ("", "unknown")
     word = "critical" if critical else f"{sign} {safety.value}" if safety and layout.wordy else sign
     about = f"{abstraction(layer)}, {scene.names.place(layer)}: {count(scene.network.size(layer), 'neuron')}"
     about += (f", {safety.value}" if safety else "") + (

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.debugging.diagnosis import Safety
 from ..engine.debugging.fixes import Fix, Split
 from ..engine.domain.subproblem import Cut, Phase
 from ..engine.forms.robustness import Robustness, robustness_of
@@ -13,6 +14,12 @@ from ..engine.model.problem import Problem
 from .images import image_format
 from .numbers import precise, subscript
 
+SAFETY_MARKS = {
+    Safety.PROVED: ("✓", "proved"),
+    Safety.LIKELY: ("~", "likely"),
+    Safety.UNSAFE: ("✕", "unsafe"),
+}
+"""The sign of each, and the name of its style."""
 _LOWERED = {
     "MaxPool": "max",
     "GlobalMaxPool": "max",

@@ -38,7 +38,10 @@ def projection(scene: Scene, picture: Picture) -> Drawing:
             drawing.add(Dots(polygon.mean(axis=0, keepdims=True), Ink.ABSTRACTION, 9))
     drawing.add(Dots(picture.harmless, Ink.ABSTRACTION, 4.5, "ring", 0.55), "harmless point")
     drawing.add(Dots(picture.violating, Ink.VIOLATION, 6.5, "cross", 0.85), "leads to a violation")
-    drawing.add(Dots(picture.executions, Ink.REAL, 3.6, opacity=0.6), "real executions")
+    drawing.add(
+        Dots(picture.executions, Ink.REAL, 3.6, opacity=0.6),
+        "inputs of the enclosure" if scene.names.subject else "real executions",
+    )
     _add_cuts(scene, picture.axes, drawing)
     _add_witness(scene, picture, drawing)
     return drawing

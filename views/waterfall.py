@@ -144,7 +144,8 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
             return "Here the bound rests on a split, which hides the relaxations' cost. Previews show it."
         return "No relaxation costs anything here."
     if scene.counterexample:
-        return f"The relaxations cost {number(cost)}, but a real input fails even without them."
+        what = "an input of the enclosure" if scene.names.subject else "a real input"
+        return f"The relaxations cost {number(cost)}, but {what} fails even without them."
     if bound.value > 0:
         return f"The relaxations cost {number(cost)}, and there is margin to spare."
     words = f"The orange {number(cost)} is approximation, which fixes shrink. They move the centre too."

@@ -4,11 +4,11 @@ import math
 
 import htpy as h
 
-from ..engine.debugging.diagnosis import Diagnosis, Safety
+from ..engine.debugging.diagnosis import Diagnosis
 from ..engine.debugging.stage import Verdict
 from .claim import margin_of, misclassified, requirement
 from .markup import heading, note, on_click, waiting
-from .names import abstraction
+from .names import SAFETY_MARKS, abstraction
 from .numbers import brief, count
 from .scene import Scene
 from .tiler.origin import tile_violation
@@ -119,7 +119,8 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         return [
             h.b["There is no critical abstraction. "],
             f"The bound {bound} is not above 0, so it proves nothing, but no point that leads to a ",
-            f"violation was found, not even in {abstraction(scene.network.depth)}.",
+            "violation was found" if diagnosis.doubtful else "violation exists",
+            f", not even in {abstraction(scene.network.depth)}.",
         ]
     value = brief(witness.margin, abs(scene.outcome.bounds[scene.condition]))
     ending = (
@@ -137,7 +138,9 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
     where = f", ({', '.join(brief(value, max(map(abs, point))) for value in point)})," if point else ""
     return [
         h.b(".cause")[f"{abstraction(critical)} is the critical abstraction. "],
-        f"No point of {abstraction(critical - 1)} was found to violate the property. ",
+        f"No point of {abstraction(critical - 1)} was found to violate the property. "
+        if diagnosis.doubtful
+        else f"Every point of {abstraction(critical - 1)} is proved to satisfy the property. ",
         f"The {scene.names.step(critical - 1)} after it adds points that the network never reaches, ",
         f"and one of them{where} {ending}.",
         " That is a flaw of the zonotope, not a counterexample."
@@ -159,7 +162,7 @@ def _probes(scene: Scene) -> h.Node:
         name = abstraction(probe.layer) + (
             f"–{abstraction(last)}" if last > probe.layer and len(shown) < 4 else ""
         )
-        unsafe, found = probe.safety is Safety.UNSAFE, math.isfinite(probe.margin)
+        (sign, style), found = SAFETY_MARKS[probe.safety], math.isfinite(probe.margin)
         about = (
             f"the smallest margin found is {scene.margin(probe.margin)}"
             if found
@@ -168,12 +171,18 @@ def _probes(scene: Scene) -> h.Node:
         chips.append(
             h.button(
                 on_click("select_layer", probe.layer),
-                class_=["chip", "unsafe" if unsafe else "likely"],
+                class_=["chip", style],
                 title=f"{abstraction(probe.layer)} is {probe.safety.value}: {about}",
             )[
-                f"{'✕' if unsafe else '~'} {name} ",
+                f"{sign} {name} ",
                 h.b[scene.margin(probe.margin) if found else "none"],
             ]
         )
+    offer = "Settle whether the likely safe abstractions are safe, by splitting the neurons after them"
+    prove = (
+        h.button(".small", on_click("prove"), title=offer)["Prove it"] if scene.diagnosis.doubtful else None
+    )
     hint = "Each probe searches one abstraction for its smallest margin. Below 0, it has found a witness."
-    return h.p(".probes")[h.span(title=hint)["Probes, least margin:"], "…" if len(shown) > 7 else None, chips]
+    return h.p(".probes")[
+        h.span(title=hint)["Probes, least margin:"], "…" if len(shown) > 7 else None, chips, prove
+    ]

@@ -4,7 +4,7 @@ import htpy as h
 
 from ...engine.debugging.fixes import Bisection
 from ...views.inputs import counterexample, input_box
-from ...views.markup import heading, on_click
+from ...views.markup import heading, note, on_click
 from ...views.names import abstraction
 from ...views.neuron_map import neuron_map
 from ...views.scene import Scene
@@ -43,6 +43,14 @@ def detail_heading(scene: Scene, shown: Detail) -> h.Node:
 
 def detail(scene: Scene, shown: Detail) -> h.Node:
     """Nothing for the activation, which has a plot of its own."""
+    subject = scene.names.subject
+    if subject and not subject.pictorial and shown in (Detail.INPUT, Detail.COUNTEREXAMPLE):
+        words = "The inputs are the enclosure's symbols, from −1 to 1. The state variables come first."
+        return [note(words), _detail(scene, shown)]
+    return _detail(scene, shown)
+
+
+def _detail(scene: Scene, shown: Detail) -> h.Node:
     if shown is Detail.MAP and scene.neuron:
         return neuron_map(scene, scene.neuron.layer)
     if shown is Detail.COUNTEREXAMPLE and scene.counterexample:

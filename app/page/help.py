@@ -46,6 +46,10 @@ _TERMS = (
 
 
 _TILER_TERMS = (
+    (
+        "tile, cell",
+        "A small box of states, and its width in each variable. Smaller tiles give tighter bounds.",
+    ),
     ("bound", "Proved: no state of the tile has a greater error. The largest is the global bound."),
     ("sampled error", "The worst of a few real states. The true worst lies between it and the bound."),
     ("gap", "The bound less the sampled error. Smaller tiles or a tighter enclosure shrink it."),

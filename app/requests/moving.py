@@ -75,3 +75,10 @@ def set_beta(tab: Tab, beta: object) -> None:
 @request
 def check(tab: Tab) -> None:
     tab.bench.check()
+
+
+@request
+def prove(tab: Tab) -> None:
+    scene = tab.scene()
+    if scene.diagnosis and scene.diagnosis.doubtful:
+        tab.bench.prove(scene.sub, scene.condition)

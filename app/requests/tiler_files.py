@@ -27,7 +27,7 @@ def take_for_tiler(tab: Tab, roles: dict[str, Role]) -> bool:
             return known if known and describe_scene(known).matches(tiling.scene) else None, tiling
 
         tab.turn_to(Page.TILER)
-        tab.tiler().show(load)
+        tab.tiler().show(named[Role.TILING], load)
         return True
     state = tab.tiler().state if tab.page is Page.TILER else None
     if (
@@ -37,7 +37,8 @@ def take_for_tiler(tab: Tab, roles: dict[str, Role]) -> bool:
     ):
         return False
     if Role.NETWORK in named:
-        tab.tiler().choose(state.scene.name, lambda: load_network(tab.uploads.path(named[Role.NETWORK])))
+        label = f"{state.scene.name} · {named[Role.NETWORK]}"
+        tab.tiler().begin(label, state.scene, lambda: load_network(tab.uploads.path(named[Role.NETWORK])))
         return True
     name = named[Role.EXAMPLES]
     try:

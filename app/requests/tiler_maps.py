@@ -100,8 +100,12 @@ def _jumping(state: TilerState, tile: int) -> TilerState:
 
 
 @request
-def jump_to_worst(tab: Tab) -> None:
-    tab.tiler().update(lambda s: s if (tile := worst_tile(s.tiling, s.output)) is None else _jumping(s, tile))
+def jump_to_worst(tab: Tab, layer: object = "bound") -> None:
+    def change(state: TilerState) -> TilerState:
+        tile = worst_tile(state.tiling, state.output, state.window, seen=layer == "sampled")
+        return state if tile is None else _jumping(state, tile)
+
+    tab.tiler().update(change)
 
 
 @request

@@ -1,14 +1,14 @@
 """Requests that start Tiler's work: a run, a check of an input, or the debugging of a tile."""
 
+import math
 from dataclasses import replace
-
-import numpy as np
 
 from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
 from ...engine.tiler.guard import guarded
 from ...engine.tiler.plan import Plan
-from ..fields import form_fields, number_within, real_number, real_numbers, whole_number
+from ...views.tiler.verdict import advised_gap
+from ..fields import form_fields, number_within, real_number, whole_number
 from ..tab import Page, Tab
 from ..tiler.state import TilerState
 from ..workbench.history import Moment
@@ -23,35 +23,37 @@ def show_page(tab: Tab, name: object) -> None:
 
 @request
 def choose_scene(tab: Tab, name: object) -> None:
-    if str(name) in tab.tiler().scenes:
-        tab.tiler().choose(str(name))
+    tab.tiler().choose(str(name))
 
 
 @request
 def run_tiles(tab: Tab, form: object) -> None:
-    fields, state = form_fields(form), tab.tiler().state
-    cell = (
-        real_numbers(fields["cell"].replace("×", " "), "the cell") if fields.get("cell", "").strip() else None
-    )
+    fields = form_fields(form)
+    if (state := tab.tiler().state) is None:
+        return
+    old, cell = state.tiling.plan, []
+    for axis, (variable, width) in enumerate(zip(state.tiling.scene.variables, old.cell or (), strict=True)):
+        typed = real_number(fields.get(f"cell{axis}", width), f"the cell's width in {variable.name}")
+        cell.append(
+            width if math.isclose(typed, width, rel_tol=1e-3) else typed
+        )  # The form shows it rounded.
     gap = real_number(fields["gap"], "the gap") if fields.get("gap", "").strip() else None
-    plan = replace(
-        state.tiling.plan if state else Plan(),
-        cell=cell,
-        gap=gap,
-        correlated=fields.get("enclosure") == "correlated",
+    tab.tiler().run(
+        replace(old, cell=tuple(cell), gap=gap, correlated=fields.get("enclosure") == "correlated")
     )
-    if (
-        state
-        and state.scene
-        and np.allclose(plan.settled(state.scene).cell or (), state.tiling.plan.cell or (), rtol=1e-5, atol=0)
-    ):
-        plan = replace(plan, cell=state.tiling.plan.cell)  # The form shows the widths rounded.
-    tab.tiler().run(plan)
 
 
 @request
 def halve_cell(tab: Tab) -> None:
-    tab.tiler().refine()
+    if state := tab.tiler().state:
+        plan = state.tiling.plan
+        tab.tiler().run(replace(plan, gap=None, cell=tuple(width / 2 for width in plan.cell or ())))
+
+
+@request
+def tighten_map(tab: Tab) -> None:
+    if (state := tab.tiler().state) and (gap := advised_gap(state.tiling)):
+        tab.tiler().run(Plan(gap=gap))
 
 
 @request

@@ -125,6 +125,7 @@ for (const kind of ["input", "change"]) {
   document.addEventListener(kind, ({ target }) => {
     const source = target.closest("[data-change]");
     if (!source || (kind === "input") !== (target.type === "range")) return;
+    showNotice(null);
     send(...JSON.parse(source.dataset.change), source === target ? target.value : fieldsOf(source));
     if (target.matches("select:not(dialog *)") && pointed) target.blur();
   });
@@ -166,6 +167,7 @@ document.addEventListener("pointerdown", ({ target }) => {
 document.addEventListener("submit", (event) => {
   event.preventDefault();
   clearTimeout(typingTimer);
+  showNotice(null);
   send(...JSON.parse(event.target.dataset.submit), fieldsOf(event.target));
 });
 

@@ -66,3 +66,14 @@ export async function showImage({ figure }, { image: url, frame: [left, right, b
   const source = figure.document.get_model_by_name(`${figure.name}.image`);
   source.data = { image: [pixels], x: [left], y: [bottom], dw: [right - left], dh: [top - bottom] };
 }
+
+// A discrete variable has a tick for each of its values, under the value's name, which must not pass for TeX.
+export function nameTicks(plot, labels) {
+  const axes = [plot.figure.below[0], plot.figure.left[0]];
+  const { FixedTicker } = Bokeh.require("models/tickers/fixed_ticker");
+  plot.tickers ??= axes.map((axis) => axis.ticker);
+  axes.forEach((axis, k) => {
+    const ticker = labels[k].length ? new FixedTicker({ ticks: [...labels[k].keys()] }) : plot.tickers[k];
+    axis.setv({ ticker, major_label_overrides: new Map(labels[k].map((label, at) => [at, label.replace(/\$\$|\\[([]/g, "")])) });
+  });
+}

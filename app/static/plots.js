@@ -1,6 +1,6 @@
 // The Bokeh figures. Each is built once, when its page is first shown; a drawing only replaces its data.
 
-import { linkMap, moveMaps, showImage } from "./maps.js";
+import { linkMap, moveMaps, nameTicks, showImage } from "./maps.js";
 
 const unbuilt = JSON.parse(document.body.dataset.figures);
 const plots = new Map();
@@ -30,6 +30,7 @@ export async function showPlot(name, news) {
   plot.element.querySelector(".y-name").textContent = news.names[1];
   if (news.image) {
     if (before?.image !== news.image || String(before.frame) !== String(news.frame)) await showImage(plot, news);
+    if (JSON.stringify(before?.ticks) !== JSON.stringify(news.ticks)) nameTicks(plot, news.ticks);
     if (before?.fit !== news.fit) moveMaps(news.frame);
   } else if (String(before?.frame) !== String(news.frame)) fit(plot);
   paint(plot, colours());

@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from math import prod
 
 import htpy as h
 
@@ -22,6 +21,8 @@ from .state import TilerStart, TilerState
 
 _COARSE_TO_FINE = (4, 2, 1)
 """The first maps of a scene, as multiples of its suggested cell."""
+_WARM_UP = 32
+"""A grid this much coarser goes first, unseen, so that compiling is not counted as a map's time."""
 _PAINTING_SHARE = 0.2
 """The most of a run's time that goes into showing it."""
 
@@ -38,6 +39,8 @@ class TilerBench:
             name: (scene, None) for name, scene in SCENES.items()
         }
         """Those on offer, each with its network if that is not the shipped one."""
+        self.parked: dict[str, TilerState] = {}
+        """The maps that were turned away from, by their labels."""
         self._changed, self._lock = changed, threading.Lock()
         self._runner, self._painter, self._detector = (Errand(changed, complain) for _ in range(3))
         self._paint_memo, self._detect_memo = Memo(), Memo()
@@ -49,7 +52,7 @@ class TilerBench:
         if scene is not None and network is not None:
             self.scenes[scene.name] = scene, network
         if result is not None:
-            self.show(lambda: (scene, result))
+            self.show(f"{result.scene.name} (from the file)", lambda: (scene, result))
         else:
             self.choose(scene.name if scene else next(iter(SCENES)))
 
@@ -70,31 +73,45 @@ class TilerBench:
         self._sizes = maps, trusted
         self.update(lambda state: state)
 
-    def choose(self, name: str, network: Callable[[], Network] | None = None) -> None:
+    def choose(self, label: str) -> None:
+        """Return to a map, or begin one of a scene that is on offer."""
+
+        def resume(_: Checkpoint) -> None:
+            with self._lock:
+                if label in self.parked:
+                    self._become(self.parked.pop(label), fresh=True)
+
+        if label in self.parked:
+            self._run(resume, "Loading")
+        elif label in self.scenes and not (self.state and self.state.label == label):
+            scene, own = self.scenes[label]
+            self.begin(label, scene, lambda: own or shipped_network(scene))
+
+    def begin(self, label: str, scene: Scene, load: Callable[[], Network | None]) -> None:
         """Map a scene, from a very coarse grid on. If that cannot start, the open map stays."""
-        scene, own = self.scenes[name]
 
         def run(checkpoint: Checkpoint) -> None:
-            chosen = network() if network else own or shipped_network(scene)
-            if chosen is None:
-                raise InputError(f"no network ships with the scene {name}")
+            if (network := load()) is None:
+                raise InputError(f"no network ships with the scene {scene.name}")
             cell = Plan().settled(scene).cell or ()
-            first, *finer = (Plan(tuple(factor * width for width in cell)) for factor in _COARSE_TO_FINE)
-            self._map(scene, chosen, first, None, checkpoint)
-            self.scenes[name] = scene, chosen
+            warm_up, first, *finer = (
+                Plan(tuple(factor * width for width in cell)) for factor in (_WARM_UP, *_COARSE_TO_FINE)
+            )
+            *_, tiling = run_tiles(scene, network, warm_up, None, checkpoint)
+            self._map(label, scene, network, first, None, checkpoint)
             for plan in finer:  # Each replaces the last once it is whole.
-                for tiling in run_tiles(scene, chosen, plan, None, checkpoint):
+                for tiling in run_tiles(scene, network, plan, None, checkpoint):
                     self._report("A finer map", tiling)
-                self._adopt(scene, tiling, False)
+                self._adopt(label, scene, tiling, live=False)
 
         self._run(run, "Starting")
 
-    def show(self, load: Callable[[], tuple[Scene | None, Tiling]]) -> None:
+    def show(self, label: str, load: Callable[[], tuple[Scene | None, Tiling]]) -> None:
         """Open a saved result."""
 
         def run(checkpoint: Checkpoint) -> None:
             scene, tiling = load()
-            state = replace(TilerState.of(scene, tiling), recorded=True)
+            state = replace(TilerState.of(label, scene, tiling), recorded=True)
             with self._lock:
                 self._become(state.tried(tiling) if tiling.complete else state, fresh=True)
 
@@ -102,21 +119,15 @@ class TilerBench:
 
     def run(self, plan: Plan) -> None:
         """Map the open scene anew, or go on with the open map if it has this plan."""
-        scene, tiling = self._subject()
+        state = self.state
+        if state is None or (scene := state.scene) is None:
+            raise InputError("that needs the scene's code: open the result with --scene module:Name")
+        tiling = state.tiling
         resume = tiling if plan.settled(scene) == tiling.plan and not tiling.complete else None
-
-        def run(checkpoint: Checkpoint) -> None:
-            self._map(scene, tiling.network, plan, resume, checkpoint)
-
-        self._run(run, "Starting")
-
-    def refine(self) -> None:
-        """Map the scene with half the smallest cell that has been tried."""
-        _, tiling = self._subject()
-        grids = [trial.plan for trial in self.state.trials if not trial.plan.gap] if self.state else []
-        like = [plan for plan in grids if plan.correlated == tiling.plan.correlated] or [tiling.plan]
-        finest = min(like, key=lambda plan: prod(plan.cell or ()))
-        self.run(replace(finest, gap=None, cell=tuple(width / 2 for width in finest.cell or ())))
+        self._run(
+            lambda checkpoint: self._map(state.label, scene, tiling.network, plan, resume, checkpoint),
+            "Starting",
+        )
 
     def stop(self) -> None:
         self._runner.stop()
@@ -125,49 +136,52 @@ class TilerBench:
         for errand in (self._runner, self._painter, self._detector):
             errand.stop(wait)
 
-    def _subject(self) -> tuple[Scene, Tiling]:
-        if self.state is None or self.state.scene is None:
-            raise InputError("that needs the scene's code: open the result with --scene module:Name")
-        return self.state.scene, self.state.tiling
-
     def _run(self, task: Callable[[Checkpoint], None], activity: str) -> None:
         self.activity = activity
         self._runner.start(task)
         self._changed()
 
     def _map(
-        self, scene: Scene, network: Network, plan: Plan, resume: Tiling | None, checkpoint: Checkpoint
-    ) -> Tiling:
+        self,
+        label: str,
+        scene: Scene,
+        network: Network,
+        plan: Plan,
+        resume: Tiling | None,
+        checkpoint: Checkpoint,
+    ) -> None:
         """Run, and show the map as it fills in. What was computed stays if the run is stopped."""
         snapshots, due = run_tiles(scene, network, plan, resume, checkpoint), 0.0
         tiling = next(snapshots)
         try:
-            self._adopt(scene, tiling, resume is not None)
+            self._adopt(label, scene, tiling, live=True)
+            if resume is None:
+                self.update(lambda state: replace(state, recorded=False))
             for tiling in snapshots:
                 self._report("Mapping", tiling)
                 if time.monotonic() >= due:
-                    self._adopt(scene, tiling, True)
+                    self._adopt(label, scene, tiling, live=True)
                     due = time.monotonic() + self._painting_seconds / _PAINTING_SHARE
         finally:
-            self._adopt(scene, tiling, True)
-        return tiling
+            self._adopt(label, scene, tiling, live=False)
 
-    def _adopt(self, scene: Scene, tiling: Tiling, continued: bool) -> None:
+    def _adopt(self, label: str, scene: Scene, tiling: Tiling, live: bool) -> None:
         with self._lock:
             old = self.state
-            if old is None or old.scene is not scene or old.tiling.network is not tiling.network:
-                state, fresh = TilerState.of(scene, tiling), True
-            else:
-                state, fresh = replace(old, tiling=tiling, recorded=old.recorded and continued), False
-            self._become(state.tried(tiling) if tiling.complete else state, fresh)
+            same = old if old and old.label == label and old.tiling.network is tiling.network else None
+            state = replace(same or TilerState.of(label, scene, tiling), tiling=tiling, live=live)
+            self._become(state.tried(tiling) if tiling.complete else state, fresh=same is None)
 
     def _report(self, what: str, tiling: Tiling) -> None:
-        self.activity = f"{what}: {tiling.bounded:,} tiles, {tiling.progress:.0%}"
+        self.activity = f"{what}: {tiling.progress:.0%}"
         self._changed()
 
     def _become(self, state: TilerState, fresh: bool = False) -> None:
         """Called with the lock held."""
         old, (size, trusted_size) = self.state, self._sizes
+        if old and old.label != state.label:
+            self.parked[old.label] = old
+            self.parked.pop(state.label, None)
         fits = old.fits + 1 if old and fresh else state.fits
         self.state = state = replace(state, window=replace(state.window, size=size), fits=fits)
 
@@ -178,23 +192,24 @@ class TilerBench:
             self._changed()
 
         self._painter.start(repaint)
-        if not old or (old.tiling, old.probe, old.window.axes) != (
-            state.tiling,
-            state.probe,
-            state.window.axes,
-        ):
+        if not old or _checked(old) != _checked(state):
             self._check(state, keep=bool(old and old.tiling is state.tiling))
         self._changed()
 
     def _check(self, state: TilerState, keep: bool) -> None:
-        scene, tiling = state.scene, state.tiling
+        scene = state.scene
         if not keep:
             self.finding = None
 
         def run(checkpoint: Checkpoint) -> None:
-            if scene and scene.certified and tiling.complete:
+            if scene and scene.certified and state.settled:
                 finding = detect(state, scene, self._detect_memo)
                 checkpoint()
                 self.finding = finding
 
         self._detector.start(run)
+
+
+def _checked(state: TilerState) -> tuple[object, ...]:
+    """What the detector's finding depends on."""
+    return state.tiling, state.live, state.probe, state.window.axes

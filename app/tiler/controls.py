@@ -6,11 +6,10 @@ from collections.abc import Mapping
 import htpy as h
 
 from ...engine.tiler.scene import Variable
-from ...engine.tiler.tiles import Status, Tiles
+from ...engine.tiler.tiles import Tiles
 from ...views.markup import heading, note, on_change, on_click, on_submit, waiting
-from ...views.numbers import brief, count, number, rounded_up
-from ...views.tiler.distribution import percent
-from ...views.tiler.sweep import cell_text
+from ...views.numbers import brief
+from ...views.tiler.window import with_unit
 from .bench import TilerBench
 from .painting import Painting
 from .state import TilerState
@@ -29,10 +28,8 @@ def _slider(low: float, high: float, value: float) -> dict[str, str]:
 
 def title(bench: TilerBench) -> h.Node:
     state = bench.state
-    offered = {name: name for name in bench.scenes}
-    current = state.tiling.scene.name if state and state.scene else ""
-    if state and not state.scene:
-        offered[""] = f"{state.tiling.scene.name} (from the file)"
+    current = state.label if state else ""
+    offered = {label: label for label in (*bench.scenes, *sorted([*bench.parked, current])) if label}
     picker = h.label[
         "scene", h.select(on_change("choose_scene"), aria_label="Scene")[_options(offered, current)]
     ]
@@ -42,40 +39,6 @@ def title(bench: TilerBench) -> h.Node:
     what = f"the class ({', '.join(scene.classes)})" if scene.classes else " and ".join(scene.output_names)
     space = " × ".join(variable.name for variable in scene.variables)
     return [picker, h.span(".muted")[f"How wrong can the network be about {what}, anywhere in {space}?"]]
-
-
-def verdict(state: TilerState) -> h.Node:
-    tiling, scene = state.tiling, state.tiling.scene
-    whole = tiling.done == tiling.tiles
-    style, word = ("unsat", "✓ Certified") if whole else ("unknown", "Incomplete")
-    if scene.classes:
-        shares = tiling.shares
-        listed = (Status.VERIFIED, Status.UNDECIDED, Status.FAILED) if scene.certified else (Status.FAILED,)
-        facts = ", ".join(f"{_share(shares[status])} {status.name.lower()}" for status in listed)
-        if shares[Status.FAILED]:
-            style, word = "sat", "✕ Errors found"
-        elif whole and shares[Status.UNDECIDED]:
-            style, word = "unknown", "Partly verified"
-    else:
-        upper = tiling.upper
-        facts = "; ".join(
-            f"{quantity.name} error "
-            + (f"≤ {rounded_up(upper[k])}, " if upper is not None and whole else "")
-            + f"seen {number(tiling.lower[k])}"
-            for k, quantity in enumerate(scene.outputs)
-        )
-    if not scene.certified:
-        style, word = "unknown", "Not certified"
-    elif state.recorded:
-        style, word = "unchecked", f"{word.lstrip('✓✕ ')}, as recorded"
-    size = f"{count(tiling.tiles, 'tile')}, {tiling.seconds:.1f} s"
-    unfinished = tiling.complete and not tiling.converged
-    text = f"{facts} ({size})" + (f". {tiling.reason}" if unfinished else "")
-    return [h.span(class_=["pill", style])[word], h.span(".muted", title=text)[text]]
-
-
-def _share(share: float) -> str:
-    return "<0.01%" if 0 < share < 1e-4 else percent(share)
 
 
 def run_form(state: TilerState, running: bool) -> h.Node:
@@ -91,8 +54,11 @@ def run_form(state: TilerState, running: bool) -> h.Node:
         else "each bound is this near an error seen"
     )
     return h.form(".run", on_submit("run_tiles"))[
-        h.label(title="The width of a tile: one number, or one for each continuous variable")[
-            "cell", h.input(name="cell", value=cell_text(tiling.scene, plan.cell or ()))
+        h.span(".muted")["cell"],
+        [
+            h.input(name=f"cell{axis}", value=f"{width:.4g}", title=hint, aria_label=hint)
+            for axis, (v, width) in enumerate(zip(tiling.scene.variables, plan.cell or (), strict=True))
+            if not v.discrete and (hint := f"A tile's width in {with_unit(v)}")
         ],
         h.label(title=f"Then split the worst tiles until {aim}. Leave it empty for a fixed grid.")[
             "refine to gap",
@@ -136,7 +102,10 @@ def map_controls(state: TilerState) -> h.Node:
         [h.span(".muted")["error of"], h.span(".tabs")[outputs]] if outputs else None,
         [axes, slices] if len(named) > 2 else note("Click a tile. Drag to pan, and scroll to zoom."),
         h.span(".spacer"),
-        h.button(on_click("jump_to_worst"))["Worst tile"],
+        h.button(on_click("jump_to_worst", "bound"), title="The greatest bound (W)")["Worst tile"],
+        h.button(on_click("jump_to_worst", "sampled"), title="The greatest sampled error")["Worst seen"]
+        if scene.certified
+        else None,
         h.button(on_click("show_whole_map"))["Whole map"],
     ]
 
@@ -163,20 +132,19 @@ def tolerance(state: TilerState, painting: Painting) -> h.Node:
     slider = h.input(
         on_change("set_tolerance"), _slider(*painting.tolerance_range, value), aria_label="Tolerance"
     )
-    return h.label["tolerance", slider, h.b(".value")[brief(value)]]
+    typed = h.input(on_change("set_tolerance"), value=f"{value:g}", aria_label="Tolerance as a number")
+    return h.label(title="Until it is set, it follows the map")["tolerance", slider, typed]
 
 
 def sweep_heading(state: TilerState) -> h.Node:
-    halve = h.button(".small", on_click("halve_cell"), title="Map it with half the smallest cell so far")[
-        "Halve"
-    ]
+    halve = h.button(".small", on_click("halve_cell"), title="Map it again with half this cell")["Halve"]
     return heading("Against cell size", halve if state.scene else None)
 
 
 def tile_panel(painting: Painting) -> h.Node:
     tile, state = painting.tile, painting.state
     if tile is None:
-        return [heading("Tile"), note("This tile has not been computed yet.")]
+        return [heading("Tile"), note("No tile has been computed yet.")]
     is_worst = painting.worst is not None and (tile.low == painting.worst.low).all()
     return [
         heading("The worst tile" if is_worst else "Selected tile"),
@@ -218,9 +186,7 @@ def detector_panel(state: TilerState, finding: h.Node) -> h.Node:
         source = h.div(".buttons")[
             h.span(".label")[probe.upload_name], h.button(".small", on_click("drop_probe"))["Use a state"]
         ]
-    pending = (
-        waiting("Checking…") if state.tiling.complete else note("The check starts when the map is complete.")
-    )
+    pending = waiting("Checking…") if state.settled else note("The check starts when every tile is done.")
     return [heading("Is an input legal?", upload), source, finding or pending]
 
 

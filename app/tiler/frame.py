@@ -15,7 +15,9 @@ def _map(name: str) -> h.Node:
 def tiler_frame() -> h.Element:
     return h.main("#tiler-page")[
         h.section(".card.maps-card")[
-            h.div("#maps-controls"), h.div(".maps")[[h.div(".map-column")[_map(name)] for name in MAPS]]
+            h.div("#maps-controls"),
+            h.div("#advice"),
+            h.div(".maps")[[h.div(".map-column")[_map(name)] for name in MAPS]],
         ],
         h.section(".card")[h.div("#distribution-heading"), plot_element("distribution"), h.div("#tolerance")],
         h.section(".card")[_map(TRUSTED)],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import htpy as h
@@ -14,7 +15,7 @@ from ...engine.tiler.tiles import Status, Tiles
 from ...views.drawing import Drawing
 from ...views.tiler.detection import detection
 from ...views.tiler.distribution import Distribution, histogram, trusted_region
-from ...views.tiler.heatmap import Heatmap, heatmap, layers, markers
+from ...views.tiler.heatmap import Heatmap, Layer, heatmap, layers, markers
 from ...views.tiler.tile import Appearance, tile_card
 from ...views.tiler.window import worst_tile
 from .state import TilerState
@@ -41,6 +42,7 @@ class Painting:
     maps: list[Heatmap]
     trusted: Heatmap
     markers: Drawing
+    seen_markers: Drawing
     histogram: Drawing
     tolerance: float
     tolerance_range: tuple[float, float]
@@ -66,9 +68,19 @@ def paint(state: TilerState, trusted_size: tuple[int, int], memo: Memo) -> Paint
         lambda: trusted_region(tiling, distribution, tolerance, small),
     )
 
-    worst = memo("worst", (tiling, output), lambda: worst_tile(tiling, output))
-    chosen = memo("chosen", (tiling, state.selected), lambda: _holding(state)) if state.selected else worst
-    worst_row, row = (None if index is None else tiling.row(index) for index in (worst, chosen))
+    worst, seen = (
+        memo(
+            layer,
+            (tiling, output, window.fixed),
+            partial(worst_tile, tiling, output, window, layer is Layer.SAMPLED),
+        )
+        for layer in (Layer.BOUND, Layer.SAMPLED)
+    )
+    chosen = memo("chosen", (tiling, state.selected), lambda: _holding(state)) if state.selected else None
+    worst_row, seen_row, row = (
+        None if index is None else tiling.row(index)
+        for index in (worst, seen, worst if chosen is None else chosen)
+    )
     card = None
     if row is not None:
         card = tile_card(
@@ -78,7 +90,8 @@ def paint(state: TilerState, trusted_size: tuple[int, int], memo: Memo) -> Paint
         state,
         maps,
         trusted,
-        markers(tiling, window, worst_row, row),
+        markers(tiling, window, worst_row, row, "worst"),
+        markers(tiling, window, seen_row, row, "worst seen"),
         histogram(tiling, output, distribution, tolerance),
         tolerance,
         (float(distribution.edges[0]), float(distribution.edges[-1])),
@@ -118,4 +131,10 @@ def detect(state: TilerState, scene: Scene, memo: Memo) -> h.Node:
             scene = scene.varied(name, value)
         noise = np.random.default_rng(0).uniform(-probe.noise, probe.noise, (1, scene.inputs))
         observation = single(guarded(scene).observe_noisy(np.array([probe.state]), noise)[0])
-    return detection(tiling, observation, detector.check(observation), state.window.axes)
+    return detection(
+        tiling,
+        observation,
+        detector.check(observation),
+        state.window.axes,
+        None if probe.upload is not None else probe.state,
+    )

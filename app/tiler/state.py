@@ -43,11 +43,15 @@ class Probe:
 
 @dataclass(frozen=True, eq=False)
 class TilerState:
+    label: str
+    """What the list of scenes calls it."""
     scene: Scene | None
     """None for a result whose scene's code has not been named."""
     tiling: Tiling
     window: Window
     probe: Probe
+    live: bool = False
+    """Whether a run is adding to the tiling."""
     recorded: bool = False
     """Whether the tiling came from a file."""
     fits: int = 0
@@ -59,8 +63,13 @@ class TilerState:
     trials: tuple[Trial, ...] = ()
 
     @staticmethod
-    def of(scene: Scene | None, tiling: Tiling) -> "TilerState":
-        return TilerState(scene, tiling, Window.whole(tiling.scene), Probe.usual(tiling.scene))
+    def of(label: str, scene: Scene | None, tiling: Tiling) -> "TilerState":
+        return TilerState(label, scene, tiling, Window.whole(tiling.scene), Probe.usual(tiling.scene))
+
+    @property
+    def settled(self) -> bool:
+        """Whether every tile is computed and none is about to change."""
+        return self.tiling.done == self.tiling.tiles and not self.live
 
     def looking(self, window: Window) -> "TilerState":
         return replace(self, window=replace(window, size=self.window.size), fits=self.fits + 1)

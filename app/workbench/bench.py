@@ -17,10 +17,12 @@ from ...engine.debugging.refine import Stuck, apply, choose, examine_roots, refi
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.strategies import Obstacle
 from ...engine.debugging.trace import Author, Trace
+from ...engine.domain.subproblem import SubProblem
 from ...views.numbers import count
+from .gather import SPLITS_ON_REQUEST, settled
 from .history import History, Mark, Moment
 from .view import View
-from .worker import RUNNING, Order, Worker
+from .worker import PROVING, RUNNING, Order, Worker
 
 _REDRAW_SHARE = 0.3
 """The most of a run's time that goes into drawing the nodes that it passes."""
@@ -103,6 +105,27 @@ class Workbench:
 
     def run(self) -> None:
         self._order(self._run, RUNNING)
+
+    def prove(self, sub: SubProblem, condition: int) -> None:
+        """Settle the likely safe abstractions. The trace stays as it is."""
+        analyst = self.view.analyst
+
+        def run(checkpoint: Checkpoint) -> None:
+            served = self.view
+
+            def serve() -> None:  # The page keeps drawing whatever is selected meanwhile.
+                nonlocal served
+                checkpoint()
+                if served is not self.view:
+                    served = self.view
+                    self.worker.fill_in(checkpoint)
+
+            if settled(analyst.watched(serve), sub, condition, SPLITS_ON_REQUEST).doubtful:
+                self.tell(
+                    f"It is still only likely safe: up to {SPLITS_ON_REQUEST:,} splits did not settle it."
+                )
+
+        self._navigate(run, PROVING)
 
     def check(self) -> None:
         """Prove again what an opened file records, and go on from the recomputed bounds."""

@@ -3,6 +3,7 @@ the pictures first, then the diagnosis and the ranking, and last the previews of
 """
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TypeVar
@@ -12,8 +13,10 @@ import torch
 
 from ...engine.debugging.analyst import Analyst
 from ...engine.debugging.cache import Missing, Recall
+from ...engine.debugging.diagnosis import Diagnosis
 from ...engine.debugging.fixes import Bisection, Fix, Split
 from ...engine.debugging.refine import preview
+from ...engine.debugging.settling import settle
 from ...engine.debugging.strategies import Candidate, Case, Obstacle, rank
 from ...engine.domain.abstractions import Abstractions
 from ...engine.domain.bounds import Bound, blame
@@ -30,6 +33,8 @@ T = TypeVar("T")
 
 _LISTED, _LISTED_ELSEWHERE = 4, 2
 _BOXES_ATTACKED = 30
+_FEW_NEURONS, _SPLITS_UNASKED = 64, 16
+SPLITS_ON_REQUEST = 2000
 
 
 class Urgency(IntEnum):
@@ -52,6 +57,12 @@ def gather(view: View) -> tuple[Scene, list[Job]]:
     gathering = _Gathering(view)
     gathering.fill()
     return gathering.scene, sorted(gathering.jobs, key=lambda job: job.urgency)
+
+
+def settled(analyst: Analyst, sub: SubProblem, condition: int, splits: int) -> Diagnosis:
+    return analyst.cache.remember(
+        ("settled", sub, condition, splits), lambda: settle(analyst, sub, condition, splits)
+    )
 
 
 class _Gathering:
@@ -132,8 +143,22 @@ class _Gathering:
             scene.diagnosis = self._fetch(
                 key, Urgency.DIAGNOSIS, "Diagnosing", lambda a: a.diagnosis(sub, condition)
             )
+            if scene.diagnosis and scene.diagnosis.doubtful:
+                scene.diagnosis = self._settled() or scene.diagnosis
             if scene.diagnosis and scene.diagnosis.probes:
                 trace.observe(scene.node, scene.diagnosis.probes[0].margin, scene.diagnosis.counterexample)
+
+    def _settled(self) -> Diagnosis | None:
+        """The diagnosis as far as it was settled on request, or else unasked where that is instant."""
+        sub, condition, network = self.scene.sub, self.scene.condition, self.scene.network
+        with suppress(Missing):
+            return settled(self._recall, sub, condition, SPLITS_ON_REQUEST)
+        if sum(map(network.size, network.activations)) > _FEW_NEURONS:
+            return None
+        key = "settled", condition
+        return self._fetch(
+            key, Urgency.DIAGNOSIS, "Proving", lambda a: settled(a, sub, condition, _SPLITS_UNASKED)
+        )
 
     def _explain_tile(self) -> None:
         if (tile := self._tile) and (found := self.scene.counterexample):

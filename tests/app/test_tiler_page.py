@@ -68,9 +68,9 @@ def test_the_trusted_share_follows_the_tolerance(road, road_result):
     tolerance = float(f"{np.median(result.bound[:, 0]):.3g}")
     share = (result.bound[:, 0] <= tolerance).mean()
     road("set_tolerance", tolerance)
-    assert float(road.text("trusted-heading").removeprefix("Trusted region")[:-1]) == pytest.approx(
-        100 * share, abs=0.011
-    )
+    assert float(
+        road.text("trusted-heading").removeprefix("Trusted region").partition("%")[0]
+    ) == pytest.approx(100 * share, abs=0.011)
     image = pixels(road.plots["trusted"]["image"])
     assert (image[..., 3] == 255).mean() == pytest.approx(share, abs=0.06)
 
@@ -110,8 +110,18 @@ def test_a_classifier_gets_a_status_map_that_can_be_sliced(bars):  # noqa: F811
         for side, fails in (("all", True), ("0", True), ("1", False)):
             colours = pixels(driver("slice_map", 0, side).plots["map0"]["image"]).reshape(-1, 4)
             assert (colours == red).all(axis=1).any() == fails
-        assert driver("choose_map_axis", 0, 0).plots["map0"]["names"][0] == "side (0 left, 1 right)"
-        assert "A real state produces" in driver("debug_tile", {}).text("why")
+        assert "side = right" in driver.text("tile")
+        assert driver("choose_map_axis", 0, 0).plots["map0"]["ticks"][0] == ("left", "right")
+        assert "A real state produces" in driver("slice_map", 0, "all")("debug_tile", {}).text("why")
+
+
+def test_a_loose_map_says_so_and_another_scene_does_not_lose_it(road):
+    assert "but loose" in road.text("verdict")
+    assert "Refine to a gap" in road.text("advice")
+    tiling = road("halve_cell").tab.tiler().state.tiling
+    assert tiling.plan.cell == (4, 4)
+    assert "verified" in road("choose_scene", "lidar").text("verdict")
+    assert road("choose_scene", "road (from the file)").tab.tiler().state.tiling is tiling
 
 
 def test_a_scene_that_only_observes_is_called_not_certified_everywhere(simulator):  # noqa: F811
@@ -124,14 +134,14 @@ def test_a_scene_that_only_observes_is_called_not_certified_everywhere(simulator
 
 def test_a_stopped_run_keeps_its_tiles_and_goes_on_and_a_result_opens_without_its_scene(bars):  # noqa: F811
     with tiler(*bars) as driver:
-        bench, form = driver.tab.tiler(), {"cell": "0.002, 0.001"}
+        bench, form = driver.tab.tiler(), {"cell1": "0.004", "cell2": "0,001"}
         handle(driver.tab, "run_tiles", [form])
-        while bench.state.tiling.tiles < 300_000 or not bench.state.tiling.done:
+        while bench.state.tiling.tiles < 150_000 or not bench.state.tiling.done:
             driver.look()
         driver("stop")
         assert bench.state.tiling.done > 0
         assert not (driver("run_tiles", form).tab.tiler().state.tiling.status == Status.PENDING).any()
-        assert "the cell is 'small'" in driver("run_tiles", {"cell": "small"}).notices[-1]
+        assert "width in light is 'small'" in driver("run_tiles", {"cell1": "small"}).notices[-1]
         saved = DOWNLOADS["tiling"](driver("repeat_trial", 0).tab)
     with Driver(worked_example()) as other:
         assert "as recorded" in other.drop(saved).text("verdict")

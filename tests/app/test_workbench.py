@@ -106,6 +106,15 @@ def test_the_selected_condition_drives_the_diagnosis_and_the_waterfall():
         assert driver("step").stage.trace.decision(0).condition == index
 
 
+def test_an_abstraction_is_only_called_proved_safe_once_it_is():
+    with Driver(find_sample("mnist-3x50").problem()) as driver:
+        assert "proved safe" not in driver.html["graph"]
+        assert "was found to violate" in driver.text("why")
+        assert "is proved to satisfy" in driver("prove").text("why")
+        assert "likely safe" not in driver.html["graph"]
+        assert driver.stage.fixes == 0
+
+
 def test_undo_returns_from_a_sample_to_the_work_before_it(worked):
     worked("step")("open_sample", "mnist-3x10", {"digit": "2", "radius": "0,01"})
     assert "digit 2" in worked.text("title")

@@ -13,7 +13,7 @@ def test_the_worked_example_is_proved_by_clicking_and_undone(page):
     expect(page.locator("#why")).to_contain_text("a₂ is the critical abstraction")
     expect(page.locator(".abstraction.critical")).to_have_attribute("aria-label", "a2")
     expect(page.locator(".transformer.cause")).to_have_attribute("aria-label", "f1, ReLU")
-    expect(page.locator(".abstraction.likely")).to_have_count(2)
+    expect(page.locator(".abstraction.proved")).to_have_count(2)
     expect(page.locator(".sketch")).to_have_count(6)
     expect(page.locator("#waterfall .value")).to_have_text(["6.03", "−5.63", "−1.88", "−0.47", "−1.94"])
 

@@ -13,7 +13,7 @@ _RANGES = """name => {
 
 def test_from_the_heatmap_to_the_worst_tile_and_on_to_the_debug_page(page):
     click(page, "Tiler")
-    expect(page.locator(".pill").first).to_have_text("✓ Certified")
+    expect(page.locator(".pill").first).to_contain_text("Certified")
     expect(page.locator("#map0-legend")).to_contain_text("units")
     expect(page.locator("#sweep tbody tr")).to_have_count(3)
     assert page.evaluate(_RANGES, "map0") == [-40, 40, -60, 60]
@@ -45,7 +45,7 @@ def test_from_the_heatmap_to_the_worst_tile_and_on_to_the_debug_page(page):
 def test_a_scene_of_three_variables_from_outside_the_package(visit, tmp_path, beacon_file):  # noqa: F811
     with LiveApp(tmp_path, "--scene", BEACON, "--network", beacon_file) as app:
         page = visit(app, expected_errors=["WebSocket"])
-        expect(page.locator(".pill").first).to_have_text("✓ Certified")
+        expect(page.locator(".pill").first).to_contain_text("Certified")
         expect(page.locator("#detector")).to_contain_text("✓ Legal")
         third = page.locator("[aria-label^='Slice of']")
         name = third.get_attribute("aria-label").removeprefix("Slice of ")

@@ -72,10 +72,12 @@ def trusted_region(tiling: Tiling, distribution: Distribution, tolerance: float,
     beyond = np.where(np.isnan(raster), np.nan, raster > tolerance)
     certified, share = tiling.scene.certified, percent(distribution.share_within(tiling, tolerance))
     colour, limit = GREEN if certified else BLUE, brief(tolerance)
-    title = (
-        heading("Trusted region", h.b[share])
-        if certified
-        else heading("Within tolerance", [h.b[share], ", not certified"])
-    )
-    keys = key(colour, f"{'bound' if certified else 'samples'} ≤ {limit}"), key(GREY, "above")
+    aside = [h.b[share], " of all" if certified else ", not certified"]
+    hint = "The share is of the whole state space, wherever the map is zoomed or sliced"
+    title = heading("Trusted region" if certified else "Within tolerance", h.span(title=hint)[aside])
+    hidden = len(tiling.scene.variables) > 2 + len(window.fixed)
+    keys = [
+        key(colour, f"{'bound' if certified else 'samples'} ≤ {limit}{' in every slice' * hidden}"),
+        key(GREY, "not" if hidden else "above"),
+    ]
     return Heatmap(coloured(beyond, np.array([colour, GREY])), title, keys)

@@ -23,6 +23,12 @@ GREEN, GREY, RED, BLUE = (
     (0.85, 0.22, 0.22, 1),
     (0.2, 0.45, 0.9, 1),
 )
+_SIGNED_RAMP = np.vstack(
+    [
+        np.linspace((0.05, 0.42, 0.3, 1), (0.7, 0.9, 0.8, 1), 128),
+        np.linspace((0.98, 0.78, 0.72, 1), (0.65, 0.08, 0.1, 1), 128),
+    ]
+)
 _STATUSES = {
     Status.VERIFIED: (GREEN, "✓ verified"),
     Status.SAMPLED: (BLUE, "no sample failed"),
@@ -43,6 +49,8 @@ class Heatmap:
     image: str
     heading: h.Node
     legend: h.Node
+    sampled: bool = False
+    """Whether it shows sampled errors, whose worst need not be where the worst bound is."""
 
 
 def layers(tiling: Tiling) -> list[Layer]:
@@ -79,10 +87,14 @@ def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatma
         return Heatmap(coloured(raster, colours), heading("Status", caveat), keys)
 
     finite = values[np.isfinite(values) & (tiling.status != Status.PENDING)]
-    least = float(finite.min()) if scene.classes and len(finite) else 0.0
-    most = float(finite.max(initial=least))
-    most = most if most > least else least + 1
-    levels = np.ceil((raster - least) / (most - least) * 255).clip(0, 255)
+    least, most = float(finite.min(initial=0)) or -1.0, float(finite.max(initial=0)) or 1.0
+    # A lead's sign is what matters, so its scale has 0 in the middle, and each half has its own slope.
+    ramp, ticks = (
+        (_SIGNED_RAMP, [least, least / 2, 0, most / 2, most])
+        if scene.classes
+        else (_RAMP, [most * k / 4 for k in range(5)])
+    )
+    levels = np.ceil(np.interp(raster, ticks, np.linspace(0, 255, 5)))
     what = "a rival's lead" if scene.classes else "error"
     title, hint = {
         Layer.BOUND: (f"Bound on {what}", "Proved: no state of the tile does worse"),
@@ -92,24 +104,25 @@ def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatma
         ),
         Layer.GAP: ("Gap", "The bound less the sampled error: what smaller tiles could still gain"),
     }[layer]
-    bar = _colour_bar(least, most, scene.errors[output].unit)
-    return Heatmap(coloured(levels, _RAMP), heading(h.span(title=hint)[title], caveat), bar)
+    bar = _colour_bar(ramp, ticks, scene.errors[output].unit)
+    return Heatmap(
+        coloured(levels, ramp), heading(h.span(title=hint)[title], caveat), bar, layer is Layer.SAMPLED
+    )
 
 
-def _colour_bar(least: float, most: float, unit: str) -> h.Node:
-    stops = ", ".join(Viridis256[level] for level in range(0, 256, 15))
-    ticks = [
-        h.span[precise(value, 5 * (most - least), 3 if least == 0 else 2)]
-        for value in np.linspace(least, most, 5).tolist()
-    ]
+def _colour_bar(ramp: Array, values: list[float], unit: str) -> h.Node:
+    stops = ", ".join(f"rgb({red:.0%} {green:.0%} {blue:.0%})" for red, green, blue, _ in ramp[::5].tolist())
+    ticks = [h.span[precise(value, abs(value))] for value in values]
     return [
         h.div(".colour-bar")[h.i(style=f"background:linear-gradient(to right, {stops})"), h.div[ticks]],
         unit,
     ]
 
 
-def markers(tiling: Tiling, window: Window, worst: Tiles | None, selected: Tiles | None) -> Drawing:
-    """What is drawn over every map. Each of the two tiles is one row of `Tiles`."""
+def markers(
+    tiling: Tiling, window: Window, worst: Tiles | None, selected: Tiles | None, word: str
+) -> Drawing:
+    """What is drawn over a map. Each of the two tiles is one row of `Tiles`."""
     x, y = (tiling.scene.variables[axis] for axis in window.axes)
     drawing = Drawing(window.frame, with_unit(x), with_unit(y) if x is not y else "")
     if selected is not None and window.cuts(selected.low, selected.high):
@@ -126,5 +139,5 @@ def markers(tiling: Tiling, window: Window, worst: Tiles | None, selected: Tiles
         left, below = across < (frame.left + frame.right) / 2, up < (frame.bottom + frame.top) / 2
         drawing.add(Dots(centre, Ink.VIOLATION, 13, "ring"))
         shift = 13 if left else -13, 12 if below else -12
-        drawing.add(Text(across, up, "worst", Ink.VIOLATION, "left" if left else "right", shift))
+        drawing.add(Text(across, up, word, Ink.VIOLATION, "left" if left else "right", shift))
     return drawing

@@ -32,11 +32,6 @@ class Trial:
         return Trial(tiling.plan, tiling.tiles, tiling.seconds, tuple(figures))
 
 
-def cell_text(scene: Description, cell: Sequence[float]) -> str:
-    widths = [f"{width:.6g}" for width, v in zip(cell, scene.variables, strict=True) if not v.discrete]
-    return ", ".join(widths[:1] if len(set(widths)) == 1 else widths)
-
-
 def sweep(scene: Description, trials: Sequence[Trial], output: int, current: Plan) -> h.Node:
     if not trials:
         return note("Each run that finishes is listed here.")

@@ -9,6 +9,7 @@ from ...engine.projection.regions import Frame
 from ...engine.tiler.description import Description
 from ...engine.tiler.raster import rasterise
 from ...engine.tiler.scene import Quantity, Variable
+from ...engine.tiler.tiles import Status
 from ...engine.tiler.tiling import Tiling
 
 
@@ -51,15 +52,17 @@ def extent(variable: Variable, low: float | None = None, high: float | None = No
 
 
 def with_unit(named: Variable | Quantity) -> str:
-    if isinstance(named, Variable) and named.discrete:
-        return f"{named.name} ({', '.join(f'{k} {label}' for k, label in enumerate(named.labels))})"
     return f"{named.name} ({named.unit})" if named.unit else named.name
 
 
-def worst_tile(tiling: Tiling, output: int) -> int | None:
-    """The greatest bound, or sampled error if nothing is certified. A classifier's failure comes first."""
-    values = (tiling.bound if tiling.scene.certified else tiling.sampled)[:, output]
-    if tiling.scene.classes and (tiling.sampled[:, 0] >= 0).any():
-        values = tiling.sampled[:, 0]
-    values = np.where(tiling.status == 0, np.nan, values)
+def worst_tile(tiling: Tiling, output: int, window: Window, seen: bool = False) -> int | None:
+    """In the window's slice, the tile with the greatest bound, or with the greatest sampled error if `seen`.
+
+    A classifier's failure is always worse than any tile that is only undecided.
+    """
+    shown = tiling.status != Status.PENDING
+    for axis, value in window.fixed:
+        shown &= (tiling.low[:, axis] <= value) & (value <= tiling.high[:, axis])
+    seen = seen or not tiling.scene.certified or bool((tiling.status[shown] == Status.FAILED).any())
+    values = np.where(shown, (tiling.sampled if seen else tiling.bound)[:, output], np.nan)
     return None if np.isnan(values).all() else int(np.nanargmax(values))
