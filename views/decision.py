@@ -64,13 +64,14 @@ def _ranking(scene: Scene) -> h.Node:
     if not (scene.listed or scene.listed_elsewhere):
         return None
     inputs = bool(scene.listed) and isinstance(scene.listed[0].fix, Bisection)
+    crowded = any(scene.names.channels(layer) is not None for layer in scene.network.activations)
     return h.table(".ranking")[
         h.thead[
             h.tr[
                 h.th["input" if inputs else "neuron"],
                 h.th["range"],
                 h.th(title=f"The candidates' influence. They are ranked by {ranking.measure}.")[
-                    _HEADS.get(ranking.measure, "infl.")
+                    _HEADS.get(ranking.measure, "infl." if crowded else "influence")
                 ],
                 h.th(title="The bound of each branch, over all conditions, if this fix is made")[
                     "bounds after"

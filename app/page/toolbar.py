@@ -52,7 +52,7 @@ def verdict(scene: Scene) -> h.Node:
     facts += [f"smallest seen {scene.margin(stage.seen)}"] * math.isfinite(stage.seen)
     pill: h.Node = h.span(class_=["pill", stage.verdict.value])[_VERDICTS[stage.verdict]]
     if scene.tile_violation and not scene.tile_violation.real:
-        pill = h.span(".pill.unknown")["Violated in the enclosure only"]
+        pill = h.span(".pill.unknown")["Violated in the enclosure"]
     if scene.unchecked:
         hint = "The bounds are the file's own claims until Check has proved them again"
         pill = [

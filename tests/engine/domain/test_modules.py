@@ -16,9 +16,9 @@ from zonoscope.engine.domain.points import Runner
 from zonoscope.engine.formats.load import load_network
 
 
-def assert_inside_its_zonotopes(example: Example, path, seed: int, radius: float) -> None:
+def assert_inside_its_zonotopes(example: Example, path, seed: int, radius: float, dynamo=False) -> None:
     """The module's own outputs, and the hidden layers on the way to them, under a few random fixes."""
-    random, network = np.random.default_rng(seed), load_network(export(example, path, dynamo=False))
+    random, network = np.random.default_rng(seed), load_network(export(example, path, dynamo=dynamo))
     module, outputs = copy.deepcopy(example.module).double(), network.size(network.depth)
     centre = random.normal(size=network.size(0))
     goal = condition(random.normal(size=(1, outputs)), [0])
@@ -57,6 +57,14 @@ def assert_inside_its_zonotopes(example: Example, path, seed: int, radius: float
 @settings(max_examples=40, phases=[Phase.generate])
 def test_random_modules(tmp_path_factory, example, seed, radius):
     assert_inside_its_zonotopes(example, tmp_path_factory.mktemp("module") / "network.onnx", seed, radius)
+
+
+@given(example=modules(), seed=strategies.integers(0, 999))
+@settings(max_examples=6, phases=[Phase.generate])
+def test_random_modules_from_the_dynamo_exporter(tmp_path_factory, example, seed):
+    assert_inside_its_zonotopes(
+        example, tmp_path_factory.mktemp("module") / "network.onnx", seed, 0.5, dynamo=True
+    )
 
 
 @pytest.mark.parametrize("radius", [0, 1e-9, 0.3, 30])
