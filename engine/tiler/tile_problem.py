@@ -21,7 +21,7 @@ from ..model.property import Condition, Property, Region, class_wins
 from .composition import composed, symbolic
 from .scene import Array, Scene
 
-__all__ = ["Realisation", "observation_of", "realisation", "realised", "tile_problem"]
+__all__ = ["Realisation", "observation_of", "realisation", "tile_problem"]
 
 _SAMPLES, _ROUNDS, _LEADERS = 256, 8, 8
 """The search for a real state: states in a round, rounds, and the best states that the next one surrounds."""
@@ -103,20 +103,6 @@ class Realisation:
     observation: Array
     outputs: Array
     noisy: bool
-
-
-def realised(
-    scene: Scene,
-    network: Network,
-    low: ArrayLike,
-    high: ArrayLike,
-    error: ArrayLike,
-    output: int | None,
-    inputs: ArrayLike | None,
-) -> Array | None:
-    """The state of `realisation`, or None if it finds none."""
-    found = realisation(scene, network, low, high, error, output, inputs)
-    return found.state if found else None
 
 
 def realisation(

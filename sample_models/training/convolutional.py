@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import onnx
-from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from .onnx_writer import IR_VERSION, OPSET
+from .onnx_writer import Link, write_chain
 
 _INPUT_SHAPE = (1, 32, 32)
 
@@ -33,7 +31,7 @@ class SensorNetwork(nn.Module):
 
     def write(self, path: Path) -> None:
         window = {"kernel_shape": [4, 4], "strides": [2, 2], "pads": [1, 1, 1, 1]}
-        layers: list[tuple[str, str, dict[str, object]]] = [
+        layers: list[Link] = [
             ("Conv", "conv1", {**window}),
             ("Relu", "relu1", {}),
             ("Conv", "conv2", {**window}),
@@ -43,21 +41,5 @@ class SensorNetwork(nn.Module):
             ("Relu", "relu3", {}),
             ("Gemm", "dense2", {"transB": 1}),
         ]
-        weights = [numpy_helper.from_array(value.numpy(), name) for name, value in self.state_dict().items()]
-        nodes: list[onnx.NodeProto] = []
-        for operator, name, attributes in layers:
-            source = nodes[-1].output[0] if nodes else "x"
-            constants = [weight.name for weight in weights if weight.name.startswith(f"{name}.")]
-            nodes.append(helper.make_node(operator, [source, *constants], [f"{name}.output"], name))
-            nodes[-1].attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
-        nodes[-1].output[0] = "y"
-        inputs = helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, *_INPUT_SHAPE])
-        outputs = helper.make_tensor_value_info("y", TensorProto.FLOAT, [1, self.dense2.out_features])
-        model = helper.make_model(
-            helper.make_graph(nodes, path.stem, [inputs], [outputs], weights),
-            producer_name="zonoscope",
-            opset_imports=[helper.make_opsetid("", OPSET)],
-            ir_version=IR_VERSION,
-        )
-        onnx.checker.check_model(model, full_check=True)
-        path.write_bytes(model.SerializeToString())
+        constants = {name: value.numpy() for name, value in self.state_dict().items()}
+        write_chain(path, [1, *_INPUT_SHAPE], layers, constants)

@@ -1,6 +1,6 @@
-"""Writes a fully connected ReLU network as an ONNX file."""
+"""Writes a chain of layers as an ONNX file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from onnx import TensorProto, helper, numpy_helper
 OPSET = 13
 IR_VERSION = 8
 
+Link = tuple[str, str, Mapping[str, object]]
+"""An operator, the name of its node, and its attributes."""
+
 
 class Affine(NamedTuple):
     """y = weight·x + bias, with `weight` of shape [outputs, inputs]."""
@@ -22,26 +25,28 @@ class Affine(NamedTuple):
 
 def write_network(path: Path, input_shape: Sequence[int], layers: Sequence[Affine]) -> None:
     """Write the layers in float32, with ReLUs between them. `input_shape` starts with the batch, 1."""
-    nodes: list[onnx.NodeProto] = []
-    weights: list[TensorProto] = []
-
-    def append(operator: str, name: str, *constants: str, **attributes: int) -> None:
-        source = nodes[-1].output[0] if nodes else "x"
-        node = helper.make_node(operator, [source, *constants], [f"{name}.output"], name)
-        node.attribute.extend(helper.make_attribute(key, value) for key, value in attributes.items())
-        nodes.append(node)
-
-    if len(input_shape) > 2:
-        append("Flatten", "flatten", axis=1)
+    chain: list[Link] = [("Flatten", "flatten", {"axis": 1})] if len(input_shape) > 2 else []
+    constants: dict[str, ArrayLike] = {}
     for number, layer in enumerate(layers, start=1):
-        names = f"dense{number}.weight", f"dense{number}.bias"
-        for name, values in zip(names, layer, strict=True):
-            weights.append(numpy_helper.from_array(np.asarray(values, dtype=np.float32), name))
-        append("Gemm", f"dense{number}", *names, transB=1)
-        if number < len(layers):
-            append("Relu", f"relu{number}")
-    nodes[-1].output[0] = "y"
+        chain += [("Gemm", f"dense{number}", {"transB": 1}), ("Relu", f"relu{number}", {})]
+        constants |= {f"dense{number}.weight": layer.weight, f"dense{number}.bias": layer.bias}
+    write_chain(path, input_shape, chain[:-1], constants)
 
+
+def write_chain(
+    path: Path, input_shape: Sequence[int], chain: Sequence[Link], constants: Mapping[str, ArrayLike]
+) -> None:
+    """A node takes the constants whose names start with its own and a dot. The last is the outputs' bias."""
+    weights = [
+        numpy_helper.from_array(np.asarray(value, np.float32), name) for name, value in constants.items()
+    ]
+    nodes: list[onnx.NodeProto] = []
+    for operator, name, attributes in chain:
+        source = nodes[-1].output[0] if nodes else "x"
+        own = [constant for constant in constants if constant.startswith(f"{name}.")]
+        nodes.append(helper.make_node(operator, [source, *own], [f"{name}.output"], name))
+        nodes[-1].attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
+    nodes[-1].output[0] = "y"
     inputs = helper.make_tensor_value_info("x", TensorProto.FLOAT, input_shape)
     outputs = helper.make_tensor_value_info("y", TensorProto.FLOAT, [1, weights[-1].dims[0]])
     model = helper.make_model(

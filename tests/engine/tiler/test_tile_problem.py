@@ -12,7 +12,7 @@ from zonoscope.engine.tiler import Correlated, Quantity, Scene, Variable, single
 from zonoscope.engine.tiler.guard import guarded
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.run import run_tiles
-from zonoscope.engine.tiler.tile_problem import observation_of, realisation, realised, tile_problem
+from zonoscope.engine.tiler.tile_problem import observation_of, realisation, tile_problem
 from zonoscope.sample_models.scenes import find_scene, shipped_network
 
 DEEPZ = Options(Tactic("deepz"))
@@ -66,7 +66,8 @@ def test_the_bounds_of_a_tile_worked_by_hand(twins):
 )
 def test_a_violation_is_real_or_only_in_the_enclosure(twins, correlated, error, real):
     found = verify(tile_problem(*twins, *TILE, error, 0, correlated)).counterexample
-    state = realised(*twins, *TILE, error, 0, found.inputs)
+    realised = realisation(*twins, *TILE, error, 0, found.inputs)
+    state = realised.state if realised else None
     assert (state is not None) == real
     assert not real or 0.74 < state[0] <= 0.75
 
@@ -114,14 +115,14 @@ def test_a_box_keeps_the_image_as_the_input(road):
     assert problem.network.input_shape == network.input_shape
     inputs = verify(problem).counterexample.inputs
     assert observation_of(scene, low, high, False, inputs).tolist() == inputs.tolist()
-    state = realised(scene, network, low, high, 0.01, 0, inputs)
+    state = realisation(scene, network, low, high, 0.01, 0, inputs).state
     assert ((low <= state) & (state <= high)).all()
     assert abs(network.original(scene.observe(state[None]))[0] - state[0]) > 0.01
 
 
 def test_a_violation_that_needs_legal_noise(twins):
     scene = type("Noisy", (Twins,), {"noise": 0.01})()
-    assert realised(scene, twins[1], *TILE, 0.4, 0, None) is None
+    assert realisation(scene, twins[1], *TILE, 0.4, 0, None) is None
     found = realisation(guarded(scene), twins[1], [0.75], [0.75], 0.4, 0, [0.76, 0.74])
     assert found.noisy and found.outputs == pytest.approx([1.16])
 
@@ -131,9 +132,9 @@ def test_the_true_class_wins():
     bright, dazzled = ([0, 0.5, 0.1], [0, 0.6, 0.2]), ([0, 0.2, 0.2], [0, 0.3, 0.3])
     assert verify(tile_problem(*bars, *bright, 0), DEEPZ).bound == pytest.approx(0.3)
     found = verify(tile_problem(*bars, *dazzled, 0)).counterexample
-    side, light, glare = realised(*bars, *dazzled, 0, None, found.inputs)
+    side, light, glare = realisation(*bars, *dazzled, 0, None, found.inputs).state
     assert side == 0 and light <= glare
-    assert realised(*bars, *bright, 0, None, None) is None
+    assert realisation(*bars, *bright, 0, None, None) is None
 
 
 def test_the_example_scene_is_accurate_on_a_small_tile(beacon):  # noqa: F811
