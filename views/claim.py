@@ -30,10 +30,8 @@ def _constant(value: float) -> str:
 
 def margin_of(names: Names, condition: Condition, row: int) -> str:
     """The quantity that one inequality keeps positive: "y₀ − y₁"."""
-    terms, offset = (
-        sorted(_terms(condition.rows[row]), key=lambda term: term[1] < 0),
-        float(condition.offsets[row]),
-    )
+    terms = sorted(_terms(condition.rows[row]), key=lambda term: term[1] < 0)
+    offset = float(condition.offsets[row])
     if not terms:
         return _constant(offset)
     if offset > 0 and terms[0][1] < 0:

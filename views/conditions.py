@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 import htpy as h
+import numpy as np
 
 from .claim import requirement
 from .markup import as_button, heading
 from .scene import Scene
 
-_MOST_ROWS = 60
+_MOST_ROWS, _FEW_ROWS = 60, 9
 
 
 def conditions_heading(scene: Scene) -> h.Node:
@@ -24,13 +25,12 @@ def conditions(scene: Scene) -> h.Node:
     rows: list[h.Element] = []
     for region in sorted(range(first, min(first + _MOST_ROWS // 2, trace.roots)), key=lambda box: box != own):
         if trace.roots > 1:
-            rows.append(
-                h.tr(".group")[
-                    h.td(colspan=3)[f"box {region + 1} of {trace.roots:,}{', as a whole' * (region != own)}"]
-                ]
-            )
-        rows += _rows(
-            scene, scene.node if region == own else region, region, _MOST_ROWS if region == own else 9
+            name = f"box {region + 1} of {trace.roots:,}" + ", as a whole" * (region != own)
+            rows.append(h.tr(".group")[h.td(colspan=3)[name]])
+        rows += (
+            _rows(scene, scene.node, own, _MOST_ROWS)
+            if region == own
+            else _rows(scene, region, region, _FEW_ROWS)
         )
     return h.table(".conditions")[
         h.thead[
@@ -50,21 +50,12 @@ def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element
     stage, here = scene.stage, node == scene.node
     outcome, listed = stage.trace.outcome(node), scene.problem.property.regions[region].conditions
     found = stage.refutation.counterexample if stage.refutation and stage.refutation.node == node else None
-    others = scene.seen_elsewhere.get(region)
+    margins = scene.seen if here else scene.seen_elsewhere.get(region, np.full(len(listed), np.inf))
     bounds = outcome.bounds if here else stage.condition_bounds(node)
     order = sorted(range(len(listed)), key=bounds.__getitem__)
     shown = order[:most] + ([scene.condition] if here and scene.condition not in order[:most] else [])
     for k in shown:
-        bound = bounds[k]
-        seen = (
-            scene.seen[k]
-            if here
-            else others[k]
-            if others is not None
-            else outcome.seen
-            if len(listed) == 1
-            else math.inf
-        )
+        bound, seen = bounds[k], margins[k]
         if (found and found.condition == k) or (stage.refutation and seen < 0):
             sign, style, status = "✕", "refuted", "violated"
         elif bound > 0 or stage.subtree_bounds[node] > 0:

@@ -58,10 +58,8 @@ def lanes(scene: Scene, room: int) -> tuple[list[Lane], int]:
         total += decision.fix.branches - 1
         for branch, child in enumerate(decision.children):
             if branch != taken and len(shown) < room:
-                layer, label = (
-                    min(n.layer for n in decision.fix.neurons),
-                    scene.names.branch(decision.fix, branch),
-                )
+                layer = min(n.layer for n in decision.fix.neurons)
+                label = scene.names.branch(decision.fix, branch)
                 shown.append(Lane(layer, label, stage.subtree_bounds[child], child, True))
     shown = shown[:room]
     return sorted(shown, key=lambda lane: -lane.layer), total - len(shown)

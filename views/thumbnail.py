@@ -30,10 +30,8 @@ def thumbnail(drawing: Drawing, x: float, y: float, width: float, height: float)
             dashes = "30 30" if mark.dashed else None
             shapes.append(h.path(d=f"M{path('%d %d ', mark.points)}", style=style, stroke_dasharray=dashes))
         elif isinstance(mark, Dots):
-            size, spots = (
-                mark.size * (0.45 if mark.size < 7 else 0.7) * _UNITS,
-                path("M%d %dh.1", mark.points),
-            )
+            size = mark.size * (0.45 if mark.size < 7 else 0.7) * _UNITS
+            spots = path("M%d %dh.1", mark.points)
             shapes.append(
                 h.path(d=spots, style=f"stroke:{colour};stroke-width:{size:.0f};opacity:{mark.opacity}")
             )

@@ -4,7 +4,7 @@ import math
 
 import htpy as h
 
-from ..engine.debugging.diagnosis import Diagnosis
+from ..engine.debugging.diagnosis import Diagnosis, Probe
 from ..engine.debugging.stage import Verdict
 from .claim import margin_of, misclassified, requirement
 from .markup import heading, note, on_click, waiting
@@ -12,6 +12,8 @@ from .names import SAFETY_MARKS, abstraction
 from .numbers import brief, count
 from .scene import Scene
 from .tiler.origin import tile_violation
+
+_MOST_CHIPS = 7
 
 
 def why(scene: Scene) -> h.Node:
@@ -38,17 +40,13 @@ def _margin(scene: Scene) -> str:
 def _explain(scene: Scene) -> tuple[str, h.Node]:
     stage, diagnosis = scene.stage, scene.diagnosis
     wanted = requirement(scene.names, scene.goal)
-    if scene.unchecked and (
-        scene.counterexample or (scene.proved and scene.bound and scene.bound.value <= 0)
-    ):
-        return "What the file claims", h.p[
-            _claimed(scene), " Press Check to have that confirmed or rejected."
-        ]
+    unconfirmed = scene.counterexample or (scene.proved and scene.bound and scene.bound.value <= 0)
+    if scene.unchecked and unconfirmed:
+        return "What the file claims", h.p[_claimed(scene), " Press Check to test that."]
+    if scene.tile_violation:
+        return "Why the claim fails", tile_violation(scene.tile_violation)
     if scene.names.subject and scene.counterexample:
-        explained = scene.tile_violation
-        return "Why the claim fails", tile_violation(explained) if explained else waiting(
-            "Looking for a real state…"
-        )
+        return "Why the claim fails", waiting("Looking for a real state…")
     if found := scene.counterexample:
         broken = requirement(
             scene.names, scene.problem.property.regions[found.region].conditions[found.condition]
@@ -155,34 +153,29 @@ def _probes(scene: Scene) -> h.Node:
         return None
     critical = scene.diagnosis.critical
     shown = [probe for probe in probes if critical is None or probe.layer <= critical]
-    chips = []
-    for probe, following in list(zip(shown, [*shown[1:], None], strict=True))[-7:]:
-        # Up to the next probe every step is exact, so those abstractions share this one's result.
-        last = following.layer - 1 if following else probe.layer
-        name = abstraction(probe.layer) + (
-            f"–{abstraction(last)}" if last > probe.layer and len(shown) < 4 else ""
-        )
-        (sign, style), found = SAFETY_MARKS[probe.safety], math.isfinite(probe.margin)
-        about = (
-            f"the smallest margin found is {scene.margin(probe.margin)}"
-            if found
-            else "no point found meets the splits"
-        )
-        chips.append(
-            h.button(
-                on_click("select_layer", probe.layer),
-                class_=["chip", style],
-                title=f"{abstraction(probe.layer)} is {probe.safety.value}: {about}",
-            )[
-                f"{sign} {name} ",
-                h.b[scene.margin(probe.margin) if found else "none"],
-            ]
-        )
-    offer = "Settle whether the likely safe abstractions are safe, by splitting the neurons after them"
-    prove = (
-        h.button(".small", on_click("prove"), title=offer)["Prove it"] if scene.diagnosis.doubtful else None
-    )
-    hint = "Each probe searches one abstraction for its smallest margin. Below 0, it has found a witness."
-    return h.p(".probes")[
-        h.span(title=hint)["Probes, least margin:"], "…" if len(shown) > 7 else None, chips, prove
+    # Up to the next probe every step is exact, so those abstractions share one result.
+    lasts = [probe.layer - 1 for probe in shown[1:]] + [shown[-1].layer]
+    chips = [
+        _chip(scene, probe, last if len(shown) < 4 else probe.layer)
+        for probe, last in zip(shown, lasts, strict=True)
     ]
+    hint = "Each probe searches one abstraction for its smallest margin. Below 0, it has found a witness."
+    offer = "Settle whether the likely safe abstractions are safe, by splitting the neurons after them"
+    return h.p(".probes")[
+        h.span(title=hint)["Probes, least margin:"],
+        "…" if len(chips) > _MOST_CHIPS else None,
+        chips[-_MOST_CHIPS:],
+        h.button(".small", on_click("prove"), title=offer)["Prove it"] if scene.diagnosis.doubtful else None,
+    ]
+
+
+def _chip(scene: Scene, probe: Probe, last: int) -> h.Element:
+    sign, style = SAFETY_MARKS[probe.safety]
+    name = abstraction(probe.layer) + (f"–{abstraction(last)}" if last > probe.layer else "")
+    margin, about = "none", "no point found meets the splits"
+    if math.isfinite(probe.margin):
+        margin = scene.margin(probe.margin)
+        about = f"the smallest margin found is {margin}"
+    hint = f"{abstraction(probe.layer)} is {probe.safety.value}: {about}"
+    chip = h.button(on_click("select_layer", probe.layer), class_=["chip", style], title=hint)
+    return chip[f"{sign} {name} ", h.b[margin]]

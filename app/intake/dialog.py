@@ -227,10 +227,8 @@ def _preview(draft: Draft) -> tuple[h.Node, str | None]:
     if names.form is None:
         return h.div[words], None
     words.append(h.p[preparation(names.form)])
-    warning, remarks = (
-        misclassified(names) or odd_radius(names.form),
-        draft.examples.remarks if draft.examples else (),
-    )
+    warning = misclassified(names) or odd_radius(names.form)
+    remarks = draft.examples.remarks if draft.examples else ()
     words.append(
         h.p(".fault")[warning]
         if warning

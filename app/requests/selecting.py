@@ -79,10 +79,8 @@ def select_step(tab: Tab, index: object) -> None:
     """Show what a transformer makes. A second click puts the legend back."""
 
     def change(view: View) -> View:
-        chosen, old = (
-            whole_number(index, "the step", 0, view.stage.trace.problem.network.depth - 1),
-            view.selection,
-        )
+        chosen = whole_number(index, "the step", 0, view.stage.trace.problem.network.depth - 1)
+        old = view.selection
         return view.choosing(replace(old, layer=chosen + 1, step=None if old.step == chosen else chosen))
 
     tab.bench.update(change)

@@ -122,10 +122,8 @@ def click_map(tab: Tab, name: object, x: object, y: object) -> None:
     def change(state: TilerState) -> TilerState:
         window, shown = state.window, layers(state.tiling)
         layer = dict(zip(MAPS, shown, strict=False)).get(str(name), shown[0])
-        corner, pixel = (
-            np.array(window.frame[::2]),
-            np.subtract(window.frame[1::2], window.frame[::2]) / window.size,
-        )
+        corner = np.array(window.frame[::2])
+        pixel = np.subtract(window.frame[1::2], window.frame[::2]) / window.size
         start = corner + pixel * np.floor(([real_number(x, "x"), real_number(y, "y")] - corner) / pixel)
         one = replace(
             window, frame=Frame(*np.column_stack([start, start + pixel]).ravel().tolist()), size=(1, 1)

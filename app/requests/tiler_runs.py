@@ -69,10 +69,8 @@ def debug_tile(tab: Tab, form: object) -> None:
     painting, fields = tab.tiler().painting, form_fields(form)
     if painting is None or (tile := painting.tile) is None or (scene := painting.state.scene) is None:
         return
-    tiling, error = (
-        painting.state.tiling,
-        0.0 if scene.classes else real_number(fields.get("error", ""), "the error"),
-    )
+    tiling = painting.state.tiling
+    error = 0.0 if scene.classes else real_number(fields.get("error", ""), "the error")
     if error < 0:
         raise InputError(f"the error is {error:g}: expected a number that is 0 or more")
     origin = TileOrigin(

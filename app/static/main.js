@@ -1,17 +1,16 @@
 // Turns clicks and keys into requests, and the server's news into the page. The server holds all the state.
 
 import { connect } from "./connection.js";
+import { report, watchFields } from "./fields.js";
 import { shortcut } from "./keys.js";
 import { morph } from "./morph.js";
 import { reportMapSizes } from "./maps.js";
+import { complain, showNotice } from "./notices.js";
 import { buildPlots, restylePlots, showPlot } from "./plots.js";
 import { download, upload } from "./transfers.js";
 
-const NOTICE_MS = 7000;
-const TYPING_MS = 350;
 const byId = (id) => document.getElementById(id);
 const dialog = byId("dialog");
-let noticeTimer;
 
 const send = connect({
   onOpen() {
@@ -57,13 +56,9 @@ function whenAtRest(resolve) {
   else setTimeout(whenAtRest, 50, resolve);
 }
 
-function complain(error) {
-  showNotice({ text: error.message, error: true });
-}
-
 async function takeFiles(files) {
   if (!files.length) return;
-  sendForm(dialog.querySelector("form[data-change]"));
+  report(dialog.querySelector("form[data-change]"), send);
   try {
     for (const file of files) {
       await upload(file, (share) => showNotice({ text: `Reading ${file.name}: ${Math.round(100 * share)}%` }));
@@ -89,19 +84,6 @@ function reveal(region) {
   requestAnimationFrame(() => selected?.scrollIntoView({ block: "nearest", inline: "nearest" }));
 }
 
-// An error stays until the next click or Esc. An open dialog covers the page, so the notice is in the top layer.
-function showNotice(notice) {
-  const element = byId("notice");
-  clearTimeout(noticeTimer);
-  element.hidePopover();
-  if (!notice) return;
-  element.textContent = notice.text;
-  element.className = notice.error ? "error" : "";
-  element.showPopover();
-  if (notice.error) for (const field of document.querySelectorAll("input[data-change]")) field.value = field.defaultValue;
-  else noticeTimer = setTimeout(() => element.hidePopover(), NOTICE_MS);
-}
-
 document.addEventListener("click", (event) => {
   if (event.target.matches("dialog") && outside(event)) event.target.close();
   const target = event.target.closest("[data-click], [data-local]");
@@ -120,34 +102,7 @@ function outside({ target, clientX, clientY }) {
   return clientX < box.left || clientX > box.right || clientY < box.top || clientY > box.bottom;
 }
 
-// A slider reports as it moves, and any other field when it is done. Then the keys go back to the page.
-for (const kind of ["input", "change"]) {
-  document.addEventListener(kind, ({ target }) => {
-    const source = target.closest("[data-change]");
-    if (!source || (kind === "input") !== (target.type === "range")) return;
-    showNotice(null);
-    send(...JSON.parse(source.dataset.change), source === target ? target.value : fieldsOf(source));
-    if (target.matches("select:not(dialog *)") && pointed) target.blur();
-  });
-}
-
-// A form is also sent when typing pauses, so that its summary follows and nothing typed is lost.
-let typingTimer;
-document.addEventListener("input", ({ target }) => {
-  clearTimeout(typingTimer);
-  const form = target.closest("form[data-change]");
-  if (form) typingTimer = setTimeout(sendForm, TYPING_MS, form);
-});
-
-function sendForm(form) {
-  clearTimeout(typingTimer);
-  if (form?.isConnected) send(...JSON.parse(form.dataset.change), fieldsOf(form));
-}
-
-function fieldsOf(form) {
-  return Object.fromEntries(new FormData(form));
-}
-
+watchFields(send);
 byId("chooser").addEventListener("change", ({ target }) => {
   takeFiles([...target.files]);
   target.value = "";
@@ -158,22 +113,7 @@ document.addEventListener("drop", (event) => {
   takeFiles([...event.dataTransfer.files]);
 });
 
-let pointed = false;
-document.addEventListener("pointerdown", ({ target }) => {
-  pointed = true;
-  if (target.id !== "notice") showNotice(null);
-});
-
-document.addEventListener("submit", (event) => {
-  event.preventDefault();
-  clearTimeout(typingTimer);
-  showNotice(null);
-  send(...JSON.parse(event.target.dataset.submit), fieldsOf(event.target));
-});
-
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Tab") pointed = false;
-  if (event.key.startsWith("Arrow") || event.key === "Escape") showNotice(null);
   if (["Enter", " "].includes(event.key) && event.target.matches("[role=button]")) {
     event.preventDefault();
     return event.target.dispatchEvent(new MouseEvent("click", { bubbles: true }));

@@ -289,10 +289,8 @@ class Workbench:
                 self._show(before.moment.extended(draft), None if node == shown or draft.refutation else node)
         self._stuck = stuck
         if stuck and not draft.refutation:
-            left, reason = (
-                count(len(Stage.latest(draft).open_nodes), "sub-problem"),
-                next(iter(stuck.values())).value,
-            )
+            left = count(len(Stage.latest(draft).open_nodes), "sub-problem")
+            reason = next(iter(stuck.values())).value
             self.tell(f"{view.tactic.strategy} leaves {left} open: {reason}.")
 
     def _advance(self, draft: Trace, node: int | None) -> None:

@@ -1,5 +1,6 @@
-"""From a view to a scene. What is not in the cache yet becomes a job, in the order in which it is missed:
-the pictures first, then the diagnosis and the ranking, and last the previews of other candidates.
+"""From a view to a scene. What is not in the cache yet becomes a job.
+
+The pictures come first, then the diagnosis and the ranking, and last the previews of other candidates.
 """
 
 from collections.abc import Callable, Hashable
@@ -19,14 +20,14 @@ from ...engine.debugging.refine import preview
 from ...engine.debugging.settling import settle
 from ...engine.debugging.strategies import Candidate, Case, Obstacle, rank
 from ...engine.domain.abstractions import Abstractions
-from ...engine.domain.bounds import Bound, blame
 from ...engine.domain.subproblem import SubProblem
 from ...engine.errors import InputError
 from ...engine.model.network import Neuron
-from ...engine.projection.axes import Axes, Kind, suggest
+from ...engine.projection.axes import suggest
 from ...engine.projection.neuron import neuron_picture
 from ...engine.projection.pictures import close_up, overview
 from ...views.scene import Scene
+from .focus import axes_in_focus, layer_in_focus, neuron_in_focus, usual_axes
 from .view import View
 
 T = TypeVar("T")
@@ -105,7 +106,7 @@ class _Gathering:
 
     def fill(self) -> None:
         scene, sub = self.scene, self.scene.sub
-        scene.layer = self._layer()
+        scene.layer = layer_in_focus(scene, self.selection)
         scene.state = self._fetch(("state",), Urgency.PICTURE, "Bounding", lambda a: a.abstractions(sub))
         if scene.state is None or scene.state.empty:
             return
@@ -115,8 +116,8 @@ class _Gathering:
         self._diagnose()
         self._explain_tile()
         self._rank(scene.state)
-        scene.layer = self._layer()
-        scene.neuron = self._neuron(scene.state, scene.bound)
+        scene.layer = layer_in_focus(scene, self.selection)
+        scene.neuron = neuron_in_focus(scene, self.selection, scene.state, scene.bound)
         self._pictures()
         self._previews()
         for region in range(min(scene.stage.trace.examined, _BOXES_ATTACKED)):
@@ -183,18 +184,17 @@ class _Gathering:
             )
         chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
         picked = _fix_of(state, neuron) if neuron else None
-        scene.fix = picked or (None if isinstance(chosen, Obstacle) else chosen)
+        default = None if isinstance(chosen, Obstacle) else chosen
+        scene.fix = picked or default
         if scene.ranking is None:
             return
         listed = list(scene.ranking.candidates[: max(_LISTED, scene.tactic.k)])
         elsewhere = list(scene.ranking.elsewhere[: _LISTED_ELSEWHERE if listed else _LISTED])
         # A person's pick is listed too, even if the strategy would not have listed it.
-        for extra in (
-            n for fix in (chosen, picked) if isinstance(fix, Split | Bisection) for n in fix.neurons
-        ):
+        for extra in (*(default.neurons if default else ()), *(picked.neurons if picked else ())):
             if all(extra not in candidate.fix.neurons for candidate in listed + elsewhere):
-                same_layer = not listed or listed[0].fix.neurons[0].layer == extra.layer
-                (listed if same_layer and listed else elsewhere).extend(self._candidate(state, extra))
+                same_layer = listed and listed[0].fix.neurons[0].layer == extra.layer
+                (listed if same_layer else elsewhere).extend(self._candidate(state, extra))
         scene.listed, scene.listed_elsewhere = tuple(listed), tuple(elsewhere)
 
     def _candidate(self, state: Abstractions, neuron: Neuron) -> list[Candidate]:
@@ -210,74 +210,23 @@ class _Gathering:
         score = float(scores[neuron.layer][neuron.position]) * (upper - lower if by_width else 1)
         return [Candidate(fix, lower, upper, np.nan if self.scene.tactic.strategy == "random" else score)]
 
-    def _layer(self) -> int:
-        """The selected layer, or else that of the selected neuron, of the next fix or of the last one."""
-        scene, selection, trace = self.scene, self.selection, self.scene.stage.trace
-        if selection.layer is not None:
-            return selection.layer
-        if selection.neuron:
-            return selection.neuron.layer
-        if scene.counterexample:
-            return 0
-        if fix := scene.fix or (scene.decision.fix if scene.decision else None):
-            return fix.neurons[0].layer
-        if scene.node >= trace.roots:
-            return trace.decision(trace.origin[scene.node]).fix.neurons[0].layer
-        return scene.network.depth
-
-    def _neuron(self, state: Abstractions, bound: Bound) -> Neuron | None:
-        """The neuron whose activation is shown: one in play near the layer, or the most blamed there."""
-        scene = self.scene
-        in_play = [self.selection.neuron] if self.selection.neuron else []
-        in_play += [*(scene.fix.neurons if scene.fix else ()), *(p.neuron for p in scene.sub.phases[-1:])]
-        near = [layer for layer in (scene.layer, scene.layer - 1) if layer in state.relaxations][:1]
-        if not near and self.selection.layer is not None:
-            near = sorted(state.relaxations, key=lambda layer: abs(layer - scene.layer))[:1]
-        layers = near or list(state.relaxations)
-        if neuron := next((neuron for neuron in in_play if neuron.layer in layers), None):
-            return neuron
-        shares = {layer: np.nan_to_num(blame(state, bound, layer)) for layer in layers}
-        layer = max(shares, key=lambda layer: shares[layer].max(), default=None)
-        return None if layer is None else Neuron(layer, int(shares[layer].argmax()))
-
     def _pictures(self) -> None:
         scene, trace = self.scene, self.scene.stage.trace
         sub, condition, diagnosis = scene.sub, scene.condition, scene.diagnosis
         scene.suggestions = self._draw(("axes",), lambda a: suggest(a, sub, condition)) or {}
         if not scene.suggestions:
             return
-        usual = [self._usual_axes(layer) for layer in range(scene.network.depth + 1)]
+        usual = [usual_axes(scene, layer) for layer in range(scene.network.depth + 1)]
         scene.thumbnails = self._draw(("overview",), lambda a: overview(a, sub, condition, usual)) or ()
-
-        axes = usual[scene.layer]
-        in_play = [cut.position for cut in sub.cuts[-1:] if scene.layer == 0]
-        in_play += [phase.neuron.position for phase in sub.phases[-1:] if phase.neuron.layer == scene.layer]
-        if (
-            scene.neuron
-            and scene.neuron.layer in (scene.layer, scene.layer - 1)
-            and scene.layer < scene.network.depth
-        ):
-            in_play.append(scene.neuron.position)
-        in_play += [
-            n.position for n in (scene.fix.neurons[:1] if scene.fix else ()) if n.layer == scene.layer
-        ]
-        if in_play and scene.network.size(scene.layer) > 2 and axes.kind is Kind.NEURONS:
-            first, second, *_ = dict.fromkeys([*reversed(in_play), *axes.picks])
-            axes = Axes(scene.layer, Kind.NEURONS, (first, second))
-        scene.axes = chosen = self.selection.axes.get(scene.layer, axes)
+        scene.axes = axes = axes_in_focus(scene, self.selection)
         above = trace.parent(scene.node)
         parent = None if above is None else trace.subproblem(above)
-        scene.picture = self._draw((chosen, parent), lambda a: close_up(a, sub, parent, condition, chosen))
+        scene.picture = self._draw((axes, parent), lambda a: close_up(a, sub, parent, condition, axes))
         if neuron := scene.neuron:
-            key = neuron, diagnosis is not None
+            key = neuron, diagnosis and diagnosis.witness
             scene.neuron_picture = self._draw(
                 key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis)
             )
-
-    def _usual_axes(self, layer: int) -> Axes:
-        neurons = self.scene.suggestions[layer, Kind.NEURONS]
-        wide = self.scene.network.size(layer) > 2
-        return self.scene.suggestions.get((layer, Kind.MARGINS), neurons) if wide else neurons
 
     def _previews(self) -> None:
         scene, trace = self.scene, self.scene.stage.trace

@@ -125,10 +125,8 @@ def _search(
 
     def run(starts: Array, step_sizes: list[float], target: float | None) -> Descended:
         count, each, _ = starts.shape
-        points, layers = (
-            torch.from_numpy(starts).flatten(0, 1),
-            torch.tensor(probed[:count]).repeat_interleave(each),
-        )
+        points = torch.from_numpy(starts).flatten(0, 1)
+        layers = torch.tensor(probed[:count]).repeat_interleave(each)
         found = descend(state, points, layers, [goal] * len(points), step_sizes, checkpoint, target)
         margins, winners = found.margins.reshape(count, each).min(dim=1)
         return Descended(found.symbols.reshape(starts.shape)[torch.arange(count), winners], margins)

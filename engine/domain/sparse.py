@@ -65,11 +65,9 @@ def propagate(
     # For each site: the last row and the last stage that reached it, that row's block, its live channels.
     last_row, last_stage = np.zeros(most_rows, uint64), np.zeros(most_rows, uint64)
     block_of, live_counts = np.empty(most_rows, uint64), np.empty(most_rows, uint64)
-    reached, live, fresh = (
-        np.empty(most_rows, uint64),
-        np.empty(most_rows, uint64),
-        np.empty(most_rows, uint64),
-    )
+    reached = np.empty(most_rows, uint64)
+    live = np.empty(most_rows, uint64)
+    fresh = np.empty(most_rows, uint64)
     moves, radii, slopes = np.empty(most_rows), np.empty(most_rows), np.empty(most_rows)
     noises, sums = np.empty(most_rows), np.empty(rows.shape[1])
     row_stamp = stage_stamp = uint64(0)

@@ -64,11 +64,9 @@ def write_conditions(conditions: Sequence[Condition]) -> str:
         return " + ".join([*parts, repr(constant + 0)] if constant or not parts else parts)
 
     def inequality(row: list[float], offset: float, strict: bool) -> str:
-        terms, opposite, equal = (
-            list(enumerate(row)),
-            list(enumerate(-weight for weight in row)),
-            "=" * strict,
-        )
+        terms = list(enumerate(row))
+        opposite = list(enumerate(-weight for weight in row))
+        equal = "=" * strict
         if max(row) > 0:
             return f"{side(terms, 0)} >{equal} {side(opposite, -offset)}"
         return f"{side(opposite, 0)} <{equal} {side([], offset)}"

@@ -42,11 +42,9 @@ def problem_digest(problem: Problem) -> str:
 def read_problem(archive: Archive) -> Problem:
     """The problem, read as any other is, if its neurons and conditions are numbered as they were."""
     outline = archive.fields(_OUTLINE)
-    name, layers, conditions = (
-        outline.text("name"),
-        outline.get("layers", list),
-        outline.get("conditions", list),
-    )
+    name = outline.text("name")
+    layers = outline.get("layers", list)
+    conditions = outline.get("conditions", list)
     onnx, text = archive.read(_NETWORK), archive.read(_PROPERTY).decode("utf-8", "replace")
     try:
         network, property = read_onnx(onnx), read_vnnlib(text)

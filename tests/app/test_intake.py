@@ -42,6 +42,13 @@ def test_a_network_and_a_property_open_in_any_order(tab, drops):
     assert tab.html["dialog"] == ""
 
 
+def test_a_property_is_not_paired_with_the_old_network_while_a_new_one_has_failed(tab):
+    trace = tab.drop(NETWORK, PROPERTY).stage.trace
+    tab.drop(("new.onnx", NETWORK.read_bytes()[:200])).drop(PROPERTY)
+    assert tab.stage.trace is trace
+    assert "that of the open problem" in tab.text("dialog")
+
+
 def test_files_are_told_apart_by_their_contents(tab):
     tab.drop(("a.gz", gzip.compress(PROPERTY.read_bytes())), ("model.bin", NETWORK.read_bytes()))
     assert tab.stage.bound == pytest.approx(-1.9375)

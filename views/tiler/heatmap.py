@@ -17,12 +17,10 @@ from ..numbers import precise
 from .window import Window, with_unit
 
 _RAMP = np.array([[*bytes.fromhex(colour[1:]), 255] for colour in Viridis256]) / 255
-GREEN, GREY, RED, BLUE = (
-    (0.16, 0.66, 0.47, 1),
-    (0.53, 0.57, 0.65, 0.45),
-    (0.85, 0.22, 0.22, 1),
-    (0.2, 0.45, 0.9, 1),
-)
+GREEN = (0.16, 0.66, 0.47, 1)
+GREY = (0.53, 0.57, 0.65, 0.45)
+RED = (0.85, 0.22, 0.22, 1)
+BLUE = (0.2, 0.45, 0.9, 1)
 _SIGNED_RAMP = np.vstack(
     [
         np.linspace((0.05, 0.42, 0.3, 1), (0.7, 0.9, 0.8, 1), 128),

@@ -1,0 +1,64 @@
+"""Where a scene looks when a person has not said: which layer, which neuron and which axes."""
+
+import numpy as np
+
+from ...engine.domain.abstractions import Abstractions
+from ...engine.domain.bounds import Bound, blame
+from ...engine.model.network import Neuron
+from ...engine.projection.axes import Axes, Kind
+from ...views.scene import Scene
+from .view import Selection
+
+
+def layer_in_focus(scene: Scene, selection: Selection) -> int:
+    """The selected layer, or else that of the selected neuron, of the next fix or of the last one."""
+    trace = scene.stage.trace
+    if selection.layer is not None:
+        return selection.layer
+    if selection.neuron:
+        return selection.neuron.layer
+    if scene.counterexample:
+        return 0
+    if fix := scene.fix or (scene.decision.fix if scene.decision else None):
+        return fix.neurons[0].layer
+    if scene.node >= trace.roots:
+        return trace.decision(trace.origin[scene.node]).fix.neurons[0].layer
+    return scene.network.depth
+
+
+def _in_play(scene: Scene) -> list[Neuron]:
+    """The neurons of the fix in focus, and then those of the last fixes that led here."""
+    coming = scene.fix.neurons if scene.fix else ()
+    split = [phase.neuron for phase in scene.sub.phases[-1:]]
+    bisected = [Neuron(0, cut.position) for cut in scene.sub.cuts[-1:]]
+    return [*coming, *split, *bisected]
+
+
+def neuron_in_focus(scene: Scene, selection: Selection, state: Abstractions, bound: Bound) -> Neuron | None:
+    """The neuron whose activation is shown: one in play near the layer, or else the most blamed there."""
+    layers = list(state.relaxations)
+    if selection.layer is not None or scene.layer in layers or scene.layer - 1 in layers:
+        layers = sorted(layers, key=lambda layer: abs(layer + 0.25 - scene.layer))[:1]
+    for neuron in (selection.neuron, *_in_play(scene)):
+        if neuron and neuron.layer in layers:
+            return neuron
+    shares = {layer: np.nan_to_num(blame(state, bound, layer)) for layer in layers}
+    worst = max(shares, key=lambda layer: shares[layer].max(), default=None)
+    return None if worst is None else Neuron(worst, int(shares[worst].argmax()))
+
+
+def usual_axes(scene: Scene, layer: int) -> Axes:
+    """A layer's suggested neurons, or at wide outputs its margins."""
+    neurons = scene.suggestions[layer, Kind.NEURONS]
+    return scene.suggestions.get((layer, Kind.MARGINS), neurons) if scene.network.size(layer) > 2 else neurons
+
+
+def axes_in_focus(scene: Scene, selection: Selection) -> Axes:
+    """The usual axes give way to the neurons in play, so that their cuts can be seen."""
+    layer, axes = scene.layer, usual_axes(scene, scene.layer)
+    if layer in selection.axes or axes.kind is not Kind.NEURONS or scene.network.size(layer) <= 2:
+        return selection.axes.get(layer, axes)
+    shown = [scene.neuron.position] if scene.neuron and layer - scene.neuron.layer in (0, 1) else []
+    cut = [neuron.position for neuron in _in_play(scene) if neuron.layer == layer]
+    first, second, *_ = dict.fromkeys([*shown, *cut, *axes.picks])
+    return Axes(layer, Kind.NEURONS, (first, second))
