@@ -9,8 +9,8 @@ from bokeh.embed import json_item
 
 from ...views.figure import blank_figure, plot_element
 from ...views.markup import on_click
-from ..tiler.frame import MAPS, TRUSTED, tiler_frame
 from .help import help_dialog
+from .tiler_frame import MAPS, TRUSTED, tiler_frame
 
 PLOTS = {"projection": False, "activation": False, "timeline": True}
 """Each Bokeh figure, and whether it is a compact one."""

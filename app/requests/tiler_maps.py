@@ -8,8 +8,8 @@ from ...engine.projection.regions import Frame
 from ...views.tiler.heatmap import layers, values_of
 from ...views.tiler.window import Window, worst_tile
 from ..fields import number_within, real_number, whole_number
+from ..page.tiler_frame import MAPS
 from ..tab import Tab
-from ..tiler.frame import MAPS
 from ..tiler.state import TilerState
 from .registry import request
 

@@ -10,9 +10,9 @@ from ...views.tiler.heatmap import Heatmap
 from ...views.tiler.sweep import sweep
 from ...views.tiler.verdict import advice, verdict
 from ..page.parts import Parts
+from ..page.tiler_frame import MAPS, TRUSTED
 from . import controls
 from .bench import TilerBench
-from .frame import MAPS, TRUSTED
 from .painting import Painting
 
 
