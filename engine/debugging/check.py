@@ -12,14 +12,14 @@ from ..checkpoint import Checkpoint, carry_on
 from ..domain.subproblem import SubProblem
 from ..errors import InputError
 from .analyst import Analyst
-from .counterexample import Counterexample, confirm
+from .counterexample import confirm
 from .fixes import Bisection
 from .options import Tactic
-from .refine import apply, choose, examine_roots
+from .refine import apply, choose, examine_roots, outcome_of
 from .stage import Stage, Verdict
 from .strategies import Obstacle
-from .trace import NONE, Author, Decision, Outcome, Refutation, Trace
-from .verify import Result
+from .trace import NONE, Author, Decision, Refutation, Trace
+from .verify import REASONS, Result
 
 FURTHER_FIXES = 256
 """By default a check may add this many fixes, or as many as the trace has if that is more."""
@@ -88,24 +88,12 @@ def _repeat(decision: Decision, fresh: Trace, analyst: Analyst) -> None:
     sub = fresh.subproblem(node)
     if isinstance(fix, Bisection):
         fix.check(analyst.abstractions(sub))
-    above = fresh.outcome(node).bounds
-    branches = [_examine(analyst, fix.apply(sub, branch), above) for branch in range(fix.branches)]
-    outcomes = [outcome for outcome, _ in branches]
+    parts = [fix.apply(sub, branch) for branch in range(fix.branches)]
+    outcomes = [outcome_of(analyst, part, fresh.outcome(node)) for part in parts]
     fresh.divide(node, fix, decision.author, decision.condition, decision.seconds, outcomes)
-    for child, (outcome, found) in zip(decision.children, branches, strict=True):
+    for child, part, outcome in zip(decision.children, parts, outcomes, strict=True):
         if min(outcome.bounds) <= 0:
-            fresh.observe(child, math.inf, found)
-
-
-def _examine(
-    analyst: Analyst, sub: SubProblem, above: tuple[float, ...]
-) -> tuple[Outcome, Counterexample | None]:
-    """Each condition keeps the bound that an ancestor proved, if that is the better one."""
-    if min(above) == math.inf or analyst.abstractions(sub).empty:
-        return Outcome((math.inf,) * len(above), math.inf), None
-    bounds = tuple(max(own.value, kept) for own, kept in zip(analyst.bounds(sub), above, strict=True))
-    sighting = analyst.glance(sub)
-    return Outcome(bounds, float(sighting.margins.min())), sighting.counterexample
+            fresh.observe(child, math.inf, analyst.glance(part).counterexample)
 
 
 def _confirm_again(claimed: Trace, fresh: Trace) -> Iterator[str]:
@@ -175,7 +163,7 @@ def _diagnose_root(fresh: Trace, analyst: Analyst) -> None:
 
 def _finding(stage: Stage, further: int) -> str:
     if stage.verdict is Verdict.SAT:
-        return "a real input violates the property"
+        return REASONS[Verdict.SAT]
     effort = f", after {further} further {'fix' if further == 1 else 'fixes'}" if further else ""
     if stage.verdict is Verdict.UNSAT:
         return f"the leaves cover the input, and each is proved or empty{effort}"

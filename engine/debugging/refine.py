@@ -56,7 +56,7 @@ def examine_roots(trace: Trace, analyst: Analyst, attack: bool = True) -> None:
     """Bound each input box that has no bound yet, then attack those that are not proved."""
     while trace.examined < trace.roots:
         root = trace.examined
-        trace.examine_root(_outcome(analyst, SubProblem(root), trace.outcome(root)))
+        trace.examine_root(outcome_of(analyst, SubProblem(root), trace.outcome(root)))
         trace.observe(root, math.inf, analyst.glance(SubProblem(root)).counterexample)
     for root in range(trace.roots):
         if attack and trace.refutation is None and trace.bound[root] <= 0 and trace.fate[root] == NONE:
@@ -81,7 +81,7 @@ def choose(trace: Trace, analyst: Analyst, node: int, condition: int, tactic: Ta
 def preview(analyst: Analyst, sub: SubProblem, parent: Outcome, fix: Fix) -> tuple[Outcome, ...]:
     """What each branch of a fix would be recorded as. Raises InputError if the fix does not apply."""
     fix.check(analyst.abstractions(sub))
-    return tuple(_outcome(analyst, fix.apply(sub, branch), parent) for branch in range(fix.branches))
+    return tuple(outcome_of(analyst, fix.apply(sub, branch), parent) for branch in range(fix.branches))
 
 
 def apply(
@@ -108,9 +108,9 @@ def apply(
     return decision
 
 
-def _outcome(analyst: Analyst, sub: SubProblem, parent: Outcome) -> Outcome:
+def outcome_of(analyst: Analyst, sub: SubProblem, parent: Outcome) -> Outcome:
     """A parent's bound holds in its branches too, and DeepZ on a smaller set is not always tighter."""
-    if analyst.abstractions(sub).empty:
+    if min(parent.bounds) == math.inf or analyst.abstractions(sub).empty:
         return Outcome((math.inf,) * len(parent.bounds), math.inf)
     bounds = (max(own.value, above) for own, above in zip(analyst.bounds(sub), parent.bounds, strict=True))
     return Outcome(tuple(bounds), float(analyst.glance(sub).margins.min()))

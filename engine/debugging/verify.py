@@ -17,6 +17,11 @@ from .stage import Stage, Verdict
 from .strategies import Obstacle
 from .trace import Trace
 
+REASONS = {
+    Verdict.UNSAT: "every sub-problem has a positive bound or is empty",
+    Verdict.SAT: "a real input violates the property",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -83,10 +88,8 @@ def verify(
 
 
 def _reason(stage: Stage, obstacles: Counter[Obstacle]) -> str:
-    if stage.verdict is Verdict.SAT:
-        return "a real input violates the property"
-    if stage.verdict is Verdict.UNSAT:
-        return "every sub-problem has a positive bound or is empty"
+    if stage.verdict in REASONS:
+        return REASONS[stage.verdict]
     if obstacles.total() < len(stage.open_nodes):
         return f"the limit of {stage.fixes} fixes was reached"
     return "; ".join(obstacle.value for obstacle, _ in obstacles.most_common())

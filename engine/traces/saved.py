@@ -6,13 +6,9 @@ from typing import NamedTuple
 from ..debugging.options import Options
 from ..debugging.stage import Stage, Verdict
 from ..debugging.trace import Trace
-from ..debugging.verify import Result
+from ..debugging.verify import REASONS, Result
 
-_REASONS = {
-    Verdict.UNSAT: "every sub-problem has a positive bound or is empty",
-    Verdict.SAT: "a real input violates the property",
-    Verdict.UNKNOWN: "the trace was saved with sub-problems still open",
-}
+_REASONS = REASONS | {Verdict.UNKNOWN: "the trace was saved with sub-problems still open"}
 
 
 class Ending(NamedTuple):
