@@ -53,7 +53,7 @@ def run(
     if stride <= 0:
         raise InputError(f"--step is {step}: expected a number above 0")
 
-    from ...engine.formats.files import read_bytes
+    from ...engine.formats.files import naming, read_bytes
     from ...engine.formats.load import load_network
     from ...engine.forms.centres import Units, read_examples
     from ...engine.forms.radius import find_radii
@@ -63,14 +63,12 @@ def run(
     limit_threads()
     preparation = Preparation(real_numbers(mean, "--mean"), real_numbers(deviation, "--deviation"), clip, bgr)
     network, forms = load_network(network_file, normalised), []
-    try:
+    with naming(inputs_file):
         examples = read_examples(read_bytes(inputs_file), inputs_file.name, network)
         for index in range(len(examples.values)):
             form = Robustness(examples.centre(index, Units.PIXELS, preparation, network), 0, 0, preparation)
             form.property(network)  # A fault in any input shows before the long work starts.
             forms.append(replace(form, label=form.predicted(network)))
-    except InputError as error:
-        raise InputError(f"{inputs_file.name}: {error}") from None
 
     found = []
     if not as_json:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.formats.files import read_bytes
+from ...engine.formats.files import naming, read_bytes, stem
 from ...engine.formats.load import load_network, load_property, pose
 from ...engine.formats.tables import read_rows
 from ...engine.forms.centres import Examples, Units, read_examples
@@ -78,10 +77,8 @@ class Draft:
         return replace(draft, fields=_defaults(network) | chosen, examples=None, revision=next(_REVISIONS))
 
     def with_examples(self, uploads: Uploads, name: str) -> "Draft":
-        try:
+        with naming(name):
             examples = read_examples(read_bytes(uploads.path(name)), name, self.network)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
         units = Units.PIXELS if pixel_positions(self.network) is None else examples.likely_units()
         draft = replace(self, examples=examples, revision=next(_REVISIONS))
         return draft.typed(examples=name, row="1", label="", values=units)
@@ -170,10 +167,6 @@ class Draft:
             )
         except InputError as error:
             raise InputError(f"{name} does not fit {self.network_name}: {error}") from None
-
-
-def stem(name: str) -> str:
-    return Path(name.removesuffix(".gz")).stem
 
 
 def draft_of(problem: Problem, form: Robustness | None) -> Draft:

@@ -1,15 +1,13 @@
 """The files that a tab has been given, in one temporary folder, where a model finds its side file."""
 
-import gzip
 import re
 import shutil
 import tempfile
-import zlib
 from enum import Enum, auto
 from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.formats.files import MAX_FILE_BYTES
+from ...engine.formats.files import MAX_FILE_BYTES, read_head
 from ...engine.formats.recognition import Kind, recognise
 from ...engine.forms.centres import IMAGE_SUFFIXES
 from ...engine.tiler.storage import is_tiling
@@ -80,15 +78,9 @@ class Uploads:
 
     def _head(self, name: str) -> bytes:
         try:
-            with self.path(name).open("rb") as file:
-                head = file.read(_HEAD_BYTES)
+            return read_head(self.path(name), _HEAD_BYTES)
         except OSError:
             raise InputError(f"{name}: the file did not arrive; drop it again") from None
-        try:
-            with gzip.open(self.path(name)) as unpacked:
-                return unpacked.read(_HEAD_BYTES)
-        except (OSError, EOFError, zlib.error):
-            return head
 
     def clear(self) -> None:
         if self._folder:

@@ -5,12 +5,24 @@ import gzip
 import io
 import stat
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
 
-__all__ = ["MAX_FILE_BYTES", "AnyPath", "decode", "read_bytes", "read_text", "unpack"]
+__all__ = [
+    "MAX_FILE_BYTES",
+    "AnyPath",
+    "decode",
+    "naming",
+    "read_bytes",
+    "read_head",
+    "read_text",
+    "stem",
+    "unpack",
+]
 
 AnyPath = str | PathLike[str]
 
@@ -48,6 +60,31 @@ def read_bytes(path: AnyPath, limit: int = MAX_FILE_BYTES) -> bytes:
     except ValueError as error:
         raise InputError(f"this is not a valid path: {error}") from None
     return unpack(data, limit)
+
+
+def read_head(path: Path, size: int) -> bytes:
+    """The first bytes of a file, unpacked if they can be. Raises OSError if it cannot be opened."""
+    with path.open("rb") as file:
+        head = file.read(size)
+    try:
+        with gzip.open(path) as unpacked:
+            return unpacked.read(size)
+    except (OSError, EOFError, zlib.error):
+        return head
+
+
+def stem(path: AnyPath) -> str:
+    """A file's name without its suffix, gzipped or not."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+@contextmanager
+def naming(path: AnyPath) -> Iterator[None]:
+    """Put the file's name in front of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{Path(path).name or path}: {error}") from None
 
 
 def read_text(path: AnyPath, limit: int = MAX_FILE_BYTES) -> str:

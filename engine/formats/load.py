@@ -1,7 +1,5 @@
 """Networks, properties and problems from files. Every error starts with the name of the file at fault."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from ..model.capacity import check_capacity
 from ..model.network import Network
 from ..model.problem import Problem
 from ..model.property import Property
-from .files import AnyPath, decode, read_bytes
+from .files import AnyPath, decode, naming, read_bytes, stem
 from .nnet import read_nnet
 from .onnx import fitted, read_onnx
 from .recognition import Kind, recognise
@@ -26,7 +24,7 @@ def load_network(path: AnyPath, normalised: bool = False) -> Network:
 
     A .nnet network works in raw units unless `normalised`, which has no bearing on ONNX.
     """
-    with _blaming(path):
+    with naming(path):
         data = read_bytes(path)
         match recognise(data, Path(path).name):
             case Kind.ONNX | Kind.UNKNOWN:
@@ -41,7 +39,7 @@ def load_network(path: AnyPath, normalised: bool = False) -> Network:
 
 def load_property(path: AnyPath) -> Property:
     """The property in a VNN-LIB file, gzipped or not."""
-    with _blaming(path):
+    with naming(path):
         data = read_bytes(path)
         kind = recognise(data, Path(path).name)
         if kind in _UNUSABLE:
@@ -67,17 +65,5 @@ def pose(network: Network, property: Property, name: str = "") -> Problem:
 def load_problem(network_path: AnyPath, property_path: AnyPath, normalised: bool = False) -> Problem:
     """The problem in two files, named after both."""
     network, property = load_network(network_path, normalised), load_property(property_path)
-    with _blaming(property_path):
-        return pose(network, property, f"{_stem(network_path)} · {_stem(property_path)}")
-
-
-def _stem(path: AnyPath) -> str:
-    return Path(Path(path).name.removesuffix(".gz")).stem
-
-
-@contextmanager
-def _blaming(path: AnyPath) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{Path(path).name or path}: {error}") from None
+    with naming(property_path):
+        return pose(network, property, f"{stem(network_path)} · {stem(property_path)}")

@@ -2,10 +2,9 @@
 
 import io
 import warnings
-from pathlib import Path
 
 from ..errors import InputError
-from ..formats.files import MAX_FILE_BYTES, AnyPath, read_bytes
+from ..formats.files import MAX_FILE_BYTES, AnyPath, naming, read_bytes
 from ..traces.atomic import write_atomically
 from .grid import MOST_BYTES
 from .header import damaged
@@ -29,10 +28,8 @@ def save_tiling(tiling: Tiling, path: AnyPath) -> None:
 
 def load_tiling(path: AnyPath) -> Tiling:
     """What a result file records. Raises InputError if it is none, is damaged, or has a newer format."""
-    try:
+    with naming(path):
         return read_tiling(read_bytes(path, MOST_BYTES + MAX_FILE_BYTES))
-    except InputError as error:
-        raise InputError(f"{Path(path).name or path}: {error}") from None
 
 
 def tiling_bytes(tiling: Tiling) -> bytes:

@@ -1,12 +1,10 @@
 """Saving and opening traces: as a file, as bytes, or as two halves of which only one ever changes."""
 
-from pathlib import Path
-
 from ..debugging.options import Options
 from ..debugging.trace import Trace
 from ..debugging.verify import Result
 from ..errors import InputError
-from ..formats.files import AnyPath, read_bytes
+from ..formats.files import AnyPath, naming, read_bytes
 from ..model.problem import Problem
 from .archive import MAX_TRACE_BYTES, Archive, pack
 from .atomic import write_atomically
@@ -32,10 +30,8 @@ def load_trace(path: AnyPath) -> Saved:
     Raises:
         InputError: the file is no trace, is damaged or too large, or has a newer format.
     """
-    try:
+    with naming(path):
         return read_trace(read_bytes(path, MAX_TRACE_BYTES))
-    except InputError as error:
-        raise InputError(f"{Path(path).name or path}: {error}") from None
 
 
 def trace_bytes(trace: Trace | Result, options: Options | None = None) -> bytes:
