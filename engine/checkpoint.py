@@ -3,7 +3,11 @@
 import time
 from collections.abc import Callable
 
-from .errors import Interrupted
+import psutil
+
+from .errors import Interrupted, OverBudget
+
+_SECONDS_BETWEEN_LOOKS = 0.02
 
 Checkpoint = Callable[[], None]
 """Returns if the work should go on, and raises `Interrupted` if not. It never changes a result."""
@@ -19,5 +23,23 @@ def until(deadline: float) -> Checkpoint:
     def checkpoint() -> None:
         if time.monotonic() > deadline:
             raise Interrupted
+
+    return checkpoint
+
+
+def within(megabytes: int | None, inner: Checkpoint = carry_on) -> Checkpoint:
+    """`inner`, and `OverBudget` once the process has grown by more than so much from now."""
+    if megabytes is None:
+        return inner
+    process, looked = psutil.Process(), time.monotonic()
+    limit = process.memory_info().rss + megabytes * 2**20
+
+    def checkpoint() -> None:
+        nonlocal looked
+        inner()
+        if (now := time.monotonic()) > looked + _SECONDS_BETWEEN_LOOKS:
+            looked = now
+            if process.memory_info().rss > limit:
+                raise OverBudget(f"the memory budget of {megabytes:,} MB was reached")
 
     return checkpoint

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class Interrupted(Exception):
     """Raised from a checkpoint to abandon work whose time is up or that nobody waits for."""
+
+
+class OverBudget(Interrupted):
+    """Raised to end a run that has used up its memory."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import htpy as h
 
 from ..engine.debugging.fixes import Bisection, Fix, Split
-from ..engine.debugging.strategies import Candidate, Obstacle
+from ..engine.debugging.ranking import Candidate, Obstacle
 from ..engine.debugging.trace import Author, Outcome
 from .claim import requirement
 from .markup import as_button, heading, note, on_click, waiting

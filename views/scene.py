@@ -12,8 +12,8 @@ from ..engine.debugging.counterexample import Counterexample
 from ..engine.debugging.diagnosis import Diagnosis
 from ..engine.debugging.fixes import Fix
 from ..engine.debugging.options import Tactic
+from ..engine.debugging.ranking import Candidate, Ranking
 from ..engine.debugging.stage import Stage
-from ..engine.debugging.strategies import Candidate, Ranking
 from ..engine.debugging.trace import Decision, Outcome
 from ..engine.domain.abstractions import Abstractions
 from ..engine.domain.bounds import Bound

@@ -13,9 +13,10 @@ from ...engine.checkpoint import Checkpoint
 from ...engine.debugging.check import check
 from ...engine.debugging.fixes import Fix
 from ...engine.debugging.options import Tactic
-from ...engine.debugging.refine import Stuck, apply, choose, examine_roots, refine
+from ...engine.debugging.ranking import Obstacle
+from ...engine.debugging.refine import choose, refine
 from ...engine.debugging.stage import Stage
-from ...engine.debugging.strategies import Obstacle
+from ...engine.debugging.steps import Stuck, apply, examine_roots
 from ...engine.debugging.trace import Author, Trace
 from ...engine.domain.subproblem import SubProblem
 from ...views.numbers import count

@@ -16,9 +16,10 @@ from ...engine.debugging.analyst import Analyst
 from ...engine.debugging.cache import Missing, Recall
 from ...engine.debugging.diagnosis import Diagnosis
 from ...engine.debugging.fixes import Bisection, Fix, Split
-from ...engine.debugging.refine import preview
+from ...engine.debugging.ranking import Candidate, Case, Obstacle
 from ...engine.debugging.settling import settle
-from ...engine.debugging.strategies import Candidate, Case, Obstacle, rank
+from ...engine.debugging.steps import preview
+from ...engine.debugging.strategies import rank
 from ...engine.domain.abstractions import Abstractions
 from ...engine.domain.subproblem import SubProblem
 from ...engine.errors import InputError

@@ -18,6 +18,7 @@ from ..domain.subproblem import SubProblem
 from ..errors import InputError
 from ..model.problem import Problem
 from ..model.property import Condition
+from ..tightening.lineage import Lineage
 from .attack import Sighting, attack, glance
 from .cache import Cache
 from .diagnosis import Diagnosis, diagnose
@@ -38,6 +39,10 @@ class Analyst:
         """The same analyst, with the same cache, whose work can be interrupted."""
         return replace(self, checkpoint=checkpoint)
 
+    @property
+    def lineage(self) -> Lineage:
+        return Lineage(self.problem, self.cache, self.checkpoint)
+
     def conditions(self, sub: SubProblem) -> tuple[Condition, ...]:
         return self.problem.property.regions[sub.region].conditions
 
@@ -47,6 +52,10 @@ class Analyst:
         return np.random.default_rng(int.from_bytes(digest.digest()[:16]))
 
     def abstractions(self, sub: SubProblem) -> Abstractions:
+        """With DeepZ's slopes. Every condition's zonotope has these ranges and these noise symbols."""
+        if sub.tightenings:
+            return self.lineage.abstractions(sub)
+
         def compute() -> Abstractions:
             shorter = range(1, min(len(sub.phases), MOST_NEURONS_A_FIX) + 1)
             known = (self.cache.peek(("abstractions", replace(sub, phases=sub.phases[:-k]))) for k in shorter)
@@ -54,12 +63,18 @@ class Analyst:
 
         return self.cache.remember(("abstractions", sub), compute)
 
+    def zonotope(self, sub: SubProblem, condition: int) -> Abstractions:
+        """The abstractions that give a condition its bound."""
+        return self.lineage.zonotope(sub, condition) if sub.tightenings else self.abstractions(sub)
+
     def bounds(self, sub: SubProblem) -> tuple[Bound, ...]:
         """One for each condition. This and what follows need a sub-problem that is not empty."""
 
         def compute() -> tuple[Bound, ...]:
             if (state := self.abstractions(sub)).empty:  # A trace from a file may record any node as open.
                 raise InputError("this sub-problem is empty, whatever its trace records: check the trace")
+            if sub.tightenings:
+                return self.lineage.bounds(sub)
             return bound_conditions(state, self.conditions(sub), self.checkpoint)
 
         return self.cache.remember(("bounds", sub), compute)
@@ -81,7 +96,7 @@ class Analyst:
 
     def diagnosis(self, sub: SubProblem, condition: int) -> Diagnosis:
         def compute() -> Diagnosis:
-            state, bound = self.abstractions(sub), self.bounds(sub)[condition]
+            state, bound = self.zonotope(sub, condition), self.bounds(sub)[condition]
             random = self.random(sub, f"diagnosis {condition}")
             return diagnose(
                 self.problem, sub.region, condition, state, bound, self.search, random, self.checkpoint

@@ -6,9 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
-import numpy as np
 from cachetools import LRUCache
-from torch import Tensor
 
 from ..model.network import Network
 from ..model.problem import Problem
@@ -56,8 +54,8 @@ class Recall(Cache):
 
 def _footprint(value: object) -> int:
     """Roughly the bytes that `value` keeps alive, apart from the problem itself."""
-    if isinstance(value, Tensor | np.ndarray):
-        return value.nbytes + 200
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes) + 200
     if isinstance(value, Network | Problem):
         return 0
     if isinstance(value, dict):

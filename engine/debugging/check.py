@@ -15,9 +15,10 @@ from .analyst import Analyst
 from .counterexample import confirm
 from .fixes import Bisection
 from .options import Tactic
-from .refine import apply, choose, examine_roots, outcome_of
+from .ranking import Obstacle
+from .refine import choose
 from .stage import Stage, Verdict
-from .strategies import Obstacle
+from .steps import apply, examine_roots, outcome_of
 from .trace import NONE, Author, Decision, Refutation, Trace
 from .verify import REASONS, Result
 

@@ -1,4 +1,4 @@
-"""Fixes: the ways to divide a sub-problem. The branches of a fix always cover their parent."""
+"""Fixes: the ways to divide or tighten a sub-problem. The branches of a fix always cover their parent."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,10 @@ from ..domain.abstractions import Abstractions
 from ..domain.subproblem import Cut, Phase, SubProblem
 from ..errors import InputError
 from ..model.network import Neuron
+from ..tightening.ranges import MOST_ROUNDS
+
+MOST_TIGHTENINGS = 64
+"""On one path. Each is worked out from the one before."""
 
 
 @dataclass(frozen=True)
@@ -75,4 +79,30 @@ class Bisection:
             )
 
 
-Fix = Split | Bisection
+@dataclass(frozen=True)
+class Tighten:
+    """Narrow the hidden ranges, and give each condition its best slopes. Each further round looks harder."""
+
+    @property
+    def neurons(self) -> tuple[Neuron, ...]:
+        return ()
+
+    @property
+    def branches(self) -> int:
+        return 1
+
+    def terms(self, branch: int) -> tuple[Cut, ...]:
+        return ()
+
+    def apply(self, sub: SubProblem, branch: int = 0) -> SubProblem:
+        return replace(sub, tightenings=(*sub.tightenings, sub.now))
+
+    def check(self, state: Abstractions) -> None:
+        """Any abstractions can be tightened, but see `allowed`."""
+
+    @staticmethod
+    def allowed(sub: SubProblem) -> bool:
+        return sub.rounds < MOST_ROUNDS and len(sub.tightenings) < MOST_TIGHTENINGS
+
+
+Fix = Split | Bisection | Tighten

@@ -1,12 +1,17 @@
 """The options of a run. They are passed around, never global, as two browser tabs share one process."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..errors import InputError
 
-STRATEGIES = ("deepz", "surgeon", "random", "gradient")
+STRATEGIES = ("deepz", "surgeon", "random", "gradient", "auto")
 MOST_NEURONS_A_FIX = 6
 MOST_LAYERS_BACK = 3
+PAPER_FIXES, PAPER_SECONDS = 256, 120.0
+DEFAULT_MEGABYTES = 2048
+
+_UNSET: Any = object()
 
 
 @dataclass(frozen=True)
@@ -42,14 +47,23 @@ class Search:
 
 @dataclass(frozen=True)
 class Options:
-    """A limit of None is no limit. `timeout` is in seconds."""
+    """A limit of None is no limit. `timeout` is in seconds, and `memory` in megabytes that the run may add.
+
+    Unless they are given, `max_fixes` and `timeout` are the paper's 256 and 120, and None for `auto`.
+    """
 
     tactic: Tactic = field(default_factory=Tactic)
     search: Search = field(default_factory=Search)
-    max_fixes: int | None = 256
-    timeout: float | None = 120.0
+    max_fixes: int | None = _UNSET
+    timeout: float | None = _UNSET
+    memory: int | None = DEFAULT_MEGABYTES
 
     def __post_init__(self) -> None:
+        for name, usual in (("max_fixes", PAPER_FIXES), ("timeout", PAPER_SECONDS)):
+            if getattr(self, name) is _UNSET:
+                object.__setattr__(self, name, None if self.tactic.strategy == "auto" else usual)
+        if self.memory is not None and self.memory < 1:
+            raise InputError(f"the memory budget is {self.memory}: expected 1 or more megabytes")
         if self.max_fixes is not None and self.max_fixes < 0:
             raise InputError(f"the fix limit is {self.max_fixes}: expected 0 or more")
         if self.timeout is not None and not self.timeout >= 0:
@@ -59,3 +73,6 @@ class Options:
 def _within(name: str, value: float, least: float, most: float) -> None:
     if not least <= value <= most:
         raise InputError(f"{name} is {value}: expected a number from {least} to {most}")
+
+
+AUTO = Tactic("auto")

@@ -47,7 +47,7 @@ def settle(analyst: Analyst, sub: SubProblem, condition: int, splits: int) -> Di
 
 def _branch(analyst: Analyst, sub: SubProblem, condition: int, layer: int, splits: int) -> Safety | Witness:
     """PROVED, a witness of a_layer, or LIKELY if neither is reached."""
-    goal, whole = analyst.conditions(sub)[condition], analyst.abstractions(sub)
+    goal, whole = analyst.conditions(sub)[condition], analyst.zonotope(sub, condition)
     waiting, outcome = [(sub, whole)], Safety.PROVED
     while waiting:
         part, parent = waiting.pop()
@@ -69,7 +69,7 @@ def _witness(
     analyst: Analyst, sub: SubProblem, condition: int, layer: int, state: Abstractions, bound: Bound
 ) -> Witness | None:
     """The branch's minimiser, if as a point of the sub-problem's own a_layer it leads to a violation."""
-    whole, goal = analyst.abstractions(sub), analyst.conditions(sub)[condition]
+    whole, goal = analyst.zonotope(sub, condition), analyst.conditions(sub)[condition]
     points, shared = bound.minimiser + _INWARDS * (state.inside - bound.minimiser), whole.symbols(layer)
     symbols = torch.zeros(len(points), whole.symbols(), dtype=torch.float64)
     symbols[:, :shared] = torch.from_numpy(points[:, :shared])

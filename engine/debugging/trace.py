@@ -19,11 +19,13 @@ from ..domain.subproblem import SubProblem
 from ..model.network import Neuron
 from ..model.problem import Problem
 from .counterexample import Counterexample
-from .fixes import Bisection, Fix, Split
+from .fixes import Bisection, Fix, Split, Tighten
 from .options import Search, Tactic
 
 NONE = -1
 """In an array of indices, no node or no decision."""
+MAX_NODES = 20_000_000
+"""The most that a saved trace may have."""
 
 
 class Author(NamedTuple):
@@ -60,6 +62,20 @@ class Decision:
     children: range
 
 
+class Halvings(NamedTuple):
+    """Fixes of two branches each, for nodes of one input box."""
+
+    nodes: Indices
+    targets: Indices
+    """[fixes, 2]: the layer and position of the neuron or input."""
+    at: Array
+    conditions: Indices
+    seconds: Array | float
+    bounds: Array
+    """[2 · fixes, conditions]: each fix's two branches in turn."""
+    seen: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Columns:
     """A trace's tree as whole arrays. The roots come first, then the children of each decision in turn."""
@@ -77,7 +93,7 @@ class Columns:
     condition: Indices
     seconds: Array
     at: Array
-    """Where a bisection cuts. It is NaN for a split."""
+    """Where a bisection cuts. It is NaN for a split, and for a tightening, which has no targets."""
     target_counts: Indices
     targets: Indices
     """Each decision's neurons, end to end, as rows of (layer, position)."""
@@ -98,7 +114,7 @@ class Trace:
         self.origin, self.fate = array("i"), array("i")
         self.bound, self.seen = array("d"), array("d")
         self._bounds, self._bounds_end = array("d"), array("q")
-        # One entry for each decision. `_targets` holds (layer, position) pairs, and `_at` is NaN for a split.
+        # One entry for each decision. `_targets` holds (layer, position) pairs, and `_at` is as in `Columns`.
         self.divided, self.size_after = array("i"), array("i")
         self._author, self._condition = array("i"), array("i")
         self._seconds, self._at = array("d"), array("d")
@@ -131,7 +147,11 @@ class Trace:
         return Decision(
             number,
             self.divided[number],
-            Split(neurons) if math.isnan(at) else Bisection(neurons[0].position, at),
+            Bisection(neurons[0].position, at)
+            if not math.isnan(at)
+            else Split(neurons)
+            if neurons
+            else Tighten(),
             self._authors[self._author[number]],
             self._condition[number],
             self._seconds[number],
@@ -168,11 +188,9 @@ class Trace:
         number = self.fixes
         for outcome in children:
             self._add_node(number, outcome)
-        if author not in self._authors:
-            self._authors.append(author)
         self.fate[node] = number
         self.divided.append(node)
-        self._author.append(self._authors.index(author))
+        self._author.append(self._number(author))
         self._condition.append(condition)
         self._seconds.append(seconds)
         self._at.append(fix.at if isinstance(fix, Bisection) else math.nan)
@@ -180,6 +198,32 @@ class Trace:
         self._targets_end.append(len(self._targets))
         self.size_after.append(len(self.bound))  # Last: this is what shows the decision to other threads.
         return self.decision(number)
+
+    def halve(self, batch: Halvings, author: Author) -> Decision:
+        """Record a whole batch of fixes, and return the last."""
+        count, numbers = len(batch.nodes), self.fixes + np.arange(len(batch.nodes))
+        sizes, width = len(self.bound) + 2 + 2 * np.arange(count), batch.bounds.shape[1]
+        additions: list[tuple[array[Any], ArrayLike]] = [
+            (self.origin, numbers.repeat(2)),
+            (self.fate, np.full(2 * count, NONE)),
+            (self.bound, batch.bounds.min(axis=1)),
+            (self.seen, batch.seen),
+            (self._bounds_end, len(self._bounds) + width + width * np.arange(2 * count)),
+            (self._bounds, batch.bounds),
+            (self.divided, batch.nodes),
+            (self._author, np.full(count, self._number(author))),
+            (self._condition, batch.conditions),
+            (self._seconds, np.broadcast_to(batch.seconds, count)),
+            (self._at, batch.at),
+            (self._targets_end, len(self._targets) + 2 + 2 * np.arange(count)),
+            (self._targets, batch.targets),
+        ]
+        for column, values in additions:
+            column.extend(_packed(column.typecode, values))
+        for node, number in zip(batch.nodes.tolist(), numbers.tolist(), strict=True):
+            self.fate[node] = number
+        self.size_after.extend(_packed("i", sizes))  # Last, as in `divide`.
+        return self.decision(self.fixes - 1)
 
     def observe(self, node: int, seen: float, counterexample: Counterexample | None) -> None:
         """Note a real margin found in a node, and the counterexample if it is the first."""
@@ -245,6 +289,11 @@ class Trace:
     def seconds(self) -> float:
         """The time that all the decisions took."""
         return sum(self._seconds, 0.0)
+
+    def _number(self, author: Author) -> int:
+        if author not in self._authors:
+            self._authors.append(author)
+        return self._authors.index(author)
 
     def _add_node(self, origin: int, outcome: Outcome) -> None:
         self.origin.append(origin)

@@ -6,15 +6,17 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..checkpoint import until
-from ..errors import Interrupted
+from ..checkpoint import until, within
+from ..errors import Interrupted, OverBudget
 from ..model.problem import Problem
+from ..tightening.warming import warm_up
 from .analyst import Analyst
 from .counterexample import Counterexample
 from .options import Options
-from .refine import Stuck, refine
+from .ranking import Obstacle
+from .refine import refine
 from .stage import Stage, Verdict
-from .strategies import Obstacle
+from .steps import Stuck
 from .trace import Trace
 
 REASONS = {
@@ -52,6 +54,12 @@ class Result:
         return self.trace.refutation.counterexample if self.trace.refutation else None
 
 
+def prepare(options: Options) -> None:
+    """Load the compiled code that a run needs. It is a part of the imports, so it is not on any run's clock."""
+    if options.tactic.strategy == "auto":
+        warm_up()
+
+
 def verify(
     problem: Problem,
     options: Options | None = None,
@@ -62,20 +70,25 @@ def verify(
     """Refine until there is a verdict or a limit is reached.
 
     The time limit counts from `started`, a reading of `time.monotonic()` that defaults to now. `progress` is
-    called after each fix. Ctrl-C ends the run as `unknown`, with its partial trace.
+    called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace.
     """
-    options, started = options or Options(), started or time.monotonic()
+    options = options or Options()
+    if started is None:
+        prepare(options)
+        started = time.monotonic()
     deadline = math.inf if options.timeout is None else started + options.timeout
     trace = Trace(problem, options.search)
-    analyst = Analyst(problem, options.search, checkpoint=until(deadline))
+    analyst = Analyst(problem, options.search, checkpoint=within(options.memory, until(deadline)))
     obstacles: Counter[Obstacle] = Counter()
     ending, interrupted = None, False
     try:
-        for event in refine(trace, analyst, options.tactic, options.max_fixes):
+        for event in refine(trace, analyst, options.tactic, options.max_fixes, options.memory):
             if isinstance(event, Stuck):
                 obstacles[event.obstacle] += 1
             elif progress:
                 progress(trace)
+    except OverBudget as limit:
+        ending = Verdict.UNKNOWN, str(limit)
     except Interrupted:
         ending = Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"
     except KeyboardInterrupt:

@@ -49,6 +49,25 @@ class Relaxation:
     inside: Array
     """Symbols that meet `constraints` with room to spare, if any do."""
 
+    @property
+    def outer(self) -> Tensor:
+        """[2, neurons]: the range with its rounding error. No real execution leaves it."""
+        return clamp_to(self.phases, torch.stack([self.lower - self.error, self.upper + self.error]))
+
+
+def positions_and_signs(phases: tuple[Phase, ...]) -> tuple[Tensor, Tensor]:
+    """Where the split neurons are, and for each the sign by which its value is at least 0."""
+    positions = torch.tensor([phase.neuron.position for phase in phases], dtype=torch.long)
+    return positions, torch.tensor([1.0 if phase.active else -1.0 for phase in phases], dtype=torch.float64)
+
+
+def clamp_to(phases: tuple[Phase, ...], ends: Tensor) -> Tensor:
+    """Move the split neurons' `ends` [ends, neurons] to their own side of 0, in place."""
+    if phases:
+        split, signs = positions_and_signs(phases)
+        ends[:, split] = signs * (signs * ends[:, split]).clamp(min=0)
+    return ends
+
 
 @dataclass(eq=False)
 class Abstractions:
@@ -67,6 +86,8 @@ class Abstractions:
     relaxations: dict[int, Relaxation] = field(default_factory=dict)
     """By the layer that the activation reads."""
     constraints: Forms = field(default_factory=Forms.none)
+    tightened: bool = False
+    """Whether the ranges may be narrower than the zonotopes. They then cut them, as the splits do."""
     empty: bool = False
     """Whether the splits contradict each other. Then the later layers are missing, and have no points."""
 
@@ -77,6 +98,14 @@ class Abstractions:
     @property
     def radius(self) -> Tensor:
         return self.upper / 2 - self.lower / 2
+
+    @property
+    def splittable(self) -> int:
+        """How many undecided neurons a split would make exact."""
+        activations = self.network.activations
+        return sum(
+            len(each.undecided) for layer, each in self.relaxations.items() if activations[layer].splittable
+        )
 
     def symbols(self, layer: int | None = None) -> int:
         """How many noise symbols a_layer has. By default, all of them."""
@@ -145,7 +174,7 @@ class Abstractions:
         """
         pivots = pivots_for(2 * len(positions), self.constraints)
         parts = [np.zeros((3, 0))]
-        for chunk in self._chunks(positions):
+        for chunk in self.chunks(positions):
             checkpoint()
             forms = self.neurons(layer, chunk)
             radius = forms.radius
@@ -156,7 +185,8 @@ class Abstractions:
             parts.append(part)
         return tuple(torch.from_numpy(np.hstack(parts)))
 
-    def _chunks(self, positions: Tensor) -> Iterator[Tensor]:
+    def chunks(self, positions: Tensor) -> Iterator[Tensor]:
+        """As many rows at a time as one backward pass should take."""
         size = max(_CHUNK // max(self.network.widest, self.symbols(), 2 * len(self.constraints) ** 2), 8)
         for start in range(0, len(positions), size):
             yield positions[start : start + size]

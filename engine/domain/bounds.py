@@ -10,7 +10,7 @@ from ..checkpoint import Checkpoint, carry_on
 from ..model.property import Condition
 from .abstractions import Abstractions
 from .forms import Array, Forms, widen
-from .optimise import Minimum, minimise, minimise_largest
+from .optimise import Minimum, all_pivots, minimise, minimise_largest
 
 _ROWS_AT_ONCE = 256
 
@@ -37,11 +37,13 @@ def bound_conditions(
 ) -> tuple[Bound, ...]:
     """A sound bound for each condition, of abstractions that are not empty."""
     bounds: list[Bound] = []
+    # With no neuron left to split, nothing else can close the sub-problem: its programs are solved in full.
+    pivots = None if state.splittable else all_pivots(state.constraints)
     for start in range(0, len(conditions), _ROWS_AT_ONCE):
         batch = conditions[start : start + _ROWS_AT_ONCE]
         rows, offsets = torch.cat([c.rows for c in batch]), torch.cat([c.offsets for c in batch])
         forms = state.forms(state.network.depth, rows, offsets)
-        alone = minimise(forms, state.constraints)
+        alone = minimise(forms, state.constraints, pivots)
         each = alone.bound
         first = 0
         for condition in batch:
@@ -50,9 +52,18 @@ def bound_conditions(
             if len(condition.rows) == 1:
                 least, weights = Minimum(alone.certificate[own], alone.points[own]), np.ones(1)
             else:
-                least, weights = minimise_largest(forms[own], state.constraints)
+                least, weights = minimise_largest(forms[own], state.constraints, pivots is not None)
             bounds.append(_bound(forms[own], least, weights, int(each[own].argmax()), state.symbols()))
     return tuple(bounds)
+
+
+@np.errstate(all="ignore")
+def bound_at(state: Abstractions, condition: Condition, weights: Array, multipliers: Array) -> Bound:
+    """The sound bound at given weights of the rows, which add up to 1, and multipliers of the splits."""
+    forms = state.forms(state.network.depth, condition.rows, condition.offsets)
+    certificate = forms.combine(weights[None]) - state.constraints.combine(multipliers[None].clip(min=0))
+    least = Minimum(certificate, -np.sign(certificate.generators))
+    return _bound(forms, least, weights, int(weights.argmax()), state.symbols())
 
 
 def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, symbols: int) -> Bound:

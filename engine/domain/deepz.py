@@ -5,7 +5,9 @@ pass runs alongside. It holds every point of the zonotope, so a neuron whose pha
 backward pass, and it supplies the magnitudes by which rounding errors scale.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,25 +18,62 @@ from ..model.activations import Activation, Parallelogram
 from ..model.linear import Linear
 from ..model.network import Network
 from ..model.problem import Problem
-from .abstractions import Abstractions, Relaxation
-from .forms import Forms
+from .abstractions import Abstractions, Relaxation, clamp_to, positions_and_signs
+from .forms import Array, Forms
 from .optimise import innermost
 from .subproblem import Phase, SubProblem
 
 _NEGLIGIBLE = 1e-200
 
 
+class Ranges(NamedTuple):
+    """Every real execution has each neuron [neurons] within `error` of its range."""
+
+    lower: Tensor
+    upper: Tensor
+    error: Tensor
+
+
+Ranger = Callable[[Abstractions, int, Tensor, Tensor, Checkpoint], Ranges]
+"""From the abstractions up to a layer, and that layer's intervals, to the ranges that are relaxed."""
+
+
+def zonotope_ranges(
+    state: Abstractions, layer: int, lower: Tensor, upper: Tensor, checkpoint: Checkpoint
+) -> Ranges:
+    """The ranges of the zonotope under the splits, wherever the intervals leave a phase unclear."""
+    activation = state.network.activations[layer]
+    # A neuron that reads only dead ones has no range but the room for underflow. It needs no backward pass.
+    size = torch.maximum(-lower, upper)
+    dead = size < _NEGLIGIBLE
+    lower, upper, error = lower.masked_fill(dead, 0), upper.masked_fill(dead, 0), size.where(dead, 0)
+    unclear = torch.nonzero(activation.undecided(lower, upper))[:, 0]
+    low, high, doubt = state.ranges(layer, unclear, checkpoint, activation.undecided)
+    # An end within rounding of 0 counts as 0, and the move joins the error: rounding makes nothing undecided.
+    lower[unclear] = torch.where((low < 0) & (low >= -doubt), 0.0, low)
+    upper[unclear] = torch.where((high > 0) & (high <= doubt), 0.0, high)
+    error[unclear] = 2 * doubt
+    return Ranges(lower, torch.maximum(lower, upper), error)
+
+
 @np.errstate(all="ignore")
 def abstract(
-    problem: Problem, sub: SubProblem, like: Abstractions | None = None, checkpoint: Checkpoint = carry_on
+    problem: Problem,
+    sub: SubProblem,
+    like: Abstractions | None = None,
+    checkpoint: Checkpoint = carry_on,
+    ranger: Ranger = zonotope_ranges,
+    slopes: Mapping[int, Tensor] | None = None,
 ) -> Abstractions:
     """Sound abstractions of every execution in `sub`.
 
     `like` only saves time. It must have the same box; its layers are reused up to the first other split.
+    `slopes`, by layer, replace the chord's for undecided neurons wherever they are not NaN.
     """
     network = problem.network
     lower, upper = sub.box(problem.property)
     state = Abstractions(network, lower, upper, torch.nonzero(lower < upper)[:, 0], _rounding(network))
+    state.tightened = ranger is not zonotope_ranges
     slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
     middles, radii = [state.centre], [state.radius + slack]
 
@@ -52,15 +91,18 @@ def abstract(
             if relaxation is None or relaxation.phases != phases:
                 like = None
                 ends = middles[-1] - radii[-1], middles[-1] + radii[-1]
-                relaxation = _relax(state, layer, phases, *ends, checkpoint)
-            if relaxation is None:
-                return replace(state, empty=True)
+                if (inside := _constrain(state, layer, phases)) is None:
+                    return replace(state, empty=True)
+                ranges = ranger(state, layer, *ends, checkpoint)
+                relaxation = _relax(state, layer, phases, inside, ranges, (slopes or {}).get(layer))
             state.relaxations[layer], state.constraints = relaxation, relaxation.constraints
             middles[-1] = relaxation.lower / 2 + relaxation.upper / 2
             radii[-1] = relaxation.upper / 2 - relaxation.lower / 2 + relaxation.error + state.slack[-1]
             slope, offset, noise = relaxation.parallelogram
             middle, radius = slope * middles[-1] + offset, slope.abs() * radii[-1] + noise
             size = slope.abs() * middles[-1].abs() + offset.abs() + radius
+            if state.tightened:  # Any slope may be used with these ranges.
+                size = size + 2 * (middles[-1].abs() + radii[-1])
             slack = state.rounding * size + relaxation.spill
         middles.append(middle)
         radii.append(radius + state.add_slack(slack))
@@ -73,42 +115,32 @@ def _rounding(network: Network) -> float:
     return (network.widest + symbols + len(network.nodes) + 16) * 2.0**-52
 
 
+def _constrain(state: Abstractions, layer: int, phases: tuple[Phase, ...]) -> Array | None:
+    """Add a layer's splits to the constraints. Returns symbols inside them all, or None if there are none."""
+    if not phases:
+        return state.relaxations[max(state.relaxations)].inside if state.relaxations else np.zeros(0)
+    split, active = positions_and_signs(phases)
+    added = state.neurons(layer, split).combine(np.diag(active.numpy()))
+    state.constraints = Forms.stack([state.constraints, added])
+    return innermost(state.constraints)
+
+
 def _relax(
     state: Abstractions,
     layer: int,
     phases: tuple[Phase, ...],
-    lower: Tensor,
-    upper: Tensor,
-    checkpoint: Checkpoint,
-) -> Relaxation | None:
-    """The relaxation of the activation that reads `layer`, or None if the splits cannot all hold."""
-    activation = state.network.activations[layer]
-    split, active = positions_and_signs(phases)
-    inside = state.relaxations[max(state.relaxations)].inside if state.relaxations else np.zeros(0)
-    if phases:
-        added = state.neurons(layer, split).combine(np.diag(active.numpy()))
-        state.constraints = Forms.stack([state.constraints, added])
-        if (room := innermost(state.constraints)) is None:
-            return None
-        inside = room
-
-    # A neuron that reads only dead ones has no range but the room for underflow. It needs no backward pass.
-    size = torch.maximum(-lower, upper)
-    dead = size < _NEGLIGIBLE
-    lower, upper, error = lower.masked_fill(dead, 0), upper.masked_fill(dead, 0), size.where(dead, 0)
-    unclear = torch.nonzero(activation.undecided(lower, upper))[:, 0]
-    low, high, doubt = state.ranges(layer, unclear, checkpoint, activation.undecided)
-    # An end within rounding of 0 counts as 0, and the move joins the error: rounding makes nothing undecided.
-    lower[unclear] = torch.where((low < 0) & (low >= -doubt), 0.0, low)
-    upper[unclear] = torch.where((high > 0) & (high <= doubt), 0.0, high)
-    upper = torch.maximum(lower, upper)
-    error[unclear] = 2 * doubt
-    ends = torch.stack([lower, upper, lower - error, upper + error])
-    if phases:
-        ends[:, split] = active * (active * ends[:, split]).clamp(min=0)
-
-    parallelogram, spill = _enclose(activation, *ends)
+    inside: Array,
+    ranges: Ranges,
+    slopes: Tensor | None,
+) -> Relaxation:
+    lower, upper, error = ranges
+    ends = clamp_to(phases, torch.stack([lower, upper, lower - error, upper + error]))
+    parallelogram, spill = _enclose(state.network.activations[layer], *ends)
     undecided = torch.nonzero(parallelogram.noise > 0)[:, 0]
+    if slopes is not None:
+        tilted = state.network.activations[layer].tilt(ends[2], ends[3], slopes)
+        chosen = (parallelogram.noise > 0) & ~slopes.isnan()
+        parallelogram = Parallelogram(*map(torch.where, [chosen] * 3, tilted, parallelogram))
     symbols = slice(state.symbols(), state.symbols() + len(undecided))
     return Relaxation(
         ends[0], ends[1], error, parallelogram, spill, undecided, symbols, phases, state.constraints, inside
@@ -128,9 +160,3 @@ def _enclose(
     flattest, steepest = activation.slopes(least, greatest)
     tilt = torch.maximum(parallelogram.slope - flattest, steepest - parallelogram.slope)
     return parallelogram, (tilt * torch.maximum(lower - least, greatest - upper)).masked_fill_(undecided, 0)
-
-
-def positions_and_signs(phases: tuple[Phase, ...]) -> tuple[Tensor, Tensor]:
-    """Where the split neurons are, and for each the sign by which its value is at least 0."""
-    positions = torch.tensor([phase.neuron.position for phase in phases], dtype=torch.long)
-    return positions, torch.tensor([1.0 if phase.active else -1.0 for phase in phases], dtype=torch.float64)

@@ -37,7 +37,12 @@ class Minimum:
 def pivots_for(objectives: int, constraints: Forms) -> int:
     """How many pivots each of so many objectives gets. It depends on sizes alone, never on a clock."""
     touched = objectives * (len(constraints.used) + len(constraints) ** 2) + 1
-    return min(max(_EFFORT // touched, 3), 30 + 10 * len(constraints))
+    return min(max(_EFFORT // touched, 3), all_pivots(constraints))
+
+
+def all_pivots(constraints: Forms) -> int:
+    """Several times what solving a program takes."""
+    return 30 + 10 * len(constraints)
 
 
 def minimise(forms: Forms, constraints: Forms, pivots: int | None = None) -> Minimum:
@@ -78,7 +83,7 @@ def extents(forms: Forms, constraints: Forms, pivots: int) -> Array:
     return result
 
 
-def minimise_largest(forms: Forms, constraints: Forms) -> tuple[Minimum, Array]:
+def minimise_largest(forms: Forms, constraints: Forms, fully: bool = False) -> tuple[Minimum, Array]:
     """A lower bound for the largest of the forms, and the convex combination of them that gives it.
 
     With f the form whose own bound is best, the program is: minimise f + t where t ≥ 0 and f + t is at least
@@ -98,7 +103,8 @@ def minimise_largest(forms: Forms, constraints: Forms) -> tuple[Minimum, Array]:
     column = np.where(np.arange(len(rows)) < len(others), half, 0.0)
     objective = np.append(widen(forms.generators[[best]], rows.symbols), half)[None]
     matrix = np.column_stack([rows.generators, column])
-    multipliers, points = simplex.solve(objective, matrix, rows.centre + column, pivots_for(1, rows))
+    pivots = all_pivots(rows) if fully else pivots_for(1, rows)
+    multipliers, points = simplex.solve(objective, matrix, rows.centre + column, pivots)
 
     mixed = np.zeros(len(forms))
     mixed[others] = multipliers[0, : len(others)]

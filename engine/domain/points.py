@@ -12,8 +12,7 @@ from torch import Tensor
 
 from ..model.linear import Linear
 from ..model.network import Node
-from .abstractions import Abstractions
-from .deepz import positions_and_signs
+from .abstractions import Abstractions, positions_and_signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,33 @@ class _Splits:
     signs: Tensor
 
 
+@dataclass(frozen=True, eq=False)
+class _Limits:
+    """One layer's tightened ranges. Of a neuron whose phase is clear, only the end nearer to 0 matters."""
+
+    tensor: int
+    lower: Tensor
+    upper: Tensor
+    scale: Tensor
+
+    @staticmethod
+    def of(state: Abstractions, layer: int) -> "_Limits":
+        relaxation = state.relaxations[layer]
+        lower, upper = relaxation.lower - relaxation.error, relaxation.upper + relaxation.error
+        width, room = upper - lower, 1e-9 * torch.maximum(-lower, upper)
+        if state.network.activations[layer].splittable:
+            lower, upper = (
+                lower.clamp(max=0).masked_fill(relaxation.upper <= 0, -torch.inf),
+                upper.clamp(min=0).masked_fill((relaxation.lower >= 0) & (relaxation.upper > 0), torch.inf),
+            )
+        scale = (1 / torch.maximum(width, width.mean() / 100)).nan_to_num(1, 1, 1)
+        return _Limits(state.network.tensors[layer], lower - room, upper + room, scale)
+
+    def excess(self, values: Sequence[Tensor]) -> Tensor:
+        """[points, neurons]: below 0 under the range, and above 0 over it."""
+        return (values[self.tensor] - values[self.tensor].clamp(self.lower, self.upper)) * self.scale
+
+
 class Runner:
     """Runs batches of points. `symbols` is [points, symbols], and `layers` [points] says whose they are.
 
@@ -47,6 +73,7 @@ class Runner:
         self._centre, self._radius = state.centre, state.radius[state.free]
         self._loose: dict[int, _Loose] = {}
         self._splits: list[_Splits] = []
+        self._limits = [_Limits.of(state, layer) for layer in state.relaxations if state.tightened]
         reach = iter(state.constraints.radius.tolist())
         for layer, relaxation in state.relaxations.items():
             if len(where := relaxation.undecided):
@@ -82,12 +109,14 @@ class Runner:
         return self._network.run([self.inputs(symbols)], activate)
 
     def breach(self, values: Sequence[Tensor]) -> Tensor:
-        """By how much each point [points] breaks the splits. It is 0 for those that meet them all."""
+        """By how much each point [points] breaks the splits and tightened ranges, or 0 if it meets them all."""
         total = values[0].new_zeros(len(values[0]))
         for splits in self._splits:
             total -= (
                 (values[splits.tensor].index_select(1, splits.positions) * splits.signs).clamp_(max=0).sum(1)
             )
+        for limits in self._limits:
+            total += limits.excess(values).abs_().sum(dim=1)
         return total
 
     def gradient(self, values: Sequence[Tensor], layers: Tensor, goal: Tensor, columns: int) -> Tensor:
@@ -101,6 +130,8 @@ class Runner:
             seeds[splits.tensor] = torch.zeros_like(value).index_copy_(
                 1, splits.positions, broken * -splits.signs
             )
+        for limits in self._limits:
+            seeds[limits.tensor] = limits.excess(values).sign_() * limits.scale + seeds.get(limits.tensor, 0)
 
         def through(tensor: int, node: Node, rows: Tensor) -> Sequence[Tensor]:
             if isinstance(node.operation, Linear):

@@ -1,6 +1,6 @@
-"""A sub-problem: one of the property's input boxes, narrowed by cuts and by the phases decided so far."""
+"""A sub-problem: one of the property's input boxes, narrowed by cuts and phases, and perhaps tightened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from torch import Tensor
@@ -24,6 +24,13 @@ class Phase(NamedTuple):
     active: bool
 
 
+class Tightening(NamedTuple):
+    """When the ranges were tightened: after so many cuts and so many phases."""
+
+    cuts: int
+    phases: int
+
+
 @dataclass(frozen=True)
 class SubProblem:
     """Everything computed about a sub-problem is a function of these fields, so it serves as a cache key."""
@@ -31,6 +38,22 @@ class SubProblem:
     region: int = 0
     cuts: tuple[Cut, ...] = ()
     phases: tuple[Phase, ...] = ()
+    tightenings: tuple[Tightening, ...] = ()
+    """From the first on, each condition has slopes of its own."""
+
+    @property
+    def now(self) -> Tightening:
+        return Tightening(len(self.cuts), len(self.phases))
+
+    @property
+    def rounds(self) -> int:
+        """How often it has been tightened since it was last divided."""
+        return self.tightenings.count(self.now)
+
+    @property
+    def base(self) -> "SubProblem":
+        """Without the splits since the last tightening. There must be one."""
+        return replace(self, phases=self.phases[: self.tightenings[-1].phases])
 
     def box(self, of: Property) -> tuple[Tensor, Tensor]:
         region = of.regions[self.region]

@@ -41,6 +41,17 @@ class Activation(ABC):
     def slopes(self, lower: Tensor, upper: Tensor) -> tuple[Tensor, Tensor]:
         """The least and greatest derivative over the range."""
 
+    def tilt(self, lower: Tensor, upper: Tensor, share: Tensor) -> Parallelogram:
+        """For a splittable function over l < 0 < u, the thinnest parallelogram of a chosen slope.
+
+        The slope s lies the `share` of the way from the flatter side's, α, to the steeper side's, 1. The
+        graph is then between s·x and s·x + max((α - s)·l, (1 - s)·u).
+        """
+        flattest, steepest = self.slopes(lower, upper)
+        slope = (flattest + share * (steepest - flattest)).clamp(flattest, steepest)
+        half = torch.maximum((flattest - slope) * lower, (steepest - slope) * upper) / 2
+        return Parallelogram(slope, half, half)
+
 
 @dataclass(frozen=True)
 class ReLU(Activation):

@@ -12,9 +12,11 @@ from zonoscope.engine.debugging.analyst import Analyst
 from zonoscope.engine.debugging.cache import Cache
 from zonoscope.engine.debugging.fixes import Bisection, Split
 from zonoscope.engine.debugging.options import Search, Tactic
-from zonoscope.engine.debugging.refine import Stuck, apply, examine_roots, refine
+from zonoscope.engine.debugging.ranking import Case, Obstacle
+from zonoscope.engine.debugging.refine import refine
 from zonoscope.engine.debugging.stage import Stage, Status, Verdict
-from zonoscope.engine.debugging.strategies import Case, Obstacle, rank
+from zonoscope.engine.debugging.steps import Stuck, apply, examine_roots
+from zonoscope.engine.debugging.strategies import rank
 from zonoscope.engine.debugging.trace import Author, Trace
 from zonoscope.engine.domain.subproblem import SubProblem
 from zonoscope.engine.errors import InputError, Interrupted

@@ -9,8 +9,8 @@ import pytest
 from tests import reference
 from tests.random_problems import QUICK, random_problem, shifted, worked_example
 from zonoscope.engine.debugging.options import STRATEGIES, Options, Tactic
+from zonoscope.engine.debugging.ranking import Obstacle
 from zonoscope.engine.debugging.stage import Stage, Verdict
-from zonoscope.engine.debugging.strategies import Obstacle
 from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.domain.subproblem import SubProblem
 from zonoscope.engine.model.problem import Problem

@@ -11,9 +11,10 @@ from zonoscope.engine.debugging.analyst import Analyst
 from zonoscope.engine.debugging.diagnosis import Safety
 from zonoscope.engine.debugging.fixes import Bisection, Split
 from zonoscope.engine.debugging.options import Options, Tactic
-from zonoscope.engine.debugging.refine import preview
+from zonoscope.engine.debugging.ranking import Case
 from zonoscope.engine.debugging.stage import Stage, Status, Verdict
-from zonoscope.engine.debugging.strategies import Case, rank
+from zonoscope.engine.debugging.steps import preview
+from zonoscope.engine.debugging.strategies import rank
 from zonoscope.engine.debugging.trace import Outcome
 from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.domain.bounds import blame, input_blame

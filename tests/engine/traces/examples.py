@@ -13,8 +13,9 @@ import torch
 from zonoscope.engine.debugging.analyst import Analyst
 from zonoscope.engine.debugging.fixes import Bisection, Split
 from zonoscope.engine.debugging.options import Search, Tactic
-from zonoscope.engine.debugging.refine import apply, examine_roots, refine
+from zonoscope.engine.debugging.refine import refine
 from zonoscope.engine.debugging.stage import Stage
+from zonoscope.engine.debugging.steps import apply, examine_roots
 from zonoscope.engine.debugging.trace import Author, Trace
 from zonoscope.engine.formats.load import pose
 from zonoscope.engine.model.network import Neuron

@@ -1,0 +1,59 @@
+"""The attacks of `auto`. They grow as the work on a proof does, so neither starves the other."""
+
+import numpy as np
+import torch
+
+from ...domain.descent import descend, shrinking_steps
+from ...domain.forms import Array
+from ...domain.subproblem import SubProblem
+from ..analyst import Analyst
+from ..trace import Trace
+from .batch import first_confirmed, inputs_at, margins_at
+
+_SAMPLES = 1024
+_STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
+_NUMBERS_AT_ONCE = 2**19
+_MOST_CONDITIONS = 16
+
+
+def sample(trace: Trace, analyst: Analyst, root: int) -> None:
+    """Random inputs, a third of whose coordinates lie on a face of the box. It suits few inputs."""
+    state = analyst.abstractions(SubProblem(root))
+    count = max(min(_SAMPLES, _NUMBERS_AT_ONCE // state.network.widest), 1)
+    symbols = analyst.random(SubProblem(root), "samples").uniform(-1.5, 1.5, (count, len(state.free)))
+    _inspect(trace, root, inputs_at(state, symbols))
+
+
+def assault(trace: Trace, analyst: Analyst, node: int, wave: int, lead: Array | None = None) -> None:
+    """Projected gradient descent over the node's whole input box, on the conditions that are open in the node.
+
+    Each wave has twice the starts of the one before. Half of them lie near the input `lead`, if it is given.
+    """
+    root = trace.subproblem(node).region
+    state, conditions = analyst.abstractions(SubProblem(root)), analyst.conditions(SubProblem(root))
+    random, bounds = analyst.random(SubProblem(root), f"wave {wave} of {node}"), trace.outcome(node).bounds
+    weakest = [k for k in np.argsort(bounds, kind="stable").tolist() if bounds[k] <= 0][
+        : _MOST_CONDITIONS << wave
+    ]
+    at_once, free = max(_NUMBERS_AT_ONCE // state.network.widest, 1), state.free.numpy()
+    aims = np.resize(weakest, max(_STARTS << wave, len(weakest)))
+    for start in range(0, len(aims), at_once):
+        goals = [conditions[k] for k in aims[start : start + at_once]]
+        starts = random.uniform(-1, 1, (len(goals), len(free)))
+        corners = random.random(len(goals)) < 0.5
+        starts[corners] = np.sign(starts[corners])
+        if lead is not None:
+            near = random.random(len(goals)) < 0.5
+            symbols = (lead - state.centre.numpy())[free] / state.radius.numpy()[free]
+            starts[near] = (symbols + starts[near] * random.random((near.sum(), 1))).clip(-1, 1)
+        layers = torch.zeros(len(goals), dtype=torch.long)
+        found = descend(state, torch.from_numpy(starts), layers, goals, _STEPS, analyst.checkpoint)
+        _inspect(trace, root, inputs_at(state, found.symbols.numpy()))
+        if trace.refutation is not None:
+            return
+
+
+def _inspect(trace: Trace, root: int, inputs: Array) -> None:
+    margins = margins_at(trace.problem, root, inputs)
+    found = first_confirmed(trace.problem, root, inputs, margins)
+    trace.observe(root, float(margins.min()), found and found[1])

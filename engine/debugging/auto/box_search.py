@@ -1,0 +1,183 @@
+"""Bisection of the inputs, thousands of boxes at a time."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...domain.forms import Array, Indices
+from ...domain.subproblem import SubProblem
+from ...tightening.bisecting import Bisector
+from ..analyst import Analyst
+from ..counterexample import Counterexample
+from ..trace import Halvings
+from .batch import Batch, first_confirmed, margins_at
+
+FEW_INPUTS = 8
+_FEW_UNDECIDED = 3
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 4096
+_DIVES, _DEEPEST_DIVE, _MOST_BOXES = 32, 28, 2**20
+
+
+class Boxes(NamedTuple):
+    """Open boxes, over the inputs that can vary."""
+
+    numbers: Indices
+    lower: Array
+    upper: Array
+    cuts: Indices
+    bounds: Array
+    seen: Array
+    choices: Indices
+    """The input to bisect."""
+
+    def pick(self, which: Indices | NDArray[np.bool_] | slice) -> "Boxes":
+        return Boxes(*(column[which] for column in self))
+
+
+def bisection_spent(cuts: Indices, undecided: Indices, inputs: int) -> NDArray[np.bool_]:
+    """Where splits take over. Boxes along a kink never become linear, however small, but a split ends it."""
+    spent: NDArray[np.bool_] = (undecided == 0) | (
+        cuts >= inputs * np.where(undecided > _FEW_UNDECIDED, 16, 4)
+    )
+    return spent
+
+
+def input_scores(scores: Array, lower: Array, upper: Array) -> Array:
+    """The kernel's scores, or the widths where it has none. An input that cannot be bisected gets -1."""
+    middle, usable = lower / 2 + upper / 2, np.isfinite(scores).all(axis=1) & scores.any(axis=1)
+    return np.where((lower < middle) & (middle < upper), np.where(usable[:, None], scores, upper - lower), -1)
+
+
+def bisection_works(analyst: Analyst, region: int) -> bool:
+    """Whether bisecting the input box would end soon enough. With more than a few inputs, it is estimated from
+    the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
+
+    def estimate() -> bool:
+        bisector, random = analyst.lineage.bisector(region), analyst.random(root, "dives")
+        lower, upper = (np.tile(end, (_DIVES, 1)) for end in analyst.lineage.box(root))
+        bounds, boxes = np.full((_DIVES, len(analyst.conditions(root))), -np.inf), 0.0
+        for depth in range(_DEEPEST_DIVE):
+            found = bisector.bound(lower, upper, bounds, analyst.checkpoint)
+            boxes += len(lower) / _DIVES * 2**depth
+            go = (found.bounds.min(axis=1) <= 0) & (found.undecided > 0)
+            choices = input_scores(found.scores, lower, upper).argmax(axis=1)[go]
+            lower, upper, _ = halves(lower[go], upper[go], choices)
+            side = 2 * np.arange(go.sum()) + random.integers(2, size=go.sum())
+            lower, upper, bounds = lower[side], upper[side], found.bounds[go]
+        return boxes <= _MOST_BOXES
+
+    root = SubProblem(region)
+    return len(analyst.lineage.box(root)[0]) <= FEW_INPUTS or analyst.cache.remember(
+        ("dives", region), estimate
+    )
+
+
+def halves(
+    lower: Array, upper: Array, choices: Indices, at: Array | None = None
+) -> tuple[Array, Array, Array]:
+    """The two branches of each box in turn, and where they meet: by default, in the middle."""
+    each = np.arange(len(lower))
+    at = lower[each, choices] / 2 + upper[each, choices] / 2 if at is None else at
+    lower, upper = lower.repeat(2, axis=0), upper.repeat(2, axis=0)
+    upper[2 * each, choices] = lower[2 * each + 1, choices] = at
+    return lower, upper, at
+
+
+def inputs_of(bisector: Bisector, points: Array) -> Array:
+    """With the inputs that cannot vary put back."""
+    inputs = np.tile(bisector.whole.lower.numpy(), (len(points), 1))
+    inputs[:, bisector.whole.free.numpy()] = points
+    return inputs
+
+
+class BoxSearch:
+    """By turns it takes the boxes nearest to a violation, and those with the worst bounds. Once the open ones
+    outgrow `room` bytes it takes the newest, which keeps them few."""
+
+    def __init__(
+        self,
+        analyst: Analyst,
+        region: int,
+        lower: Array,
+        upper: Array,
+        cuts: Indices,
+        bounds: Array,
+        room: float,
+    ) -> None:
+        self._analyst, self._region, self._bisector = analyst, region, analyst.lineage.bisector(region)
+        self._room, self._numbered, self._count, self._turn = room, 0, 0, 0
+        self.left: list[int] = []
+        """The open nodes that bisection is not the fix for."""
+        self.lead: Array | None = None
+        """The input with the smallest margin in the last batch."""
+        self._pool = Boxes(cuts[:0], lower[:0], upper[:0], cuts[:0], bounds[:0], np.zeros(0), cuts[:0])
+        self._admit(lower, upper, cuts, bounds, raising=False)
+
+    def __bool__(self) -> bool:
+        return self._count > 0
+
+    def advance(self, most: float) -> Batch:
+        started, parents = time.monotonic(), self._take(most)
+        lower, upper, at = halves(parents.lower, parents.upper, parents.choices)
+        cuts, above = parents.cuts.repeat(2) + 1, parents.bounds.repeat(2, axis=0)
+        bounds, seen, found = self._admit(lower, upper, cuts, above, raising=True)
+        positions = self._bisector.whole.free.numpy()[parents.choices]
+        targets, seconds = np.column_stack([0 * positions, positions]), (time.monotonic() - started) / len(at)
+        return Batch(
+            Halvings(parents.numbers, targets, at, parents.bounds.argmin(axis=1), seconds, bounds, seen),
+            found,
+        )
+
+    def _admit(
+        self, lower: Array, upper: Array, cuts: Indices, above: Array, raising: bool
+    ) -> tuple[Array, Array, tuple[int, Counterexample] | None]:
+        """Bound new boxes, look for violations in the open ones, and keep those."""
+        problem = self._analyst.problem
+        # A box that is open on record stays open, and gets its scores, whatever it is bounded by now.
+        known = above if raising else np.where(above > 0, above, -np.inf)
+        bounded = self._bisector.bound(lower, upper, known, self._analyst.checkpoint)
+        bounds = bounded.bounds if raising else above
+        unproved = np.flatnonzero(bounds.min(axis=1) <= 0)
+        points = np.vstack([bounded.corners[unproved], lower[unproved] / 2 + upper[unproved] / 2])
+        inputs = inputs_of(self._bisector, points)
+        margins, seen = margins_at(problem, self._region, inputs), np.full(len(lower), np.inf)
+        seen[unproved] = margins.min(axis=1).reshape(2, -1).min(axis=0)
+        found = first_confirmed(problem, self._region, inputs, margins)
+        self.lead = inputs[margins.min(axis=1).argmin()] if len(inputs) else self.lead
+
+        scores = input_scores(bounded.scores, lower, upper)
+        numbers = self._numbered + np.arange(len(lower))
+        boxes = Boxes(numbers, lower, upper, cuts, bounds, seen, scores.argmax(axis=1)).pick(unproved)
+        spent = (bisection_spent(cuts, bounded.undecided, lower.shape[1]) | (scores.max(axis=1) < 0))[
+            unproved
+        ]
+        self.left += boxes.numbers[spent].tolist()
+        self._numbered += len(lower)
+        self._add(boxes.pick(~spent))
+        return bounds, seen, found and (int(unproved[found[0] % len(unproved)]), found[1])
+
+    def _add(self, boxes: Boxes) -> None:
+        count = self._count + len(boxes.numbers)
+        if count > len(self._pool.numbers):
+            self._pool = Boxes(
+                *(np.resize(column, (count * 3 // 2, *column.shape[1:])) for column in self._pool)
+            )
+        for column, new in zip(self._pool, boxes, strict=True):
+            column[self._count : count] = new
+        self._count = count
+
+    def _take(self, most: float) -> Boxes:
+        pool, self._turn = self._pool.pick(slice(self._count)), self._turn + 1
+        count = int(min(max(self._count // 4, _SMALLEST_BATCH), _LARGEST_BATCH, self._count, most))
+        crowded = sum(column.nbytes for column in pool) > self._room
+        priority = -pool.numbers if crowded else pool.seen if self._turn % 2 else pool.bounds.min(axis=1)
+        chosen = np.argpartition(priority, count - 1)[:count]
+        taken = pool.pick(chosen[np.argsort(pool.numbers[chosen])])
+        self._count -= count
+        holes = chosen[chosen < self._count]
+        last = np.setdiff1d(np.arange(self._count, self._count + count), chosen, assume_unique=True)
+        for column in pool:
+            column[holes] = column[last]
+        return taken

@@ -1,0 +1,133 @@
+"""Which fix `auto` makes on one sub-problem. The batched searches choose as this does, for many at once."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ...domain.subproblem import SubProblem
+from ...tightening.bisecting import suits_boxes
+from ...tightening.ranges import SPLITS
+from ..analyst import Analyst
+from ..fixes import Split, Tighten
+from ..ranking import Candidate, Case, Obstacle, Ranking, by_gradient, rank_inputs
+from .batch import Batch
+from .box_search import FEW_INPUTS, bisection_spent, bisection_works, input_scores
+from .split_search import SplitSearch
+
+_SMALLEST_TRIAL = 64
+_WORTHWHILE_GAIN, _WORTHWHILE_DROP = 0.1, 0.02
+"""A round of tightening has worked if it closed this share of the gap, or decided this share of the neurons."""
+
+
+class Trial(NamedTuple):
+    """A search that was tried off the record and has come to an end. A run records it as it is."""
+
+    search: SplitSearch
+    batches: Sequence[Batch]
+
+
+class Move(NamedTuple):
+    ranking: Ranking
+    trial: Trial | None = None
+
+
+def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
+    sub, problem = case.sub, analyst.problem
+    region = problem.property.regions[sub.region]
+    inputs = int((region.lower < region.upper).sum())
+    if (
+        analyst.lineage.boxed(sub)
+        and bisection_works(analyst, sub.region)
+        and (ranking := _by_blame(analyst, case))
+    ):
+        return Move(ranking)
+    if (state := analyst.abstractions(sub)).empty:
+        return Move(_tighten(sub, "No input meets the splits, which a tightening puts on record."))
+    smooth = state.symbols() - len(state.free) - state.splittable
+    if not state.splittable:
+        if sub.tightenings and not sub.rounds and (smooth or analyst.lineage.boxed(sub)):
+            return Move(
+                _tighten(sub, "No neuron is left to split, and the ranges are older than the last fix.")
+            )
+        if smooth:
+            return Move(
+                replace(by_gradient(analyst, case), reason="Only a smaller box narrows a smooth activation.")
+            )
+        return Move(Ranking("", Obstacle.EXACT))
+    if not sub.tightenings:
+        slowly = inputs <= FEW_INPUTS and (bool(sub.phases) or not suits_boxes(problem.network, region))
+        if slowly and (
+            smooth or not bisection_spent(np.array(len(sub.cuts)), np.array(state.splittable), inputs)
+        ):
+            return Move(
+                replace(by_gradient(analyst, case), reason="With so few inputs, bisecting pays best.")
+            )
+        return Move(_tighten(sub, "Better slopes and ranges need no branches, so they come first."))
+    if sub.rounds and Tighten.allowed(sub) and _tightening_works(analyst, sub):
+        if trial := _try_splitting(analyst, sub, fixes_left):
+            return Move(_by_trial(analyst, case, "A trial run of splits came to an end."), trial)
+        return Move(_tighten(sub, "A trial run of splits did not end, and tightening still gains."))
+    return Move(_by_trial(analyst, case, "Tightening has little more to give." if sub.rounds else ""))
+
+
+def _tighten(sub: SubProblem, reason: str) -> Ranking:
+    return Ranking("", Tighten() if Tighten.allowed(sub) else Obstacle.NOTHING_TO_SPLIT, reason=reason)
+
+
+def _by_blame(analyst: Analyst, case: Case) -> Ranking | None:
+    """The inputs of a box, unless bisection is spent there. It asks the kernel only, as `BoxSearch` does."""
+    bisector = analyst.lineage.bisector(case.sub.region)
+    lower, upper = (end[None] for end in analyst.lineage.box(case.sub))
+    wanted = np.arange(len(analyst.conditions(case.sub))) == case.condition
+    found = bisector.bound(lower, upper, np.where(wanted, -np.inf, 1.0)[None], analyst.checkpoint)
+    (scores,) = input_scores(found.scores, lower, upper)
+    if scores.max() < 0 or bisection_spent(np.array([len(case.sub.cuts)]), found.undecided, len(scores))[0]:
+        return None
+    spread = torch.zeros_like(bisector.whole.lower).index_copy_(
+        0, bisector.whole.free, torch.from_numpy(scores)
+    )
+    ranking = rank_inputs(*case.sub.box(analyst.problem.property), spread, "blame")
+    return replace(ranking, reason="With so few inputs, bisecting pays best." if case.sub.rounds else "")
+
+
+def _by_trial(analyst: Analyst, case: Case, reason: str) -> Ranking:
+    """Blame nominates some neurons, and one trial pass in each branch ranks them."""
+    splitter, (branch,) = analyst.lineage.splitter(case.sub.base), analyst.lineage.branches([case.sub])
+    (gains,) = splitter.trials([branch], np.array([case.condition]), analyst.checkpoint)
+    state, candidates = analyst.abstractions(case.sub), []
+    for place in np.argsort(-gains, kind="stable").tolist():
+        neuron = splitter.neurons[branch.settings[case.condition].nominees[place]]
+        if state.undecided(neuron):
+            ranges = state.relaxations[neuron.layer]
+            lower, upper = float(ranges.lower[neuron.position]), float(ranges.upper[neuron.position])
+            candidates.append(Candidate(Split((neuron,)), lower, upper, float(gains[place])))
+    choice = candidates[0].fix if candidates else Obstacle.NOTHING_TO_SPLIT
+    return Ranking("trial gain", choice, tuple(candidates), reason=reason)
+
+
+def _tightening_works(analyst: Analyst, sub: SubProblem) -> bool:
+    state = analyst.abstractions(sub)
+    if sum(bool(len(relaxation.undecided)) for relaxation in state.relaxations.values()) < 2:
+        return False  # The first undecided layer's ranges are exact already.
+    if sub.rounds == 1:
+        return True
+    before = replace(sub, tightenings=sub.tightenings[:-1])
+    old, new = (analyst.lineage.start(each)[0].bounds.clip(max=0).sum() for each in (before, sub))
+    fewer = state.splittable <= (1 - _WORTHWHILE_DROP) * analyst.abstractions(before).splittable
+    return bool(fewer or new >= (1 - _WORTHWHILE_GAIN) * old)
+
+
+def _try_splitting(analyst: Analyst, sub: SubProblem, fixes_left: float) -> Trial | None:
+    """Split for about half of what the next round of tightening would cost."""
+    budget = max(analyst.abstractions(sub).splittable * SPLITS[sub.rounds] // 4, _SMALLEST_TRIAL)
+    bounds = np.array(analyst.lineage.proved(sub, [-math.inf] * len(analyst.conditions(sub))))
+    search, batches = SplitSearch(analyst, [sub], bounds[None], math.inf), list[Batch]()
+    while search and search.jobs < budget and fixes_left > 0 and not (batches and batches[-1].found):
+        if batch := search.advance(fixes_left):
+            batches.append(batch)
+            fixes_left -= len(batch.fixes.nodes)
+    return Trial(search, batches) if not search or (batches and batches[-1].found) else None

@@ -1,0 +1,175 @@
+"""A run of `auto` on a trace, from whatever leaves are open in it."""
+
+import heapq
+import math
+import time
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...domain.subproblem import SubProblem
+from ...errors import OverBudget
+from ...tightening.bisecting import suits_boxes
+from ..analyst import Analyst
+from ..fixes import Bisection, Fix, Split, Tighten
+from ..options import AUTO
+from ..ranking import Case, Obstacle
+from ..stage import Stage
+from ..steps import Stuck, apply, attack_node, examine_roots, note_real_cause
+from ..trace import MAX_NODES, NONE, Author, Decision, Outcome, Trace
+from .attacks import assault, sample
+from .batch import Batch, inputs_at
+from .box_search import BoxSearch, bisection_works
+from .deciding import decide
+from .leaves import Leaves
+from .split_search import SplitSearch
+
+Events = Iterator[Decision | Stuck]
+
+_AUTHOR = Author(AUTO)
+_FIRST_WAVE_AFTER = {BoxSearch: 4096, SplitSearch: 512}
+"""Fixes. Each later wave of attack comes after four times as many."""
+_LAST_WAVE = 6
+
+
+def finish(trace: Trace, analyst: Analyst, max_fixes: int | None, memory: int | None) -> Events:
+    """Extend the trace until it has a verdict or `max_fixes` fixes. See `refine`.
+
+    Complete for ReLU and LeakyReLU networks, given time: only a margin within rounding of 0 stays open.
+    """
+    examine_roots(trace, analyst, attack=False)
+    yield from _Run(trace, analyst, max_fixes, memory).events()
+    note_real_cause(trace)
+
+
+class _Run:
+    def __init__(self, trace: Trace, analyst: Analyst, max_fixes: int | None, memory: int | None) -> None:
+        self._trace, self._analyst = trace, analyst
+        self._max_fixes = math.inf if max_fixes is None else max_fixes
+        self._room = math.inf if memory is None else memory * 2**20 / 4
+        self._waiting: list[tuple[float, int]] = []
+        """The open nodes that are decided one by one, worst first."""
+
+    @property
+    def _fixes_left(self) -> float:
+        if len(self._trace.bound) + 2**14 > MAX_NODES:
+            raise OverBudget(f"the trace has reached its limit of {MAX_NODES:,} sub-problems")
+        return 0 if self._trace.refutation else self._max_fixes - self._trace.fixes
+
+    def events(self) -> Events:
+        trace, analyst = self._trace, self._analyst
+        for root in range(trace.roots):
+            if trace.refutation is None and trace.bound[root] <= 0 and trace.fate[root] == NONE:
+                (sample if self._suits_boxes(root) else attack_node)(trace, analyst, root)
+        for search, nodes in self._searches_under_way():
+            yield from self._search(search, nodes)
+        while self._waiting and trace.refutation is None:
+            analyst.checkpoint()
+            yield from self._move(heapq.heappop(self._waiting)[1])
+
+    def _suits_boxes(self, root: int) -> bool:
+        problem = self._trace.problem
+        return suits_boxes(problem.network, problem.property.regions[root])
+
+    def _wait(self, nodes: Sequence[int]) -> None:
+        for node in nodes:
+            if self._trace.bound[node] <= 0:
+                heapq.heappush(self._waiting, (self._trace.bound[node], node))
+
+    def _searches_under_way(self) -> Iterator[tuple[BoxSearch | SplitSearch, Sequence[int]]]:
+        """The open leaves that belong in a batched search, together. The others join the waiting ones."""
+        analyst, leaves = self._analyst, Leaves(self._trace)
+        nodes = np.array([] if self._trace.refutation else Stage.latest(self._trace).open_nodes, np.intp)
+        survey = leaves.survey(nodes)
+        boxed = (survey.tightenings == 1) & (survey.splits == 0) & (survey.cuts > 0)
+        for root in np.unique(survey.roots[boxed]).tolist():
+            own = boxed & (survey.roots == root)
+            if self._fixes_left > 0 and self._suits_boxes(root) and bisection_works(analyst, root):
+                boxes, bounds = leaves.boxes(nodes[own], root), leaves.bounds(nodes[own])
+                yield (
+                    BoxSearch(analyst, root, *boxes, survey.cuts[own], bounds, self._room),
+                    nodes[own].tolist(),
+                )
+            else:
+                boxed &= ~own
+        by_base = defaultdict[SubProblem, list[int]](list)
+        for node in nodes[~boxed].tolist():
+            analyst.checkpoint()
+            if (sub := leaves.subproblem(node)).tightenings and sub != sub.base:
+                by_base[sub.base].append(node)
+            else:
+                self._wait([node])
+        for base, group in by_base.items():
+            if self._fixes_left > 0 and not analyst.abstractions(base).empty:
+                subs = [leaves.subproblem(node) for node in group]
+                yield SplitSearch(analyst, subs, leaves.bounds(np.array(group)), self._room), group
+            else:
+                self._wait(group)
+
+    def _move(self, node: int) -> Events:
+        trace, analyst, started = self._trace, self._analyst, time.monotonic()
+        sub, condition = trace.subproblem(node), trace.worst_condition(node)
+        if self._fixes_left <= 0:
+            self._waiting.clear()
+            return
+        if sub.rounds and not (sub.cuts or sub.phases) and not analyst.lineage.boxed(sub):
+            (lead,) = inputs_at(analyst.abstractions(sub), analyst.lineage.start(sub)[1].symbols)
+            assault(trace, analyst, node, sub.rounds - 1, lead)
+            if trace.refutation:
+                return
+        ranking, trial = decide(analyst, Case(sub, condition), self._fixes_left)
+        fix, bounds = ranking.choice, np.array([trace.outcome(node).bounds])
+        if isinstance(fix, Obstacle):
+            attack_node(trace, analyst, node)
+            if trace.refutation is None:
+                yield Stuck(node, Obstacle.REAL_VIOLATION if trace.seen[node] <= 0 else fix)
+        elif trial:
+            yield from self._search(trial.search, [node], trial.batches)
+        elif isinstance(fix, Split):
+            yield from self._search(SplitSearch(analyst, [sub], bounds, self._room), [node])
+        elif isinstance(fix, Bisection) and analyst.lineage.boxed(sub):
+            lower, upper = (end[None] for end in analyst.lineage.box(sub))
+            cuts = np.array([len(sub.cuts)])
+            yield from self._search(
+                BoxSearch(analyst, sub.region, lower, upper, cuts, bounds, self._room), [node]
+            )
+        else:
+            decision = self._apply(node, sub, fix, condition, started)
+            self._wait(decision.children)
+            yield decision
+
+    def _apply(self, node: int, sub: SubProblem, fix: Fix, condition: int, started: float) -> Decision:
+        trace, lineage = self._trace, self._analyst.lineage
+        if not (isinstance(fix, Tighten) and lineage.boxed(child := fix.apply(sub))):
+            return apply(trace, self._analyst, node, fix, _AUTHOR, condition, started)
+        # The kernel's bounds are all that the search needs. Nobody may ever ask for the zonotopes.
+        outcome = Outcome(tuple(lineage.proved(child, trace.outcome(node).bounds)), trace.seen[node])
+        return trace.divide(node, fix, _AUTHOR, condition, time.monotonic() - started, [outcome])
+
+    def _search(
+        self, search: BoxSearch | SplitSearch, given: Sequence[int], done: Sequence[Batch] = ()
+    ) -> Events:
+        """Record a search's batches to its end, with ever rarer waves of attack in between."""
+        trace, nodes, ready = self._trace, array("i", given), list(reversed(done))
+        first, wave = trace.fixes, 0
+        while (ready or search) and self._fixes_left > 0:
+            self._analyst.checkpoint()
+            if (batch := ready.pop() if ready else search.advance(self._fixes_left)) is None:
+                continue
+            fixes, found = batch
+            size, parents = len(trace.bound), np.array([nodes[number] for number in fixes.nodes.tolist()])
+            if done:  # A trial does not know what the node's own parent had proved.
+                fixes = fixes._replace(bounds=np.maximum(fixes.bounds, trace.outcome(given[0]).bounds))
+            decision = trace.halve(fixes._replace(nodes=parents), _AUTHOR)
+            nodes.extend(range(size, len(trace.bound)))
+            if found:
+                trace.observe(size + found[0], math.inf, found[1])
+            yield decision
+            if search and trace.fixes - first >= _FIRST_WAVE_AFTER[type(search)] << 2 * wave and not found:
+                wave += 1
+                assault(trace, self._analyst, given[0], min(wave, _LAST_WAVE), search.lead)
+        self._wait([nodes[number] for number in search.left if number < len(nodes)])
+        if isinstance(search, SplitSearch):
+            yield from (Stuck(nodes[number], Obstacle.REAL_VIOLATION) for number in search.flat)

@@ -1,0 +1,132 @@
+"""Rankings: the candidate fixes of a sub-problem with their scores, and the choice that is read off them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..domain.subproblem import SubProblem
+from ..model.network import Neuron
+from .analyst import Analyst
+from .diagnosis import Diagnosis
+from .fixes import Bisection, Fix, Split
+from .trace import Trace
+
+_LISTED = 12
+
+
+class Obstacle(Enum):
+    """Why a strategy has no fix for a sub-problem."""
+
+    NEVER_REFINES = "deepz makes no fixes"
+    NOTHING_TO_BISECT = "no input can be bisected any further"
+    NOTHING_TO_SPLIT = "no neuron is left to split"
+    NOTHING_AFTER_LAST_SPLIT = (
+        "no neuron is left to split from the last split on, and surgeon never goes back"
+    )
+    NOT_SPLITTABLE = "the root cause is an activation that a split cannot make exact"
+    EXACT = "the bound is exact here, and within rounding of 0"
+    REAL_VIOLATION = "a real input has a margin of 0 or less, so no fix can give a proof"
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a strategy is asked about: one condition of one sub-problem."""
+
+    sub: SubProblem
+    condition: int
+    floor: int = 0
+    """The layer of the last split, if `surgeon` made it for this condition. It never goes back further."""
+
+    @staticmethod
+    def of(trace: Trace, node: int, condition: int) -> "Case":
+        floor = 0
+        if node >= trace.roots:
+            last = trace.decision(trace.origin[node])
+            if (
+                last.author.tactic.strategy == "surgeon"
+                and not last.author.by_hand
+                and last.condition == condition
+                and last.fix.neurons
+            ):
+                floor = last.fix.neurons[0].layer
+        return Case(trace.subproblem(node), condition, floor)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A fix of one neuron or one input, with the range that it would divide."""
+
+    fix: Fix
+    lower: float
+    upper: float
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    measure: str
+    """What the scores are."""
+    choice: Fix | Obstacle
+    candidates: tuple[Candidate, ...] = ()
+    """The best of those that the strategy chooses from, best first. Ties go to the lowest position."""
+    elsewhere: tuple[Candidate, ...] = ()
+    """The best neurons of the other layers, which a person may prefer."""
+    diagnosis: Diagnosis | None = None
+    """The one that the strategy relied on."""
+    reason: str = ""
+    """Why `auto` chooses this kind of fix, as a sentence."""
+
+
+@np.errstate(all="ignore")
+def by_gradient(analyst: Analyst, case: Case) -> Ranking:
+    """Bisect the input with the largest width × interval gradient.
+
+    Where the bounded row is positive nowhere in the box, its gradient leads nowhere: a proof must come from
+    another row, or from splits that cannot be met. Then the input that has been narrowed least is bisected.
+    """
+    state, bound = analyst.abstractions(case.sub), analyst.bounds(case.sub)[case.condition]
+    widths = state.upper - state.lower
+    if bound.value + 2 * np.abs(bound.generators).sum() <= 0:
+        region = analyst.problem.property.regions[case.sub.region]
+        return rank_inputs(
+            state.lower, state.upper, widths / (region.upper - region.lower), "share of the first width"
+        )
+    return rank_inputs(
+        state.lower, state.upper, widths * analyst.influences(case.sub, case.condition)[0], "width × gradient"
+    )
+
+
+def rank_inputs(lower: Tensor, upper: Tensor, scores: Tensor, measure: str) -> Ranking:
+    middle = lower / 2 + upper / 2
+    divisible = torch.nonzero((lower < middle) & (middle < upper))[:, 0]
+    candidates = tuple(
+        Candidate(Bisection(k, float(middle[k])), float(lower[k]), float(upper[k]), float(scores[k]))
+        for k in _best(divisible, scores)
+    )
+    return Ranking(measure, candidates[0].fix if candidates else Obstacle.NOTHING_TO_BISECT, candidates)
+
+
+def rank_neurons(analyst: Analyst, case: Case, wanted: Callable[[int], bool]) -> tuple[Candidate, ...]:
+    state, scores = analyst.abstractions(case.sub), analyst.influences(case.sub, case.condition)
+    candidates = [
+        Candidate(
+            Split((Neuron(layer, k),)),
+            float(ranges.lower[k]),
+            float(ranges.upper[k]),
+            float(scores[layer][k]),
+        )
+        for layer, ranges in state.relaxations.items()
+        if wanted(layer) and state.network.activations[layer].splittable
+        for k in _best(ranges.undecided, scores[layer])
+    ]
+    return tuple(sorted(candidates, key=lambda candidate: -candidate.score)[:_LISTED])
+
+
+def _best(positions: Tensor, scores: Tensor) -> list[int]:
+    order = np.argsort(-scores[positions].numpy(), kind="stable")
+    best: list[int] = positions.numpy()[order[:_LISTED]].tolist()
+    return best

@@ -1,0 +1,86 @@
+"""The steps that every way of refining is made of: bounding the roots, and previewing and making one fix."""
+
+import math
+import time
+from typing import NamedTuple
+
+from ..domain.subproblem import SubProblem
+from ..errors import InputError
+from .analyst import Analyst
+from .fixes import Fix, Tighten
+from .ranking import Obstacle
+from .trace import NONE, Author, Decision, Outcome, Trace
+
+
+class Stuck(NamedTuple):
+    """A sub-problem that the strategy cannot fix. It stays open, for a person or another strategy."""
+
+    node: int
+    obstacle: Obstacle
+
+
+def examine_roots(trace: Trace, analyst: Analyst, attack: bool = True) -> None:
+    """Bound each input box that has no bound yet, then attack those that are not proved."""
+    while trace.examined < trace.roots:
+        root = trace.examined
+        trace.examine_root(outcome_of(analyst, SubProblem(root), trace.outcome(root)))
+        trace.observe(root, math.inf, analyst.glance(SubProblem(root)).counterexample)
+    for root in range(trace.roots):
+        if attack and trace.refutation is None and trace.bound[root] <= 0 and trace.fate[root] == NONE:
+            attack_node(trace, analyst, root)
+    note_real_cause(trace)
+
+
+def note_real_cause(trace: Trace) -> None:
+    """A counterexample at a root makes a_0 its critical abstraction."""
+    if trace.critical is None and trace.refutation is not None and trace.refutation.node < trace.roots:
+        trace.critical = 0
+
+
+def preview(analyst: Analyst, sub: SubProblem, parent: Outcome, fix: Fix) -> tuple[Outcome, ...]:
+    """What each branch of a fix would be recorded as. Raises InputError if the fix does not apply."""
+    fix.check(analyst.abstractions(sub))
+    if isinstance(fix, Tighten) and not fix.allowed(sub):
+        raise InputError("this sub-problem cannot be tightened any further: divide it first")
+    return tuple(outcome_of(analyst, fix.apply(sub, branch), parent) for branch in range(fix.branches))
+
+
+def apply(
+    trace: Trace,
+    analyst: Analyst,
+    node: int,
+    fix: Fix,
+    author: Author,
+    condition: int,
+    started: float | None = None,
+) -> Decision:
+    """Divide a leaf. `started` is when work on this decision began, by `time.monotonic()`."""
+    if trace.fate[node] != NONE or trace.bound[node] > 0:
+        raise InputError(f"sub-problem {node} cannot be divided: it is not an open leaf")
+    started, sub = started or time.monotonic(), trace.subproblem(node)
+    outcomes = preview(analyst, sub, trace.outcome(node), fix)
+    unproved = [branch for branch, outcome in enumerate(outcomes) if min(outcome.bounds) <= 0]
+    found = [analyst.glance(fix.apply(sub, branch)).counterexample for branch in unproved]
+    decision = trace.divide(node, fix, author, condition, time.monotonic() - started, outcomes)
+    for branch, counterexample in sorted(
+        zip(unproved, found, strict=True), key=lambda pair: outcomes[pair[0]].seen
+    ):
+        trace.observe(decision.children[branch], math.inf, counterexample)
+    return decision
+
+
+def outcome_of(analyst: Analyst, sub: SubProblem, parent: Outcome) -> Outcome:
+    """A parent's bound holds in its branches too, and DeepZ on a smaller set is not always tighter."""
+    if min(parent.bounds) == math.inf or analyst.abstractions(sub).empty:
+        return Outcome((math.inf,) * len(parent.bounds), math.inf)
+    own = (
+        analyst.lineage.proved(sub, parent.bounds)
+        if sub.tightenings
+        else [b.value for b in analyst.bounds(sub)]
+    )
+    return Outcome(tuple(map(max, own, parent.bounds)), float(analyst.glance(sub).margins.min()))
+
+
+def attack_node(trace: Trace, analyst: Analyst, node: int) -> None:
+    sighting = analyst.attack(trace.subproblem(node))
+    trace.observe(node, float(sighting.margins.min()), sighting.counterexample)

@@ -1,0 +1,90 @@
+"""Bounds for many boxes inside one of the property's input boxes. Each is a function of its box alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..checkpoint import Checkpoint
+from ..domain.abstractions import Abstractions
+from ..domain.deepz import Ranges
+from ..domain.forms import Array
+from ..model.network import Network
+from ..model.property import Condition, Region
+from .box_tables import Bounded, Details, Layers, Room
+from .boxes import bound_boxes
+from .choice import Choice
+from .reduced import Reduced
+
+_MOST_INPUTS, _MOST_NEURONS = 32, 2048
+_WORK_AT_ONCE = 4e9
+"""Multiplications between two checkpoints, at the very most."""
+_COUNTED_BYTES = 2**25
+
+
+def suits_boxes(network: Network, region: Region) -> bool:
+    """Whether the compiled forward pass can take this input box, and is worth trying."""
+    return (
+        0 < int((region.lower < region.upper).sum()) <= _MOST_INPUTS
+        and sum(map(network.size, network.activations)) <= _MOST_NEURONS
+        and all(activation.splittable for activation in network.activations.values())
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Bisector:
+    """Boxes are arrays [boxes, inputs that can vary]."""
+
+    whole: Abstractions
+    reduced: Reduced
+    layers: Layers
+
+    @staticmethod
+    def of(whole: Abstractions, conditions: Sequence[Condition], checkpoint: Checkpoint) -> "Bisector":
+        """From the abstractions of the whole input box."""
+        reduced = Reduced.start(whole, whole=True).caught_up(whole, checkpoint)
+        goals = reduced.of_conditions(whole, conditions, checkpoint)
+        return Bisector(whole, reduced, Layers.of(reduced, goals, [len(each.rows) for each in conditions]))
+
+    @property
+    def nbytes(self) -> int:
+        """For a cache. However large it is, it must not be refused."""
+        return min(3 * self.layers.weights.nbytes + 2**16, _COUNTED_BYTES)
+
+    def bound(self, lower: Array, upper: Array, above: Array, checkpoint: Checkpoint) -> Bounded:
+        """`above` [boxes, conditions] are bounds that are known to hold already."""
+        layers, room = self.layers, Room.of(self.layers)
+        out = Bounded(above.copy(), np.zeros(lower.shape), lower.copy(), np.zeros(len(lower), np.intp))
+        unwanted = Details(np.zeros((3, layers.edges[-1])), np.zeros((0, 0)), np.zeros(0))
+        size = int(layers.edges[-1])
+        at_once = max(int(_WORK_AT_ONCE / (size * (len(layers.weights) + 16 * size * above.shape[1]))), 1)
+        for start in range(0, len(lower), at_once):
+            checkpoint()
+            own = slice(start, start + at_once)
+            bound_boxes(layers, lower[own], upper[own], room, Bounded(*(part[own] for part in out)), unwanted)
+        return out
+
+    def explain(self, lower: Array, upper: Array) -> tuple[dict[int, Ranges], list[Choice]]:
+        """For one box [inputs that can vary], the ranges and each condition's slopes that give its bounds."""
+        layers, conditions = self.layers, len(self.layers.firsts) - 1
+        out = Bounded(np.full((1, conditions), -np.inf), *np.zeros((2, 1, len(lower))), np.zeros(1, np.intp))
+        slopes = np.full((conditions, layers.edges[-1]), np.nan)
+        details = Details(np.zeros((3, layers.edges[-1])), slopes, np.zeros(layers.firsts[-1]))
+        bound_boxes(layers, lower[None].copy(), upper[None].copy(), Room.of(layers), out, details)
+
+        # The kernel pads its blocks in its own way.
+        places = np.zeros(self.reduced.size, np.intp)
+        for block, start in zip(self.reduced.blocks, layers.edges, strict=False):
+            places[block.variables] = start + np.arange(len(block.positions))
+        lows, highs, errors = (self.reduced.by_layer(ends[places], np.nan) for ends in details.ranges)
+        ranges = {}
+        for layer, whole in self.whole.relaxations.items():
+            kept = ~(lows[layer].isnan() | highs[layer].isnan())
+            low, high = lows[layer].where(kept, whole.lower), highs[layer].where(kept, whole.upper)
+            ranges[layer] = Ranges(low, high, errors[layer].where(kept, whole.error))
+        choices = [
+            Choice(self.reduced.by_layer(own[places], np.nan), details.weights[first:last], {})
+            for own, (first, last) in zip(slopes, pairwise(layers.firsts), strict=True)
+        ]
+        return ranges, choices

@@ -1,0 +1,180 @@
+"""The ranges, bounds and zonotopes of tightened sub-problems, each worked out from those above it.
+
+The *base* of such a sub-problem has its box, and the splits up to its last tightening. All the branches
+below a base share its ranges. The base's ranges come from one of three places:
+
+- With few inputs, no splits and one tightening, from the compiled forward pass over its box.
+- If an input was bisected since the tightening, from its own zonotope, within the ranges found then.
+- Otherwise from a round of `Tightener`, within the ranges of the tightening before.
+
+A search calls the same `Bisector` and `Splitter` in batches, so a node opens with the bound that it recorded.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from ..checkpoint import Checkpoint
+from ..domain.abstractions import Abstractions
+from ..domain.bounds import Bound, bound_at, bound_conditions
+from ..domain.deepz import Ranger, Ranges, abstract
+from ..domain.forms import Array
+from ..domain.subproblem import SubProblem
+from ..model.problem import Problem
+from ..model.property import Condition
+from .bisecting import Bisector, suits_boxes
+from .choice import Choice
+from .ranges import Tightener, given, ranges_of, within
+from .splitting import Branch, Leads, Splitter
+
+T = TypeVar("T")
+
+
+class Store(Protocol):
+    def peek(self, key: Hashable) -> Any: ...
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    problem: Problem
+    cache: Store
+    checkpoint: Checkpoint
+
+    def boxed(self, sub: SubProblem) -> bool:
+        """Whether the compiled forward pass bounds it."""
+        region = self.problem.property.regions[sub.region]
+        return len(sub.tightenings) == 1 and not sub.phases and suits_boxes(self.problem.network, region)
+
+    def bisector(self, region: int) -> Bisector:
+        def compute() -> Bisector:
+            root = SubProblem(region)
+            whole = self.cache.peek(("abstractions", root)) or abstract(
+                self.problem, root, None, self.checkpoint
+            )
+            return Bisector.of(whole, self._conditions(root), self.checkpoint)
+
+        return self.cache.remember(("bisector", region), compute)
+
+    def box(self, sub: SubProblem) -> tuple[Array, Array]:
+        """As the bisector takes it."""
+        free = self.bisector(sub.region).whole.free
+        lower, upper = sub.box(self.problem.property)
+        return lower[free].numpy(), upper[free].numpy()
+
+    def splitter(self, base: SubProblem) -> Splitter:
+        return self.cache.remember(
+            ("splitter", base),
+            lambda: Splitter.of(self.abstractions(base), self._conditions(base), self.checkpoint),
+        )
+
+    def start(self, base: SubProblem) -> tuple[Branch, Leads]:
+        return self.cache.remember(("start", base), lambda: self.splitter(base).start(self.checkpoint))
+
+    def branches(self, subs: Sequence[SubProblem]) -> list[Branch]:
+        """Of sub-problems with one base, which is not empty. What is missing above them is made in batches."""
+        base = subs[0].base
+        splitter, first = self.splitter(base), len(base.phases)
+        known, missing = {base: self.start(base)[0]}, dict[int, dict[SubProblem, SubProblem]]()
+        for sub in subs:
+            while sub not in known and sub not in missing.get(len(sub.phases), ()):
+                if (cached := self.cache.peek(("branch", sub))) is not None:
+                    known[sub] = cached
+                    break
+                parent = replace(sub, phases=sub.phases[:-1])
+                missing.setdefault(len(sub.phases), {})[sub], sub = parent, parent
+        for depth in range(first + 1, max(missing, default=0) + 1):
+            wanted = []
+            for sub, parent in missing.get(depth, {}).items():
+                known[sub], number = known[parent], splitter.numbers.get(sub.phases[-1].neuron)
+                if number is not None and known[sub].bounds.min() <= 0 and not known[sub].phases[number]:
+                    wanted.append(sub)  # Any other split is needless, and it is sound to ignore it.
+            if wanted:
+                numbers = np.array([splitter.numbers[sub.phases[-1].neuron] for sub in wanted])
+                active = np.array([sub.phases[-1].active for sub in wanted])
+                found, _ = splitter.split([known[sub] for sub in wanted], numbers, active, self.checkpoint)
+                for sub, branch in zip(wanted, found, strict=True):
+                    known[sub] = self.cache.remember(("branch", sub), lambda: branch)  # noqa: B023
+        return [known[sub] for sub in subs]
+
+    def abstractions(self, sub: SubProblem) -> Abstractions:
+        """With the chord's slope everywhere."""
+        return self.cache.remember(
+            ("abstractions", sub),
+            lambda: abstract(self.problem, sub, None, self.checkpoint, self._ranger(sub)),
+        )
+
+    def zonotope(self, sub: SubProblem, condition: int) -> Abstractions:
+        """The same ranges and noise symbols, with the slopes that give the condition its bound."""
+
+        def compute() -> Abstractions:
+            state = self.abstractions(sub)
+            if state.empty or not state.splittable:
+                return state
+            slopes, ranger = self._choice(sub, condition).slopes, given(ranges_of(state))
+            tilted = abstract(self.problem, sub, None, self.checkpoint, ranger, slopes)
+            return state if tilted.empty else tilted
+
+        return self.cache.remember(("zonotope", sub, condition), compute)
+
+    def bounds(self, sub: SubProblem) -> tuple[Bound, ...]:
+        """Each read off its zonotope. With no neuron left to split, the linear programs are solved."""
+        state, conditions = self.abstractions(sub), self._conditions(sub)
+        if not state.splittable:
+            return bound_conditions(state, conditions, self.checkpoint)
+        order = [phase.neuron for relaxation in state.relaxations.values() for phase in relaxation.phases]
+        bounds = []
+        for number, condition in enumerate(conditions):
+            choice = self._choice(sub, number)
+            multipliers = np.array([choice.multipliers.get(neuron, 0.0) for neuron in order])
+            bounds.append(bound_at(self.zonotope(sub, number), condition, choice.weights, multipliers))
+        return tuple(bounds)
+
+    def proved(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
+        """The bounds that a search records, given those of the parent. They are all ∞ if it is found empty."""
+        if self.boxed(sub):
+            lower, upper = self.box(sub)
+            found = self.bisector(sub.region).bound(
+                lower[None], upper[None], np.array([above]), self.checkpoint
+            )
+            bounds: list[float] = found.bounds[0].tolist()
+            return bounds
+        if self.abstractions(sub.base).empty:
+            return [np.inf] * len(above)
+        (branch,) = self.branches([sub])
+        own = np.maximum(branch.bounds, above)
+        if branch.linear:
+            exact = np.inf if self.abstractions(sub).empty else [bound.value for bound in self.bounds(sub)]
+            own = np.maximum(own, exact)
+        bounds = own.tolist()
+        return bounds
+
+    def _conditions(self, sub: SubProblem) -> tuple[Condition, ...]:
+        return self.problem.property.regions[sub.region].conditions
+
+    def _explained(self, sub: SubProblem) -> tuple[dict[int, Ranges], list[Choice]]:
+        return self.cache.remember(("box", sub), lambda: self.bisector(sub.region).explain(*self.box(sub)))
+
+    def _choice(self, sub: SubProblem, condition: int) -> Choice:
+        if self.boxed(sub):
+            return self._explained(sub)[1][condition]
+        return self.splitter(sub.base).choice(self.branches([sub])[0], condition, self.checkpoint)
+
+    def _ranger(self, sub: SubProblem) -> Ranger:
+        if self.boxed(sub):
+            return given(self._explained(sub)[0])
+        if sub != sub.base:
+            base = self.abstractions(sub.base)
+            return within({}) if base.empty else given(ranges_of(base))
+        if len(sub.cuts) > sub.tightenings[-1].cuts:
+            return within(
+                ranges_of(self.abstractions(replace(sub, cuts=sub.cuts[: sub.tightenings[-1].cuts])))
+            )
+        if len(sub.tightenings) == 1:
+            return Tightener({}, 1)
+        return Tightener(
+            ranges_of(self.abstractions(replace(sub, tightenings=sub.tightenings[:-1]))), sub.rounds
+        )

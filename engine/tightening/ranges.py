@@ -1,0 +1,125 @@
+"""Narrower ranges for the hidden neurons.
+
+Layer by layer, each end of each undecided range gets slopes of its own, which approaches the linear program
+over the triangle relaxation. From the second round on, each end also gets a small search of its own over the
+phases of earlier neurons. A neuron whose range no longer spans 0 adds no noise, which helps all after it.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from ..checkpoint import Checkpoint
+from ..domain.abstractions import Abstractions
+from ..domain.deepz import Ranger, Ranges, zonotope_ranges
+from ..domain.forms import Array
+from .jobs import Effort, Jobs, Tables
+from .reduced import Reduced, Rows
+from .tuning import Tuner, both_branches
+
+SPLITS = (0, 16, 64, 256, 1024)
+"""For each round, the most splits in the search of one end."""
+MOST_ROUNDS = len(SPLITS)
+_WORK_A_SPLIT = 6e7
+"""A layer with more ends times `Tables.cost` than this gets fewer splits, in proportion."""
+_FIRST = Effort(steps=24, rate=0.5, decay=0.9, patience=4, hope=1e6)
+_BRANCH = Effort(steps=8, rate=0.4, decay=0.8, patience=4, hope=1e6)
+_SETTLED = 1e-3
+"""A search ends where no split promises this share of the range's width."""
+_NUMBERS_AT_ONCE = 2**22
+
+
+def given(ranges: Mapping[int, Ranges]) -> Ranger:
+    return lambda state, layer, lower, upper, checkpoint: ranges[layer]
+
+
+def ranges_of(state: Abstractions) -> dict[int, Ranges]:
+    return {layer: Ranges(each.lower, each.upper, each.error) for layer, each in state.relaxations.items()}
+
+
+def within(known: Mapping[int, Ranges]) -> Ranger:
+    """The zonotope's ranges, cut by those of a sub-problem that holds this one."""
+
+    def ranger(
+        state: Abstractions, layer: int, lower: Tensor, upper: Tensor, checkpoint: Checkpoint
+    ) -> Ranges:
+        if (old := known.get(layer)) is not None:  # The intervals are cut first, to spare backward passes.
+            lower, upper = _narrowed(lower, upper, old.lower - old.error, old.upper + old.error)
+        new = zonotope_ranges(state, layer, lower, upper, checkpoint)
+        if old is None:
+            return new
+        return Ranges(*_narrowed(new.lower, new.upper, old.lower, old.upper), new.error + old.error)
+
+    return ranger
+
+
+class Tightener:
+    """A `Ranger` for one call of `abstract`. It reduces the sub-problem as the layers go by."""
+
+    def __init__(self, known: Mapping[int, Ranges], round: int) -> None:
+        self._start, self._splits = within(known), SPLITS[min(round, MOST_ROUNDS) - 1]
+        self._reduced: Reduced | None = None
+
+    def __call__(
+        self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, checkpoint: Checkpoint
+    ) -> Ranges:
+        ranges = lower, upper, _ = self._start(state, layer, lower, upper, checkpoint)
+        self._reduced = reduced = (self._reduced or Reduced.start(state)).caught_up(state, checkpoint)
+        activation = state.network.activations[layer]
+        unclear = torch.nonzero(activation.undecided(lower, upper))[:, 0]
+        if not (len(unclear) and reduced.undecided.any()):
+            return ranges
+        tables = Tables.of(reduced)
+        splits = int(self._splits * min(_WORK_A_SPLIT / (2 * len(unclear) * tables.cost), 1))
+        for chunk in unclear.split(max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), 4)):
+            rows = reduced.of_neurons(state, layer, chunk, checkpoint)
+            # A search ends when it passes 0. That settles a ReLU, but any other range is measured from its middle.
+            origin = np.zeros(len(chunk)) if activation.splittable else (lower + upper)[chunk].numpy() / 2
+            constant, error = rows.constant - origin, rows.error + state.rounding * np.abs(origin)
+            matrix = sparse.vstack([rows.matrix, -rows.matrix], format="csr")
+            ends = Rows(np.append(constant, -constant), matrix, np.tile(error, 2))
+            low, high = _search(Tuner(reduced, tables, ends), splits, checkpoint).reshape(2, -1)
+            found = torch.from_numpy(origin + low), torch.from_numpy(origin - high)
+            lower[chunk], upper[chunk] = _narrowed(lower[chunk], upper[chunk], *found)
+        return ranges
+
+
+def _narrowed(lower: Tensor, upper: Tensor, low: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
+    """Ends that would cross meet instead. That takes splits which cannot be met, or is within the error."""
+    lower = torch.fmax(lower, low).minimum(upper)
+    return lower, torch.fmin(upper, high).maximum(lower)
+
+
+@np.errstate(all="ignore")
+def _search(tuner: Tuner, splits: int, checkpoint: Checkpoint) -> Array:
+    """A lower bound for each goal: the neurons, then their negatives. Each splits its worst leaves first."""
+    ends = np.arange(len(tuner.goals))
+    leaves = tuner.fresh(ends, np.ones_like(ends))
+    tuned = tuner.tune(leaves, _FIRST, checkpoint)
+    bounds, neurons, promise = tuned.bounds, tuned.blame.argmax(axis=1), tuned.blame.max(axis=1)
+    spent = 0
+    while True:
+        order = np.lexsort((bounds, leaves.first))
+        owner = leaves.first[order]
+        starts = np.searchsorted(owner, ends)
+        least: Array = bounds[order[starts]]
+        opposite = np.roll(least, len(ends) // 2)
+        wanted = (least < 0) & (opposite < 0) & (promise[order[starts]] > -_SETTLED * (least + opposite))
+        each = min(max(spent // 3, 1), splits - spent)
+        worst = np.arange(len(order)) - starts[owner] < each
+        chosen = order[worst & wanted[owner] & (bounds[order] < 0) & (promise[order] >= 0)]
+        if not len(chosen):
+            return least
+        spent += each
+        twice = chosen.repeat(2)
+        branches = leaves.split(twice, neurons[twice], both_branches(len(chosen)))
+        tuned = tuner.tune(branches, _BRANCH, checkpoint)
+        found = np.maximum(tuned.bounds, bounds[twice]), tuned.blame.argmax(axis=1), tuned.blame.max(axis=1)
+        bounds, neurons, promise, *parts = (
+            np.concatenate([np.delete(old, chosen, axis=0), new])
+            for old, new in zip((bounds, neurons, promise, *leaves), (*found, *branches), strict=True)
+        )
+        leaves = Jobs(*parts)

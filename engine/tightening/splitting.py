@@ -1,0 +1,200 @@
+"""Bounds under splits, below one tightened sub-problem, for many branches at once.
+
+A branch keeps the tightened ranges, and starts from its parent's slopes and multipliers. So its bound is a
+function of the splits that lead to it and of their order, and not of what is in the batch beside it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..checkpoint import Checkpoint
+from ..domain.abstractions import Abstractions
+from ..domain.forms import Array, Indices
+from ..model.network import Neuron
+from ..model.property import Condition
+from .choice import Choice
+from .jobs import Effort, Jobs, Phases, Singles, Tables
+from .reduced import Reduced
+from .tuning import Tuned, Tuner, both_branches, convex
+
+_NOMINEES = 12
+_FIRST = Effort(steps=200, rate=0.3, decay=0.98, patience=25, hope=1e3)
+_BRANCH = Effort(steps=20, rate=0.45, decay=0.9, patience=4, hope=8.0)
+_ONE_PASS = Effort(steps=0, rate=0.0, decay=1.0, patience=1, hope=0.0)
+_COUNTED_BYTES = 2**25
+
+
+class Setting(NamedTuple):
+    """What gives one condition its bound."""
+
+    phases: Phases
+    """The splits that it was found under."""
+    settings: Singles
+    weights: Singles
+    """As in `Jobs`."""
+    nominees: Indices
+    """The undecided neurons with the most blame, in that order."""
+
+
+class Branch(NamedTuple):
+    phases: Phases
+    bounds: Array
+    settings: tuple[Setting, ...]
+    """For each condition, as are the bounds. A proved one keeps what proved it, here or above."""
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is open with no neuron left to split. Only a linear program can settle it."""
+        worst = int(self.bounds.argmin())
+        return bool(self.bounds[worst] <= 0) and not len(self.settings[worst].nominees)
+
+
+class Leads(NamedTuple):
+    """For each branch, the best real input that its bounds point to."""
+
+    symbols: Array
+    margins: Array
+    seen: Array
+    """The smallest margin of such an input that meets the splits."""
+
+    @staticmethod
+    def none(count: int, inputs: int) -> "Leads":
+        return Leads(np.zeros((count, inputs)), np.full(count, np.inf), np.full(count, np.inf))
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    """Neurons are numbered as in `jobs`."""
+
+    tuner: Tuner
+    counts: Indices
+    """How many of the tuner's rows each condition has."""
+
+    @staticmethod
+    def of(state: Abstractions, conditions: Sequence[Condition], checkpoint: Checkpoint) -> "Splitter":
+        reduced = Reduced.start(state).caught_up(state, checkpoint)
+        tuner = Tuner(reduced, Tables.of(reduced), reduced.of_conditions(state, conditions, checkpoint))
+        return Splitter(tuner, np.array([len(condition.rows) for condition in conditions], np.intp))
+
+    @property
+    def nbytes(self) -> int:
+        """For a cache. However large it is, it must not be refused."""
+        return min(20 * self.tuner.tables.cost, _COUNTED_BYTES)
+
+    @cached_property
+    def _firsts(self) -> Indices:
+        return self.counts.cumsum() - self.counts
+
+    @cached_property
+    def neurons(self) -> list[Neuron]:
+        return [Neuron(*pair) for pair in self.tuner.reduced.neurons.tolist()]
+
+    @cached_property
+    def numbers(self) -> dict[Neuron, int]:
+        """Of the neurons that can be split."""
+        return {
+            self.neurons[number]: number for number in np.flatnonzero(self.tuner.reduced.undecided).tolist()
+        }
+
+    def start(self, checkpoint: Checkpoint) -> tuple[Branch, Leads]:
+        jobs = self.tuner.fresh(self._firsts, self.counts)
+        tuned = self.tuner.tune(jobs, _FIRST, checkpoint)
+        leads = self._leads(tuned, jobs, np.zeros(len(self.counts), np.intp), 1)
+        phases = jobs.phases[0].copy()
+        return Branch(phases, tuned.bounds, tuple(_settings(tuned, jobs, [phases] * len(self.counts)))), leads
+
+    def split(
+        self, parents: Sequence[Branch], neurons: Indices, active: NDArray[np.bool_], checkpoint: Checkpoint
+    ) -> tuple[list[Branch], Leads]:
+        """One branch of each parent, in which one more neuron has a phase."""
+        bounds, phases = np.stack([each.bounds for each in parents]), [each.phases.copy() for each in parents]
+        for own, neuron, sign in zip(phases, neurons.tolist(), (2 * active - 1).tolist(), strict=True):
+            own[neuron] = sign
+        owners, conditions = np.nonzero(bounds <= 0)
+        if not len(owners):
+            unchanged = [parent._replace(phases=own) for parent, own in zip(parents, phases, strict=True)]
+            return unchanged, Leads.none(len(parents), self.tuner.reduced.inputs)
+        jobs = self._jobs([parents[owner] for owner in owners.tolist()], conditions)
+        jobs = jobs.split(np.arange(len(owners)), neurons[owners], active[owners])
+        tuned = self.tuner.tune(jobs, _BRANCH, checkpoint)
+        bounds[owners, conditions] = np.maximum(bounds[owners, conditions], tuned.bounds)
+        settings = [list(parent.settings) for parent in parents]
+        found = _settings(tuned, jobs, [phases[owner] for owner in owners.tolist()])
+        for owner, condition, setting in zip(owners.tolist(), conditions.tolist(), found, strict=True):
+            settings[owner][condition] = setting
+        branches = [
+            Branch(own, least.copy(), tuple(each))
+            for own, least, each in zip(phases, bounds, settings, strict=True)
+        ]
+        return branches, self._leads(tuned, jobs, owners, len(parents))
+
+    def trials(self, parents: Sequence[Branch], conditions: Indices, checkpoint: Checkpoint) -> list[Array]:
+        """For each parent's nominees, how much one pass in each branch gains on the condition, in all."""
+        nominees = [each.settings[k].nominees for each, k in zip(parents, conditions.tolist(), strict=True)]
+        counts = np.array([len(each) for each in nominees])
+        owners = np.arange(len(parents)).repeat(2 * counts)
+        jobs = self._jobs(parents, conditions)
+        jobs = jobs.split(owners, np.concatenate(nominees).repeat(2), both_branches(counts.sum()))
+        before = np.array([each.bounds[k] for each, k in zip(parents, conditions.tolist(), strict=True)])
+        with np.errstate(all="ignore"):
+            gains = self.tuner.search(jobs, _ONE_PASS, checkpoint).bounds.clip(max=0) - before[owners]
+            return np.split(np.nan_to_num(gains.reshape(-1, 2).sum(axis=1)), counts.cumsum()[:-1])
+
+    def choice(self, branch: Branch, condition: int, checkpoint: Checkpoint) -> Choice:
+        reduced, setting = self.tuner.reduced, branch.settings[condition]
+        jobs = self._jobs([branch], np.array([condition]))
+        (mu,) = self.tuner.tune(jobs, _ONE_PASS, checkpoint).coefficients
+        undecided, settings = reduced.undecided & (setting.phases == 0), np.nan_to_num(setting.settings)
+        slopes = np.where(undecided & (mu > 0), settings, np.nan)
+        split = np.flatnonzero(~undecided & (reduced.neurons[:, 0] >= 0)).tolist()
+        return Choice(
+            reduced.by_layer(np.append(np.zeros(reduced.inputs), slopes), np.nan),
+            convex(jobs.weights, jobs.count)[0, : self.counts[condition]],
+            {self.neurons[number]: float(settings[number]) for number in split},
+        )
+
+    def _jobs(self, branches: Sequence[Branch], conditions: Indices) -> Jobs:
+        chosen = [branch.settings[k] for branch, k in zip(branches, conditions.tolist(), strict=True)]
+        phases, settings, weights = (np.stack([setting[part] for setting in chosen]) for part in range(3))
+        return Jobs(self._firsts[conditions], self.counts[conditions], phases, settings, weights)
+
+    @np.errstate(all="ignore")
+    def _leads(self, tuned: Tuned, jobs: Jobs, owners: Indices, count: int) -> Leads:
+        """The optimum of each branch's worst relaxation, run through the real neurons."""
+        reduced, goals = self.tuner.reduced, self.tuner.goals
+        leads = Leads.none(count, reduced.inputs)
+        order = np.lexsort((tuned.bounds, owners))
+        worst = order[np.diff(owners[order], prepend=-1) > 0]
+        worst = worst[tuned.bounds[worst] <= 0]
+        before, after = reduced.run(np.nan_to_num(tuned.points[worst].astype(np.float64)))
+        rows = after @ goals.fast.T + goals.constant
+        margins = np.nan_to_num(np.maximum.reduceat(rows, self._firsts, axis=1).min(axis=1), nan=np.inf)
+        leads.symbols[owners[worst]], leads.margins[owners[worst]] = after[:, : reduced.inputs], margins
+        if reduced.exact:
+            sides = np.where(reduced.sides == 0, jobs.phases[worst], reduced.sides)
+            inside = (before[:, reduced.inputs :] * sides >= 0).all(axis=1)
+            leads.seen[owners[worst][inside]] = margins[inside]
+        return leads
+
+
+def _settings(tuned: Tuned, jobs: Jobs, phases: Sequence[Phases]) -> list[Setting]:
+    """Each owns its arrays, so that it does not keep the whole batch alive."""
+    blame, most = tuned.blame, min(_NOMINEES, tuned.blame.shape[1])
+    best = (
+        np.sort(np.argpartition(-blame, most - 1, axis=1)[:, :most], axis=1)
+        if most
+        else blame.astype(np.intp)
+    )
+    best = np.take_along_axis(best, np.argsort(-np.take_along_axis(blame, best, 1), kind="stable"), 1)
+    counts = (np.take_along_axis(blame, best, axis=1) >= 0).sum(axis=1).tolist()
+    return [
+        Setting(own, settings.copy(), weights.copy(), nominees[:count].copy())
+        for own, settings, weights, nominees, count in zip(
+            phases, jobs.settings, jobs.weights, best, counts, strict=True
+        )
+    ]
