@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +15,10 @@ from torch import Tensor
 
 from tests import reference
 from zonoscope import sample_models
-from zonoscope.engine.debugging.fixes import Bisection, Fix, Split
-from zonoscope.engine.debugging.options import Search
+from zonoscope.engine.debugging.analyst import Analyst
+from zonoscope.engine.debugging.fixes import Bisection, Fix, Split, Tighten
+from zonoscope.engine.debugging.options import AUTO, Options, Search
+from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.domain.abstractions import Abstractions
 from zonoscope.engine.domain.deepz import abstract
 from zonoscope.engine.domain.forms import Array
@@ -180,3 +184,54 @@ def populated_leaves(
         if (inside := reference.belongs(problem, sub, layers)).any():
             assert not state.empty
             yield sub, state, [layer[inside] for layer in layers]
+
+
+def with_many_inputs(random: Generator, problem: Problem, inputs: int = 40) -> Problem:
+    """The first box as the image of a box of many inputs, which bisection would get nowhere with."""
+    network, region = problem.network, problem.property.regions[0]
+    lower, upper = region.lower.numpy(), region.upper.numpy()
+    mixing = random.normal(size=(len(lower), inputs))
+    mixing *= ((upper - lower) / 2 / np.abs(mixing).sum(axis=1))[:, None]
+    first = Node("mixing", dense(mixing, (lower + upper) / 2), (0,), (len(lower),))
+    rest = (replace(node, inputs=tuple(source + 1 for source in node.inputs)) for node in network.nodes)
+    return on_box(assemble((inputs,), [first, *rest]), -np.ones(inputs), np.ones(inputs), *region.conditions)
+
+
+def tightened_subproblems(random: Generator, analyst: Analyst, fixes: int = 5) -> list[SubProblem]:
+    """The tightened nodes of a random tree of all three kinds of fix on the last box."""
+    leaves, made = [SubProblem(len(analyst.problem.property.regions) - 1)], []
+    for number in range(fixes):
+        sub = leaves.pop(-min(len(leaves), int(random.integers(1, 3))))
+        tighten = random.random() < (0.25 if sub.tightenings else 0.7) or (number == 2 and not made)
+        fix = None if tighten else random_fix(random, analyst.abstractions(sub))
+        fix = fix or Tighten()
+        branches = [fix.apply(sub, branch) for branch in random.permutation(fix.branches).tolist()]
+        made += [branch for branch in branches if branch.tightenings]
+        leaves += [branch for branch in branches if not analyst.abstractions(branch).empty]
+    return made
+
+
+def laborious(inputs: int, activation: Activation | None = None, widths=None, room: float = 0.02) -> Problem:
+    """A property that takes many fixes. A real input has the margin `room`, and none has 0.0005 less."""
+    return shifted(
+        _barely_false(inputs, activation or ReLU(), widths or ((24, 24) if inputs < 9 else (24,))), room
+    )
+
+
+@cache
+def _barely_false(inputs: int, activation: Activation, widths: tuple[int, ...]) -> Problem:
+    random, steps = np.random.default_rng(1), []
+    for before, after in pairwise([inputs, *widths]):
+        steps += (
+            dense(random.normal(size=(after, before)) / before**0.5, random.normal(size=after) / 4),
+            activation,
+        )
+    network = chain(*steps, dense(random.normal(size=(2, widths[-1]))))
+    goals = condition([[1, 0]], [0]), condition([[-1, 1], [0, -1]], [3, 3])
+    problem = shifted(on_box(network, -np.ones(inputs), np.ones(inputs), *goals), -1000)
+    least = 0.0
+    while found := verify(shifted(problem, 0.0005 - least), Options(AUTO)).counterexample:
+        least = float(
+            problem.property.regions[0].conditions[found.condition].margin(tensor(found.outputs[None]))
+        )
+    return shifted(problem, -least)

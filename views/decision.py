@@ -5,16 +5,28 @@ from collections.abc import Iterator
 
 import htpy as h
 
-from ..engine.debugging.fixes import Bisection, Fix, Split
+from ..engine.debugging.fixes import Bisection, Fix, Split, Tighten
 from ..engine.debugging.ranking import Candidate, Obstacle
 from ..engine.debugging.trace import Author, Outcome
+from .advice import advice
 from .claim import requirement
 from .markup import as_button, heading, note, on_click, waiting
 from .names import abstraction
 from .numbers import number, span
 from .scene import Scene
 
-_HEADS = {"width × gradient": "width × infl.", "random draw": "draw", "share of the first width": "share"}
+_HEADS = {
+    "width × gradient": "width × infl.",
+    "random draw": "draw",
+    "share of the first width": "share",
+    "blame": "blame",
+    "trial gain": "trial gain",
+}
+
+_MEANINGS = {
+    "blame": "How much of what the relaxations cost goes back to each input",
+    "trial gain": "How much a quick trial raises the bounds of the two branches, added up",
+}
 
 
 def author_name(author: Author) -> str:
@@ -36,7 +48,7 @@ def decision(scene: Scene) -> h.Node:
     else:
         title = f"Fix {made.number + 1:,}" if made.number < scene.stage.fixes else "Next fix, as recorded"
         head = heading(title, f"made by {author_name(made.author)}")
-    return [head, _ranking(scene), _remark(scene), _outcome(scene), _buttons(scene)]
+    return [head, _ranking(scene), _remark(scene), _outcome(scene), _buttons(scene), advice(scene)]
 
 
 def _after(scene: Scene, outcomes: tuple[Outcome, ...] | None, condition: int | None = None) -> h.Node:
@@ -44,6 +56,8 @@ def _after(scene: Scene, outcomes: tuple[Outcome, ...] | None, condition: int | 
     if outcomes is None:
         return h.span(".muted")["…"]
     bounds = [min(each.bounds) if condition is None else each.bounds[condition] for each in outcomes]
+    if len(bounds) == 1:
+        return _bound(scene, bounds[0])
     if len(bounds) > 2:
         return [_bound(scene, min(bounds)), h.span(".muted")[f" (least of {len(bounds)})"]]
     return [_bound(scene, bounds[0]), h.span(".muted")["\u00a0| "], _bound(scene, bounds[1])]
@@ -70,9 +84,11 @@ def _ranking(scene: Scene) -> h.Node:
             h.tr[
                 h.th["input" if inputs else "neuron"],
                 h.th["range"],
-                h.th(title=f"The candidates' influence. They are ranked by {ranking.measure}.")[
-                    _HEADS.get(ranking.measure, "infl." if crowded else "influence")
-                ],
+                h.th(
+                    title=_MEANINGS.get(
+                        ranking.measure, f"The candidates' influence. They are ranked by {ranking.measure}."
+                    )
+                )[_HEADS.get(ranking.measure, "infl." if crowded else "influence")],
                 h.th(title="The bound of each branch, over all conditions, if this fix is made")[
                     "bounds after"
                 ],
@@ -120,6 +136,8 @@ def _remark(scene: Scene) -> h.Node:
             "" if ranking.choice is Obstacle.REAL_VIOLATION else " Fix it by hand, or change the strategy."
         )
         return h.p(".remark")[f"This sub-problem stays open: {ranking.choice.value}.{way_on}"]
+    if scene.tactic.strategy == "auto":
+        return note(ranking.reason) if ranking.reason else None
     if not isinstance(ranking.choice, Split) or diagnosis is None:
         return None
     if ranking.diagnosis and ranking.diagnosis.critical != diagnosis.critical:
@@ -190,11 +208,31 @@ def _buttons(scene: Scene) -> h.Node:
         _apply_button(scene, scene.fix) if scene.fix else None,
         h.button(on_click("show_picker", nearest))["Other neuron…"] if nearest is not None else None,
         h.button(on_click("show_picker", 0))["Input…"] if len(scene.state.free) else None,
+        _tighten_button(scene, None) if not isinstance(scene.fix, Tighten) else None,
+        h.button(
+            ".link", on_click("advise"), title="Try tightening, dividing and attacking once each, and compare"
+        )["What would help?"]
+        if not (scene.advising or scene.decision or scene.proved)
+        else None,
+    ]
+
+
+def _tighten_button(scene: Scene, style: str | None) -> h.Node:
+    made = scene.stage.decision_at(scene.node)
+    if not Tighten.allowed(scene.sub) or (made and isinstance(made.fix, Tighten)):
+        return None
+    hint = "Narrow the neurons' ranges and tune their slopes, with no branches (G)"
+    if made:
+        hint += ". This replaces the later fixes, and Undo restores them."
+    return h.button(on_click("tighten"), class_=style, title=hint)[
+        "Tighten again" if scene.sub.rounds else "Tighten"
     ]
 
 
 def _apply_button(scene: Scene, fix: Fix) -> h.Node:
     made = scene.stage.decision_at(scene.node)
+    if isinstance(fix, Tighten):
+        return _tighten_button(scene, "primary")
     if made and made.fix == fix:
         return None
     verb = "Split" if isinstance(fix, Split) else "Bisect"

@@ -32,7 +32,7 @@ def branches(scene: Scene) -> list[Lane]:
     fix, stage = scene.fix, scene.stage
     if fix is None:
         return []
-    layer, made = min(neuron.layer for neuron in fix.neurons), stage.decision_at(scene.node)
+    layer, made = min((neuron.layer for neuron in fix.neurons), default=0), stage.decision_at(scene.node)
     labels = [scene.names.branch(fix, branch) for branch in range(fix.branches)]
     if made and made.fix == fix:
         return [

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.debugging.diagnosis import Safety
-from ..engine.debugging.fixes import Fix, Split
+from ..engine.debugging.fixes import Fix, Split, Tighten
 from ..engine.domain.subproblem import Cut, Phase
 from ..engine.forms.robustness import Robustness, robustness_of
 from ..engine.model.linear import Convolution
@@ -109,7 +109,7 @@ class Names:
         )
 
     def branch(self, fix: Fix, branch: int) -> str:
-        return ", ".join(map(self.term, fix.terms(branch)))
+        return "tightened" if isinstance(fix, Tighten) else ", ".join(map(self.term, fix.terms(branch)))
 
     def short_branch(self, fix: Fix, branch: int) -> str:
         """The branches of a split of several neurons are told apart by their phases alone."""
@@ -119,6 +119,8 @@ class Names:
 
     def fix(self, fix: Fix) -> str:
         """As an order: "Split x₁,₀ at 0"."""
+        if isinstance(fix, Tighten):
+            return "Tighten"
         if not isinstance(fix, Split):
             return f"Bisect {self.neuron(fix.neurons[0])}"
         what = self.neuron(fix.neurons[0]) if len(fix.neurons) == 1 else f"{len(fix.neurons)} neurons"

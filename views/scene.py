@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from torch import Tensor
 
+from ..engine.debugging.advice import Advice
 from ..engine.debugging.attack import Sighting
 from ..engine.debugging.counterexample import Counterexample
 from ..engine.debugging.diagnosis import Diagnosis
@@ -69,6 +70,8 @@ class Scene:
     listed: tuple[Candidate, ...] = ()
     listed_elsewhere: tuple[Candidate, ...] = ()
     """With `listed`: the candidates on screen."""
+    advising: bool = False
+    advice: Advice | None = None
     previews: dict[Fix, tuple[Outcome, ...]] = field(default_factory=dict)
     suggestions: dict[tuple[int, Kind], Axes] = field(default_factory=dict)
     axes: Axes | None = None

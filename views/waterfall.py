@@ -139,6 +139,12 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     if recorded - bound.value > 1e-3 * abs(recorded):
         reason = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
         return f"The bound on record is higher, {scene.margin(recorded)}: {reason}."
+    if (
+        scene.sub.tightenings
+        and bound.value - recorded > 1e-2 * abs(recorded) + 1e-6 * cost
+        and not scene.proved
+    ):
+        return f"The bound on record is lower, {scene.margin(recorded)}: its slopes were tuned less well."
     if cost <= 1e-9 * max(abs(bar.amount) for bar in listed):
         if relaxed and scene.sub.phases and bound.value <= 0:
             return "Here the bound rests on a split, which hides the relaxations' cost. Previews show it."

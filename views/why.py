@@ -24,8 +24,18 @@ def why(scene: Scene) -> h.Node:
         h.p(".fault")[warning] if warning else None,
         words,
         _probes(scene),
+        _tightened(scene),
         map(note, scene.network.notes),
     ]
+
+
+def _tightened(scene: Scene) -> h.Node:
+    if not scene.sub.tightenings or scene.state is None or scene.empty or scene.counterexample:
+        return None
+    undecided = scene.state.symbols() - len(scene.state.free)
+    where = f"Round {scene.sub.rounds} of tightening" if scene.sub.rounds > 1 else "Tightening"
+    slopes = " Their slopes are tuned for this condition." if scene.state.splittable else ""
+    return note(f"{where} leaves {count(undecided, 'neuron')} undecided here.{slopes}")
 
 
 def _unbroken(formula: str) -> str:

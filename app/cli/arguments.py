@@ -9,6 +9,8 @@ import typer
 from ...engine.debugging.options import (
     MOST_LAYERS_BACK,
     MOST_NEURONS_A_FIX,
+    PAPER_FIXES,
+    PAPER_SECONDS,
     STRATEGIES,
     Options,
     Search,
@@ -38,14 +40,40 @@ Normalised = Annotated[
 ]
 
 Strategy = Annotated[str, typer.Option(metavar="NAME", help=STRATEGY_HELP, rich_help_panel=_RUN)]
+AutoStrategy = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help=STRATEGY_HELP,
+        show_default="auto, or surgeon with --k or --beta",
+        rich_help_panel=_RUN,
+    ),
+]
 Timeout = Annotated[
     str | None,
-    typer.Option(metavar="S|none", help="The time limit in seconds, loading included.", rich_help_panel=_RUN),
+    typer.Option(
+        metavar="S|none",
+        help="The time limit in seconds, loading included.",
+        show_default=f"{PAPER_SECONDS:g}, or none for auto",
+        rich_help_panel=_RUN,
+    ),
 ]
-MaxFixes = Annotated[str, typer.Option(metavar="N|none", help="The limit on fixes.", rich_help_panel=_RUN)]
+MaxFixes = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N|none",
+        help="The limit on fixes.",
+        show_default=f"{PAPER_FIXES}, or none for auto",
+        rich_help_panel=_RUN,
+    ),
+]
+Memory = Annotated[
+    str,
+    typer.Option(metavar="MB|none", help="The megabytes of memory that a run may add.", rich_help_panel=_RUN),
+]
 Seed = Annotated[int, typer.Option(metavar="N", help=SEED_HELP, rich_help_panel=_RUN)]
-K = Annotated[int, typer.Option("--k", metavar="N", help=K_HELP, rich_help_panel=_RUN)]
-Beta = Annotated[int, typer.Option(metavar="N", help=BETA_HELP, rich_help_panel=_RUN)]
+K = Annotated[int | None, typer.Option("--k", metavar="N", help=K_HELP, rich_help_panel=_RUN)]
+Beta = Annotated[int | None, typer.Option(metavar="N", help=BETA_HELP, rich_help_panel=_RUN)]
 Starts = Annotated[
     int, typer.Option(metavar="N", help="Random starts of each search for a witness.", rich_help_panel=_RUN)
 ]
@@ -57,17 +85,28 @@ StepSize = Annotated[
 ]
 
 
-def run_options(tactic: Tactic, search: Search, max_fixes: str, timeout: str | None) -> Options:
-    """The options with their limits read. A time limit that was not given is the default one."""
-    seconds = DEFAULTS.timeout if timeout is None else _time_limit(timeout)
-    return Options(tactic, search, _fix_limit(max_fixes), seconds)
+def tactic(strategy: str | None, k: int | None, beta: int | None) -> Tactic:
+    """With no strategy named it is `auto`, unless a setting is given that only `surgeon` has."""
+    if strategy is None:
+        strategy = "auto" if k is None and beta is None else "surgeon"
+    return Tactic(strategy, DEFAULTS.tactic.k if k is None else k, beta or DEFAULTS.tactic.beta)
 
 
-def _fix_limit(text: str) -> int | None:
+def run_options(
+    tactic: Tactic, search: Search, max_fixes: str | None, timeout: str | None, memory: str
+) -> Options:
+    """The options with their limits read. A limit that was not given is the strategy's own."""
+    usual = Options(tactic)
+    fixes = usual.max_fixes if max_fixes is None else _whole_limit(max_fixes, "--max-fixes")
+    seconds = usual.timeout if timeout is None else _time_limit(timeout)
+    return Options(tactic, search, fixes, seconds, _whole_limit(memory, "--memory"))
+
+
+def _whole_limit(text: str, option: str) -> int | None:
     try:
         return None if text.lower() == NO_LIMIT else int(text)
     except ValueError:
-        raise InputError(f"--max-fixes is {text!r}: expected a whole number, or {NO_LIMIT}") from None
+        raise InputError(f"{option} is {text!r}: expected a whole number, or {NO_LIMIT}") from None
 
 
 def _time_limit(text: str) -> float | None:

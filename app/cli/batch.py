@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...engine.debugging.options import Search, Tactic
+from ...engine.debugging.options import Search
 from . import arguments
 from .arguments import DEFAULTS
 from .console import complain, say
@@ -21,19 +21,20 @@ def run(
     ],
     out: Annotated[Path, typer.Option(metavar="RESULTS.csv", help="The table to write.")],
     normalised: arguments.Normalised = False,
-    strategy: arguments.Strategy = DEFAULTS.tactic.strategy,
+    strategy: arguments.AutoStrategy = None,
     timeout: arguments.Timeout = None,
-    max_fixes: arguments.MaxFixes = str(DEFAULTS.max_fixes),
+    max_fixes: arguments.MaxFixes = None,
+    memory: arguments.Memory = str(DEFAULTS.memory),
     seed: arguments.Seed = DEFAULTS.search.seed,
-    k: arguments.K = DEFAULTS.tactic.k,
-    beta: arguments.Beta = DEFAULTS.tactic.beta,
+    k: arguments.K = None,
+    beta: arguments.Beta = None,
     starts: arguments.Starts = DEFAULTS.search.starts,
     steps: arguments.Steps = DEFAULTS.search.steps,
     step_size: arguments.StepSize = DEFAULTS.search.step_size,
 ) -> None:
     """Verify each row of a VNN-COMP list. --timeout overrides the rows' own time limits."""
     search = Search(seed, starts, steps, step_size)
-    options = arguments.run_options(Tactic(strategy, k, beta), search, max_fixes, timeout)
+    options = arguments.run_options(arguments.tactic(strategy, k, beta), search, max_fixes, timeout, memory)
 
     from ...engine.formats.instances import read_instances
     from ...engine.formats.results import ResultTable
@@ -48,6 +49,7 @@ def run(
     tally: Counter[str] = Counter()
     try:
         with ResultTable(out) as table, ProgressLine() as line:
+            line.prepare(options)
             runner = RowRunner(normalised, line.follow)
             for number, instance in enumerate(instances, start=1):
                 line.begin(f"row {number} of {len(instances)}")

@@ -8,8 +8,10 @@ from typing import Self
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from ...engine.debugging.options import Options
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import Trace
+from ...engine.debugging.verify import prepare
 from .console import plain
 
 _SECONDS_BETWEEN_UPDATES = 0.25
@@ -30,7 +32,7 @@ class ProgressLine:
         self._task = self._display.add_task("", total=None)
         self._visible = sys.stderr.isatty()
         self._heading = ""
-        self._updated = -math.inf
+        self._due = -math.inf
 
     def __enter__(self) -> Self:
         if self._visible:
@@ -46,10 +48,15 @@ class ProgressLine:
         self._heading = plain(heading)
         self._display.update(self._task, description=self._heading)
 
+    def prepare(self, options: Options) -> None:
+        self.begin("starting (the first run on a machine compiles, which takes a while)")
+        prepare(options)
+
     def follow(self, trace: Trace) -> None:
         """Show how a run stands. It may be called after every fix."""
-        if self._visible and time.monotonic() - self._updated > _SECONDS_BETWEEN_UPDATES:
+        if self._visible and (now := time.monotonic()) > self._due:
             stage = Stage.latest(trace)
             state = f"fixes {stage.fixes:,}, open {len(stage.open_nodes):,}, bound {stage.bound:.6g}"
             self._display.update(self._task, description=f"{self._heading}: {state}")
-            self._updated = time.monotonic()
+            # Counting a large trace takes a while, and must not take the time of the run.
+            self._due = now + max(_SECONDS_BETWEEN_UPDATES, 50 * (time.monotonic() - now))

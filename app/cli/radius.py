@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ...engine.debugging.options import Search, Tactic
+from ...engine.debugging.options import Search
 from ...engine.errors import InputError
 from ..fields import real_number, real_numbers
 from . import arguments
@@ -37,18 +37,19 @@ def run(
     as_json: arguments.Json = False,
     normalised: arguments.Normalised = False,
     strategy: arguments.Strategy = DEFAULTS.tactic.strategy,
-    timeout: arguments.Timeout = f"{DEFAULTS.timeout:g}",
-    max_fixes: arguments.MaxFixes = str(DEFAULTS.max_fixes),
+    timeout: arguments.Timeout = None,
+    max_fixes: arguments.MaxFixes = None,
+    memory: arguments.Memory = str(DEFAULTS.memory),
     seed: arguments.Seed = DEFAULTS.search.seed,
-    k: arguments.K = DEFAULTS.tactic.k,
-    beta: arguments.Beta = DEFAULTS.tactic.beta,
+    k: arguments.K = None,
+    beta: arguments.Beta = None,
     starts: arguments.Starts = DEFAULTS.search.starts,
     steps: arguments.Steps = DEFAULTS.search.steps,
     step_size: arguments.StepSize = DEFAULTS.search.step_size,
 ) -> None:
     """Find the largest radius verified around each input, and the smallest at which an attack succeeds."""
     search = Search(seed, starts, steps, step_size)
-    options = arguments.run_options(Tactic(strategy, k, beta), search, max_fixes, timeout)
+    options = arguments.run_options(arguments.tactic(strategy, k, beta), search, max_fixes, timeout, memory)
     stride = real_number(step, "--step")
     if stride <= 0:
         raise InputError(f"--step is {step}: expected a number above 0")
@@ -75,6 +76,7 @@ def run(
         say(_line(*_HEADINGS))
     for index, form in enumerate(forms):
         with ProgressLine() as line:
+            line.prepare(options)
             line.begin(f"input {index + 1} of {len(forms)}")
             radii = find_radii(network, form, options, stride, line.follow)
         found.append(asdict(radii))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ...engine.debugging.options import Search, Tactic
+from ...engine.debugging.options import Search
 from . import arguments
 from .arguments import DEFAULTS
 from .destinations import check_destinations, network_files
@@ -25,19 +25,20 @@ def run(
     ] = None,
     as_json: arguments.Json = False,
     normalised: arguments.Normalised = False,
-    strategy: arguments.Strategy = DEFAULTS.tactic.strategy,
-    timeout: arguments.Timeout = f"{DEFAULTS.timeout:g}",
-    max_fixes: arguments.MaxFixes = str(DEFAULTS.max_fixes),
+    strategy: arguments.AutoStrategy = None,
+    timeout: arguments.Timeout = None,
+    max_fixes: arguments.MaxFixes = None,
+    memory: arguments.Memory = str(DEFAULTS.memory),
     seed: arguments.Seed = DEFAULTS.search.seed,
-    k: arguments.K = DEFAULTS.tactic.k,
-    beta: arguments.Beta = DEFAULTS.tactic.beta,
+    k: arguments.K = None,
+    beta: arguments.Beta = None,
     starts: arguments.Starts = DEFAULTS.search.starts,
     steps: arguments.Steps = DEFAULTS.search.steps,
     step_size: arguments.StepSize = DEFAULTS.search.step_size,
 ) -> None:
     """Prove a property or find a counterexample. The last line is unsat, sat, unknown or timeout."""
     search = Search(seed, starts, steps, step_size)
-    options = arguments.run_options(Tactic(strategy, k, beta), search, max_fixes, timeout)
+    options = arguments.run_options(arguments.tactic(strategy, k, beta), search, max_fixes, timeout, memory)
     check_destinations({"--trace": trace_file, "--result": result_file}, [*network_files(network), property])
 
     from ...engine.debugging.verify import verify
@@ -48,11 +49,12 @@ def run(
     from .summary import print_result
 
     limit_threads()
-    started = time.monotonic()
     with ProgressLine() as line:
+        line.prepare(options)
+        started = time.monotonic()
         line.begin("loading")
         problem = load_problem(network, property, normalised)
-        line.begin(strategy)
+        line.begin(options.tactic.strategy)
         result = verify(problem, options, started=started, progress=line.follow)
     if result_file is not None:
         found = result.counterexample

@@ -9,12 +9,14 @@ _KEYS = (
     ("←", "Back: show the trace one fix earlier"),
     ("Home  End", "Go to the start or the end of the trace"),
     ("R", "Run, or stop a run"),
+    ("F", "Finish: hand over to auto"),
     ("Esc", "Stop"),
     ("↑  ↓", "Select the previous or next sub-problem"),
     ("[  ]", "Select the previous or next abstraction"),
     ("C", "Select the next condition"),
     ("J  K", "Preview the next or previous candidate"),
     ("A", "Apply the previewed fix"),
+    ("G", "Tighten the selected sub-problem"),
     ("U  Ctrl+Z", "Undo"),
     ("Shift+U  Ctrl+Shift+Z", "Redo"),
     ("O", "Open files"),
@@ -38,10 +40,12 @@ _TERMS = (
     ("unsafe", "Said of an abstraction that has a witness. Only in a₀ is that a real counterexample."),
     ("likely safe", "A search found no witness. That is evidence, and not a proof."),
     ("undecided neuron", "One whose range spans 0, so that its ReLU becomes a parallelogram."),
-    ("fix", "A split of a neuron at 0, or a bisection of an input. It divides a sub-problem into branches."),
+    ("fix", "A split of a neuron at 0 or a bisection of an input, which make branches, or a tightening."),
+    ("tighten", "Narrow the neurons' ranges, and give each condition the slopes that suit it best."),
     ("influence", "The largest effect that a neuron can have on the margin: its interval gradient."),
     ("surgeon", "Splits the k most influential neurons at the root cause, or β ReLU layers before it."),
     ("gradient, random", "Bisect the input with the largest width × influence, or any input."),
+    ("auto", "Attacks, tightens, bisects and splits in batches, by what works. Finish hands over to it."),
 )
 
 

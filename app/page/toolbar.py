@@ -15,7 +15,7 @@ from ..workbench.bench import Workbench
 from ..workbench.gather import Job
 from ..workbench.history import Moment
 from ..workbench.view import View
-from ..workbench.worker import RUNNING
+from ..workbench.worker import FINISHING, RUNNING
 
 _VERDICTS = {Verdict.UNSAT: "✓ Verified", Verdict.SAT: "✕ Counterexample", Verdict.UNKNOWN: "Not proved yet"}
 _STRATEGY_HINTS = {
@@ -23,6 +23,7 @@ _STRATEGY_HINTS = {
     "surgeon": "Split a neuron at the root cause",
     "random": "Bisect a random input",
     "gradient": "Bisect the input with the largest width × gradient",
+    "auto": "Attack, tighten, bisect and split, by what works",
 }
 
 
@@ -71,8 +72,8 @@ def verdict(scene: Scene) -> h.Node:
 
 def activity(bench: Workbench, view: View, jobs: list[Job]) -> h.Node:
     label = bench.worker.activity
-    if label == RUNNING:
-        label = f"Running: {count(view.stage.fixes, 'fix', 'fixes')}, {len(view.stage.open_nodes):,} open"
+    if label in (RUNNING, FINISHING):
+        label = f"{label}: {count(view.stage.fixes, 'fix', 'fixes')}, {len(view.stage.open_nodes):,} open"
     if label and bench.progress:
         label = f"{label}: {bench.progress}"
     label = label or (jobs[0].label if jobs else None)
@@ -115,6 +116,12 @@ def controls(bench: Workbench, view: View) -> h.Node:
         button("stop", "■ Stop", "Stop (Esc)", True, "go")
         if busy
         else button("run", "Run ▸▸", "Run: go on to a verdict (R)", can_go, "go"),
+        button(
+            "finish",
+            "Finish",
+            "Finish: hand the open sub-problems over to auto (F)",
+            can_go and busy != FINISHING,
+        ),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...engine.debugging.fixes import Tighten
 from ..fields import whole_number
 from ..tab import Page, Tab
 from .registry import request
@@ -30,6 +31,11 @@ def run(tab: Tab) -> None:
 
 
 @request
+def finish(tab: Tab) -> None:
+    tab.bench.finish()
+
+
+@request
 def stop(tab: Tab) -> None:
     (tab.tiler() if tab.page is Page.TILER else tab.bench.worker).stop()
 
@@ -55,6 +61,24 @@ def apply(tab: Tab) -> None:
     made = scene.stage.decision_at(scene.node)
     if scene.fix and scene.fixable and not (made and made.fix == scene.fix):
         tab.bench.fix(scene.node, scene.condition, scene.fix)
+
+
+@request
+def tighten(tab: Tab) -> None:
+    scene = tab.scene()
+    made = scene.stage.decision_at(scene.node)
+    if scene.fixable and not (made and made.fix == Tighten()):
+        tab.bench.fix(scene.node, scene.condition, Tighten())
+
+
+@request
+def advise(tab: Tab) -> None:
+    tab.bench.update(lambda view: view.choosing(replace(view.selection, advice=True)))
+
+
+@request
+def attack(tab: Tab) -> None:
+    tab.bench.attack(tab.bench.view.selection.node)
 
 
 @request

@@ -100,7 +100,10 @@ def select_neuron(tab: Tab, layer: object, position: object) -> None:
 def next_candidate(tab: Tab, direction: object) -> None:
     scene = tab.scene()
     if listed := [candidate.fix.neurons[0] for candidate in scene.listed + scene.listed_elsewhere]:
-        select_neuron(tab, *_neighbour(listed, scene.fix.neurons[0] if scene.fix else None, direction))
+        select_neuron(
+            tab,
+            *_neighbour(listed, scene.fix.neurons[0] if scene.fix and scene.fix.neurons else None, direction),
+        )
 
 
 @request

@@ -13,6 +13,8 @@ const PLAIN = {
   a: ["apply"],
   c: ["next_condition", 1],
   C: ["next_condition", -1],
+  f: ["finish"],
+  g: ["tighten"],
   j: ["next_candidate", 1],
   k: ["next_candidate", -1],
   o: ["show_open"],

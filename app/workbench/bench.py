@@ -9,21 +9,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...engine.checkpoint import Checkpoint
+from ...engine.checkpoint import Checkpoint, within
+from ...engine.debugging.auto.attacks import LAST_WAVE, assault
 from ...engine.debugging.check import check
 from ...engine.debugging.fixes import Fix
-from ...engine.debugging.options import Tactic
+from ...engine.debugging.options import AUTO, DEFAULT_MEGABYTES, Tactic
 from ...engine.debugging.ranking import Obstacle
 from ...engine.debugging.refine import choose, refine
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.steps import Stuck, apply, examine_roots
 from ...engine.debugging.trace import Author, Trace
 from ...engine.domain.subproblem import SubProblem
-from ...views.numbers import count
+from ...engine.errors import OverBudget
+from ...views.numbers import count, number
 from .gather import SPLITS_ON_REQUEST, settled
 from .history import History, Mark, Moment
 from .view import View
-from .worker import PROVING, RUNNING, Order, Worker
+from .worker import ATTACKING, FINISHING, PROVING, RUNNING, Order, Worker
 
 _REDRAW_SHARE = 0.3
 """The most of a run's time that goes into drawing the nodes that it passes."""
@@ -44,6 +46,7 @@ class Workbench:
         self._changed, self._lock = changed, threading.Lock()
         self._stuck: dict[int, Obstacle] = {}
         """The open nodes that the present strategy has given up on."""
+        self._waves = 0
         self.worker = Worker(lambda: self.view, changed, lambda text: self.tell(text, error=True))
 
     def start(self) -> None:
@@ -105,7 +108,28 @@ class Workbench:
         self._navigate(lambda _: self._return(self.history.redo(self._mark())))
 
     def run(self) -> None:
-        self._order(self._run, RUNNING)
+        self._order(lambda checkpoint: self._run(self.view.tactic, checkpoint), RUNNING)
+
+    def finish(self) -> None:
+        """Hand the open sub-problems over to `auto`. The strategy for Step stays as it is."""
+        self._navigate(lambda checkpoint: self._run(AUTO, checkpoint), FINISHING)
+
+    def attack(self, node: int) -> None:
+        """Attack the node's input box harder than the last time."""
+
+        def run(checkpoint: Checkpoint) -> None:
+            view, self._waves = self.view, min(self._waves + 1, LAST_WAVE)
+            if node >= view.stage.size or view.stage.trace.bound[node] > 0:
+                return
+            draft = view.moment.draft()
+            assault(draft, view.analyst.watched(checkpoint), node, self._waves)
+            if draft.refutation:
+                self._commit(draft, draft.fixes)
+            else:
+                seen = number(Stage.latest(draft).seen)
+                self.tell(f"The attack found no counterexample. The smallest margin seen is {seen}.")
+
+        self._navigate(run, ATTACKING)
 
     def prove(self, sub: SubProblem, condition: int) -> None:
         """Settle the likely safe abstractions. The trace stays as it is."""
@@ -262,7 +286,7 @@ class Workbench:
             apply(draft, analyst, node, choice, Author(view.tactic), condition, started)
             self._commit(draft, draft.fixes - 1)
 
-    def _run(self, checkpoint: Checkpoint) -> None:
+    def _run(self, tactic: Tactic, checkpoint: Checkpoint) -> None:
         self._examine(checkpoint)
         if self.view.moment.upcoming:
             self._seek(self.view.moment.length)
@@ -270,7 +294,7 @@ class Workbench:
         draft, shown = view.moment.draft(), view.selection.node
         stuck, began, drawing = dict[int, Obstacle](), time.monotonic(), 0.0
         try:
-            for event in refine(draft, view.analyst.watched(checkpoint), view.tactic):
+            for event in refine(draft, view.analyst.watched(within(DEFAULT_MEGABYTES, checkpoint)), tactic):
                 if isinstance(event, Stuck):
                     stuck[event.node] = event.obstacle
                     continue
@@ -282,6 +306,8 @@ class Workbench:
                 paused = time.monotonic()
                 self.worker.fill_in(checkpoint)
                 drawing += time.monotonic() - paused
+        except OverBudget as limit:
+            self.tell(f"The run has stopped: {limit}.")
         finally:
             if draft.fixes > before.moment.cursor or (draft.refutation and not view.stage.refutation):
                 self.history.record(before)
@@ -292,7 +318,7 @@ class Workbench:
         if stuck and not draft.refutation:
             left = count(len(Stage.latest(draft).open_nodes), "sub-problem")
             reason = next(iter(stuck.values())).value
-            self.tell(f"{view.tactic.strategy} leaves {left} open: {reason}.")
+            self.tell(f"{tactic.strategy} leaves {left} open: {reason}.")
 
     def _advance(self, draft: Trace, node: int | None) -> None:
         def change(view: View) -> View:

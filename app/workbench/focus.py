@@ -19,11 +19,10 @@ def layer_in_focus(scene: Scene, selection: Selection) -> int:
         return selection.neuron.layer
     if scene.counterexample:
         return 0
-    if fix := scene.fix or (scene.decision.fix if scene.decision else None):
-        return fix.neurons[0].layer
-    if scene.node >= trace.roots:
-        return trace.decision(trace.origin[scene.node]).fix.neurons[0].layer
-    return scene.network.depth
+    fix = scene.fix or (scene.decision.fix if scene.decision else None)
+    if fix is None and scene.node >= trace.roots:
+        fix = trace.decision(trace.origin[scene.node]).fix
+    return fix.neurons[0].layer if fix and fix.neurons else scene.network.depth
 
 
 def _in_play(scene: Scene) -> list[Neuron]:

@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from ...engine.debugging.advice import advise
 from ...engine.debugging.analyst import Analyst
 from ...engine.debugging.cache import Missing, Recall
 from ...engine.debugging.diagnosis import Diagnosis
@@ -36,6 +37,8 @@ T = TypeVar("T")
 _LISTED, _LISTED_ELSEWHERE = 4, 2
 _BOXES_ATTACKED = 30
 _FEW_NEURONS, _SPLITS_UNASKED = 64, 16
+_STUCK_AFTER = 12
+"""Fixes."""
 SPLITS_ON_REQUEST = 2000
 
 
@@ -115,11 +118,17 @@ class _Gathering:
         if scene.bound is None:
             return
         self._diagnose()
+        condition = scene.condition
+        tuned = self._fetch(
+            ("zonotope", condition), Urgency.PICTURE, "Bounding", lambda a: a.zonotope(sub, condition)
+        )
+        scene.state = tuned or scene.state
         self._explain_tile()
         self._rank(scene.state)
         scene.layer = layer_in_focus(scene, self.selection)
         scene.neuron = neuron_in_focus(scene, self.selection, scene.state, scene.bound)
         self._pictures()
+        self._advise()
         self._previews()
         for region in range(min(scene.stage.trace.examined, _BOXES_ATTACKED)):
             self._attack_box(region)
@@ -209,7 +218,8 @@ class _Gathering:
         lower, upper = float(ranges.lower[neuron.position]), float(ranges.upper[neuron.position])
         by_width = isinstance(fix, Bisection) and self.scene.tactic.strategy == "gradient"
         score = float(scores[neuron.layer][neuron.position]) * (upper - lower if by_width else 1)
-        return [Candidate(fix, lower, upper, np.nan if self.scene.tactic.strategy == "random" else score)]
+        unranked = self.scene.ranking and self.scene.ranking.measure in ("random draw", "blame", "trial gain")
+        return [Candidate(fix, lower, upper, np.nan if unranked else score)]
 
     def _pictures(self) -> None:
         scene, trace = self.scene, self.scene.stage.trace
@@ -237,6 +247,23 @@ class _Gathering:
         for fix in dict.fromkeys([scene.fix, *others] if scene.fix else others):
             if fix not in scene.previews:
                 self._preview(fix, Urgency.DIAGNOSIS if fix == scene.fix else Urgency.EXTRA)
+
+    def _advise(self) -> None:
+        scene, sub, outcome, condition = self.scene, self.scene.sub, self.scene.outcome, self.scene.condition
+        if not scene.fixable or scene.proved or scene.decision or scene.ranking is None:
+            return
+        stuck = (
+            isinstance(scene.ranking.choice, Obstacle) and scene.ranking.choice is not Obstacle.NEVER_REFINES
+        )
+        scene.advising = self.selection.advice or stuck or scene.stage.fixes >= _STUCK_AFTER
+        if scene.advising:
+            key = "advice", sub, outcome.bounds, condition
+            scene.advice = self._fetch(
+                key,
+                Urgency.EXTRA,
+                "Measuring",
+                lambda a: a.cache.remember(key, lambda: advise(a, sub, outcome, condition)),
+            )
 
     def _preview(self, fix: Fix, urgency: Urgency) -> None:
         sub, outcome = self.scene.sub, self.scene.outcome

@@ -33,6 +33,8 @@ class Selection:
     detail: Detail | None = None
     axes: dict[int, Axes] = field(default_factory=dict)
     unfolded: frozenset[tuple[int, ...]] = frozenset()
+    advice: bool = False
+    """Whether advice was asked for. It is measured unasked only where the work is stuck."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class View:
                 node=node,
                 condition=old.condition if keeps else None,
                 neuron=None,
+                advice=False,
                 detail=None if old.detail is Detail.COUNTEREXAMPLE else old.detail,
                 axes=old.axes if same_box else {},
             )

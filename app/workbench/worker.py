@@ -11,7 +11,7 @@ from .faults import guarded
 from .gather import Job, Urgency, gather
 from .view import View
 
-RUNNING, PROVING = "Running", "Proving"
+RUNNING, FINISHING, PROVING, ATTACKING = _LONG = "Running", "Finishing", "Proving", "Attacking"
 """The labels of the orders that may go on for long, and that give way when a person takes the controls."""
 
 
@@ -66,7 +66,7 @@ class Worker:
 
     def stop_run(self) -> None:
         with self._wake:
-            self._abandoned.update(order for order in self._orders if order.label in (RUNNING, PROVING))
+            self._abandoned.update(order for order in self._orders if order.label in _LONG)
 
     def close(self, wait: float = 0) -> None:
         self._closed = True

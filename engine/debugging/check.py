@@ -10,16 +10,16 @@ import numpy as np
 
 from ..checkpoint import Checkpoint, carry_on
 from ..domain.subproblem import SubProblem
-from ..errors import InputError
 from .analyst import Analyst
+from .auto.leaves import Leaves
 from .counterexample import confirm
-from .fixes import Bisection
 from .options import Tactic
 from .ranking import Obstacle
 from .refine import choose
+from .replay import replay
 from .stage import Stage, Verdict
-from .steps import apply, examine_roots, outcome_of
-from .trace import NONE, Author, Decision, Refutation, Trace
+from .steps import apply, examine_roots
+from .trace import Author, Refutation, Trace
 from .verify import REASONS, Result
 
 FURTHER_FIXES = 256
@@ -50,7 +50,7 @@ def check(
 
     Sound whatever `trace` holds: only its fixes are reused, and the branches of any fix cover their parent.
     A leaf that is claimed closed, but is not, gets up to `max_fixes` further fixes in all. Leaves that are
-    recorded as open stay open. `progress` is given the new trace after each fix, and `trace` is not changed.
+    recorded as open stay open. `progress` is given the new trace now and then, and `trace` is not changed.
 
     Raises:
         Interrupted: if the checkpoint does.
@@ -59,8 +59,7 @@ def check(
     analyst = Analyst(claimed.problem, claimed.search, checkpoint=checkpoint)
     fresh, report = Trace(claimed.problem, claimed.search), progress or (lambda _: None)
     examine_roots(fresh, analyst)
-    for number in range(claimed.fixes):
-        _repeat(claimed.decision(number), fresh, analyst)
+    for _ in replay(claimed, fresh, analyst):
         report(fresh)
     faults = [*_confirm_again(claimed, fresh), *_inflated_bounds(claimed, fresh)]
 
@@ -79,24 +78,6 @@ def check(
     return Checked(stage.verdict, reason, time.monotonic() - started, fresh, stood=not faults)
 
 
-def _repeat(decision: Decision, fresh: Trace, analyst: Analyst) -> None:
-    """Make a recorded fix again. Its neurons need not be undecided here: a needless split is still sound."""
-    analyst.checkpoint()
-    node, fix = decision.node, decision.fix
-    is_leaf = 0 <= node < decision.children.start and fresh.fate[node] == NONE
-    if not is_leaf or len(decision.children) != fix.branches:
-        raise InputError(f"fix {decision.number} does not divide a leaf into branches that cover it")
-    sub = fresh.subproblem(node)
-    if isinstance(fix, Bisection):
-        fix.check(analyst.abstractions(sub))
-    parts = [fix.apply(sub, branch) for branch in range(fix.branches)]
-    outcomes = [outcome_of(analyst, part, fresh.outcome(node)) for part in parts]
-    fresh.divide(node, fix, decision.author, decision.condition, decision.seconds, outcomes)
-    for child, part, outcome in zip(decision.children, parts, outcomes, strict=True):
-        if min(outcome.bounds) <= 0:
-            fresh.observe(child, math.inf, analyst.glance(part).counterexample)
-
-
 def _confirm_again(claimed: Trace, fresh: Trace) -> Iterator[str]:
     """A recorded counterexample that holds takes the place of any that was met on the way."""
     if claimed.refutation is None:
@@ -113,13 +94,18 @@ def _confirm_again(claimed: Trace, fresh: Trace) -> Iterator[str]:
 
 
 def _inflated_bounds(claimed: Trace, fresh: Trace) -> Iterator[str]:
-    """The first recorded bound that is visibly above the recomputed one, if there is any."""
+    """The first recorded bound that is visibly above the recomputed one, if there is any.
+
+    Tuned slopes depend on every rounding, so below a tightening only the closing of a leaf is a claim.
+    """
     columns, own = claimed.columns(), fresh.columns().bounds
     with np.errstate(all="ignore"):
         sound = (columns.bounds <= own) | np.isclose(columns.bounds, own, rtol=_VISIBLE, atol=_VISIBLE)
+    nodes = np.arange(len(columns.widths)).repeat(columns.widths)
+    sound[~sound] = Leaves(fresh).survey(nodes[~sound]).tightenings > 0
     if not sound.all():
         first = int(sound.argmin())
-        node, bound = np.searchsorted(columns.widths.cumsum(), first, side="right"), columns.bounds[first]
+        node, bound = nodes[first], columns.bounds[first]
         claim = "as empty" if bound == math.inf else f"with the bound {bound:.6g}"
         yield f"sub-problem {node} is recorded {claim}, but its bound comes out as {own[first]:.6g}"
 

@@ -11,11 +11,10 @@ import numpy as np
 import torch
 
 from ..domain.abstractions import Abstractions
-from ..domain.bounds import Bound, blame, bound_conditions
+from ..domain.bounds import Bound, bound_conditions, most_blamed
 from ..domain.deepz import abstract
 from ..domain.points import Runner
 from ..domain.subproblem import SubProblem
-from ..model.network import Neuron
 from .analyst import Analyst
 from .counterexample import confirm
 from .diagnosis import Diagnosis, Probe, Safety, Witness
@@ -56,7 +55,7 @@ def _branch(analyst: Analyst, sub: SubProblem, condition: int, layer: int, split
             continue
         if witness := _witness(analyst, sub, condition, layer, state, bound):
             return witness
-        if (neuron := _most_blamed(state, bound, layer)) is None:
+        if (neuron := most_blamed(state, bound, layer)) is None:
             outcome = Safety.LIKELY
         elif (splits := splits - 1) < 0:
             return Safety.LIKELY
@@ -79,13 +78,3 @@ def _witness(
         path = tuple(values[tensor][k].clone() for tensor in whole.network.tensors)
         return Witness(symbols[k].clone(), path, float(goal.margin(values[-1])[k]))
     return None
-
-
-def _most_blamed(state: Abstractions, bound: Bound, first: int) -> Neuron | None:
-    """Among the undecided neurons that can be split, from layer `first` on."""
-    best: list[tuple[float, Neuron]] = []
-    for layer, relaxation in state.relaxations.items():
-        if layer >= first and len(relaxation.undecided) and state.network.activations[layer].splittable:
-            shares = np.nan_to_num(blame(state, bound, layer))[relaxation.undecided.numpy()]
-            best.append((shares.max(), Neuron(layer, int(relaxation.undecided[shares.argmax()]))))
-    return max(best, key=lambda pair: pair[0])[1] if best else None

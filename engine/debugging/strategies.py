@@ -1,6 +1,7 @@
 """Strategies. Each scores the candidate fixes of a sub-problem, and its fix is read off that ranking."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 
@@ -51,6 +52,16 @@ def _layer_to_split(state: Abstractions, diagnosis: Diagnosis, floor: int, beta:
     return min((layer for layer in usable if layer >= earliest), default=Obstacle.NOTHING_AFTER_LAST_SPLIT)
 
 
+def _auto(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
+    """See `auto.deciding`. Where it divides nothing, the neurons that a person could split are listed."""
+    ranking = decide(analyst, case).ranking
+    if ranking.candidates:
+        return ranking
+    return replace(
+        ranking, measure="interval gradient", elsewhere=rank_neurons(analyst, case, lambda _: True)
+    )
+
+
 def _random(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
     """Bisect an input drawn at random."""
     state = analyst.abstractions(case.sub)
@@ -67,5 +78,5 @@ _STRATEGIES: dict[str, Callable[[Analyst, Case, Tactic], Ranking]] = {
     "surgeon": _surgeon,
     "random": _random,
     "gradient": lambda analyst, case, _: by_gradient(analyst, case),
-    "auto": lambda analyst, case, _: decide(analyst, case).ranking,
+    "auto": _auto,
 }

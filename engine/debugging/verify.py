@@ -55,7 +55,7 @@ class Result:
 
 
 def prepare(options: Options) -> None:
-    """Load the compiled code that a run needs. It is a part of the imports, so it is not on any run's clock."""
+    """Load the compiled code that a run needs. Like the imports, it is not on any run's clock."""
     if options.tactic.strategy == "auto":
         warm_up()
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ..checkpoint import Checkpoint, carry_on
+from ..model.network import Neuron
 from ..model.property import Condition
 from .abstractions import Abstractions
 from .forms import Array, Forms, widen
@@ -92,3 +93,13 @@ def input_blame(state: Abstractions, bound: Bound) -> Array:
     shares = np.zeros(state.network.size(0))
     shares[state.free.numpy()] = np.abs(bound.generators[: len(state.free)])
     return shares
+
+
+def most_blamed(state: Abstractions, bound: Bound, first: int = 0) -> Neuron | None:
+    """Among the undecided neurons that can be split, from layer `first` on."""
+    best: list[tuple[float, Neuron]] = []
+    for layer, relaxation in state.relaxations.items():
+        if layer >= first and len(relaxation.undecided) and state.network.activations[layer].splittable:
+            shares = np.nan_to_num(blame(state, bound, layer))[relaxation.undecided.numpy()]
+            best.append((shares.max(), Neuron(layer, int(relaxation.undecided[shares.argmax()]))))
+    return max(best, key=lambda pair: pair[0])[1] if best else None

@@ -109,7 +109,7 @@ class Runner:
         return self._network.run([self.inputs(symbols)], activate)
 
     def breach(self, values: Sequence[Tensor]) -> Tensor:
-        """By how much each point [points] breaks the splits and tightened ranges, or 0 if it meets them all."""
+        """By how much each point [points] breaks the splits and tightened ranges: 0 if it meets them all."""
         total = values[0].new_zeros(len(values[0]))
         for splits in self._splits:
             total -= (

@@ -40,7 +40,7 @@ def neuron_picture(
     analyst: Analyst, sub: SubProblem, condition: int, neuron: Neuron, diagnosis: Diagnosis | None
 ) -> NeuronPicture | None:
     """None if the neuron's range has overflowed."""
-    state, (layer, position) = analyst.abstractions(sub), neuron
+    state, (layer, position) = analyst.zonotope(sub, condition), neuron
     relaxation, activation = state.relaxations[layer], state.network.activations[layer]
     lower, upper = float(relaxation.lower[position]), float(relaxation.upper[position])
     slope, offset, noise = (float(part[position]) for part in relaxation.parallelogram)

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import torch
 
 from ..debugging.analyst import Analyst
-from ..domain.forms import Array
+from ..domain.abstractions import Abstractions
+from ..domain.forms import Array, Forms
 from ..domain.polygon import Polygon, project
 from ..domain.subproblem import SubProblem
+from ..model.network import Neuron
 from .axes import Axes, Kind, Plane, plane_of
 from .regions import Frame, Territory, Unsafe, territories, unsafe_region
 from .samples import abstract_points, executions
@@ -43,7 +46,9 @@ class Picture:
 def overview(analyst: Analyst, sub: SubProblem, condition: int, axes: Sequence[Axes]) -> tuple[Picture, ...]:
     """Small pictures of several layers, which share one set of executions."""
     planes = [plane_of(analyst, sub, each) for each in axes]
-    polygons = [_polygon(analyst, sub, each.layer, plane) for each, plane in zip(axes, planes, strict=True)]
+    polygons = [
+        _polygon(analyst, sub, condition, each, plane) for each, plane in zip(axes, planes, strict=True)
+    ]
     values = executions(analyst, sub, _corners(analyst, sub, polygons, max(64 // len(axes), 1)))
     return tuple(
         _picture(
@@ -58,9 +63,9 @@ def close_up(
 ) -> Picture:
     """The large picture of one layer, with the outline that the parent had on the same axes."""
     plane, state = plane_of(analyst, sub, axes), analyst.abstractions(sub)
-    polygon = _polygon(analyst, sub, axes.layer, plane)
+    polygon = _polygon(analyst, sub, condition, axes, plane)
     real = plane(executions(analyst, sub, _corners(analyst, sub, [polygon], 48))[axes.layer])
-    outline = _polygon(analyst, parent, axes.layer, plane).vertices if parent else _nowhere()
+    outline = _polygon(analyst, parent, condition, axes, plane).vertices if parent else _nowhere()
     picture = _picture(analyst, sub, condition, axes, plane, polygon.vertices, real, outline)
     if picture.unsafe or state.symbols(axes.layer) == len(state.free) or not len(polygon.extremes):
         return picture
@@ -68,10 +73,27 @@ def close_up(
     return replace(picture, harmless=plane(points[~violating]), violating=plane(points[violating]))
 
 
-def _polygon(analyst: Analyst, sub: SubProblem, layer: int, plane: Plane) -> Polygon:
+def _polygon(analyst: Analyst, sub: SubProblem, condition: int, axes: Axes, plane: Plane) -> Polygon:
     analyst.checkpoint()
-    state = analyst.abstractions(sub)
-    return project(state.forms(layer, plane.rows, plane.offsets), state.constraints)
+    state = analyst.zonotope(sub, condition)
+    constraints = Forms.stack([state.constraints, *_tightened(state, axes)])
+    return project(state.forms(axes.layer, plane.rows, plane.offsets), constraints)
+
+
+def _tightened(state: Abstractions, axes: Axes) -> list[Forms]:
+    """The tightened ranges of the neurons on the axes, or of those that feed them, as constraints."""
+    layer = axes.layer if axes.layer in state.relaxations else axes.layer - 1
+    if not (state.tightened and axes.kind is Kind.NEURONS and layer in state.relaxations):
+        return []
+    picks = torch.tensor(
+        [pick for pick in axes.picks if state.undecided(Neuron(layer, pick))], dtype=torch.long
+    )
+    forms = state.neurons(layer, picks)
+    lower, upper = (
+        Forms(end, np.zeros((len(picks), 0)), np.zeros(len(picks)))
+        for end in state.relaxations[layer].outer[:, picks].numpy()
+    )
+    return [forms - lower, upper - forms]
 
 
 def _corners(analyst: Analyst, sub: SubProblem, polygons: Sequence[Polygon], each: int) -> Array:

@@ -49,7 +49,7 @@ def abstract_points(
     analyst: Analyst, sub: SubProblem, condition: int, layer: int, extremes: Array, count: int = 80
 ) -> tuple[Tensor, Tensor]:
     """Points of a_layer [points, size] that meet the splits, and whether each leads to a violation."""
-    state, random = analyst.abstractions(sub), analyst.random(sub, "points")
+    state, random = analyst.zonotope(sub, condition), analyst.random(sub, "points")
     symbols = random.uniform(-1, 1, (count, state.symbols()))
     # Half lean towards the bound's minimiser, which is where the violations are, and all towards some corner.
     for share, towards in (

@@ -1,1 +1,1 @@
-"""Better slopes and narrower ranges for the same zonotopes, compiled and in batches. `lineage` is the way in."""
+"""Better slopes and narrower ranges for the same zonotopes, compiled and batched. Start at `lineage`."""

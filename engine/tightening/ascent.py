@@ -18,13 +18,13 @@ from .panels import ROWS, add_panel
 _ZERO, _ONE, _TINY, _HUGE = map(np.float32, (0, 1, 1e-30, 1e30))
 _MOMENTUM, _MEMORY, _AVERAGING = map(np.float32, (0.6, 0.95, 0.2))
 _compiled = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
-_helper = njit(fastmath={"contract"}, error_model="numpy", no_cpython_wrapper=True)
+_helper = njit(fastmath={"contract"}, error_model="numpy")
 
 
 @_compiled
 def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lanes, found: Found) -> None:
-    """Raise each job's lower bound on the largest of its rows, until it is positive or the effort is spent."""
-    waiting, busy = np.intp(0), np.intp(0)
+    """Raise each job's lower bound on the largest of its rows, until it is positive or it gives up."""
+    waiting, busy = 0, 0
     while True:
         for lane in range(LANES):
             if lanes.job[lane] < 0 and waiting < len(jobs.first):
@@ -50,7 +50,7 @@ def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lane
                 continue
             if step == 0:
                 _set_rates(tables, lanes, lane, effort.rate)
-            offsets = goals.offsets[jobs.first[job] : jobs.first[job] + jobs.count[job]]
+            offsets = goals.offsets[jobs.first[job] : jobs.first[job] + jobs.rows[job]]
             _reweigh(lanes, lane, offsets, effort.rate * effort.decay**step / 2)
             lanes.step[lane] += 1
         _climb(lanes, tables.edges[1] * LANES, np.float32(effort.decay))
@@ -61,7 +61,7 @@ def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job
     inputs, size = tables.edges[1], tables.edges[-1]
     lanes.job[lane], lanes.step[lane] = job, 0
     for row in range(len(lanes.rows)):
-        goal, target = goals.matrix[jobs.first[job] + min(row, jobs.count[job] - 1)], lanes.rows[row]
+        goal, target = goals.matrix[jobs.first[job] + min(row, jobs.rows[job] - 1)], lanes.rows[row]
         lanes.weights[row, lane] = jobs.weights[job, row]
         for k in range(size):
             target[k * LANES + lane] = goal[k]
@@ -128,7 +128,7 @@ def _keep_best(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, found: Fo
         job, better = lanes.job[lane], False
         if job >= 0:
             bound = lanes.sums[0, lane]
-            for row in range(jobs.count[job]):
+            for row in range(jobs.rows[job]):
                 bound += lanes.weights[row, lane] * goals.offsets[jobs.first[job] + row]
             better = lanes.step[lane] == 0 or bound > found.bounds[job]
             if better:

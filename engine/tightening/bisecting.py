@@ -55,20 +55,22 @@ class Bisector:
     def bound(self, lower: Array, upper: Array, above: Array, checkpoint: Checkpoint) -> Bounded:
         """`above` [boxes, conditions] are bounds that are known to hold already."""
         layers, room = self.layers, Room.of(self.layers)
-        out = Bounded(above.copy(), np.zeros(lower.shape), lower.copy(), np.zeros(len(lower), np.intp))
+        out = Bounded.unknown(lower, above)
         unwanted = Details(np.zeros((3, layers.edges[-1])), np.zeros((0, 0)), np.zeros(0))
         size = int(layers.edges[-1])
         at_once = max(int(_WORK_AT_ONCE / (size * (len(layers.weights) + 16 * size * above.shape[1]))), 1)
         for start in range(0, len(lower), at_once):
             checkpoint()
             own = slice(start, start + at_once)
-            bound_boxes(layers, lower[own], upper[own], room, Bounded(*(part[own] for part in out)), unwanted)
+            bound_boxes(
+                layers, lower[own], upper[own], room, Bounded._make(part[own] for part in out), unwanted
+            )
         return out
 
     def explain(self, lower: Array, upper: Array) -> tuple[dict[int, Ranges], list[Choice]]:
         """For one box [inputs that can vary], the ranges and each condition's slopes that give its bounds."""
         layers, conditions = self.layers, len(self.layers.firsts) - 1
-        out = Bounded(np.full((1, conditions), -np.inf), *np.zeros((2, 1, len(lower))), np.zeros(1, np.intp))
+        out = Bounded.unknown(lower[None], np.full((1, conditions), -np.inf))
         slopes = np.full((conditions, layers.edges[-1]), np.nan)
         details = Details(np.zeros((3, layers.edges[-1])), slopes, np.zeros(layers.firsts[-1]))
         bound_boxes(layers, lower[None].copy(), upper[None].copy(), Room.of(layers), out, details)

@@ -107,6 +107,10 @@ class Bounded(NamedTuple):
     """[boxes, inputs]: where the worst bound is reached."""
     undecided: Indices
 
+    @staticmethod
+    def unknown(lower: Array, above: Array) -> "Bounded":
+        return Bounded(above.copy(), np.zeros(lower.shape), lower.copy(), np.zeros(len(lower), np.intp))
+
 
 class Details(NamedTuple):
     """What is needed to draw the zonotopes of the last box."""
@@ -114,6 +118,6 @@ class Details(NamedTuple):
     ranges: Array
     """[3, variables]: as in `Ranges`."""
     slopes: Array
-    """[conditions, variables], NaN where it is the chord's. With no rows, it and the weights are not wanted."""
+    """[conditions, variables], NaN for the chord's. With no rows, it and the weights are not wanted."""
     weights: Array
     """[rows]"""

@@ -8,8 +8,8 @@ and keeps the affine form z = c + G·v of each undecided one. Its parallelogram 
 Putting that in for v' wherever it has a positive coefficient gives the bound of the zonotope with slope α
 there, at the cost of one short row. Hidden ranges and the margins are tightened in this way.
 
-A *form* is an array of the centre, the inputs' coefficients and the noise symbols'. Rounding is carried as one
-error for each form: the real value is within it of the form's.
+A *form* is an array of the centre, the inputs' coefficients and the noise symbols'. Rounding is carried as
+one error for each form: the real value is within it of the form's.
 """
 
 import numpy as np
@@ -24,7 +24,7 @@ _FEW_SYMBOLS = 48
 """Hidden ranges are tightened while there are no more noise symbols than this. Beyond, it does not pay."""
 _STEPS = 8
 _compiled = njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
-_helper = njit(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy", no_cpython_wrapper=True)
+_helper = njit(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 
 
 @_compiled
@@ -41,7 +41,7 @@ def bound_boxes(
             form[0], form[1 + i] = low / 2 + high / 2, high / 2 - low / 2
             room.names[i], room.lengths[i] = i, 1 + inputs
             room.doubts[i] = 2 * layers.rounding * (abs(low) + abs(high))
-        slots, count = np.int64(inputs), np.int64(0)
+        slots, count = inputs, 0
         for block in range(1, last + 1):
             room.starts[block] = slots
             _affine(layers, room, block, 1 + inputs + count)

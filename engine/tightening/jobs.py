@@ -1,4 +1,4 @@
-"""The arrays that `ascent` reads and writes. Those over the *neurons* leave out the first block, the inputs."""
+"""The arrays that `ascent` reads and writes. Those over the *neurons* leave out the inputs."""
 
 from typing import NamedTuple
 
@@ -78,16 +78,19 @@ class Goals(NamedTuple):
 
 class Jobs(NamedTuple):
     first: Indices
-    count: Indices
-    """[jobs]: the rows of the goals whose largest is bounded."""
+    rows: Indices
+    """[jobs]: so many rows of the goals, from the first, are those whose largest is bounded."""
     phases: Phases
     settings: Singles
     weights: Singles
     """[jobs, neurons] and [jobs, most rows]. They are where a job starts, and receive the best found."""
 
+    def pick(self, which: Indices | slice) -> "Jobs":
+        return Jobs._make(part[which] for part in self)
+
     def split(self, which: Indices, neurons: Indices, active: NDArray[np.bool_]) -> "Jobs":
         """Copies of some jobs, each with one more split, whose multiplier starts at 0."""
-        jobs, each = Jobs(*(part[which] for part in self)), np.arange(len(which))
+        jobs, each = self.pick(which), np.arange(len(which))
         jobs.phases[each, neurons], jobs.settings[each, neurons] = np.where(active, 1, -1), 0
         return jobs
 

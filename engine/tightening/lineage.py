@@ -75,7 +75,7 @@ class Lineage:
         return self.cache.remember(("start", base), lambda: self.splitter(base).start(self.checkpoint))
 
     def branches(self, subs: Sequence[SubProblem]) -> list[Branch]:
-        """Of sub-problems with one base, which is not empty. What is missing above them is made in batches."""
+        """Of sub-problems with one base, which is not empty. Missing ancestors are made in batches."""
         base = subs[0].base
         splitter, first = self.splitter(base), len(base.phases)
         known, missing = {base: self.start(base)[0]}, dict[int, dict[SubProblem, SubProblem]]()
@@ -134,14 +134,16 @@ class Lineage:
         return tuple(bounds)
 
     def proved(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
-        """The bounds that a search records, given those of the parent. They are all ∞ if it is found empty."""
+        """The bounds that a search records, given those of the parent. All are ∞ if it is found empty."""
+        return self.cache.remember(("proved", sub, tuple(above)), lambda: self._prove(sub, above))
+
+    def _prove(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
         if self.boxed(sub):
             lower, upper = self.box(sub)
             found = self.bisector(sub.region).bound(
                 lower[None], upper[None], np.array([above]), self.checkpoint
             )
-            bounds: list[float] = found.bounds[0].tolist()
-            return bounds
+            return list(map(float, found.bounds[0]))
         if self.abstractions(sub.base).empty:
             return [np.inf] * len(above)
         (branch,) = self.branches([sub])
@@ -149,8 +151,7 @@ class Lineage:
         if branch.linear:
             exact = np.inf if self.abstractions(sub).empty else [bound.value for bound in self.bounds(sub)]
             own = np.maximum(own, exact)
-        bounds = own.tolist()
-        return bounds
+        return list(map(float, own))
 
     def _conditions(self, sub: SubProblem) -> tuple[Condition, ...]:
         return self.problem.property.regions[sub.region].conditions

@@ -6,16 +6,18 @@ phases of earlier neurons. A neuron whose range no longer spans 0 adds no noise,
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
 from ..checkpoint import Checkpoint
 from ..domain.abstractions import Abstractions
 from ..domain.deepz import Ranger, Ranges, zonotope_ranges
-from ..domain.forms import Array
+from ..domain.forms import Array, Indices
 from .jobs import Effort, Jobs, Tables
 from .reduced import Reduced, Rows
 from .tuning import Tuner, both_branches
@@ -74,9 +76,9 @@ class Tightener:
             return ranges
         tables = Tables.of(reduced)
         splits = int(self._splits * min(_WORK_A_SPLIT / (2 * len(unclear) * tables.cost), 1))
-        for chunk in unclear.split(max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), 4)):
+        for chunk in torch.split(unclear, max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), 4)):
             rows = reduced.of_neurons(state, layer, chunk, checkpoint)
-            # A search ends when it passes 0. That settles a ReLU, but any other range is measured from its middle.
+            # A search ends when it passes 0. That settles a ReLU. Other ranges count from their middle.
             origin = np.zeros(len(chunk)) if activation.splittable else (lower + upper)[chunk].numpy() / 2
             constant, error = rows.constant - origin, rows.error + state.rounding * np.abs(origin)
             matrix = sparse.vstack([rows.matrix, -rows.matrix], format="csr")
@@ -117,9 +119,11 @@ def _search(tuner: Tuner, splits: int, checkpoint: Checkpoint) -> Array:
         twice = chosen.repeat(2)
         branches = leaves.split(twice, neurons[twice], both_branches(len(chosen)))
         tuned = tuner.tune(branches, _BRANCH, checkpoint)
-        found = np.maximum(tuned.bounds, bounds[twice]), tuned.blame.argmax(axis=1), tuned.blame.max(axis=1)
-        bounds, neurons, promise, *parts = (
-            np.concatenate([np.delete(old, chosen, axis=0), new])
-            for old, new in zip((bounds, neurons, promise, *leaves), (*found, *branches), strict=True)
-        )
-        leaves = Jobs(*parts)
+        bounds = _replaced(bounds, np.maximum(tuned.bounds, bounds[twice]), chosen)
+        neurons = _replaced(neurons, tuned.blame.argmax(axis=1), chosen)
+        promise = _replaced(promise, tuned.blame.max(axis=1), chosen)
+        leaves = Jobs._make(_replaced(*pair, chosen) for pair in zip(leaves, branches, strict=True))
+
+
+def _replaced(old: NDArray[Any], new: NDArray[Any], gone: Indices) -> NDArray[Any]:
+    return np.concatenate([np.delete(old, gone, axis=0), new])

@@ -137,7 +137,7 @@ class Reduced:
 
     @cached_property
     def sides(self) -> Array:
-        """[neurons]: 1 or -1 for those that were split before the sub-problem was reduced, and otherwise 0."""
+        """[neurons]: 1 or -1 for those that the sub-problem itself splits, and otherwise 0."""
         lower, upper = self.ranges[:, self.inputs :]
         sides: Array = np.sign(lower) + np.sign(upper)
         return sides
@@ -165,7 +165,7 @@ class Reduced:
         lower, upper = -np.ones(len(kept)), np.ones(len(kept))
         if activation.splittable:
             others = torch.nonzero(relaxation.upper > 0)[:, 0] if self.whole else kept
-            kept = torch.cat([others, positions_and_signs(relaxation.phases)[0]]).unique()
+            kept = torch.from_numpy(np.union1d(others, positions_and_signs(relaxation.phases)[0]))
             rows = self.of_neurons(state, layer, kept, checkpoint)
             lower, upper = relaxation.outer[:, kept].numpy()
             leak = float(activation.derivative(-torch.ones(1, dtype=torch.float64)))

@@ -24,7 +24,13 @@ from .tuning import Tuned, Tuner, both_branches, convex
 
 _NOMINEES = 12
 _FIRST = Effort(steps=200, rate=0.3, decay=0.98, patience=25, hope=1e3)
-_BRANCH = Effort(steps=20, rate=0.45, decay=0.9, patience=4, hope=8.0)
+_BRANCH = Effort(steps=16, rate=0.4, decay=0.82, patience=8, hope=8.0)
+_FURTHER = (
+    Effort(steps=48, rate=0.08, decay=0.92, patience=16, hope=8.0),
+    Effort(steps=100, rate=0.01, decay=0.96, patience=25, hope=8.0),
+)
+_STALLED = 0.02
+"""The share of its parent's gap to 0 below which a branch has hardly gained."""
 _ONE_PASS = Effort(steps=0, rate=0.0, decay=1.0, patience=1, hope=0.0)
 _COUNTED_BYTES = 2**25
 
@@ -88,7 +94,7 @@ class Splitter:
 
     @cached_property
     def _firsts(self) -> Indices:
-        return self.counts.cumsum() - self.counts
+        return np.append(0, self.counts.cumsum()[:-1])
 
     @cached_property
     def neurons(self) -> list[Neuron]:
@@ -121,7 +127,7 @@ class Splitter:
             return unchanged, Leads.none(len(parents), self.tuner.reduced.inputs)
         jobs = self._jobs([parents[owner] for owner in owners.tolist()], conditions)
         jobs = jobs.split(np.arange(len(owners)), neurons[owners], active[owners])
-        tuned = self.tuner.tune(jobs, _BRANCH, checkpoint)
+        tuned = self._tune(jobs, bounds[owners, conditions], checkpoint)
         bounds[owners, conditions] = np.maximum(bounds[owners, conditions], tuned.bounds)
         settings = [list(parent.settings) for parent in parents]
         found = _settings(tuned, jobs, [phases[owner] for owner in owners.tolist()])
@@ -154,9 +160,23 @@ class Splitter:
         split = np.flatnonzero(~undecided & (reduced.neurons[:, 0] >= 0)).tolist()
         return Choice(
             reduced.by_layer(np.append(np.zeros(reduced.inputs), slopes), np.nan),
-            convex(jobs.weights, jobs.count)[0, : self.counts[condition]],
+            convex(jobs.weights, jobs.rows)[0, : self.counts[condition]],
             {self.neurons[number]: float(settings[number]) for number in split},
         )
+
+    @np.errstate(all="ignore")
+    def _tune(self, jobs: Jobs, above: Array, checkpoint: Checkpoint) -> Tuned:
+        """Long steps cannot resolve a small gap, so a job that has hardly gained goes on in shorter ones."""
+        tuned = self.tuner.tune(jobs, _BRANCH, checkpoint)
+        for effort in _FURTHER:
+            short = np.flatnonzero(tuned.bounds < np.minimum((1 - _STALLED) * above, 0))
+            if not len(short):
+                break
+            again = jobs.pick(short)
+            better = self.tuner.tune(again, effort, checkpoint)
+            for whole, part in zip((*tuned, *jobs), (*better, *again), strict=True):
+                whole[short] = part
+        return tuned
 
     def _jobs(self, branches: Sequence[Branch], conditions: Indices) -> Jobs:
         chosen = [branch.settings[k] for branch, k in zip(branches, conditions.tolist(), strict=True)]

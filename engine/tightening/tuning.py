@@ -71,7 +71,7 @@ class Tuner:
         for start in range(0, count, at_once):
             checkpoint()
             own = slice(start, start + at_once)
-            some, theirs = Jobs(*(part[own] for part in jobs)), Found(*(part[own] for part in found))
+            some, theirs = jobs.pick(own), Found._make(part[own] for part in found)
             ascend(self.tables, self._goals, some, effort, lanes, theirs)
         return found
 
@@ -79,7 +79,7 @@ class Tuner:
     def tune(self, jobs: Jobs, effort: Effort, checkpoint: Checkpoint) -> Tuned:
         """Sound bounds, rounding included. Where a number overflowed a bound is -∞."""
         found, inputs = self.search(jobs, effort, checkpoint), self.reduced.inputs
-        weights = convex(jobs.weights, jobs.count)
+        weights = convex(jobs.weights, jobs.rows)
         rows = np.minimum(jobs.first[:, None] + np.arange(weights.shape[1]), len(self.goals) - 1)
         coefficients = np.einsum("jr,jrv->jv", weights, self._matrix[rows])
         bounds, error = (
@@ -125,7 +125,7 @@ def convex(weights: Singles, counts: Indices) -> Array:
 
 def both_branches(count: int) -> NDArray[np.bool_]:
     """Whether each branch of so many splits is the active one."""
-    return np.arange(2 * count) % 2 == 1
+    return np.tile([False, True], count)
 
 
 def _least(mu: Array, multipliers: Array, lower: Array, upper: Array, phases: Phases) -> Array:

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..formats.files import MAX_FILE_BYTES
 from .fields import Fields, damaged, to_json
 
-FORMAT = 1
+FORMAT = 2
 """The version that is written, and the newest that can be read."""
 
 MAX_TRACE_BYTES = 2 * MAX_FILE_BYTES

@@ -43,6 +43,7 @@ def options_json(options: Options) -> Json:
         "search": search_json(options.search),
         "max_fixes": None if options.max_fixes is None else int(options.max_fixes),
         "timeout": None if options.timeout is None or math.isinf(options.timeout) else float(options.timeout),
+        "memory": None if options.memory is None else int(options.memory),
     }
 
 
@@ -52,6 +53,7 @@ def read_options(fields: Fields) -> Options:
         read_search(fields.object("search")),
         fields.get("max_fixes", int) if fields.has("max_fixes") else None,
         fields.get("timeout", float) if fields.has("timeout") else None,
+        fields.get("memory", int) if fields.has("memory") else None,
     )
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..debugging.counterexample import Counterexample
 from ..debugging.options import Options
 from ..debugging.stage import Stage
-from ..debugging.trace import Columns, Refutation, Trace
+from ..debugging.trace import MAX_NODES, Columns, Refutation, Trace
 from ..errors import InputError
 from ..model.problem import Problem
 from . import settings
@@ -15,10 +15,8 @@ from .forest import grow
 from .saved import Ending, Saved
 from .validation import validate, validate_branches
 
-MAX_NODES = 20_000_000
-
 _OUTLINE = "tree.json"
-_SPLIT, _BISECTION = 0, 1
+_SPLIT, _BISECTION, _TIGHTENING = 0, 1, 2
 
 
 def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -> dict[str, bytes]:
@@ -40,7 +38,7 @@ def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -
     arrays = {
         "nodes/bounds.f64": columns.bounds,
         "nodes/seen.f64": columns.seen,
-        "fixes/kind.u8": np.where(bisects, _BISECTION, _SPLIT),
+        "fixes/kind.u8": np.select([bisects, columns.target_counts > 0], [_BISECTION, _SPLIT], _TIGHTENING),
         "fixes/node.i32": columns.divided,
         "fixes/branches.i32": columns.branches,
         "fixes/author.i32": columns.author,
@@ -80,14 +78,14 @@ def _read_columns(archive: Archive, outline: Fields, problem: Problem, examined:
     """Each array's length follows from those before it, and is compared before the array is unpacked."""
     regions, fixes = problem.property.regions, outline.index("fixes", MAX_NODES)
     kinds = archive.indices("fixes/kind.u8", fixes)
-    if (kinds > _BISECTION).any():
+    if (kinds > _TIGHTENING).any():
         raise damaged(f"it has a fix of the unknown kind {kinds.max()}")
     bisects = kinds == _BISECTION
     divided, branches, author, condition, target_counts = (
         archive.indices(f"fixes/{name}.i32", fixes)
         for name in ("node", "branches", "author", "condition", "targets")
     )
-    validate_branches(bisects, target_counts, branches)
+    validate_branches(bisects, kinds == _TIGHTENING, target_counts, branches)
     _check_size(len(regions) + int(branches.sum()))
     forest = grow(len(regions), divided, branches)
     widths = np.array([len(region.conditions) for region in regions])[forest.root]

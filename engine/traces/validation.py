@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..debugging.fixes import MOST_TIGHTENINGS
 from ..debugging.options import MOST_NEURONS_A_FIX
 from ..debugging.trace import Columns
 from ..domain.forms import Array, Indices
@@ -15,10 +16,14 @@ from .forest import Forest
 _MOST_SECONDS = 1e10
 
 
-def validate_branches(bisects: NDArray[np.bool_], target_counts: Indices, branches: Indices) -> None:
+def validate_branches(
+    bisects: NDArray[np.bool_], tightens: NDArray[np.bool_], target_counts: Indices, branches: Indices
+) -> None:
     """Each fix has all its branches, so that the leaves cover the input."""
-    most = np.where(bisects, 1, MOST_NEURONS_A_FIX)
-    _refuse((target_counts < 1) | (target_counts > most), "fix {} has no neuron or input, or too many")
+    most = np.select([bisects, tightens], [1, 0], MOST_NEURONS_A_FIX)
+    _refuse(
+        (target_counts < ~tightens) | (target_counts > most), "fix {} has no neuron or input, or too many"
+    )
     _refuse(branches != 1 << target_counts, "the branches of fix {} do not cover their parent")
 
 
@@ -30,6 +35,7 @@ def validate(problem: Problem, columns: Columns, forest: Forest, examined: int) 
     _refuse(columns.condition >= columns.widths[node], "the condition of fix {} does not exist")
     _refuse((columns.seconds < 0) | (columns.seconds > _MOST_SECONDS), "fix {} took an impossible time")
     _validate_bounds(columns, forest)
+    _validate_tightenings(forest, node[columns.target_counts == 0])
 
     fixes = np.arange(len(node)).repeat(columns.target_counts)
     bisects = ~np.isnan(columns.at[fixes])
@@ -49,6 +55,12 @@ def _validate_bounds(columns: Columns, forest: Forest) -> None:
     _refuse(bounds < bounds[of_parent], "sub-problem {} has a bound below its parent's", nodes)
     empty = bounds == np.inf
     _refuse(empty != empty[starts][nodes], "sub-problem {} is empty for only some conditions", nodes)
+
+
+def _validate_tightenings(forest: Forest, nodes: Indices) -> None:
+    size = len(forest.start) + 1
+    above = np.bincount(forest.start[nodes], minlength=size) - np.bincount(forest.stop[nodes], minlength=size)
+    _refuse(above.cumsum()[forest.start] > MOST_TIGHTENINGS, "sub-problem {} is tightened too often")
 
 
 def _neuron_numbers(

@@ -1,1 +1,1 @@
-"""The strategy `auto`: it attacks, tightens, bisects and splits. `deciding` chooses, and `run` carries it out."""
+"""The strategy `auto`: it attacks, tightens, bisects and splits. `deciding` chooses, and `run` acts."""

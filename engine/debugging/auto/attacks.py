@@ -10,22 +10,29 @@ from ..analyst import Analyst
 from ..trace import Trace
 from .batch import first_confirmed, inputs_at, margins_at
 
-_SAMPLES = 1024
+LAST_WAVE = 6
+_SAMPLES = 512
 _STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
 _NUMBERS_AT_ONCE = 2**19
 _MOST_CONDITIONS = 16
 
 
-def sample(trace: Trace, analyst: Analyst, root: int) -> None:
-    """Random inputs, a third of whose coordinates lie on a face of the box. It suits few inputs."""
-    state = analyst.abstractions(SubProblem(root))
-    count = max(min(_SAMPLES, _NUMBERS_AT_ONCE // state.network.widest), 1)
-    symbols = analyst.random(SubProblem(root), "samples").uniform(-1.5, 1.5, (count, len(state.free)))
-    _inspect(trace, root, inputs_at(state, symbols))
+def sample(trace: Trace, analyst: Analyst, root: int, wave: int = 0) -> None:
+    """Random inputs, which suit a box of few. Violations are often on its faces, so many samples are too."""
+    state, random = (
+        analyst.abstractions(SubProblem(root)),
+        analyst.random(SubProblem(root), f"samples {wave}"),
+    )
+    for _ in range(4**wave):
+        analyst.checkpoint()
+        symbols = random.uniform(-1, 1, (_SAMPLES, len(state.free))) * random.uniform(1, 3, (_SAMPLES, 1))
+        _inspect(trace, root, inputs_at(state, symbols.clip(-1, 1)))
+        if trace.refutation is not None:
+            return
 
 
 def assault(trace: Trace, analyst: Analyst, node: int, wave: int, lead: Array | None = None) -> None:
-    """Projected gradient descent over the node's whole input box, on the conditions that are open in the node.
+    """Projected gradient descent over the node's whole input box, on the conditions that are open in it.
 
     Each wave has twice the starts of the one before. Half of them lie near the input `lead`, if it is given.
     """

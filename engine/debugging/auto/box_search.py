@@ -33,7 +33,7 @@ class Boxes(NamedTuple):
     """The input to bisect."""
 
     def pick(self, which: Indices | NDArray[np.bool_] | slice) -> "Boxes":
-        return Boxes(*(column[which] for column in self))
+        return Boxes._make(column[which] for column in self)
 
 
 def bisection_spent(cuts: Indices, undecided: Indices, inputs: int) -> NDArray[np.bool_]:
@@ -46,13 +46,17 @@ def bisection_spent(cuts: Indices, undecided: Indices, inputs: int) -> NDArray[n
 
 def input_scores(scores: Array, lower: Array, upper: Array) -> Array:
     """The kernel's scores, or the widths where it has none. An input that cannot be bisected gets -1."""
-    middle, usable = lower / 2 + upper / 2, np.isfinite(scores).all(axis=1) & scores.any(axis=1)
-    return np.where((lower < middle) & (middle < upper), np.where(usable[:, None], scores, upper - lower), -1)
+    middle, total = lower / 2 + upper / 2, scores.sum(axis=1, keepdims=True)
+    return np.where(
+        (lower < middle) & (middle < upper),
+        np.where((total > 0) & (total < np.inf), scores, upper - lower),
+        -1,
+    )
 
 
 def bisection_works(analyst: Analyst, region: int) -> bool:
-    """Whether bisecting the input box would end soon enough. With more than a few inputs, it is estimated from
-    the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
+    """Whether bisecting the input box would end soon enough. With more than a few inputs, it is estimated
+    from the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
 
     def estimate() -> bool:
         bisector, random = analyst.lineage.bisector(region), analyst.random(root, "dives")
@@ -161,8 +165,8 @@ class BoxSearch:
     def _add(self, boxes: Boxes) -> None:
         count = self._count + len(boxes.numbers)
         if count > len(self._pool.numbers):
-            self._pool = Boxes(
-                *(np.resize(column, (count * 3 // 2, *column.shape[1:])) for column in self._pool)
+            self._pool = Boxes._make(
+                np.resize(column, (count * 3 // 2, *column.shape[1:])) for column in self._pool
             )
         for column, new in zip(self._pool, boxes, strict=True):
             column[self._count : count] = new

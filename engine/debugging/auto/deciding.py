@@ -20,7 +20,7 @@ from .split_search import SplitSearch
 
 _SMALLEST_TRIAL = 64
 _WORTHWHILE_GAIN, _WORTHWHILE_DROP = 0.1, 0.02
-"""A round of tightening has worked if it closed this share of the gap, or decided this share of the neurons."""
+"""A round of tightening has worked if it closed so much of the gap, or decided so many of the neurons."""
 
 
 class Trial(NamedTuple):

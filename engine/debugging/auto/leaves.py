@@ -7,7 +7,7 @@ import numpy as np
 
 from ...domain.forms import Array, Indices
 from ...domain.subproblem import SubProblem
-from ..trace import Columns, Trace
+from ..trace import Trace
 
 
 class Survey(NamedTuple):
@@ -54,7 +54,9 @@ class Leaves:
     def bounds(self, nodes: Indices) -> Array:
         """[nodes, conditions], for nodes below one root."""
         widths = self._columns.widths
-        return self._columns.bounds[(widths.cumsum() - widths)[nodes, None] + np.arange(widths[nodes[0]])]
+        places = (widths.cumsum() - widths)[nodes, None] + np.arange(widths[nodes[0]])
+        bounds: Array = self._columns.bounds[places]
+        return bounds
 
     def subproblem(self, node: int) -> SubProblem:
         """As `Trace.subproblem`, but each fix above the nodes is only read once."""
@@ -69,8 +71,7 @@ class Leaves:
 
     def _upwards(self, nodes: Indices) -> Iterator[tuple[Indices, Indices, Indices]]:
         """Level by level: which of the nodes go on, the decisions above them, and the branches taken."""
-        columns: Columns = self._columns
-        which = np.arange(len(nodes))
+        columns, which = self._columns, np.arange(len(nodes))
         while (below := nodes >= self._trace.roots).any():
             which, nodes = which[below], nodes[below]
             decisions = self._origin[nodes]

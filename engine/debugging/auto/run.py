@@ -19,7 +19,7 @@ from ..ranking import Case, Obstacle
 from ..stage import Stage
 from ..steps import Stuck, apply, attack_node, examine_roots, note_real_cause
 from ..trace import MAX_NODES, NONE, Author, Decision, Outcome, Trace
-from .attacks import assault, sample
+from .attacks import LAST_WAVE, assault, sample
 from .batch import Batch, inputs_at
 from .box_search import BoxSearch, bisection_works
 from .deciding import decide
@@ -29,9 +29,8 @@ from .split_search import SplitSearch
 Events = Iterator[Decision | Stuck]
 
 _AUTHOR = Author(AUTO)
-_FIRST_WAVE_AFTER = {BoxSearch: 4096, SplitSearch: 512}
+_FIRST_WAVE_AFTER = {BoxSearch: 1024, SplitSearch: 512}
 """Fixes. Each later wave of attack comes after four times as many."""
-_LAST_WAVE = 6
 
 
 def finish(trace: Trace, analyst: Analyst, max_fixes: int | None, memory: int | None) -> Events:
@@ -169,7 +168,13 @@ class _Run:
             yield decision
             if search and trace.fixes - first >= _FIRST_WAVE_AFTER[type(search)] << 2 * wave and not found:
                 wave += 1
-                assault(trace, self._analyst, given[0], min(wave, _LAST_WAVE), search.lead)
+                self._attack(search, given[0], min(wave, LAST_WAVE))
         self._wait([nodes[number] for number in search.left if number < len(nodes)])
         if isinstance(search, SplitSearch):
             yield from (Stuck(nodes[number], Obstacle.REAL_VIOLATION) for number in search.flat)
+
+    def _attack(self, search: BoxSearch | SplitSearch, node: int, wave: int) -> None:
+        if isinstance(search, BoxSearch):
+            sample(self._trace, self._analyst, self._trace.subproblem(node).region, wave + 1)
+        if self._trace.refutation is None:
+            assault(self._trace, self._analyst, node, wave, search.lead)

@@ -46,7 +46,7 @@ class SplitSearch:
         self.left: list[int] = []
         """The open nodes with no neuron to split."""
         self.flat: list[int] = []
-        """Those whose least margin has been found, and is 0 or less, but is no counterexample in the files."""
+        """Those whose least margin is known to be 0 or less, but is no counterexample in the files."""
         self.jobs = 0
         """How many bounds it has worked out, one for each branch and open condition."""
         self.lead: Array | None = None
@@ -80,7 +80,8 @@ class SplitSearch:
             sub = Split((neurons[place // 2],)).apply(parents[place // 2].sub, place % 2)
             if children[place].linear:
                 bounds[place], counterexample = self._solve(sub, bounds[place])
-                found = found or (counterexample and (place, counterexample))
+                if counterexample and not found:
+                    found = place, counterexample
             self._admit(self._numbered + place, sub, bounds[place].copy(), children[place], leads.seen[place])
         self._numbered += len(children)
         numbers, seconds = (

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from zonoscope.app.cli import rows
-from zonoscope.engine.debugging import refine
+from zonoscope.engine.debugging.auto import run
 
 TRUE, FALSE = "net.onnx,true.vnnlib,60", "net.onnx,false.vnnlib,60"
 
@@ -49,10 +49,10 @@ def test_consecutive_rows_share_their_network(batch, monkeypatch):
 def raise_in_refinement(monkeypatch, error):
     """The false property is settled by the first attack, so only the true one gets this far."""
 
-    def choose(*_):
+    def decide(*_):
         raise error
 
-    monkeypatch.setattr(refine, "choose", choose)
+    monkeypatch.setattr(run, "decide", decide)
 
 
 def test_a_crash_spoils_only_its_row(batch, monkeypatch):

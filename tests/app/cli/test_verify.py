@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from zonoscope.engine.debugging import refine
+from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.formats import load
 
 
 def test_the_worked_example_ends_with_its_verdict(zonoscope):
-    status, out, err = zonoscope("verify net.onnx true.vnnlib")
+    status, out, err = zonoscope("verify net.onnx true.vnnlib --strategy surgeon")
     *lines, verdict = out.splitlines()
     told = {label: text.strip() for label, text in (line.split(":", 1) for line in lines)}
     assert (status, err, verdict) == (0, "", "unsat")
@@ -20,7 +20,8 @@ def test_the_worked_example_ends_with_its_verdict(zonoscope):
 @pytest.mark.parametrize(
     ("options", "result", "fixes", "bound", "critical"),
     [
-        ("", "unsat", 1, 2, 2),
+        ("", "unsat", 1, 0.21875, None),
+        ("--strategy surgeon --memory none", "unsat", 1, 2, 2),
         (
             "--timeout none --max-fixes none --k 2 --beta 1 --starts 2 --steps 9 --step-size .1",
             "unsat",
@@ -29,7 +30,8 @@ def test_the_worked_example_ends_with_its_verdict(zonoscope):
             2,
         ),
         ("--strategy deepz", "unknown", 0, -1.9375, None),
-        ("--max-fixes 0", "unknown", 0, -1.9375, 2),
+        ("--max-fixes 0", "unknown", 0, -1.9375, None),
+        ("--max-fixes 0 --beta 0", "unknown", 0, -1.9375, 2),
         ("--timeout 0", "timeout", 0, None, None),
     ],
 )
@@ -61,14 +63,14 @@ def test_the_time_limit_counts_loading(zonoscope, monkeypatch):
         return load_problem(*arguments, **keywords)
 
     monkeypatch.setattr(load, "load_problem", load_for_an_hour)
-    assert zonoscope("verify net.onnx true.vnnlib --json").json()["result"] == "timeout"
+    assert zonoscope("verify net.onnx true.vnnlib --json --timeout 600").json()["result"] == "timeout"
 
 
 def test_ctrl_c_gives_unknown(zonoscope, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(refine, "choose", interrupt)
+    monkeypatch.setattr(run, "decide", interrupt)
     facts = zonoscope("verify net.onnx true.vnnlib --json").json()
     assert (facts["result"], facts["reason"]) == ("unknown", "the run was interrupted")
 
@@ -84,6 +86,8 @@ def test_ctrl_c_gives_unknown(zonoscope, monkeypatch):
         ("net.onnx true.vnnlib --timeout nan", "time limit is nan"),
         ("net.onnx true.vnnlib --max-fixes 1.5", "--max-fixes is '1.5'"),
         ("net.onnx true.vnnlib --max-fixes -1", "fix limit is -1"),
+        ("net.onnx true.vnnlib --memory 0", "memory budget is 0"),
+        ("net.onnx true.vnnlib --memory 2GB", "--memory is '2GB'"),
         ("net.onnx true.vnnlib --k 0", "k is 0"),
         ("net.onnx true.vnnlib --seed x", "--seed"),
         ("net.onnx true.vnnlib --fast", "--fast"),
@@ -116,4 +120,4 @@ def test_progress_shows_on_a_terminal(zonoscope, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     assert zonoscope("verify net.onnx true.vnnlib --json").json()["result"] == "unsat"
-    assert "fixes 1, open 0, bound 2" in terminal.getvalue()
+    assert "auto: fixes 1, open 0, bound 0.21875" in terminal.getvalue()

@@ -4,6 +4,8 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
+import pytest
+
 from tests.shared_data import shared
 from zonoscope.engine.debugging.options import Options, Tactic
 from zonoscope.engine.debugging.verify import verify
@@ -11,14 +13,14 @@ from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import load_problem
 
 # The time limit only turns a hang into a failure.
-OPTIONS = Options(Tactic("gradient"), max_fixes=None, timeout=60)
+TIMEOUT = 60
 
 
-def surprises(folder: Path, cases: list[dict[str, str]]) -> Iterator[str]:
+def surprises(folder: Path, cases: list[dict[str, str]], options: Options) -> Iterator[str]:
     for case in cases:
         paths, expected = (folder / case["network"], folder / case["property"]), case["expected"]
         try:
-            found = verify(load_problem(*paths), OPTIONS).verdict.value
+            found = verify(load_problem(*paths), options).verdict.value
             as_expected = found in expected.split("-or-")
         except InputError as error:
             found = str(error).replace(paths[0].name, "").replace(paths[1].name, "")
@@ -27,9 +29,10 @@ def surprises(folder: Path, cases: list[dict[str, str]]) -> Iterator[str]:
             yield f"{case['name']}: expected {expected}, found {found}"
 
 
-def test_every_case_gives_its_expected_result():
+@pytest.mark.parametrize("strategy", ["auto", "gradient"])
+def test_every_case_gives_its_expected_result(strategy):
     folder = shared("input-cases")
     with (folder / "cases.csv").open(encoding="utf-8", newline="") as file:
         cases = list(csv.DictReader(file))
     assert len(cases) >= 79
-    assert list(surprises(folder, cases)) == []
+    assert list(surprises(folder, cases, Options(Tactic(strategy), max_fixes=None, timeout=TIMEOUT))) == []

@@ -143,7 +143,7 @@ def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
 @pytest.mark.parametrize(
     ("member", "key", "value", "cause"),
     [
-        ("zonoscope-trace.json", "format", 2, "format version 2, but this zonoscope reads versions up to 1"),
+        ("zonoscope-trace.json", "format", 3, "format version 3, but this zonoscope reads versions up to 2"),
         ("problem.json", "layers", [[2, None]], "numbers layers differently"),
         ("problem.json", "conditions", [2], "input boxes and conditions"),
         ("tree.json", "fixes", 2, "has 3 bytes: expected 2"),
@@ -151,7 +151,8 @@ def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
         ("tree.json", "critical", 6, "critical in tree.json is 6: expected 0 to 5"),
         ("tree.json", "search", {"seed": "0"}, "expected a whole number for seed in search"),
         ("tree.json", "ending", {"result": "unsat", "seconds": 1}, "its tree gives unknown"),
-        ("fixes/kind.u8", 0, 2, "unknown kind 2"),
+        ("fixes/kind.u8", 0, 3, "unknown kind 3"),
+        ("fixes/kind.u8", 0, 2, "fix 0 has no neuron or input, or too many"),
         ("fixes/node.i32", 0, 2, "does not exist yet"),
         ("fixes/node.i32", slice(None), 0, "divided twice"),
         ("fixes/node.i32", 0, -1, "negative"),
