@@ -48,14 +48,7 @@ class Tables(NamedTuple):
     @staticmethod
     @np.errstate(all="ignore")
     def of(reduced: Reduced) -> "Tables":
-        constant, parts = np.zeros(reduced.size, np.float32), []
-        for block in reduced.blocks:
-            part = sparse.csr_array((0, reduced.size), dtype=np.float32)
-            if block.rows is not None:
-                constant[block.variables], part = block.rows.constant, block.rows.matrix.astype(np.float32)
-            part.resize((block.stop - block.start, reduced.size))
-            parts.append(part)
-        matrix = sparse.vstack(parts, format="csr")
+        constant, matrix = reduced.constant.astype(np.float32), reduced.matrix.astype(np.float32)
         edges = np.array([0, *(block.stop for block in reduced.blocks)], np.int64)
         free = np.array([block.rows is None for block in reduced.blocks])
         lower, upper = reduced.ranges.astype(np.float32)

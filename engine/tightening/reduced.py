@@ -120,6 +120,24 @@ class Reduced:
         return ranges
 
     @cached_property
+    def constant(self) -> Array:
+        """[variables]: with `matrix`, the form of each z. Both are 0 for any other variable."""
+        constant = np.zeros(self.size)
+        for block in self.blocks:
+            constant[block.variables] = 0 if block.rows is None else block.rows.constant
+        return constant
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        parts = [
+            sparse.csr_array((0, 0)) if block.rows is None else block.rows.matrix.copy()
+            for block in self.blocks
+        ]
+        for block, part in zip(self.blocks, parts, strict=True):
+            part.resize((block.stop - block.start, self.size))
+        return sparse.vstack(parts, format="csr")
+
+    @cached_property
     def neurons(self) -> Indices:
         """[neurons, 2]: each kept neuron's layer and position, and -1 for any other variable."""
         neurons = np.full((self.size, 2), -1)

@@ -20,7 +20,7 @@ from ..model.property import Condition
 from .choice import Choice
 from .jobs import Effort, Jobs, Phases, Singles, Tables
 from .reduced import Reduced
-from .tuning import Tuned, Tuner, both_branches, convex
+from .tuning import ONE_PASS, Tuned, Tuner, both_branches, convex
 
 _NOMINEES = 12
 _FIRST = Effort(steps=200, rate=0.3, decay=0.98, patience=25, hope=1e3)
@@ -31,7 +31,9 @@ _FURTHER = (
 )
 _STALLED = 0.02
 """The share of its parent's gap to 0 below which a branch has hardly gained."""
-_ONE_PASS = Effort(steps=0, rate=0.0, decay=1.0, patience=1, hope=0.0)
+_WORK_OF_A_STALL, _LARGEST_PROGRAM = 3e4, 3e5
+"""A program is solved after two stalls in a row, and one more for each so much of `Tables.cost`.
+The solver cannot be interrupted, so it gets no program that costs more than the largest."""
 _COUNTED_BYTES = 2**25
 
 
@@ -45,6 +47,8 @@ class Setting(NamedTuple):
     """As in `Jobs`."""
     nominees: Indices
     """The undecided neurons with the most blame, in that order."""
+    stalls: int
+    """How many splits in a row have hardly gained."""
 
 
 class Branch(NamedTuple):
@@ -112,7 +116,9 @@ class Splitter:
         tuned = self.tuner.tune(jobs, _FIRST, checkpoint)
         leads = self._leads(tuned, jobs, np.zeros(len(self.counts), np.intp), 1)
         phases = jobs.phases[0].copy()
-        return Branch(phases, tuned.bounds, tuple(_settings(tuned, jobs, [phases] * len(self.counts)))), leads
+        return Branch(
+            phases, tuned.bounds, tuple(_settings(tuned, jobs, [phases] * len(self.counts), 0 * self.counts))
+        ), leads
 
     def split(
         self, parents: Sequence[Branch], neurons: Indices, active: NDArray[np.bool_], checkpoint: Checkpoint
@@ -127,10 +133,13 @@ class Splitter:
             return unchanged, Leads.none(len(parents), self.tuner.reduced.inputs)
         jobs = self._jobs([parents[owner] for owner in owners.tolist()], conditions)
         jobs = jobs.split(np.arange(len(owners)), neurons[owners], active[owners])
-        tuned = self._tune(jobs, bounds[owners, conditions], checkpoint)
+        stalls = np.array(
+            [parents[owner].settings[k].stalls for owner, k in zip(owners, conditions, strict=True)]
+        )
+        tuned = self._tune(jobs, bounds[owners, conditions], stalls, checkpoint)
         bounds[owners, conditions] = np.maximum(bounds[owners, conditions], tuned.bounds)
         settings = [list(parent.settings) for parent in parents]
-        found = _settings(tuned, jobs, [phases[owner] for owner in owners.tolist()])
+        found = _settings(tuned, jobs, [phases[owner] for owner in owners.tolist()], stalls)
         for owner, condition, setting in zip(owners.tolist(), conditions.tolist(), found, strict=True):
             settings[owner][condition] = setting
         branches = [
@@ -148,13 +157,13 @@ class Splitter:
         jobs = jobs.split(owners, np.concatenate(nominees).repeat(2), both_branches(counts.sum()))
         before = np.array([each.bounds[k] for each, k in zip(parents, conditions.tolist(), strict=True)])
         with np.errstate(all="ignore"):
-            gains = self.tuner.search(jobs, _ONE_PASS, checkpoint).bounds.clip(max=0) - before[owners]
+            gains = self.tuner.search(jobs, ONE_PASS, checkpoint).bounds.clip(max=0) - before[owners]
             return np.split(np.nan_to_num(gains.reshape(-1, 2).sum(axis=1)), counts.cumsum()[:-1])
 
     def choice(self, branch: Branch, condition: int, checkpoint: Checkpoint) -> Choice:
         reduced, setting = self.tuner.reduced, branch.settings[condition]
         jobs = self._jobs([branch], np.array([condition]))
-        (mu,) = self.tuner.tune(jobs, _ONE_PASS, checkpoint).coefficients
+        (mu,) = self.tuner.tune(jobs, ONE_PASS, checkpoint).coefficients
         undecided, settings = reduced.undecided & (setting.phases == 0), np.nan_to_num(setting.settings)
         slopes = np.where(undecided & (mu > 0), settings, np.nan)
         split = np.flatnonzero(~undecided & (reduced.neurons[:, 0] >= 0)).tolist()
@@ -165,17 +174,23 @@ class Splitter:
         )
 
     @np.errstate(all="ignore")
-    def _tune(self, jobs: Jobs, above: Array, checkpoint: Checkpoint) -> Tuned:
-        """Long steps cannot resolve a small gap, so a job that has hardly gained goes on in shorter ones."""
-        tuned = self.tuner.tune(jobs, _BRANCH, checkpoint)
+    def _tune(self, jobs: Jobs, above: Array, stalls: Indices, checkpoint: Checkpoint) -> Tuned:
+        """Long steps cannot resolve a small gap. A job that has hardly gained goes on in shorter ones, and if
+        its ancestors did no better, by its linear program. `stalls` is brought up to date."""
+        tuned, enough = self.tuner.tune(jobs, _BRANCH, checkpoint), np.minimum((1 - _STALLED) * above, 0)
         for effort in _FURTHER:
-            short = np.flatnonzero(tuned.bounds < np.minimum((1 - _STALLED) * above, 0))
-            if not len(short):
-                break
-            again = jobs.pick(short)
-            better = self.tuner.tune(again, effort, checkpoint)
-            for whole, part in zip((*tuned, *jobs), (*better, *again), strict=True):
-                whole[short] = part
+            if len(short := np.flatnonzero(tuned.bounds < enough)):
+                better = self.tuner.tune(again := jobs.pick(short), effort, checkpoint)
+                for whole, part in zip((*tuned, *jobs), (*better, *again), strict=True):
+                    whole[short] = part
+        stalls[:] = np.where(tuned.bounds < enough, stalls + 1, 0)
+        cost = self.tuner.tables.cost
+        if cost <= _LARGEST_PROGRAM and len(stuck := np.flatnonzero(stalls >= 2 + cost // _WORK_OF_A_STALL)):
+            exact = self.tuner.solve(again := jobs.pick(stuck), checkpoint)
+            tuned.blame[stuck], tuned.points[stuck], stalls[stuck] = exact.blame, exact.points, 0
+            gained = exact.bounds > tuned.bounds[stuck]
+            for whole, part in zip((*tuned, *jobs), (*exact, *again), strict=True):
+                whole[stuck[gained]] = part[gained]
         return tuned
 
     def _jobs(self, branches: Sequence[Branch], conditions: Indices) -> Jobs:
@@ -202,7 +217,7 @@ class Splitter:
         return leads
 
 
-def _settings(tuned: Tuned, jobs: Jobs, phases: Sequence[Phases]) -> list[Setting]:
+def _settings(tuned: Tuned, jobs: Jobs, phases: Sequence[Phases], stalls: Indices) -> list[Setting]:
     """Each owns its arrays, so that it does not keep the whole batch alive."""
     blame, most = tuned.blame, min(_NOMINEES, tuned.blame.shape[1])
     best = (
@@ -213,8 +228,12 @@ def _settings(tuned: Tuned, jobs: Jobs, phases: Sequence[Phases]) -> list[Settin
     best = np.take_along_axis(best, np.argsort(-np.take_along_axis(blame, best, 1), kind="stable"), 1)
     counts = (np.take_along_axis(blame, best, axis=1) >= 0).sum(axis=1).tolist()
     return [
-        Setting(own, settings.copy(), weights.copy(), nominees[:count].copy())
-        for own, settings, weights, nominees, count in zip(
-            phases, jobs.settings, jobs.weights, best, counts, strict=True
+        Setting(
+            own,
+            jobs.settings[job].copy(),
+            jobs.weights[job].copy(),
+            best[job, : counts[job]].copy(),
+            int(stalls[job]),
         )
+        for job, own in enumerate(phases)
     ]

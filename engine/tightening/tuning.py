@@ -19,8 +19,10 @@ from ..checkpoint import Checkpoint
 from ..domain.forms import Array, Indices
 from .ascent import ascend
 from .jobs import LANES, Effort, Found, Goals, Jobs, Lanes, Phases, Singles, Tables
+from .programs import solve
 from .reduced import Reduced, Rows
 
+ONE_PASS = Effort(steps=0, rate=0.0, decay=1.0, patience=1, hope=0.0)
 _WORK_AT_ONCE = 3e9
 """Multiplications between two checkpoints: about a tenth of a second."""
 
@@ -75,10 +77,29 @@ class Tuner:
             ascend(self.tables, self._goals, some, effort, lanes, theirs)
         return found
 
-    @np.errstate(all="ignore")
     def tune(self, jobs: Jobs, effort: Effort, checkpoint: Checkpoint) -> Tuned:
         """Sound bounds, rounding included. Where a number overflowed a bound is -∞."""
-        found, inputs = self.search(jobs, effort, checkpoint), self.reduced.inputs
+        return self._certify(jobs, self.search(jobs, effort, checkpoint))
+
+    @np.errstate(all="ignore")
+    def solve(self, jobs: Jobs, checkpoint: Checkpoint) -> Tuned:
+        """As `tune`, with the settings and the points of each job's linear program."""
+        solutions = {}
+        for job, (first, count) in enumerate(zip(jobs.first.tolist(), jobs.rows.tolist(), strict=True)):
+            checkpoint()
+            rows = slice(first, first + count)
+            if solution := solve(
+                self.reduced, self._matrix[rows], self.goals.constant[rows], jobs.phases[job]
+            ):
+                jobs.settings[job], jobs.weights[job, :count], solutions[job] = *solution[:2], solution
+        found = self.search(jobs, ONE_PASS, checkpoint)
+        for job, solution in solutions.items():
+            found.before[job], found.after[job] = solution.before, solution.after
+        return self._certify(jobs, found)
+
+    @np.errstate(all="ignore")
+    def _certify(self, jobs: Jobs, found: Found) -> Tuned:
+        inputs = self.reduced.inputs
         weights = convex(jobs.weights, jobs.rows)
         rows = np.minimum(jobs.first[:, None] + np.arange(weights.shape[1]), len(self.goals) - 1)
         coefficients = np.einsum("jr,jrv->jv", weights, self._matrix[rows])

@@ -20,6 +20,8 @@ class Batch(NamedTuple):
     fixes: Halvings
     found: tuple[int, Counterexample] | None
     """With the place of its branch in this batch."""
+    least: float
+    """The smallest margin of any real input that it met, whichever branch that lies in."""
 
 
 def inputs_at(state: Abstractions, symbols: Array) -> Array:

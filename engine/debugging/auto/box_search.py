@@ -132,6 +132,7 @@ class BoxSearch:
         return Batch(
             Halvings(parents.numbers, targets, at, parents.bounds.argmin(axis=1), seconds, bounds, seen),
             found,
+            float(seen.min()),
         )
 
     def _admit(

@@ -152,17 +152,18 @@ class _Run:
     ) -> Events:
         """Record a search's batches to its end, with ever rarer waves of attack in between."""
         trace, nodes, ready = self._trace, array("i", given), list(reversed(done))
-        first, wave = trace.fixes, 0
+        root, first, wave = trace.subproblem(given[0]).region, trace.fixes, 0
         while (ready or search) and self._fixes_left > 0:
             self._analyst.checkpoint()
             if (batch := ready.pop() if ready else search.advance(self._fixes_left)) is None:
                 continue
-            fixes, found = batch
+            fixes, found, least = batch
             size, parents = len(trace.bound), np.array([nodes[number] for number in fixes.nodes.tolist()])
             if done:  # A trial does not know what the node's own parent had proved.
                 fixes = fixes._replace(bounds=np.maximum(fixes.bounds, trace.outcome(given[0]).bounds))
             decision = trace.halve(fixes._replace(nodes=parents), _AUTHOR)
             nodes.extend(range(size, len(trace.bound)))
+            trace.observe(root, least, None)
             if found:
                 trace.observe(size + found[0], math.inf, found[1])
             yield decision

@@ -75,7 +75,8 @@ class SplitSearch:
 
         neurons = [self._splitter.neurons[number] for number in chosen]
         above = np.stack([parent.bounds for parent in parents]).repeat(2, axis=0)
-        bounds, found = np.maximum(above, [child.bounds for child in children]), self._follow(leads)
+        bounds = np.maximum(above, [child.bounds for child in children])
+        found, least = self._follow(leads)
         for place in np.flatnonzero(bounds.min(axis=1) <= 0).tolist():
             sub = Split((neurons[place // 2],)).apply(parents[place // 2].sub, place % 2)
             if children[place].linear:
@@ -90,7 +91,9 @@ class SplitSearch:
         )
         nowhere = np.full(len(parents), np.nan)
         return Batch(
-            Halvings(numbers, np.array(neurons), nowhere, conditions, seconds, bounds, leads.seen), found
+            Halvings(numbers, np.array(neurons), nowhere, conditions, seconds, bounds, leads.seen),
+            found,
+            least,
         )
 
     def _take(self, most: float) -> tuple[list[_Open], list[Branch]]:
@@ -128,15 +131,14 @@ class SplitSearch:
         bounds = np.maximum(bounds, [bound.value for bound in self._analyst.bounds(sub)])
         return bounds, None if bounds.min() > 0 else self._analyst.glance(sub).counterexample
 
-    def _follow(self, leads: Leads) -> tuple[int, Counterexample] | None:
+    def _follow(self, leads: Leads) -> tuple[tuple[int, Counterexample] | None, float]:
         places = np.argsort(leads.margins, kind="stable")[: max(int((leads.margins <= 0).sum()), 1)]
         inputs = inputs_at(self._state, leads.symbols[places])
         self.lead = inputs[0]
-        if leads.margins[places[0]] > 0:
-            return None
         problem, region = self._analyst.problem, self._base.region
-        found = first_confirmed(problem, region, inputs, margins_at(problem, region, inputs))
-        return found and (int(places[found[0]]), found[1])
+        margins = margins_at(problem, region, inputs)
+        found = first_confirmed(problem, region, inputs, margins)
+        return found and (int(places[found[0]]), found[1]), float(margins.min())
 
 
 def _bytes(entry: _Open) -> int:
