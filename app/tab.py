@@ -90,8 +90,7 @@ class Tab:
             parts = draw_tiler(self.tiler())
         else:
             view = bench.view
-            scene, jobs = gather(view)
-            jobs = bench.worker.pending(view, jobs)
+            scene, jobs = bench.worker.pending(view)
             if patient and (occupied or any(job.urgency is not Urgency.EXTRA for job in jobs)):
                 return None
             busy, title = bool(jobs), scene.problem.name

@@ -1,9 +1,9 @@
 """The experiment of the SURGEON paper: for how many images does refinement raise DeepZ's verified radius?
 
 For each network and image, DeepZ's largest radius is found in steps of 0.001. Each strategy then gets the
-radius one step above, and up to 32 fixes. A run with a lower limit makes the same first decisions, so the
-number of fixes of a proof answers for 8 and 16 too. No clock is involved. Rows are saved as they finish, and
-the same command resumes.
+radius one step above, and up to 32 fixes. With a lower limit the paper's strategies make the same first
+decisions, so the fixes of a proof answer for 8 and 16 too. No clock is involved. Rows are saved as they
+finish, and the same command resumes.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from zonoscope.engine.forms.robustness import Preparation, Robustness
 from zonoscope.engine.model.network import Network
 
 from .digit_networks import DEPTHS, WIDTHS, digits, network_file
+from .refinement_report import plot, print_tables
 from .rows import Rows
 
 STEP, MOST_FIXES = 0.001, 32
@@ -74,8 +75,6 @@ def main() -> None:
         for depth in DEPTHS
     }
     if all(all(image.values()) for images in found.values() for image in images):
-        from .refinement_report import plot, print_tables
-
         print_tables(found)
         if arguments.plot:
             plot(found, arguments.plot)

@@ -45,6 +45,8 @@ def _formula(scene: Scene, picture: NeuronPicture) -> str:
     width = picture.upper - picture.lower
     if picture.noise:
         offset = f"{'−' if picture.offset < 0 else '+'} {brief(abs(picture.offset), width)}"
+        if not picture.slope:
+            return f"y = {brief(picture.offset, width)} ± {brief(picture.noise)}"
         return f"y = {brief(picture.slope)}x {offset} ± {brief(picture.noise)}"
     split = any(phase.neuron == picture.neuron for phase in scene.sub.phases)
     line = (

@@ -16,6 +16,8 @@ def advice(scene: Scene) -> h.Node:
     dividing = "splitting" if found.division is None or isinstance(found.division, Split) else "bisecting"
     names = {Way.TIGHTEN: "Tightening", Way.DIVIDE: dividing.capitalize(), Way.ATTACK: "Attacking"}
     verdict = f"{names[found.best]} looks most promising. " if found.best else "No single fix gains much. "
+    if min(found.tightening or 0, found.dividing or 0) >= 1:
+        verdict = f"Tightening and {dividing} both prove it. "
     return h.p(".remark.advice")[h.b[verdict], _gains(scene, found), _attack(found), _action(scene, found)]
 
 

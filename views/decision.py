@@ -71,6 +71,8 @@ def _bound(scene: Scene, bound: float) -> h.Element:
 
 def _ranking(scene: Scene) -> h.Node:
     ranking = scene.ranking
+    if scene.empty:
+        return note("The search had not noticed that this sub-problem is empty.")
     if scene.proved:
         return note("This condition is proved here. Select an open one to rank the fixes for it.")
     if ranking is None:

@@ -34,8 +34,9 @@ def graph_heading(scene: Scene) -> h.Node:
         h.span(f".key.{name}", title=_MEANINGS[safety])[h.b[sign], safety.value]
         for safety, (sign, name) in SAFETY_MARKS.items()
     ]
+    name = node_name(scene, scene.node, short=True)
     here = (
-        h.span(".muted")[f" of {node_name(scene, scene.node, short=True)}"] if scene.stage.size > 1 else None
+        h.span(".muted")[f", {name}" if scene.sub.rounds else f" of {name}"] if scene.stage.size > 1 else None
     )
     return heading(["Dependency graph", here], keys)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import htpy as h
 
+from ..engine.debugging.fixes import Tighten
 from ..engine.debugging.stage import Stage, Status
 from .lanes import branches
 from .markup import as_button, heading
@@ -92,6 +93,8 @@ def node_name(scene: Scene, node: int, short: bool = False) -> str:
     if node < trace.roots:
         return "root" if trace.roots == 1 else f"box {node + 1}"
     decision = trace.decision(trace.origin[node])
+    if isinstance(decision.fix, Tighten) and (rounds := trace.subproblem(node).rounds) > 1:
+        return f"tightened {rounds}×"
     return (scene.names.short_branch if short else scene.names.branch)(
         decision.fix, node - decision.children.start
     )

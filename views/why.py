@@ -33,9 +33,8 @@ def _tightened(scene: Scene) -> h.Node:
     if not scene.sub.tightenings or scene.state is None or scene.empty or scene.counterexample:
         return None
     undecided = scene.state.symbols() - len(scene.state.free)
-    where = f"Round {scene.sub.rounds} of tightening" if scene.sub.rounds > 1 else "Tightening"
-    slopes = " Their slopes are tuned for this condition." if scene.state.splittable else ""
-    return note(f"{where} leaves {count(undecided, 'neuron')} undecided here.{slopes}")
+    slopes = " The slopes are tuned for this condition." if scene.state.splittable else ""
+    return note(f"Its ranges are tightened, with {count(undecided, 'neuron')} undecided.{slopes}")
 
 
 def _unbroken(formula: str) -> str:

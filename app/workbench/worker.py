@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...engine.checkpoint import Checkpoint
 from ...engine.errors import Interrupted
+from ...views.scene import Scene
 from .faults import guarded
 from .gather import Job, Urgency, gather
 from .view import View
@@ -74,10 +75,11 @@ class Worker:
         if wait:
             self._thread.join(wait)
 
-    def pending(self, view: View, jobs: list[Job]) -> list[Job]:
-        """The jobs that have not had their turn. One that failed is not tried again for the same view."""
-        last, tried = self._tried
-        return [job for job in jobs if last is not view or job.key not in tried]
+    def pending(self, view: View) -> tuple[Scene, list[Job]]:
+        """The scene, and the jobs that have not had their turn. One that failed is not tried again."""
+        last, tried = self._tried  # Read first, so that a job that ends meanwhile still counts as pending.
+        scene, jobs = gather(view)
+        return scene, [job for job in jobs if last is not view or job.key not in tried]
 
     def fill_in(self, checkpoint: Checkpoint) -> None:
         """For a long order to call: do the jobs that the view cannot be shown without."""
@@ -120,7 +122,7 @@ class Worker:
 
     def _next_job(self) -> tuple[View, Job] | None:
         view, jobs = self._view(), list[Job]()
-        self._guarded(lambda: jobs.extend(self.pending(view, gather(view)[1])))
+        self._guarded(lambda: jobs.extend(self.pending(view)[1]))
         return (view, jobs[0]) if jobs else None
 
     def _do(self, view: View, job: Job, give_way: Callable[[Job], None]) -> None:

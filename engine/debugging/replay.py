@@ -67,7 +67,7 @@ class _Replay:
         ):
             return None
         if isinstance(fix, Bisection):
-            return sub.region if self._analyst.lineage.boxed(sub) else None
+            return (sub.region, sub.phases) if self._analyst.lineage.boxed(fix.apply(sub, 0)) else None
         return sub.base if isinstance(fix, Split) and fix.branches == 2 else None
 
     def _repeat(self, decision: Decision, sub: SubProblem, parts: list[SubProblem]) -> None:
@@ -103,7 +103,7 @@ class _Replay:
         self._fresh.halve(batch, Author(AUTO))
 
     def _bound_boxes(self, decisions: list[Decision], parts: list[SubProblem], above: Array) -> Array:
-        bisector = self._analyst.lineage.bisector(parts[0].region)
+        bisector = self._analyst.lineage.bisector(parts[0])
         whole, free = bisector.whole, bisector.whole.free.numpy()
         ends = np.tile(np.stack([whole.upper.numpy(), whole.lower.numpy()]), (len(parts), 1, 1))
         for place, part in enumerate(parts):

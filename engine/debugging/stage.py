@@ -95,10 +95,17 @@ class Stage:
     @cached_property
     def subtree_bounds(self) -> Array:
         """For each node, the least bound of any leaf below it."""
-        bounds, trace = self._bounds.tolist(), self.trace
-        for number in reversed(range(self.fixes)):
-            bounds[trace.divided[number]] = min(bounds[trace.size(number) : trace.size_after[number]])
-        return np.array(bounds)
+        trace, nodes = self.trace, np.arange(self.size)
+        divided, origin = (
+            np.array(trace.divided[: self.fixes]),
+            np.array(trace.origin[trace.roots : self.size]),
+        )
+        above = np.concatenate([nodes[: trace.roots], divided[origin]])
+        bounds = np.where(self._fates == self.fixes, self._bounds, np.inf)
+        while True:  # Pass k carries each bound up 2^k generations.
+            np.minimum.at(bounds, above, bounds.copy())
+            if np.array_equal(above, above := above[above]):
+                return bounds
 
     def condition_bounds(self, node: int) -> tuple[float, ...]:
         """For each condition, the least bound of any leaf below the node."""

@@ -10,7 +10,8 @@ from ..checkpoint import until, within
 from ..errors import Interrupted, OverBudget
 from ..model.problem import Problem
 from ..tightening.warming import warm_up
-from .analyst import Analyst
+from .analyst import CACHE_BYTES, Analyst
+from .cache import Cache
 from .counterexample import Counterexample
 from .options import Options
 from .ranking import Obstacle
@@ -78,7 +79,8 @@ def verify(
         started = time.monotonic()
     deadline = math.inf if options.timeout is None else started + options.timeout
     trace = Trace(problem, options.search)
-    analyst = Analyst(problem, options.search, checkpoint=within(options.memory, until(deadline)))
+    cache = Cache(min(max((options.memory or CACHE_BYTES) * 2**20 // 4, CACHE_BYTES // 4), CACHE_BYTES))
+    analyst = Analyst(problem, options.search, cache, within(options.memory, until(deadline)))
     obstacles: Counter[Obstacle] = Counter()
     ending, interrupted = None, False
     try:

@@ -68,7 +68,8 @@ def abstract(
     """Sound abstractions of every execution in `sub`.
 
     `like` only saves time. It must have the same box; its layers are reused up to the first other split.
-    `slopes`, by layer, replace the chord's for undecided neurons wherever they are not NaN.
+    `slopes`, by layer, replace the chord's for undecided neurons wherever they are not NaN. With them every
+    layer is filled in even if the splits cannot be met, since a bound was read off those layers.
     """
     network = problem.network
     lower, upper = sub.box(problem.property)
@@ -92,7 +93,9 @@ def abstract(
                 like = None
                 ends = middles[-1] - radii[-1], middles[-1] + radii[-1]
                 if (inside := _constrain(state, layer, phases)) is None:
-                    return replace(state, empty=True)
+                    if slopes is None:
+                        return replace(state, empty=True)
+                    inside = np.zeros(0)
                 ranges = ranger(state, layer, *ends, checkpoint)
                 relaxation = _relax(state, layer, phases, inside, ranges, (slopes or {}).get(layer))
             state.relaxations[layer], state.constraints = relaxation, relaxation.constraints

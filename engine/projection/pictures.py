@@ -17,6 +17,8 @@ from .regions import Frame, Territory, Unsafe, territories, unsafe_region
 from .samples import abstract_points, executions
 
 _MARGIN = 0.12
+_DWARFED = 5
+"""A parent so many times the size on both axes is left outside the frame."""
 _WIDE_MARGIN = 1.1
 """Around the input box of a classifier of the plane, to show the decision regions next to it."""
 
@@ -125,5 +127,7 @@ def _picture(
         if len(found := territories(network, axes.picks, wide, Frame.around(box, 0.1))) > 1:
             return Picture(axes, plane, wide, polygon, real, None, found, parent)
     frame = Frame.around(np.vstack([polygon, parent]), _MARGIN)
+    if len(polygon) and len(parent) and (np.ptp(parent, axis=0) > _DWARFED * np.ptp(polygon, axis=0)).all():
+        frame = Frame.around(polygon, _MARGIN)
     unsafe = unsafe_region(network, region.conditions, condition, axes, frame)
     return Picture(axes, plane, frame, polygon, real, unsafe, (), parent)

@@ -1,7 +1,7 @@
 """Bounds for many boxes inside one of the property's input boxes. Each is a function of its box alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..checkpoint import Checkpoint
 from ..domain.abstractions import Abstractions
 from ..domain.deepz import Ranges
 from ..domain.forms import Array
+from ..domain.subproblem import Phase
 from ..model.network import Network
 from ..model.property import Condition, Region
 from .box_tables import Bounded, Details, Layers, Room
@@ -51,6 +52,15 @@ class Bisector:
     def nbytes(self) -> int:
         """For a cache. However large it is, it must not be refused."""
         return min(3 * self.layers.weights.nbytes + 2**16, _COUNTED_BYTES)
+
+    def under(self, phases: Sequence[Phase]) -> "Bisector":
+        """For boxes in which these splits hold. One of a neuron that is never active is ignored."""
+        sides = np.zeros_like(self.layers.sides)
+        for block, start in zip(self.reduced.blocks[1:], self.layers.edges[1:], strict=False):
+            for (layer, position), active in phases:
+                if layer == block.layer:
+                    sides[start + np.flatnonzero(block.positions == position)] = 1 if active else -1
+        return replace(self, layers=self.layers._replace(sides=sides))
 
     def bound(self, lower: Array, upper: Array, above: Array, checkpoint: Checkpoint) -> Bounded:
         """`above` [boxes, conditions] are bounds that are known to hold already."""

@@ -29,6 +29,8 @@ class Layers(NamedTuple):
     firsts: Indices
     """[conditions + 1]: where each condition's rows start in the last block."""
     rounding: float
+    sides: NDArray[np.int8]
+    """For each variable, 1 or -1 if it is split, and otherwise 0."""
 
     @staticmethod
     def of(reduced: Reduced, goals: Rows, counts: Sequence[int]) -> "Layers":
@@ -48,7 +50,7 @@ class Layers(NamedTuple):
         offsets, firsts = np.cumsum([0, *map(len, weights)]), np.cumsum([0, *counts])
         rounding = (int(edges[-1]) + 32) * 2.0**-52
         tables = np.array(reads, np.intp), offsets, np.concatenate(weights), constant, error
-        return Layers(edges, sizes, *tables, firsts, rounding)
+        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8))
 
 
 class Room(NamedTuple):
@@ -79,6 +81,8 @@ class Room(NamedTuple):
     form: Array
     best: Array
     point: Array
+    empty: NDArray[np.bool_]
+    """[1]: whether the box has been found to break a split throughout."""
 
     @staticmethod
     def of(layers: Layers) -> "Room":
@@ -92,6 +96,7 @@ class Room(NamedTuple):
                 *(np.empty((length, widest)), *np.zeros((3, widest))),
                 *(np.empty((slots, length)), owners, *np.zeros((5, slots))),
                 *np.zeros((3, length)),
+                np.zeros(1, np.bool_),
             ]
         )
 

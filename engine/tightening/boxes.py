@@ -41,7 +41,7 @@ def bound_boxes(
             form[0], form[1 + i] = low / 2 + high / 2, high / 2 - low / 2
             room.names[i], room.lengths[i] = i, 1 + inputs
             room.doubts[i] = 2 * layers.rounding * (abs(low) + abs(high))
-        slots, count = inputs, 0
+        slots, count, room.empty[0] = inputs, 0, False
         for block in range(1, last + 1):
             room.starts[block] = slots
             _affine(layers, room, block, 1 + inputs + count)
@@ -49,6 +49,8 @@ def bound_boxes(
                 slots, count = _relu(layers, room, block, inputs, count, details)
         out.undecided[box], worst = count, np.inf
         for condition in range(len(layers.firsts) - 1):
+            if room.empty[0] and not len(details.slopes):
+                out.bounds[box, condition] = np.inf
             if out.bounds[box, condition] > 0:
                 continue
             bound = _margin(layers, room, condition, inputs, count, details)
@@ -108,6 +110,10 @@ def _relu(
     for j in range(layers.sizes[block]):
         centre, radius, error = before[0, j], room.radii[j], room.errors[j]
         low, high, size = centre - radius - error, centre + radius + error, abs(centre) + radius
+        side = layers.sides[first + j]
+        if side:  # The split is taken at its word. As a constraint it would gain more, but cost more too.
+            room.empty[0] |= -np.inf < (high if side > 0 else -low) < 0
+            low, high = (max(low, 0.0), max(high, error)) if side > 0 else (min(low, 0.0), min(high, 0.0))
         for turn in range(2 if 0 < earlier <= _FEW_SYMBOLS else 0):
             if low < 0 < high:
                 sign = 1.0 if (turn == 0) == (centre > 0) else -1.0
@@ -118,15 +124,12 @@ def _relu(
                     low, high = (end, high) if sign > 0 else (low, -end)
         # An end within rounding of 0 counts as 0, and the move joins the error, as in `deepz`.
         moved = 0.0
-        if 0 < high <= 3 * error < np.inf:
+        if 0 < high <= 3 * error < np.inf and not side:
             low, high, moved = min(low, 0.0), 0.0, high
         elif -np.inf < -3 * error <= low < 0 < high:
             low, moved = 0.0, -low
-        details.ranges[0, first + j], details.ranges[1, first + j], details.ranges[2, first + j] = (
-            low,
-            high,
-            moved,
-        )
+        ends = details.ranges[:, first + j]
+        ends[0], ends[1], ends[2] = low, high, moved
         if high <= 0 and not moved:
             continue
         slope = 0.0 if high <= 0 else 1.0 if low >= 0 else high / (high - low)

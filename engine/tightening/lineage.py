@@ -3,8 +3,8 @@
 The *base* of such a sub-problem has its box, and the splits up to its last tightening. All the branches
 below a base share its ranges. The base's ranges come from one of three places:
 
-- With few inputs, no splits and one tightening, from the compiled forward pass over its box.
-- If an input was bisected since the tightening, from its own zonotope, within the ranges found then.
+- With few inputs, from the compiled forward pass over its box, unless this is a second tightening.
+- Otherwise, if an input was bisected since the tightening, from its zonotope, within the ranges found then.
 - Otherwise from a round of `Tightener`, within the ranges of the tightening before.
 
 A search calls the same `Bisector` and `Splitter` in batches, so a node opens with the bound that it recorded.
@@ -44,24 +44,31 @@ class Lineage:
     cache: Store
     checkpoint: Checkpoint
 
+    def suits_boxes(self, region: int) -> bool:
+        return suits_boxes(self.problem.network, self.problem.property.regions[region])
+
     def boxed(self, sub: SubProblem) -> bool:
         """Whether the compiled forward pass bounds it."""
-        region = self.problem.property.regions[sub.region]
-        return len(sub.tightenings) == 1 and not sub.phases and suits_boxes(self.problem.network, region)
+        if not sub.tightenings or sub.tightenings[-1].phases < len(sub.phases):
+            return False
+        again = sub.rounds and any(earlier.phases == len(sub.phases) for earlier in sub.tightenings[:-1])
+        return not again and self.suits_boxes(sub.region)
 
-    def bisector(self, region: int) -> Bisector:
+    def bisector(self, sub: SubProblem) -> Bisector:
+        """For boxes under the sub-problem's splits."""
+
         def compute() -> Bisector:
-            root = SubProblem(region)
+            root = SubProblem(sub.region)
             whole = self.cache.peek(("abstractions", root)) or abstract(
                 self.problem, root, None, self.checkpoint
             )
             return Bisector.of(whole, self._conditions(root), self.checkpoint)
 
-        return self.cache.remember(("bisector", region), compute)
+        return self.cache.remember(("bisector", sub.region), compute).under(sub.phases)
 
     def box(self, sub: SubProblem) -> tuple[Array, Array]:
         """As the bisector takes it."""
-        free = self.bisector(sub.region).whole.free
+        free = self.bisector(sub).whole.free
         lower, upper = sub.box(self.problem.property)
         return lower[free].numpy(), upper[free].numpy()
 
@@ -115,8 +122,7 @@ class Lineage:
             if state.empty or not state.splittable:
                 return state
             slopes, ranger = self._choice(sub, condition).slopes, given(ranges_of(state))
-            tilted = abstract(self.problem, sub, None, self.checkpoint, ranger, slopes)
-            return state if tilted.empty else tilted
+            return abstract(self.problem, sub, None, self.checkpoint, ranger, slopes)
 
         return self.cache.remember(("zonotope", sub, condition), compute)
 
@@ -140,9 +146,7 @@ class Lineage:
     def _prove(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
         if self.boxed(sub):
             lower, upper = self.box(sub)
-            found = self.bisector(sub.region).bound(
-                lower[None], upper[None], np.array([above]), self.checkpoint
-            )
+            found = self.bisector(sub).bound(lower[None], upper[None], np.array([above]), self.checkpoint)
             return list(map(float, found.bounds[0]))
         if self.abstractions(sub.base).empty:
             return [np.inf] * len(above)
@@ -157,7 +161,7 @@ class Lineage:
         return self.problem.property.regions[sub.region].conditions
 
     def _explained(self, sub: SubProblem) -> tuple[dict[int, Ranges], list[Choice]]:
-        return self.cache.remember(("box", sub), lambda: self.bisector(sub.region).explain(*self.box(sub)))
+        return self.cache.remember(("box", sub), lambda: self.bisector(sub).explain(*self.box(sub)))
 
     def _choice(self, sub: SubProblem, condition: int) -> Choice:
         if self.boxed(sub):

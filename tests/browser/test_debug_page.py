@@ -130,3 +130,26 @@ def test_ten_fixes_on_a_benchmark_stay_legible_and_a_run_can_be_stopped(visit, t
         click(page, "Stop")
         click(page, "Undo")
         expect(page.locator("#timeline-heading")).to_have_text("Timelinefix 10")
+
+
+def test_tighten_is_a_fix_by_hand_and_the_plot_shows_its_slope(page):
+    click(page, "What would help?")
+    expect(page.locator(".advice")).to_contain_text("Tightening and splitting both prove it")
+    click(page, "Tighten")
+    expect(page.locator(".pill")).to_have_text("✓ Verified")
+    expect(page.locator(".outcome")).to_have_text("Tighten: −1.94 → 0.22")
+    expect(page.locator("#waterfall .value").last).to_have_text("0.22")
+    (x0, x1, *_), (y0, y1, *_) = (plotted(page, "activation.lines")[axis][0] for axis in ("xs", "ys"))
+    assert (y1 - y0) / (x1 - x0) != pytest.approx(x1 / (x1 - x0), abs=0.1)  # It is not the chord's.
+    assert layout_faults(page) == []
+
+
+def test_finish_hands_over_to_auto_and_its_decisions_open(page):
+    open_sample(page, "Spiral classifier")
+    click(page, "Step")
+    click(page, "Finish")
+    expect(page.locator(".pill")).to_have_text("✓ Verified")
+    expect(page.get_by_label("Strategy")).to_have_value("surgeon")
+    press(page, "Home", "ArrowRight")
+    expect(page.locator("#decision")).to_contain_text("made by auto")
+    assert layout_faults(page) == []

@@ -59,7 +59,7 @@ def bisection_works(analyst: Analyst, region: int) -> bool:
     from the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
 
     def estimate() -> bool:
-        bisector, random = analyst.lineage.bisector(region), analyst.random(root, "dives")
+        bisector, random = analyst.lineage.bisector(root), analyst.random(root, "dives")
         lower, upper = (np.tile(end, (_DIVES, 1)) for end in analyst.lineage.box(root))
         bounds, boxes = np.full((_DIVES, len(analyst.conditions(root))), -np.inf), 0.0
         for depth in range(_DEEPEST_DIVE):
@@ -73,6 +73,8 @@ def bisection_works(analyst: Analyst, region: int) -> bool:
         return boxes <= _MOST_BOXES
 
     root = SubProblem(region)
+    if not analyst.lineage.suits_boxes(region):
+        return False
     return len(analyst.lineage.box(root)[0]) <= FEW_INPUTS or analyst.cache.remember(
         ("dives", region), estimate
     )
@@ -103,14 +105,15 @@ class BoxSearch:
     def __init__(
         self,
         analyst: Analyst,
-        region: int,
+        like: SubProblem,
         lower: Array,
         upper: Array,
         cuts: Indices,
         bounds: Array,
         room: float,
     ) -> None:
-        self._analyst, self._region, self._bisector = analyst, region, analyst.lineage.bisector(region)
+        """The boxes lie in the input box of `like`, and have its splits."""
+        self._analyst, self._like, self._bisector = analyst, like, analyst.lineage.bisector(like)
         self._room, self._numbered, self._count, self._turn = room, 0, 0, 0
         self.left: list[int] = []
         """The open nodes that bisection is not the fix for."""
@@ -129,11 +132,9 @@ class BoxSearch:
         bounds, seen, found = self._admit(lower, upper, cuts, above, raising=True)
         positions = self._bisector.whole.free.numpy()[parents.choices]
         targets, seconds = np.column_stack([0 * positions, positions]), (time.monotonic() - started) / len(at)
-        return Batch(
-            Halvings(parents.numbers, targets, at, parents.bounds.argmin(axis=1), seconds, bounds, seen),
-            found,
-            float(seen.min()),
-        )
+        inside = np.full_like(seen, np.inf) if self._like.phases else seen  # No input is tried on the splits.
+        fixes = Halvings(parents.numbers, targets, at, parents.bounds.argmin(axis=1), seconds, bounds, inside)
+        return Batch(fixes, found, float(seen.min()))
 
     def _admit(
         self, lower: Array, upper: Array, cuts: Indices, above: Array, raising: bool
@@ -147,17 +148,16 @@ class BoxSearch:
         unproved = np.flatnonzero(bounds.min(axis=1) <= 0)
         points = np.vstack([bounded.corners[unproved], lower[unproved] / 2 + upper[unproved] / 2])
         inputs = inputs_of(self._bisector, points)
-        margins, seen = margins_at(problem, self._region, inputs), np.full(len(lower), np.inf)
+        margins, seen = margins_at(problem, self._like.region, inputs), np.full(len(lower), np.inf)
         seen[unproved] = margins.min(axis=1).reshape(2, -1).min(axis=0)
-        found = first_confirmed(problem, self._region, inputs, margins)
+        found = first_confirmed(problem, self._like.region, inputs, margins)
         self.lead = inputs[margins.min(axis=1).argmin()] if len(inputs) else self.lead
 
         scores = input_scores(bounded.scores, lower, upper)
         numbers = self._numbered + np.arange(len(lower))
         boxes = Boxes(numbers, lower, upper, cuts, bounds, seen, scores.argmax(axis=1)).pick(unproved)
-        spent = (bisection_spent(cuts, bounded.undecided, lower.shape[1]) | (scores.max(axis=1) < 0))[
-            unproved
-        ]
+        spent = bisection_spent(boxes.cuts, bounded.undecided[unproved], lower.shape[1])
+        spent |= scores[unproved].max(axis=1) < 0
         self.left += boxes.numbers[spent].tolist()
         self._numbered += len(lower)
         self._add(boxes.pick(~spent))

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from ...domain.subproblem import SubProblem
-from ...tightening.bisecting import suits_boxes
 from ...tightening.ranges import SPLITS
 from ..analyst import Analyst
 from ..fixes import Split, Tighten
@@ -18,6 +17,7 @@ from .batch import Batch
 from .box_search import FEW_INPUTS, bisection_spent, bisection_works, input_scores
 from .split_search import SplitSearch
 
+_BISECTING = "With so few inputs, bisecting pays best."
 _SMALLEST_TRIAL = 64
 _WORTHWHILE_GAIN, _WORTHWHILE_DROP = 0.1, 0.02
 """A round of tightening has worked if it closed so much of the gap, or decided so many of the neurons."""
@@ -36,42 +36,39 @@ class Move(NamedTuple):
 
 
 def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
-    sub, problem = case.sub, analyst.problem
-    region = problem.property.regions[sub.region]
-    inputs = int((region.lower < region.upper).sum())
-    if (
-        analyst.lineage.boxed(sub)
-        and bisection_works(analyst, sub.region)
-        and (ranking := _by_blame(analyst, case))
-    ):
+    sub, boxes = case.sub, bisection_works(analyst, case.sub.region)
+    based = bool(sub.tightenings) and sub == sub.base
+    if boxes and based and (ranking := _by_blame(analyst, case)):
         return Move(ranking)
     if (state := analyst.abstractions(sub)).empty:
         return Move(_tighten(sub, "No input meets the splits, which a tightening puts on record."))
     smooth = state.symbols() - len(state.free) - state.splittable
     if not state.splittable:
-        if sub.tightenings and not sub.rounds and (smooth or analyst.lineage.boxed(sub)):
-            return Move(
-                _tighten(sub, "No neuron is left to split, and the ranges are older than the last fix.")
-            )
-        if smooth:
-            return Move(
-                replace(by_gradient(analyst, case), reason="Only a smaller box narrows a smooth activation.")
-            )
-        return Move(Ranking("", Obstacle.EXACT))
-    if not sub.tightenings:
-        slowly = inputs <= FEW_INPUTS and (bool(sub.phases) or not suits_boxes(problem.network, region))
-        if slowly and (
-            smooth or not bisection_spent(np.array(len(sub.cuts)), np.array(state.splittable), inputs)
-        ):
-            return Move(
-                replace(by_gradient(analyst, case), reason="With so few inputs, bisecting pays best.")
-            )
+        if analyst.lineage.boxed(sub) or (smooth and sub.tightenings and not sub.rounds):
+            return Move(_tighten(sub, "No neuron is left to split, and the bound can still be made tighter."))
+        return Move(
+            _by_gradient(analyst, case, "No neuron is left to split.")
+            if smooth
+            else Ranking("", Obstacle.EXACT)
+        )
+
+    region = analyst.problem.property.regions[sub.region]
+    inputs = int((region.lower < region.upper).sum())
+    spent = not smooth and bisection_spent(np.array(len(sub.cuts)), np.array(state.splittable), inputs)
+    if inputs <= FEW_INPUTS and not (boxes or spent):
+        return Move(_by_gradient(analyst, case, _BISECTING))
+    if not sub.tightenings or (boxes and not (based or spent) and Tighten.allowed(sub)):
         return Move(_tighten(sub, "Better slopes and ranges need no branches, so they come first."))
     if sub.rounds and Tighten.allowed(sub) and _tightening_works(analyst, sub):
         if trial := _try_splitting(analyst, sub, fixes_left):
             return Move(_by_trial(analyst, case, "A trial run of splits came to an end."), trial)
-        return Move(_tighten(sub, "A trial run of splits did not end, and tightening still gains."))
+        reason = "A trial run of splits did not end, and tightening still gains."
+        return Move(replace(_by_trial(analyst, case, reason), choice=Tighten()))
     return Move(_by_trial(analyst, case, "Tightening has little more to give." if sub.rounds else ""))
+
+
+def _by_gradient(analyst: Analyst, case: Case, reason: str) -> Ranking:
+    return replace(by_gradient(analyst, case), reason=reason)
 
 
 def _tighten(sub: SubProblem, reason: str) -> Ranking:
@@ -80,18 +77,22 @@ def _tighten(sub: SubProblem, reason: str) -> Ranking:
 
 def _by_blame(analyst: Analyst, case: Case) -> Ranking | None:
     """The inputs of a box, unless bisection is spent there. It asks the kernel only, as `BoxSearch` does."""
-    bisector = analyst.lineage.bisector(case.sub.region)
+    bisector = analyst.lineage.bisector(case.sub)
     lower, upper = (end[None] for end in analyst.lineage.box(case.sub))
     wanted = np.arange(len(analyst.conditions(case.sub))) == case.condition
     found = bisector.bound(lower, upper, np.where(wanted, -np.inf, 1.0)[None], analyst.checkpoint)
     (scores,) = input_scores(found.scores, lower, upper)
-    if scores.max() < 0 or bisection_spent(np.array([len(case.sub.cuts)]), found.undecided, len(scores))[0]:
+    if (
+        found.bounds.max() == math.inf
+        or scores.max() < 0
+        or bisection_spent(np.array([len(case.sub.cuts)]), found.undecided, len(scores))[0]
+    ):
         return None
     spread = torch.zeros_like(bisector.whole.lower).index_copy_(
         0, bisector.whole.free, torch.from_numpy(scores)
     )
     ranking = rank_inputs(*case.sub.box(analyst.problem.property), spread, "blame")
-    return replace(ranking, reason="With so few inputs, bisecting pays best." if case.sub.rounds else "")
+    return replace(ranking, reason=_BISECTING if case.sub.rounds else "")
 
 
 def _by_trial(analyst: Analyst, case: Case, reason: str) -> Ranking:

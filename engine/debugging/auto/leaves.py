@@ -11,12 +11,13 @@ from ..trace import Trace
 
 
 class Survey(NamedTuple):
-    """For each node: its root, and how many fixes of each kind lead to it."""
+    """For each node."""
 
-    roots: Indices
+    anchors: Indices
+    """The highest node from which only bisections lead down to it."""
     cuts: Indices
-    splits: Indices
     tightenings: Indices
+    """With `cuts`: how many fixes of that kind lie between its root and it."""
 
 
 class Leaves:
@@ -29,13 +30,16 @@ class Leaves:
 
     def survey(self, nodes: Indices) -> Survey:
         columns = self._columns
-        found = Survey(nodes.copy(), *np.zeros((3, len(nodes)), np.intp))
+        found, cutting = (
+            Survey(nodes.copy(), *np.zeros((2, len(nodes)), np.intp)),
+            np.ones(len(nodes), np.bool_),
+        )
         for which, decisions, _ in self._upwards(nodes):
-            bisects, tightens = ~np.isnan(columns.at[decisions]), columns.target_counts[decisions] == 0
-            found.roots[which] = columns.divided[decisions]
+            bisects = ~np.isnan(columns.at[decisions])
+            cutting[which] &= bisects
+            found.anchors[which[cutting[which]]] = columns.divided[decisions[cutting[which]]]
             found.cuts[which] += bisects
-            found.splits[which] += ~bisects & ~tightens
-            found.tightenings[which] += tightens
+            found.tightenings[which] += columns.target_counts[decisions] == 0
         return found
 
     def boxes(self, nodes: Indices, root: int) -> tuple[Array, Array]:

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...domain.forms import Array
 from ...domain.subproblem import SubProblem
 from ...errors import OverBudget
-from ...tightening.bisecting import suits_boxes
 from ..analyst import Analyst
 from ..fixes import Bisection, Fix, Split, Tighten
 from ..options import AUTO
@@ -50,6 +50,8 @@ class _Run:
         self._room = math.inf if memory is None else memory * 2**20 / 4
         self._waiting: list[tuple[float, int]] = []
         """The open nodes that are decided one by one, worst first."""
+        self._waves: set[tuple[int, int]] = set()
+        """Each input box and wave of attack that it has had."""
 
     @property
     def _fixes_left(self) -> float:
@@ -61,16 +63,12 @@ class _Run:
         trace, analyst = self._trace, self._analyst
         for root in range(trace.roots):
             if trace.refutation is None and trace.bound[root] <= 0 and trace.fate[root] == NONE:
-                (sample if self._suits_boxes(root) else attack_node)(trace, analyst, root)
+                (sample if analyst.lineage.suits_boxes(root) else attack_node)(trace, analyst, root)
         for search, nodes in self._searches_under_way():
             yield from self._search(search, nodes)
         while self._waiting and trace.refutation is None:
             analyst.checkpoint()
             yield from self._move(heapq.heappop(self._waiting)[1])
-
-    def _suits_boxes(self, root: int) -> bool:
-        problem = self._trace.problem
-        return suits_boxes(problem.network, problem.property.regions[root])
 
     def _wait(self, nodes: Sequence[int]) -> None:
         for node in nodes:
@@ -81,22 +79,22 @@ class _Run:
         """The open leaves that belong in a batched search, together. The others join the waiting ones."""
         analyst, leaves = self._analyst, Leaves(self._trace)
         nodes = np.array([] if self._trace.refutation else Stage.latest(self._trace).open_nodes, np.intp)
-        survey = leaves.survey(nodes)
-        boxed = (survey.tightenings == 1) & (survey.splits == 0) & (survey.cuts > 0)
-        for root in np.unique(survey.roots[boxed]).tolist():
-            own = boxed & (survey.roots == root)
-            if self._fixes_left > 0 and self._suits_boxes(root) and bisection_works(analyst, root):
-                boxes, bounds = leaves.boxes(nodes[own], root), leaves.bounds(nodes[own])
+        survey, alone = leaves.survey(nodes), np.ones(len(nodes), np.bool_)
+        bisected = (survey.anchors != nodes) & (survey.tightenings > 0)
+        for anchor in dict.fromkeys(survey.anchors[bisected].tolist()):
+            like = leaves.subproblem(anchor)
+            if self._fixes_left > 0 and like == like.base and bisection_works(analyst, like.region):
+                alone &= ~(own := bisected & (survey.anchors == anchor))
+                boxes, bounds = leaves.boxes(nodes[own], like.region), leaves.bounds(nodes[own])
                 yield (
-                    BoxSearch(analyst, root, *boxes, survey.cuts[own], bounds, self._room),
+                    BoxSearch(analyst, like, *boxes, survey.cuts[own], bounds, self._room),
                     nodes[own].tolist(),
                 )
-            else:
-                boxed &= ~own
         by_base = defaultdict[SubProblem, list[int]](list)
-        for node in nodes[~boxed].tolist():
+        for node in nodes[alone].tolist():
             analyst.checkpoint()
-            if (sub := leaves.subproblem(node)).tightenings and sub != sub.base:
+            sub = leaves.subproblem(node)
+            if sub.tightenings and sub != sub.base and not bisection_works(analyst, sub.region):
                 by_base[sub.base].append(node)
             else:
                 self._wait([node])
@@ -113,10 +111,9 @@ class _Run:
         if self._fixes_left <= 0:
             self._waiting.clear()
             return
-        if sub.rounds and not (sub.cuts or sub.phases) and not analyst.lineage.boxed(sub):
+        if sub.rounds and not analyst.lineage.boxed(sub) and not analyst.abstractions(sub).empty:
             (lead,) = inputs_at(analyst.abstractions(sub), analyst.lineage.start(sub)[1].symbols)
-            assault(trace, analyst, node, sub.rounds - 1, lead)
-            if trace.refutation:
+            if self._attack(node, sub.region, sub.rounds - 1, lead):
                 return
         ranking, trial = decide(analyst, Case(sub, condition), self._fixes_left)
         fix, bounds = ranking.choice, np.array([trace.outcome(node).bounds])
@@ -128,12 +125,10 @@ class _Run:
             yield from self._search(trial.search, [node], trial.batches)
         elif isinstance(fix, Split):
             yield from self._search(SplitSearch(analyst, [sub], bounds, self._room), [node])
-        elif isinstance(fix, Bisection) and analyst.lineage.boxed(sub):
+        elif isinstance(fix, Bisection) and analyst.lineage.boxed(fix.apply(sub, 0)):
             lower, upper = (end[None] for end in analyst.lineage.box(sub))
             cuts = np.array([len(sub.cuts)])
-            yield from self._search(
-                BoxSearch(analyst, sub.region, lower, upper, cuts, bounds, self._room), [node]
-            )
+            yield from self._search(BoxSearch(analyst, sub, lower, upper, cuts, bounds, self._room), [node])
         else:
             decision = self._apply(node, sub, fix, condition, started)
             self._wait(decision.children)
@@ -169,13 +164,17 @@ class _Run:
             yield decision
             if search and trace.fixes - first >= _FIRST_WAVE_AFTER[type(search)] << 2 * wave and not found:
                 wave += 1
-                self._attack(search, given[0], min(wave, LAST_WAVE))
+                self._attack(given[0], root, wave, search.lead)
         self._wait([nodes[number] for number in search.left if number < len(nodes)])
         if isinstance(search, SplitSearch):
             yield from (Stuck(nodes[number], Obstacle.REAL_VIOLATION) for number in search.flat)
 
-    def _attack(self, search: BoxSearch | SplitSearch, node: int, wave: int) -> None:
-        if isinstance(search, BoxSearch):
-            sample(self._trace, self._analyst, self._trace.subproblem(node).region, wave + 1)
-        if self._trace.refutation is None:
-            assault(self._trace, self._analyst, node, wave, search.lead)
+    def _attack(self, node: int, root: int, wave: int, lead: Array | None) -> bool:
+        """Launch a wave, unless the input box has had it. Returns whether there is a counterexample now."""
+        if (root, wave) not in self._waves:
+            self._waves.add((root, wave))
+            if wave and self._analyst.lineage.suits_boxes(root):
+                sample(self._trace, self._analyst, root, min(wave, LAST_WAVE) + 1)
+            if self._trace.refutation is None:
+                assault(self._trace, self._analyst, node, min(wave, LAST_WAVE), lead)
+        return self._trace.refutation is not None

@@ -1,8 +1,23 @@
 """The command as a process of its own."""
 
+import json
 import os
+import re
+import signal
 import subprocess
 import sys
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from tests.random_problems import condition, on_box
+from zonoscope.engine import load_network, load_trace
+from zonoscope.engine.debugging.analyst import Analyst
+from zonoscope.engine.debugging.options import AUTO
+from zonoscope.engine.debugging.refine import refine
+from zonoscope.engine.formats.vnnlib import write_vnnlib
+from zonoscope.sample_models.training.onnx_writer import Affine, write_network
 
 UI_LIBRARIES = {"bokeh", "htpy", "panel", "tornado"}
 
@@ -40,3 +55,46 @@ def test_a_usage_error_is_one_line():
     finished, messages, _ = run("batch", "list.csv")
     assert (finished.returncode, finished.stdout, len(messages)) == (2, "", 1)
     assert "--out" in messages[0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_ctrl_c_leaves_a_partial_trace_that_goes_on(folder):
+    """The network is far too hard to be settled, and Ctrl-C comes once the terminal shows some fixes."""
+    import pty
+
+    random = np.random.default_rng(0)
+    write_network(
+        folder / "hard.onnx",
+        [1, 6],
+        [Affine(random.normal(size=(m, n)) / 5, np.zeros(m)) for n, m in pairwise([6, *[60] * 8, 1])],
+    )
+    problem = on_box(load_network(folder / "hard.onnx"), -np.ones(6), np.ones(6), condition([[1]], [40]))
+    (folder / "hard.vnnlib").write_text(write_vnnlib(problem.property), encoding="utf-8")
+    terminal, its_end = pty.openpty()
+    command = [
+        sys.executable,
+        "-m",
+        "zonoscope.app",
+        "verify",
+        "hard.onnx",
+        "hard.vnnlib",
+        "--json",
+        "--trace",
+        "t.zono",
+    ]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(
+        [*command, "--timeout", "200"], stdout=subprocess.PIPE, stderr=its_end, env=environment
+    ) as process:
+        os.close(its_end)
+        shown = b""
+        while not re.search(rb"fixes \d\d\d", shown):
+            shown += os.read(terminal, 4096)
+        process.send_signal(signal.SIGINT)
+        facts = json.loads(process.communicate()[0])
+    os.close(terminal)
+    assert (process.returncode, facts["result"], facts["reason"]) == (0, "unknown", "the run was interrupted")
+    trace = load_trace("t.zono").trace
+    assert trace.fixes == facts["fixes"] >= 100
+    list(refine(trace, Analyst(trace.problem), AUTO, trace.fixes + 10))
+    assert trace.fixes == facts["fixes"] + 10

@@ -314,3 +314,12 @@ def test_advice_goes_by_the_measured_gains(outputs, offset, best):
     assert advice.best is best
     (after,) = preview(analyst, root, outcome, Tighten())
     assert advice.tightening == pytest.approx(min(1 - after.bounds[0] / outcome.bounds[0], 1))
+
+
+def test_with_few_inputs_it_bisects_in_batches_below_a_persons_splits_too():
+    trace = Trace(problem := laborious(3), QUICK)
+    list(refine(trace, Analyst(problem, QUICK), Tactic("surgeon"), 4))
+    batches = list(refine(trace, Analyst(problem), AUTO))
+    assert (Stage.latest(trace).verdict, check(trace).stood) == (Verdict.UNSAT, True)
+    assert kinds(trace)[Bisection] > 2 * len(batches)
+    assert math.inf in trace.bound  # Some box breaks a split throughout.

@@ -5,12 +5,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 from benchmarks.verdicts import contradicts, read_rows, run_folder
 from tests.random_problems import QUICK
 from tests.shared_data import shared
 from zonoscope import sample_models
+from zonoscope.engine import load_problem
+from zonoscope.engine.debugging.analyst import Analyst
+from zonoscope.engine.debugging.fixes import Tighten
 from zonoscope.engine.debugging.options import Options, Tactic
+from zonoscope.engine.domain.subproblem import SubProblem
 
 
 @pytest.mark.parametrize("strategy", ["gradient", "surgeon"])
@@ -38,3 +43,49 @@ def test_the_script_notices_a_contradiction_and_resumes_from_a_torn_file(tmp_pat
     (tmp_path / "a.onnx").unlink()
     saved.write_text(saved.read_text(encoding="utf-8") + '{"network": "b', encoding="utf-8")
     assert run_folder(tmp_path, Options(), saved) == read_rows(saved) == [row]
+
+
+@pytest.mark.parametrize(("folder", "every"), [("acasxu", 7), ("eran", 4)])
+def test_auto_settles_them_as_published(folder, every, tmp_path):
+    options = Options(Tactic("auto"), max_fixes=20_000 if folder == "acasxu" else 0, timeout=None)
+    rows = run_folder(shared(f"vnncomp2021/{folder}"), options, tmp_path / "rows.jsonl", every)
+    assert not any(map(contradicts, rows))
+    assert folder != "acasxu" or [row.verdict for row in rows] == [row.expected for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("network", "property", "rounds"),
+    [
+        ("mnistfc/mnist-net_256x2.onnx", "mnistfc/prop_0_0.05.vnnlib", 3),
+        ("mnistfc/mnist-net_256x4.onnx", "mnistfc/prop_2_0.03.vnnlib", 2),
+        ("oval21/cifar_base_kw.onnx", "oval21/cifar_base_kw-img1697-eps0.0014379084967320263.vnnlib", 2),
+        ("acasxu/ACASXU_run2a_1_9_batch_2000.onnx", "acasxu/prop_3.vnnlib", 2),
+    ],
+)
+def test_tightened_ranges_hold_the_extremes_that_descent_finds(network, property, rounds):
+    """Each undecided neuron is pushed to both ends by autograd, with nothing of the engine's own bounds."""
+    folder = shared("vnncomp2021")
+    problem, sub = load_problem(folder / network, folder / property), SubProblem()
+    for _ in range(rounds):
+        sub = Tighten().apply(sub)
+    analyst, region = Analyst(problem), problem.property.regions[0]
+    plain, state = analyst.abstractions(SubProblem()), analyst.abstractions(sub)
+    reached = []
+    for layer in list(state.relaxations)[1:]:
+        neurons = plain.relaxations[layer].undecided[:24].repeat(2)
+        signs = torch.tensor([1.0, -1.0]).repeat_interleave(len(neurons) // 2)
+        inputs = ((region.lower + region.upper) / 2).repeat(len(neurons), 1)
+        for step in range(25):
+            inputs.requires_grad_()
+            values = problem.network.run([inputs])[problem.network.tensors[layer]]
+            (gradient,) = torch.autograd.grad((values[range(len(neurons)), neurons] * signs).sum(), inputs)
+            inputs = inputs.detach() + (region.upper - region.lower) * 0.8**step / 2 * gradient.sign()
+            inputs = inputs.clamp(region.lower, region.upper)
+        lower, upper = state.relaxations[layer].outer
+        assert ((lower <= values) & (values <= upper)).all()
+        reached += ((values.amax(dim=0) - values.amin(dim=0)) / (upper - lower))[neurons].tolist()
+    assert (
+        max(reached) > 0.9
+    )  # The search comes near enough to the ends to notice a range that is too narrow.
+    seen = analyst.attack(SubProblem()).margins
+    assert (analyst.lineage.proved(sub, [-math.inf] * len(seen)) <= seen).all()

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.fixes import Bisection, Split
+from zonoscope.engine.debugging.fixes import Bisection, Split, Tighten
 from zonoscope.engine.debugging.options import Search, Tactic
 from zonoscope.engine.debugging.refine import refine
 from zonoscope.engine.debugging.stage import Stage
@@ -54,11 +54,11 @@ def two_boxes() -> Problem:
 
 
 def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> Trace:
-    """One fix for each move: a strategy's name, or "split" or "bisect" for a random one by hand."""
+    """Each move makes a fix or a batch: a strategy's name, "tighten", or "split" or "bisect" at random, by hand."""
     trace, analyst, random = Trace(problem, QUICK), Analyst(problem, QUICK), np.random.default_rng(seed)
     examine_roots(trace, analyst)
     for move in moves:
-        if move not in ("split", "bisect"):
+        if move not in ("split", "bisect", "tighten"):
             list(islice(refine(trace, analyst, Tactic(move)), 1))
         elif nodes := Stage.latest(trace).open_nodes:
             node = nodes[random.integers(len(nodes))]
@@ -66,7 +66,9 @@ def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> Trace:
             neurons = [
                 Neuron(layer, k) for layer, r in state.relaxations.items() for k in r.undecided.tolist()
             ]
-            if move == "split" and neurons:
+            if move == "tighten" and Tighten.allowed(trace.subproblem(node)):
+                fix = Tighten()
+            elif move == "split" and neurons:
                 fix = Split(
                     tuple(neurons[k] for k in random.permutation(len(neurons))[: random.integers(1, 3)])
                 )

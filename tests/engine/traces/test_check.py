@@ -42,7 +42,7 @@ def test_an_honest_trace_is_reproduced(strategy):
 @settings(max_examples=30)
 @given(
     st.sampled_from([2, 2.001, 2.5]),
-    st.lists(st.sampled_from(["split", "bisect"]), max_size=4),
+    st.lists(st.sampled_from(["split", "bisect", "tighten", "auto"]), max_size=4),
     st.sampled_from([1e-12, 1.0, math.inf]),
     st.integers(0, 99),
 )

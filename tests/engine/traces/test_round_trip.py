@@ -19,7 +19,7 @@ from tests.engine.traces.examples import (
 from tests.onnx_models import model
 from zonoscope.engine.debugging.analyst import Analyst
 from zonoscope.engine.debugging.check import check
-from zonoscope.engine.debugging.fixes import Bisection, Split
+from zonoscope.engine.debugging.fixes import Bisection, Split, Tighten
 from zonoscope.engine.debugging.options import Options, Tactic
 from zonoscope.engine.debugging.refine import refine
 from zonoscope.engine.debugging.stage import Verdict
@@ -47,7 +47,9 @@ HERE = Path(__file__).parent
 problems = st.sampled_from(["classifier", "classifier-counterexample", None]).map(
     lambda name: sample(name) if name else two_boxes()
 )
-moves = st.lists(st.sampled_from(["split", "bisect", "surgeon", "gradient", "random"]), max_size=6)
+moves = st.lists(
+    st.sampled_from(["split", "bisect", "surgeon", "gradient", "random", "tighten", "auto"]), max_size=6
+)
 
 
 def goes_on(trace):
@@ -167,3 +169,17 @@ def test_a_counterexample_in_format_1_still_opens_and_checks():
     checked = check(saved.trace)
     assert (saved.ending.verdict, checked.verdict, checked.stood) == (Verdict.SAT, Verdict.SAT, True)
     assert np.array_equal(checked.counterexample.inputs, saved.result.counterexample.inputs)
+
+
+def test_a_proof_in_format_2_still_opens_and_checks():
+    saved = load_trace(HERE / "format-2-proof.zono")
+    decisions = [saved.trace.decision(number) for number in range(saved.trace.fixes)]
+    kinds = {(type(each.fix), each.author.tactic.strategy, each.author.by_hand) for each in decisions}
+    assert {
+        (Tighten, "surgeon", True),
+        (Tighten, "auto", False),
+        (Bisection, "auto", False),
+    } <= kinds
+    assert saved.options == Options(Tactic("auto"), QUICK, None, None, 512)
+    checked = check(saved.trace)
+    assert (saved.result.verdict, checked.verdict, checked.stood) == (Verdict.UNSAT, Verdict.UNSAT, True)

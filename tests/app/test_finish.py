@@ -1,0 +1,125 @@
+"""Finish, Tighten and advice, in a tab without a browser."""
+
+import time
+
+import numpy as np
+import pytest
+
+from tests.app.tabs import Driver
+from tests.random_problems import (
+    QUICK,
+    for_seeds,
+    laborious,
+    random_fix,
+    random_network,
+    random_problem,
+    shifted,
+    with_many_inputs,
+    worked_example,
+)
+from zonoscope.app.requests import handle
+from zonoscope.app.workbench.history import Moment
+from zonoscope.engine import Options, Tactic, Verdict, check, verify
+from zonoscope.engine.debugging.analyst import Analyst
+from zonoscope.engine.debugging.fixes import Tighten
+from zonoscope.engine.debugging.options import AUTO
+from zonoscope.engine.debugging.stage import Stage
+from zonoscope.engine.debugging.steps import apply
+from zonoscope.engine.debugging.trace import Author
+
+BOTH_SHAPES = pytest.mark.parametrize("inputs", [3, 40], ids=["few inputs", "many inputs"])
+
+
+def fixes(trace):
+    return [(trace.decision(k).node, trace.decision(k).fix) for k in range(trace.fixes)]
+
+
+@BOTH_SHAPES
+def test_finish_makes_the_run_of_the_command_line_and_its_nodes_show_their_bounds(inputs):
+    problem = laborious(inputs)
+    with Driver(problem, QUICK) as driver:
+        trace = driver("finish").stage.trace
+        assert fixes(trace) == fixes(verify(problem, Options(AUTO, QUICK)).trace)
+        assert driver.tab.bench.view.tactic == Tactic("surgeon")
+        for number in (0, 1, trace.fixes // 2):
+            decision = trace.decision(number)
+            scene = driver("select_node", decision.node).tab.scene()
+            assert "made by auto" in driver.text("decision")
+            assert scene.ranking.choice == decision.fix
+            assert scene.listed or scene.listed_elsewhere
+            assert scene.bound.value == pytest.approx(trace.bound[decision.node], abs=1e-4)
+            assert scene.margin(scene.bound.value) in driver.text("waterfall")
+        assert driver("undo").stage.fixes == 0
+
+
+def test_a_person_stops_it_fixes_a_node_and_lets_it_go_on():
+    with Driver(laborious(5, widths=(30, 30, 30), room=0.001), QUICK) as driver:
+        changed, bench = driver.tab.changed, driver.tab.bench
+        driver.tab.changed = lambda: bench.worker.stop() if bench.view.stage.fixes > 20 else None
+        stopped = driver("finish").stage
+        driver.tab.changed = changed
+        assert (stopped.verdict, stopped.fixes > 20) == (Verdict.UNKNOWN, True)
+        driver("select_node", stopped.open_nodes[0])("tighten")("step")
+        trace = driver("finish").stage.trace
+        authors = [trace.decision(stopped.fixes + k).author for k in range(3)]
+        assert [(each.by_hand, each.tactic.strategy) for each in authors] == [
+            (True, "surgeon"),
+            (False, "surgeon"),
+            (False, "auto"),
+        ]
+        assert (driver.stage.verdict, check(trace).stood) == (Verdict.UNSAT, True)
+
+
+@BOTH_SHAPES
+def test_auto_can_be_stepped(inputs):
+    with Driver(laborious(inputs), QUICK, AUTO) as driver:
+        assert "Tighten, preview" in driver.text("decision")
+        for _ in range(3):
+            handle(driver.tab, "step", ())
+        kinds = [type(fix) for _, fix in fixes(driver.settle().stage.trace)]
+        assert (kinds[0], len(kinds), Tighten in kinds[1:]) == (Tighten, 3, False)
+        driver("next_candidate", 1)("apply")
+        assert driver.stage.trace.decision(3).author.by_hand
+
+
+def test_advice_comes_unasked_only_once_the_work_is_stuck():
+    with Driver(laborious(40), QUICK, Tactic("gradient")) as driver:
+        assert "What would help?" in driver.text("decision")
+        for _ in range(12):
+            handle(driver.tab, "step", ())
+        advice = driver.settle().tab.scene().advice
+        assert f"tightening closes {advice.tightening:.0%}" in driver.text("decision")
+        before = driver.tab.scene().outcome.bounds[condition := driver.tab.scene().condition]
+        after = driver("tighten").stage.trace.outcome(driver.stage.size - 1).bounds[condition]
+        assert advice.tightening == pytest.approx(1 - after / before)
+
+
+def test_a_harder_attack_reports_what_it_saw_or_finds_the_counterexample():
+    with Driver(worked_example()) as driver:
+        assert "no counterexample. The smallest margin seen is 2" in driver("attack").notices[-1]
+    with Driver(shifted(laborious(3), -0.025), QUICK) as driver:
+        deadline = time.monotonic() + 100
+        while driver.stage.verdict is not Verdict.SAT and time.monotonic() < deadline:
+            driver("attack")
+        assert "A real input breaks it" in driver.text("why")
+
+
+@for_seeds(6)
+def test_any_node_of_a_random_run_can_be_shown(seed):
+    """Empty branches included, and those that only their tuned zonotope shows to be empty."""
+    random = np.random.default_rng(seed)
+    problem = with_many_inputs(random, random_problem(random, random_network(random, 4, 8)))
+    with Driver(problem, QUICK) as driver:
+        trace, analyst = driver.stage.trace, Analyst(problem)
+        for fix in (Tighten(), None, None, None):
+            for node in Stage.latest(trace).open_nodes[-1:]:
+                if fix := fix or random_fix(random, analyst.abstractions(trace.subproblem(node))):
+                    apply(trace, analyst, node, fix, Author(AUTO), trace.worst_condition(node))
+        driver.tab.bench.open(lambda: Moment.at_end(trace))
+        for node in range(max(len(trace.bound) - 3, 0), len(trace.bound)):
+            driver.settle()("select_node", node)
+            assert (
+                "…</"
+                not in driver.html["why"]
+                + driver.html["decision"].partition("<table")[0].partition("<button")[0]
+            )
