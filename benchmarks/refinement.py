@@ -58,7 +58,7 @@ def measure(depth: int, width: int, wanted: int, names: list[str], rows: Rows) -
                 result = verify(problem, Options(Tactic(*TACTICS[name]), max_fixes=MOST_FIXES, timeout=None))
                 found = {"verdict": result.verdict.value, "fixes": result.fixes, "seconds": result.seconds}
                 rows.add({**place, "strategy": name, **found})
-        yield {name: rows.get(*place.values(), name) for name in TACTICS}
+        yield {name: rows.get(*place.values(), name) for name in ("deepz", *TACTICS)}
 
 
 def main() -> None:

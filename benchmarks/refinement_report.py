@@ -24,7 +24,7 @@ def raised(images: list[dict], name: str, fixes: int = LIMITS[-1]) -> int:
 
 def with_room(images: list[dict]) -> int:
     """Those for which no strategy's attack succeeds one step above DeepZ's radius."""
-    return sum(all(row["verdict"] != "sat" for row in image.values()) for image in images)
+    return sum(all(row.get("verdict") != "sat" for row in image.values()) for image in images)
 
 
 def _line(*cells: object) -> None:
@@ -33,10 +33,11 @@ def _line(*cells: object) -> None:
 
 def print_tables(found: Found) -> None:
     everything = [image for images in found.values() for image in images]
-    assert all({"sat", "unsat"} - {row["verdict"] for row in image.values()} for image in everything)
+    assert all({"sat", "unsat"} - {row.get("verdict") for row in image.values()} for image in everything)
     limits = ", ".join(map(str, LIMITS))
     heads = (
         "Paper",
+        "DeepZ's radius",
         "Images",
         "With room",
         *(f"`{name}` at {limits}" for name in ("surgeon", "random", "gradient")),
@@ -55,8 +56,17 @@ def print_tables(found: Found) -> None:
             [raised(images, each, limit) for limit in LIMITS] for each in ("surgeon", "random", "gradient")
         ]
         counts.append([raised(images, beta) for beta in BETAS[1:]])
+        radius = sum(image["deepz"]["radius"] for image in images) / len(images)
         cells = (", ".join(map(str, each)) for each in counts)
-        _line(name, f"{hits / tried:.0%}", len(images), with_room(images), *cells, raised(images, "auto"))
+        _line(
+            name,
+            f"{hits / tried:.0%}",
+            f"{radius:.3f}",
+            len(images),
+            with_room(images),
+            *cells,
+            raised(images, "auto"),
+        )
 
 
 def plot(found: Found, path: Path) -> None:

@@ -33,7 +33,7 @@ def _tightened(scene: Scene) -> h.Node:
     if not scene.sub.tightenings or scene.state is None or scene.empty or scene.counterexample:
         return None
     undecided = scene.state.symbols() - len(scene.state.free)
-    slopes = " The slopes are tuned for this condition." if scene.state.splittable else ""
+    slopes = " The slopes are tuned for this condition." if undecided else ""
     return note(f"Its ranges are tightened, with {count(undecided, 'neuron')} undecided.{slopes}")
 
 

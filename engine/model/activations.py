@@ -42,13 +42,16 @@ class Activation(ABC):
         """The least and greatest derivative over the range."""
 
     def tilt(self, lower: Tensor, upper: Tensor, share: Tensor) -> Parallelogram:
-        """For a splittable function over l < 0 < u, the thinnest parallelogram of a chosen slope.
-
-        The slope s lies the `share` of the way from the flatter side's, α, to the steeper side's, 1. The
-        graph is then between s·x and s·x + max((α - s)·l, (1 - s)·u).
-        """
+        """Over an undecided range, the thinnest parallelogram whose slope lies the `share` of the way from
+        the least derivative to the greatest."""
         flattest, steepest = self.slopes(lower, upper)
-        slope = (flattest + share * (steepest - flattest)).clamp(flattest, steepest)
+        return self._enclose(
+            lower, upper, (flattest + share * (steepest - flattest)).clamp(flattest, steepest)
+        )
+
+    def _enclose(self, lower: Tensor, upper: Tensor, slope: Tensor) -> Parallelogram:
+        """A graph of slopes α and 1 around 0 lies from s·x to s·x + max((α - s)·l, (1 - s)·u)."""
+        flattest, steepest = self.slopes(lower, upper)
         half = torch.maximum((flattest - slope) * lower, (steepest - slope) * upper) / 2
         return Parallelogram(slope, half, half)
 
@@ -143,7 +146,9 @@ class Smooth(Activation):
 
     def relax(self, lower: Tensor, upper: Tensor) -> Parallelogram:
         chord = (self(upper) - self(lower)) / torch.where(lower < upper, upper - lower, 1.0)
-        slope = chord.clamp(*self.slopes(lower, upper))
+        return self._enclose(lower, upper, chord.clamp(*self.slopes(lower, upper)))
+
+    def _enclose(self, lower: Tensor, upper: Tensor, slope: Tensor) -> Parallelogram:
         inner = (point.clamp(lower, upper) for point in self.tangent_points(slope.detach()))
         points = torch.stack([lower, upper, *inner])
         residuals = self(points) - slope * points

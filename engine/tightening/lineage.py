@@ -27,6 +27,7 @@ from ..model.property import Condition
 from .bisecting import Bisector, suits_boxes
 from .choice import Choice
 from .ranges import Tightener, given, ranges_of, within
+from .smooth import tune_slopes
 from .splitting import Branch, Leads, Splitter
 
 T = TypeVar("T")
@@ -119,10 +120,17 @@ class Lineage:
 
         def compute() -> Abstractions:
             state = self.abstractions(sub)
-            if state.empty or not state.splittable:
+            if state.empty or state.symbols() == len(state.free):
                 return state
-            slopes, ranger = self._choice(sub, condition).slopes, given(ranges_of(state))
-            return abstract(self.problem, sub, None, self.checkpoint, ranger, slopes)
+            if state.splittable:
+                slopes = self._choice(sub, condition).slopes
+            else:
+                goal = self._conditions(sub)[condition]
+                (plain,) = bound_conditions(state, [goal], self.checkpoint)
+                if plain.value > 0:
+                    return state
+                slopes = tune_slopes(state, goal.rows[plain.best_row], self.checkpoint)
+            return abstract(self.problem, sub, None, self.checkpoint, given(ranges_of(state)), slopes)
 
         return self.cache.remember(("zonotope", sub, condition), compute)
 
@@ -130,7 +138,8 @@ class Lineage:
         """Each read off its zonotope. With no neuron left to split, the linear programs are solved."""
         state, conditions = self.abstractions(sub), self._conditions(sub)
         if not state.splittable:
-            return bound_conditions(state, conditions, self.checkpoint)
+            each = ((self.zonotope(sub, number), [condition]) for number, condition in enumerate(conditions))
+            return tuple(bound_conditions(*pair, self.checkpoint)[0] for pair in each)
         order = [phase.neuron for relaxation in state.relaxations.values() for phase in relaxation.phases]
         bounds = []
         for number, condition in enumerate(conditions):

@@ -43,8 +43,11 @@ def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
     if (state := analyst.abstractions(sub)).empty:
         return Move(_tighten(sub, "No input meets the splits, which a tightening puts on record."))
     smooth = state.symbols() - len(state.free) - state.splittable
+    region = analyst.problem.property.regions[sub.region]
+    inputs = int((region.lower < region.upper).sum())
     if not state.splittable:
-        if analyst.lineage.boxed(sub) or (smooth and sub.tightenings and not sub.rounds):
+        stale = not sub.tightenings or sub != sub.base
+        if analyst.lineage.boxed(sub) or (smooth and stale and (inputs > FEW_INPUTS or bool(sub.phases))):
             return Move(_tighten(sub, "No neuron is left to split, and the bound can still be made tighter."))
         return Move(
             _by_gradient(analyst, case, "No neuron is left to split.")
@@ -52,8 +55,6 @@ def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
             else Ranking("", Obstacle.EXACT)
         )
 
-    region = analyst.problem.property.regions[sub.region]
-    inputs = int((region.lower < region.upper).sum())
     spent = not smooth and bisection_spent(np.array(len(sub.cuts)), np.array(state.splittable), inputs)
     if inputs <= FEW_INPUTS and not (boxes or spent):
         return Move(_by_gradient(analyst, case, _BISECTING))

@@ -45,12 +45,11 @@ def test_the_script_notices_a_contradiction_and_resumes_from_a_torn_file(tmp_pat
     assert run_folder(tmp_path, Options(), saved) == read_rows(saved) == [row]
 
 
-@pytest.mark.parametrize(("folder", "every"), [("acasxu", 7), ("eran", 4)])
+@pytest.mark.parametrize(("folder", "every"), [("acasxu", 7), ("eran", 1)])
 def test_auto_settles_them_as_published(folder, every, tmp_path):
-    options = Options(Tactic("auto"), max_fixes=20_000 if folder == "acasxu" else 0, timeout=None)
+    options = Options(Tactic("auto"), max_fixes=20_000, timeout=None)
     rows = run_folder(shared(f"vnncomp2021/{folder}"), options, tmp_path / "rows.jsonl", every)
-    assert not any(map(contradicts, rows))
-    assert folder != "acasxu" or [row.verdict for row in rows] == [row.expected for row in rows]
+    assert [row.verdict for row in rows] == [row.expected for row in rows]
 
 
 @pytest.mark.parametrize(

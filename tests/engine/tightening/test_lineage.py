@@ -32,7 +32,7 @@ from zonoscope.engine.debugging.fixes import Split, Tighten
 from zonoscope.engine.domain.points import Runner
 from zonoscope.engine.domain.subproblem import SubProblem
 from zonoscope.engine.formats.load import load_network
-from zonoscope.engine.model.activations import ReLU
+from zonoscope.engine.model.activations import ReLU, Sigmoid, Softplus, Tanh
 from zonoscope.engine.model.linear import Dense
 from zonoscope.engine.model.network import Neuron
 from zonoscope.engine.model.problem import Problem
@@ -237,3 +237,12 @@ def test_random_modules(tmp_path_factory, example, seed, radius):
         return [values[k].numpy() for k in network.tensors]
 
     assert_sound(random, on_box(network, centre - radius, centre + radius, goal), 100, run, np.asarray)
+
+
+@pytest.mark.parametrize("activation", [Sigmoid(), Tanh(), Softplus()], ids=lambda each: each.name)
+def test_a_smooth_activation_gets_the_slope_that_suits_the_condition(activation):
+    """f(x) over [-4, 3] is least at -4. The chord's parallelogram reaches lower, and a flat one does not."""
+    least = float(activation(tensor([-4])))
+    analyst = Analyst(on_box(chain(dense([[1]]), activation), [-4], [3], condition([[1]], [-least - 1])))
+    assert analyst.bounds(SubProblem())[0].value < -1.05
+    assert -1.001 < analyst.bounds(ONCE)[0].value == recorded(analyst, ONCE)[0] <= -1
