@@ -12,16 +12,17 @@ import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
 import torch
 
 from zonoscope.app.cli.threads import limit_threads
-from zonoscope.engine import Options, Tactic, check, load_problem, pose, verify
+from zonoscope.engine import Options, Tactic, check, load_problem, network_from_module, pose, verify
 from zonoscope.engine.debugging.verify import prepare
 from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import Property, Region
+from zonoscope.engine.model.property import Condition, Property, Region
 from zonoscope.engine.traces import tree_bytes
 
 AUTO = Tactic("auto")
@@ -41,10 +42,20 @@ PARTS = {
 
 
 def boxes(data: Path) -> Problem:
-    """ACAS Xu's property 1 over a far wider box. It holds, and takes millions of bisections."""
-    problem = load_problem(data / "acasxu/ACASXU_run2a_4_9_batch_2000.onnx", data / "acasxu/prop_1.vnnlib")
-    corner = torch.ones(5, dtype=torch.float64)
-    return pose(problem.network, Property((Region(-corner, corner, problem.property.regions[0].conditions),)))
+    """A seeded network of 8 inputs and 4 × 24 neurons. Is its output under 1.2 times what samples reach?"""
+    torch.manual_seed(0)
+    layers = [
+        module for pair in pairwise([8, *[24] * 4, 1]) for module in (torch.nn.Linear(*pair), torch.nn.ReLU())
+    ]
+    for layer in layers[::2]:
+        torch.nn.init.kaiming_normal_(layer.weight)
+    network, corner = (
+        network_from_module(torch.nn.Sequential(*layers[:-1]), (1, 8)),
+        torch.full((8,), 9.0).double(),
+    )
+    reached = network((4 * torch.rand(200_000, 8).double() - 2).clamp(-1, 1) * corner).max()
+    below = Condition(-torch.ones(1, 1).double(), 1.2 * reached[None], torch.tensor([False]))
+    return pose(network, Property((Region(-corner, corner, (below,)),)))
 
 
 def splits(data: Path) -> Problem:
@@ -76,13 +87,14 @@ def grow(make, data: Path, fixes: int) -> str:
     seconds, nodes = time.process_time() - started, len(result.trace.bound)
     check(result.trace)
     checking = time.process_time() - started - seconds
-    sizes = f"{(max(memory) - memory[0]) / 2**20:5.0f} MB, {len(tree_bytes(result)) / nodes:.0f} bytes a node on disk"
+    added, saved = (max(memory) - memory[0]) / 2**20, len(tree_bytes(result)) / nodes
+    sizes = f"{added:5.0f} MB, {saved:.0f} bytes a node on disk"
     return f"{make.__name__:8}{nodes:>10,} nodes {seconds:6.1f} s {sizes}, checked in {checking:.1f} s"
 
 
 def profile(make, data: Path, fixes: int) -> str:
     """Each part's own calls, less those that it gets from another part."""
-    problem, profiler = ready(make, data), cProfile.Profile(time.process_time)
+    problem, profiler = ready(make, data), cProfile.Profile()
     profiler.runcall(verify, problem, Options(AUTO, max_fixes=fixes))
     stats, seconds = pstats.Stats(profiler), Counter()
     for (file, _, name), (*_, callers) in stats.stats.items():

@@ -10,18 +10,16 @@ finishes takes the next job, and no job's result depends on another.
 """
 
 import numpy as np
-from numba import njit
 
+from .compiling import kernel
 from .jobs import LANES, TILE, Effort, Found, Goals, Jobs, Lanes, Panels, Singles, Tables
 from .panels import ROWS, add_panel
 
 _ZERO, _ONE, _TINY, _HUGE = map(np.float32, (0, 1, 1e-30, 1e30))
 _MOMENTUM, _MEMORY, _AVERAGING = map(np.float32, (0.6, 0.95, 0.2))
-_compiled = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
-_helper = njit(fastmath={"contract"}, error_model="numpy")
 
 
-@_compiled
+@kernel(entry=True)
 def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lanes, found: Found) -> None:
     """Raise each job's lower bound on the largest of its rows, until it is positive or it gives up."""
     waiting, busy = 0, 0
@@ -56,7 +54,7 @@ def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lane
         _climb(lanes, tables.edges[1] * LANES, np.float32(effort.decay))
 
 
-@_helper
+@kernel()
 def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job: int) -> None:
     inputs, size = tables.edges[1], tables.edges[-1]
     lanes.job[lane], lanes.step[lane] = job, 0
@@ -74,7 +72,7 @@ def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job
         lanes.pace[i] = lanes.steepest[i] = _ZERO
 
 
-@_helper
+@kernel()
 def _unload(tables: Tables, jobs: Jobs, lanes: Lanes, lane: int, found: Found) -> None:
     inputs, size, job = tables.edges[1], tables.edges[-1], lanes.job[lane]
     lanes.job[lane] = -1
@@ -87,7 +85,7 @@ def _unload(tables: Tables, jobs: Jobs, lanes: Lanes, lane: int, found: Found) -
         jobs.settings[job, k - inputs] = lanes.best_settings[i]
 
 
-@_helper
+@kernel()
 def _backward(tables: Tables, lanes: Lanes) -> None:
     """The coefficients and multipliers, each variable's term of the bound, and the free variables' corner."""
     coefficients, tile = lanes.coefficients, lanes.tile
@@ -121,7 +119,7 @@ def _backward(tables: Tables, lanes: Lanes) -> None:
             terms[i] = multiplier * (constant[i] - (low if undecided & (mu < _ZERO) else _ZERO))
 
 
-@_helper
+@kernel()
 def _keep_best(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, found: Found) -> None:
     _sum_products(lanes.terms, lanes.ones, lanes.tile, lanes.sums[0])
     for lane in range(LANES):
@@ -142,7 +140,7 @@ def _keep_best(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, found: Fo
     _blend(lanes.best_multipliers[tail:], lanes.multipliers[tail:], lanes.tile)
 
 
-@_helper
+@kernel()
 def _forward(tables: Tables, lanes: Lanes) -> None:
     """The point at which the bound is reached, the gradient of the settings, and each row's value there."""
     for block in range(1, len(tables.free)):
@@ -180,7 +178,7 @@ def _forward(tables: Tables, lanes: Lanes) -> None:
             _sum_products(lanes.rows[row], lanes.after, lanes.tile, lanes.sums[row])
 
 
-@_helper
+@kernel()
 def _set_rates(tables: Tables, lanes: Lanes, lane: int, rate: float) -> None:
     """A slope moves in units of 1, and a multiplier in units of the coefficients around it."""
     for block in range(1, len(tables.free)):
@@ -194,7 +192,7 @@ def _set_rates(tables: Tables, lanes: Lanes, lane: int, rate: float) -> None:
             lanes.rate[i] = rate if lanes.ceiling[i] == _ONE else rate * unit
 
 
-@_helper
+@kernel()
 def _reweigh(lanes: Lanes, lane: int, offsets: Singles, stride: float) -> None:
     """Move weight to the rows that are largest at the present point."""
     if len(offsets) == 1:
@@ -213,7 +211,7 @@ def _reweigh(lanes: Lanes, lane: int, offsets: Singles, stride: float) -> None:
         weights[row] /= total
 
 
-@_helper
+@kernel()
 def _climb(lanes: Lanes, tail: int, decay: np.float32) -> None:
     gradient, pace, steepest = lanes.gradient[tail:], lanes.pace[tail:], lanes.steepest[tail:]
     settings, ceiling, rate = lanes.settings[tail:], lanes.ceiling[tail:], lanes.rate[tail:]
@@ -225,14 +223,14 @@ def _climb(lanes: Lanes, tail: int, decay: np.float32) -> None:
         rate[i] *= decay
 
 
-@_helper
+@kernel()
 def _multiply(sums: Singles, panels: Panels, operand: Singles, start: int, stop: int) -> None:
     for panel in range(start // ROWS, stop // ROWS):
         first, last = panels.starts[panel], panels.starts[panel + 1]
         add_panel(sums, panel * TILE, LANES, panels.factors, 0, ROWS, operand, 0, panels.places, first, last)
 
 
-@_helper
+@kernel()
 def _blend(old: Singles, new: Singles, shares: Singles) -> None:
     """`shares` is one tile. At 0 and at 1 the other side is not read, so a NaN cannot pass between jobs."""
     for start in range(0, len(old), TILE):
@@ -243,7 +241,7 @@ def _blend(old: Singles, new: Singles, shares: Singles) -> None:
             target[i] = value if share == _ONE else (before if share == _ZERO else mixed)
 
 
-@_helper
+@kernel()
 def _sum_products(first: Singles, second: Singles, tile: Singles, sums: Singles) -> None:
     for i in range(TILE):
         tile[i] = _ZERO

@@ -19,7 +19,7 @@ from .choice import Choice
 from .reduced import Reduced
 
 _MOST_INPUTS, _MOST_NEURONS = 32, 2048
-_WORK_AT_ONCE = 4e9
+_WORK_AT_ONCE = 1e9
 """Multiplications between two checkpoints, at the very most."""
 _COUNTED_BYTES = 2**25
 

@@ -13,21 +13,19 @@ one error for each form: the real value is within it of the form's.
 """
 
 import numpy as np
-from numba import njit
 
 from ..domain.abstractions import UNDERFLOW
 from ..domain.forms import Array
 from .box_tables import LANES, Bounded, Details, Layers, Room
+from .compiling import kernel
 from .panels import ROWS, add_panel
 
 _FEW_SYMBOLS = 48
 """Hidden ranges are tightened while there are no more noise symbols than this. Beyond, it does not pay."""
 _STEPS = 8
-_compiled = njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
-_helper = njit(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 
 
-@_compiled
+@kernel(reorder=True, entry=True)
 def bound_boxes(
     layers: Layers, lower: Array, upper: Array, room: Room, out: Bounded, details: Details
 ) -> None:
@@ -63,7 +61,7 @@ def bound_boxes(
                     out.corners[box, i] = lower[box, i] if room.best[1 + i] > 0 else upper[box, i]
 
 
-@_helper
+@kernel(reorder=True)
 def _affine(layers: Layers, room: Room, block: int, length: int) -> None:
     """The forms of a block's z, with their radii and errors, from those of the active variables."""
     first, width = layers.edges[block], layers.edges[block + 1] - layers.edges[block]
@@ -97,7 +95,7 @@ def _affine(layers: Layers, room: Room, block: int, length: int) -> None:
         errors[j] += layers.rounding * (abs(before[0, j]) + radii[j]) + UNDERFLOW
 
 
-@_helper
+@kernel(reorder=True)
 def _relu(
     layers: Layers, room: Room, block: int, inputs: int, earlier: int, details: Details
 ) -> tuple[int, int]:
@@ -154,7 +152,7 @@ def _relu(
     return slot, count
 
 
-@_helper
+@kernel(reorder=True)
 def _lower(room: Room, error: float, inputs: int, count: int, rounding: float) -> float:
     """The bound of `form` at `slopes`. Each entry of the form is left as its coefficient in that bound."""
     form, stored, bound, size = room.form, room.stored, 0.0, 0.0
@@ -174,7 +172,7 @@ def _lower(room: Room, error: float, inputs: int, count: int, rounding: float) -
     return float(form[0] + bound - 2 * (error + rounding * size))
 
 
-@_helper
+@kernel(reorder=True)
 def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int, details: Details) -> float:
     """A condition's bound: DeepZ's for its best row, then a few steps on the slopes and the rows' weights."""
     before, form, point, weights, length = (
@@ -230,7 +228,7 @@ def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int,
     return bound
 
 
-@_helper
+@kernel(reorder=True)
 def _improve(room: Room, inputs: int, count: int, rate: float) -> None:
     """Follow the last bound's minimiser forward, and move each slope towards the side that it visits."""
     form, point, stored, slopes = room.form, room.point, room.stored, room.slopes
@@ -248,7 +246,7 @@ def _improve(room: Room, inputs: int, count: int, rate: float) -> None:
             slopes[k] = min(max(slopes[k] + (rate if z > 0 else -rate), 0.0), 1.0)
 
 
-@_helper
+@kernel(reorder=True)
 def _blame(room: Room, inputs: int, count: int, scores: Array) -> None:
     """Each neuron's blame goes back to the symbols that make its range wide, and so at last to the inputs."""
     blame, stored = room.point, room.stored

@@ -1,8 +1,8 @@
 """One job's linear program, solved by HiGHS, for where steps along the gradient no longer gain.
 
-Each undecided neuron lies in its triangle. An equation z = constant + matrix·variables may be broken at a high
-price, so that the program has a solution, and a high bound, even under splits that cannot be met. Like
-`ascent` it proves nothing: it only suggests settings.
+Each undecided neuron lies in its triangle. An equation z = constant + matrix·variables may be broken at a
+high price, so that the program has a solution, and a high bound, even under splits that cannot be met.
+Like `ascent` it proves nothing: it only suggests settings.
 """
 
 from typing import NamedTuple

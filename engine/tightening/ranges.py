@@ -122,8 +122,8 @@ def _search(tuner: Tuner, splits: int, checkpoint: Checkpoint) -> Array:
         bounds = _replaced(bounds, np.maximum(tuned.bounds, bounds[twice]), chosen)
         neurons = _replaced(neurons, tuned.blame.argmax(axis=1), chosen)
         promise = _replaced(promise, tuned.blame.max(axis=1), chosen)
-        leaves = Jobs._make(_replaced(*pair, chosen) for pair in zip(leaves, branches, strict=True))
+        leaves = Jobs._make(_replaced(old, new, chosen) for old, new in zip(leaves, branches, strict=True))
 
 
-def _replaced(old: NDArray[Any], new: NDArray[Any], gone: Indices) -> NDArray[Any]:
+def _replaced(old: Any, new: Any, gone: Indices) -> NDArray[Any]:
     return np.concatenate([np.delete(old, gone, axis=0), new])

@@ -28,7 +28,7 @@ def tune_slopes(state: Abstractions, row: Tensor, checkpoint: Checkpoint) -> dic
     best, highest = dict[int, Tensor](), -torch.inf
     for step in range(_STEPS):
         checkpoint()
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             tracked = {layer: share.clone().requires_grad_() for layer, share in shares.items()}
             bound = _bound(state, row, tracked)
             gradients = torch.autograd.grad(bound, list(tracked.values()), materialize_grads=True)

@@ -7,7 +7,7 @@ function of the splits that lead to it and of their order, and not of what is in
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ _FURTHER = (
     Effort(steps=48, rate=0.08, decay=0.92, patience=16, hope=8.0),
     Effort(steps=100, rate=0.01, decay=0.96, patience=25, hope=8.0),
 )
+_NEAR = 0.01
+"""A gap to 0 is small below this share of Σ |coefficient| × width, over the neurons."""
 _STALLED = 0.02
 """The share of its parent's gap to 0 below which a branch has hardly gained."""
 _WORK_OF_A_STALL, _LARGEST_PROGRAM = 3e4, 3e5
@@ -131,16 +133,15 @@ class Splitter:
         if not len(owners):
             unchanged = [parent._replace(phases=own) for parent, own in zip(parents, phases, strict=True)]
             return unchanged, Leads.none(len(parents), self.tuner.reduced.inputs)
-        jobs = self._jobs([parents[owner] for owner in owners.tolist()], conditions)
+        pairs = list(zip(owners.tolist(), conditions.tolist(), strict=True))
+        jobs = self._jobs([parents[owner] for owner, _ in pairs], conditions)
         jobs = jobs.split(np.arange(len(owners)), neurons[owners], active[owners])
-        stalls = np.array(
-            [parents[owner].settings[k].stalls for owner, k in zip(owners, conditions, strict=True)]
-        )
+        stalls = np.array([parents[owner].settings[k].stalls for owner, k in pairs])
         tuned = self._tune(jobs, bounds[owners, conditions], stalls, checkpoint)
         bounds[owners, conditions] = np.maximum(bounds[owners, conditions], tuned.bounds)
         settings = [list(parent.settings) for parent in parents]
-        found = _settings(tuned, jobs, [phases[owner] for owner in owners.tolist()], stalls)
-        for owner, condition, setting in zip(owners.tolist(), conditions.tolist(), found, strict=True):
+        found = _settings(tuned, jobs, [phases[owner] for owner, _ in pairs], stalls)
+        for (owner, condition), setting in zip(pairs, found, strict=True):
             settings[owner][condition] = setting
         branches = [
             Branch(own, least.copy(), tuple(each))
@@ -178,19 +179,19 @@ class Splitter:
         """Long steps cannot resolve a small gap. A job that has hardly gained goes on in shorter ones, and if
         its ancestors did no better, by its linear program. `stalls` is brought up to date."""
         tuned, enough = self.tuner.tune(jobs, _BRANCH, checkpoint), np.minimum((1 - _STALLED) * above, 0)
+        lower, upper = self.tuner.reduced.ranges[:, self.tuner.reduced.inputs :]
+        enough[-tuned.bounds > _NEAR * (np.abs(tuned.coefficients) @ (upper - lower))] = -np.inf
         for effort in _FURTHER:
             if len(short := np.flatnonzero(tuned.bounds < enough)):
                 better = self.tuner.tune(again := jobs.pick(short), effort, checkpoint)
-                for whole, part in zip((*tuned, *jobs), (*better, *again), strict=True):
-                    whole[short] = part
+                _write((*tuned, *jobs), short, (*better, *again), slice(None))
         stalls[:] = np.where(tuned.bounds < enough, stalls + 1, 0)
         cost = self.tuner.tables.cost
         if cost <= _LARGEST_PROGRAM and len(stuck := np.flatnonzero(stalls >= 2 + cost // _WORK_OF_A_STALL)):
             exact = self.tuner.solve(again := jobs.pick(stuck), checkpoint)
             tuned.blame[stuck], tuned.points[stuck], stalls[stuck] = exact.blame, exact.points, 0
-            gained = exact.bounds > tuned.bounds[stuck]
-            for whole, part in zip((*tuned, *jobs), (*exact, *again), strict=True):
-                whole[stuck[gained]] = part[gained]
+            gained = np.flatnonzero(exact.bounds > tuned.bounds[stuck])
+            _write((*tuned, *jobs), stuck[gained], (*exact, *again), gained)
         return tuned
 
     def _jobs(self, branches: Sequence[Branch], conditions: Indices) -> Jobs:
@@ -215,6 +216,11 @@ class Splitter:
             inside = (before[:, reduced.inputs :] * sides >= 0).all(axis=1)
             leads.seen[owners[worst][inside]] = margins[inside]
         return leads
+
+
+def _write(wholes: Sequence[Any], places: Indices, parts: Sequence[Any], which: Indices | slice) -> None:
+    for whole, part in zip(wholes, parts, strict=True):
+        whole[places] = part[which]
 
 
 def _settings(tuned: Tuned, jobs: Jobs, phases: Sequence[Phases], stalls: Indices) -> list[Setting]:

@@ -273,7 +273,7 @@ def test_a_margin_of_exactly_zero_ends_the_run_without_a_proof(inputs, strict, s
 @pytest.mark.parametrize("inputs", [1, 40])
 @pytest.mark.parametrize("big", [2.0**25, 2.0**53, 2.0**60])
 def test_rounding_that_would_fake_a_proof_gives_none(inputs, big, no_attacks):
-    """relu(relu(x + big) - big) is x for x in [0.25, 0.75], so it does pass 0.7, though float64 may not see it."""
+    """relu(relu(x + big) - big) is x, so it passes 0.7 on [0.25, 0.75], though float64 may not see it."""
     mean = dense(np.ones((1, inputs)) / inputs, [big])
     network = chain(mean, ReLU(), dense([[1]], [-big]), ReLU(), dense([[-1]]))
     problem = on_box(network, np.full(inputs, 0.25), np.full(inputs, 0.75), condition([[1]], [0.7]))

@@ -54,7 +54,7 @@ def two_boxes() -> Problem:
 
 
 def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> Trace:
-    """Each move makes a fix or a batch: a strategy's name, "tighten", or "split" or "bisect" at random, by hand."""
+    """A move is a strategy's name, or by hand "tighten" or a random "split" or "bisect"."""
     trace, analyst, random = Trace(problem, QUICK), Analyst(problem, QUICK), np.random.default_rng(seed)
     examine_roots(trace, analyst)
     for move in moves:

@@ -1,0 +1,18 @@
+"""How the kernels of this package are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(reorder: bool = False, entry: bool = False) -> Callable[[F], F]:
+    """An `entry` is called from Python, and is kept on disk. Any other is a helper of one.
+
+    With `reorder`, sums may be taken in any order. Infinities and NaN keep their meaning either way.
+    """
+    options: dict[str, Any] = {"no_cpython_wrapper": not entry, "cache": entry, "nogil": entry}
+    fastmath = {"contract", "reassoc", "nsz"} if reorder else {"contract"}
+    return cast("Callable[[F], F]", njit(fastmath=fastmath, error_model="numpy", **options))
