@@ -31,10 +31,11 @@ $(VENV)/torch.stamp:
 	$(INSTALL) torch==2.13.0
 	touch $@
 
-# The tiny Tiler run compiles its kernels, so that its page opens quickly.
+# The two tiny runs compile the kernels, so that the first real ones start quickly.
 $(VENV)/package.stamp: pyproject.toml $(VENV)/torch.stamp
 	$(INSTALL) --editable .
 	$(VENV)/bin/zonoscope tile road --cell 40 >/dev/null
+	$(VENV)/bin/zonoscope verify sample_models/data/worked_example.onnx sample_models/data/worked_example.vnnlib >/dev/null
 	touch $@
 
 # An extra installs the package too.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...engine.checkpoint import Checkpoint, within
 from ...engine.debugging.auto.attacks import LAST_WAVE, assault
 from ...engine.debugging.check import check
-from ...engine.debugging.fixes import Fix
+from ...engine.debugging.fixes import Fix, Tighten
 from ...engine.debugging.options import AUTO, DEFAULT_MEGABYTES, Tactic
 from ...engine.debugging.ranking import Obstacle
 from ...engine.debugging.refine import choose, refine
@@ -21,6 +21,7 @@ from ...engine.debugging.steps import Stuck, apply, examine_roots
 from ...engine.debugging.trace import Author, Trace
 from ...engine.domain.subproblem import SubProblem
 from ...engine.errors import OverBudget
+from ...engine.tightening.warming import warm_up
 from ...views.numbers import count, number
 from .gather import SPLITS_ON_REQUEST, settled
 from .history import History, Mark, Moment
@@ -180,6 +181,8 @@ class Workbench:
 
         def run(checkpoint: Checkpoint) -> None:
             self._examine(checkpoint)
+            if isinstance(fix, Tighten):
+                self._load_kernels()
             view = self.view
             if (
                 view.analyst is not asked.analyst
@@ -202,6 +205,14 @@ class Workbench:
             self._commit(draft, draft.fixes - 1)
 
         self._navigate(run, "Applying the fix")
+
+    def _load_kernels(self) -> None:
+        self.progress = "starting (the first use on a machine compiles)"
+        self._changed()
+        try:
+            warm_up()
+        finally:
+            self.progress = None
 
     def _order(self, run: Callable[[Checkpoint], None], label: str | None) -> None:
         self.worker.order(Order(run, label))
@@ -288,6 +299,8 @@ class Workbench:
 
     def _run(self, tactic: Tactic, checkpoint: Checkpoint) -> None:
         self._examine(checkpoint)
+        if tactic.strategy == AUTO.strategy:
+            self._load_kernels()
         if self.view.moment.upcoming:
             self._seek(self.view.moment.length)
         view, before = self.view, self._mark()
