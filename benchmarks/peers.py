@@ -7,7 +7,6 @@ resumes. The exit status is 1 if zonoscope contradicts a published verdict or a 
 """
 
 import argparse
-import csv
 import json
 import os
 import queue
@@ -23,7 +22,7 @@ import onnxruntime
 from zonoscope.engine.formats.instances import Instance, read_instances
 from zonoscope.engine.formats.load import load_property
 
-from .rows import Rows
+from .rows import RESULTS, Rows, published
 
 OURS = "zonoscope"
 GRACE = 10
@@ -120,11 +119,6 @@ def measure(contestant: Contestant, instance: Instance, limit: float, rows: Rows
     return rows.add({"network": instance.network, "property": instance.property, "limit": limit, **answer})
 
 
-def published(folder: Path) -> dict[tuple[str, str], str]:
-    with (folder / "expected.csv").open(encoding="utf-8", newline="") as file:
-        return {(line["network"], line["property"]): line["verdict"] for line in csv.DictReader(file)}
-
-
 def report(title: str, rows: list[dict], expected: dict) -> int:
     """Print one line, and return the number of faults."""
     verdicts = [row["verdict"] for row in rows]
@@ -164,7 +158,7 @@ def main() -> int:
         for tool, python in pythons.items():
             if python is None or tool not in (arguments.only or pythons):
                 continue
-            saved = Rows(f"peers-{name}-{tool}", ("network", "property"), arguments.fresh)
+            saved = Rows(RESULTS / f"peers-{name}-{tool}.jsonl", ("network", "property"), arguments.fresh)
             contestant = Contestant(tool, python, warm_up)
             try:
                 if tool == OURS:

@@ -21,7 +21,7 @@ from zonoscope.engine.model.network import Network
 
 from .digit_networks import DEPTHS, WIDTHS, digits, network_file
 from .refinement_report import plot, print_tables
-from .rows import Rows
+from .rows import RESULTS, Rows
 
 STEP, MOST_FIXES = 0.001, 32
 TACTICS = {
@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the results, as SVG or PNG")
     arguments = parser.parse_args()
     limit_threads()
-    rows = Rows("refinement", ("depth", "width", "image", "strategy"))
+    rows = Rows(RESULTS / "refinement.jsonl", ("depth", "width", "image", "strategy"))
     found = {
         (depth, width): list(measure(depth, width, arguments.images, arguments.only, rows))
         for width in WIDTHS

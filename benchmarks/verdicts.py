@@ -7,8 +7,6 @@ finish, and the same command resumes. The exit status is 1 if a verdict contradi
 """
 
 import argparse
-import csv
-import json
 import math
 import multiprocessing
 import resource
@@ -30,7 +28,8 @@ from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.instances import Instance, read_instances
 from zonoscope.engine.formats.load import load_problem
 
-RESULTS = Path(__file__).parent / "results"
+from .rows import RESULTS, Rows, published
+
 COLUMNS = (
     "instances",
     "sat",
@@ -76,29 +75,16 @@ def measure(instance: Instance, expected: str, options: Options) -> Row:
     return Row(*row[:3], result.verdict.value, result.reason, result.fixes, bound, seconds, peak)
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The saved rows, less a last one that was cut short."""
-    lines = path.read_text(encoding="utf-8").split("\n")[:-1] if path.exists() else []
-    return [Row(**json.loads(line)) for line in lines]
-
-
 def run_folder(folder: Path, options: Options, saved: Path, every: int = 1) -> list[Row]:
     """A row for every n-th instance. Those in the file `saved` are not run again, unless they were errors."""
     torch.set_num_threads(1)
     threadpool_limits(1)
-    with (folder / "expected.csv").open(encoding="utf-8", newline="") as file:
-        expected = {(line["network"], line["property"]): line["verdict"] for line in csv.DictReader(file)}
-    done = {row[:2]: row for row in read_rows(saved) if row.verdict != "error"}
-    saved.parent.mkdir(parents=True, exist_ok=True)
-    rows = []
-    with saved.open("w", encoding="utf-8", buffering=1) as file:
-        file.writelines(json.dumps(row._asdict()) + "\n" for row in done.values())
-        for instance in read_instances(folder / "instances.csv")[::every]:
-            key = instance.network, instance.property
-            if key not in done:
-                done[key] = measure(instance, expected[key], options)
-                file.write(json.dumps(done[key]._asdict()) + "\n")
-            rows.append(done[key])
+    expected, done, rows = published(folder), Rows(saved, ("network", "property")), []
+    for instance in read_instances(folder / "instances.csv")[::every]:
+        key = instance.network, instance.property
+        if (row := done.get(*key)) is None or row["verdict"] == "error":
+            row = done.add(measure(instance, expected[key], options)._asdict())
+        rows.append(Row(**row))
     return rows
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from benchmarks.verdicts import contradicts, read_rows, run_folder
+from benchmarks.verdicts import contradicts, run_folder
 from tests.random_problems import QUICK
 from tests.shared_data import shared
 from zonoscope import sample_models
@@ -42,7 +42,8 @@ def test_the_script_notices_a_contradiction_and_resumes_from_a_torn_file(tmp_pat
 
     (tmp_path / "a.onnx").unlink()
     saved.write_text(saved.read_text(encoding="utf-8") + '{"network": "b', encoding="utf-8")
-    assert run_folder(tmp_path, Options(), saved) == read_rows(saved) == [row]
+    assert run_folder(tmp_path, Options(), saved) == [row]
+    assert saved.read_text(encoding="utf-8").endswith("}\n")
 
 
 @pytest.mark.parametrize(("folder", "every"), [("acasxu", 7), ("eran", 1)])
