@@ -18,7 +18,7 @@ def advice(scene: Scene) -> h.Node:
     verdict = f"{names[found.best]} looks most promising. " if found.best else "No single fix gains much. "
     if min(found.tightening or 0, found.dividing or 0) >= 1:
         verdict = f"Tightening and {dividing} both prove it. "
-    return h.p(".remark.advice")[h.b[verdict], _gains(scene, found), _attack(found), _action(scene, found)]
+    return h.p(".remark.advice")[h.b[verdict], _gains(scene, found), _action(scene, found)]
 
 
 def _share(gain: float) -> str:
@@ -33,24 +33,16 @@ def _share(gain: float) -> str:
     )
 
 
-def _gains(scene: Scene, found: Advice) -> str | None:
-    ways = [("tightening", found.tightening)]
+def _gains(scene: Scene, found: Advice) -> str:
+    ways = [("the last tightening" if found.in_hindsight else "tightening", found.tightening)]
     if fix := found.division:
         verb = "splitting" if isinstance(fix, Split) else "bisecting"
         ways.append((f"{verb} {scene.names.neuron(fix.neurons[0])}", found.dividing))
-    measured = [(way, _share(gain)) for way, gain in ways if gain is not None]
-    if not measured:
-        return None
-    (way, share), *others = measured
-    return (
-        f"Of the gap to 0, {way} closes {share}{''.join(f', and {way} {share}' for way, share in others)}. "
-    )
-
-
-def _attack(found: Advice) -> str | None:
-    if found.attacking is None:
-        return None
-    return f"The attack takes away {_share(found.attacking)} of the margin at the centre. "
+    raised = ", ".join(f"{way} {_share(gain)}" for way, gain in ways if gain is not None)
+    words = f"How much of the way up to 0 the bound goes: {raised}. " if raised else ""
+    if found.attacking is not None:
+        words += f"How much of the way down further attacks get: {_share(found.attacking)}. "
+    return words
 
 
 def _action(scene: Scene, found: Advice) -> h.Node:
@@ -61,4 +53,6 @@ def _action(scene: Scene, found: Advice) -> h.Node:
         ]
     if found.best is Way.DIVIDE and found.division and found.division != scene.fix:
         return h.button(".link", on_click("select_neuron", *found.division.neurons[0]))["Preview it"]
+    if max(found.tightening or 0, found.dividing or 0) < 1:
+        return [h.button(".link", on_click("finish"))["Finish"], " keeps choosing for you."]
     return None

@@ -101,6 +101,9 @@ def _ranking(scene: Scene) -> h.Node:
 
 
 def _rows(scene: Scene) -> Iterator[h.Element]:
+    chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+    if isinstance(chosen, Tighten):
+        yield h.tr(".group")[h.td(colspan=4)["the splits that are passed over, for tightening"]]
     yield from (_row(scene, candidate) for candidate in scene.listed)
     if scene.listed and scene.listed_elsewhere:
         hint = "Influence grows towards the input, so it only ranks within a layer. Compare the bounds."
@@ -163,6 +166,10 @@ def _outcome(scene: Scene) -> h.Node:
     if (fix := scene.fix) is None:
         return None
     made, before, after = scene.stage.decision_at(scene.node), scene.outcome.bounds, scene.previews.get(fix)
+    if after is None and isinstance(fix, Tighten) and scene.sub.rounds:
+        return h.p(".outcome")[
+            h.b["Tighten again"], h.span(".muted")[": the next round takes about four times as long."]
+        ]
     lines = [
         h.p(".outcome")[
             h.b[scene.names.fix(fix)],

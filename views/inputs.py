@@ -83,7 +83,9 @@ def counterexample(scene: Scene, found: Counterexample) -> h.Node:
                 h.td(title=repr(float(found.inputs[k])))[
                     h.b[precise(found.inputs[k], (upper[k] - lower[k]) / 10)]
                 ],
-                h.td(".muted")[span(lower[k], upper[k])],
+                h.td(".muted")[
+                    " … ".join(precise(end[k], (upper[k] - lower[k]) / 10) for end in (lower, upper))
+                ],
             ]
             for k in range(min(len(lower), _MOST_INPUTS))
         ]

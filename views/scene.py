@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ..engine.debugging.advice import Advice
@@ -120,6 +121,11 @@ class Scene:
         margins = self.sighting.margins.copy() if self.sighting else np.full(len(self.outcome.bounds), np.inf)
         if self.diagnosis and self.diagnosis.probes:
             margins[self.condition] = min(margins[self.condition], self.diagnosis.probes[0].margin)
+        if found := self.counterexample:
+            goal = self.problem.property.regions[found.region].conditions[found.condition]
+            margins[found.condition] = min(
+                margins[found.condition], float(goal.margin(torch.from_numpy(found.outputs)[None]))
+            )
         return margins
 
     @cached_property

@@ -34,5 +34,8 @@ def run(
         checked,
         as_json,
         facts={"recorded": recorded, "claim": claim},
-        lines={"recorded result": recorded, "claim": claim},
+        lines={
+            "recorded result": recorded,
+            "claim": claim if recorded in ("sat", "unsat") else f"{claim}, as far as it goes",
+        },
     )

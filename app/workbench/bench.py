@@ -306,8 +306,15 @@ class Workbench:
         view, before = self.view, self._mark()
         draft, shown = view.moment.draft(), view.selection.node
         stuck, began, drawing = dict[int, Obstacle](), time.monotonic(), 0.0
+
+        def timed() -> None:  # One round of tightening may take minutes, and must not look like a stall.
+            checkpoint()
+            if (seconds := int(time.monotonic() - began)) >= 2 and self.progress != f"{seconds} s":
+                self.progress = f"{seconds} s"
+                self._changed()
+
         try:
-            for event in refine(draft, view.analyst.watched(within(DEFAULT_MEGABYTES, checkpoint)), tactic):
+            for event in refine(draft, view.analyst.watched(within(DEFAULT_MEGABYTES, timed)), tactic):
                 if isinstance(event, Stuck):
                     stuck[event.node] = event.obstacle
                     continue
@@ -322,6 +329,7 @@ class Workbench:
         except OverBudget as limit:
             self.tell(f"The run has stopped: {limit}.")
         finally:
+            self.progress = None
             if draft.fixes > before.moment.cursor or (draft.refutation and not view.stage.refutation):
                 self.history.record(before)
             if draft.fixes > before.moment.cursor or draft.refutation:

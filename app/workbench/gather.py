@@ -16,7 +16,7 @@ from ...engine.debugging.advice import advise
 from ...engine.debugging.analyst import Analyst
 from ...engine.debugging.cache import Missing, Recall
 from ...engine.debugging.diagnosis import Diagnosis
-from ...engine.debugging.fixes import Bisection, Fix, Split
+from ...engine.debugging.fixes import Bisection, Fix, Split, Tighten
 from ...engine.debugging.ranking import Candidate, Case, Obstacle
 from ...engine.debugging.settling import settle
 from ...engine.debugging.steps import preview
@@ -24,7 +24,7 @@ from ...engine.debugging.strategies import rank
 from ...engine.domain.abstractions import Abstractions
 from ...engine.domain.subproblem import SubProblem
 from ...engine.errors import InputError
-from ...engine.model.network import Neuron
+from ...engine.model.network import Network, Neuron
 from ...engine.projection.axes import suggest
 from ...engine.projection.neuron import neuron_picture
 from ...engine.projection.pictures import close_up, overview
@@ -164,7 +164,7 @@ class _Gathering:
         sub, condition, network = self.scene.sub, self.scene.condition, self.scene.network
         with suppress(Missing):
             return settled(self._recall, sub, condition, SPLITS_ON_REQUEST)
-        if sum(map(network.size, network.activations)) > _FEW_NEURONS:
+        if not _tiny(network):
             return None
         key = "settled", condition
         return self._fetch(
@@ -245,6 +245,8 @@ class _Gathering:
             scene.previews[scene.decision.fix] = tuple(map(trace.outcome, scene.decision.children))
         others = [candidate.fix for candidate in scene.listed + scene.listed_elsewhere]
         for fix in dict.fromkeys([scene.fix, *others] if scene.fix else others):
+            if isinstance(fix, Tighten) and scene.sub.rounds and not _tiny(scene.network):
+                continue  # A further round may take minutes.
             if fix not in scene.previews:
                 self._preview(fix, Urgency.DIAGNOSIS if fix == scene.fix else Urgency.EXTRA)
 
@@ -264,11 +266,17 @@ class _Gathering:
                 "Measuring",
                 lambda a: a.cache.remember(key, lambda: advise(a, sub, outcome, condition)),
             )
+        if scene.advice and scene.advice.counterexample:
+            scene.stage.trace.observe(scene.node, np.inf, scene.advice.counterexample)
 
     def _preview(self, fix: Fix, urgency: Urgency) -> None:
         sub, outcome = self.scene.sub, self.scene.outcome
         if outcomes := self._fetch((fix,), urgency, "Previewing", lambda a: preview(a, sub, outcome, fix)):
             self.scene.previews[fix] = outcomes
+
+
+def _tiny(network: Network) -> bool:
+    return sum(map(network.size, network.activations)) <= _FEW_NEURONS
 
 
 def _fix_of(state: Abstractions, neuron: Neuron) -> Fix | None:

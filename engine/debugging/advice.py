@@ -1,21 +1,23 @@
 """Advice on a sub-problem that will not close: try each way forward once, and measure what it gains."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-
-import numpy as np
 
 from ..domain.bounds import most_blamed
 from ..domain.subproblem import SubProblem
 from .analyst import Analyst
-from .auto.batch import margins_at
+from .attack import attack
+from .counterexample import Counterexample
 from .fixes import Fix, Split, Tighten
 from .ranking import Case, Obstacle, by_gradient
 from .steps import preview
 from .trace import Outcome
 
-_NEARLY_THERE, _LITTLE = 0.9, 0.01
+_LITTLE = 0.01
+_FURTHER_ATTACKS = 3
+_QUICK_ROUNDS = 2
+"""Later rounds of tightening are too slow to try for advice."""
 
 
 class Way(Enum):
@@ -26,50 +28,58 @@ class Way(Enum):
 
 @dataclass(frozen=True)
 class Advice:
-    """Gains are shares from 0 to 1, or None where that way is closed."""
+    """Each gain is a share of the way to 0, or None where that way is closed."""
 
     tightening: float | None
-    """How much of the gap from the bound up to 0 one more round closes."""
+    """How far one more round raises the bound."""
+    in_hindsight: bool
+    """Whether that is the gain of the last round instead."""
     dividing: float | None
-    """The same, in the worse branch of `division`."""
+    """How far the worse branch of `division` raises it."""
     division: Fix | None
     """The better of the most blamed neuron's split and the most influential input's bisection."""
     attacking: float | None
-    """How much of the margin at the box's centre the attack has taken away."""
+    """How far further attacks lower the smallest real margin."""
+    counterexample: Counterexample | None
 
     @property
     def best(self) -> Way | None:
         """None if nothing gains much."""
-        tightening, dividing = self.tightening or 0.0, self.dividing or 0.0
-        if max(tightening, dividing) < 1 and (self.attacking or 0.0) >= _NEARLY_THERE:
-            return Way.ATTACK
-        if max(tightening, dividing) < _LITTLE:
-            return None
-        return Way.TIGHTEN if tightening >= dividing else Way.DIVIDE
+        gains = dict(zip(Way, (self.tightening or 0, self.dividing or 0, self.attacking or 0), strict=True))
+        return max(gains, key=gains.__getitem__) if max(gains.values()) >= _LITTLE else None
 
 
 def advise(analyst: Analyst, sub: SubProblem, outcome: Outcome, condition: int) -> Advice:
     """For a condition that is open in `outcome`, which is what the trace records of `sub`."""
+    state, bounds, now = analyst.abstractions(sub), analyst.bounds(sub), outcome.bounds[condition]
 
     def gain(fix: Fix) -> float:
-        before = outcome.bounds[condition]
-        after = min(branch.bounds[condition] for branch in preview(analyst, sub, outcome, fix))
-        if after > 0:
-            return 1.0
-        return min(1 - after / before, 0.999) if before < after else 0.0
+        return _share(now, min(branch.bounds[condition] for branch in preview(analyst, sub, outcome, fix)))
 
-    neuron = most_blamed(analyst.abstractions(sub), analyst.bounds(sub)[condition])
+    in_hindsight, tightening = sub.rounds >= _QUICK_ROUNDS, None
+    if Tighten.allowed(sub) and in_hindsight:
+        before = replace(sub, tightenings=sub.tightenings[:-1])
+        tightening = _share(analyst.bounds(before)[condition].value, now)
+    elif Tighten.allowed(sub):
+        tightening = gain(Tighten())
+
+    neuron = most_blamed(state, bounds[condition])
     fixes = neuron and Split((neuron,)), by_gradient(analyst, Case(sub, condition)).choice
     gains = {fix: gain(fix) for fix in fixes if fix and not isinstance(fix, Obstacle)}
     division = max(gains, key=gains.__getitem__, default=None)
-    centre = margins_at(analyst.problem, sub.region, analyst.abstractions(sub).centre.numpy()[None])[
-        0, condition
+
+    randoms = (analyst.random(sub, f"advice {number}") for number in range(_FURTHER_ATTACKS))
+    further = [
+        attack(analyst.problem, sub.region, state, bounds, random, analyst.checkpoint) for random in randoms
     ]
-    seen = analyst.attack(sub).margins[condition]
-    attacking = float(np.clip(1 - seen / centre, 0, 1)) if 0 < centre < math.inf and seen < math.inf else None
-    return Advice(
-        gain(Tighten()) if Tighten.allowed(sub) else None,
-        max(gains.values(), default=None),
-        division,
-        attacking,
-    )
+    first, least = analyst.attack(sub).margins[condition], min(each.margins[condition] for each in further)
+    attacking = _share(-first, -least) if 0 < first < math.inf else None
+    found = next((each.counterexample for each in further if each.counterexample), None)
+    return Advice(tightening, in_hindsight, max(gains.values(), default=None), division, attacking, found)
+
+
+def _share(before: float, after: float) -> float:
+    """How much of the way up to 0 is covered. Only passing it counts as all."""
+    if after > 0:
+        return 1.0
+    return min(float(1 - after / before), 0.999) if before < after else 0.0

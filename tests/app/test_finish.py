@@ -88,7 +88,7 @@ def test_advice_comes_unasked_only_once_the_work_is_stuck():
         for _ in range(12):
             handle(driver.tab, "step", ())
         advice = driver.settle().tab.scene().advice
-        assert f"tightening closes {advice.tightening:.0%}" in driver.text("decision")
+        assert f"tightening {advice.tightening:.0%}" in driver.text("decision")
         before = driver.tab.scene().outcome.bounds[condition := driver.tab.scene().condition]
         after = driver("tighten").stage.trace.outcome(driver.stage.size - 1).bounds[condition]
         assert advice.tightening == pytest.approx(1 - after / before)

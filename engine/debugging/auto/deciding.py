@@ -59,11 +59,17 @@ def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
     if inputs <= FEW_INPUTS and not (boxes or spent):
         return Move(_by_gradient(analyst, case, _BISECTING))
     if not sub.tightenings or (boxes and not (based or spent) and Tighten.allowed(sub)):
-        return Move(_tighten(sub, "Better slopes and ranges need no branches, so they come first."))
+        return Move(
+            _tighten(
+                sub, "auto tightens first, since that makes no branches and every later branch gains from it."
+            )
+        )
     if sub.rounds and Tighten.allowed(sub) and _tightening_works(analyst, sub):
         if trial := _try_splitting(analyst, sub, fixes_left):
-            return Move(_by_trial(analyst, case, "A trial run of splits came to an end."), trial)
-        reason = "A trial run of splits did not end, and tightening still gains."
+            return Move(
+                _by_trial(analyst, case, "auto tried splitting for a while, and that was enough."), trial
+            )
+        reason = "auto tried splitting for a while, found no end, and tightens once more."
         return Move(replace(_by_trial(analyst, case, reason), choice=Tighten()))
     return Move(_by_trial(analyst, case, "Tightening has little more to give." if sub.rounds else ""))
 

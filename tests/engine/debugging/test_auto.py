@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count, islice, pairwise
 
 import numpy as np
 import pytest
@@ -296,24 +296,40 @@ def test_tightening_has_a_last_round():
         apply(trace, analyst, MOST_ROUNDS, Tighten(), Author(AUTO), 0)
 
 
+def advice_on(problem, sub=None):
+    analyst, sub = Analyst(problem), sub or SubProblem()
+    return advise(analyst, sub, outcome_of(analyst, sub, Trace(problem).outcome(0)), 0)
+
+
 @pytest.mark.parametrize(
-    ("outputs", "offset", "best"),
-    [([1, 0], 0.1, Way.TIGHTEN), ([1, -1], 0.1, Way.DIVIDE), ([1, -1.5], 0.5001, Way.ATTACK)],
+    ("outputs", "best", "tightening"), [([1, 0], Way.TIGHTEN, 1), ([1, -1], Way.DIVIDE, 0)]
 )
-def test_advice_goes_by_the_measured_gains(outputs, offset, best):
+def test_advice_goes_by_the_measured_gains(outputs, best, tightening):
     """Two copies of relu(x) on [-1, 1]. A slope proves one positive, and only dividing shows them equal."""
-    network = chain(dense([[1], [1]]), ReLU(), dense([outputs]))
-    trace = Trace(problem := on_box(network, [-1], [1], condition([[1]], [offset])))
-    analyst, root = Analyst(problem), SubProblem()
-    outcome = outcome_of(analyst, root, trace.outcome(0))
-    if best is Way.ATTACK:  # No fix may close it at once.
-        network = chain(dense([[1], [1], [1], [1]], [0, 0, 0.5, 0.5]), ReLU(), dense([[*outputs, 9, -9]]))
-        analyst = Analyst(on_box(network, [-1], [1], condition([[1]], [offset])))
-        outcome = outcome_of(analyst, root, trace.outcome(0))
-    advice = advise(analyst, root, outcome, 0)
-    assert advice.best is best
-    (after,) = preview(analyst, root, outcome, Tighten())
-    assert advice.tightening == pytest.approx(min(1 - after.bounds[0] / outcome.bounds[0], 1))
+    advice = advice_on(
+        on_box(chain(dense([[1], [1]]), ReLU(), dense([outputs])), [-1], [1], condition([[1]], [0.1]))
+    )
+    assert (advice.best, advice.dividing, advice.attacking) == (best, 1, 0)
+    assert advice.tightening == pytest.approx(tightening, abs=1e-9)
+
+
+def test_advice_is_to_attack_where_further_attacks_still_gain():
+    random = np.random.default_rng(0)
+    layers = [dense(random.normal(size=(m, n)) / n**0.5) for n, m in pairwise([40, 60, 60, 60, 1])]
+    network = chain(layers[0], ReLU(), layers[1], ReLU(), layers[2], ReLU(), layers[3])
+    problem = on_box(network, -np.ones(40), np.ones(40), condition([[1]], [1000]))
+    first = Analyst(problem).attack(SubProblem()).margins[0]
+    advice = advice_on(shifted(problem, 1e-6 - first))
+    assert (advice.best, advice.attacking) == (Way.ATTACK, 1)
+    assert advice.counterexample is not None
+
+
+def test_after_two_rounds_advice_gives_the_gain_of_the_last():
+    once = Tighten().apply(SubProblem())
+    problem = laborious(40, widths=(12, 12))
+    before, now = (Analyst(problem).bounds(sub)[0].value for sub in (once, Tighten().apply(once)))
+    advice = advice_on(problem, Tighten().apply(once))
+    assert (advice.in_hindsight, advice.tightening) == (True, pytest.approx(1 - now / before, abs=1e-4))
 
 
 def test_with_few_inputs_it_bisects_in_batches_below_a_persons_splits_too():
