@@ -318,8 +318,9 @@ def test_advice_is_to_attack_where_further_attacks_still_gain():
     layers = [dense(random.normal(size=(m, n)) / n**0.5) for n, m in pairwise([40, 60, 60, 60, 1])]
     network = chain(layers[0], ReLU(), layers[1], ReLU(), layers[2], ReLU(), layers[3])
     problem = on_box(network, -np.ones(40), np.ones(40), condition([[1]], [1000]))
-    first = Analyst(problem).attack(SubProblem()).margins[0]
-    advice = advice_on(shifted(problem, 1e-6 - first))
+    for room in (1, 0.001, 0.001):  # The first attack just fails. Where it gives up depends on the margin.
+        problem = shifted(problem, room - Analyst(problem).attack(SubProblem()).margins[0])
+    advice = advice_on(problem)
     assert (advice.best, advice.attacking) == (Way.ATTACK, 1)
     assert advice.counterexample is not None
 
