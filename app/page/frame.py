@@ -7,41 +7,11 @@ import htpy as h
 from bokeh.core.types import ID
 from bokeh.embed import json_item
 
-from ...views.figure import blank_figure, plot_element
+from ...views.figure import blank_figure
 from ...views.markup import on_click
+from .debug_frame import PLOTS, debug_frame
 from .help import help_dialog
 from .tiler_frame import MAPS, TRUSTED, tiler_frame
-
-PLOTS = {"projection": False, "activation": False, "timeline": True}
-"""Each Bokeh figure, and whether it is a compact one."""
-
-
-def _left() -> h.Element:
-    return h.div(".column.left")[
-        h.section(".card.conditions-card")[h.div("#conditions-heading"), h.div("#conditions.scroll")],
-        h.section(".card.tree-card")[h.div("#tree-heading"), h.div("#tree.scroll")],
-        h.section(".card.timeline-card")[
-            h.div("#timeline-heading"),
-            plot_element("timeline"),
-            h.div("#scrubber"),
-            h.div("#timeline-legend.legend"),
-        ],
-    ]
-
-
-def _centre() -> h.Element:
-    return h.div(".column.centre")[
-        h.section(".card.graph-card")[h.div("#graph-heading"), h.div("#graph")],
-        h.section(".card.plot-card")[
-            h.div("#projection-heading"), plot_element("projection"), h.div("#projection-legend.legend")
-        ],
-        h.section(".card.plot-card")[
-            h.div("#detail-heading"),
-            h.div("#detail.scroll"),
-            plot_element("activation"),
-            h.div("#activation-legend.legend"),
-        ],
-    ]
 
 
 @cache
@@ -64,7 +34,7 @@ def frame() -> str:
         h.link(rel="icon", href="static/icon.svg"),
         [
             h.link(rel="stylesheet", href=f"static/{sheet}.css")
-            for sheet in ("theme", "layout", "views", "intake", "tiler")
+            for sheet in ("theme", "layout", "views", "intake", "overview", "tiler")
         ],
         h.script(src="static/theme.js"),
         h.script(src="bokeh/js/bokeh.min.js", defer=True),
@@ -90,6 +60,9 @@ def frame() -> str:
                 "Open…"
             ],
             h.button(data_local="download", title="Save the trace, or Tiler's result (Ctrl+S)")["Save"],
+            h.button(data_local="download", data_what="report", title="One HTML file that needs no server")[
+                "Export"
+            ],
             h.button(".quiet", data_local="help", title="Help (?)", aria_label="Help")["?"],
             h.button(".quiet", data_local="theme", title="Light or dark (T)", aria_label="Light or dark")[
                 "◐"
@@ -97,11 +70,7 @@ def frame() -> str:
         ],
         h.div(".bar")[h.div("#verdict", role="status"), h.div("#activity"), h.div("#controls")],
         h.div("#offer.bar"),
-        h.main("#debug-page")[
-            _left(),
-            _centre(),
-            h.div(".card.right.scroll")[h.section("#why"), h.section("#decision"), h.section("#waterfall")],
-        ],
+        debug_frame(),
         tiler_frame(),
         h.dialog("#dialog"),
         help_dialog(),

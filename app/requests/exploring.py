@@ -1,0 +1,1 @@
+"""Requests that find one's way around a large trace."""
