@@ -9,6 +9,7 @@ import htpy as h
 
 from ..engine.debugging.options import Tactic
 from ..views.scene import Scene
+from .address import address
 from .intake.draft import Draft
 from .intake.uploads import Uploads
 from .page.dialogs import Dialog
@@ -103,6 +104,7 @@ class Tab:
             "plots": {name: data for name, data in parts.plots.items() if sent.plots.get(name) != data},
             "busy": busy or occupied or self._autosave.busy,
             "ordered": occupied and not bench.worker.activity,
+            "address": address(page, bench.view, self.tiler().state if page is Page.TILER else None),
             "title": f"{title} – zonoscope",
         }
         if notice != self._notice:

@@ -7,7 +7,7 @@ from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
 from ...engine.model.problem import Problem
 from ...engine.traces import Saved
-from ...sample_models.catalogue import find_sample
+from ...sample_models.catalogue import Sample, find_sample
 from ..fields import form_fields, real_number, whole_number
 from ..page.dialogs import Samples
 from ..tab import Tab
@@ -36,6 +36,12 @@ def resumed_moment(tab: Tab, saved: Saved, unchecked: bool) -> Moment:
     return replace(Moment.at_end(saved.trace), unchecked=unchecked)
 
 
+def sample_choice(sample: Sample, fields: dict[str, str]) -> SampleChoice:
+    digit = whole_number(fields["digit"], "the digit", 0, 9) if "digit" in fields else sample.digit
+    radius = real_number(fields["radius"], "the radius") if "radius" in fields else sample.radius
+    return SampleChoice(sample.name, digit, radius)
+
+
 @request
 def show_samples(tab: Tab) -> None:
     tab.dialog = Samples(tab.bench.view.moment.sample)
@@ -43,11 +49,9 @@ def show_samples(tab: Tab) -> None:
 
 @request
 def open_sample(tab: Tab, name: object, form: object) -> None:
-    sample, fields = find_sample(str(name)), form_fields(form)
-    digit = whole_number(fields["digit"], "the digit", 0, 9) if "digit" in fields else sample.digit
-    radius = real_number(fields["radius"], "the radius") if "radius" in fields else sample.radius
-    choice = SampleChoice(sample.name, digit, radius)
-    turn_to_problem(tab, lambda: replace(fresh_moment(tab, sample.problem(digit, radius)), sample=choice))
+    sample = find_sample(str(name))
+    choice = sample_choice(sample, form_fields(form))
+    turn_to_problem(tab, lambda: replace(fresh_moment(tab, sample.problem(*choice[1:])), sample=choice))
 
 
 @request

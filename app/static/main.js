@@ -1,5 +1,6 @@
 // Turns clicks and keys into requests, and the server's news into the page. The server holds all the state.
 
+import { followAddress } from "./address.js";
 import { connect } from "./connection.js";
 import { report, watchFields } from "./fields.js";
 import { shortcut } from "./keys.js";
@@ -30,6 +31,7 @@ const send = connect({
     if (news.html?.dialog && !dialog.open) dialog.showModal();
     if (news.html?.dialog === "") dialog.close();
     if ("notice" in news) showNotice(news.notice);
+    followAddress(news, send);
     if (news.title) document.title = news.title;
     for (const id of ["tree", "conditions", "graph"]) if (news.html?.[id]) reveal(byId(id));
   },

@@ -46,15 +46,24 @@ class TilerBench:
         self._paint_memo, self._detect_memo = Memo(), Memo()
         self._sizes, self._painting_seconds = ((300, 300), (200, 150)), 0.0
         self._start = start
+        self.opening = (
+            f"{start.result.scene.name} (from the file)"
+            if start.result
+            else start.scene.name
+            if start.scene
+            else next(iter(SCENES))
+        )
+        """The label of the first map."""
+        self._awaited: dict[str, Callable[[TilerState], TilerState]] = {}
 
     def start(self) -> None:
         scene, network, result = self._start
         if scene is not None and network is not None:
             self.scenes[scene.name] = scene, network
         if result is not None:
-            self.show(f"{result.scene.name} (from the file)", lambda: (scene, result))
+            self.show(self.opening, lambda: (scene, result))
         else:
-            self.choose(scene.name if scene else next(iter(SCENES)))
+            self.choose(self.opening)
 
     @property
     def running(self) -> bool:
@@ -86,6 +95,16 @@ class TilerBench:
         elif label in self.scenes and not (self.state and self.state.label == label):
             scene, own = self.scenes[label]
             self.begin(label, scene, lambda: own or shipped_network(scene))
+
+    def turn_to(self, label: str, change: Callable[[TilerState], TilerState]) -> None:
+        """Choose a map, and make a change to it as soon as it is there."""
+        with self._lock:
+            self._awaited = {label: change}
+            if self.state and self.state.label == label:
+                self._become(self.state)
+                return
+        if self.state or label != self.opening:
+            self.choose(label)
 
     def begin(self, label: str, scene: Scene, load: Callable[[], Network | None]) -> None:
         """Map a scene, from a very coarse grid on. If that cannot start, the open map stays."""
@@ -179,6 +198,8 @@ class TilerBench:
     def _become(self, state: TilerState, fresh: bool = False) -> None:
         """Called with the lock held."""
         old, (size, trusted_size) = self.state, self._sizes
+        if change := self._awaited.pop(state.label, None):
+            state = change(state)
         if old and old.label != state.label:
             self.parked[old.label] = old
             self.parked.pop(state.label, None)

@@ -5,7 +5,7 @@ Selecting takes effect at once. Whatever changes the moment goes to the worker, 
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,8 +24,9 @@ from ...engine.errors import OverBudget
 from ...engine.tightening.warming import warm_up
 from ...views.numbers import count, number
 from .gather import SPLITS_ON_REQUEST, settled
-from .history import History, Mark, Moment
+from .history import History, Mark, Moment, SampleChoice
 from .view import View
+from .walking import walk
 from .worker import ATTACKING, FINISHING, PROVING, RUNNING, Order, Worker
 
 _REDRAW_SHARE = 0.3
@@ -205,6 +206,38 @@ class Workbench:
             self._commit(draft, draft.fixes - 1)
 
         self._navigate(run, "Applying the fix")
+
+    def follow(
+        self,
+        sample: SampleChoice | None,
+        cursor: int | None,
+        node: int,
+        turns: Sequence[tuple[Fix, int]],
+        select: Callable[[View], View],
+    ) -> None:
+        """Go from a root down the fixes that a link names. Those that the trace lacks are made as by hand."""
+
+        def run(checkpoint: Checkpoint) -> None:
+            self._examine(checkpoint)
+            if sample and sample != self.view.moment.sample:
+                return  # It could not be opened, and the page has said why.
+            length = self.view.moment.length
+            self._seek(length if cursor is None else min(cursor, length))
+            view = self.view
+            trace = view.moment.draft()
+            try:
+                extend = view.moment.cursor == length
+                reached, whole = walk(
+                    trace, view.analyst.watched(checkpoint), view.tactic, node, turns, extend
+                )
+            finally:
+                if trace.fixes > view.moment.cursor:
+                    self._commit(trace, length)
+            self.update(lambda now: select(now.at(reached)) if whole else now.at(reached))
+            if not whole:
+                self.tell("The link leads further, by fixes that this trace does not have.")
+
+        self._navigate(run, "Following the link")
 
     def _load_kernels(self) -> None:
         self.progress = "starting (the first use on a machine compiles)"

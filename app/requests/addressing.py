@@ -1,0 +1,71 @@
+"""The request that a link makes: go to what `address` wrote."""
+
+from dataclasses import replace
+from urllib.parse import parse_qsl
+
+from ...engine.errors import InputError
+from ...sample_models.catalogue import find_sample
+from ..address import read_route
+from ..fields import real_number, whole_number
+from ..tab import Page, Tab
+from ..tiler.state import TilerState
+from ..workbench.history import SampleChoice
+from ..workbench.view import View
+from .opening import open_sample, sample_choice
+from .registry import request
+from .selecting import layer_of, neuron_of
+
+
+@request
+def go_to(tab: Tab, link: object) -> None:
+    fields = dict(parse_qsl(str(link)[:20_000]))
+    tab.turn_to(next((page for page in Page if page == fields.get("page")), Page.DEBUG))
+    if tab.page is Page.TILER:
+        _go_to_tile(tab, fields)
+    else:
+        _go_to_node(tab, fields)
+
+
+def _go_to_node(tab: Tab, fields: dict[str, str]) -> None:
+    route, moment = read_route(fields.get("node", "0")), tab.bench.view.moment
+    sample: SampleChoice | None = None
+    if "sample" in fields:
+        sample = sample_choice(find_sample(fields["sample"]), fields)
+        if sample != moment.sample:
+            open_sample(tab, sample.name, fields)
+    elif fields.get("problem", name := moment.trace.problem.name) != name:
+        raise InputError(f"the link is to the problem {fields['problem'][:100]!r}: open its files first")
+
+    def select(view: View) -> View:
+        last = len(view.stage.trace.outcome(view.selection.node).bounds) - 1
+        condition, layer, neuron = (fields.get(name) for name in ("condition", "layer", "neuron"))
+        chosen = replace(
+            view.selection,
+            condition=whole_number(condition, "the condition", 0, last) if condition else None,
+            layer=layer_of(view, layer) if layer else None,
+            neuron=neuron_of(view, *neuron.partition(".")[::2]) if neuron else None,
+        )
+        return view.choosing(chosen)
+
+    cursor = whole_number(fields["fix"], "the fix", 0, 2**31) if "fix" in fields else None
+    tab.bench.follow(sample, cursor, route.root, route.turns, select)
+
+
+def _go_to_tile(tab: Tab, fields: dict[str, str]) -> None:
+    tiler = tab.tiler()
+    label = fields.get("scene")
+    if label is None:
+        return
+    if label not in (*tiler.scenes, *tiler.parked, tiler.opening):
+        raise InputError(f"the link is to the scene {label[:100]!r}: name it on the command line first")
+    output = whole_number(fields.get("output", 0), "the output", 0, 2**31)
+    point = tuple(
+        real_number(part, "the link's state") for part in fields.get("state", "").split("_") if part
+    )
+
+    def select(state: TilerState) -> TilerState:
+        scene = state.tiling.scene
+        selected = point if len(point) == len(scene.variables) else None
+        return replace(state, output=min(output, len(scene.errors) - 1), selected=selected)
+
+    tiler.turn_to(label, select)
