@@ -125,10 +125,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     data = parser.parse_args().data
     runs = [
-        *((profile, make, data, fixes) for make, fixes in ((boxes, 50_000), (splits, 5_000), (ranges, None))),
+        *((profile, make, data, fixes) for make, fixes in ((boxes, 30_000), (splits, 3_000), (ranges, None))),
         *(
             (grow, make, data, fixes * k)
-            for make, fixes in ((boxes, 50_000), (splits, 2_000))
+            for make, fixes in ((boxes, 25_000), (splits, 1_500))
             for k in (1, 10)
         ),
         *((overrun, make, data) for make in (boxes, splits, ranges)),
