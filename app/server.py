@@ -14,12 +14,13 @@ from ..engine.debugging.options import Tactic
 from ..engine.debugging.trace import Trace
 from ..engine.errors import InputError
 from ..sample_models.catalogue import SAMPLES
+from .compare.files import CompareStart
 from .tiler.state import TilerStart
 from .web.site import Site
 from .web.tabs import Tabs
 from .workbench.history import Moment, SampleChoice
 
-__all__ = ["SampleChoice", "TilerStart", "serve", "serve_tiler"]
+__all__ = ["SampleChoice", "TilerStart", "serve", "serve_compare", "serve_tiler"]
 
 _ADDRESS = "127.0.0.1"
 _USUAL_PORT = 8642
@@ -42,10 +43,25 @@ def serve(
 
 def serve_tiler(start: TilerStart, *, port: int | None = None, browser: bool = True) -> None:
     """The same, with each tab opening on the Tiler page."""
-    sample = SAMPLES[0]
-    opening = Moment.at_end(Trace(sample.problem()), SampleChoice(sample.name, sample.digit, sample.radius))
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(Tabs(opening, Tactic(), start), _listen(port), browser))
+        asyncio.run(_serve(Tabs(_first_sample(), Tactic(), start), _listen(port), browser))
+
+
+def serve_compare(start: CompareStart, *, port: int | None = None, browser: bool = True) -> None:
+    """The same, with each tab opening on the Compare page. The Debug page has the first run, if any."""
+    if start.runs:
+        first = start.runs[0]
+        opening = replace(Moment.at_end(first.stage.trace), unchecked=True)
+        tabs = Tabs(opening, first.options.tactic if first.options else Tactic(), compare=start)
+    else:
+        tabs = Tabs(_first_sample(), Tactic(), compare=start)
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(tabs, _listen(port), browser))
+
+
+def _first_sample() -> Moment:
+    sample = SAMPLES[0]
+    return Moment.at_end(Trace(sample.problem()), SampleChoice(sample.name, sample.digit, sample.radius))
 
 
 def _listen(port: int | None) -> list[socket.socket]:

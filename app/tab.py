@@ -9,6 +9,9 @@ import htpy as h
 
 from ..engine.debugging.options import Tactic
 from ..views.scene import Scene
+from .compare.bench import CompareBench
+from .compare.files import CompareStart
+from .compare.parts import draw_compare
 from .intake.draft import Draft
 from .intake.uploads import Uploads
 from .page.dialogs import Dialog
@@ -25,6 +28,7 @@ from .workbench.history import Moment
 
 class Page(StrEnum):
     DEBUG = "debug"
+    COMPARE = "compare"
     TILER = "tiler"
 
 
@@ -36,9 +40,11 @@ class Tab:
         recovery: Recovery,
         offer: Kept | None = None,
         tiler: TilerStart | None = None,
+        compare: CompareStart | None = None,
     ) -> None:
-        """With `tiler`, the tab opens on that page."""
-        self.page, self._tiler_start = Page.TILER if tiler else Page.DEBUG, tiler or TilerStart()
+        """With `tiler` or `compare`, the tab opens on that page."""
+        self.page = Page.TILER if tiler else Page.COMPARE if compare else Page.DEBUG
+        self._tiler_start = tiler or TilerStart()
         self._tiler: TilerBench | None = None
         self.dialog: Dialog | None = None
         self.graph_size = 820, 300
@@ -53,6 +59,9 @@ class Tab:
             recovery, lambda: self.changed(), lambda text: self.bench.tell(text, error=True)
         )
         self.bench = Workbench(moment, tactic, self._on_change)
+        self.compare = CompareBench(
+            compare or CompareStart(), lambda: self.changed(), partial(self.bench.tell, error=True)
+        )
         self.bench.start()
 
     def _on_change(self) -> None:
@@ -74,7 +83,7 @@ class Tab:
         return self._tiler
 
     def turn_to(self, page: Page) -> None:
-        """Work on the other page goes on."""
+        """Work on the other pages goes on."""
         self.page, self.dialog = page, None
 
     def forget(self) -> None:
@@ -88,6 +97,9 @@ class Tab:
         if page is Page.TILER:
             busy, title = self.tiler().busy, "Tiler"
             parts = draw_tiler(self.tiler())
+        elif page is Page.COMPARE:
+            busy, title = self.compare.busy, "Compare"
+            parts = draw_compare(self.compare, bench.view)
         else:
             view = bench.view
             scene, jobs = bench.worker.pending(view)
@@ -112,6 +124,7 @@ class Tab:
 
     def close(self, wait: float = 0) -> None:
         self.bench.worker.close(wait)
+        self.compare.close(wait)
         if self._tiler:
             self._tiler.close(wait)
         self.uploads.clear()

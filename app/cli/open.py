@@ -18,7 +18,7 @@ from .arguments import (
     Normalised,
     SceneNetwork,
 )
-from .sniffing import holds_tiling
+from .sniffing import holds_results, holds_tiling, holds_trace
 from .threads import limit_threads
 
 
@@ -26,8 +26,9 @@ def run(
     files: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="NETWORK PROPERTY | FILE",
-            help="A network and its property, a trace or a Tiler result. With none, the worked example.",
+            metavar="NETWORK PROPERTY | FILE…",
+            help="A network and its property, a trace, a Tiler result, traces to compare, or results of "
+            "batch. With none, the worked example.",
         ),
     ] = None,
     sample: Annotated[str | None, typer.Option(metavar="NAME", help="Open a sample, not files.")] = None,
@@ -47,22 +48,25 @@ def run(
 ) -> None:
     """Open the debugger in a browser. Ctrl-C stops it."""
     files = files or []
+    settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
+    others = {"sample": sample, "digit": digit, "radius": radius, "normalised": normalised or None}
+    debugging = others | settings | {"seed": seed}
     if scene is not None or network is not None or (len(files) == 1 and holds_tiling(files[0])):
-        others = {"sample": sample, "digit": digit, "radius": radius, "normalised": normalised or None}
-        for name, value in (others | {"strategy": strategy, "k": k, "beta": beta, "seed": seed}).items():
-            if value is not None:
-                raise InputError(
-                    f"--{name} is for the debugger, so it cannot go with a scene or a Tiler result"
-                )
+        _refuse_options(debugging, "a scene or a Tiler result")
         _open_tiler(files, scene, network, port, browser=not no_browser)
         return
-    settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
+    if files and all(holds_results(file) or holds_trace(file) for file in files):
+        traces = [file for file in files if not holds_results(file)]
+        if len(files) > 1 or not traces:
+            _refuse_options(debugging, "files to compare")
+            _open_compare(traces, [file for file in files if file not in traces], port, not no_browser)
+            return
     given = {name: value for name, value in settings.items() if value is not None}
     tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
     if files and (sample, digit, radius) != (None, None, None):
         raise InputError("--sample, --digit and --radius choose a sample, so they cannot go with files")
     if len(files) > 2:
-        raise InputError(f"expected a network and a property, or one trace, but found {len(files)} files")
+        raise InputError(f"expected a network and a property, or only traces, but found {len(files)} files")
     if len(files) == 1 and seed is not None:
         raise InputError("a saved trace keeps its own seed, so --seed cannot go with it")
     if len(files) != 2 and normalised:
@@ -91,6 +95,23 @@ def run(
 
     choice = SampleChoice(*chosen) if chosen else None
     serve(trace, tactic, sample=choice, unchecked=len(files) == 1, port=port, browser=not no_browser)
+
+
+def _refuse_options(options: dict[str, Any], opened: str) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name} is for the debugger, so it cannot go with {opened}")
+
+
+def _open_compare(traces: list[Path], tables: list[Path], port: int | None, browser: bool) -> None:
+    from ..compare.files import CompareStart, open_runs, open_tables
+
+    limit_threads()
+    start = CompareStart(open_runs(traces), open_tables(tables, in_place=True))
+
+    from ..server import serve_compare
+
+    serve_compare(start, port=port, browser=browser)
 
 
 def _open_tiler(

@@ -9,6 +9,7 @@ from pathlib import Path
 from ...engine.errors import InputError
 from ...engine.formats.files import MAX_FILE_BYTES, read_head
 from ...engine.formats.recognition import Kind, recognise
+from ...engine.formats.result_rows import is_result_table
 from ...engine.forms.centres import IMAGE_SUFFIXES
 from ...engine.tiler.storage import is_tiling
 from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, is_trace
@@ -26,6 +27,8 @@ class Role(Enum):
     OTHER = auto()
     """Perhaps a model's side file."""
     TILING = auto()
+    RESULTS = auto()
+    """The table of a batch."""
 
 
 _SUFFIXES = {
@@ -69,6 +72,8 @@ class Uploads:
             return Role.TRACE
         if is_tiling(head):
             return Role.TILING
+        if is_result_table(head):
+            return Role.RESULTS
         named, kind = _SUFFIXES.get(suffix), recognise(head, name)
         if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE, Role.TILING):
             return named

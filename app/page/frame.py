@@ -9,6 +9,7 @@ from bokeh.embed import json_item
 
 from ...views.figure import blank_figure
 from ...views.markup import on_click
+from .compare_frame import compare_figures, compare_frame
 from .debug_frame import PLOTS, debug_frame
 from .help import help_dialog
 from .tiler_frame import MAPS, TRUSTED, tiler_frame
@@ -18,6 +19,7 @@ from .tiler_frame import MAPS, TRUSTED, tiler_frame
 def frame() -> str:
     plots = {
         "debug": [blank_figure(name, compact) for name, compact in PLOTS.items()],
+        "compare": compare_figures(),
         "tiler": [
             *(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)),
             blank_figure("distribution"),
@@ -34,7 +36,7 @@ def frame() -> str:
         h.link(rel="icon", href="static/icon.svg"),
         [
             h.link(rel="stylesheet", href=f"static/{sheet}.css")
-            for sheet in ("theme", "layout", "views", "intake", "overview", "tiler")
+            for sheet in ("theme", "layout", "views", "intake", "overview", "compare", "tiler")
         ],
         h.script(src="static/theme.js"),
         h.script(src="bokeh/js/bokeh.min.js", defer=True),
@@ -44,10 +46,9 @@ def frame() -> str:
         h.header(".bar")[
             h.span(".brand")[h.img(src="static/icon.svg", alt=""), "zonoscope"],
             h.nav[
-                [
-                    h.button(on_click("show_page", name.lower()), data_for=name.lower())[name]
-                    for name in ("Debug", "Tiler")
-                ]
+                h.button(on_click("show_page", "debug"), data_for="debug")["Debug"],
+                h.button(on_click("show_comparison"), data_for="compare")["Compare"],
+                h.button(on_click("show_page", "tiler"), data_for="tiler")["Tiler"],
             ],
             h.div("#title"),
             h.button(".debug-only", on_click("show_samples"))["Samples…"],
@@ -56,6 +57,9 @@ def frame() -> str:
                 on_click("show_open"),
                 title="Open your own files, or drop them on the page (O)",
             )["Open…"],
+            h.button(".compare-only", data_local="browse", title="Open traces, or the results of a batch")[
+                "Open…"
+            ],
             h.button(".tiler-only", data_local="browse", title="Open a result, or a network for this scene")[
                 "Open…"
             ],
@@ -71,6 +75,7 @@ def frame() -> str:
         h.div(".bar")[h.div("#verdict", role="status"), h.div("#activity"), h.div("#controls")],
         h.div("#offer.bar"),
         debug_frame(),
+        compare_frame(),
         tiler_frame(),
         h.dialog("#dialog"),
         help_dialog(),

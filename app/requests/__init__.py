@@ -3,7 +3,18 @@
 Importing a module enters its requests in the registry.
 """
 
-from . import dialogs, drafting, dropping, exploring, moving, opening, selecting, tiler_maps, tiler_runs  # noqa: F401
+from . import (  # noqa: F401
+    comparing,
+    dialogs,
+    drafting,
+    dropping,
+    exploring,
+    moving,
+    opening,
+    selecting,
+    tiler_maps,
+    tiler_runs,
+)
 from .registry import handle
 
 __all__ = ["handle"]

@@ -7,6 +7,7 @@ from ...engine.traces import load_trace
 from ..intake.draft import Source
 from ..intake.uploads import Role
 from ..tab import Page, Tab
+from .compare_files import take_for_compare
 from .drafting import current_draft, revise, show_draft, turn_to_draft
 from .opening import resumed_moment, turn_to_problem
 from .registry import request
@@ -26,12 +27,14 @@ def _take(tab: Tab, arrived: list[str]) -> None:
             roles[name] = tab.uploads.role(name)
         except InputError as error:
             faults.append(error)
-    if not faults and take_for_tiler(tab, roles):
+    if not faults and (take_for_compare(tab, roles) or take_for_tiler(tab, roles)):
         return
     tab.page = Page.DEBUG
     if traces := _named(roles, Role.TRACE):
         if len(arrived) > 1:
-            raise InputError(f"{traces[0]} is a whole trace, with its own network: open it alone")
+            raise InputError(
+                f"{traces[0]} is a whole trace, with its own network: open it alone, or with other traces"
+            )
         saved = load_trace(tab.uploads.path(traces[0]))
         turn_to_problem(tab, lambda: resumed_moment(tab, saved, unchecked=True))
         return

@@ -11,6 +11,7 @@ import { download, upload } from "./transfers.js";
 
 const byId = (id) => document.getElementById(id);
 const dialog = byId("dialog");
+const comparing = () => document.body.dataset.page === "compare";
 
 const send = connect({
   onOpen() {
@@ -36,7 +37,7 @@ const send = connect({
 });
 
 const local = {
-  help: () => byId("help").showModal(),
+  help: () => byId(comparing() ? "compare-help" : "help").showModal(),
   close: () => document.querySelector("dialog[open]").close(),
   browse: () => byId("chooser").click(),
   async download(button) {
@@ -113,12 +114,15 @@ document.addEventListener("drop", (event) => {
   takeFiles([...event.dataTransfer.files]);
 });
 
+// Of what the keys mean on the Debug page, only these have a meaning on the Compare page.
+const COMPARE_KEYS = { stop: ["stop_comparison"], theme: "theme", help: "help" };
+
 document.addEventListener("keydown", (event) => {
   if (["Enter", " "].includes(event.key) && event.target.matches("[role=button]")) {
     event.preventDefault();
     return event.target.dispatchEvent(new MouseEvent("click", { bubbles: true }));
   }
-  const meaning = shortcut(event);
+  const meaning = comparing() ? COMPARE_KEYS[shortcut(event)] : shortcut(event);
   if (!meaning) return;
   if (event.key !== "Escape") event.preventDefault();
   if (typeof meaning === "string") local[meaning]();

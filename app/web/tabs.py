@@ -5,6 +5,7 @@ from asyncio import TimerHandle, get_running_loop
 from dataclasses import replace
 
 from ...engine.debugging.options import Tactic
+from ..compare.files import CompareStart
 from ..recovery import Recovery
 from ..tab import Tab
 from ..tiler.state import TilerStart
@@ -15,8 +16,14 @@ _GRACE = 15 * 60
 
 
 class Tabs:
-    def __init__(self, opening: Moment, tactic: Tactic, tiler: TilerStart | None = None) -> None:
-        self._opening, self._tactic, self._tiler = opening, tactic, tiler
+    def __init__(
+        self,
+        opening: Moment,
+        tactic: Tactic,
+        tiler: TilerStart | None = None,
+        compare: CompareStart | None = None,
+    ) -> None:
+        self._opening, self._tactic, self._tiler, self._compare = opening, tactic, tiler, compare
         self._recovery = Recovery()
         self._tabs: dict[str, Tab] = {}
         self._expiries: dict[str, TimerHandle] = {}
@@ -40,7 +47,7 @@ class Tabs:
         offers = (kept for kept in self._recovery.kept() if kept.offer and kept.work not in in_use)
         key = secrets.token_urlsafe(16)
         self._tabs[key] = Tab(
-            moment, tactic, self._recovery, None if twin else next(offers, None), self._tiler
+            moment, tactic, self._recovery, None if twin else next(offers, None), self._tiler, self._compare
         )
         return key, self._tabs[key]
 

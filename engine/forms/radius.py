@@ -39,8 +39,12 @@ def find_radii(
     options: Options,
     step: float = 0.001,
     progress: Callable[[Trace], None] | None = None,
+    trying: Callable[[float], None] | None = None,
 ) -> Radii:
-    """Around the form's centre, for its label. The limits of `options` hold for each radius tried."""
+    """Around the form's centre, for its label. The limits of `options` hold for each radius tried.
+
+    `progress` is as for `verify`. `trying` is called with each radius before its run, and may raise.
+    """
     if not 0 < step < math.inf:
         raise InputError(f"the step is {step:g}: expected a number above 0")
     started, (low, high) = time.monotonic(), form.preparation.pixel_range or (0, math.inf)
@@ -52,6 +56,8 @@ def find_radii(
 
     def verdict(steps: int, options: Options) -> Verdict:
         if (steps, options) not in verdicts:
+            if trying:
+                trying(radius(steps))
             problem = pose(network, replace(form, radius=radius(steps)).property(network))
             result = verify(problem, options, progress=progress)
             if result.interrupted:

@@ -1,0 +1,231 @@
+"""What a tab's Compare page holds, and the background work that fills it.
+
+Strategies run one after another, each with a cache of its own, so that their times can be compared.
+"""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ...engine.checkpoint import Checkpoint
+from ...engine.debugging.analyst import Analyst
+from ...engine.debugging.difference import first_difference
+from ...engine.debugging.options import Options
+from ...engine.debugging.ranking import Case, Ranking
+from ...engine.debugging.stage import Stage
+from ...engine.debugging.strategies import rank
+from ...engine.debugging.trace import Decision, Trace
+from ...engine.debugging.verify import Result, prepare, verify
+from ...engine.errors import InputError, Interrupted
+from ...engine.forms.radius import Radii, find_radii
+from ...engine.model.problem import Problem
+from ...views.compare.difference import Choice
+from ...views.compare.run import Run
+from ...views.names import Names
+from ...views.numbers import count
+from ..tiler.errand import Errand, Task
+from ..workbench.faults import guarded
+from ..workbench.history import SampleChoice
+from ..workbench.tile_origin import TileOrigin
+from .files import CompareStart, Table, check_room
+
+_REDRAW_SECONDS, _REDRAW_SHARE = 0.5, 0.03
+"""A run is drawn again at most so often, and that takes at most this share of its time."""
+
+
+@dataclass(eq=False)
+class Comparison:
+    """Runs of one problem. Background work writes only to the comparison that it was started for."""
+
+    problem: Problem
+    names: Names
+    sample: SampleChoice | None = None
+    tile: TileOrigin | None = None
+    runs: tuple[Run, ...] = ()
+    waiting: tuple[str, ...] = ()
+    """The labels of the runs that are still to start."""
+    pair: tuple[int, int] = (0, 1)
+    choices: dict[tuple[int, int], tuple[Choice, ...]] = field(default_factory=dict)
+    """Where each pair that was looked at differs. It is empty for two trees that are the same."""
+    radii: Mapping[str, Radii] = field(default_factory=dict)
+
+    @property
+    def ended(self) -> bool:
+        return not self.waiting and all(run.ending for run in self.runs)
+
+
+class CompareBench:
+    def __init__(
+        self, start: CompareStart, changed: Callable[[], None], complain: Callable[[str], None]
+    ) -> None:
+        self.comparison: Comparison | None = None
+        self.tables: tuple[Table, ...] = ()
+        self.table: int | None = None
+        """The table on screen, or None while the runs are."""
+        self.page = 0
+        self.typed: Mapping[str, str] | None = None
+        self.activity = ""
+        self._stopping, self._changed, self._complain = False, changed, complain
+        self._runner, self._differ = Errand(changed, complain), Errand(changed, complain)
+        if start.runs:
+            self.show_runs(start.runs)
+        if start.tables:
+            self.add_tables([Table(table.name, table.rows, table.folder) for table in start.tables])
+
+    @property
+    def running(self) -> bool:
+        return self._runner.busy
+
+    @property
+    def stopping(self) -> bool:
+        return self._stopping and self.running
+
+    @property
+    def busy(self) -> bool:
+        return self._runner.busy or self._differ.busy
+
+    def stop(self) -> None:
+        """A run ends after the fix that it is making, and keeps what it has."""
+        self._stopping = True
+        self._runner.stop()
+
+    def close(self, wait: float = 0) -> None:
+        for errand in (self._runner, self._differ):
+            errand.stop(wait)
+
+    def clear(self) -> None:
+        """Take away what is on screen: the runs, or one table."""
+        if self.table is None:
+            self.stop()
+            self._differ.stop()
+            self.comparison = None
+        else:
+            tables = self.tables[: self.table] + self.tables[self.table + 1 :]
+            self.table, self.page = 0 if tables else None, 0
+            self.tables = tables
+
+    def add_tables(self, tables: Sequence[Table]) -> None:
+        check_room(len(self.tables) + len(tables), "tables")
+        self.tables += tuple(tables)
+        self.table, self.page = len(self.tables) - len(tables), 0
+
+    def show_runs(self, runs: tuple[Run, ...]) -> None:
+        """Saved runs, or the present ones with more. The last is then set against the first."""
+        if (comparison := self.comparison) and comparison.runs[:1] == runs[:1]:
+            comparison.runs, comparison.pair = runs, (0, len(runs) - 1)
+        else:
+            self.stop()
+            problem = runs[0].stage.trace.problem
+            self.comparison = comparison = Comparison(problem, Names.of(problem), runs=runs)
+        self.table = None
+        self.find_difference(comparison)
+
+    def run(self, comparison: Comparison, plan: Mapping[str, Options]) -> None:
+        def task(checkpoint: Checkpoint) -> None:
+            try:
+                for label, options in plan.items():
+                    checkpoint()
+                    self._run_one(comparison, label, options, checkpoint)
+            finally:
+                comparison.waiting = ()
+                self.find_difference(comparison)
+
+        self._differ.stop()
+        comparison.waiting = tuple(plan)
+        self.comparison, self.table = comparison, None
+        self._start(task)
+
+    def find_radii(self, comparison: Comparison, plan: Mapping[str, Options]) -> None:
+        if (form := comparison.names.form) is None:
+            raise InputError("only a robustness problem has a radius")
+
+        def search(label: str, options: Options, checkpoint: Checkpoint) -> Radii:
+            def trying(radius: float) -> None:
+                checkpoint()
+                self._say(f"{label}: radius {radius:g}")
+
+            network = comparison.problem.network
+            return find_radii(network, form, options, progress=lambda _: _heed(checkpoint), trying=trying)
+
+        def task(checkpoint: Checkpoint) -> None:
+            with suppress(KeyboardInterrupt):
+                for label, options in plan.items():
+                    comparison.radii = {**comparison.radii, label: search(label, options, checkpoint)}
+
+        comparison.radii = {}
+        self._start(task)
+
+    def find_difference(self, comparison: Comparison) -> None:
+        runs, pair = comparison.runs, comparison.pair
+
+        def task(checkpoint: Checkpoint) -> None:
+            sides = first_difference(runs[pair[0]].stage, runs[pair[1]].stage, checkpoint)
+            choices = list(map(Choice, pair, sides or ()))
+            comparison.choices[pair] = tuple(choices)
+            for place, choice in enumerate(choices):
+                self._changed()
+                if made := choice.side.decision:
+                    ranking = _ranking(runs[choice.run].stage.trace, made, checkpoint)
+                    choices[place] = choice._replace(ranking=ranking)
+                    comparison.choices[pair] = tuple(choices)
+
+        if comparison is self.comparison and comparison.ended and max(pair) < len(runs):
+            self._differ.start(task)
+
+    def _start(self, task: Task) -> None:
+        self._stopping, self.activity = False, "Starting"
+        self._runner.start(task)
+
+    def _say(self, activity: str) -> None:
+        self.activity = activity
+        self._changed()
+
+    def _run_one(self, comparison: Comparison, label: str, options: Options, checkpoint: Checkpoint) -> None:
+        before, trace = comparison.runs, Trace(comparison.problem, options.search)
+        due, results, faults = 0.0, list[Result](), list[str]()
+
+        def show() -> None:
+            nonlocal due
+            began = time.monotonic()
+            comparison.runs = (*before, Run.of(label, trace, options, None))
+            due = time.monotonic() + max(_REDRAW_SECONDS, (time.monotonic() - began) / _REDRAW_SHARE)
+            self._say(f"{label}: {count(trace.fixes, 'fix', 'fixes')}")
+
+        def progress(growing: Trace) -> None:
+            nonlocal trace
+            trace = growing
+            _heed(checkpoint)
+            if time.monotonic() > due:
+                show()
+
+        comparison.waiting = comparison.waiting[1:]
+        show()
+        prepare(options)
+        started = time.monotonic()
+        guarded(lambda: results.append(verify(comparison.problem, options, progress=progress)), faults.append)
+        if not results:  # The other strategies still run, and this one keeps the fixes that it made.
+            self._complain(f"{label}: {faults[0]}")
+            trace = trace.prefix(trace.fixes)
+            results.append(Result(Stage.latest(trace).verdict, faults[0], time.monotonic() - started, trace))
+        comparison.runs = (*before, Run.ended(label, results[0], options))
+
+
+def _heed(checkpoint: Checkpoint) -> None:
+    """To `verify`, Stop is what Ctrl-C is: the run ends as unknown, with its partial trace."""
+    try:
+        checkpoint()
+    except Interrupted:
+        raise KeyboardInterrupt from None
+
+
+def _ranking(trace: Trace, made: Decision, checkpoint: Checkpoint) -> Ranking | str:
+    """A trace records no rankings. This one is worked out again, from the trace's own seed."""
+    analyst = Analyst(trace.problem, trace.search, checkpoint=checkpoint)
+    case, found = Case.of(trace, made.node, made.condition), list[Ranking | str]()
+    if not guarded(
+        lambda: found.append(rank(analyst, case, made.author.tactic)),
+        lambda fault: found.append(f"There is no ranking: {fault}"),
+    ):
+        raise Interrupted
+    return found[0]

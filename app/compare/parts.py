@@ -1,0 +1,187 @@
+"""Every part of the Compare page, from its bench."""
+
+from typing import Any
+
+import htpy as h
+
+from ...views.claim import claim
+from ...views.compare.batch import PAGE_ROWS, cactus, page_of_rows, tallies
+from ...views.compare.bounds import bounds
+from ...views.compare.difference import difference, difference_heading
+from ...views.compare.radii import radii
+from ...views.compare.results import results, summary
+from ...views.compare.series import badge
+from ...views.compare.trees import tree, trees_legend
+from ...views.drawing import legend
+from ...views.figure import plot_data
+from ...views.markup import heading, note, on_change, on_click, on_submit, waiting
+from ...views.numbers import count
+from ..page.compare_frame import BY_FIXES, BY_TIME, CACTUS, TREES
+from ..page.parts import Parts
+from ..workbench.view import View
+from .bench import CompareBench, Comparison
+from .files import Table
+from .settings import Settings, label
+
+
+def draw_compare(bench: CompareBench, view: View) -> Parts:
+    """`view` is the Debug page's, whose problem the strategies are run on."""
+    comparison, tables, shown = bench.comparison, bench.tables, bench.table
+    words = "Stopping after this fix" if bench.stopping else bench.activity
+    html: dict[str, h.Node] = {
+        "verdict": _tabs(shown) if tables else None,
+        "activity": [h.span(".spinner"), f"{words}…"] if bench.running else None,
+        "controls": _form(Settings(view.tactic, bench.typed), bench.running) if shown is None else None,
+        "dialog": None,
+        "compare-intro": None,
+        "batch-rows": None,
+    }
+    if shown is not None:
+        parts, plots = _batch(tables, shown, bench.page)
+    elif comparison and (comparison.runs or (comparison.waiting and bench.running)):
+        parts, plots = _runs(comparison, view, bench.running)
+    else:
+        problem = view.moment.trace.problem
+        title = [h.b[problem.name], h.span(".muted")[claim(view.names, problem.property)]]
+        parts, plots = {"title": title, "compare-intro": _intro(problem.name)}, {}
+    return Parts.of(html | parts, plots)
+
+
+def _tabs(shown: int | None) -> h.Node:
+    return h.span(".tabs")[
+        h.button(on_click("show_table", None), aria_pressed=str(shown is None).lower())["Strategies"],
+        h.button(on_click("show_table", shown or 0), aria_pressed=str(shown is not None).lower())["Batch"],
+    ]
+
+
+def _form(settings: Settings, running: bool) -> h.Node:
+    fields = settings.fields
+    boxes = [
+        h.label(title=label(tactic))[
+            h.input(type="checkbox", name=name, checked=name in fields), h.span[label(tactic)]
+        ]
+        for name, tactic in settings.offered.items()
+    ]
+    limits = [
+        h.label(title="For each run. Leave it empty for no limit.")[
+            caption, h.input(name=name, value=fields.get(name, ""), placeholder="none", autocomplete="off")
+        ]
+        for name, caption in (("fixes", "fix limit"), ("seconds", "seconds"))
+    ]
+    return h.form(
+        ".compare-form",
+        on_submit("run_comparison"),
+        on_change("edit_comparison"),
+        data_revision=label(settings.present),
+    )[
+        boxes,
+        limits,
+        h.button(".go", on_click("stop_comparison"), type="button", title="Stop (Esc)", aria_label="Stop")[
+            "■ Stop"
+        ]
+        if running
+        else h.button(".go.primary", title="Run each on the Debug page's problem", aria_label="Run")[
+            "Run ▸▸"
+        ],
+    ]
+
+
+def _intro(name: str) -> h.Node:
+    def way(title: str, *words: h.Node) -> h.Element:
+        return h.section(".card")[h.h2[title], h.p[words]]
+
+    return [
+        way(
+            "Run strategies side by side",
+            "Tick some above and press Run. Each starts afresh on the Debug page's problem, ",
+            h.b[name],
+            ". You see how each raises the bound, their trees, and the first decision on which two differ.",
+        ),
+        way("Compare saved traces", "Drop two or more .zono files of one problem here, or use Open."),
+        way(
+            "Read the results of a batch",
+            "Drop the CSV file that ",
+            h.code["zonoscope batch"],
+            " wrote, or several, for a table and a cactus plot. A row opens its trace.",
+        ),
+    ]
+
+
+def _clear_button(hint: str) -> h.Element:
+    return h.button(".link", on_click("clear_comparison"), title=hint)["Clear"]
+
+
+def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, h.Node], dict[str, Any]]:
+    runs, names, problem, ended = comparison.runs, comparison.names, comparison.problem, comparison.ended
+    choices = comparison.choices.get(comparison.pair)
+    marks = {choice.run: choice.side.node for choice in choices or ()}
+    by_fixes, by_time = bounds(runs, by_time=False), bounds(runs, by_time=True)
+    debugged = view.moment.trace.problem
+    elsewhere = all(debugged is not run.stage.trace.problem for run in runs) and debugged is not problem
+    html: dict[str, h.Node] = {
+        "title": [h.b(title=problem.name)[problem.name], h.span(".muted")[claim(names, problem.property)]],
+        "compare-summary": [
+            heading("Results", _clear_button("Take these runs away")),
+            h.p[summary(runs)] if ended else None,
+            note(f"Run would start anew, on the Debug page's problem: {debugged.name}.")
+            if elsewhere
+            else None,
+        ],
+        "compare-results": results(runs, comparison.waiting),
+        f"{BY_FIXES}-legend": legend(by_fixes),
+        f"{BY_TIME}-legend": legend(by_time),
+        "compare-trees-heading": heading("Trees", trees_legend(bool(marks))),
+        "compare-difference": [
+            difference_heading(runs, comparison.pair),
+            note("It is sought once the runs have ended.")
+            if not ended
+            else note("That takes two runs. Tick another strategy, or drop a trace of this problem.")
+            if len(runs) < 2
+            else waiting("Looking for it…")
+            if choices is None
+            else difference(names, runs, choices),
+        ],
+        "compare-radii": _radii(comparison, running) if names.form else None,
+    }
+    for index, name in enumerate(TREES):
+        html[name] = tree(names, index, runs[index], marks.get(index)) if index < len(runs) else None
+    return html, {BY_FIXES: plot_data(by_fixes), BY_TIME: plot_data(by_time)}
+
+
+def _radii(comparison: Comparison, running: bool) -> h.Node:
+    return [
+        heading("Verified radius", h.button(on_click("compare_radii"), disabled=running)["Find the radii"]),
+        radii(comparison.radii)
+        if comparison.radii
+        else note(
+            "How far the input may move under each ticked strategy, and where an attack succeeds. "
+            "The limits hold for each radius tried."
+        ),
+    ]
+
+
+def _batch(tables: tuple[Table, ...], shown: int, page: int) -> tuple[dict[str, h.Node], dict[str, Any]]:
+    table, named = tables[shown], [(table.name, table.rows) for table in tables]
+    first, last = page * PAGE_ROWS + 1, min((page + 1) * PAGE_ROWS, len(table.rows))
+    pager = [
+        h.button(".link", on_click("show_table", shown, page - 1), disabled=not page)["◂ Earlier"],
+        f"rows {first:,} to {last:,}",
+        h.button(".link", on_click("show_table", shown, page + 1), disabled=last == len(table.rows))[
+            "Later ▸"
+        ],
+    ]
+    drawing = cactus(named)
+    html: dict[str, h.Node] = {
+        "title": [
+            h.b[table.name],
+            h.span(".muted")[f"{count(len(table.rows), 'row')}, as the file has them"],
+        ],
+        "batch-heading": heading(
+            [badge(shown), table.name],
+            [pager if len(table.rows) > PAGE_ROWS else None, _clear_button("Take this table away")],
+        ),
+        "batch-rows": page_of_rows(table.rows, page, lambda number: table.trace_file(number) is not None),
+        "batch-tallies": tallies(named, shown),
+        f"{CACTUS}-legend": legend(drawing) if drawing else None,
+    }
+    return html, {CACTUS: plot_data(drawing) if drawing else {"placeholder": "No row is solved."}}

@@ -1,0 +1,57 @@
+"""Dropped files that are meant for the Compare page."""
+
+import re
+import uuid
+
+from ...engine.errors import InputError
+from ..compare.files import Table, open_runs, open_tables
+from ..intake.uploads import Role
+from ..tab import Page, Tab
+
+_ROW_TRACE = re.compile(r"([1-9][0-9]{0,8})\.zono", re.IGNORECASE)
+
+
+def take_for_compare(tab: Tab, roles: dict[str, Role]) -> bool:
+    """Use dropped files if they are tables of results, several traces, or on its own page any trace."""
+    tables, traces = ([name for name in roles if roles[name] is role] for role in (Role.RESULTS, Role.TRACE))
+    alone = len(tables) + len(traces) == len(roles)
+    if not (tables or (alone and len(traces) > (tab.page is not Page.COMPARE))):
+        return False
+    bench, shown = tab.compare, tab.compare.table if tab.page is Page.COMPARE else None
+    try:
+        if not alone or (len(tables) > 1 and traces):
+            raise InputError("drop tables of results by themselves, or one with the traces of its rows")
+        if tables:
+            opened = open_tables([tab.uploads.path(name) for name in tables], in_place=False)
+            _attach(tab, opened[0], traces)
+            bench.add_tables(opened)
+        elif shown is not None and all(map(_ROW_TRACE.fullmatch, traces)):
+            _attach(tab, bench.tables[shown], traces)
+        else:
+            _add_runs(tab, traces)
+    except InputError as error:
+        tab.bench.tell(str(error), error=True)
+    else:
+        tab.bench.notice = None
+        tab.turn_to(Page.COMPARE)
+    return True
+
+
+def _add_runs(tab: Tab, names: list[str]) -> None:
+    """One trace joins the runs that are there, and several take their place."""
+    comparison = tab.compare.comparison if len(names) == 1 else None
+    if comparison and comparison.runs and not comparison.ended:
+        raise InputError(f"{names[0]} can join the runs once they have ended: wait, or press Stop")
+    files = [tab.uploads.path(name) for name in names]
+    tab.compare.show_runs(open_runs(files, comparison.runs if comparison else ()))
+
+
+def _attach(tab: Tab, table: Table, names: list[str]) -> None:
+    numbers = [int(match[1]) if (match := _ROW_TRACE.fullmatch(name)) else 0 for name in names]
+    for name, number in zip(names, numbers, strict=True):
+        if not 0 < number <= len(table.rows):
+            raise InputError(
+                f"{name} is the trace of no row of {table.name}: expected 1.zono to {len(table.rows)}.zono"
+            )
+    for name, number in zip(names, numbers, strict=True):  # Another table's trace may have the same name.
+        table.dropped[number] = tab.uploads.path(name).replace(tab.uploads.path(uuid.uuid4().hex))

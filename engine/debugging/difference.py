@@ -1,0 +1,88 @@
+"""Where two traces of one problem first decide differently."""
+
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..checkpoint import Checkpoint, carry_on
+from ..model.problem import Problem
+from .fixes import Fix, Split
+from .stage import Stage
+from .trace import Decision
+
+
+class Side(NamedTuple):
+    """One trace's number for the sub-problem, and what it decided there, if anything."""
+
+    node: int
+    decision: Decision | None
+
+
+def mismatch(one: Problem, other: Problem) -> str | None:
+    """Which of "networks", "input ranges" and "conditions" differ. Names and comments do not count."""
+    first, second = one.network.original, other.network.original
+    if one.network is not other.network and not (
+        first and second and first.onnx == second.onnx and one.network.depth == other.network.depth
+    ):
+        return "networks"
+    for name, numbers in (("input ranges", _ranges), ("conditions", _conditions)):
+        these, those = list(numbers(one)), list(numbers(other))
+        if len(these) != len(those) or not all(map(torch.equal, these, those)):
+            return name
+    return None
+
+
+def _ranges(problem: Problem) -> Iterator[Tensor]:
+    for region in problem.property.regions:
+        yield from (region.lower, region.upper)
+
+
+def _conditions(problem: Problem) -> Iterator[Tensor]:
+    for region in problem.property.regions:
+        yield torch.tensor(len(region.conditions))
+        for condition in region.conditions:
+            yield from (condition.rows, condition.offsets, condition.strict)
+
+
+def first_difference(one: Stage, other: Stage, checkpoint: Checkpoint = carry_on) -> tuple[Side, Side] | None:
+    """The earliest sub-problem of both trees that they fix differently, or else that only one of them fixes.
+
+    Sub-problems are paired by the fixes that lead to them, so the order of the work makes no difference.
+    It is None if the trees are the same.
+    """
+    waiting: list[tuple[int, int, int]] = []
+    one_sided: tuple[Side, Side] | None = None
+
+    def meet(this: int, that: int) -> None:
+        pairs = (one, this), (other, that)
+        if numbers := [stage.trace.fate[node] for stage, node in pairs if stage.children(node)]:
+            heapq.heappush(waiting, (min(numbers), this, that))
+
+    for root in range(one.trace.roots):
+        meet(root, root)
+    while waiting:
+        checkpoint()
+        _, this, that = heapq.heappop(waiting)
+        first, second = one.decision_at(this), other.decision_at(that)
+        sides = Side(this, first), Side(that, second)
+        if first is None or second is None:
+            one_sided = one_sided or sides
+        elif (order := _pairing(first.fix, second.fix)) is None:
+            return sides
+        else:
+            for child, branch in zip(first.children, order, strict=True):
+                meet(child, second.children[branch])
+    return one_sided
+
+
+def _pairing(one: Fix, other: Fix) -> list[int] | None:
+    """The other's number for each branch, if the fixes are the same but for the order of their neurons."""
+    if one == other:
+        return list(range(one.branches))
+    if isinstance(one, Split) and isinstance(other, Split) and set(one.neurons) == set(other.neurons):
+        numbers = {frozenset(other.terms(branch)): branch for branch in range(other.branches)}
+        return [numbers[frozenset(one.terms(branch))] for branch in range(one.branches)]
+    return None

@@ -1,0 +1,62 @@
+"""Reading the table that `batch` writes, also after a spreadsheet has saved it."""
+
+import re
+from typing import NamedTuple
+
+from ..errors import InputError
+from .files import AnyPath, naming, read_text
+from .tables import Row, read_rows
+
+__all__ = ["ResultRow", "is_result_table", "read_result_rows"]
+
+_HEADER = ("network", "property", "result", "seconds", "fixes", "message")
+_START = re.compile(rb"(?:\W*sep=.)?\W*network\W+property\W+result\W", re.IGNORECASE)
+_RESULTS = ("unsat", "sat", "unknown", "timeout", "error")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+_MOST_BYTES = 64 << 20
+_MOST = 1e12
+
+
+class ResultRow(NamedTuple):
+    network: str
+    property: str
+    result: str
+    seconds: float | None
+    fixes: int | None
+    message: str
+
+
+def is_result_table(head: bytes) -> bool:
+    """Whether a file's first bytes are the table's header."""
+    return bool(_START.match(head.replace(b"\0", b"")))
+
+
+def read_result_rows(path: AnyPath) -> tuple[ResultRow, ...]:
+    """The rows in the file's order. Any further columns are passed over."""
+    with naming(path):
+        rows = read_rows(read_text(path, _MOST_BYTES))
+        if not rows or tuple(cell.lower() for cell in rows[0].cells[: len(_HEADER)]) != _HEADER:
+            raise InputError(f"this is not a result of batch: expected the columns {','.join(_HEADER)}")
+        if len(rows) == 1:
+            raise InputError("the table has no rows")
+        return tuple(map(_result, rows[1:]))
+
+
+def _result(row: Row) -> ResultRow:
+    network, property, result, _, _, message = (
+        _FORMULA_GUARD.sub("", row.cell(column)) for column in range(len(_HEADER))
+    )
+    if result not in _RESULTS:
+        raise InputError(
+            f"line {row.line}: the result is {result[:40]!r}: expected one of {', '.join(_RESULTS)}"
+        )
+    seconds, fixes = _amount(row, 3), _amount(row, 4)
+    return ResultRow(network, property, result, seconds, None if fixes is None else int(fixes), message)
+
+
+def _amount(row: Row, column: int) -> float | None:
+    if not row.cell(column):
+        return None
+    if not 0 <= (amount := row.number(column)) <= _MOST:
+        raise InputError(f"line {row.line}: the {_HEADER[column]} are {amount:g}: expected 0 to {_MOST:g}")
+    return amount

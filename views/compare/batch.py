@@ -1,0 +1,84 @@
+"""The results of `batch`: a page of one table's rows, and a cactus plot of every table."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import htpy as h
+import numpy as np
+
+from ...engine.formats.result_rows import ResultRow
+from ...engine.projection.regions import Frame
+from ..drawing import Drawing
+from ..markup import as_button
+from .results import result
+from .series import add_letters, add_series, badge
+
+Tables = Sequence[tuple[str, Sequence[ResultRow]]]
+
+PAGE_ROWS = 100
+_MOST_POINTS = 400
+_RESULTS = ("unsat", "sat", "unknown", "timeout", "error")
+
+
+def cactus(tables: Tables) -> Drawing | None:
+    """For a figure whose upward axis is logarithmic. It is None if nothing is solved."""
+    solved = (
+        sorted(row.seconds for row in rows if row.result in ("unsat", "sat") and row.seconds is not None)
+        for _, rows in tables
+    )
+    times = {index: np.array(seconds) for index, seconds in enumerate(solved) if seconds}
+    if not times:
+        return None
+    slowest = max(1e-3, *(float(seconds[-1]) for seconds in times.values()))
+    floor, most = max(1e-3, slowest / 1e5), max(len(rows) for _, rows in tables)
+    fastest = max(floor, min(float(seconds[0]) for seconds in times.values()))
+    bottom, top = min(fastest / 1.5, slowest / 10), slowest * 2
+    drawing = Drawing(Frame(0, 1.08 * most, bottom, top), "rows solved", "seconds allowed for each row")
+    ends = []
+    for index, seconds in times.items():
+        counts = np.unique(np.linspace(1, len(seconds), _MOST_POINTS).round().astype(int))
+        points = np.column_stack([counts, seconds[counts - 1].clip(floor)])
+        add_series(drawing, index, tables[index][0], points)
+        share = np.array([counts[-1] / most, np.log(points[-1, 1] / bottom) / np.log(top / bottom)])
+        ends.append((index, points[-1], share))
+    add_letters(drawing, ends)
+    return drawing
+
+
+def tallies(tables: Tables, shown: int) -> h.Element:
+    def line(index: int, name: str, rows: Sequence[ResultRow]) -> h.Element:
+        tally = Counter(row.result for row in rows)
+        return h.tr(as_button("show_table", index), class_={"selected": index == shown})[
+            h.td(".text.rest", title=name)[badge(index), name],
+            [h.td[f"{tally[word]:,}"] for word in _RESULTS],
+        ]
+
+    return h.table(".listing")[
+        h.thead[h.tr[h.th(".text")["table"], [h.th[result(word)] for word in _RESULTS]]],
+        h.tbody[[line(index, *table) for index, table in enumerate(tables)]],
+    ]
+
+
+def page_of_rows(rows: Sequence[ResultRow], page: int, has_trace: Callable[[int], bool]) -> h.Element:
+    """Rows are numbered from 1."""
+
+    def line(number: int, row: ResultRow) -> h.Element:
+        return h.tr(as_button("debug_row", number))[
+            h.td(".muted")[number],
+            [h.td(".text.path", title=path)[h.bdi[path]] for path in (row.network, row.property)],
+            h.td(".text")[result(row.result)],
+            h.td[None if row.seconds is None else f"{row.seconds:,.2f}"],
+            h.td[None if row.fixes is None else f"{row.fixes:,}"],
+            h.td(".text.rest.muted", title=row.message)[row.message],
+            h.td["Debug ▸"] if has_trace(number) else h.td(".muted")["none"],
+        ]
+
+    first = page * PAGE_ROWS
+    heads = [
+        h.th(class_={"text": name not in ("row", "seconds", "fixes", "trace")})[name]
+        for name in ("row", "network", "property", "result", "seconds", "fixes", "message", "trace")
+    ]
+    return h.table(".listing")[
+        h.thead[h.tr[heads]],
+        h.tbody[[line(number, row) for number, row in enumerate(rows[first : first + PAGE_ROWS], first + 1)]],
+    ]

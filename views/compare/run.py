@@ -1,0 +1,46 @@
+"""One run of a comparison, boiled down to what the page draws. That does not grow with its trace."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...engine.debugging.options import Options
+from ...engine.debugging.stage import Stage
+from ...engine.debugging.trace import Trace
+from ...engine.debugging.verify import Result
+from ...engine.domain.forms import Array
+from ...engine.traces import Ending
+from .outline import Outline, outline
+
+_MOST_STEPS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    label: str
+    stage: Stage
+    options: Options | None
+    ending: Ending | None
+    """None while the run goes on."""
+    unchecked: bool
+    steps: Array
+    """Rows of (fixes, the seconds that they took, the bound proved by then), from the root to the end."""
+    outline: Outline
+
+    @staticmethod
+    def of(
+        label: str, trace: Trace, options: Options | None, ending: Ending | None, unchecked: bool = False
+    ) -> "Run":
+        """No other thread may be extending the trace."""
+        stage = Stage.latest(trace)
+        clock = np.concatenate([[0.0], trace.columns().seconds.cumsum()])
+        # Half of the steps kept are spaced by ratio, so that a long run's start shows beside a short run.
+        spaced = (space(1, stage.fixes + 1, _MOST_STEPS // 2) for space in (np.linspace, np.geomspace))
+        kept = np.unique(np.concatenate(list(spaced)).round().astype(int)) - 1
+        steps = np.column_stack([kept, clock[kept], stage.timeline[kept]])
+        return Run(label, stage, options, ending, unchecked, steps, outline(stage))
+
+    @staticmethod
+    def ended(label: str, result: Result, options: Options | None, unchecked: bool = False) -> "Run":
+        ending = Ending(result.verdict, result.reason, result.seconds)
+        return Run.of(label, result.trace, options, ending, unchecked)
