@@ -16,7 +16,7 @@ from ...engine.debugging.ranking import Case, Ranking
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.strategies import rank
 from ...engine.debugging.trace import Decision, Trace
-from ...engine.debugging.verify import Result, prepare, verify
+from ...engine.debugging.verify import Result, verify
 from ...engine.errors import InputError, Interrupted
 from ...engine.forms.radius import Radii, find_radii
 from ...engine.model.problem import Problem
@@ -128,6 +128,9 @@ class CompareBench:
                     checkpoint()
                     self._run_one(comparison, label, options, checkpoint)
             finally:
+                dividing = [index for index, run in enumerate(comparison.runs) if run.stage.fixes]
+                if len(dividing) > 1 and comparison.pair == (0, 1):
+                    comparison.pair = dividing[0], dividing[1]
                 comparison.waiting = ()
                 self.find_difference(comparison)
 
@@ -199,9 +202,9 @@ class CompareBench:
             if time.monotonic() > due:
                 show()
 
-        comparison.waiting = comparison.waiting[1:]
         show()
-        prepare(options)
+        comparison.waiting = comparison.waiting[1:]
+        self._changed()
         started = time.monotonic()
         guarded(lambda: results.append(verify(comparison.problem, options, progress=progress)), faults.append)
         if not results:  # The other strategies still run, and this one keeps the fixes that it made.

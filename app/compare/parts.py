@@ -112,7 +112,8 @@ def _clear_button(hint: str) -> h.Element:
 
 
 def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, h.Node], dict[str, Any]]:
-    runs, names, problem, ended = comparison.runs, comparison.names, comparison.problem, comparison.ended
+    ended = comparison.ended  # Read first, so that the runs are at least as far on.
+    runs, names, problem = comparison.runs, comparison.names, comparison.problem
     choices = comparison.choices.get(comparison.pair)
     marks = {choice.run: choice.side.node for choice in choices or ()}
     by_fixes, by_time = bounds(runs, by_time=False), bounds(runs, by_time=True)
@@ -122,7 +123,7 @@ def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, 
         "title": [h.b(title=problem.name)[problem.name], h.span(".muted")[claim(names, problem.property)]],
         "compare-summary": [
             heading("Results", _clear_button("Take these runs away")),
-            h.p[summary(runs)] if ended else None,
+            h.p[summary(runs)] if ended and runs else None,
             note(f"Run would start anew, on the Debug page's problem: {debugged.name}.")
             if elsewhere
             else None,

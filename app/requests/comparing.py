@@ -39,6 +39,7 @@ def run_comparison(tab: Tab, form: object) -> None:
     view = tab.bench.view
     moment = view.moment
     plan = Settings(view.tactic, tab.compare.typed).options(moment.trace.search)
+    tab.bench.notice = None
     tab.bench.worker.stop_run()  # It would take its share of the time.
     tab.compare.run(Comparison(moment.trace.problem, view.names, moment.sample, moment.tile), plan)
 

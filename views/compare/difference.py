@@ -7,7 +7,7 @@ from typing import NamedTuple
 import htpy as h
 
 from ...engine.debugging.difference import Side
-from ...engine.debugging.ranking import Candidate, Ranking
+from ...engine.debugging.ranking import Candidate, Obstacle, Ranking
 from ...engine.debugging.stage import Status
 from ...engine.debugging.trace import Decision
 from ..claim import requirement
@@ -87,17 +87,23 @@ def _decision(names: Names, run: Run, made: Decision, ranking: Ranking | str | N
         [trace.bound[k] for k in made.children],
         trace.problem.property.regions[region].conditions,
     )
-    bounds = [_bound(after[0]), " | ", _bound(after[1])] if len(after) == 2 else _bound(min(after))
+    bounds = (
+        [_bound(run, after[0]), " | ", _bound(run, after[1])] if len(after) == 2 else _bound(run, min(after))
+    )
     goal = f", for {requirement(names, conditions[made.condition])}" if len(conditions) > 1 else ""
     return [
-        h.p[h.b[names.fix(made.fix)], ": ", h.span(".bounds")[number(trace.bound[made.node]), " → ", bounds]],
+        h.p[
+            h.b[names.fix(made.fix)],
+            ": ",
+            h.span(".bounds")[run.margin(trace.bound[made.node]), " → ", bounds],
+        ],
         note(f"Fix {made.number + 1:,}, made by {author_name(made.author)}{goal}."),
         _ranking(names, made, ranking),
     ]
 
 
-def _bound(bound: float) -> h.Element:
-    return h.span(class_="good" if bound > 0 else "bad")["empty" if bound == math.inf else number(bound)]
+def _bound(run: Run, bound: float) -> h.Element:
+    return h.span(class_="good" if bound > 0 else "bad")["empty" if bound == math.inf else run.margin(bound)]
 
 
 def _ranking(names: Names, made: Decision, ranking: Ranking | str | None) -> h.Node:
@@ -105,6 +111,8 @@ def _ranking(names: Names, made: Decision, ranking: Ranking | str | None) -> h.N
         return waiting("Ranking the candidates…")
     if isinstance(ranking, str):
         return note(ranking)
+    if isinstance(ranking.choice, Obstacle) and not ranking.candidates:
+        return note(f"There is no ranking: {(ranking.reason or ranking.choice.value).rstrip('.')}.")
 
     def chosen(candidate: Candidate) -> bool:
         return not set(candidate.fix.neurons).isdisjoint(made.fix.neurons)

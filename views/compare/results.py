@@ -6,7 +6,7 @@ import htpy as h
 
 from ...engine.debugging.stage import Verdict
 from ..markup import on_click
-from ..numbers import count, number
+from ..numbers import count
 from .run import Run
 from .series import badge, letter
 
@@ -38,7 +38,7 @@ def summary(runs: Sequence[Run]) -> str:
     if not settled:
         best = max(run.stage.bound for run in runs)
         leaders = [name for name, run in named if run.stage.bound == best]
-        lead = f" {leaders[0]} comes nearest, with {number(best)}." * (len(leaders) == 1 < len(runs))
+        lead = f" {leaders[0]} comes nearest, with {runs[0].margin(best)}." * (len(leaders) == 1 < len(runs))
         return f"No run settles the property.{lead}"
     (name, first), *others = sorted(settled, key=lambda pair: pair[1].stage.fixes)
     deed = "a proof" if first.stage.verdict is Verdict.UNSAT else "a counterexample"
@@ -74,7 +74,7 @@ def _row(index: int, run: Run) -> h.Element:
         h.td(".text")[result(ending.verdict, run.unchecked) if ending else [h.span(".spinner"), "running"]],
         h.td(".fixes")[f"{run.stage.fixes:,}"],
         h.td[f"{ending.seconds if ending else run.steps[-1, 1]:,.2f}"],
-        h.td(class_="good" if bound > 0 else "bad")[number(bound)],
+        h.td(class_="good" if bound > 0 else "bad")[run.margin(bound)],
         h.td(".text.rest.muted", title=ending and ending.reason)[ending and ending.reason],
         h.td[
             h.button(".link", on_click("debug_run", index), aria_label=f"Debug run {letter(index)}")["Debug"]

@@ -10,6 +10,7 @@ from ...engine.debugging.trace import Trace
 from ...engine.debugging.verify import Result
 from ...engine.domain.forms import Array
 from ...engine.traces import Ending
+from ..numbers import number
 from .outline import Outline, outline
 
 _MOST_STEPS = 400
@@ -26,6 +27,11 @@ class Run:
     steps: Array
     """Rows of (fixes, the seconds that they took, the bound proved by then), from the root to the end."""
     outline: Outline
+
+    def margin(self, value: float) -> str:
+        """A bound. One that is 0 but for the allowance for rounding prints as 0."""
+        first = abs(float(self.steps[0, 2]))
+        return number(value, 0.1 * first if value < 0 and first < np.inf else 0.0)
 
     @staticmethod
     def of(

@@ -37,7 +37,7 @@ def add_letters(drawing: Drawing, ends: Sequence[tuple[int, Array, Array]]) -> N
         row = min(set(range(MOST_SERIES)) - taken)
         placed.append((share, row))
         down = -1 if share[1] > 0.5 else 1
-        drawing.add(Text(point[0], point[1], letter(index), _ink(index), shift=(8, 16 * row * down)))
+        drawing.add(Text(point[0], point[1], letter(index), _ink(index), shift=(7, 9 + 16 * row * down)))
 
 
 def _ink(index: int) -> Ink:

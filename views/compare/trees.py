@@ -5,7 +5,7 @@ import htpy as h
 from ...engine.debugging.stage import Status
 from ..markup import on_click
 from ..names import Names
-from ..numbers import count, number
+from ..numbers import count
 from .outline import Cell
 from .run import Run
 from .series import badge
@@ -43,7 +43,7 @@ def _cell(names: Names, index: int, run: Run, cell: Cell, marked: bool) -> h.Ele
         words = _SIGNS[cell.status]
         about = f"{count(cell.leaves, 'leaf', 'leaves')} folded, {_FOLDED[cell.status]}"
     else:
-        bound = number(run.stage.trace.bound[cell.node])
+        bound = run.margin(run.stage.trace.bound[cell.node])
         words = names.fix(made.fix) if made and cell.status is Status.DIVIDED else _SIGNS[cell.status]
         about = f"bound {bound}, " + (f"fix {made.number + 1:,}: {words}" if made else cell.status.value)
     place = (cell.left / leaves, cell.leaves / leaves, cell.depth / rows, cell.rows / rows)

@@ -16,6 +16,7 @@ def served(monkeypatch):
         calls.append(SimpleNamespace(trace=trace, tactic=tactic, **keywords))
 
     server = SimpleNamespace(serve=serve, SampleChoice=namedtuple("SampleChoice", "name digit radius"))
+    server.serve_compare = lambda start, **_: calls.append(start)
     monkeypatch.setitem(sys.modules, "zonoscope.app.server", server)
     return calls
 
@@ -54,6 +55,9 @@ def test_a_sample_takes_a_digit_and_a_radius(zonoscope, served):
         ("--radius 0.1", "no radius"),
         ("gone.zono", "file not found"),
         ("gone.zono --seed 1", "its own seed"),
+        ("gone.zono lost.zono", "gone.zono: file not found"),
+        ("gone.zono lost.zono --k 2", "cannot go with files to compare"),
+        ("gone.csv", "file not found"),
         ("--normalised", "goes with a network"),
         ("--port 70000", "--port"),
         ("verfy net.onnx true.vnnlib", "verify"),
@@ -72,4 +76,25 @@ def test_a_trace_opens_unchecked_with_its_own_tactic(zonoscope, served):
         (4, 7, Tactic("gradient"), True),
         (4, 7, Tactic("gradient", k=2), True),
         (0, 0, Tactic(), False),
+    ]
+
+
+def test_traces_of_one_problem_and_results_of_batch_open_side_by_side(zonoscope, served, folder):
+    for name, file, fixes in (("one", "true", 1), ("two", "true", 2), ("false", "false", 1)):
+        zonoscope(
+            f"verify net.onnx {file}.vnnlib --strategy gradient --max-fixes {fixes} --trace {name}.zono"
+        )
+    (folder / "list.csv").write_text("net.onnx,true.vnnlib,60", encoding="utf-8")
+    zonoscope("batch list.csv --strategy deepz --out results.csv")
+    assert "different problems" in zonoscope("one.zono false.zono").refusal()
+    assert "not a result of batch" in zonoscope("list.csv").refusal()
+    zonoscope("open one.zono two.zono")
+    zonoscope("results.csv")
+    traces, results = served
+    assert [(run.label, run.stage.fixes, run.unchecked) for run in traces.runs] == [
+        ("one.zono", 1, True),
+        ("two.zono", 2, True),
+    ]
+    assert [(table.rows[0].result, table.folder) for table in results.tables] == [
+        ("unknown", folder / "results.traces")
     ]

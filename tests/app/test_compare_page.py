@@ -1,0 +1,123 @@
+import time
+from dataclasses import replace
+
+import pytest
+
+from tests.app.tabs import Driver
+from zonoscope.app.compare.files import open_tables
+from zonoscope.app.requests import handle
+from zonoscope.app.tab import Page
+from zonoscope.engine.debugging.options import Options, Search, Tactic
+from zonoscope.engine.debugging.trace import Trace
+from zonoscope.engine.debugging.verify import verify
+from zonoscope.engine.forms.radius import find_radii
+from zonoscope.engine.forms.robustness import Robustness
+from zonoscope.engine.traces import trace_bytes
+from zonoscope.sample_models.catalogue import find_sample
+
+PROBLEM, SEARCH = find_sample("worked-example").problem(), Search(steps=20)
+TABLE = (
+    b"network,property,result,seconds,fixes,message\n"
+    b"<b>n</b>,p,unsat,0.5,1,\nn,p,unsat,0.2,4,\nn,gone,error,,,no such file\n"
+)
+
+
+def form(*strategies, fixes="", seconds=""):
+    return {f"use {name}": "on" for name in strategies} | {"fixes": fixes, "seconds": seconds}
+
+
+@pytest.fixture(scope="module")
+def saved():
+    plan = {name: Options(Tactic(name), SEARCH) for name in ("surgeon", "gradient")}
+    return {name: trace_bytes(verify(PROBLEM, options), options) for name, options in plan.items()}
+
+
+@pytest.fixture
+def tab():
+    with Driver(PROBLEM, SEARCH) as driver:
+        yield driver("show_comparison")
+
+
+def runs(tab):
+    return [(run.label, run.ending.verdict, run.stage.fixes) for run in tab.tab.compare.comparison.runs]
+
+
+def test_runs_keep_their_limits_and_open_as_copies(tab):
+    tab("set_k", 2)("run_comparison", form("deepz", "gradient", "present", fixes="2"))
+    assert runs(tab) == [("deepz", "unknown", 0), ("gradient", "unknown", 2), ("surgeon (k = 2)", "unsat", 1)]
+    assert all(words in tab.text("compare-difference") for words in ("width × gradient", "Split x₁,₀ at 0"))
+    assert "No fix: deepz makes no fixes" in tab("choose_pair", 0, 0).text("compare-difference")
+    assert "e−" not in tab.text("compare-results"), "gradient's bound is 0, less the allowance for rounding"
+
+    view = tab("debug_run", 1, 2).tab.bench.view
+    assert (tab.tab.page, view.selection.node, view.tactic.strategy) == (Page.DEBUG, 2, "gradient")
+    assert not view.moment.unchecked
+    assert tab("run").stage.fixes == 4
+    assert tab.tab.compare.comparison.runs[1].stage.trace.fixes == 2
+
+
+def test_a_bad_form_starts_nothing(tab):
+    assert "at least one" in tab("run_comparison", form()).notices[-1]
+    assert "the fix limit" in tab("run_comparison", form("surgeon", fixes="-1")).notices[-1]
+    assert "the time limit" in tab("run_comparison", form("surgeon", seconds="-1")).notices[-1]
+    assert tab.tab.compare.comparison is None
+
+
+def test_stop_keeps_the_fixes_so_far_and_starts_no_other_run():
+    with Driver(find_sample("mnist-3x10").problem(), SEARCH) as tab:
+        handle(tab("show_comparison").tab, "run_comparison", [form("random", "gradient")])
+        while not any(run.stage.fixes for run in tab.tab.compare.comparison.runs):
+            assert tab.look()
+            time.sleep(0.05)
+        assert "waiting" in tab.text("compare-results")
+        ((label, verdict, fixes),) = runs(tab("stop_comparison"))
+        assert (label, verdict, fixes > 0) == ("random", "unknown", True)
+        assert "interrupted" in tab.text("compare-results")
+
+
+def test_radii_are_those_of_the_command():
+    robustness = Robustness((0.0, 0.0), 0.01, 0)
+    network = find_sample("classifier").problem().network
+    robustness = replace(robustness, label=robustness.predicted(network))
+    problem = robustness.problem(network, "around 0")
+    expected = find_radii(problem.network, robustness, Options(Tactic("gradient"), SEARCH, 2, None))
+    with Driver(problem, SEARCH) as tab:
+        tab("show_comparison")("run_comparison", form("gradient", fixes="2"))("compare_radii")
+        shown = f"deepz✓ {expected.deepz:g}gradient✓ {expected.verified:g}attack✕ {expected.attacked:g}"
+        assert shown in tab.text("compare-radii")
+
+
+def test_saved_traces_are_compared_as_unchecked_claims(tab, saved):
+    tab("show_page", "debug").drop(("a.zono", saved["surgeon"]), ("b.zono", saved["gradient"]))
+    assert runs(tab) == [("a.zono", "unsat", 1), ("b.zono", "unsat", 4)]
+    assert tab.text("compare-results").count("Verified, unchecked") == 2
+    assert tab.html["compare-difference"].count('class="ranking"') == 2
+
+    tab.drop(("c.zono", trace_bytes(Trace(find_sample("classifier").problem()))))
+    assert "different problems, as their networks differ" in tab.notices[-1]
+    assert len(runs(tab.drop(("again.zono", saved["surgeon"])))) == 3
+    assert "the same fix in every sub-problem" in tab.text("compare-difference")
+    assert tab("debug_run", 1).tab.bench.view.moment.unchecked
+
+
+def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved):
+    tab.drop(("results.csv", TABLE), ("2.zono", saved["gradient"]))
+    assert "<b>" not in tab.html["batch-rows"]
+    assert "results.traces/1.zono, and drop that file here" in tab("debug_row", 1).notices[-1]
+    assert "could not be run: no such file" in tab("debug_row", 3).notices[-1]
+    assert "from another run" in tab.drop(("1.zono", saved["gradient"]))("debug_row", 1).notices[-1]
+    assert "no row of results.csv" in tab.drop(("4.zono", saved["surgeon"])).notices[-1]
+    assert tab.tab.page is Page.COMPARE
+
+    tab.drop(("other.csv", TABLE), ("2.zono", saved["surgeon"]))
+    assert len(tab.plots["cactus"]["sources"]["lines"]["xs"]) == 2
+    assert tab("show_table", 0)("debug_row", 2).stage.fixes == 4
+    assert (tab.tab.page, tab.tab.bench.view.moment.unchecked) == (Page.DEBUG, True)
+
+
+def test_a_table_on_disk_finds_the_traces_beside_it(tmp_path, saved):
+    (tmp_path / "first.try.csv").write_bytes(TABLE)
+    (tmp_path / "first.try.traces").mkdir()
+    (tmp_path / "first.try.traces" / "2.zono").write_bytes(saved["gradient"])
+    (table,) = open_tables([tmp_path / "first.try.csv"], in_place=True)
+    assert (table.trace_file(1), table.trace(2).trace.fixes) == (None, 4)

@@ -1,0 +1,58 @@
+import htpy as h
+import numpy as np
+
+from zonoscope.engine.debugging.options import Tactic
+from zonoscope.engine.debugging.stage import Status
+from zonoscope.engine.debugging.trace import Author, Halvings, Trace
+from zonoscope.engine.formats.result_rows import ResultRow
+from zonoscope.sample_models.catalogue import find_sample
+from zonoscope.views.compare.batch import cactus
+from zonoscope.views.compare.bounds import bounds
+from zonoscope.views.compare.outline import MOST_CELLS
+from zonoscope.views.compare.run import Run
+from zonoscope.views.compare.trees import tree
+from zonoscope.views.names import Names
+
+PROBLEM = find_sample("worked-example").problem()
+
+
+def full_tree(depth):
+    """Every leaf is proved but the last."""
+    trace = Trace(PROBLEM)
+    for level in range(depth):
+        size = 2**level
+        below = np.full((2 * size, 1), level + 1.5 - depth)
+        below[-1] = min(below[-1, 0], -0.25)
+        zeros = np.zeros(size, int)
+        targets, seen = np.zeros((size, 2), int), np.ones(2 * size)
+        fixes = Halvings(np.arange(size - 1, 2 * size - 1), targets, zeros * 1.0, zeros, 0.5, below, seen)
+        trace.halve(fixes, Author(Tactic()))
+    return Run.of("full", trace, None, None)
+
+
+def test_a_huge_tree_takes_few_cells_and_hides_no_open_leaf():
+    run = full_tree(16)
+    cells, leaves, rows = run.outline
+    assert (leaves, rows) == (2**16, 17)
+    assert len(cells) <= MOST_CELLS
+    ends = sorted((cell for cell in cells if cell.status is not Status.DIVIDED), key=lambda cell: cell.left)
+    assert [cell.left for cell in ends] + [leaves] == [0, *np.cumsum([cell.leaves for cell in ends])]
+    assert [cell.status for cell in ends] == [Status.PROVED] * (len(ends) - 1) + [Status.OPEN]
+    assert str(h.fragment[tree(Names(PROBLEM), 0, run, run.stage.size - 1)]).count("marked") == 1
+
+
+def test_thinned_curves_never_show_more_than_was_proved():
+    run = full_tree(12)
+    by_fixes, by_time = (bounds([run], by_time).legend["A full"].points for by_time in (False, True))
+    assert len(by_fixes) < 800
+    assert by_fixes[-1].tolist() == [4095, -0.25]
+    known = by_fixes[by_fixes[:, 0] > 1]
+    assert (known[:, 1] <= run.stage.timeline[known[:, 0].astype(int)]).all()
+    assert np.array_equal(by_time, by_fixes * (0.5, 1))
+
+
+def test_a_cactus_plot_has_the_solved_rows_from_the_quickest_on():
+    results = [("unsat", 3.0), ("timeout", 9.0), ("sat", 0.5), ("error", None), ("unknown", 0.1)]
+    rows = [ResultRow("n", "p", result, seconds, 0, "") for result, seconds in results]
+    assert cactus([("t", rows)]).legend["A t"].points.tolist() == [[1, 0.5], [2, 3.0]]
+    assert cactus([("t", rows[3:])]) is None
