@@ -47,16 +47,14 @@ def serve_tiler(start: TilerStart, *, port: int | None = None, browser: bool = T
         asyncio.run(_serve(Tabs(_first_sample(), Tactic(), start), _listen(port), browser))
 
 
-def serve_compare(start: CompareStart, *, port: int | None = None, browser: bool = True) -> None:
+def serve_compare(
+    start: CompareStart, tactic: Tactic, *, port: int | None = None, browser: bool = True
+) -> None:
     """The same, with each tab opening on the Compare page. The Debug page has the first run, if any."""
-    if start.runs:
-        first = start.runs[0]
-        opening = replace(Moment.at_end(first.stage.trace), unchecked=True)
-        tabs = Tabs(opening, first.options.tactic if first.options else Tactic(), compare=start)
-    else:
-        tabs = Tabs(_first_sample(), Tactic(), compare=start)
+    runs = start.runs
+    opening = replace(Moment.at_end(runs[0].stage.trace), unchecked=True) if runs else _first_sample()
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(tabs, _listen(port), browser))
+        asyncio.run(_serve(Tabs(opening, tactic, compare=start), _listen(port), browser))
 
 
 def _first_sample() -> Moment:

@@ -60,7 +60,7 @@ class Tab:
         )
         self.bench = Workbench(moment, tactic, self._on_change)
         self.compare = CompareBench(
-            compare or CompareStart(), lambda: self.changed(), partial(self.bench.tell, error=True)
+            compare or CompareStart(), tactic, lambda: self.changed(), partial(self.bench.tell, error=True)
         )
         self.bench.start()
 
@@ -85,6 +85,7 @@ class Tab:
     def turn_to(self, page: Page) -> None:
         """Work on the other pages goes on."""
         self.page, self.dialog = page, None
+        self.compare.settings = self.compare.settings.offering(self.bench.view.tactic)
 
     def forget(self) -> None:
         """Make the next news the whole page."""

@@ -84,6 +84,8 @@ class Drawing:
     y_name: str = ""
     marks: list[Mark] = field(default_factory=list)
     legend: dict[str, Mark] = field(default_factory=dict)
+    ticks: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    """For each axis, the labels of the places 0, 1, 2 and so on, or none if it has its usual numbers."""
 
     def add(self, mark: Mark, meaning: str | None = None) -> None:
         """Add a mark, unless it has nothing to draw, and explain it in the legend."""

@@ -99,7 +99,7 @@ def plot_data(drawing: Drawing) -> dict[str, Any]:
         "frame": list(drawing.frame),
         "names": [drawing.x_name, drawing.y_name],
         "sources": columns(drawing),
-    }
+    } | ({"ticks": drawing.ticks} if drawing.ticks else {})
 
 
 def columns(drawing: Drawing) -> dict[str, Columns]:

@@ -50,19 +50,20 @@ def run(
     files = files or []
     settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
     others = {"sample": sample, "digit": digit, "radius": radius, "normalised": normalised or None}
-    debugging = others | settings | {"seed": seed}
     if scene is not None or network is not None or (len(files) == 1 and holds_tiling(files[0])):
-        _refuse_options(debugging, "a scene or a Tiler result")
+        _refuse_options(others | settings | {"seed": seed}, "a scene or a Tiler result")
         _open_tiler(files, scene, network, port, browser=not no_browser)
         return
+    given = {name: value for name, value in settings.items() if value is not None}
+    tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
     if files and all(holds_results(file) or holds_trace(file) for file in files):
         traces = [file for file in files if not holds_results(file)]
         if len(files) > 1 or not traces:
-            _refuse_options(debugging, "files to compare")
-            _open_compare(traces, [file for file in files if file not in traces], port, not no_browser)
+            _refuse_options(others | {"seed": seed}, "files to compare")
+            _open_compare(
+                traces, [file for file in files if file not in traces], tactic, port, not no_browser
+            )
             return
-    given = {name: value for name, value in settings.items() if value is not None}
-    tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
     if files and (sample, digit, radius) != (None, None, None):
         raise InputError("--sample, --digit and --radius choose a sample, so they cannot go with files")
     if len(files) > 2:
@@ -103,7 +104,9 @@ def _refuse_options(options: dict[str, Any], opened: str) -> None:
             raise InputError(f"--{name} is for the debugger, so it cannot go with {opened}")
 
 
-def _open_compare(traces: list[Path], tables: list[Path], port: int | None, browser: bool) -> None:
+def _open_compare(
+    traces: list[Path], tables: list[Path], tactic: Tactic, port: int | None, browser: bool
+) -> None:
     from ..compare.files import CompareStart, open_runs, open_tables
 
     limit_threads()
@@ -111,7 +114,7 @@ def _open_compare(traces: list[Path], tables: list[Path], port: int | None, brow
 
     from ..server import serve_compare
 
-    serve_compare(start, port=port, browser=browser)
+    serve_compare(start, tactic, port=port, browser=browser)
 
 
 def _open_tiler(

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from ...engine.checkpoint import Checkpoint
 from ...engine.debugging.analyst import Analyst
 from ...engine.debugging.difference import first_difference
-from ...engine.debugging.options import Options
+from ...engine.debugging.options import Options, Tactic
 from ...engine.debugging.ranking import Case, Ranking
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.strategies import rank
@@ -29,6 +29,7 @@ from ..workbench.faults import guarded
 from ..workbench.history import SampleChoice
 from ..workbench.tile_origin import TileOrigin
 from .files import CompareStart, Table, check_room
+from .settings import Settings
 
 _REDRAW_SECONDS, _REDRAW_SHARE = 0.5, 0.03
 """A run is drawn again at most so often, and that takes at most this share of its time."""
@@ -57,14 +58,18 @@ class Comparison:
 
 class CompareBench:
     def __init__(
-        self, start: CompareStart, changed: Callable[[], None], complain: Callable[[str], None]
+        self,
+        start: CompareStart,
+        tactic: Tactic,
+        changed: Callable[[], None],
+        complain: Callable[[str], None],
     ) -> None:
         self.comparison: Comparison | None = None
         self.tables: tuple[Table, ...] = ()
         self.table: int | None = None
         """The table on screen, or None while the runs are."""
         self.page = 0
-        self.typed: Mapping[str, str] | None = None
+        self.settings = Settings.usual(tactic)
         self.activity = ""
         self._stopping, self._changed, self._complain = False, changed, complain
         self._runner, self._differ = Errand(changed, complain), Errand(changed, complain)
@@ -169,7 +174,8 @@ class CompareBench:
             for place, choice in enumerate(choices):
                 self._changed()
                 if made := choice.side.decision:
-                    ranking = _ranking(runs[choice.run].stage.trace, made, checkpoint)
+                    tactic = self.settings.ranker(made.author.tactic)
+                    ranking = _ranking(runs[choice.run].stage.trace, made, tactic, checkpoint)
                     choices[place] = choice._replace(ranking=ranking)
                     comparison.choices[pair] = tuple(choices)
 
@@ -222,12 +228,12 @@ def _heed(checkpoint: Checkpoint) -> None:
         raise KeyboardInterrupt from None
 
 
-def _ranking(trace: Trace, made: Decision, checkpoint: Checkpoint) -> Ranking | str:
+def _ranking(trace: Trace, made: Decision, tactic: Tactic, checkpoint: Checkpoint) -> Ranking | str:
     """A trace records no rankings. This one is worked out again, from the trace's own seed."""
     analyst = Analyst(trace.problem, trace.search, checkpoint=checkpoint)
     case, found = Case.of(trace, made.node, made.condition), list[Ranking | str]()
     if not guarded(
-        lambda: found.append(rank(analyst, case, made.author.tactic)),
+        lambda: found.append(rank(analyst, case, tactic)),
         lambda fault: found.append(f"There is no ranking: {fault}"),
     ):
         raise Interrupted

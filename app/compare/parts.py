@@ -21,7 +21,7 @@ from ..page.parts import Parts
 from ..workbench.view import View
 from .bench import CompareBench, Comparison
 from .files import Table
-from .settings import Settings, label
+from .settings import Settings, box
 
 
 def draw_compare(bench: CompareBench, view: View) -> Parts:
@@ -31,7 +31,7 @@ def draw_compare(bench: CompareBench, view: View) -> Parts:
     html: dict[str, h.Node] = {
         "verdict": _tabs(shown) if tables else None,
         "activity": [h.span(".spinner"), f"{words}…"] if bench.running else None,
-        "controls": _form(Settings(view.tactic, bench.typed), bench.running) if shown is None else None,
+        "controls": _form(bench.settings, bench.running) if shown is None else None,
         "dialog": None,
         "compare-intro": None,
         "batch-rows": None,
@@ -57,8 +57,8 @@ def _tabs(shown: int | None) -> h.Node:
 def _form(settings: Settings, running: bool) -> h.Node:
     fields = settings.fields
     boxes = [
-        h.label(title=label(tactic))[
-            h.input(type="checkbox", name=name, checked=name in fields), h.span[label(tactic)]
+        h.label(title=name)[
+            h.input(type="checkbox", name=box(tactic), checked=box(tactic) in fields), h.span[name]
         ]
         for name, tactic in settings.offered.items()
     ]
@@ -72,7 +72,7 @@ def _form(settings: Settings, running: bool) -> h.Node:
         ".compare-form",
         on_submit("run_comparison"),
         on_change("edit_comparison"),
-        data_revision=label(settings.present),
+        data_revision=" ".join(settings.offered),
     )[
         boxes,
         limits,

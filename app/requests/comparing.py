@@ -7,7 +7,6 @@ from ...engine.errors import InputError
 from ...engine.traces import Saved
 from ...views.compare.batch import PAGE_ROWS
 from ..compare.bench import Comparison
-from ..compare.settings import Settings
 from ..fields import form_fields, whole_number
 from ..tab import Page, Tab
 from ..workbench.history import Moment
@@ -30,7 +29,7 @@ def show_comparison(tab: Tab) -> None:
 
 @request
 def edit_comparison(tab: Tab, form: object) -> None:
-    tab.compare.typed = form_fields(form)
+    tab.compare.settings = replace(tab.compare.settings, fields=form_fields(form))
 
 
 @request
@@ -38,7 +37,7 @@ def run_comparison(tab: Tab, form: object) -> None:
     edit_comparison(tab, form)
     view = tab.bench.view
     moment = view.moment
-    plan = Settings(view.tactic, tab.compare.typed).options(moment.trace.search)
+    plan = tab.compare.settings.options(moment.trace.search)
     tab.bench.notice = None
     tab.bench.worker.stop_run()  # It would take its share of the time.
     tab.compare.run(Comparison(moment.trace.problem, view.names, moment.sample, moment.tile), plan)
@@ -46,7 +45,7 @@ def run_comparison(tab: Tab, form: object) -> None:
 
 @request
 def compare_radii(tab: Tab) -> None:
-    comparison, settings = _comparison(tab), Settings(tab.bench.view.tactic, tab.compare.typed)
+    comparison, settings = _comparison(tab), tab.compare.settings
     if not tab.compare.running:
         tab.compare.find_radii(comparison, settings.options(comparison.runs[0].stage.trace.search))
 

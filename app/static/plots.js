@@ -30,9 +30,9 @@ export async function showPlot(name, news) {
   plot.element.querySelector(".y-name").textContent = news.names[1];
   if (news.image) {
     if (before?.image !== news.image || String(before.frame) !== String(news.frame)) await showImage(plot, news);
-    if (JSON.stringify(before?.ticks) !== JSON.stringify(news.ticks)) nameTicks(plot, news.ticks);
     if (before?.fit !== news.fit) moveMaps(news.frame);
   } else if (String(before?.frame) !== String(news.frame)) fit(plot);
+  if (news.ticks && JSON.stringify(before?.ticks) !== JSON.stringify(news.ticks)) nameTicks(plot, news.ticks);
   paint(plot, colours());
 }
 

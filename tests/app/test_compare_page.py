@@ -43,7 +43,8 @@ def runs(tab):
 
 
 def test_runs_keep_their_limits_and_open_as_copies(tab):
-    tab("set_k", 2)("run_comparison", form("deepz", "gradient", "present", fixes="2"))
+    tab("show_page", "debug")("set_k", 2)("show_comparison")
+    tab("run_comparison", form("deepz", "gradient", "surgeon (k = 2)", fixes="2"))
     assert runs(tab) == [("deepz", "unknown", 0), ("gradient", "unknown", 2), ("surgeon (k = 2)", "unsat", 1)]
     assert all(words in tab.text("compare-difference") for words in ("width × gradient", "Split x₁,₀ at 0"))
     assert "No fix: deepz makes no fixes" in tab("choose_pair", 0, 0).text("compare-difference")
@@ -54,6 +55,7 @@ def test_runs_keep_their_limits_and_open_as_copies(tab):
     assert not view.moment.unchecked
     assert tab("run").stage.fixes == 4
     assert tab.tab.compare.comparison.runs[1].stage.trace.fixes == 2
+    assert "surgeon (k = 2)" in tab("show_comparison").text("controls")
 
 
 def test_a_bad_form_starts_nothing(tab):

@@ -1,11 +1,13 @@
 import htpy as h
 import numpy as np
+import pytest
 
 from zonoscope.engine.debugging.options import Tactic
 from zonoscope.engine.debugging.stage import Status
 from zonoscope.engine.debugging.trace import Author, Halvings, Trace
 from zonoscope.engine.formats.result_rows import ResultRow
 from zonoscope.sample_models.catalogue import find_sample
+from zonoscope.views.compare.axis import Axis
 from zonoscope.views.compare.batch import cactus
 from zonoscope.views.compare.bounds import bounds
 from zonoscope.views.compare.outline import MOST_CELLS
@@ -41,14 +43,42 @@ def test_a_huge_tree_takes_few_cells_and_hides_no_open_leaf():
     assert str(h.fragment[tree(Names(PROBLEM), 0, run, run.stage.size - 1)]).count("marked") == 1
 
 
+def read_off(places, labels):
+    """What a person reads at these places on an axis, from its labels."""
+    if not labels:
+        return places
+    away = places - labels.index("0")
+    unit = next(
+        abs(float(label.replace("−", "-"))) / 10 ** (abs(place - labels.index("0")) - 1)
+        for place, label in enumerate(labels)
+        if label not in ("", "0")
+    )
+    return unit * np.where(np.abs(away) < 1, away, np.sign(away) * 10 ** (np.abs(away) - 1))
+
+
 def test_thinned_curves_never_show_more_than_was_proved():
     run = full_tree(12)
-    by_fixes, by_time = (bounds([run], by_time).legend["A full"].points for by_time in (False, True))
-    assert len(by_fixes) < 800
-    assert by_fixes[-1].tolist() == [4095, -0.25]
-    known = by_fixes[by_fixes[:, 0] > 1]
-    assert (known[:, 1] <= run.stage.timeline[known[:, 0].astype(int)]).all()
-    assert np.array_equal(by_time, by_fixes * (0.5, 1))
+    drawing = bounds([run], by_time=False)
+    points = drawing.legend["A full"].points
+    fixes, levels = (read_off(places, labels) for places, labels in zip(points.T, drawing.ticks, strict=True))
+    assert len(points) < 800
+    assert (fixes[-1], levels[-1]) == pytest.approx((4095, -0.25))
+    known = fixes > 1.5
+    assert (levels[known] <= run.stage.timeline[fixes[known].round().astype(int)] + 1e-9).all()
+    assert np.array_equal(run.steps[:, 1], run.steps[:, 0] / 2)
+
+
+def test_a_logarithmic_axis_puts_each_value_at_its_label():
+    values = np.array([-2000, -100, -0.1, 0, 1e-7, 1])
+    axis = Axis.suiting(values, 0.1)
+    assert [axis.labels[place] for place in axis.place(values[[1, 2, 3]]).round().astype(int)] == [
+        "",
+        "−0.1",
+        "0",
+    ]
+    assert axis.labels[round(axis.place(np.array([-1000.0]))[0])] == "−1000"
+    assert axis.place(values)[4] > axis.zero
+    assert Axis.suiting(values, 500) == Axis()
 
 
 def test_a_cactus_plot_has_the_solved_rows_from_the_quickest_on():

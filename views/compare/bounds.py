@@ -6,6 +6,7 @@ import numpy as np
 
 from ...engine.projection.regions import Frame
 from ..drawing import Drawing, Ink, Line
+from .axis import Axis
 from .run import Run
 from .series import add_letters, add_series
 
@@ -15,17 +16,22 @@ def bounds(runs: Sequence[Run], by_time: bool) -> Drawing:
     curves = {
         index: run.steps[:, [int(by_time), 2]] for index, run in enumerate(runs) if run.stage.bound > -np.inf
     }
-    points = np.vstack([np.zeros((1, 2)), *curves.values()])
-    levels = points[np.isfinite(points[:, 1]), 1]
-    _, _, bottom, top = Frame.around(np.array([[0.0, levels.min()], [0.0, levels.max()]]), 0.1)
-    last = float(points[:, 0].max()) or 1.0
+    spent, levels = np.vstack([np.zeros((1, 2)), *curves.values()]).T
+    levels = levels[np.isfinite(levels)]
+    halfway = (float(curve[len(curve) // 2, 0]) for curve in curves.values())
+    across = Axis.suiting(spent, min(filter(None, halfway), default=0), 1e-3 if by_time else 1)
+    up = Axis.suiting(levels, float(np.median(np.abs(levels))))
+    heights = up.place(levels)
+    _, _, bottom, top = Frame.around(np.array([[0.0, heights.min()], [0.0, heights.max()]]), 0.1)
+    last = float(across.place(spent).max()) or 1.0
     frame = Frame(-0.04 * last, 1.1 * last, bottom, top)
-    drawing = Drawing(frame, "seconds spent on fixes" if by_time else "fixes", "proved bound")
-    drawing.add(Line(np.array([[frame.left, 0], [frame.right, 0]]), Ink.MUTED, 1, dashed=True))
+    names = across.name("seconds spent on fixes" if by_time else "fixes"), up.name("proved bound")
+    drawing = Drawing(frame, *names, ticks=(across.labels, up.labels))
+    drawing.add(Line(np.array([[frame.left, up.zero], [frame.right, up.zero]]), Ink.MUTED, 1, dashed=True))
     ends = []
     for index, curve in curves.items():
-        across, up = curve[:, 0], curve[:, 1].clip(bottom, top)
-        stairs = np.column_stack([across.repeat(2)[1:], up.repeat(2)[:-1]])
+        xs, ys = across.place(curve[:, 0]), up.place(curve[:, 1]).clip(bottom, top)
+        stairs = np.column_stack([xs.repeat(2)[1:], ys.repeat(2)[:-1]])
         add_series(drawing, index, runs[index].label, stairs)
         ends.append((index, stairs[-1], (stairs[-1] - (0, bottom)) / (last, top - bottom)))
     add_letters(drawing, ends)

@@ -16,7 +16,7 @@ def served(monkeypatch):
         calls.append(SimpleNamespace(trace=trace, tactic=tactic, **keywords))
 
     server = SimpleNamespace(serve=serve, SampleChoice=namedtuple("SampleChoice", "name digit radius"))
-    server.serve_compare = lambda start, **_: calls.append(start)
+    server.serve_compare = lambda start, tactic, **_: calls.append(start)
     monkeypatch.setitem(sys.modules, "zonoscope.app.server", server)
     return calls
 
@@ -56,7 +56,7 @@ def test_a_sample_takes_a_digit_and_a_radius(zonoscope, served):
         ("gone.zono", "file not found"),
         ("gone.zono --seed 1", "its own seed"),
         ("gone.zono lost.zono", "gone.zono: file not found"),
-        ("gone.zono lost.zono --k 2", "cannot go with files to compare"),
+        ("gone.zono lost.zono --seed 2", "cannot go with files to compare"),
         ("gone.csv", "file not found"),
         ("--normalised", "goes with a network"),
         ("--port 70000", "--port"),
