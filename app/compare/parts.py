@@ -113,8 +113,8 @@ def _clear_button(hint: str) -> h.Element:
 
 def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, h.Node], dict[str, Any]]:
     ended = comparison.ended  # Read first, so that the runs are at least as far on.
-    runs, names, problem = comparison.runs, comparison.names, comparison.problem
-    choices = comparison.choices.get(comparison.pair)
+    pair, runs, names, problem = comparison.pair, comparison.runs, comparison.names, comparison.problem
+    choices = comparison.choices.get(pair)
     marks = {choice.run: choice.side.node for choice in choices or ()}
     by_fixes, by_time = bounds(runs, by_time=False), bounds(runs, by_time=True)
     debugged = view.moment.trace.problem
@@ -133,14 +133,14 @@ def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, 
         f"{BY_TIME}-legend": legend(by_time),
         "compare-trees-heading": heading("Trees", trees_legend(bool(marks))),
         "compare-difference": [
-            difference_heading(runs, comparison.pair),
+            difference_heading(runs, pair),
             note("It is sought once the runs have ended.")
             if not ended
             else note("That takes two runs. Tick another strategy, or drop a trace of this problem.")
             if len(runs) < 2
             else waiting("Looking for it…")
             if choices is None
-            else difference(names, runs, choices),
+            else difference(names, runs, pair, choices),
         ],
         "compare-radii": _radii(comparison, running) if names.form else None,
     }
@@ -164,7 +164,7 @@ def _radii(comparison: Comparison, running: bool) -> h.Node:
 def _batch(tables: tuple[Table, ...], shown: int, page: int) -> tuple[dict[str, h.Node], dict[str, Any]]:
     table, named = tables[shown], [(table.name, table.rows) for table in tables]
     first, last = page * PAGE_ROWS + 1, min((page + 1) * PAGE_ROWS, len(table.rows))
-    pager = [
+    pager: h.Node = [
         h.button(".link", on_click("show_table", shown, page - 1), disabled=not page)["◂ Earlier"],
         f"rows {first:,} to {last:,}",
         h.button(".link", on_click("show_table", shown, page + 1), disabled=last == len(table.rows))[

@@ -32,8 +32,17 @@ export async function showPlot(name, news) {
     if (before?.image !== news.image || String(before.frame) !== String(news.frame)) await showImage(plot, news);
     if (before?.fit !== news.fit) moveMaps(news.frame);
   } else if (String(before?.frame) !== String(news.frame)) fit(plot);
-  if (news.ticks && JSON.stringify(before?.ticks) !== JSON.stringify(news.ticks)) nameTicks(plot, news.ticks);
+  if (news.ticks && JSON.stringify(before?.ticks) !== JSON.stringify(news.ticks)) relabel(plot, news.ticks);
   paint(plot, colours());
+}
+
+// Bokeh never forgets a tick's label, so an axis that goes back to plain numbers has each old one overwritten.
+function relabel(plot, labels) {
+  nameTicks(plot, labels);
+  plot.labelled = labels.map((named, k) => Math.max(named.length, plot.labelled?.[k] ?? 0));
+  [plot.figure.below[0], plot.figure.left[0]].forEach((axis, k) => {
+    if (!labels[k].length) axis.major_label_overrides = new Map(Array.from({ length: plot.labelled[k] }, (_, at) => [at, String(at)]));
+  });
 }
 
 export function restylePlots() {

@@ -22,7 +22,7 @@ def bounds(runs: Sequence[Run], by_time: bool) -> Drawing:
     across = Axis.suiting(spent, min(filter(None, halfway), default=0), 1e-3 if by_time else 1)
     up = Axis.suiting(levels, float(np.median(np.abs(levels))))
     heights = up.place(levels)
-    _, _, bottom, top = Frame.around(np.array([[0.0, heights.min()], [0.0, heights.max()]]), 0.1)
+    _, _, bottom, top = Frame.around(np.array([[0.0, heights.min()], [0.0, heights.max()]]), 0.14)
     last = float(across.place(spent).max()) or 1.0
     frame = Frame(-0.04 * last, 1.1 * last, bottom, top)
     names = across.name("seconds spent on fixes" if by_time else "fixes"), up.name("proved bound")

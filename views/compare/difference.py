@@ -44,8 +44,10 @@ def difference_heading(runs: Sequence[Run], pair: tuple[int, int]) -> h.Node:
     return heading("First difference", selects if len(runs) > 2 else None)
 
 
-def difference(names: Names, runs: Sequence[Run], choices: Sequence[Choice]) -> h.Node:
+def difference(names: Names, runs: Sequence[Run], pair: tuple[int, int], choices: Sequence[Choice]) -> h.Node:
     if not choices:
+        if not runs[pair[0]].stage.fixes:
+            return h.p["There is none, as neither run makes a fix."]
         return h.p["The two runs make the same fix in every sub-problem."]
     first = choices[0]
     trace, node = runs[first.run].stage.trace, first.side.node
@@ -87,7 +89,7 @@ def _decision(names: Names, run: Run, made: Decision, ranking: Ranking | str | N
         [trace.bound[k] for k in made.children],
         trace.problem.property.regions[region].conditions,
     )
-    bounds = (
+    bounds: h.Node = (
         [_bound(run, after[0]), " | ", _bound(run, after[1])] if len(after) == 2 else _bound(run, min(after))
     )
     goal = f", for {requirement(names, conditions[made.condition])}" if len(conditions) > 1 else ""

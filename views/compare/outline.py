@@ -9,10 +9,10 @@ MOST_CELLS = 240
 
 
 class Cell(NamedTuple):
-    """A sub-problem, or a block that stands for `count` neighbours and all that is below them."""
+    """A sub-problem, or a block that stands for `nodes` neighbours and all that is below them."""
 
     node: int
-    count: int
+    nodes: int
     left: int
     leaves: int
     depth: int

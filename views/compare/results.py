@@ -44,7 +44,9 @@ def summary(runs: Sequence[Run]) -> str:
     deed = "a proof" if first.stage.verdict is Verdict.UNSAT else "a counterexample"
     words = f"{name} {'records' if first.unchecked else 'finds'} {deed}"
     words += f" after {count(first.stage.fixes, 'fix', 'fixes')}"
-    if others:
+    if others and all(run.stage.fixes == first.stage.fixes for _, run in others):
+        words += f", as {'do' if len(others) > 1 else 'does'} " + " and ".join(name for name, _ in others)
+    elif others:
         words += ", against " + " and ".join(f"{run.stage.fixes:,} for {name}" for name, run in others)
     left = len(runs) - len(settled)
     return f"{words}." + f" {count(left, 'run leaves', 'runs leave')} it open." * (left > 0)

@@ -25,7 +25,7 @@ def tree(names: Names, index: int, run: Run, marked: int | None) -> h.Node:
     """The cell of the node `marked` is outlined, or else the block that it is folded into."""
     cells, leaves, rows = run.outline
     path = [] if marked is None else [*(made.node for made, _ in run.stage.trace.path(marked)), marked]
-    drawn = {cell.node for cell in cells if cell.count == 1}
+    drawn = {cell.node for cell in cells if cell.nodes == 1}
     mark = next((node for node in reversed(path) if node in drawn), None)
     return [
         h.h3(title=run.label)[badge(index), run.label],
