@@ -5,6 +5,7 @@ Importing a module enters its requests in the registry.
 
 from . import (  # noqa: F401
     addressing,
+    comparing,
     dialogs,
     drafting,
     dropping,
