@@ -1,18 +1,38 @@
-"""Runs the rows of a batch. No fault of one row reaches the next."""
+"""Runs the rows of a batch, here or in a worker. No fault of one row reaches the next."""
 
 import time
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.debugging.options import Options
 from ...engine.debugging.trace import Trace
 from ...engine.debugging.verify import verify
 from ...engine.errors import InputError
-from ...engine.formats.instances import Instance
-from ...engine.formats.load import load_network, load_property, pose
+from ...engine.formats.files import stem
+from ...engine.formats.load import pose
+from ...engine.formats.packed import Packed
 from ...engine.model.network import Network
+from ...engine.traces import trace_bytes
+from ...engine.workers import Abandoned
 from .console import plain
+
+
+class Settings(NamedTuple):
+    """What all rows share."""
+
+    options: Options
+    normalised: bool
+    traces: bool
+
+
+class Order(NamedTuple):
+    """One row's files and time limit. `spent` is the seconds of that limit which reading the files took."""
+
+    network: Packed
+    property: Packed
+    timeout: float | None
+    spent: float
 
 
 class Row(NamedTuple):
@@ -22,33 +42,46 @@ class Row(NamedTuple):
     message: str
 
 
+class Finished(NamedTuple):
+    row: Row
+    trace: bytes | None = None
+
+
+def failure(message: str, seconds: float = 0.0) -> Finished:
+    return Finished(Row("error", seconds, None, plain(message)))
+
+
 class RowRunner:
     """Keeps the last network, since consecutive rows often share one."""
 
-    def __init__(self, normalised: bool, progress: Callable[[Trace], None]) -> None:
-        self._normalised, self._progress = normalised, progress
-        self._loaded: dict[Path, Network] = {}
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loaded: dict[Packed, Network] = {}
 
-    def run(self, instance: Instance, options: Options) -> Row:
-        """The row's verdict, or `error`. Only Ctrl-C raises."""
-        started = time.monotonic()
+    def run(self, order: Order, progress: Callable[[Trace], None]) -> Finished:
+        """The row's verdict, or `error`. Only Ctrl-C raises, and `Abandoned` from `progress`."""
+        started = time.monotonic() - order.spent
         try:
-            if instance.fault:
-                raise InputError(instance.fault)
-            problem = pose(self._network(instance.network_path), load_property(instance.property_path))
-            result = verify(problem, options, started=started, progress=self._progress)
-        except InputError as error:
-            message = str(error)
-        except Exception as error:
-            message = f"zonoscope failed on this row: {error!r}"
-        else:
+            options = replace(self._settings.options, timeout=order.timeout)
+            name = f"{stem(order.network.name)} · {stem(order.property.name)}"
+            problem = pose(self._network(order.network), order.property.property(), name)
+            result = verify(problem, options, started=started, progress=progress)
             if result.interrupted:
                 raise KeyboardInterrupt
-            return Row(result.verdict.value, result.seconds, result.fixes, result.reason)
-        return Row("error", time.monotonic() - started, None, plain(message))
+        except Abandoned:
+            raise
+        except InputError as error:
+            return failure(str(error), time.monotonic() - started)
+        except Exception as error:
+            return failure(f"zonoscope failed on this row: {error!r}", time.monotonic() - started)
+        row = Row(result.verdict.value, result.seconds, result.fixes, result.reason)
+        try:
+            return Finished(row, trace_bytes(result, options) if self._settings.traces else None)
+        except Exception as error:  # The verdict stands without its trace.
+            return Finished(row._replace(message=plain(f"{row.message}; the trace was not saved: {error}")))
 
-    def _network(self, path: Path) -> Network:
-        if path not in self._loaded:
+    def _network(self, file: Packed) -> Network:
+        if file not in self._loaded:
             self._loaded.clear()
-            self._loaded[path] = load_network(path, self._normalised)
-        return self._loaded[path]
+            self._loaded[file] = file.network(self._settings.normalised)
+        return self._loaded[file]

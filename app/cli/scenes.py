@@ -10,6 +10,7 @@ from ...engine.tiler.scene import Scene
 from ...engine.tiler.spot_check import spot_check
 from ...engine.tiler.storage import load_tiling
 from ...engine.tiler.tiling import Tiling
+from ...engine.workers.code import Code
 from ...sample_models.scenes import SCENES, find_scene, shipped_network
 
 
@@ -19,6 +20,11 @@ def network_for(scene: Scene, file: Path | None) -> Network:
     if network is None:
         raise InputError(f"no network ships with the scene {scene.name}: name one with --network FILE")
     return network
+
+
+def sent_scene(code: Code) -> Scene:
+    """In a worker of a cluster: the scene, from the code that was sent to it."""
+    return find_scene(code.install())
 
 
 def open_scene(name: str, file: Path | None) -> tuple[Scene, Network]:

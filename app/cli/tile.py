@@ -2,19 +2,19 @@
 
 from contextlib import closing
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ...engine.errors import InputError
+from ...engine.workers import WorkersFailed
 from . import arguments
 from .console import complain
 from .destinations import check_destinations, network_files
 from .threads import limit_threads
-
-_MOST_JOBS = 61
-"""The most processes that a pool can have on Windows."""
+from .workers import Jobs, Scheduler, check_workers, hired
 
 
 class Enclosure(Enum):
@@ -50,7 +50,8 @@ def run(
     max_tiles: Annotated[
         int | None, typer.Option(metavar="N", help="End a refinement before it has more tiles than this.")
     ] = None,
-    jobs: Annotated[int, typer.Option(metavar="N", min=1, max=_MOST_JOBS, help="Processes to use.")] = 1,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the sampled states.")] = 0,
     as_json: arguments.Json = False,
 ) -> None:
@@ -61,6 +62,7 @@ def run(
         raise InputError("--max-tiles limits a refinement, so it goes with --gap")
     if overwrite and out is None:
         raise InputError("--overwrite goes with --out")
+    check_workers(jobs, scheduler)
     widths = None if cell is None else _widths(cell)
     scene_file = Path(name.rpartition(":")[0])
     check_destinations({"--out": out}, [scene_file, *(network_files(network_file) if network_file else ())])
@@ -68,9 +70,10 @@ def run(
     from ...engine.tiler.description import describe_scene
     from ...engine.tiler.plan import MAX_TILES, Plan
     from ...engine.tiler.run import run_tiles
+    from ...engine.workers.code import gather_code
     from ...sample_models.scenes import find_scene
     from .progress import ProgressLine
-    from .scenes import network_for
+    from .scenes import network_for, sent_scene
     from .tile_file import ResultFile
     from .tile_summary import print_tiling, standing
 
@@ -80,15 +83,22 @@ def run(
     scene = find_scene(name)
     network, plan = network_for(scene, network_file), plan.settled(scene)
     file = ResultFile(out, save_every)
-    tiling = None if overwrite else file.resume(describe_scene(scene), network, plan)
-    with closing(run_tiles(scene, network, plan, tiling, reference=name, jobs=jobs)) as snapshots:
+    description = describe_scene(scene)
+    tiling = None if overwrite else file.resume(description, network, plan)
+    remake = None if scheduler is None else partial(sent_scene, gather_code(name))
+    with (
+        hired(jobs, scheduler) as pool,
+        closing(
+            run_tiles(scene, network, plan, tiling, reference=name, pool=pool, remake=remake)
+        ) as snapshots,
+    ):
         try:
             with ProgressLine() as line:
                 line.begin("checking the scene")
                 for tiling in snapshots:
                     line.begin(standing(tiling))
                     file.keep(tiling)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, WorkersFailed):
             if out is not None and tiling is not None:
                 file.save(tiling)
                 complain(f"interrupted: {out} has {tiling.done:,} tiles, and the same command goes on")

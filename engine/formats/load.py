@@ -14,7 +14,7 @@ from .onnx import fitted, read_onnx
 from .recognition import Kind, recognise
 from .vnnlib import read_vnnlib
 
-__all__ = ["load_network", "load_problem", "load_property", "pose"]
+__all__ = ["load_network", "load_problem", "load_property", "pose", "read_network", "read_property"]
 
 _UNUSABLE = (Kind.ARCHIVE, Kind.LFS_POINTER, Kind.WEB_PAGE)
 
@@ -25,29 +25,37 @@ def load_network(path: AnyPath, normalised: bool = False) -> Network:
     A .nnet network works in raw units unless `normalised`, which has no bearing on ONNX.
     """
     with naming(path):
-        data = read_bytes(path)
-        match recognise(data, Path(path).name):
-            case Kind.ONNX | Kind.UNKNOWN:
-                return read_onnx(data, Path(path).parent)
-            case Kind.NNET:
-                return read_nnet(decode(data), normalised)
-            case Kind.VNNLIB:
-                raise InputError("this is a VNN-LIB property, but a network (ONNX or .nnet) was expected")
-            case kind:
-                raise InputError(f"this is {kind.value}")
+        return read_network(read_bytes(path), Path(path).name, Path(path).parent, normalised)
 
 
 def load_property(path: AnyPath) -> Property:
     """The property in a VNN-LIB file, gzipped or not."""
     with naming(path):
-        data = read_bytes(path)
-        kind = recognise(data, Path(path).name)
-        if kind in _UNUSABLE:
+        return read_property(read_bytes(path), Path(path).name)
+
+
+def read_network(data: bytes, name: str, folder: Path | None, normalised: bool) -> Network:
+    """The network in the unpacked contents of the file `name`, whose side files are in `folder`."""
+    match recognise(data, name):
+        case Kind.ONNX | Kind.UNKNOWN:
+            return read_onnx(data, folder)
+        case Kind.NNET:
+            return read_nnet(decode(data), normalised)
+        case Kind.VNNLIB:
+            raise InputError("this is a VNN-LIB property, but a network (ONNX or .nnet) was expected")
+        case kind:
             raise InputError(f"this is {kind.value}")
-        if kind not in (Kind.VNNLIB, Kind.UNKNOWN):
-            found = kind.value if kind in (Kind.ONNX, Kind.NNET) else "a saved network"
-            raise InputError(f"this is {found}, but a property (VNN-LIB) was expected")
-        return read_vnnlib(decode(data))
+
+
+def read_property(data: bytes, name: str) -> Property:
+    """The property in the unpacked contents of the file `name`."""
+    kind = recognise(data, name)
+    if kind in _UNUSABLE:
+        raise InputError(f"this is {kind.value}")
+    if kind not in (Kind.VNNLIB, Kind.UNKNOWN):
+        found = kind.value if kind in (Kind.ONNX, Kind.NNET) else "a saved network"
+        raise InputError(f"this is {found}, but a property (VNN-LIB) was expected")
+    return read_vnnlib(decode(data))
 
 
 def pose(network: Network, property: Property, name: str = "") -> Problem:

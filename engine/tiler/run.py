@@ -1,7 +1,8 @@
 """A Tiler run: fill in a grid, then refine it if the plan has a gap."""
 
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import fields, replace
 from math import prod
 
@@ -10,6 +11,7 @@ import numpy as np
 from ..checkpoint import Checkpoint, carry_on
 from ..errors import InputError
 from ..model.network import Network
+from ..workers import Pool, open_pool
 from .description import Description, describe_scene
 from .grid import corners, fill_order, grid_shape, most_tiles
 from .guard import guarded
@@ -42,11 +44,15 @@ def run_tiles(
     *,
     reference: str = "",
     jobs: int = 1,
+    pool: Pool | None = None,
+    remake: Callable[[], Scene] | None = None,
 ) -> Generator[Tiling, None, None]:
     """Snapshots of a run, several a second. The first has nothing new in it, and the last is `complete`.
 
     The result does not depend on `jobs`, the number of processes, nor on whether the run was resumed from an
     earlier snapshot. `reference` is the name by which the scene was found, and is only recorded.
+
+    The workers of `pool` take the place of `jobs`. They get the scene from `remake`, or else by pickling.
 
     Raises:
         InputError: the scene is unsound or does not suit the network or the plan, or `resume` is another run.
@@ -66,17 +72,16 @@ def run_tiles(
     run = _Run(scene, description, network, plan, resume, checkpoint, started)
     del resume
     yield run.snapshot()
-    if jobs > 1:
-        run.workers = Workers(jobs, scene, description, network, plan.correlated)
-    try:
+    with ExitStack() as stack:
+        if pool is None and jobs > 1:
+            pool = stack.enter_context(closing(open_pool(jobs)))
+        if pool is not None:
+            run.workers = Workers(pool, remake or scene, description, network, bool(plan.correlated))
         due = 0.0
         for _ in run.steps():
             if time.monotonic() >= due:
                 yield run.snapshot()
                 due = time.monotonic() + _SECONDS_BETWEEN_SNAPSHOTS
-    finally:
-        if run.workers:
-            run.workers.close()
     yield replace(run.snapshot(), complete=True, converged=run.ending.converged, reason=run.ending.reason)
 
 
@@ -150,7 +155,7 @@ class _Run:
         low, high, before = self.columns("low"), self.columns("high"), self.bounded
         parts = [(start, order[start : start + size]) for start in range(0, len(order), size)]
         batches = (Batch(low[p], high[p], samples, (self.plan.seed, before + start)) for start, p in parts)
-        for (_, part), tiles in zip(parts, self._measure(batches), strict=True):
+        for (_, part), tiles in zip(parts, self._measure(batches, len(parts)), strict=True):
             self.leaves.fill(part, tiles)
             self.highest = np.fmax(self.highest, tiles.bound.max(axis=0))
             self._record(tiles)
@@ -170,7 +175,7 @@ class _Run:
                 return Ending(False, f"The gap {gap:g} was not reached within the limit of {limit:,} tiles.")
             kept = parent_of < affordable
             low, high, parent_of = low[kept], high[kept], parent_of[kept]
-            batches = (
+            batches = [
                 Batch(
                     low[i : i + size],
                     high[i : i + size],
@@ -178,9 +183,9 @@ class _Run:
                     (self.plan.seed, self.bounded + i),
                 )
                 for i in range(0, len(low), size)
-            )
+            ]
             measured = []
-            for part in self._measure(batches):
+            for part in self._measure(batches, len(batches)):
                 measured.append(part)
                 yield
             tiles = Tiles.joined(measured)
@@ -194,9 +199,9 @@ class _Run:
         self.lower = np.fmax(self.lower, tiles.sampled.max(axis=0))
         self.columns = self.leaves.snapshot()
 
-    def _measure(self, batches: Iterable[Batch]) -> Iterator[Tiles]:
+    def _measure(self, batches: Iterable[Batch], count: int) -> Iterator[Tiles]:
         if self.workers:
-            results = self.workers.map(batches, self.checkpoint)
+            results = self.workers.map(batches, count, self.checkpoint)
         else:
             results = (self.gauge(batch, self.checkpoint) for batch in batches)
         for tiles in results:

@@ -1,108 +1,76 @@
-"""Batches measured by other processes of this machine. The results are those of one process, in order."""
+"""Batches measured by other processes. The results are those of one process, in order."""
 
-import multiprocessing
-import os
-import pickle
-import signal
-import threading
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from ctypes import c_bool
-from functools import cache
-from typing import TYPE_CHECKING
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from math import ceil
 
 from ..checkpoint import Checkpoint
-from ..errors import InputError, Interrupted
-
-if TYPE_CHECKING:  # A new process must get as far as `_start` before it spends seconds on importing torch.
-    from .measure import Batch, Gauge
-    from .tiles import Tiles
+from ..errors import InputError
+from ..model.network import Network
+from ..workers import KILLED, Pool, Supply, Task
+from .description import Description
+from .guard import guarded
+from .measure import Batch, Gauge
+from .scene import Scene
+from .tiles import Tiles
 
 __all__ = ["Workers"]
 
-_QUEUED_EACH = 4
-_POLL_SECONDS = 0.1
-_orders: list[tuple[bytes, c_bool]] = []
-"""In a worker: the pickled arguments of its gauge, and the sign that its work is no longer wanted."""
+_SECONDS_A_TASK = 0.5
+"""A batch takes about as long as Dask needs to pass a task on, so a task is this much work."""
+_QUEUED_EACH = 2
+"""A worker has its next task at hand when it finishes one."""
 
 
 class Workers:
-    """`jobs` fresh processes, each with a `Gauge(*arguments)` of its own. Close it after use."""
+    """A pool whose workers each have a `Gauge`. `scene` is the scene, or a way to make it there."""
 
-    def __init__(self, jobs: int, *arguments: object) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        scene: Scene | Callable[[], Scene],
+        description: Description,
+        network: Network,
+        correlated: bool,
+    ) -> None:
+        self._pool = pool
+        self._batches_a_task = 1
         try:
-            parcel = pickle.dumps(arguments)
+            self._gauge = Supply.of(_gauge, scene, description, network, correlated)
         except Exception as error:  # Pickling runs the scene's own code.
             raise InputError(
                 f"the scene cannot be sent to other processes, so use one job: {error}"
             ) from None
-        self._queued = _QUEUED_EACH * jobs
-        context = multiprocessing.get_context("spawn")
-        self._closed = context.RawValue(c_bool, False)  # It has no lock that a killed worker could keep.
-        self._pool = ProcessPoolExecutor(jobs, context, _start, (parcel, self._closed))
 
-    def map(self, batches: "Iterable[Batch]", checkpoint: Checkpoint) -> "Iterator[Tiles]":
-        waiting: deque[Future[Tiles]] = deque()
-        try:
-            for batch in batches:
-                waiting.append(self._pool.submit(_measure, batch))
-                if len(waiting) >= self._queued:
-                    yield _result(waiting.popleft(), checkpoint)
-            while waiting:
-                yield _result(waiting.popleft(), checkpoint)
-        except BrokenProcessPool:
-            raise InputError(
-                "a worker process was killed, perhaps for want of memory: try fewer jobs"
-            ) from None
+    def map(self, batches: Iterable[Batch], count: int, checkpoint: Checkpoint) -> Iterator[Tiles]:
+        """The tiles of each of `count` batches."""
+        early: dict[int, list[Tiles]] = {}
+        due = 0
+        for number, result in self._pool.run(self._tasks(iter(batches), count), checkpoint, _QUEUED_EACH):
+            if result is KILLED:
+                raise KILLED
+            early[number], seconds_a_batch = result
+            self._batches_a_task = 1 + int(_SECONDS_A_TASK / max(seconds_a_batch, 1e-3))
+            while due in early:
+                yield from early.pop(due)
+                due += 1
 
-    def close(self) -> None:
-        self._closed.value = True
-        self._pool.shutdown(cancel_futures=True)
+    def _tasks(self, batches: Iterator[Batch], left: int) -> Iterator[Task]:
+        """Towards the end tasks are smaller, so that the workers finish together."""
+        while left > 0:
+            size = min(self._batches_a_task, ceil(left / (_QUEUED_EACH * max(self._pool.size, 1))))
+            yield Task(_measure, (self._gauge,), list(islice(batches, size)))
+            left -= size
 
 
-def _result(future: "Future[Tiles]", checkpoint: Checkpoint) -> "Tiles":
-    while not wait([future], _POLL_SECONDS).done:
-        checkpoint()
-    return future.result()
+def _gauge(
+    scene: Scene | Callable[[], Scene], description: Description, network: Network, correlated: bool
+) -> Gauge:
+    made = scene if isinstance(scene, Scene) else guarded(scene(), rounded=False)
+    return Gauge(made, description, network, correlated)
 
 
-def _start(parcel: bytes, closed: c_bool) -> None:
-    """Leave Ctrl-C to the parent, end when it ends, and keep to one core."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _orders.append((parcel, closed))
-
-    import threadpoolctl
-    import torch
-
-    threadpoolctl.threadpool_limits(1)
-    torch.set_num_threads(1)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-@cache
-def _gauge() -> "Gauge":
-    from .measure import Gauge
-
-    try:
-        arguments = pickle.loads(_orders[0][0])
-    except Exception as error:
-        raise InputError(f"another process cannot load the scene, so use one job: {error}") from None
-    return Gauge(*arguments)
-
-
-def _checkpoint() -> None:
-    if _orders[0][1].value:
-        raise Interrupted
-
-
-def _measure(batch: "Batch") -> "Tiles":
-    _checkpoint()
-    return _gauge()(batch, _checkpoint)
+def _measure(gauge: Gauge, batches: list[Batch], checkpoint: Checkpoint) -> tuple[list[Tiles], float]:
+    started = time.perf_counter()
+    return [gauge(batch, checkpoint) for batch in batches], (time.perf_counter() - started) / len(batches)

@@ -1,9 +1,13 @@
 import csv
+import shutil
 
+import onnx
 import pytest
 
 from zonoscope.app.cli import rows
+from zonoscope.engine import load_trace
 from zonoscope.engine.debugging.auto import run
+from zonoscope.engine.formats import packed
 
 TRUE, FALSE = "net.onnx,true.vnnlib,60", "net.onnx,false.vnnlib,60"
 
@@ -40,8 +44,8 @@ def test_timeout_overrides_the_limits_of_the_rows(batch):
 
 
 def test_consecutive_rows_share_their_network(batch, monkeypatch):
-    loads, load_network = [], rows.load_network
-    monkeypatch.setattr(rows, "load_network", lambda *a, **k: loads.append(a) or load_network(*a, **k))
+    loads, read_network = [], packed.read_network
+    monkeypatch.setattr(packed, "read_network", lambda *a: loads.append(a) or read_network(*a))
     assert results(batch(TRUE, FALSE, TRUE)[1]) == ["unsat", "sat", "unsat"]
     assert len(loads) == 1
 
@@ -80,3 +84,98 @@ def test_no_input_is_overwritten(zonoscope, folder, name):
 def test_a_missing_list_leaves_no_table(zonoscope, folder):
     assert "gone.csv" in zonoscope("batch gone.csv --out out.csv").refusal()
     assert not (folder / "out.csv").exists()
+
+
+@pytest.fixture
+def interrupted(batch, monkeypatch):
+    """Ctrl-C comes in the last of three rows."""
+
+    def run_until_then(options=""):
+        with monkeypatch.context() as patch:
+            raise_in_refinement(patch, KeyboardInterrupt())
+            ran, table = batch(FALSE, FALSE, TRUE, options=options)
+        assert (ran.status, results(table)) == (130, ["sat", "sat"])
+        return table
+
+    return run_until_then
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """The names of the problems that are verified."""
+    names, verify = [], rows.verify
+    monkeypatch.setattr(rows, "verify", lambda p, *a, **k: names.append(p.name) or verify(p, *a, **k))
+    return names
+
+
+def traces(folder):
+    return {file.name: load_trace(file).trace.problem.name for file in folder.glob("out.traces/*.zono")}
+
+
+def test_the_same_command_goes_on_but_a_finished_one_starts_again(batch, interrupted, runs, folder):
+    before = interrupted()
+    runs.clear()
+    ran, table = batch(FALSE, FALSE, TRUE)
+    assert (table[:2], results(table), runs) == (before, ["sat", "sat", "unsat"], ["net · true"])
+    assert "resuming: 2 of the 3 rows" in ran.err and "2 sat, 1 unsat" in ran.out
+    assert [file.name for file in folder.glob("out*")] == ["out.csv"]
+    assert batch(FALSE, FALSE, TRUE)[0].err == "" and len(runs) == 4
+
+
+@pytest.mark.parametrize(
+    "options", ["--fresh", "--seed 1", "--timeout 50", "--normalised", "--max-fixes 9", "--traces"]
+)
+def test_other_options_reuse_no_row(batch, interrupted, runs, options):
+    interrupted()
+    runs.clear()
+    assert batch(FALSE, FALSE, TRUE, options=options)[0].err == "" and len(runs) == 3
+
+
+def test_other_contents_and_other_rows_are_run_again(batch, interrupted, folder):
+    interrupted()
+    ran, table = batch(FALSE, TRUE)
+    assert results(table) == ["sat", "unsat"] and "1 of the 2 rows" in ran.err
+    interrupted()
+    shutil.copy(folder / "true.vnnlib", folder / "false.vnnlib")
+    assert results(batch(FALSE, FALSE, TRUE)[1]) == ["unsat"] * 3
+
+
+def test_other_weights_in_a_side_file_are_run_again(batch, interrupted, runs, folder):
+    model = onnx.load(folder / "net.onnx")
+    onnx.save(model, folder / "net.onnx", save_as_external_data=True, location="weights", size_threshold=0)
+    interrupted()
+    (folder / "weights").write_bytes(bytes((folder / "weights").stat().st_size))
+    runs.clear()
+    assert batch(FALSE, FALSE, TRUE)[0].err == "" and len(runs) == 3
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b'"sat', b'"unsat', 1)])
+def test_a_damaged_line_of_the_record_costs_only_its_row(batch, interrupted, folder, damage):
+    interrupted()
+    record = folder / "out.csv.resume"
+    record.write_bytes(damage(record.read_bytes()))
+    ran, table = batch(FALSE, FALSE, TRUE)
+    assert results(table) == ["sat", "sat", "unsat"] and "1 of the 3 rows" in ran.err
+
+
+def test_each_row_has_its_own_trace_and_no_older_one(batch, folder):
+    batch(TRUE, FALSE, TRUE, options="--traces")
+    assert traces(folder) == {"1.zono": "net · true", "2.zono": "net · false", "3.zono": "net · true"}
+    (folder / "out.traces" / "notes.txt").touch()
+    batch(FALSE, "gone.onnx,true.vnnlib", options="--traces")
+    assert traces(folder) == {"1.zono": "net · false"}
+    batch(TRUE)
+    assert [file.name for file in (folder / "out.traces").iterdir()] == ["notes.txt"]
+
+
+def test_a_row_whose_trace_has_gone_is_run_again(batch, interrupted, folder):
+    interrupted("--traces")
+    (folder / "out.traces" / "1.zono").write_bytes(b"other")
+    assert "1 of the 3 rows" in batch(FALSE, FALSE, TRUE, options="--traces")[0].err
+    assert traces(folder) == {"1.zono": "net · false", "2.zono": "net · false", "3.zono": "net · true"}
+
+
+def test_a_file_in_the_place_of_the_traces_is_refused(zonoscope, folder):
+    (folder / "list.csv").write_text(TRUE, encoding="utf-8")
+    (folder / "out.traces").touch()
+    assert "out.traces" in zonoscope("batch list.csv --out out.csv --traces").refusal()

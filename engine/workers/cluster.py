@@ -1,0 +1,138 @@
+"""The workers of a Dask cluster. This is the only module that needs the extra `cluster`.
+
+Each task is bound to a worker by the pool. Left to itself, Dask would give a process as many tasks as it has
+threads, and would queue them behind a long row where their network already is.
+"""
+
+import math
+import threading
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+import distributed
+
+from .crew import WorkerLost, WorkersFailed, surplus
+from .tasks import Abandoned, Supply, serve
+
+_SECONDS_TO_CONNECT = 10.0
+_SECONDS_BETWEEN_ROLL_CALLS = 0.5
+_dask: Any = distributed
+"""Most of its client has no type annotations."""
+
+
+class Cluster:
+    """A `Crew`, which workers may join and leave. `notify` is told when there is none."""
+
+    def __init__(self, address: str, notify: Callable[[str], None]) -> None:
+        self._address, self._notify = address, notify
+        self._members: dict[str, _Member] = {}
+        self._due, self._deserted = -math.inf, False
+        # Scattered data would be lost with its worker, whereas the scheduler can send a task again.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        if not address.strip():  # Dask would look for a scheduler elsewhere, or start one.
+            raise WorkersFailed("the scheduler's address is empty: expected one such as tcp://HOST:8786")
+        try:
+            self._client = _dask.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except Exception as error:  # Dask's errors share no narrower base class.
+            raise WorkersFailed(f"no Dask scheduler can be reached at {address}: {error}") from None
+
+    def workers(self) -> "list[_Member]":
+        if time.monotonic() >= self._due or any(member.lost for member in self._members.values()):
+            self._call_the_roll()
+            self._due = time.monotonic() + _SECONDS_BETWEEN_ROLL_CALLS
+        return list(self._members.values())
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _call_the_roll(self) -> None:
+        try:
+            present = self._client.nthreads()
+        except Exception:
+            raise WorkersFailed(f"the connection to the Dask scheduler at {self._address} was lost") from None
+        for address, member in list(self._members.items()):
+            if member.lost or address not in present:
+                self._members.pop(address).dismiss()
+        for address in present:
+            if address not in self._members:
+                self._members[address] = _Member(self._client, address)
+        if not present and not self._deserted:
+            self._notify(f"the cluster at {self._address} has no workers: waiting for one")
+        self._deserted = not present
+
+
+class _Member:
+    """One Dask worker. Its supplies are futures, which Dask frees even if this process is killed."""
+
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._turn = threading.Lock()
+        self._held: dict[bytes, int] = {}
+        self._supplies: dict[bytes, Any] = {}
+        self._calls: set[Any] = set()
+        self.lost = False
+
+    def call(self, request: bytes, supplies: Sequence[Supply]) -> bytes:
+        future = None
+        try:
+            with self._turn:
+                if self.lost:
+                    raise WorkerLost
+                future = self._submit(_serve, _version(), request, *self._place(supplies))
+                self._calls.add(future)
+            reply: bytes = future.result()
+        except Exception as error:
+            cut_off = self._client.status != "running" or isinstance(error, OSError)
+            if self.lost or cut_off or isinstance(error, CancelledError | distributed.KilledWorker):
+                self.lost = True
+                raise WorkerLost from None
+            raise WorkersFailed(
+                f"the worker at {self._address} cannot take the work. The scheduler and every worker need "
+                f"zonoscope {_version()}: {error}"
+            ) from None
+        finally:
+            with self._turn:
+                self._calls.discard(future)
+        return reply
+
+    def dismiss(self) -> None:
+        """End the calls that wait for it, as Dask would keep their tasks for its return."""
+        with self._turn, suppress(OSError):
+            self.lost = True
+            self._client.cancel([*self._calls, *self._supplies.values()])
+
+    def _place(self, supplies: Sequence[Supply]) -> list[Any]:
+        for key in surplus(self._held, supplies):
+            del self._supplies[key]
+        for supply in supplies:
+            if supply.key not in self._supplies:
+                self._supplies[supply.key] = self._submit(Supply, supply.recipe)
+        return [self._supplies[supply.key] for supply in supplies]
+
+    def _submit(self, function: Callable[..., object], *arguments: object) -> Any:
+        return self._client.submit(function, *arguments, workers=[self._address], pure=False)
+
+
+@cache
+def _version() -> str:
+    return metadata.version("zonoscope")
+
+
+def _serve(version: str, request: bytes, *supplies: Supply) -> bytes:
+    """In a Dask worker. Dask cannot stop a thread, so the checkpoint looks whether the task is wanted."""
+    if version != _version():
+        raise WorkersFailed(f"it has zonoscope {_version()}")
+    worker = _dask.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def checkpoint() -> None:
+        if task.state == "cancelled":
+            raise Abandoned
+
+    return serve(request, supplies, checkpoint)

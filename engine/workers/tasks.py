@@ -1,0 +1,95 @@
+"""What a worker is asked to do, and how it does it. All of it travels as bytes that only the worker opens."""
+
+import hashlib
+import os
+import pickle
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from ..checkpoint import Checkpoint
+from ..errors import InputError
+
+_ONE_AT_A_TIME = threading.Lock()
+"""Tasks that shared a process would take each other's time and memory, and a row has limits on both."""
+_thread = threading.local()
+
+
+class Abandoned(Exception):
+    """Raised by a task's checkpoint once nobody waits for it. Unlike `Interrupted`, it is no verdict."""
+
+
+class Supply:
+    """Something that many tasks need. It goes to each worker once, and is made there when first used."""
+
+    def __init__(self, recipe: bytes) -> None:
+        self.recipe = recipe
+
+    @classmethod
+    def of(cls, make: Callable[..., object], *arguments: object) -> Self:
+        return cls(pickle.dumps((make, arguments)))
+
+    def __reduce__(self) -> tuple[type["Supply"], tuple[bytes]]:
+        return Supply, (self.recipe,)
+
+    @cached_property
+    def key(self) -> bytes:
+        return hashlib.sha256(self.recipe).digest()
+
+    @cached_property
+    def value(self) -> object:
+        try:
+            make, arguments = pickle.loads(self.recipe)
+        except Exception as error:  # Unpickling may import a user's code.
+            raise InputError(f"a worker cannot load what it was sent: {error}") from None
+        return make(*arguments)
+
+
+class Task(NamedTuple):
+    """The call `function(*values, argument, checkpoint)`, with the values of the supplies."""
+
+    function: Callable[..., object]
+    supplies: tuple[Supply, ...]
+    argument: object
+
+    def request(self) -> bytes:
+        return pickle.dumps((self.function, self.argument))
+
+
+def serve(request: bytes, supplies: Sequence[Supply], checkpoint: Checkpoint) -> bytes:
+    """In a worker: the reply to a task's request. Whatever goes wrong is in the reply."""
+    with _ONE_AT_A_TIME:
+        try:
+            checkpoint()
+            _keep_to_one_thread()
+            values = [supply.value for supply in supplies]
+            function, argument = pickle.loads(request)
+            return pickle.dumps((function(*values, argument, checkpoint), None))
+        except InputError as error:
+            return pickle.dumps((None, InputError(str(error))))
+        except Exception:
+            return pickle.dumps((None, RuntimeError(f"a worker failed:\n{traceback.format_exc()}")))
+
+
+def outcome(reply: bytes) -> Any:
+    """What the task's function returned. It raises if that did."""
+    value, error = pickle.loads(reply)
+    if error is not None:
+        raise error
+    return value
+
+
+def _keep_to_one_thread() -> None:
+    """OpenMP's limit belongs to the calling thread, and a Dask worker may have several."""
+    if not hasattr(_thread, "limited"):
+        for library in ("OMP", "OPENBLAS", "MKL"):  # For those that are loaded later.
+            os.environ[f"{library}_NUM_THREADS"] = "1"
+
+        import threadpoolctl
+        import torch
+
+        threadpoolctl.threadpool_limits(1)
+        torch.set_num_threads(1)
+        _thread.limited = True

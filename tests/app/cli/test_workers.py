@@ -1,0 +1,203 @@
+"""`batch` and `tile` on other processes. The tests share three Dask workers, and two of them kill one each."""
+
+import csv
+import shutil
+import socket
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from tests import scenes
+from tests.dask_cluster import DaskCluster
+from tests.tilings import assert_same
+from zonoscope.app.cli import journal, tile_file
+from zonoscope.engine import load_trace
+from zonoscope.engine.errors import Interrupted
+from zonoscope.engine.tiler.storage import load_tiling
+from zonoscope.engine.workers import Supply, Task, cluster, open_pool
+from zonoscope.engine.workers.code import Code
+
+ROWS = (
+    "net.onnx,true.vnnlib",
+    "split.onnx,false.vnnlib",
+    "gone.onnx,true.vnnlib",
+    "true.vnnlib,true.vnnlib",
+    "split.onnx,true.vnnlib",
+    "net.onnx,true.vnnlib,1e-9",
+    *["net.onnx,false.vnnlib", "net.onnx,true.vnnlib"] * 3,
+)
+RESULTS = ["unsat", "sat", "error", "error", "unsat", "timeout", *["sat", "unsat"] * 3]
+BATCH = "batch list.csv --strategy gradient --traces --out"
+TILE = "tile own_scene.py:Own --network bars.onnx --cell 0.02 --gap 0.004 --out"
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    with DaskCluster(tmp_path_factory.mktemp("elsewhere")) as running:
+        running.add_workers(3, threads=2)
+        yield running
+
+
+@pytest.fixture(autouse=True)
+def files(folder, monkeypatch):
+    """A network with a side file, and a scene that imports the module beside it."""
+    model = onnx.load(folder / "net.onnx")
+    onnx.save(model, folder / "split.onnx", save_as_external_data=True, location="weights", size_threshold=0)
+    assert (folder / "weights").exists()
+    (folder / "list.csv").write_text("\n".join(ROWS), encoding="utf-8")
+    (folder / "bars.onnx").write_bytes(scenes.linear_network(np.eye(2)).original.onnx)
+    shutil.copy(scenes.__file__, folder / "own_parts.py")
+    (folder / "own_scene.py").write_text("from own_parts import Bars as Own", encoding="utf-8")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    yield
+    sys.modules.pop("own_parts", None)
+
+
+@pytest.fixture
+def submitted(monkeypatch):
+    """Give it a function, to be told of each call that is sent to a worker: its address and its arguments."""
+
+    def listen(listener):
+        def submit(member, function, *arguments):
+            future = send(member, function, *arguments)
+            with turn:
+                listener(member._address, function, *arguments)
+            return future
+
+        send, turn = cluster._Member._submit, threading.Lock()
+        monkeypatch.setattr(cluster._Member, "_submit", submit)
+
+    return listen
+
+
+@pytest.fixture
+def killing(dask, submitted):
+    """The first worker to be given a third task has finished one at least, and dies with one in hand."""
+    tasks, killed = Counter(), []
+
+    def kill(address, function, *_):
+        tasks[address] += function is not Supply
+        if tasks[address] == 3 and not killed:
+            killed.append(address)
+            dask.kill(address)
+
+    submitted(kill)
+    return killed
+
+
+def table(name):
+    with Path(name).open(encoding="utf-8", newline="") as file:
+        return [row | {"seconds": None} for row in csv.DictReader(file)]
+
+
+def assert_as_local(zonoscope):
+    assert zonoscope(f"{BATCH} here.csv").status == 0
+    assert table("there.csv") == table("here.csv")
+    assert [row["result"] for row in table("there.csv")] == RESULTS
+    numbers = [number for number, result in enumerate(RESULTS, start=1) if result != "error"]
+    assert sorted(int(file.stem) for file in Path("there.traces").iterdir()) == numbers
+    for number in numbers:
+        here, there = (load_trace(f"{stem}.traces/{number}.zono").trace for stem in ("here", "there"))
+        assert (there.problem.name, there.fixes) == (here.problem.name, here.fixes)
+    assert not list(Path().glob("*.resume"))
+
+
+def test_batch_on_a_cluster_that_loses_a_worker(zonoscope, dask, killing):
+    assert zonoscope(f"{BATCH} there.csv --scheduler {dask.address}").status == 0
+    assert killing
+    assert_as_local(zonoscope)
+
+
+def test_tile_on_a_cluster_that_loses_a_worker_and_cannot_see_the_files(zonoscope, dask, killing, submitted):
+    assert zonoscope(f"{TILE} here.nc").status == 0
+    submitted(lambda *_: [file.unlink() for file in Path().glob("own_*.py")])
+    assert zonoscope(f"{TILE} there.nc --scheduler {dask.address}").status == 0
+    assert killing and not Path("own_scene.py").exists()
+    assert_same(load_tiling("there.nc"), load_tiling("here.nc"))
+
+
+def test_batch_resumes_on_a_cluster_and_sends_each_file_once(zonoscope, dask, submitted, monkeypatch):
+    def add(self, number, key, finished):
+        record(self, number, key, finished)
+        if finished.row.result != "error" and next(recorded) == 2:
+            raise KeyboardInterrupt
+
+    command, record, recorded = f"{BATCH} there.csv --scheduler {dask.address}", journal.Journal.add, count(1)
+    monkeypatch.setattr(journal.Journal, "add", add)
+    assert zonoscope(command).status == 130
+    calls = []
+    submitted(lambda *call: calls.append(call))
+    assert "resuming: 2 of the 12 rows" in zonoscope(command).err
+    supplies = [call for call in calls if call[1] is Supply]
+    assert len(set(supplies)) == len(supplies) and len(calls) - len(supplies) == 9
+    assert_as_local(zonoscope)
+
+
+def test_tile_resumes_on_a_cluster(zonoscope, dask, monkeypatch):
+    def interrupt(_, tiling):
+        if tiling.done:
+            raise KeyboardInterrupt
+
+    command = f"{TILE} there.nc --scheduler {dask.address}"
+    with monkeypatch.context() as patch:
+        patch.setattr(tile_file.ResultFile, "keep", interrupt)
+        assert zonoscope(command).status == 130
+    assert 0 < load_tiling("there.nc").done < 1600
+    assert zonoscope(command).status == zonoscope(f"{TILE} here.nc").status == 0
+    assert_same(load_tiling("there.nc"), load_tiling("here.nc"))
+
+
+def test_a_worker_drops_work_that_nobody_waits_for(dask, folder):
+    source = (
+        "import time, torch\n"
+        "def wait(_, file, checkpoint):\n"
+        "    file.write_text(str(torch.get_num_threads()))\n"
+        "    try:\n"
+        "        while True:\n"
+        "            checkpoint()\n"
+        "            time.sleep(0.01)\n"
+        "    finally:\n"
+        "        file.rename(file.with_name('ended'))\n"
+    )
+    code = Code("endless:wait", (("modules/endless.py", source.encode()),))
+    code.install()
+    import endless
+
+    def until_started():
+        if (folder / "started").exists():
+            raise Interrupted
+
+    with closing(open_pool(1, dask.address)) as pool, pytest.raises(Interrupted):
+        install = Supply.of(Code.install, code)
+        next(pool.run([Task(endless.wait, (install,), folder / "started")], until_started))
+    deadline = time.monotonic() + 60
+    while not (folder / "ended").exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert (folder / "ended").read_text(encoding="utf-8") == "1"
+
+
+def test_batch_on_local_processes(zonoscope):
+    assert zonoscope(f"{BATCH} there.csv --jobs 2")[::2] == (0, "")
+    assert_as_local(zonoscope)
+
+
+@pytest.mark.parametrize("command", [f"{BATCH} kept.csv", "tile road"])
+def test_no_cluster_is_bad_input_and_loses_nothing(zonoscope, monkeypatch, command):
+    Path("kept.csv").write_bytes(b"earlier")
+    monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        command += f" --scheduler tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert "no Dask scheduler can be reached at tcp://127.0.0.1" in zonoscope(command).refusal()
+        assert "one of them" in zonoscope(f"{command} --jobs 2").refusal()
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert "zonoscope[cluster]" in zonoscope(command).refusal()
+    assert Path("kept.csv").read_bytes() == b"earlier"

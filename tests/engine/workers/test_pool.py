@@ -1,0 +1,101 @@
+"""The pool and the sending of code. tests/app/cli/test_workers.py has the commands on a real cluster."""
+
+import importlib
+import sys
+from contextlib import closing
+
+import pytest
+
+from zonoscope.engine.checkpoint import carry_on
+from zonoscope.engine.errors import InputError
+from zonoscope.engine.workers import KILLED, Pool, Supply, Task, crew, open_pool
+from zonoscope.engine.workers.code import gather_code
+from zonoscope.engine.workers.tasks import serve
+
+
+def divide(numerator, denominator, _):
+    if denominator < 0:
+        raise InputError("negative")
+    return numerator / denominator
+
+
+class Fragile:
+    """A crew of one worker in this process, which is lost at the given calls."""
+
+    def __init__(self, *fatal):
+        self.fatal, self.calls = fatal, 0
+
+    def workers(self):
+        return [self]
+
+    def call(self, request, supplies):
+        self.calls += 1
+        if self.calls in self.fatal:
+            raise crew.WorkerLost
+        return serve(request, supplies, carry_on)
+
+
+def shares(worker, *denominators):
+    return dict(Pool(worker).run(Task(divide, (Supply.of(int, 6),), number) for number in denominators))
+
+
+@pytest.fixture
+def importing(tmp_path, monkeypatch):
+    """Write modules in the working directory, and import the first."""
+
+    def write(**sources):
+        for name, source in sources.items():
+            (tmp_path / f"{name}.py").write_text(source, encoding="utf-8")
+            sys.modules.pop(name, None)
+        monkeypatch.syspath_prepend(tmp_path)
+        return importlib.import_module(next(iter(sources)))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    return write
+
+
+def test_a_task_gets_three_workers_and_the_rest_go_on():
+    assert shares(Fragile(1, 2, 4, 5, 6), 1, 2, 3) == {0: 6, 1: KILLED, 2: 2}
+
+
+def test_what_a_task_raises_comes_back():
+    with pytest.raises(InputError, match="negative"):
+        shares(Fragile(), -1)
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        shares(Fragile(), 0)
+
+
+def test_a_local_process_that_dies_is_replaced(importing, tmp_path):
+    module = importing(
+        dying_once="import os\n"
+        "def work(supply, file, _):\n"
+        "    if not file.exists():\n"
+        "        file.touch()\n"
+        "        os._exit(1)\n"
+        "    return supply\n"
+    )
+    with closing(open_pool(1)) as pool:
+        assert list(pool.run([Task(module.work, (Supply.of(int, 6),), tmp_path / "died")])) == [(0, 6)]
+    assert (tmp_path / "died").exists()
+
+
+def test_a_full_worker_keeps_only_what_it_needs(monkeypatch):
+    monkeypatch.setattr(crew, "MOST_HELD_BYTES", 4)
+    held, (a, b, c) = {}, (Supply(text) for text in (b"aa", b"bb", b"cc"))
+    assert crew.surplus(held, [a, b]) == []
+    assert (crew.surplus(held, [a, c]), list(held)) == ([b.key], [a.key, c.key])
+
+
+def test_newer_code_replaces_what_a_worker_was_sent(importing, tmp_path):
+    sent = []
+    for value in (1, 2):
+        importing(sent_main="from sent_part import VALUE", sent_part=f"VALUE = {value}")
+        sent.append(gather_code("sent_main:VALUE"))
+    assert [name for name, _ in sent[0].files] == ["modules/sent_main.py", "modules/sent_part.py"]
+    assert sent[0].digest != sent[1].digest
+    for file in tmp_path.glob("*.py"):
+        file.unlink()
+    for value, code in enumerate(sent, start=1):
+        assert code.install() == "sent_main:VALUE"
+        assert value == importlib.import_module("sent_main").VALUE
