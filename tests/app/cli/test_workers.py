@@ -1,4 +1,4 @@
-"""`batch` and `tile` on other processes. The tests share three Dask workers, and two of them kill one each."""
+"""`batch` and `tile` on other processes. The tests share three Dask workers, and two kill one each."""
 
 import csv
 import shutil
@@ -22,7 +22,7 @@ from zonoscope.app.cli import journal, tile_file
 from zonoscope.engine import load_trace
 from zonoscope.engine.errors import Interrupted
 from zonoscope.engine.tiler.storage import load_tiling
-from zonoscope.engine.workers import Supply, Task, cluster, open_pool
+from zonoscope.engine.workers import Supply, Task, cluster, local, open_pool, pool
 from zonoscope.engine.workers.code import Code
 
 ROWS = (
@@ -35,8 +35,8 @@ ROWS = (
     *["net.onnx,false.vnnlib", "net.onnx,true.vnnlib"] * 3,
 )
 RESULTS = ["unsat", "sat", "error", "error", "unsat", "timeout", *["sat", "unsat"] * 3]
-BATCH = "batch list.csv --strategy gradient --traces --out"
-TILE = "tile own_scene.py:Own --network bars.onnx --cell 0.02 --gap 0.004 --out"
+BATCH = "batch list.csv --strategy gradient --steps 20 --traces --out"
+TILE = "tile own_scene.py:Own --network bars.onnx --gap 0.004 --out"
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +150,7 @@ def test_tile_resumes_on_a_cluster(zonoscope, dask, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(tile_file.ResultFile, "keep", interrupt)
         assert zonoscope(command).status == 130
-    assert 0 < load_tiling("there.nc").done < 1600
+    assert load_tiling("there.nc").done and not load_tiling("there.nc").complete
     assert zonoscope(command).status == zonoscope(f"{TILE} here.nc").status == 0
     assert_same(load_tiling("there.nc"), load_tiling("here.nc"))
 
@@ -175,17 +175,29 @@ def test_a_worker_drops_work_that_nobody_waits_for(dask, folder):
         if (folder / "started").exists():
             raise Interrupted
 
-    with closing(open_pool(1, dask.address)) as pool, pytest.raises(Interrupted):
+    with closing(open_pool(1, dask.address)) as workers, pytest.raises(Interrupted):
         install = Supply.of(Code.install, code)
-        next(pool.run([Task(endless.wait, (install,), folder / "started")], until_started))
+        next(workers.run([Task(endless.wait, (install,), folder / "started")], until_started))
     deadline = time.monotonic() + 60
     while not (folder / "ended").exists() and time.monotonic() < deadline:
         time.sleep(0.02)
     assert (folder / "ended").read_text(encoding="utf-8") == "1"
 
 
-def test_batch_on_local_processes(zonoscope):
+def test_batch_on_a_local_process_that_dies_and_is_replaced(zonoscope, monkeypatch):
+    """Each process takes seconds to start, so here there is one at a time. Tiler's own tests have two."""
+
+    def call(process, *request):
+        called.append(process)
+        if len(called) == 3:
+            process.end()
+        return send(process, *request)
+
+    called, send = [], local._Process.call
+    monkeypatch.setattr(local._Process, "call", call)
+    monkeypatch.setattr(pool, "Processes", lambda jobs: local.Processes(jobs - 1))
     assert zonoscope(f"{BATCH} there.csv --jobs 2")[::2] == (0, "")
+    assert len(set(called)) == 2
     assert_as_local(zonoscope)
 
 

@@ -2,13 +2,12 @@
 
 import importlib
 import sys
-from contextlib import closing
 
 import pytest
 
 from zonoscope.engine.checkpoint import carry_on
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.workers import KILLED, Pool, Supply, Task, crew, open_pool
+from zonoscope.engine.workers import KILLED, Pool, Supply, Task, crew
 from zonoscope.engine.workers.code import gather_code
 from zonoscope.engine.workers.tasks import serve
 
@@ -64,20 +63,6 @@ def test_what_a_task_raises_comes_back():
         shares(Fragile(), -1)
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         shares(Fragile(), 0)
-
-
-def test_a_local_process_that_dies_is_replaced(importing, tmp_path):
-    module = importing(
-        dying_once="import os\n"
-        "def work(supply, file, _):\n"
-        "    if not file.exists():\n"
-        "        file.touch()\n"
-        "        os._exit(1)\n"
-        "    return supply\n"
-    )
-    with closing(open_pool(1)) as pool:
-        assert list(pool.run([Task(module.work, (Supply.of(int, 6),), tmp_path / "died")])) == [(0, 6)]
-    assert (tmp_path / "died").exists()
 
 
 def test_a_full_worker_keeps_only_what_it_needs(monkeypatch):
