@@ -2,7 +2,7 @@
 
     python -m benchmarks.cluster [--cell W] [--rounds N]
 
-The cluster is real, on loopback. Every set of workers first does a small grid, so that imports and loading the
+The cluster is real, on loopback. Every set of workers first does a small grid, so that imports and loading
 kernels are on no clock. One worker and two then take turns, and each result must equal that of one process.
 """
 

@@ -4,6 +4,7 @@ Each task is bound to a worker by the pool. Left to itself, Dask would give a pr
 threads, and would queue them behind a long row where their network already is.
 """
 
+import logging
 import math
 import threading
 import time
@@ -35,6 +36,7 @@ class Cluster:
         self._due, self._deserted = -math.inf, False
         # Scattered data would be lost with its worker, whereas the scheduler can send a task again.
         warnings.filterwarnings("ignore", "Sending large graph")
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its errors are also raised.
         if not address.strip():  # Dask would look for a scheduler elsewhere, or start one.
             raise WorkersFailed("the scheduler's address is empty: expected one such as tcp://HOST:8786")
         try:
