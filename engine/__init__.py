@@ -9,8 +9,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .debugging.check import check
+    from .debugging.inspection import Node
     from .debugging.options import Options, Search, Tactic
+    from .debugging.own import Strategy, load_strategy
+    from .debugging.records import Diagnosis, Fix, Zonotope
     from .debugging.stage import Verdict
+    from .debugging.stepping import Run
     from .debugging.verify import Result, verify
     from .errors import InputError
     from .formats.load import load_network, load_problem, load_property, pose
@@ -19,17 +23,24 @@ if TYPE_CHECKING:
     from .traces import load_trace, save_trace
 
 __all__ = [
+    "Diagnosis",
+    "Fix",
     "InputError",
+    "Node",
     "Options",
     "Result",
+    "Run",
     "Search",
+    "Strategy",
     "Tactic",
     "Verdict",
+    "Zonotope",
     "check",
     "class_wins",
     "load_network",
     "load_problem",
     "load_property",
+    "load_strategy",
     "load_trace",
     "network_from_module",
     "pose",
@@ -39,8 +50,12 @@ __all__ = [
 
 _HOMES = {
     ".debugging.check": ("check",),
+    ".debugging.inspection": ("Node",),
     ".debugging.options": ("Options", "Search", "Tactic"),
+    ".debugging.own": ("Strategy", "load_strategy"),
+    ".debugging.records": ("Diagnosis", "Fix", "Zonotope"),
     ".debugging.stage": ("Verdict",),
+    ".debugging.stepping": ("Run",),
     ".debugging.verify": ("Result", "verify"),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ...engine.debugging import own
 from ...engine.debugging.options import (
     MOST_LAYERS_BACK,
     MOST_NEURONS_A_FIX,
@@ -17,10 +18,11 @@ from ...engine.debugging.options import (
     Tactic,
 )
 from ...engine.errors import InputError
+from ...engine.own_code import names_code
 
 DEFAULTS = Options()
 NO_LIMIT = "none"
-STRATEGY_HELP = f"One of {', '.join(STRATEGIES)}."
+STRATEGY_HELP = f"One of {', '.join(STRATEGIES)}, or your own as module:Name or file.py:Name."
 K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
 BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."
 SEED_HELP = "The seed of every random choice."
@@ -89,7 +91,14 @@ def tactic(strategy: str | None, k: int | None, beta: int | None) -> Tactic:
     """With no strategy named it is `auto`, unless a setting is given that only `surgeon` has."""
     if strategy is None:
         strategy = "auto" if k is None and beta is None else "surgeon"
-    return Tactic(strategy, DEFAULTS.tactic.k if k is None else k, beta or DEFAULTS.tactic.beta)
+    return Tactic(
+        strategy_named(strategy), DEFAULTS.tactic.k if k is None else k, beta or DEFAULTS.tactic.beta
+    )
+
+
+def strategy_named(name: str) -> str | own.Strategy:
+    """What `--strategy` names. This imports a user's own, so the name must come from the command line."""
+    return own.load_strategy(name) if names_code(name) else name
 
 
 def run_options(

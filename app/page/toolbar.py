@@ -4,7 +4,7 @@ import math
 
 import htpy as h
 
-from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES
+from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Tactic
 from ...engine.debugging.stage import Verdict
 from ...views.claim import claim
 from ...views.images import data_url
@@ -94,9 +94,12 @@ def controls(bench: Workbench, view: View) -> h.Node:
             text
         ]
 
+    offered = {each.strategy: each for each in (*map(Tactic, STRATEGIES), bench.first_tactic, tactic)}
     strategies = [
-        h.option(value=name, selected=name == tactic.strategy, title=_STRATEGY_HINTS[name])[name]
-        for name in STRATEGIES
+        h.option(value=name, selected=name == tactic.strategy, title=_hint(each))[
+            name, None if each.loaded else " (not loaded)"
+        ]
+        for name, each in offered.items()
     ]
     settings = [
         setting("k", "k", range(1, MOST_NEURONS_A_FIX + 1), "How many neurons each fix splits"),
@@ -105,8 +108,9 @@ def controls(bench: Workbench, view: View) -> h.Node:
         ),
     ]
     return [
-        h.label(title=_STRATEGY_HINTS[tactic.strategy])[
-            "strategy", h.select(on_change("set_strategy"), aria_label="Strategy")[strategies]
+        h.label(title=_hint(tactic))[
+            "strategy",
+            h.select(on_change("set_strategy"), aria_label="Strategy", style="max-width:190px")[strategies],
         ],
         h.span(".settings")[settings if tactic.strategy == "surgeon" else None],
         button("undo", "↶", "Undo (Ctrl+Z)", bool(bench.history.undos)),
@@ -123,6 +127,12 @@ def controls(bench: Workbench, view: View) -> h.Node:
             can_go and busy != FINISHING,
         ),
     ]
+
+
+def _hint(tactic: Tactic) -> str:
+    if not tactic.loaded:
+        return f"{tactic.strategy} is only named by a file. Start zonoscope with --strategy to load it."
+    return _STRATEGY_HINTS.get(tactic.strategy, f"Your own strategy, {tactic.strategy}")
 
 
 def scrubber(moment: Moment) -> h.Node:

@@ -83,7 +83,10 @@ def attack(tab: Tab) -> None:
 
 @request
 def set_strategy(tab: Tab, name: object) -> None:
-    tab.bench.use(replace(tab.bench.view.tactic, strategy=str(name)))
+    """A user's strategy is on offer only if the tab started with it. No name is ever imported here."""
+    tactic, first = tab.bench.view.tactic, tab.bench.first_tactic
+    own = first.own if name == first.strategy else tactic.own
+    tab.bench.use(replace(tactic, strategy=str(name), own=own))
 
 
 @request

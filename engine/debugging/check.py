@@ -75,7 +75,7 @@ def check(
     reason = _finding(stage, fresh.fixes - claimed.fixes)
     if faults:
         reason = f"the trace's claim is rejected: {faults[0]}; {reason}"
-    return Checked(stage.verdict, reason, time.monotonic() - started, fresh, stood=not faults)
+    return Checked(stage.verdict, reason, time.monotonic() - started, fresh, stood=not faults, computed=True)
 
 
 def _confirm_again(claimed: Trace, fresh: Trace) -> Iterator[str]:
@@ -135,9 +135,10 @@ def _prove(
 
 
 def _tactics(trace: Trace, node: int) -> list[Tactic]:
-    """The one that made the node, then others for where it has no fix."""
-    own = [trace.decision(trace.origin[node]).author.tactic] if node >= trace.roots else []
-    return list(dict.fromkeys([*own, Tactic("surgeon"), Tactic("gradient")]))
+    """The one that made the node, then others for where it has no fix. A check runs no user's code."""
+    makers = [trace.decision(trace.origin[node]).author.tactic] if node >= trace.roots else []
+    shipped = [tactic for tactic in makers if tactic.own is None]
+    return list(dict.fromkeys([*shipped, Tactic("surgeon"), Tactic("gradient")]))
 
 
 def _diagnose_root(fresh: Trace, analyst: Analyst) -> None:

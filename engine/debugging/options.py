@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
+from .own import Own, Strategy
 
 STRATEGIES = ("deepz", "surgeon", "random", "gradient", "auto")
 MOST_NEURONS_A_FIX = 6
@@ -14,19 +15,40 @@ DEFAULT_MEGABYTES = 2048
 _UNSET: Any = object()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Tactic:
-    """A strategy and its settings. `surgeon` splits `k` neurons, `beta` layers before the root cause."""
+    """A strategy and its settings. `surgeon` splits `k` neurons, `beta` layers before the root cause.
+
+    A user's strategy is given as an object. A name never imports anything, so it may come from anywhere.
+    """
 
     strategy: str = "surgeon"
     k: int = 1
     beta: int = 0
+    own: Own | None = field(default=None, repr=False)
+    """What goes with the name of a user's strategy."""
 
-    def __post_init__(self) -> None:
-        if self.strategy not in STRATEGIES:
-            raise InputError(f"unknown strategy {self.strategy!r}: expected one of {', '.join(STRATEGIES)}")
-        _within("k", self.k, 1, MOST_NEURONS_A_FIX)
-        _within("beta", self.beta, 0, MOST_LAYERS_BACK)
+    def __init__(
+        self, strategy: str | Strategy = "surgeon", k: int = 1, beta: int = 0, *, own: Own | None = None
+    ) -> None:
+        if not isinstance(strategy, str):
+            own = Own.of(strategy)
+            strategy = own.name
+        elif strategy in STRATEGIES:
+            own = None
+        elif own is None or own.name != strategy:
+            raise InputError(
+                f"unknown strategy {strategy!r}: expected one of {', '.join(STRATEGIES)}, or your own "
+                "(--strategy module:Name or file.py:Name, and in Python an object or load_strategy(name))"
+            )
+        _within("k", k, 1, MOST_NEURONS_A_FIX)
+        _within("beta", beta, 0, MOST_LAYERS_BACK)
+        vars(self).update(strategy=strategy, k=k, beta=beta, own=own)
+
+    @property
+    def loaded(self) -> bool:
+        """Whether it can rank. A user's strategy that is only named by a file cannot."""
+        return self.own is None or self.own.code is not None
 
 
 @dataclass(frozen=True)

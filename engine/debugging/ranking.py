@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..domain.forms import Array
 from ..domain.subproblem import SubProblem
 from ..model.network import Neuron
 from .analyst import Analyst
@@ -15,7 +16,9 @@ from .diagnosis import Diagnosis
 from .fixes import Bisection, Fix, Split
 from .trace import Trace
 
-_LISTED = 12
+LISTED = 12
+OWN_SCORE = "score"
+"""The measure of a user's strategy."""
 
 
 class Obstacle(Enum):
@@ -30,6 +33,9 @@ class Obstacle(Enum):
     NOT_SPLITTABLE = "the root cause is an activation that a split cannot make exact"
     EXACT = "the bound is exact here, and within rounding of 0"
     REAL_VIOLATION = "a real input has a margin of 0 or less, so no fix can give a proof"
+    RULED_OUT = "the strategy rules out every fix"
+    NOT_LOADED = "the strategy is only named by a file, and code that a file names is never run"
+    FAILED = "the strategy has failed"
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,11 @@ class Ranking:
     diagnosis: Diagnosis | None = None
     """The one that the strategy relied on."""
     reason: str = ""
-    """Why `auto` chooses this kind of fix, as a sentence."""
+    """Why `auto` chooses this kind of fix, as a sentence, or how a user's strategy has failed."""
+    scores: Array | None = None
+    """A user's strategy's score for each of `Node.fixes`."""
+    tightening: float | None = None
+    """Its score for tightening, unless that is ruled out."""
 
 
 @np.errstate(all="ignore")
@@ -123,10 +133,10 @@ def rank_neurons(analyst: Analyst, case: Case, wanted: Callable[[int], bool]) ->
         if wanted(layer) and state.network.activations[layer].splittable
         for k in _best(ranges.undecided, scores[layer])
     ]
-    return tuple(sorted(candidates, key=lambda candidate: -candidate.score)[:_LISTED])
+    return tuple(sorted(candidates, key=lambda candidate: -candidate.score)[:LISTED])
 
 
 def _best(positions: Tensor, scores: Tensor) -> list[int]:
     order = np.argsort(-scores[positions].numpy(), kind="stable")
-    best: list[int] = positions.numpy()[order[:_LISTED]].tolist()
+    best: list[int] = positions.numpy()[order[:LISTED]].tolist()
     return best

@@ -11,7 +11,7 @@ from .options import DEFAULT_MEGABYTES, Tactic
 from .ranking import Case, Obstacle
 from .stage import Stage
 from .steps import Stuck, apply, attack_node, examine_roots
-from .strategies import rank
+from .strategies import rank_or_raise
 from .trace import Author, Decision, Trace
 
 
@@ -25,7 +25,8 @@ def refine(
     """Extend the trace until it has a verdict or `max_fixes` fixes, or the strategy has nothing left to do.
 
     Sound: a leaf closes only on a positive bound or on splits that cannot be met, and a counterexample is
-    confirmed by the original files. Only `auto` is complete. An interruption leaves the trace whole.
+    confirmed by the original files. Only `auto` is complete. An interruption leaves the trace whole, and so
+    does the StrategyError of a user's strategy.
     `auto` works in batches, of which only the last decision is yielded, and plans for `memory` megabytes.
     """
     if tactic.strategy == "auto":
@@ -57,7 +58,7 @@ def choose(trace: Trace, analyst: Analyst, node: int, condition: int, tactic: Ta
     if trace.seen[node] <= 0:
         attack_node(trace, analyst, node)
         return Obstacle.REAL_VIOLATION
-    ranking = rank(analyst, Case.of(trace, node, condition), tactic)
+    ranking = rank_or_raise(analyst, Case.of(trace, node, condition), tactic)
     if (diagnosis := ranking.diagnosis) and diagnosis.probes:
         trace.observe(node, diagnosis.probes[0].margin, diagnosis.counterexample)
         if node < trace.roots and trace.critical is None:

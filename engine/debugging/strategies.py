@@ -11,13 +11,36 @@ from .auto.deciding import decide
 from .diagnosis import Diagnosis
 from .fixes import Split
 from .options import Tactic
-from .ranking import Case, Obstacle, Ranking, by_gradient, rank_inputs, rank_neurons
+from .own import StrategyError
+from .ranking import OWN_SCORE, Case, Obstacle, Ranking, by_gradient, rank_inputs, rank_neurons
+from .scoring import by_own_scores
 
 
 def rank(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
-    return analyst.cache.remember(
-        ("ranking", case, tactic), lambda: _STRATEGIES[tactic.strategy](analyst, case, tactic)
+    """For showing. If a user's strategy fails, the ranking says how."""
+
+    def compute() -> Ranking:
+        try:
+            return rank_or_raise(analyst, case, tactic)
+        except StrategyError as error:
+            return Ranking(OWN_SCORE, Obstacle.FAILED, reason=str(error))
+
+    if tactic.own is None:
+        return rank_or_raise(analyst, case, tactic)
+    return analyst.cache.peek(("ranking", case, tactic)) or analyst.cache.remember(
+        ("ranking or failure", case, tactic), compute
     )
+
+
+def rank_or_raise(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
+    """For deciding. A user's strategy that fails raises StrategyError, and is asked again the next time."""
+
+    def compute() -> Ranking:
+        if tactic.own:
+            return by_own_scores(analyst, case, tactic.own)
+        return _STRATEGIES[tactic.strategy](analyst, case, tactic)
+
+    return analyst.cache.remember(("ranking", case, tactic), compute)
 
 
 def _deepz(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:

@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..checkpoint import until, within
 from ..errors import Interrupted, OverBudget
@@ -14,6 +14,7 @@ from .analyst import CACHE_BYTES, Analyst
 from .cache import Cache
 from .counterexample import Counterexample
 from .options import Options
+from .own import StrategyError
 from .ranking import Obstacle
 from .refine import refine
 from .stage import Stage, Verdict
@@ -35,6 +36,10 @@ class Result:
     trace: Trace
     interrupted: bool = False
     """Whether Ctrl-C ended the run."""
+    failed: bool = field(default=False, kw_only=True)
+    """Whether a user's strategy ended the run, by raising or by returning nonsense."""
+    computed: bool = field(default=False, kw_only=True)
+    """Whether the bounds are known to have been proved here, and are not a file's claims."""
 
     @property
     def fixes(self) -> int:
@@ -71,7 +76,8 @@ def verify(
     """Refine until there is a verdict or a limit is reached.
 
     The time limit counts from `started`, a reading of `time.monotonic()` that defaults to now. `progress` is
-    called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace.
+    called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace, and
+    so does a user's strategy that fails.
     """
     options = options or Options()
     if started is None:
@@ -82,7 +88,7 @@ def verify(
     cache = Cache(min(max((options.memory or CACHE_BYTES) * 2**20 // 4, CACHE_BYTES // 4), CACHE_BYTES))
     analyst = Analyst(problem, options.search, cache, within(options.memory, until(deadline)))
     obstacles: Counter[Obstacle] = Counter()
-    ending, interrupted = None, False
+    ending, interrupted, failed = None, False, False
     try:
         for event in refine(trace, analyst, options.tactic, options.max_fixes, options.memory):
             if isinstance(event, Stuck):
@@ -91,6 +97,8 @@ def verify(
                 progress(trace)
     except OverBudget as limit:
         ending = Verdict.UNKNOWN, str(limit)
+    except StrategyError as error:
+        ending, failed = (Verdict.UNKNOWN, str(error)), True
     except Interrupted:
         ending = Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"
     except KeyboardInterrupt:
@@ -98,13 +106,14 @@ def verify(
         interrupted = True
     stage = Stage.latest(trace)
     if ending is None or stage.verdict is not Verdict.UNKNOWN:
-        ending = stage.verdict, _reason(stage, obstacles)
-    return Result(*ending, time.monotonic() - started, trace, interrupted)
+        ending = stage.verdict, reason_for(stage, obstacles, f"the limit of {stage.fixes} fixes was reached")
+    return Result(*ending, time.monotonic() - started, trace, interrupted, failed=failed, computed=True)
 
 
-def _reason(stage: Stage, obstacles: Counter[Obstacle]) -> str:
+def reason_for(stage: Stage, obstacles: Counter[Obstacle], unfinished: str) -> str:
+    """`unfinished` is the reason if the strategy could go on."""
     if stage.verdict in REASONS:
         return REASONS[stage.verdict]
     if obstacles.total() < len(stage.open_nodes):
-        return f"the limit of {stage.fixes} fixes was reached"
+        return unfinished
     return "; ".join(obstacle.value for obstacle, _ in obstacles.most_common())

@@ -3,8 +3,10 @@
 import math
 
 from ..debugging.options import Options, Search, Tactic
+from ..debugging.own import Own
 from ..debugging.stage import Verdict
 from ..debugging.trace import Author
+from ..own_code import names_code
 from .fields import Fields, damaged
 from .saved import Ending
 
@@ -16,7 +18,10 @@ def tactic_json(tactic: Tactic) -> Json:
 
 
 def read_tactic(fields: Fields) -> Tactic:
-    return Tactic(fields.text("strategy"), fields.get("k", int), fields.get("beta", int))
+    """A user's strategy comes back as a name without code."""
+    name = fields.text("strategy")
+    own = Own(name) if names_code(name) else None
+    return Tactic(name, fields.get("k", int), fields.get("beta", int), own=own)
 
 
 def search_json(search: Search) -> Json:

@@ -1,16 +1,12 @@
 """Scenes by name: the shipped ones, and a user's own in a module or a file."""
 
-import hashlib
-import importlib
-import sys
 from importlib import resources
-from pathlib import Path
-from types import ModuleType
 
 from ...engine.errors import InputError
 from ...engine.formats.load import load_network
 from ...engine.model.network import Network
-from ...engine.tiler.guard import Guarded, blaming
+from ...engine.own_code import Origin, names_code
+from ...engine.tiler.guard import Guarded
 from ...engine.tiler.scene import Scene
 from .lidar import Lidar
 from .road import Road
@@ -31,18 +27,12 @@ def find_scene(name: str) -> Scene:
     """
     if name in SCENES:
         return SCENES[name]
-    source, _, attribute = name.rpartition(":")
-    if not (source and attribute.isidentifier()):
+    if not names_code(name):
         raise InputError(
             f"there is no scene {name!r}; expected one of {', '.join(SCENES)}, "
             "or your own as module:Name or path/to/file.py:Name"
         )
-    if source.endswith(".py"):
-        if not Path(source).is_file():
-            raise InputError(f"the scene's file {source} does not exist")
-        path = Path(source).resolve()
-        return _UserScene(str(path), attribute, path.parent)
-    return _UserScene(source, attribute, Path.cwd())
+    return _UserScene(Origin.named(name, "scene"))
 
 
 def shipped_network(scene: Scene) -> Network | None:
@@ -57,37 +47,9 @@ def shipped_network(scene: Scene) -> Network | None:
 class _UserScene(Guarded):
     """Another process gets it by importing it again, so the scene itself need not be picklable."""
 
-    def __init__(self, source: str, attribute: str, folder: Path) -> None:
-        self._origin = source, attribute, folder
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))  # Last, so that a user's file never hides a library.
-        importlib.invalidate_caches()
-        with blaming(f"importing {source}"):
-            module = _run_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-        if not hasattr(module, attribute):
-            raise InputError(f"{source} defines nothing named {attribute}")
-        found = getattr(module, attribute)
-        if isinstance(found, type) and issubclass(found, Scene):
-            with blaming(f"{attribute}()"):
-                found = found()
-        if not isinstance(found, Scene):
-            raise InputError(f"{attribute} in {source} is not a scene: expected a Scene or a subclass of it")
-        super().__init__(found)
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        super().__init__(origin.load(Scene))  # type: ignore[type-abstract]
 
-    def __reduce__(self) -> tuple[type["_UserScene"], tuple[str, str, Path]]:
-        return _UserScene, self._origin
-
-
-def _run_file(path: Path) -> ModuleType:
-    """The file as a module, which is run again only if its contents have changed."""
-    code = path.read_bytes()
-    name = f"{path.stem.replace('.', '_')}_{hashlib.sha256(bytes(path) + code).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(code, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    def __reduce__(self) -> tuple[type["_UserScene"], tuple[Origin]]:
+        return _UserScene, (self._origin,)

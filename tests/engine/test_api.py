@@ -8,9 +8,11 @@ from zonoscope import engine
 PAGE = Path(__file__).parents[2] / "docs" / "api.md"
 
 
-def test_the_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["api.md", "own-strategy.md", "notebooks.md"])
+def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    failed, tried = doctest.testfile(str(PAGE), module_relative=False, encoding="utf-8")
+    monkeypatch.setenv("ZONOSCOPE_HOME", str(tmp_path))
+    failed, tried = doctest.testfile(str(PAGE.with_name(page)), module_relative=False, encoding="utf-8")
     assert tried and not failed
 
 

@@ -1,0 +1,126 @@
+"""Single views of the Debug page, as HTML that needs no server and no script."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import htpy as h
+from markupsafe import Markup
+
+from ...engine.debugging.inspection import index
+from ...engine.domain.bounds import most_blamed
+from ...engine.errors import InputError
+from ...engine.projection.axes import Axes, Kind
+from ...views import graph as graph_view
+from ...views import projection as projection_view
+from ...views import waterfall as waterfall_view
+from ...views.chart import chart
+from ...views.drawing import legend
+from ...views.markup import heading, note
+from ...views.names import abstraction
+from ...views.scene import Scene
+from ..workbench.gather import Urgency, gather
+from ..workbench.view import Selection, View
+from .sources import Source, opening
+
+_STATIC = Path(__file__).resolve().parents[1] / "static"
+_CLASS = "zonoscope-figure"
+
+
+class Figure:
+    """Jupyter displays it. `html` is the same fragment, with its styles."""
+
+    def __init__(self, title: str, scene: Scene, content: h.Node, width: int) -> None:
+        self._title = f"{title} of node {scene.node}"
+        doubt = note("Unchecked: the bounds on record may be a file's claims.") if scene.unchecked else None
+        self.html = str(
+            h.div(class_=[_CLASS, "mathjax_ignore", "tex2jax_ignore"], style=f"width:{width + 24}px")[
+                h.style[Markup(_styles())], content, doubt
+            ]
+        )
+
+    def __repr__(self) -> str:
+        return f"<zonoscope figure: {self._title}>"
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def graph(source: Source, node: int = 0, *, condition: int | None = None) -> Figure:
+    """A node's dependency graph, with its diagnosis and a small projection of each abstraction."""
+    scene = _worked_out(_view(source, node, condition))
+    content = [graph_view.graph_heading(scene), graph_view.graph(scene, 820, 300)]
+    return Figure("dependency graph", scene, content, 820)
+
+
+def projection(
+    source: Source,
+    node: int = 0,
+    *,
+    layer: int = -1,
+    neurons: tuple[int, int] | None = None,
+    condition: int | None = None,
+) -> Figure:
+    """A layer's zonotope, on two of its neurons or else on the axes that the page would choose."""
+    view = _view(source, node, condition)
+    network = view.stage.trace.problem.network
+    layer, axes = index("the layer", layer, network.depth + 1), {}
+    if neurons is not None:
+        picks = tuple(index("the neuron", position, network.size(layer)) for position in neurons)
+        if len(picks) != 2:
+            raise InputError(f"the neurons are {neurons!r}: expected two")
+        axes[layer] = Axes(layer, Kind.NEURONS, picks)
+    scene = _worked_out(view.choosing(replace(view.selection, layer=layer, axes=axes)))
+    content: list[h.Node] = [heading(f"{abstraction(layer)}, {scene.names.place(layer)}")]
+    if scene.picture:
+        drawing = projection_view.projection(scene, scene.picture)
+        content += [chart(drawing, 500, 340), h.div(".legend")[legend(drawing)]]
+    else:
+        content.append(_nothing(scene))
+    return Figure(f"layer {layer}", scene, content, 500)
+
+
+def waterfall(source: Source, node: int = 0, *, condition: int | None = None) -> Figure:
+    """Where a node's margin goes. The layer of the most blamed neuron is unfolded."""
+    scene = _worked_out(_view(source, node, condition))
+    if scene.state and scene.bound and (neuron := most_blamed(scene.state, scene.bound)):
+        scene.unfolded = frozenset({(neuron.layer,)})
+    return Figure("waterfall", scene, waterfall_view.waterfall(scene) or _nothing(scene), 420)
+
+
+def _nothing(scene: Scene) -> h.Node:
+    return note(
+        "This branch is empty, so there is nothing to draw." if scene.empty else "Nothing can be drawn."
+    )
+
+
+def _view(source: Source, node: int, condition: int | None) -> View:
+    view = View.of(*opening(source))
+    node = index("the node", node, view.stage.size)
+    if condition is not None:
+        condition = index("the condition", condition, len(view.stage.trace.outcome(node).bounds))
+    return view.choosing(Selection(node, condition))
+
+
+def _worked_out(view: View) -> Scene:
+    """The scene once each job that it needs has had its turn."""
+    done = set()
+    while True:
+        scene, jobs = gather(view)
+        job = next((job for job in jobs if job.key not in done and job.urgency is not Urgency.EXTRA), None)
+        if job is None:
+            return scene
+        job.run(view.analyst)
+        done.add(job.key)
+
+
+@cache
+def _styles() -> str:
+    """The page's own style sheets, nested so that they reach nothing else and outweigh the notebook's."""
+    sheets = "".join(
+        (_STATIC / f"{name}.css").read_text(encoding="utf-8") for name in ("theme", "views", "figure")
+    )
+    sheets = sheets.replace(':root[data-theme="dark"]', '[data-jp-theme-light="false"] &')
+    sheets = re.sub(r"^(:root|body)\b", "&", sheets, flags=re.MULTILINE)
+    return f"{f'.{_CLASS}' * 3} {{{sheets}}}"

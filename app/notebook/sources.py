@@ -1,0 +1,21 @@
+"""What a notebook can show: a problem, a run, a result or a trace."""
+
+from dataclasses import replace
+
+from ...engine.debugging.options import Tactic
+from ...engine.debugging.stepping import Run
+from ...engine.debugging.trace import Trace
+from ...engine.debugging.verify import Result
+from ...engine.model.problem import Problem
+from ..workbench.history import Moment
+
+Source = Problem | Run | Result | Trace
+
+
+def opening(source: Source) -> tuple[Moment, Tactic]:
+    """The end of a copy of its trace, and a run's strategy or else that of the last fix."""
+    result = (source if isinstance(source, Run) else Run(source)).result
+    trace = result.trace
+    last = trace.decision(trace.fixes - 1).author.tactic if trace.fixes else Tactic()
+    moment = replace(Moment.at_end(trace), unchecked=not result.computed)
+    return moment, source.tactic if isinstance(source, Run) else last

@@ -1,0 +1,70 @@
+"""A drawing as a whole SVG, with its axes and texts, for where no script runs."""
+
+import math
+
+import htpy as h
+import numpy as np
+
+from ..engine.domain.forms import Array
+from .drawing import Dots, Drawing, Text
+from .numbers import precise
+from .thumbnail import thumbnail
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 78, 24, 8, 40
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+
+
+def chart(drawing: Drawing, width: float, height: float) -> h.Element:
+    frame, across, down = drawing.frame, width - _LEFT - _RIGHT, height - _TOP - _BOTTOM
+
+    def place(x: float, y: float) -> tuple[float, float]:
+        return (
+            _LEFT + across * (x - frame.left) / (frame.right - frame.left),
+            _TOP + down * (frame.top - y) / (frame.top - frame.bottom),
+        )
+
+    def label(x: float, y: float, text: str, anchor: str = "middle", ink: str = "muted") -> h.Element:
+        return h.text(x=f"{x:.1f}", y=f"{y:.1f}", text_anchor=anchor, style=f"fill:var(--{ink})")[text]
+
+    def spots(mark: Dots) -> h.Element:
+        half = mark.size / 2
+        circle = f"m{-half} 0a{half} {half} 0 0 0 {mark.size} 0a{half} {half} 0 0 0 {-mark.size} 0"
+        arm = round(0.7 * mark.size, 2)
+        shape = (
+            f"m{-arm / 2} {-arm / 2}l{arm} {arm}m0 {-arm}l{-arm} {arm}" if mark.shape == "cross" else circle
+        )
+        paint = "fill" if mark.shape == "dot" else "fill:none;stroke-width:1.4;stroke"
+        return h.path(
+            d="".join("M{:.1f} {:.1f}".format(*place(x, y)) + shape for x, y in mark.points if inside(x, y)),
+            style=f"{paint}:var(--{mark.ink});opacity:{mark.opacity}",
+        )
+
+    def inside(x: float, y: float) -> bool:
+        return frame.left <= x <= frame.right and frame.bottom <= y <= frame.top
+
+    def words(mark: Text) -> h.Element:
+        x, y = place(mark.x, mark.y)
+        return label(x + mark.shift[0], y - mark.shift[1], mark.text, _ANCHORS[mark.align], mark.ink)
+
+    xs = {place(x, 0)[0]: precise(x, frame.right - frame.left) for x in _ticks(frame.left, frame.right)}
+    ys = {place(0, y)[1]: precise(y, frame.top - frame.bottom) for y in _ticks(frame.bottom, frame.top)}
+    grid = [*(f"M{x:.1f} {_TOP}v{down}" for x in xs), *(f"M{_LEFT} {y:.1f}h{across}" for y in ys)]
+    shapes = Drawing(frame, marks=[mark for mark in drawing.marks if not isinstance(mark, Dots)])
+    return h.svg(".chart", width=f"{width:.0f}", height=f"{height:.0f}", role="img")[
+        h.path(d="".join(grid), style="fill:none;stroke:var(--line)"),
+        thumbnail(shapes, _LEFT, _TOP, across, down),
+        [spots(mark) for mark in drawing.marks if isinstance(mark, Dots)],
+        [words(mark) for mark in drawing.marks if isinstance(mark, Text)],
+        [label(x, _TOP + down + 11, text) for x, text in xs.items()],
+        [label(_LEFT - 6, y, text, "end") for y, text in ys.items()],
+        label(_LEFT + across / 2, height - 9, drawing.x_name, ink="ink"),
+        h.g(transform="rotate(-90)")[label(-_TOP - down / 2, 9, drawing.y_name, ink="ink")],
+    ]
+
+
+def _ticks(low: float, high: float) -> Array:
+    """Two to six round numbers."""
+    power = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next((k * power for k in (1, 2, 5) if (high - low) / (k * power) < 6), 10 * power)
+    first = math.ceil(low / step)
+    return (float(first) + np.arange(math.floor(high / step) - first + 1)) * step
