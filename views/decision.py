@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import htpy as h
 
 from ..engine.debugging.fixes import Bisection, Fix, Split, Tighten
-from ..engine.debugging.ranking import Candidate, Obstacle
+from ..engine.debugging.ranking import OWN_SCORE, Candidate, Obstacle
 from ..engine.debugging.trace import Author, Outcome
 from .advice import advice
 from .claim import requirement
@@ -21,11 +21,13 @@ _HEADS = {
     "share of the first width": "share",
     "blame": "blame",
     "trial gain": "trial gain",
+    OWN_SCORE: "score",
 }
 
 _MEANINGS = {
     "blame": "How much of what the relaxations cost goes back to each input",
     "trial gain": "How much a quick trial raises the bounds of the two branches, added up",
+    OWN_SCORE: "Your strategy's own score. It makes the fix with the highest.",
 }
 
 
@@ -77,14 +79,22 @@ def _ranking(scene: Scene) -> h.Node:
         return note("This condition is proved here. Select an open one to rank the fixes for it.")
     if ranking is None:
         return waiting("Ranking the candidates…")
-    if not (scene.listed or scene.listed_elsewhere):
+    if ranking.choice is Obstacle.NOT_LOADED:
+        return h.p(".remark")[
+            f"The ranking of {scene.tactic.strategy} is not available, ",
+            "as code that a file names is never run. ",
+            "To see it, start zonoscope with that --strategy, and keep it selected.",
+        ]
+    if ranking.choice is Obstacle.FAILED:
+        return h.p(".remark", style="overflow-wrap:anywhere")[ranking.reason[:1].upper(), ranking.reason[1:]]
+    if not (scene.listed or scene.listed_elsewhere or ranking.tightening is not None):
         return None
     inputs = bool(scene.listed) and isinstance(scene.listed[0].fix, Bisection)
     crowded = any(scene.names.channels(layer) is not None for layer in scene.network.activations)
     return h.table(".ranking")[
         h.thead[
             h.tr[
-                h.th["input" if inputs else "neuron"],
+                h.th["fix" if scene.tactic.own else "input" if inputs else "neuron"],
                 h.th["range"],
                 h.th(
                     title=_MEANINGS.get(
@@ -96,7 +106,7 @@ def _ranking(scene: Scene) -> h.Node:
                 ],
             ]
         ],
-        h.tbody[list(_rows(scene))],
+        h.tbody[_own_rows(scene, ranking.tightening) if scene.tactic.own else list(_rows(scene))],
     ]
 
 
@@ -111,6 +121,22 @@ def _rows(scene: Scene) -> Iterator[h.Element]:
             h.td(colspan=4)[f"elsewhere, where {scene.tactic.strategy} does not look"]
         ]
     yield from (_row(scene, candidate) for candidate in scene.listed_elsewhere)
+
+
+def _own_rows(scene: Scene, tightening: float | None) -> list[h.Element]:
+    """A user's strategy ranks all kinds of fix together."""
+    rows = [_row(scene, candidate) for candidate in scene.listed]
+    if tightening is not None:
+        place = sum(candidate.score >= tightening for candidate in scene.listed)
+        chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+        after = scene.previews.get(Tighten())
+        row = h.tr(class_={"chosen": chosen == Tighten(), "selected": scene.fix == Tighten()})[
+            h.td(colspan=2)["tighten"],
+            h.td[number(tightening)],
+            h.td[_after(scene, after) if after else None],
+        ]
+        rows.insert(place, row)
+    return rows
 
 
 def _row(scene: Scene, candidate: Candidate) -> h.Element:
@@ -134,8 +160,11 @@ def _row(scene: Scene, candidate: Candidate) -> h.Element:
 def _remark(scene: Scene) -> h.Node:
     """Why the strategy has no fix, or why its fix is not at the root cause."""
     ranking, diagnosis = scene.ranking, scene.diagnosis
-    if ranking is None or (scene.decision and scene.decision.fix != ranking.choice):
+    if ranking is None or ranking.choice in (Obstacle.NOT_LOADED, Obstacle.FAILED):
         return None
+    if (made := scene.decision) and made.fix != ranking.choice:
+        changed = scene.tactic.own and not made.author.by_hand
+        return note("The strategy, as it scores now, would not make this fix.") if changed else None
     if isinstance(ranking.choice, Obstacle):
         way_on = (
             "" if ranking.choice is Obstacle.REAL_VIOLATION else " Fix it by hand, or change the strategy."

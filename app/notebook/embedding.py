@@ -60,7 +60,9 @@ class Debugger:
         if not self._thread.is_alive():
             return None
         box = f"container-type:inline-size;max-width:{_WIDTH}px;aspect-ratio:{_WIDTH}/{_HEIGHT}"
-        frame = f"position:absolute;border:0;transform-origin:0 0;scale:tan(atan2(100cqw,{_WIDTH}px))"
+        frame = (
+            f"position:absolute;border:0;transform-origin:0 0;transform:scale(tan(atan2(100cqw,{_WIDTH}px)))"
+        )
         return str(
             h.div(style="width:100%")[
                 h.div(style=f"{box};position:relative;overflow:hidden;outline:1px solid #8884;margin:1px")[

@@ -42,6 +42,8 @@ class Workbench:
     def __init__(self, moment: Moment, tactic: Tactic, changed: Callable[[], None] = lambda: None) -> None:
         """`changed` is called, from any thread, whenever there is something new to show."""
         self.view, self.history = View.of(moment, tactic), History()
+        self.first_tactic = tactic
+        """If it has a user's strategy, that stays on offer."""
         self.notice: Notice | None = None
         self.progress: str | None = None
         self._changed, self._lock = changed, threading.Lock()
@@ -60,7 +62,10 @@ class Workbench:
 
     def update(self, change: Callable[[View], View]) -> None:
         with self._lock:
-            self.view = change(self.view)
+            view, first = change(self.view), self.first_tactic
+            if not view.tactic.loaded and view.tactic.strategy == first.strategy:
+                view = replace(view, tactic=replace(view.tactic, own=first.own))
+            self.view = view
         self.worker.poke()
         self._changed()
 

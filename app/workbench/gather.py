@@ -18,6 +18,7 @@ from ...engine.debugging.cache import Missing, Recall
 from ...engine.debugging.diagnosis import Diagnosis
 from ...engine.debugging.fixes import Bisection, Fix, Split, Tighten
 from ...engine.debugging.ranking import Candidate, Case, Obstacle
+from ...engine.debugging.scoring import own_score
 from ...engine.debugging.settling import settle
 from ...engine.debugging.steps import preview
 from ...engine.debugging.strategies import rank
@@ -84,6 +85,8 @@ class _Gathering:
         elif condition is None:
             condition = decision.condition if decision else trace.worst_condition(node)
         tactic = decision.author.tactic if decision else view.tactic
+        if not tactic.loaded and tactic.strategy == view.tactic.strategy:
+            tactic = view.tactic
         self.scene = Scene(
             view.names, stage, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
         )
@@ -196,14 +199,14 @@ class _Gathering:
         picked = _fix_of(state, neuron) if neuron else None
         default = None if isinstance(chosen, Obstacle) else chosen
         scene.fix = picked or default
-        if scene.ranking is None:
+        if scene.ranking is None or scene.ranking.choice in (Obstacle.NOT_LOADED, Obstacle.FAILED):
             return
         listed = list(scene.ranking.candidates[: max(_LISTED, scene.tactic.k)])
         elsewhere = list(scene.ranking.elsewhere[: _LISTED_ELSEWHERE if listed else _LISTED])
         # A person's pick is listed too, even if the strategy would not have listed it.
         for extra in (*(default.neurons if default else ()), *(picked.neurons if picked else ())):
             if all(extra not in candidate.fix.neurons for candidate in listed + elsewhere):
-                same_layer = listed and listed[0].fix.neurons[0].layer == extra.layer
+                same_layer = scene.tactic.own or (listed and listed[0].fix.neurons[0].layer == extra.layer)
                 (listed if same_layer else elsewhere).extend(self._candidate(state, extra))
         scene.listed, scene.listed_elsewhere = tuple(listed), tuple(elsewhere)
 
@@ -216,6 +219,12 @@ class _Gathering:
             return []
         ranges = state if isinstance(fix, Bisection) else state.relaxations[neuron.layer]
         lower, upper = float(ranges.lower[neuron.position]), float(ranges.upper[neuron.position])
+        if self.scene.tactic.own and (ranking := self.scene.ranking):
+            case = Case(sub, condition)
+            own = self._fetch(
+                (neuron,), Urgency.DIAGNOSIS, "Ranking", lambda a: own_score(a, case, ranking, neuron)
+            )
+            return [] if own is None else [Candidate(fix, lower, upper, own)]
         by_width = isinstance(fix, Bisection) and self.scene.tactic.strategy == "gradient"
         score = float(scores[neuron.layer][neuron.position]) * (upper - lower if by_width else 1)
         unranked = self.scene.ranking and self.scene.ranking.measure in ("random draw", "blame", "trial gain")

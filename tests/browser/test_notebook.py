@@ -12,6 +12,7 @@ from urllib.request import urlopen
 import nbformat
 from playwright.sync_api import expect
 
+from tests.browser.driving import click
 from tests.live_app import PATIENCE_MS, settle
 from tests.random_problems import worked_example
 from tests.strategies import LOOK_AHEAD
@@ -79,7 +80,7 @@ def test_the_debugger_and_the_figures_work_in_jupyter(browser, tmp_path):
         frame = page.wait_for_selector("iframe[title=zonoscope]").content_frame()
         settle(frame)
         expect(frame.locator("#decision")).to_contain_text("look_ahead.py:LookAhead")
-        frame.locator("body").press("ArrowRight")
+        click(frame, "Step")
         expect(frame.locator("#verdict")).to_contain_text("Verified")
 
         graph, projection, waterfall = (page.locator(".zonoscope-figure").nth(k) for k in range(3))
