@@ -41,15 +41,21 @@ def author_name(author: Author) -> str:
     )
 
 
+def _credit(words: str, author: Author) -> h.Node:
+    """A user's strategy goes by the last part of its name, as the whole would crowd the heading out."""
+    name = author_name(author)
+    return h.span(title=name)[f"{words} {name.rpartition(':')[2]}"] if ":" in name else f"{words} {name}"
+
+
 def decision(scene: Scene) -> h.Node:
     made = scene.decision
     if not (made or scene.fixable):
         return _origin(scene) if scene.outcome.bounds[scene.condition] > 0 or scene.stage.refutation else None
     if made is None:
-        head = heading("Next fix", f"by {author_name(Author(scene.tactic))}")
+        head = heading("Next fix", _credit("by", Author(scene.tactic)))
     else:
         title = f"Fix {made.number + 1:,}" if made.number < scene.stage.fixes else "Next fix, as recorded"
-        head = heading(title, f"made by {author_name(made.author)}")
+        head = heading(title, _credit("made by", made.author))
     return [head, _ranking(scene), _remark(scene), _outcome(scene), _buttons(scene), advice(scene)]
 
 
@@ -222,7 +228,7 @@ def _origin(scene: Scene) -> h.Node:
     made = trace.decision(trace.origin[scene.node])
     after = _after(scene, tuple(map(trace.outcome, made.children)))
     return [
-        heading(f"It comes from fix {made.number + 1:,}", f"made by {author_name(made.author)}"),
+        heading(f"It comes from fix {made.number + 1:,}", _credit("made by", made.author)),
         h.p(".outcome")[
             h.b[scene.names.fix(made.fix)],
             ": ",

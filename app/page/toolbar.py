@@ -18,6 +18,7 @@ from ..workbench.view import View
 from ..workbench.worker import FINISHING, RUNNING
 
 _VERDICTS = {Verdict.UNSAT: "✓ Verified", Verdict.SAT: "✕ Counterexample", Verdict.UNKNOWN: "Not proved yet"}
+_NARROW = "max-width:230px;text-overflow:ellipsis"
 _STRATEGY_HINTS = {
     "deepz": "One bound, and no fixes",
     "surgeon": "Split a neuron at the root cause",
@@ -110,7 +111,7 @@ def controls(bench: Workbench, view: View) -> h.Node:
     return [
         h.label(title=_hint(tactic))[
             "strategy",
-            h.select(on_change("set_strategy"), aria_label="Strategy", style="max-width:190px")[strategies],
+            h.select(on_change("set_strategy"), aria_label="Strategy", style=_NARROW)[strategies],
         ],
         h.span(".settings")[settings if tactic.strategy == "surgeon" else None],
         button("undo", "↶", "Undo (Ctrl+Z)", bool(bench.history.undos)),
