@@ -10,7 +10,9 @@ from ..engine.formats.vnnlib import write_vnnlib
 from ..engine.model.problem import Problem
 from ..engine.tiler import storage
 from ..engine.traces import SUFFIX, trace_bytes
-from .tab import Tab
+from .export.tiler_report import tiler_report
+from .export.trace_report import trace_report
+from .tab import Page, Tab
 
 
 class Download(NamedTuple):
@@ -49,9 +51,21 @@ def _tiling(tab: Tab) -> Download:
     return Download(_file_name(state.tiling.scene.name, storage.SUFFIX), storage.tiling_bytes(state.tiling))
 
 
+def _report(tab: Tab) -> Download:
+    if tab.page is not Page.TILER:
+        view = tab.bench.view
+        name, data = view.moment.trace.problem.name, trace_report(view.moment, view.tactic)
+    elif state := tab.tiler().state:
+        name, data = state.tiling.scene.name, tiler_report(state)
+    else:
+        raise InputError("there is no map to export yet")
+    return Download(_file_name(name, ".html"), data)
+
+
 DOWNLOADS: dict[str, Callable[[Tab], Download]] = {
     "trace": _trace,
     "property": lambda tab: _vnnlib(tab.bench.view.moment.trace.problem),
     "draft": _draft,
     "tiling": _tiling,
+    "report": _report,
 }

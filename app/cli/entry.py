@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import InputError
-from . import batch, check, open, radius, show, tile, verify
+from . import batch, check, export, open, radius, show, tile, verify
 from .console import complain, say, tolerate_any_encoding
 
 _BAD_INPUT = 2
@@ -20,6 +20,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "radius": radius.run,
     "show": show.run,
     "check": check.run,
+    "export": export.run,
     "tile": tile.run,
 }
 _OWN_OPTIONS = ("--help", "-h", "--version")

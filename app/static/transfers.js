@@ -1,5 +1,7 @@
 // Files in and out. Both go over HTTP, so that their size is no concern of the websocket's.
 
+import { offer } from "./saving.js";
+
 function address(path, query = {}) {
   return `${path}?${new URLSearchParams({ tab: sessionStorage.getItem("zonoscope-tab"), ...query })}`;
 }
@@ -24,10 +26,22 @@ export async function upload(file, onProgress) {
 }
 
 export async function download(what) {
-  const response = await accepted(await fetch(address(`download/${what}`)));
-  const link = document.createElement("a");
-  link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  const done = what === "report" ? working(document.querySelector("[data-what=report]"), "Exporting…") : null;
+  try {
+    const response = await accepted(await fetch(address(`download/${what}`)));
+    offer(await response.blob(), decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]));
+  } finally {
+    done?.();
+  }
+}
+
+// Shows on a button that its work is under way, until the function that it returns is called.
+function working(button, text) {
+  const label = [...button.childNodes];
+  button.disabled = true;
+  button.replaceChildren(Object.assign(document.createElement("span"), { className: "spinner" }), text);
+  return () => {
+    button.disabled = false;
+    button.replaceChildren(...label);
+  };
 }

@@ -1,0 +1,57 @@
+"""`zonoscope export`: a trace or a Tiler result as one HTML file."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .arguments import DEFAULTS
+from .console import say
+from .destinations import check_destinations
+from .sniffing import holds_tiling
+from .threads import limit_threads
+
+_LIMIT_HELP = (
+    "The most sub-problems to keep (by default 40, or 12 of a large network), "
+    "or the most tiles whose numbers are kept (5,000)."
+)
+
+
+def run(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace or Tiler result.")],
+    out: Annotated[Path, typer.Option(metavar="REPORT.html", help="Where to write the report.")],
+    limit: Annotated[int | None, typer.Option(metavar="N", min=1, help=_LIMIT_HELP)] = None,
+) -> None:
+    """Write one HTML file that shows a trace or a Tiler result, with no server and no network."""
+    check_destinations({"--out": out}, [file])
+
+    from ...engine.traces.atomic import write_atomically
+    from .progress import ProgressLine
+
+    limit_threads()
+    with ProgressLine() as line:
+        line.begin("loading")
+        report = (_of_tiling if holds_tiling(file) else _of_trace)(file, limit, line.begin)
+    write_atomically(out, report)
+    say(f"wrote {out} ({len(report) / 1e6:.1f} MB)")
+
+
+def _of_trace(file: Path, limit: int | None, progress: Callable[[str], None]) -> bytes:
+    from ...engine.traces import load_trace
+    from ..export.trace_report import trace_report
+    from ..workbench.history import Moment
+
+    saved = load_trace(file)
+    moment = replace(Moment.at_end(saved.trace), unchecked=True)
+    return trace_report(moment, (saved.options or DEFAULTS).tactic, limit, progress)
+
+
+def _of_tiling(file: Path, limit: int | None, progress: Callable[[str], None]) -> bytes:
+    from ...engine.tiler.storage import load_tiling
+    from ..export.tiler_report import tiler_report
+    from ..tiler.state import TilerState
+
+    state = replace(TilerState.of(file.name, None, load_tiling(file)), recorded=True)
+    return tiler_report(state, limit, progress)

@@ -1,0 +1,78 @@
+"""A report's file: the app's own style sheets, scripts and figures, around a page and its data."""
+
+import base64
+import gzip
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import htpy as h
+from bokeh.core.types import ID
+from bokeh.embed import json_item
+from bokeh.models import Plot
+from bokeh.settings import settings as bokeh_settings
+from markupsafe import Markup
+
+_STATIC = Path(__file__).resolve().parents[1] / "static"
+_SHEETS = "theme", "layout", "views", "intake", "overview", "tiler", "report"
+_IMPORT = re.compile(r'(\bfrom |^import )"\./([\w.-]+\.js)"', re.MULTILINE)
+_POLICY = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:"
+
+
+def document(
+    page: str, title: str, body: h.Node, figures: Iterable[Plot], data: Mapping[str, Any], about: h.Node
+) -> bytes:
+    """`page` is "debug" or "tiler". Its script, `report-{page}.js`, gets `data`; `about` says what is held.
+
+    The data is packed as base64, so no text from a user's file can end the element that holds it.
+    """
+    script, icon = f"report-{page}.js", _data_url("image/svg+xml", _static("icon.svg"))
+    bokeh = (Path(bokeh_settings.bokehjs_path()) / "js" / "bokeh.min.js").read_text(encoding="utf-8")
+    packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), compresslevel=6, mtime=0)
+    items = [json_item(plot, ID(f"{plot.name}-figure")) for plot in figures]
+    head = h.head[
+        h.meta(charset="utf-8"),
+        h.meta(http_equiv="Content-Security-Policy", content=_POLICY),
+        h.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        h.title[f"{title} – zonoscope report"],
+        h.link(rel="icon", href=icon),
+        [h.style[Markup(_static(f"{sheet}.css"))] for sheet in _SHEETS],
+        h.script[Markup(_static("theme.js"))],
+        h.script(type="importmap")[Markup(json.dumps({"imports": _modules(script)}))],
+        h.script(type="module")[Markup(f'import "{script}";')],
+    ]
+    content = h.body(".report", data_busy="true", data_page=page, data_figures=json.dumps({page: items}))[
+        h.header(".bar")[
+            h.span(".brand")[h.img(src=icon, alt=""), "zonoscope"],
+            h.div("#title"),
+            h.button("#theme.quiet", title="Light or dark (T)", aria_label="Light or dark")["◐"],
+        ],
+        body,
+        h.footer("#about")[h.noscript["This report needs JavaScript. "], about],
+        h.div("#notice", role="alert", popover="manual"),
+        h.script("#data", type="application/gzip")[base64.b64encode(packed).decode()],
+        h.script[Markup(bokeh)],
+    ]
+    return str(h.html(lang="en")[head, content]).encode("utf-8", "replace")
+
+
+def _static(name: str) -> str:
+    return (_STATIC / name).read_text(encoding="utf-8")
+
+
+def _data_url(kind: str, text: str) -> str:
+    return f"data:{kind};charset=utf-8;base64,{base64.b64encode(text.encode()).decode()}"
+
+
+def _modules(first: str) -> dict[str, str]:
+    """An import map of a script and all that it imports. A data URL has no folder, so the names are bare."""
+    modules: dict[str, str] = {}
+    waiting = [first]
+    while waiting:
+        if (name := waiting.pop()) not in modules:
+            source = _static(name)
+            waiting += [imported for _, imported in _IMPORT.findall(source)]
+            modules[name] = _data_url("text/javascript", _IMPORT.sub(r'\1"\2"', source))
+    return modules

@@ -1,0 +1,122 @@
+"""The report of a Tiler result: each output's maps, and the numbers of a bounded choice of tiles."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import htpy as h
+import numpy as np
+
+from ...engine.domain.forms import Indices
+from ...engine.tiler.tiles import Status
+from ...views.drawing import Ink
+from ...views.figure import blank_figure, plot_data
+from ...views.markup import heading, note, on_click
+from ...views.numbers import count
+from ...views.tiler.heatmap import layers, values_of
+from ...views.tiler.tile import tile_card
+from ...views.tiler.verdict import advice, verdict
+from ...views.tiler.window import Window, worst_tile
+from ..page.parts import Parts
+from ..page.tiler_frame import MAPS, TRUSTED, tiler_frame
+from ..tiler.painting import Memo, paint
+from ..tiler.state import TilerState
+from .document import document
+
+_SIDE, _TRUSTED_SIDE = 256, 112
+"""Pixels. The page is never so small that it shrinks an image, which could hide a bad tile."""
+_USUAL_LIMIT = 5000
+
+
+def tiler_report(
+    state: TilerState, limit: int | None = None, progress: Callable[[str], None] = lambda _: None
+) -> bytes:
+    """The whole map on the state's axes, with the numbers of about `limit` tiles over all outputs."""
+    tiling, scene = state.tiling, state.tiling.scene
+    window = replace(Window.whole(scene, state.window.axes), size=(_SIDE, _SIDE))
+    share = max((limit or _USUAL_LIMIT) // len(scene.errors), 1)
+    sheets = []
+    for output in range(len(scene.errors)):
+        progress(f"output {output + 1:,} of {len(scene.errors):,}")
+        sheets.append(_sheet(replace(state, scene=None, window=window, output=output, selected=None), share))
+
+    shared = {
+        "title": h.b[scene.name],
+        "verdict": verdict(tiling, state.recorded),
+        "advice": advice(tiling, live=False, runnable=False),
+        "distribution-heading": heading("Distribution", None if scene.certified else "not certified"),
+    }
+    data = {"shared": Parts.of(shared, {})._asdict(), "sheets": sheets}
+    figures = [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
+    body = [h.div(".bar")[h.div("#verdict", role="status")], tiler_frame()]
+    held = min(len(sheet["cards"]) for sheet in sheets)
+    return document("tiler", scene.name, body, figures, data, _about(state, held))
+
+
+def _sheet(state: TilerState, limit: int) -> dict[str, Any]:
+    tiling, scene, output, window = state.tiling, state.tiling.scene, state.output, state.window
+    painting, tiles = paint(state, (_TRUSTED_SIDE, _TRUSTED_SIDE), Memo()), _kept(state, limit)
+    html = {"maps-controls": _controls(state)}
+    plots = {"distribution": plot_data(painting.histogram)} | {name: {"hidden": True} for name in MAPS}
+    ticks = [scene.variables[axis].labels for axis in window.axes]
+    for name, shown in (dict(zip(MAPS, painting.maps, strict=False)) | {TRUSTED: painting.trusted}).items():
+        html |= {f"{name}-heading": shown.heading, f"{name}-legend": shown.legend}
+        marks = painting.seen_markers if shown.sampled else painting.markers
+        # The page draws the selected tile itself, so only the mark of the worst one stays.
+        worst = replace(marks, marks=[mark for mark in marks.marks if mark.ink is Ink.VIOLATION])
+        plots[name] = plot_data(worst) | {"image": shown.image, "ticks": ticks}
+
+    orders = [
+        np.argsort(-values_of(tiling, layer, output)[tiles], kind="stable").tolist()
+        for layer in layers(tiling)
+    ]
+    worst_one = worst_tile(tiling, output, window)
+    return Parts.of(html, plots)._asdict() | {
+        "cards": [str(h.fragment[tile_card(scene, tiling.row(tile), output, None)]) for tile in tiles],
+        "boxes": [window.outline(scene, tiling.low[k], tiling.high[k])[::2].ravel().tolist() for k in tiles],
+        "worstFirst": dict(zip(MAPS, orders, strict=False)) | {TRUSTED: orders[0]},
+        "worst": None if worst_one is None else tiles.tolist().index(worst_one),
+    }
+
+
+def _kept(state: TilerState, limit: int) -> Indices:
+    """Every computed tile, or else each map's worst in each square of as fine a grid as `limit` allows."""
+    tiling, output, window = state.tiling, state.output, state.window
+    tiles = np.flatnonzero(tiling.status != Status.PENDING)
+    worst = [worst_tile(tiling, output, window, seen) for seen in (False, True)]
+    side = round(limit**0.5)
+    while len(tiles) > limit and side:
+        coarse = replace(window, size=(side, side))
+        found = [coarse.raster(tiling, values_of(tiling, layer, output))[1] for layer in layers(tiling)]
+        tiles = np.setdiff1d(np.append(found, [-1 if tile is None else tile for tile in worst]), [-1])
+        side = int(side * 0.9)
+    return tiles
+
+
+def _controls(state: TilerState) -> h.Node:
+    outputs = [
+        h.button(on_click("choose_output", k), aria_pressed=str(k == state.output).lower())[quantity.name]
+        for k, quantity in enumerate(state.tiling.scene.outputs)
+    ]
+    return [
+        [h.span(".muted")["error of"], h.span(".tabs")[outputs]] if outputs else None,
+        note("Point at a tile for its numbers, and click to keep them. Drag to pan, and scroll to zoom."),
+        h.span(".spacer"),
+        h.button(on_click("jump_to_worst"))["Worst tile"],
+        h.button(on_click("show_whole_map"))["Whole map"],
+    ]
+
+
+def _about(state: TilerState, held: int) -> h.Node:
+    tiling = state.tiling
+    hidden = [v.name for axis, v in enumerate(tiling.scene.variables) if axis not in state.window.axes]
+    over = f", over every {' and '.join(hidden)}" if hidden else ""
+    words = f"This is a report. Its maps have {_SIDE} × {_SIDE} pixels, each the worst tile that it touches{over}. "
+    if held == tiling.done:
+        words += f"It has the numbers of all {count(held, 'tile')}."
+    else:
+        words += (
+            f"It has the numbers of {held:,} of {tiling.done:,} tiles, the worst in each part of the map, and "
+            "shows the nearest of those. zonoscope export --limit keeps more."
+        )
+    return [h.b["Unchecked: the bounds are a file's own claims. "] if state.recorded else None, words]

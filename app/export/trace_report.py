@@ -1,0 +1,122 @@
+"""The report of a trace: the Debug page at each sub-problem that is kept."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import htpy as h
+
+from ...engine.debugging.options import Tactic
+from ...engine.debugging.stage import Stage
+from ...engine.debugging.trace import NONE
+from ...views.claim import claim
+from ...views.figure import blank_figure
+from ...views.markup import heading, on_click
+from ...views.numbers import count
+from ...views.scene import Scene
+from ...views.timeline import timeline
+from ..page.debug_frame import PLOTS, debug_frame
+from ..page.parts import Parts
+from ..page.toolbar import verdict
+from ..workbench.history import Moment
+from ..workbench.view import Selection, View
+from .document import document
+from .paths import Kept, keep
+from .sheets import GRAPH_SIZE, plotted, sheet, worked_out
+
+_SMALL_NETWORK = 100
+"""Neurons. Up to this many, a report also previews the fixes that were not made."""
+_LARGE_NETWORK = 1000
+_USUAL_LIMIT, _LIMIT_IF_LARGE = 40, 12
+
+
+def trace_report(
+    moment: Moment, tactic: Tactic, limit: int | None = None, progress: Callable[[str], None] = lambda _: None
+) -> bytes:
+    """The whole trace, wherever the cursor is, with at most `limit` sub-problems worked out."""
+    whole = replace(moment, trace=moment.trace.prefix(moment.length), cursor=moment.length)
+    view, network = View.of(whole, tactic), whole.trace.problem.network
+    neurons = sum(map(network.size, network.activations))
+    limit = limit or (_USUAL_LIMIT if neurons <= _LARGE_NETWORK else _LIMIT_IF_LARGE)
+    extras = neurons <= _SMALL_NETWORK
+
+    def scene_at(node: int) -> Scene:
+        return worked_out(view.choosing(Selection(node)), extras)
+
+    while True:  # Looking at a node can find the first counterexample, which changes every sheet.
+        refutation, kept, sheets = view.stage.refutation, keep(view.stage, limit), {}
+        for done, node in enumerate(kept.nodes):
+            progress(f"sub-problem {done + 1:,} of {len(kept.nodes):,}")
+            sheets[node] = sheet(scene_at(node))
+        if view.stage.refutation is refutation:
+            break
+
+    ending = scene_at(kept.landmarks[0].node)
+    data = {
+        "shared": Parts.of({"title": _title(view), "verdict": verdict(ending)}, {})._asdict(),
+        "sheets": {node: drawn | _place(ending, node) for node, drawn in sheets.items()},
+        "ending": ending.node,
+        "graphSize": GRAPH_SIZE,
+    }
+    figures = [blank_figure(name, compact) for name, compact in PLOTS.items()]
+    body = [_bar(kept), debug_frame()]
+    return document("debug", whole.trace.problem.name, body, figures, data, _about(view, kept, extras))
+
+
+def _title(view: View) -> h.Node:
+    problem = view.stage.trace.problem
+    words = claim(view.names, problem.property)
+    return [h.b(title=problem.name)[problem.name], h.span(".muted")[words]]
+
+
+def _place(ending: Scene, node: int) -> dict[str, Any]:
+    """Where a node comes in the run: just before its own fix, or for a leaf, just after the one that made it."""
+    stage, trace = ending.stage, ending.stage.trace
+    decided = trace.fate[node] != NONE
+    fixes = trace.fate[node] if decided else trace.origin[node] + 1
+    drawing = timeline(replace(ending, stage=Stage(trace, fixes)), stage)
+    when = f"before fix {fixes + 1:,}" if decided else f"after fix {fixes:,}" if fixes else None
+    parts = plotted("timeline", drawing, {"timeline-heading": heading("Timeline", when)})
+    route = [trace.subproblem(node).region, *(branch for _, branch in trace.path(node))]
+    return {"timeline": parts._asdict(), "fixes": fixes, "decided": decided, "route": route}
+
+
+def _bar(kept: Kept) -> h.Element:
+    marks = [mark for mark in kept.landmarks if mark.node in kept.nodes] if len(kept.nodes) > 1 else []
+    jumps = [
+        h.button(".link", on_click("select_node", node), title=note or f"Sub-problem {node}")[
+            f"★ {note or node}" if name == "bookmark" else name
+        ]
+        for node, name, note in marks
+    ]
+    return h.div(".bar")[
+        h.div("#verdict", role="status"),
+        h.div("#landmarks")[[h.span(".muted")["go to"], jumps] if jumps else None],
+        h.div("#controls")[
+            h.span("#position.muted"),
+            h.button("#back", title="The decision before (←)", aria_label="Back")["◂ Back"],
+            h.button("#step.primary", title="The next decision (→)", aria_label="Step")["Step ▸"],
+        ],
+    ]
+
+
+def _about(view: View, kept: Kept, extras: bool) -> h.Node:
+    stage, held = view.stage, set(kept.nodes)
+    words = [f"It holds the whole trace: {count(stage.size, 'sub-problem')}."]
+    if len(held) < stage.size:
+        reached = dict.fromkeys(mark.name for mark in kept.landmarks if mark.node in held)
+        lost = sum(mark.node not in held for mark in kept.landmarks)
+        decisions = sum(stage.trace.fate[node] != NONE for node in held)
+        words = [
+            f"It holds {len(held):,} of {stage.size:,} sub-problems, chosen along the paths to: "
+            f"{', '.join(reached)}. Left out, and dimmed in the tree: the other {stage.size - len(held):,}, "
+            f"with {count(stage.fixes - decisions, 'fix', 'fixes')}."
+        ]
+        if kept.gaps:
+            ends = f", {lost:,} of them at the end of one" if lost else ""
+            words.append(f"The paths that matter lack {count(kept.gaps, 'sub-problem')}{ends}.")
+        words.append("zonoscope export --limit keeps more.")
+    if not extras:
+        words.append("Fixes that were not made are not previewed (–).")
+    unchecked = "Unchecked: the bounds are a file's own claims, which zonoscope check proves again. "
+    return [h.b[unchecked] if view.moment.unchecked else None, "This is a report. ", " ".join(words)]

@@ -1,0 +1,48 @@
+// Saves a plot or the dependency graph as SVG or PNG, from two small buttons in its corner.
+
+import { complain } from "./notices.js";
+import { graphPicture, plotPicture } from "./vector.js";
+
+const PICTURES = ".plot, .graph-card";
+const PNG_SCALE = 3;
+
+// Hands a file to the browser.
+export function offer(blob, name) {
+  const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(blob) });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+async function save(host, format) {
+  const plot = host.matches(".plot");
+  const svg = plot ? await plotPicture(host) : graphPicture(host);
+  const text = new XMLSerializer().serializeToString(svg);
+  const blob = format === "SVG" ? new Blob([text], { type: "image/svg+xml" }) : await rasterised(text);
+  offer(blob, `${plot ? host.id.replace(/-plot$/, "") : "dependency-graph"}.${format.toLowerCase()}`);
+}
+
+async function rasterised(svg) {
+  const image = new Image();
+  image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(svg)}`;
+  await image.decode();
+  const scale = Math.max(PNG_SCALE, Math.ceil(2 * devicePixelRatio));
+  const canvas = new OffscreenCanvas(scale * image.width, scale * image.height);
+  canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+  return canvas.convertToBlob();
+}
+
+function equip(host) {
+  if (!host || host.querySelector(":scope > .saving")) return;
+  const control = Object.assign(document.createElement("span"), { className: "saving" });
+  for (const format of ["SVG", "PNG"]) {
+    const words = `Save as ${format}`;
+    const button = Object.assign(document.createElement("button"), { textContent: format, title: words, ariaLabel: words });
+    button.addEventListener("click", () => save(host, format).catch(complain));
+    control.append(button);
+  }
+  for (const kind of ["click", "dblclick"]) control.addEventListener(kind, (event) => event.stopPropagation());
+  host.append(control);
+}
+
+document.querySelectorAll(PICTURES).forEach(equip);
+document.addEventListener("pointerover", ({ target }) => equip(target.closest?.(PICTURES))); // One that came later.
