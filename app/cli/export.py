@@ -15,7 +15,7 @@ from .threads import limit_threads
 
 _LIMIT_HELP = (
     "The most sub-problems to keep (by default 40, or 12 of a large network), "
-    "or the most tiles whose numbers are kept (5,000)."
+    "or the most tiles whose numbers are kept (10,000)."
 )
 
 

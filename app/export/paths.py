@@ -44,7 +44,9 @@ def _landmarks(stage: Stage) -> list[Landmark]:
     marks = [Landmark(stage.refutation.node, "counterexample")] if stage.refutation else []
     marks += [Landmark(node, "worst open") for node in stage.open_nodes[:1]]
     bookmarks: Mapping[int, str] = getattr(stage.trace, "bookmarks", {})
-    marks += [Landmark(node, "bookmark", note) for node, note in sorted(bookmarks.items()) if node < stage.size]
+    marks += [
+        Landmark(node, "bookmark", note) for node, note in sorted(bookmarks.items()) if node < stage.size
+    ]
     return [*marks, Landmark(_deepest(stage.trace, stage.fixes), "deepest")]
 
 

@@ -31,7 +31,9 @@ def worked_out(view: View, extras: bool) -> Scene:
     tried: set[Hashable] = set()
     while True:
         scene, jobs = gather(view)
-        wanted = (job for job in jobs if job.key not in tried and (extras or job.urgency is not Urgency.EXTRA))
+        wanted = (
+            job for job in jobs if job.key not in tried and (extras or job.urgency is not Urgency.EXTRA)
+        )
         if (job := next(wanted, None)) is None:
             scene.advising = scene.advice is not None
             return scene

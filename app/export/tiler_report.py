@@ -23,9 +23,9 @@ from ..tiler.painting import Memo, paint
 from ..tiler.state import TilerState
 from .document import document
 
-_SIDE, _TRUSTED_SIDE = 256, 112
+_SIZE, _TRUSTED_SIZE = (256, 168), (256, 96)
 """Pixels. The page is never so small that it shrinks an image, which could hide a bad tile."""
-_USUAL_LIMIT = 5000
+_USUAL_LIMIT = 10_000
 
 
 def tiler_report(
@@ -33,7 +33,7 @@ def tiler_report(
 ) -> bytes:
     """The whole map on the state's axes, with the numbers of about `limit` tiles over all outputs."""
     tiling, scene = state.tiling, state.tiling.scene
-    window = replace(Window.whole(scene, state.window.axes), size=(_SIDE, _SIDE))
+    window = replace(Window.whole(scene, state.window.axes), size=_SIZE)
     share = max((limit or _USUAL_LIMIT) // len(scene.errors), 1)
     sheets = []
     for output in range(len(scene.errors)):
@@ -55,7 +55,7 @@ def tiler_report(
 
 def _sheet(state: TilerState, limit: int) -> dict[str, Any]:
     tiling, scene, output, window = state.tiling, state.tiling.scene, state.output, state.window
-    painting, tiles = paint(state, (_TRUSTED_SIDE, _TRUSTED_SIDE), Memo()), _kept(state, limit)
+    painting, tiles = paint(state, _TRUSTED_SIZE, Memo()), _kept(state, limit)
     html = {"maps-controls": _controls(state)}
     plots = {"distribution": plot_data(painting.histogram)} | {name: {"hidden": True} for name in MAPS}
     ticks = [scene.variables[axis].labels for axis in window.axes]
@@ -111,7 +111,7 @@ def _about(state: TilerState, held: int) -> h.Node:
     tiling = state.tiling
     hidden = [v.name for axis, v in enumerate(tiling.scene.variables) if axis not in state.window.axes]
     over = f", over every {' and '.join(hidden)}" if hidden else ""
-    words = f"This is a report. Its maps have {_SIDE} × {_SIDE} pixels, each the worst tile that it touches{over}. "
+    words = f"This is a report. Each pixel of its maps shows the worst tile that it touches{over}. "
     if held == tiling.done:
         words += f"It has the numbers of all {count(held, 'tile')}."
     else:

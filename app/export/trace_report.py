@@ -82,7 +82,7 @@ def _place(ending: Scene, node: int) -> dict[str, Any]:
 
 
 def _bar(kept: Kept) -> h.Element:
-    marks = [mark for mark in kept.landmarks if mark.node in kept.nodes] if len(kept.nodes) > 1 else []
+    marks = [mark for mark in kept.landmarks if mark.node in kept.nodes]
     jumps = [
         h.button(".link", on_click("select_node", node), title=note or f"Sub-problem {node}")[
             f"★ {note or node}" if name == "bookmark" else name

@@ -3,6 +3,7 @@
 import { buildPlots } from "./plots.js";
 import { byId, listen, show, unpack } from "./report.js";
 
+const INVITATION = /(^|(?<=\.) )(Click|Press|Select) [^.]*\.$/;
 const { shared, sheets, ending, graphSize } = await unpack();
 const nodes = Object.keys(sheets).map(Number);
 const inTree = nodes.toSorted((a, b) => compareRoutes(sheets[a].route, sheets[b].route));
@@ -43,6 +44,9 @@ function adapt(markup) {
     for (const name of ["data-click", "role", "tabindex"]) element.removeAttribute(name);
   }
   for (const cell of markup.querySelectorAll(".ranking td > .muted")) if (cell.textContent === "…") cell.textContent = "–";
+  for (const { lastChild: words } of markup.querySelectorAll("p")) {
+    if (words instanceof Text) words.data = words.data.replace(INVITATION, "");
+  }
   for (const row of markup.querySelectorAll(".buttons:empty")) row.remove();
 }
 

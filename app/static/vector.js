@@ -44,7 +44,7 @@ export function graphPicture(card) {
 
 // Bokeh draws a copy of the figure, as it is zoomed, with its SVG backend.
 async function redrawn({ model, bbox }) {
-  const copy = model.clone();
+  const [copy] = Bokeh.require("document").Document.from_json(JSON.parse(model.document.to_json_string())).roots();
   copy.setv({ output_backend: "svg", sizing_mode: "fixed", width: bbox.width, height: bbox.height });
   const holder = document.body.appendChild(document.createElement("div"));
   holder.style.cssText = "position: fixed; top: 0; visibility: hidden";
