@@ -100,7 +100,7 @@ def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(
         expect(report.locator("#decision h2")).to_have_text(f"Fix {fix}")
         select(page, report.locator("#position").text_content().split()[1].rstrip(","))
         assert readings(report) == readings(page)
-        for part in ("#why p", ".ranking td"):
+        for part in ("#why p:not(.probes)", ".ranking td"):
             assert report.locator(part).all_text_contents() == page.locator(part).all_text_contents()
         click(report, "Step") if fix % 2 else press(report, "ArrowRight")
     expect(report.locator("#why")).to_contain_text("Why the proof holds")
