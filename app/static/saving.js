@@ -15,7 +15,7 @@ export function offer(blob, name) {
 
 async function save(host, format) {
   const plot = host.matches(".plot");
-  const svg = plot ? await plotPicture(host) : graphPicture(host);
+  const svg = plot ? plotPicture(host) : graphPicture(host);
   const text = new XMLSerializer().serializeToString(svg);
   const blob = format === "SVG" ? new Blob([text], { type: "image/svg+xml" }) : await rasterised(text);
   offer(blob, `${plot ? host.id.replace(/-plot$/, "") : "dependency-graph"}.${format.toLowerCase()}`);

@@ -15,10 +15,10 @@ export function viewIn(element) {
   return Bokeh.index.roots.find((view) => element.contains(view.el));
 }
 
-export async function plotPicture(element) {
+export function plotPicture(element) {
   const name = element.id.replace(/-plot$/, "");
   const view = viewIn(element);
-  const plot = await redrawn(view);
+  const plot = redrawn(view);
   const { width, height } = view.bbox;
   const frame = view.frame.bbox;
   const [across, up] = ["x", "y"].map((axis, k) => element.querySelector(`.${axis}-name`).textContent || UNNAMED_AXES[name]?.[k]);
@@ -42,23 +42,12 @@ export function graphPicture(card) {
   return sheet([...styled(graph).childNodes], width, height, card.querySelector(".aside:has(.key)"));
 }
 
-// Bokeh draws a copy of the figure, as it is zoomed, with its SVG backend.
-async function redrawn({ model, bbox }) {
-  const [copy] = Bokeh.require("document").Document.from_json(JSON.parse(model.document.to_json_string())).roots();
-  copy.setv({ output_backend: "svg", sizing_mode: "fixed", width: bbox.width, height: bbox.height });
-  const holder = document.body.appendChild(document.createElement("div"));
-  holder.style.cssText = "position: fixed; top: 0; visibility: hidden";
-  const view = await Bokeh.require("core/build_views").build_view(copy, { parent: null });
-  try {
-    view.render_to(holder);
-    await view.ready;
-    const svg = new DOMParser().parseFromString(view.export("svg").ctx.get_serialized_svg(true), "image/svg+xml").documentElement;
-    for (const image of svg.querySelectorAll("image")) image.setAttribute("style", "image-rendering: optimizeSpeed; image-rendering: pixelated");
-    return svg;
-  } finally {
-    view.remove();
-    holder.remove();
-  }
+// Bokeh paints the figure once more, as it is zoomed, with its SVG backend.
+function redrawn(view) {
+  const source = view.export("svg", false).ctx.get_serialized_svg();
+  const svg = new DOMParser().parseFromString(source, "image/svg+xml").documentElement;
+  for (const image of svg.querySelectorAll("image")) image.setAttribute("style", "image-rendering: optimizeSpeed; image-rendering: pixelated");
+  return svg;
 }
 
 // A copy of an SVG element, with what the style sheets say of it as attributes, and without the page's controls.

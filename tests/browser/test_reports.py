@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.driving import click, layout_faults, plotted, press
-from tests.live_app import PATIENCE_MS, LiveApp, settle
+from tests.live_app import PATIENCE_MS, settle
 from tests.shared_data import shared
 from tests.tilings import finish
 from zonoscope.app.cli import main
@@ -73,18 +73,6 @@ def select(page, node):
     settle(page)
 
 
-@pytest.fixture(scope="module")
-def acas(tmp_path_factory):
-    """The app on a trace of ACAS Xu, and the report of that trace."""
-    folder, data = tmp_path_factory.mktemp("acas"), shared("vnncomp2021/acasxu")
-    trace, report = folder / "acas.zono", folder / "acas.html"
-    problem = [str(data / name) for name in ("ACASXU_run2a_3_3_batch_2000.onnx", "prop_2.vnnlib")]
-    assert main(["verify", *problem, "--strategy", "auto", "--max-fixes", "3", "--trace", str(trace)]) == 0
-    assert main(["export", str(trace), "--out", str(report), "--limit", "3"]) == 0
-    with LiveApp(folder, trace) as running:
-        yield running, report
-
-
 def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(page, offline, tmp_path):
     page.get_by_label("Strategy").select_option("gradient")
     click(page, "Run")
@@ -115,8 +103,15 @@ def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(
     assert report.locator("select, input, [data-change], #decision .primary").count() == 0
 
 
-def test_an_acas_xu_trace_steps_with_the_numbers_of_the_app_and_says_what_it_left_out(acas, visit, offline):
-    page, report = visit(acas[0], expected_errors=["WebSocket"]), offline(acas[1])
+def test_an_acas_xu_trace_steps_with_the_numbers_of_the_app(page, offline, tmp_path):
+    data, trace, file = shared("vnncomp2021/acasxu"), tmp_path / "acas.zono", tmp_path / "acas.html"
+    problem = [str(data / name) for name in ("ACASXU_run2a_3_3_batch_2000.onnx", "prop_2.vnnlib")]
+    assert main(["verify", *problem, "--strategy", "auto", "--max-fixes", "3", "--trace", str(trace)]) == 0
+    assert main(["export", str(trace), "--out", str(file), "--limit", "3"]) == 0
+    page.locator("#chooser").set_input_files(trace)
+    expect(page.locator("#title")).to_contain_text("ACASXU")
+    settle(page)
+    report = offline(file)
     expect(report.locator("#verdict .pill")).to_have_text("Not proved yet, unchecked")
     expect(report.locator("#about")).to_contain_text("It holds 3 of 6 sub-problems")
     expect(report.locator("#tree .left-out")).to_have_count(3)
@@ -182,21 +177,16 @@ def test_a_tiler_report_gives_the_numbers_of_the_tile_that_is_pointed_at(offline
         assert (np.array(report.evaluate(_FRAME, name)[2:]) >= least).all()
 
 
-@pytest.mark.parametrize(
-    ("host", "words", "colour"),
-    [
-        ("#projection-plot", {"x₁,₀", "x₁,₁", "split at 0", "abstraction"}, (0xC4, 0x74, 0x00)),
-        (".graph-card", {"Pre", "¬Post", "root cause", "proved safe"}, (0xE0, 0x8A, 0x00)),
-    ],
-)
-def test_a_picture_is_saved_as_vectors_and_as_sharp_pixels(page, tmp_path, host, words, colour):
-    svg, png = (
-        saved(page, page.locator(host).get_by_label(f"Save as {kind}"), tmp_path) for kind in ("SVG", "PNG")
-    )
-    drawn, text = ElementTree.parse(svg).getroot(), svg.read_text(encoding="utf-8")
-    assert words <= set(drawn.itertext())
-    assert len(drawn.findall(f".//{SVG}path")) > 10
-    assert not any(foreign in text for foreign in ("<image", "var(", "class=", "data-click"))
-    with Image.open(png) as image:
-        assert image.width == 3 * int(drawn.get("width")) > 2 * page.locator(host).bounding_box()["width"]
-        assert (np.array(image.convert("RGB")) == colour).all(axis=2).sum() > 500
+def test_a_plot_and_the_graph_are_saved_as_vectors_and_as_sharp_pixels(page, tmp_path):
+    for host, words, orange in (
+        (page.locator("#projection-plot"), {"x₁,₀", "x₁,₁", "split at 0", "abstraction"}, (0xC4, 0x74, 0)),
+        (page.locator(".graph-card"), {"Pre", "¬Post", "root cause", "proved safe"}, (0xE0, 0x8A, 0)),
+    ):
+        svg, png = (saved(page, host.get_by_label(f"Save as {kind}"), tmp_path) for kind in ("SVG", "PNG"))
+        drawn, text = ElementTree.parse(svg).getroot(), svg.read_text(encoding="utf-8")
+        assert words <= set(drawn.itertext())
+        assert len(drawn.findall(f".//{SVG}path")) > 10
+        assert not any(foreign in text for foreign in ("<image", "var(", "class=", "data-click"))
+        with Image.open(png) as image:
+            assert image.width == 3 * int(drawn.get("width")) > 2 * host.bounding_box()["width"]
+            assert (np.array(image.convert("RGB")) == orange).all(axis=2).sum() > 500
