@@ -116,7 +116,7 @@ def _about(state: TilerState, held: int) -> h.Node:
         words += f"It has the numbers of all {count(held, 'tile')}."
     else:
         words += (
-            f"It has the numbers of {held:,} of {tiling.done:,} tiles, the worst in each part of the map, and "
-            "shows the nearest of those. zonoscope export --limit keeps more."
+            f"It has the numbers of {held:,} of {tiling.done:,} tiles, the worst in each part of the map, "
+            "and shows the nearest of those. zonoscope export --limit keeps more."
         )
     return [h.b["Unchecked: the bounds are a file's own claims. "] if state.recorded else None, words]

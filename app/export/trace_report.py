@@ -70,7 +70,7 @@ def _title(view: View) -> h.Node:
 
 
 def _place(ending: Scene, node: int) -> dict[str, Any]:
-    """Where a node comes in the run: just before its own fix, or for a leaf, just after the one that made it."""
+    """Where a node comes in the run: before its own fix, or for a leaf, after the one that made it."""
     stage, trace = ending.stage, ending.stage.trace
     decided = trace.fate[node] != NONE
     fixes = trace.fate[node] if decided else trace.origin[node] + 1

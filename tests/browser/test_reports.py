@@ -1,4 +1,4 @@
-"""Exported reports, opened from the disk with the network off, and pictures saved from them and from the app."""
+"""Exported reports, opened from the disk with the network off, and saved pictures."""
 
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -27,8 +27,8 @@ from zonoscope.views.tiler.tile import tile_place
 
 SVG = "{http://www.w3.org/2000/svg}"
 _NUMBERS = (
-    "#conditions td, #why .heading, #why .cause, #why .chip, #decision .heading, .ranking td:not(:last-child), "
-    ".ranking .chosen td, .outcome, #waterfall li, #graph .mark, #graph .result, #projection-heading h2"
+    "#conditions td, #why .heading, #why .cause, #why .chip, #decision .heading, .outcome, #waterfall li, "
+    ".ranking td:not(:last-child), .ranking .chosen td, #graph :is(.mark, .result), #projection-heading h2"
 )
 _FRAME = """name => {
   const view = Bokeh.index.roots.find(view => view.model.name === name);
