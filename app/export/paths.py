@@ -40,14 +40,16 @@ def keep(stage: Stage, limit: int) -> Kept:
 
 
 def _landmarks(stage: Stage) -> list[Landmark]:
-    """The most telling comes first."""
+    """The most telling comes first. A node that is more than one thing is named once, unless bookmarked."""
     marks = [Landmark(stage.refutation.node, "counterexample")] if stage.refutation else []
     marks += [Landmark(node, "worst open") for node in stage.open_nodes[:1]]
     bookmarks: Mapping[int, str] = getattr(stage.trace, "bookmarks", {})
     marks += [
         Landmark(node, "bookmark", note) for node, note in sorted(bookmarks.items()) if node < stage.size
     ]
-    return [*marks, Landmark(_deepest(stage.trace, stage.fixes), "deepest")]
+    marks.append(Landmark(_deepest(stage.trace, stage.fixes), "deepest"))
+    first = {mark.node: mark for mark in reversed(marks)}
+    return [mark for mark in marks if mark is first[mark.node] or mark.name == "bookmark"]
 
 
 def _deepest(trace: Trace, fixes: int) -> int:

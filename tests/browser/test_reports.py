@@ -76,7 +76,16 @@ def select(page, node):
 def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(page, offline, tmp_path):
     page.get_by_label("Strategy").select_option("gradient")
     click(page, "Run")
-    report = offline(saved(page, page.get_by_role("button", name="Export"), tmp_path))
+    held = []
+    page.route("**/download/report*", lambda route: held.append(route))
+    with page.expect_download(timeout=PATIENCE_MS) as download:
+        page.get_by_role("button", name="Export").click()
+        expect(page.get_by_role("button", name="Exporting…")).to_be_disabled()
+        while not held:
+            page.wait_for_timeout(10)
+        held[0].continue_()
+    download.value.save_as(file := tmp_path / download.value.suggested_filename)
+    report = offline(file)
     expect(page.get_by_role("button", name="Export", exact=True)).to_be_enabled()
     expect(report.locator("#verdict .pill")).to_have_text("✓ Verified")
     expect(report.locator("#about")).to_contain_text("the whole trace: 9 sub-problems")
