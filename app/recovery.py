@@ -113,7 +113,7 @@ class Autosave:
 
     def notice(self, moment: Moment, tactic: Tactic) -> None:
         """Keep the moment's trace, if it holds work that has not been kept yet."""
-        state = moment.work, moment.trace, moment.length
+        state = moment.work, moment.trace, moment.length, moment.trace.bookmarks
         with self._lock:
             if state == self._last or not moment.changed or moment.trace.problem.network.original is None:
                 return

@@ -9,11 +9,13 @@ import htpy as h
 from ..engine.debugging.fixes import Tighten
 from ..engine.debugging.stage import Stage, Status
 from .lanes import branches
-from .markup import as_button, heading
+from .markup import as_button, heading, on_click
+from .numbers import count
 from .scene import Scene
 
 _ROWS = 48
 _MOST_ANCESTORS = 40
+_MOST_BY_HAND = 200
 _SIGNS = {Status.OPEN: "○", Status.PROVED: "✓", Status.EMPTY: "∅", Status.REFUTED: "✕"}
 
 
@@ -23,24 +25,55 @@ class Row(NamedTuple):
     folded: bool
 
 
-def rows(stage: Stage, selected: int) -> list[Row]:
-    """The path to the selected node is unfolded, and then as much of the rest as fits, open parts first."""
-    path = [decision.node for decision, _ in stage.trace.path(selected)] + [selected]
+class Folds(NamedTuple):
+    """The nodes that a person has folded or unfolded."""
+
+    shut: frozenset[int] = frozenset()
+    opened: frozenset[int] = frozenset()
+
+    def setting(self, node: int, folded: bool) -> "Folds":
+        if folded:
+            return Folds(self.shut | {node}, self.opened - {node})
+        return Folds(self.shut - {node}, self.opened | {node})
+
+
+_UNTOUCHED = Folds()
+
+
+def ancestry(stage: Stage, node: int) -> list[int]:
+    """From its root down to the node."""
+    nodes = [node]
+    while (parent := stage.trace.parent(nodes[-1])) is not None:
+        nodes.append(parent)
+    return nodes[::-1]
+
+
+def rows(stage: Stage, selected: int, folds: Folds = _UNTOUCHED) -> list[Row]:
+    """The path to the selected node is unfolded, and then as much of what is still open as fits."""
+    path = ancestry(stage, selected)
     if len(path) > _MOST_ANCESTORS:
         path = path[-_MOST_ANCESTORS:]
         tops = path[:1]
     else:
         first = max(path[0] - _ROWS // 2, 0)
         tops = list(range(first, min(first + _ROWS, stage.trace.roots)))
+    path = path[:-1] if selected in folds.shut else path
     unfolded = set(path)
     waiting = deque(tops + [child for node in path for child in stage.children(node)])
-    listed = len(waiting)
-    while waiting and listed < _ROWS:
+    listed, by_hand = len(waiting), 0
+    while waiting:
         node = waiting.popleft()
-        if node not in unfolded and (stage.size <= _ROWS or stage.subtree_bounds[node] <= 0):
-            unfolded.add(node)
-            waiting.extend(stage.children(node))
-            listed += len(stage.children(node))
+        if node in unfolded or node in folds.shut:
+            continue
+        children = stage.children(node)
+        if node in folds.opened and by_hand < _MOST_BY_HAND:
+            by_hand += len(children)
+        elif listed < _ROWS and (stage.size <= _ROWS or stage.subtree_bounds[node] <= 0):
+            listed += len(children)
+        else:
+            continue
+        unfolded.add(node)
+        waiting.extend(children)
 
     found, stack = [], [(node, 0) for node in reversed(tops)]
     while stack:
@@ -58,8 +91,8 @@ def tree_heading(scene: Scene) -> h.Node:
     )
 
 
-def tree(scene: Scene) -> h.Node:
-    listed = rows(scene.stage, scene.node)
+def tree(scene: Scene, folds: Folds = _UNTOUCHED) -> h.Node:
+    listed = rows(scene.stage, scene.node, folds)
     indent = min(11.0, 66 / (max(row.depth for row in listed) + 1))
     items = []
     for row in listed:
@@ -105,15 +138,25 @@ def _row(scene: Scene, row: Row, indent: float) -> h.Element:
     status, name = stage.status(node), node_name(scene, node)
     closed = stage.subtree_bounds[node] > 0
     about = "proved by its branches" if status is Status.DIVIDED and closed else status.value
+    divided, note = status is Status.DIVIDED, stage.trace.bookmarks.get(node)
+    value = _bound(scene, stage.trace.bound[node])
+    if row.folded:
+        below = int(stage.forest.size[node]) - 1
+        about += f", with {count(below, 'sub-problem')} folded below it"
+        value = h.span(".count")["✓ " if closed else "+", f"{below:,}"]
     return h.li(
         as_button("select_node", node),
         class_=[status.name.lower(), {"selected": node == scene.node, "closed": bool(closed)}],
         style=f"padding-left:{6 + row.depth * indent:.0f}px",
-        title=f"Sub-problem {node}, {name}: {about}",
+        title=f"Sub-problem {node}, {name}: {about}" + (f"\n★ {note}" if note else ""),
     )[
-        h.span(".sign")[_SIGNS.get(status, "▸" if row.folded else "▾")],
-        h.span(".label")[
-            node_name(scene, node, short=True), " ✓" if status is Status.DIVIDED and closed else None
+        h.span(".sign", on_click("fold", node) if divided else {})[
+            _SIGNS.get(status, "▸" if row.folded else "▾")
         ],
-        _bound(scene, stage.trace.bound[node]),
+        h.span(".label")[
+            None if note is None else "★ ",
+            node_name(scene, node, short=True),
+            " ✓" if divided and closed and not row.folded else None,
+        ],
+        value,
     ]

@@ -35,14 +35,22 @@ def _show_trace(file: Path, as_json: bool) -> None:
     still_open = len(stage.open_nodes)
     by_hand = sum(columns.authors[author].by_hand for author in columns.author.tolist())
     strategy = saved.options.tactic.strategy if saved.options else None
+    bookmarks = len(saved.trace.bookmarks)
     print_result(
         saved.result,
         as_json,
-        facts={"nodes": stage.size, "open": still_open, "by_hand": by_hand, "strategy": strategy},
+        facts={
+            "nodes": stage.size,
+            "open": still_open,
+            "by_hand": by_hand,
+            "strategy": strategy,
+            "bookmarks": bookmarks,
+        },
         lines={
             "fixes": f"{stage.fixes} ({by_hand} by hand)",
             "sub-problems": f"{stage.size} ({still_open} open)",
             "strategy": strategy or "not recorded",
+            "bookmarks": str(bookmarks),
             "checked": "no; 'zonoscope check' proves it again",
         },
     )

@@ -11,7 +11,7 @@ PLOTS = {"projection": False, "activation": False, "timeline": True}
 def _left() -> h.Element:
     return h.div(".column.left")[
         h.section(".card.conditions-card")[h.div("#conditions-heading"), h.div("#conditions.scroll")],
-        h.section(".card.tree-card")[h.div("#tree-heading"), h.div("#tree.scroll")],
+        h.section(".card.tree-card")[h.div("#tree-heading"), h.div("#tree.scroll"), h.div("#tree-tools")],
         h.section(".card.timeline-card")[
             h.div("#timeline-heading"),
             plot_element("timeline"),
@@ -23,7 +23,9 @@ def _left() -> h.Element:
 
 def _centre() -> h.Element:
     return h.div(".column.centre")[
-        h.section(".card.graph-card")[h.div("#graph-heading"), h.div("#graph")],
+        h.section(".card.graph-card")[
+            h.div(".tabbed")[h.div("#graph-heading"), h.div("#graph-tabs")], h.div("#graph")
+        ],
         h.section(".card.plot-card")[
             h.div("#projection-heading"), plot_element("projection"), h.div("#projection-legend.legend")
         ],

@@ -16,7 +16,7 @@ from ...views.numbers import count, number, span
 from ...views.scene import Scene
 from ..workbench.history import SampleChoice
 
-_PAGE = 40
+PAGE = 40
 _MOST_RANGES = 800
 
 
@@ -102,14 +102,14 @@ class Picker:
         shares = blame(state, bound, self.layer) if self.layer else input_blame(state, bound)
         positions = offered.get(self.layer, state.free[:0]).numpy()
         ordered = positions[np.argsort(-shares[positions], kind="stable")].tolist()
-        first = self.page * _PAGE
+        first = self.page * PAGE
         rows = [
             h.tr(as_button("pick_fix", self.layer, k))[
                 h.td[scene.names.neuron(Neuron(self.layer, k))],
                 h.td[span(float(ranges.lower[k]), float(ranges.upper[k]))],
                 h.td[number(shares[k])],
             ]
-            for k in ordered[first : first + _PAGE]
+            for k in ordered[first : first + PAGE]
         ]
         layers = [
             h.option(value=layer, selected=layer == self.layer)[
@@ -128,16 +128,18 @@ class Picker:
                 h.button["Preview"],
             ],
             h.div(".scroll.picker")[h.table(".ranking")[h.thead[head], h.tbody[rows]]],
-            self._pager(len(ordered)),
+            pager(self.page, len(ordered), "turn_page", self.layer),
             note("Click one to preview it. Nothing changes until you apply the fix."),
         ]
 
-    def _pager(self, total: int) -> h.Node:
-        first, last = self.page * _PAGE, min((self.page + 1) * _PAGE, total)
-        if total <= _PAGE:
-            return None
-        return h.div(".buttons")[
-            h.button(on_click("turn_page", self.layer, self.page - 1), disabled=not first)["Previous"],
-            h.span(".muted")[f"{first + 1:,} to {last:,} of {total:,}"],
-            h.button(on_click("turn_page", self.layer, self.page + 1), disabled=last == total)["Next"],
-        ]
+
+def pager(page: int, total: int, request: str, *arguments: int) -> h.Node:
+    """The page's number is sent after the request's arguments."""
+    first, last = page * PAGE, min((page + 1) * PAGE, total)
+    if total <= PAGE:
+        return None
+    return h.div(".buttons")[
+        h.button(on_click(request, *arguments, page - 1), disabled=not first)["Previous"],
+        h.span(".muted")[f"{first + 1:,} to {last:,} of {total:,}"],
+        h.button(on_click(request, *arguments, page + 1), disabled=last == total)["Next"],
+    ]

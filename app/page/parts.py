@@ -4,13 +4,11 @@ from typing import Any, NamedTuple
 
 import htpy as h
 
-from ...engine.debugging.stage import Stage
 from ...views.activation import activation
 from ...views.conditions import conditions, conditions_heading
 from ...views.decision import decision
 from ...views.drawing import Drawing, legend
 from ...views.figure import plot_data
-from ...views.graph import graph, graph_heading
 from ...views.markup import heading
 from ...views.projection import projection, projection_heading
 from ...views.scene import Scene
@@ -24,6 +22,7 @@ from ..workbench.view import Detail, View
 from . import toolbar
 from .detail import detail, detail_heading, detail_shown
 from .dialogs import Dialog
+from .exploring import graph_card, tree_tools
 
 
 class Parts(NamedTuple):
@@ -44,7 +43,6 @@ def draw(
     graph_size: tuple[int, int],
 ) -> Parts:
     moment, shown = view.moment, detail_shown(scene, view.selection.detail)
-    whole = view.stage if moment.cursor == moment.length else Stage(moment.trace, moment.length)
     drawing = bench.worker.occupied or any(job.urgency is Urgency.PICTURE for job in jobs)
     absent = (
         "This branch is empty, so there is nothing to draw."
@@ -54,7 +52,7 @@ def draw(
         else None
     )
     drawings: dict[str, Drawing | str | None] = {
-        "timeline": timeline(scene, whole),
+        "timeline": timeline(scene, view.whole),
         "projection": projection(scene, scene.picture)
         if scene.picture
         else absent or "Nothing can be drawn.",
@@ -75,11 +73,11 @@ def draw(
         "conditions-heading": conditions_heading(scene),
         "conditions": conditions(scene),
         "tree-heading": tree_heading(scene),
-        "tree": tree(scene),
+        "tree": tree(scene, view.selection.folds),
+        "tree-tools": tree_tools(scene),
         "timeline-heading": heading("Timeline", f"fix {moment.cursor:,}{of}"),
         "scrubber": toolbar.scrubber(moment),
-        "graph-heading": graph_heading(scene),
-        "graph": graph(scene, *graph_size),
+        **graph_card(scene, view.selection.overview, graph_size),
         "projection-heading": projection_heading(scene),
         "detail-heading": detail_heading(scene, shown),
         "detail": detail(scene, shown),

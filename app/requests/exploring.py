@@ -1,1 +1,204 @@
 """Requests that find one's way around a large trace."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from enum import StrEnum
+from typing import TypeVar
+
+from ...engine.debugging.trace import NONE
+from ...engine.errors import InputError
+from ...engine.model.network import Neuron
+from ...engine.projection.partition import partition
+from ...views.overview.choices import Colouring, Overview, Panel, tops
+from ...views.overview.icicle import laid_out
+from ...views.overview.input_space import mappable, plane_of
+from ...views.tree import ancestry, rows
+from ..fields import form_fields, real_number, whole_number
+from ..page.exploring import panels
+from ..page.places import Bookmarking, FixesOf, Places
+from ..tab import Tab
+from ..workbench.view import View
+from .registry import request
+from .selecting import layer_of, neighbour, neuron_of, node_of, select_node
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def _choice(kind: type[Choice], name: object) -> Choice:
+    try:
+        return kind(str(name))
+    except ValueError:
+        raise InputError(f"{str(name)[:40]!r} is not one of {', '.join(kind)}") from None
+
+
+def _shares(across: object, down: object) -> tuple[float, float]:
+    x, y = (min(max(real_number(share, "the place"), 0), 1 - 1e-9) for share in (across, down))
+    return x, y
+
+
+def _choose(tab: Tab, change: Callable[[Overview], Overview]) -> None:
+    tab.bench.update(
+        lambda view: view.choosing(replace(view.selection, overview=change(view.selection.overview)))
+    )
+
+
+@request
+def show_panel(tab: Tab, name: object) -> None:
+    _choose(tab, lambda old: replace(old, panel=_choice(Panel, name)))
+
+
+@request
+def next_panel(tab: Tab) -> None:
+    show_panel(tab, neighbour(panels(tab.scene()), tab.bench.view.selection.overview.panel, 1))
+
+
+@request
+def colour_by(tab: Tab, name: object) -> None:
+    _choose(tab, lambda old: replace(old, colouring=_choice(Colouring, name)))
+
+
+@request
+def zoom(tab: Tab, way: object) -> None:
+    view = tab.bench.view
+    most = len(tops(view.stage, view.selection.node)) - 1
+    levels = {"in": most, "out": max(min(view.selection.overview.zoom, most) - 1, 0)}
+    _choose(tab, lambda old: replace(old, zoom=levels.get(str(way), 0)))
+
+
+@request
+def map_input(tab: Tab, axis: object, position: object) -> None:
+    view = tab.bench.view
+    index, chosen = whole_number(axis, "the axis", 0, 1), neuron_of(view, 0, position)
+    plane, region = (
+        plane_of(view.stage, view.selection.node, view.selection.overview),
+        ancestry(view.stage, view.selection.node)[0],
+    )
+    if plane is None or chosen.position not in mappable(view.stage.trace.problem, region):
+        raise InputError(f"{view.names.neuron(chosen)} cannot be mapped in this input box")
+    inputs = list(plane.inputs[::-1] if plane.inputs[1 - index] == chosen.position else plane.inputs)
+    inputs[index] = chosen.position
+    _choose(tab, lambda old: replace(old, inputs=(inputs[0], inputs[1])))
+
+
+@request
+def select_in_icicle(tab: Tab, across: object, down: object) -> None:
+    view, (x, y) = tab.bench.view, _shares(across, down)
+    cells = laid_out(view.stage, view.selection.node, view.selection.overview, tab.graph_size).cells
+    if (node := int(cells[int(y * cells.shape[0]), int(x * cells.shape[1])])) != NONE:
+        select_node(tab, node)
+
+
+@request
+def select_in_map(tab: Tab, in_slice: object, across: object, down: object) -> None:
+    """Of the leaves at that place, the one with the worst bound."""
+    view, (x, y) = tab.bench.view, _shares(across, down)
+    if plane := plane_of(view.stage, view.selection.node, view.selection.overview):
+        leaves = view.stage.derive(partition, *plane).leaves_at((x, 1 - y), bool(in_slice))
+        select_node(tab, int(leaves[view.stage.bounds[leaves].argmin()]))
+
+
+@request
+def fold(tab: Tab, node: object = None) -> None:
+    """Fold or unfold a node, by default the selected one. If that hides the selection, it takes its place."""
+
+    def change(view: View) -> View:
+        stage, old = view.stage, view.selection
+        chosen = old.node if node is None else node_of(view, node)
+        if not stage.children(chosen):
+            return view
+        folding = any(row.node == chosen and not row.folded for row in rows(stage, old.node, old.folds))
+        view = view.choosing(replace(old, folds=old.folds.setting(chosen, folding)))
+        return view.at(chosen) if folding and chosen in ancestry(stage, old.node) else view
+
+    tab.bench.update(change)
+
+
+@request
+def next_sibling(tab: Tab, direction: object) -> None:
+    stage, node = tab.bench.view.stage, tab.bench.view.selection.node
+    parent = stage.trace.parent(node)
+    siblings = range(stage.trace.roots) if parent is None else stage.children(parent)
+    select_node(tab, neighbour(siblings, node, direction))
+
+
+def _destination(view: View, place: object) -> int | str:
+    """A node, or why there is none."""
+    stage, node = view.stage, view.selection.node
+    match place:
+        case "parent":
+            return ancestry(stage, node)[-2:][0]
+        case "branch":
+            return min(stage.children(node), key=lambda child: stage.subtree_bounds[child], default=node)
+        case "worst":
+            return stage.open_nodes[0] if stage.open_nodes else "No sub-problem is open."
+        case "deepest":
+            return int(stage.forest.depth.argmax())
+        case "counterexample":
+            return stage.refutation.node if stage.refutation else "No counterexample has been found."
+    raise InputError(f"there is no place called {str(place)[:40]!r}")
+
+
+@request
+def jump(tab: Tab, place: object) -> None:
+    found = _destination(tab.bench.view, place)
+    if isinstance(found, str):
+        tab.bench.tell(found)
+    else:
+        go_to(tab, found)
+
+
+@request
+def go_to(tab: Tab, node: object) -> None:
+    select_node(tab, node)
+    tab.dialog = None
+
+
+@request
+def go_to_number(tab: Tab, form: object) -> None:
+    go_to(tab, form_fields(form).get("node"))
+
+
+@request
+def show_places(tab: Tab) -> None:
+    fix = tab.scene().fix
+    tab.dialog = Places(fix.neurons[0] if fix and fix.neurons else Neuron(0, 0))
+
+
+@request
+def offer_layer(tab: Tab, layer: object) -> None:
+    tab.dialog = Places(Neuron(layer_of(tab.bench.view, layer), 0))
+
+
+@request
+def show_fixes(tab: Tab, layer: object, position: object, page: object) -> None:
+    tab.dialog = FixesOf(neuron_of(tab.bench.view, layer, position), whole_number(page, "the page", 0, 2**31))
+
+
+@request
+def show_fixes_number(tab: Tab, form: object) -> None:
+    fields = form_fields(form)
+    show_fixes(tab, fields.get("layer"), fields.get("position"), 0)
+
+
+@request
+def show_bookmark(tab: Tab) -> None:
+    tab.dialog = Bookmarking(tab.bench.view.selection.node)
+
+
+def _mark(tab: Tab, node: object, note: str | None) -> None:
+    def change(view: View) -> View:
+        view.moment.trace.bookmark(node_of(view, node), note)
+        return replace(view, moment=replace(view.moment, changed=True))
+
+    tab.bench.update(change)
+    tab.dialog = None
+
+
+@request
+def bookmark(tab: Tab, node: object, form: object) -> None:
+    _mark(tab, node, form_fields(form).get("note", "").strip().encode("utf-8", "replace").decode("utf-8"))
+
+
+@request
+def remove_bookmark(tab: Tab, node: object) -> None:
+    _mark(tab, node, None)

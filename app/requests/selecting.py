@@ -16,6 +16,10 @@ from .registry import request
 T = TypeVar("T")
 
 
+def node_of(view: View, node: object) -> int:
+    return whole_number(node, "the sub-problem", 0, view.stage.size - 1)
+
+
 def layer_of(view: View, layer: object) -> int:
     return whole_number(layer, "the layer", 0, view.stage.trace.problem.network.depth)
 
@@ -25,27 +29,27 @@ def neuron_of(view: View, layer: object, position: object) -> Neuron:
     return Neuron(checked, whole_number(position, "the neuron's number", 0, size - 1))
 
 
-def _neighbour(options: Sequence[T], current: T | None, direction: object) -> T:
+def neighbour(options: Sequence[T], current: T | None, direction: object) -> T:
     shift = whole_number(direction, "the direction", -1, 1)
     return options[(options.index(current) + shift) % len(options)] if current in options else options[0]
 
 
 @request
 def select_node(tab: Tab, node: object) -> None:
-    tab.bench.update(lambda view: view.at(whole_number(node, "the sub-problem", 0, view.stage.size - 1)))
+    tab.bench.update(lambda view: view.at(node_of(view, node)))
 
 
 @request
 def next_node(tab: Tab, direction: object) -> None:
     view = tab.bench.view
-    listed = [row.node for row in rows(view.stage, view.selection.node)]
-    select_node(tab, _neighbour(listed, view.selection.node, direction))
+    listed = [row.node for row in rows(view.stage, view.selection.node, view.selection.folds)]
+    select_node(tab, neighbour(listed, view.selection.node, direction))
 
 
 @request
 def select_condition(tab: Tab, node: object, condition: object) -> None:
     def change(view: View) -> View:
-        view = view.at(whole_number(node, "the sub-problem", 0, view.stage.size - 1))
+        view = view.at(node_of(view, node))
         last = len(view.stage.trace.outcome(view.selection.node).bounds) - 1
         return view.choosing(
             replace(view.selection, condition=whole_number(condition, "the condition", 0, last))
@@ -58,7 +62,7 @@ def select_condition(tab: Tab, node: object, condition: object) -> None:
 def next_condition(tab: Tab, direction: object) -> None:
     scene = tab.scene()
     order = sorted(range(len(scene.outcome.bounds)), key=scene.outcome.bounds.__getitem__)
-    select_condition(tab, scene.node, _neighbour(order, scene.condition, direction))
+    select_condition(tab, scene.node, neighbour(order, scene.condition, direction))
 
 
 @request
@@ -71,7 +75,7 @@ def select_layer(tab: Tab, layer: object) -> None:
 @request
 def next_layer(tab: Tab, direction: object) -> None:
     scene = tab.scene()
-    select_layer(tab, _neighbour(range(scene.network.depth + 1), scene.layer, direction))
+    select_layer(tab, neighbour(range(scene.network.depth + 1), scene.layer, direction))
 
 
 @request
@@ -102,7 +106,7 @@ def next_candidate(tab: Tab, direction: object) -> None:
     if listed := [candidate.fix.neurons[0] for candidate in scene.listed + scene.listed_elsewhere]:
         select_neuron(
             tab,
-            *_neighbour(listed, scene.fix.neurons[0] if scene.fix and scene.fix.neurons else None, direction),
+            *neighbour(listed, scene.fix.neurons[0] if scene.fix and scene.fix.neurons else None, direction),
         )
 
 

@@ -11,18 +11,33 @@ const PLAIN = {
   "[": ["next_layer", -1],
   "]": ["next_layer", 1],
   a: ["apply"],
+  b: ["show_bookmark"],
   c: ["next_condition", 1],
   C: ["next_condition", -1],
+  d: ["jump", "deepest"],
+  e: ["fold"],
   f: ["finish"],
   g: ["tighten"],
   j: ["next_candidate", 1],
   k: ["next_candidate", -1],
+  n: ["show_places"],
   o: ["show_open"],
   r: ["run_or_stop"],
   u: ["undo"],
   U: ["redo"],
+  v: ["next_panel"],
+  w: ["jump", "worst"],
+  x: ["jump", "counterexample"],
+  z: ["zoom", "in"],
+  Z: ["zoom", "out"],
   t: "theme",
   "?": "help",
+};
+const WITH_SHIFT = {
+  ArrowLeft: ["jump", "parent"],
+  ArrowRight: ["jump", "branch"],
+  ArrowUp: ["next_sibling", -1],
+  ArrowDown: ["next_sibling", 1],
 };
 const TILER = { Escape: ["stop"], Home: ["show_whole_map"], w: ["jump_to_worst"], t: "theme", "?": "help" };
 const WITH_CONTROL = { z: ["undo"], Z: ["redo"], y: ["redo"], s: "download" };
@@ -37,5 +52,6 @@ export function shortcut(event) {
     return event.ctrlKey || event.metaKey ? { s: "download" }[key] : event.altKey ? undefined : TILER[key];
   }
   if (event.altKey) return "[]".includes(key) ? PLAIN[key] : undefined;
-  return event.ctrlKey || event.metaKey ? WITH_CONTROL[key] : PLAIN[key];
+  if (event.ctrlKey || event.metaKey) return WITH_CONTROL[key];
+  return (event.shiftKey && WITH_SHIFT[key]) || PLAIN[key];
 }

@@ -9,6 +9,8 @@ from ...engine.debugging.stage import Stage
 from ...engine.model.network import Neuron
 from ...engine.projection.axes import Axes
 from ...views.names import Names
+from ...views.overview.choices import Overview
+from ...views.tree import Folds
 from .history import Moment
 
 
@@ -35,6 +37,8 @@ class Selection:
     unfolded: frozenset[tuple[int, ...]] = frozenset()
     advice: bool = False
     """Whether advice was asked for. It is measured unasked only where the work is stuck."""
+    folds: Folds = field(default_factory=Folds)
+    overview: Overview = field(default_factory=Overview)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,19 @@ class View:
     names: Names
     tactic: Tactic
     selection: Selection
+    end: Stage | None = None
+    """The stage at the moment's end, which is kept while the cursor moves behind it."""
+
+    @property
+    def whole(self) -> Stage:
+        """The trace to its end, wherever the cursor is."""
+        return self._stage_at_end(self.moment)
+
+    def _stage_at_end(self, moment: Moment) -> Stage:
+        for stage in (self.stage, self.end):
+            if stage and stage.trace is moment.trace and stage.fixes == moment.length:
+                return stage
+        return Stage(moment.trace, moment.length)
 
     @staticmethod
     def of(moment: Moment, tactic: Tactic, node: int | None = None) -> "View":
@@ -81,6 +98,8 @@ class View:
         """Show another moment, at `node` or else where the work goes on."""
         if moment.trace.problem is not self.moment.trace.problem:
             return View.of(moment, self.tactic, node)
+        if moment.trace is not self.moment.trace:
+            moment.trace.adopt_bookmarks(self.moment.trace)
         stage, old = moment.stage(), self.selection
         if node is None and moment.upcoming and not stage.refutation:
             node = moment.upcoming.node
@@ -91,7 +110,8 @@ class View:
         root = self.stage.trace.subproblem(old.node).region
         condition = old.condition if node != root or old.node == root else None
         start = replace(old, node=root, neuron=None, condition=condition)
-        return replace(self, moment=moment, stage=stage, selection=start).at(node)
+        end = self._stage_at_end(moment) if moment.cursor < moment.length else None
+        return replace(self, moment=moment, stage=stage, selection=start, end=end).at(node)
 
 
 def most_urgent(stage: Stage, otherwise: int) -> int:

@@ -1,14 +1,20 @@
 """A stage: a trace as it stood after some number of its fixes. Verdicts and summaries are read from one."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from functools import cached_property
+from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 
 from ..domain.forms import Array, Indices
-from .trace import NONE, Decision, Refutation, Trace
+from .forest import Forest
+from .trace import NONE, Columns, Decision, Refutation, Trace
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Verdict(StrEnum):
@@ -30,6 +36,7 @@ class Status(Enum):
 class Stage:
     trace: Trace
     fixes: int
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
     def latest(trace: Trace) -> "Stage":
@@ -65,9 +72,27 @@ class Stage:
         bound = self.trace.bound[node]
         return Status.EMPTY if bound == math.inf else Status.PROVED if bound > 0 else Status.OPEN
 
+    def derive(self, work: Callable[["Stage", *Arguments], T], *arguments: *Arguments) -> T:
+        """`work(stage, *arguments)`. Each function's last result is kept for as long as the stage."""
+        kept: tuple[object, T] | None = self._derived.get(work)
+        if kept is None or kept[0] != arguments:
+            kept = self._derived[work] = arguments, work(self, *arguments)
+        return kept[1]
+
     @cached_property
-    def _bounds(self) -> Array:
-        return np.array(self.trace.bound[: self.size])
+    def columns(self) -> Columns:
+        return self.trace.prefix(self.fixes).columns()
+
+    @cached_property
+    def forest(self) -> Forest:
+        trace = self.trace
+        divided, sizes = (np.array(each[: self.fixes], np.intp) for each in (trace.divided, trace.size_after))
+        return Forest(trace.roots, divided, np.diff(sizes, prepend=trace.roots))
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Each node's own."""
+        return np.frombuffer(self.trace.bound[: self.size])
 
     @cached_property
     def _fates(self) -> Indices:
@@ -78,8 +103,8 @@ class Stage:
     @cached_property
     def open_nodes(self) -> list[int]:
         """The leaves that are not proved, worst bound first."""
-        nodes = np.flatnonzero((self._fates == self.fixes) & (self._bounds <= 0))
-        ordered: list[int] = nodes[np.argsort(self._bounds[nodes], kind="stable")].tolist()
+        nodes = np.flatnonzero((self._fates == self.fixes) & (self.bounds <= 0))
+        ordered: list[int] = nodes[np.argsort(self.bounds[nodes], kind="stable")].tolist()
         return ordered
 
     @cached_property
@@ -89,33 +114,24 @@ class Stage:
         No node is below its parent, so that is also the least bound of all the nodes not yet divided.
         """
         least = np.full(self.fixes + 1, np.inf)
-        np.minimum.at(least, self._fates, self._bounds)
+        np.minimum.at(least, self._fates, self.bounds)
         return np.minimum.accumulate(least[::-1])[::-1]
 
     @cached_property
     def subtree_bounds(self) -> Array:
         """For each node, the least bound of any leaf below it."""
-        trace, nodes = self.trace, np.arange(self.size)
-        divided, origin = (
-            np.array(trace.divided[: self.fixes]),
-            np.array(trace.origin[trace.roots : self.size]),
-        )
-        above = np.concatenate([nodes[: trace.roots], divided[origin]])
-        bounds = np.where(self._fates == self.fixes, self._bounds, np.inf)
-        while True:  # Pass k carries each bound up 2^k generations.
-            np.minimum.at(bounds, above, bounds.copy())
-            if np.array_equal(above, above := above[above]):
-                return bounds
+        return self.forest.least_below(self.bounds)
 
     def condition_bounds(self, node: int) -> tuple[float, ...]:
         """For each condition, the least bound of any leaf below the node."""
-        leaves, waiting = [], [node]
-        while waiting:
-            if children := self.children(node := waiting.pop()):
-                waiting.extend(children)
-            else:
-                leaves.append(self.trace.outcome(node).bounds)
-        return tuple(map(min, zip(*leaves, strict=True)))
+        if not self.children(node):
+            return self.trace.outcome(node).bounds
+        if node not in self._derived:
+            nodes, widths = self.forest.subtree(node), self.columns.widths
+            starts = (widths.cumsum() - widths)[nodes[self._fates[nodes] == self.fixes]]
+            bounds = self.columns.bounds[starts[:, None] + np.arange(widths[node])]
+            self._derived[node] = bounds.min(axis=0).tolist()
+        return tuple(self._derived[node])
 
     @property
     def bound(self) -> float:
@@ -124,7 +140,7 @@ class Stage:
     @property
     def seen(self) -> float:
         """The smallest margin of any real input found so far."""
-        return min(self.trace.seen[: self.size])
+        return float(np.frombuffer(self.trace.seen[: self.size]).min())
 
     @property
     def verdict(self) -> Verdict:

@@ -7,7 +7,7 @@ A trace only grows, so one thread may extend it while another reads an earlier `
 import copy
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from ..domain.forms import Array, Indices
 from ..domain.subproblem import SubProblem
+from ..errors import InputError
 from ..model.network import Neuron
 from ..model.problem import Problem
 from .counterexample import Counterexample
@@ -26,6 +27,8 @@ NONE = -1
 """In an array of indices, no node or no decision."""
 MAX_NODES = 20_000_000
 """The most that a saved trace may have."""
+MAX_BOOKMARKS, MAX_NOTE = 1000, 500
+"""A note's limit is in characters."""
 
 
 class Author(NamedTuple):
@@ -109,6 +112,8 @@ class Trace:
         self.refutation: Refutation | None = None
         self.critical: int | None = None
         """The critical abstraction of the first root that was diagnosed."""
+        self.bookmarks: Mapping[int, str] = {}
+        """A note for each marked node, in their order. It is replaced, and never changed in place."""
 
         # One entry for each node. `origin` is the decision that made it, and `fate` the one that divided it.
         self.origin, self.fate = array("i"), array("i")
@@ -231,6 +236,29 @@ class Trace:
         if counterexample is not None and self.refutation is None:
             self.refutation = Refutation(node, counterexample)
 
+    def bookmark(self, node: int, note: str | None) -> None:
+        """Mark a node with a note, which may be empty. None takes the mark away."""
+        marks = {other: text for other, text in self.bookmarks.items() if other != node}
+        if note is not None:
+            if not 0 <= node < self.size(self.fixes):
+                raise InputError(f"sub-problem {node} does not exist")
+            if len(note) > MAX_NOTE:
+                raise InputError(f"the note has {len(note):,} characters, and the limit is {MAX_NOTE}")
+            if len(marks) >= MAX_BOOKMARKS:
+                raise InputError(f"a trace can have at most {MAX_BOOKMARKS:,} bookmarks")
+            marks[node] = note
+        self.bookmarks = dict(sorted(marks.items()))
+
+    def adopt_bookmarks(self, other: "Trace") -> None:
+        """Take over another trace's marks, and its lack of them, on the nodes that the two share."""
+        size, marks = min(self.size(self.fixes), other.size(other.fixes)), dict(self.bookmarks)
+        for node in {node for node, _ in marks.items() ^ other.bookmarks.items()}:
+            if node < size and self.subproblem(node) == other.subproblem(node):
+                marks.pop(node, None)
+                if node in other.bookmarks:
+                    marks[node] = other.bookmarks[node]
+        self.bookmarks = dict(sorted(marks.items())[:MAX_BOOKMARKS])
+
     def prefix(self, fixes: int) -> "Trace":
         """An independent copy of the trace as it was after so many fixes."""
         other, size = copy.copy(self), self.size(fixes)
@@ -241,6 +269,7 @@ class Trace:
         other._bounds = self._bounds[: other._bounds_end[-1]]
         other._targets = self._targets[: other._targets_end[-1] if fixes else 0]
         other._authors = self._authors.copy()
+        other.bookmarks = {node: note for node, note in self.bookmarks.items() if node < size}
         fates = np.array(other.fate)
         other.fate = _packed("i", np.where(fates < fixes, fates, NONE))
         if self.refutation and self.refutation.node >= size:
@@ -305,7 +334,9 @@ class Trace:
 
 
 def _packed(typecode: str, values: ArrayLike) -> "array[Any]":
-    return array(typecode, np.asarray(values, dtype=typecode).tobytes())
+    packed = array(typecode)
+    packed.frombytes(np.ascontiguousarray(values, dtype=typecode).reshape(-1).view(np.uint8).data)
+    return packed
 
 
 def _indices(values: "array[int]") -> Indices:

@@ -70,7 +70,7 @@ class Archive:
             raise (
                 damaged("it is cut short, or is no longer a zip") if is_trace(data) else _foreign()
             ) from None
-        if _HEADER not in self._zip.namelist():
+        if _HEADER not in self:
             raise _foreign()
         _check_sizes([(_HEADER, self._zip.getinfo(_HEADER).file_size)])
         self.header = self.fields(_HEADER)
@@ -82,6 +82,9 @@ class Archive:
         if version < 1:
             raise damaged(f"there is no format version {version}")
         _check_sizes((entry.filename, entry.file_size) for entry in self._zip.infolist())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._zip.namelist()
 
     def read(self, name: str) -> bytes:
         entry = self._entry(name)

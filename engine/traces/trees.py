@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..model.problem import Problem
 from . import settings
 from .archive import Archive, array_members
+from .bookmarks import bookmark_members, read_bookmarks
 from .fields import Fields, damaged, to_json
 from .forest import grow
 from .saved import Ending, Saved
@@ -53,7 +54,7 @@ def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -
         node, found = trace.refutation
         outline["counterexample"] = {"node": node, "region": found.region, "condition": found.condition}
         arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
-    return {_OUTLINE: to_json(outline), **array_members(arrays)}
+    return {_OUTLINE: to_json(outline), **array_members(arrays), **bookmark_members(trace)}
 
 
 def read_tree(archive: Archive, problem: Problem) -> Saved:
@@ -66,6 +67,7 @@ def read_tree(archive: Archive, problem: Problem) -> Saved:
         trace.critical = outline.index("critical", problem.network.depth + 1)
     if outline.has("counterexample"):
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
+    read_bookmarks(archive, trace)
     options = ending = None
     if outline.has("options"):
         options = settings.read_options(outline.object("options"))

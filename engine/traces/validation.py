@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..debugging.fixes import MOST_TIGHTENINGS
+from ..debugging.forest import Forest
 from ..debugging.options import MOST_NEURONS_A_FIX
 from ..debugging.trace import Columns
 from ..domain.forms import Array, Indices
@@ -11,7 +12,6 @@ from ..model.network import Network
 from ..model.problem import Problem
 from ..model.property import Property
 from .fields import damaged
-from .forest import Forest
 
 _MOST_SECONDS = 1e10
 

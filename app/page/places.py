@@ -1,0 +1,146 @@
+"""The dialogs that lead to a sub-problem: the jumps, the fixes of one neuron, and a bookmark's note."""
+
+from dataclasses import dataclass
+
+import htpy as h
+
+from ...engine.debugging.trace import MAX_NOTE
+from ...engine.model.network import Neuron
+from ...engine.projection.profile import fixes_of, gains
+from ...views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
+from ...views.names import abstraction
+from ...views.numbers import count
+from ...views.overview.profile import GAIN
+from ...views.scene import Scene
+from ...views.tree import node_name
+from .dialogs import PAGE, pager
+
+
+@dataclass(frozen=True)
+class Places:
+    neuron: Neuron
+    """The one whose fixes are offered."""
+
+    def render(self, scene: Scene) -> h.Node:
+        stage, network, neuron = scene.stage, scene.network, self.neuron
+        layers = [0, *(layer for layer, activation in network.activations.items() if activation.splittable)]
+        options = [
+            h.option(value=layer, selected=layer == neuron.layer)[
+                abstraction(layer) if layer else "the inputs"
+            ]
+            for layer in layers
+        ]
+        marks = [
+            h.tr(as_button("go_to", node))[
+                h.td[f"★ {node}"], h.td[node_name(scene, node)], h.td(".noted")[text]
+            ]
+            for node, text in stage.trace.bookmarks.items()
+            if node < stage.size
+        ]
+        later = len(stage.trace.bookmarks) - len(marks)
+        return [
+            dialog_heading("Go to a sub-problem"),
+            # The fields have a revision, so that what is typed outlasts the redraws of a run.
+            h.form(".buttons", on_submit("go_to_number"), data_revision="number")[
+                h.label[
+                    "number", h.input(type="number", min="0", name="node", required=True, autofocus=True)
+                ],
+                h.button["Go"],
+                h.span(".muted")[f"0 to {stage.size - 1}"],
+            ],
+            h.div(".buttons")[
+                h.button(on_click("jump", "worst"), disabled=not stage.open_nodes)["The worst open one"],
+                h.button(on_click("jump", "deepest"))["The deepest"],
+                h.button(on_click("jump", "counterexample"), disabled=not stage.refutation)[
+                    "The counterexample"
+                ],
+            ],
+            h.form(".buttons", on_submit("show_fixes_number"), data_revision="neuron")[
+                h.label[
+                    "The fixes in",
+                    h.select(on_change("offer_layer"), name="layer", aria_label="Layer")[options],
+                ],
+                h.label[
+                    "of number",
+                    h.input(
+                        number_field(max(map(network.size, layers)) - 1, neuron.position),
+                        name="position",
+                        required=True,
+                    ),
+                ],
+                h.button["List"],
+            ],
+            h.h3["Bookmarks"],
+            h.div(".scroll.picker")[h.table(".ranking.bookmarks")[h.tbody[marks]]] if marks else None,
+            note(f"{count(later, 'bookmark')} further on in the trace.") if later else None,
+            None
+            if marks or later
+            else note("None yet. ☆ under the tree, or B, marks the selected sub-problem."),
+        ]
+
+
+@dataclass(frozen=True)
+class FixesOf:
+    neuron: Neuron
+    page: int
+
+    def render(self, scene: Scene) -> h.Node:
+        stage, name = scene.stage, scene.names.neuron(self.neuron)
+        fixes, kind = stage.derive(fixes_of, self.neuron), "split" if self.neuron.layer else "bisection"
+        title = dialog_heading(f"{count(len(fixes), kind)} of {name}")
+        if not len(fixes):
+            return [title, note(f"No fix so far names {name}.")]
+        rows = []
+        for fix in fixes[self.page * PAGE : (self.page + 1) * PAGE].tolist():
+            node = stage.trace.divided[fix]
+            rows.append(
+                h.tr(as_button("go_to", node), class_={"selected": node == scene.node})[
+                    h.td[f"{fix + 1:,}"],
+                    h.td[node],
+                    h.td[int(stage.forest.depth[node])],
+                    h.td[scene.margin(stage.bounds[node])],
+                    h.td[f"{stage.derive(gains)[fix]:.0%}"],
+                    h.td[f"{stage.forest.size[node] - 1:,}"],
+                ]
+            )
+        head = h.tr[
+            h.th["fix"],
+            h.th["sub-problem"],
+            h.th["depth"],
+            h.th["its bound"],
+            h.th(title=GAIN)["gain"],
+            h.th["sub-problems below"],
+        ]
+        return [
+            title,
+            h.div(".scroll.picker")[h.table(".ranking")[h.thead[head], h.tbody[rows]]],
+            pager(self.page, len(fixes), "show_fixes", *self.neuron),
+            note("Click one to select its sub-problem."),
+        ]
+
+
+@dataclass(frozen=True)
+class Bookmarking:
+    node: int
+
+    def render(self, scene: Scene) -> h.Node:
+        text = scene.stage.trace.bookmarks.get(self.node)
+        return [
+            dialog_heading(f"Bookmark sub-problem {self.node}"),
+            h.form(".buttons.noting", on_submit("bookmark", self.node), data_revision=f"note {self.node}")[
+                h.input(
+                    name="note",
+                    value=text or "",
+                    maxlength=MAX_NOTE,
+                    placeholder="A note",
+                    aria_label="Note",
+                    autofocus=True,
+                    autocomplete="off",
+                ),
+                h.button(".primary")["Keep"],
+                None
+                if text is None
+                else h.button(on_click("remove_bookmark", self.node), type="button")["Remove"],
+            ],
+            note("Bookmarks are saved in the trace, and listed under “Go to…”."),
+        ]

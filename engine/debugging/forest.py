@@ -1,0 +1,91 @@
+"""The shape of a trace's tree, measured in whole arrays.
+
+Sums along paths and over subtrees are taken by doubling: pass k moves each value across 2^k generations.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..domain.forms import Array, Indices
+
+
+class Forest:
+    """Each decision in turn gives a leaf, `divided`, so many children, `branches`.
+
+    A subtree is the range from `start` to `stop` in a depth-first walk of the nodes.
+    """
+
+    def __init__(self, roots: int, divided: Indices, branches: Indices) -> None:
+        self._roots, self._divided, self._branches = roots, divided, branches
+        self.first_child: Indices = roots + branches.cumsum() - branches
+        """For each decision. The other arrays are for each node."""
+        # One more decision makes the roots. It stands above itself, and adds nothing to any sum.
+        top = len(divided)
+        self._origin = np.append(np.full(roots, top), np.arange(top).repeat(branches))
+
+    @cached_property
+    def parent(self) -> Indices:
+        """A root is its own parent."""
+        return np.append(np.arange(self._roots), self._divided.repeat(self._branches))
+
+    @cached_property
+    def size(self) -> Indices:
+        """The nodes of its subtree, itself included."""
+        below = np.append(self._branches, 0.0)
+        for above in self._generations():
+            below += np.bincount(above, below, len(below))
+            below[-1] = 0
+        size = np.ones(len(self._origin), np.intp)
+        size[self._divided] += below[:-1].astype(np.intp)
+        return size
+
+    @cached_property
+    def start(self) -> Indices:
+        before = self.size.cumsum() - self.size
+        return self._along_paths(before - np.append(before[self.first_child] - 1, 0)[self._origin])
+
+    @cached_property
+    def stop(self) -> Indices:
+        return self.start + self.size
+
+    @cached_property
+    def root(self) -> Indices:
+        return np.searchsorted(self.start[: self._roots], self.start, side="right") - 1
+
+    @cached_property
+    def depth(self) -> Indices:
+        """The fixes between its root and it."""
+        return self._along_paths((np.arange(len(self._origin)) >= self._roots).astype(np.intp))
+
+    def subtree(self, node: int) -> Indices:
+        """Its nodes, in the order of their numbers."""
+        return np.flatnonzero((self.start >= self.start[node]) & (self.start < self.stop[node]))
+
+    def least_below(self, values: Array) -> Array:
+        """The least value of any leaf of its subtree."""
+        values = values.copy()
+        values[self._divided] = np.inf
+        least = np.full(len(self._divided) + 1, np.inf)
+        np.minimum.at(least, self._origin, values)
+        for above in self._generations():
+            np.minimum.at(least, above, least.copy())
+        values[self._divided] = least[:-1]
+        return values
+
+    def _along_paths(self, values: Indices) -> Indices:
+        """Its own value and those of all its ancestors, summed."""
+        sums = np.append(values[self._divided], 0)
+        for above in self._generations():
+            sums += sums[above]
+        total: Indices = values + sums[self._origin]
+        return total
+
+    def _generations(self) -> Iterator[Indices]:
+        """For each decision, the one that is 1, 2, 4... generations above it."""
+        top = len(self._divided)
+        above = np.append(self._origin[self._divided], top)
+        while above.min() < top:
+            yield above
+            above = above[above]

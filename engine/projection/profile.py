@@ -1,0 +1,81 @@
+"""The profile of a run: which layers, neurons and inputs its fixes named, and what those gained."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..debugging.stage import Stage
+from ..domain.forms import Array, Indices
+from ..model.network import Neuron
+
+TIGHTENINGS = -1
+"""Their place among the layers."""
+
+
+class Tally(NamedTuple):
+    layer: int
+    position: int | None
+    """None for a whole layer."""
+    fixes: int
+    gain: float
+    """The mean of `gains`."""
+    closed: int
+    """How many of the fixes' branches were proved or empty at once."""
+    seconds: float
+
+
+class Profile(NamedTuple):
+    layers: list[Tally]
+    neurons: list[Tally]
+    """Inputs too. Both lists have the most used first. A split of several neurons counts for each."""
+    distinct: int
+    """How many neurons and inputs were named, listed or not."""
+
+
+def gains(stage: Stage) -> Array:
+    """For each fix, the share of the gap from its node's bound to 0 that it closed in its worst branch."""
+    before = stage.bounds[stage.columns.divided]
+    after = np.minimum.reduceat(stage.bounds, stage.forest.first_child)
+    with np.errstate(all="ignore"):
+        share = np.where(np.isfinite(before) & (before < 0), 1 - after / before, 0)
+    return np.where(after > 0, 1.0, share)
+
+
+def fixes_of(stage: Stage, neuron: Neuron) -> Indices:
+    """The numbers of the fixes that split a neuron, or bisect an input."""
+    layers, positions = stage.columns.targets.T
+    return _owners(stage)[(layers == neuron.layer) & (positions == neuron.position)]
+
+
+def profile(stage: Stage, most: int) -> Profile:
+    columns, owners = stage.columns, _owners(stage)
+    closed = np.add.reduceat((stage.bounds > 0).astype(np.intp), stage.forest.first_child)
+    measures = stage.derive(gains), closed, columns.seconds
+
+    def tally(keys: Indices, fixes: Indices) -> list[tuple[int, int, float, int, float]]:
+        counts = np.bincount(keys)
+        gain, shut, seconds = (np.bincount(keys, measure[fixes]) for measure in measures)
+        used = np.flatnonzero(counts)
+        return [
+            (int(key), int(counts[key]), float(gain[key] / counts[key]), int(shut[key]), float(seconds[key]))
+            for key in used[np.argsort(-counts[used], kind="stable")][:most]
+        ]
+
+    layers, positions = columns.targets.T
+    tightenings, depth = np.flatnonzero(columns.target_counts == 0), stage.trace.problem.network.depth + 1
+    fixes, once = np.divmod(np.unique(owners * depth + layers), depth)
+    by_layer = tally(np.append(once + 1, np.zeros_like(tightenings)), np.append(fixes, tightenings))
+    named, keys = np.unique(positions * depth + layers, return_inverse=True)
+    return Profile(
+        [Tally(key - 1, None, *rest) for key, *rest in by_layer],
+        [
+            Tally(int(named[key] % depth), int(named[key] // depth), *rest)
+            for key, *rest in tally(keys, owners)
+        ],
+        len(named),
+    )
+
+
+def _owners(stage: Stage) -> Indices:
+    """For each target, its fix."""
+    return np.arange(stage.fixes).repeat(stage.columns.target_counts)
