@@ -21,7 +21,9 @@ def graph_card(scene: Scene, chosen: Overview, size: tuple[int, int]) -> dict[st
     """Only the panel on show is worked out."""
     title: h.Node
     if chosen.panel is Panel.ICICLE:
-        title, body = heading("The whole tree"), icicle_view(scene, chosen, size)
+        top = chosen.top(scene.stage, scene.node)
+        title = heading("The whole tree" if top is None else f"The subtree of sub-problem {top}")
+        body = icicle_view(scene, chosen, size)
     elif chosen.panel is Panel.PROFILE:
         title, body = heading("What the fixes gained"), profile_view(scene)
     elif chosen.panel is Panel.INPUTS:

@@ -57,7 +57,7 @@ class Places:
             ],
             h.form(".buttons", on_submit("show_fixes_number"), data_revision="neuron")[
                 h.label[
-                    "The fixes in",
+                    "splits in",
                     h.select(on_change("offer_layer"), name="layer", aria_label="Layer")[options],
                 ],
                 h.label[

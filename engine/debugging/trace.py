@@ -250,14 +250,13 @@ class Trace:
         self.bookmarks = dict(sorted(marks.items()))
 
     def adopt_bookmarks(self, other: "Trace") -> None:
-        """Take over another trace's marks, and its lack of them, on the nodes that the two share."""
-        size, marks = min(self.size(self.fixes), other.size(other.fixes)), dict(self.bookmarks)
-        for node in {node for node, _ in marks.items() ^ other.bookmarks.items()}:
-            if node < size and self.subproblem(node) == other.subproblem(node):
-                marks.pop(node, None)
-                if node in other.bookmarks:
-                    marks[node] = other.bookmarks[node]
-        self.bookmarks = dict(sorted(marks.items())[:MAX_BOOKMARKS])
+        """Take over another trace's marks on the nodes that the two share, as far as there is room."""
+        size, marks = self.size(self.fixes), dict(self.bookmarks)
+        for node, note in sorted(other.bookmarks.items() - marks.items()):
+            fits = node in marks or len(marks) < MAX_BOOKMARKS
+            if fits and node < size and self.subproblem(node) == other.subproblem(node):
+                marks[node] = note
+        self.bookmarks = dict(sorted(marks.items()))
 
     def prefix(self, fixes: int) -> "Trace":
         """An independent copy of the trace as it was after so many fixes."""

@@ -44,7 +44,8 @@ def gains(stage: Stage) -> Array:
 def fixes_of(stage: Stage, neuron: Neuron) -> Indices:
     """The numbers of the fixes that split a neuron, or bisect an input."""
     layers, positions = stage.columns.targets.T
-    return _owners(stage)[(layers == neuron.layer) & (positions == neuron.position)]
+    fixes: Indices = _owners(stage)[(layers == neuron.layer) & (positions == neuron.position)]
+    return fixes
 
 
 def profile(stage: Stage, most: int) -> Profile:
@@ -52,25 +53,27 @@ def profile(stage: Stage, most: int) -> Profile:
     closed = np.add.reduceat((stage.bounds > 0).astype(np.intp), stage.forest.first_child)
     measures = stage.derive(gains), closed, columns.seconds
 
-    def tally(keys: Indices, fixes: Indices) -> list[tuple[int, int, float, int, float]]:
+    depth = stage.trace.problem.network.depth + 1
+
+    def tally(keys: Indices, fixes: Indices) -> dict[int, tuple[int, float, int, float]]:
         counts = np.bincount(keys)
         gain, shut, seconds = (np.bincount(keys, measure[fixes]) for measure in measures)
         used = np.flatnonzero(counts)
-        return [
-            (int(key), int(counts[key]), float(gain[key] / counts[key]), int(shut[key]), float(seconds[key]))
+        return {
+            int(key): (int(counts[key]), float(gain[key] / counts[key]), int(shut[key]), float(seconds[key]))
             for key in used[np.argsort(-counts[used], kind="stable")][:most]
-        ]
+        }
 
     layers, positions = columns.targets.T
-    tightenings, depth = np.flatnonzero(columns.target_counts == 0), stage.trace.problem.network.depth + 1
+    tightenings = np.flatnonzero(columns.target_counts == 0)
     fixes, once = np.divmod(np.unique(owners * depth + layers), depth)
     by_layer = tally(np.append(once + 1, np.zeros_like(tightenings)), np.append(fixes, tightenings))
     named, keys = np.unique(positions * depth + layers, return_inverse=True)
     return Profile(
-        [Tally(key - 1, None, *rest) for key, *rest in by_layer],
+        [Tally(key - 1, None, *facts) for key, facts in by_layer.items()],
         [
-            Tally(int(named[key] % depth), int(named[key] // depth), *rest)
-            for key, *rest in tally(keys, owners)
+            Tally(int(named[key] % depth), int(named[key] // depth), *facts)
+            for key, facts in tally(keys, owners).items()
         ],
         len(named),
     )

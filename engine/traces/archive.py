@@ -20,6 +20,7 @@ MAX_TRACE_BYTES = 2 * MAX_FILE_BYTES
 """All members together. One member may have MAX_FILE_BYTES, or less if it is JSON."""
 
 _MAX_JSON_BYTES = 1 << 24
+_SAMPLE_BYTES = 1 << 14
 _HEADER = "zonoscope-trace.json"
 _ZIP_MAGIC = b"PK\x03\x04"
 _FIRST_NAME_OFFSET = 30
@@ -47,7 +48,7 @@ def array_members(arrays: Mapping[str, ArrayLike]) -> dict[str, bytes]:
 
 
 def pack(members: Mapping[str, bytes], **header: object) -> bytes:
-    """The same members always give the same bytes. Weights hardly compress, so they are only stored."""
+    """The same members always give the same bytes."""
     members = {_HEADER: to_json({"format": FORMAT, **header}), **members}
     _check_sizes((name, len(data)) for name, data in members.items())
     stream = io.BytesIO()
@@ -55,9 +56,17 @@ def pack(members: Mapping[str, bytes], **header: object) -> bytes:
         for name, data in members.items():
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, 0o644 << 16  # Readable once unzipped on Unix.
-            method = zipfile.ZIP_STORED if name.endswith(".onnx") else zipfile.ZIP_DEFLATED
+            method = zipfile.ZIP_DEFLATED if _compresses(name, data) else zipfile.ZIP_STORED
             archive.writestr(entry, data, method, compresslevel=1)
     return stream.getvalue()
+
+
+def _compresses(name: str, data: bytes) -> bool:
+    """Weights never do, and bounds seldom. Deflating those would be most of the time that a save takes."""
+    sample = data[len(data) // 2 : len(data) // 2 + _SAMPLE_BYTES]
+    return not name.endswith(".onnx") and (
+        len(sample) < _SAMPLE_BYTES or len(zlib.compress(sample, 1)) < 0.75 * _SAMPLE_BYTES
+    )
 
 
 class Archive:

@@ -53,11 +53,13 @@ def _validate_bounds(columns: Columns, forest: Forest) -> None:
     starts, nodes = widths.cumsum() - widths, np.arange(len(widths)).repeat(widths)
     of_parent = np.arange(len(bounds)) + (starts[forest.parent] - starts)[nodes]
     _refuse(bounds < bounds[of_parent], "sub-problem {} has a bound below its parent's", nodes)
-    empty = bounds == np.inf
-    _refuse(empty != empty[starts][nodes], "sub-problem {} is empty for only some conditions", nodes)
+    if (empty := bounds == np.inf).any():
+        _refuse(empty != empty[starts][nodes], "sub-problem {} is empty for only some conditions", nodes)
 
 
 def _validate_tightenings(forest: Forest, nodes: Indices) -> None:
+    if len(nodes) <= MOST_TIGHTENINGS:
+        return
     size = len(forest.start) + 1
     above = np.bincount(forest.start[nodes], minlength=size) - np.bincount(forest.stop[nodes], minlength=size)
     _refuse(above.cumsum()[forest.start] > MOST_TIGHTENINGS, "sub-problem {} is tightened too often")

@@ -19,7 +19,7 @@ def runs(grid: Indices) -> Iterator[tuple[int, int, int, int]]:
     starts = np.flatnonzero(np.diff(grid, axis=1, prepend=grid[:, :1] - 1))
     lengths, values = np.diff(starts, append=grid.size), grid.ravel()[starts]
     found = np.column_stack([*np.divmod(starts, grid.shape[1]), lengths, values])
-    return iter(found[values >= 0].tolist())
+    return ((row, column, length, value) for row, column, length, value in found[values >= 0].tolist())
 
 
 def painted(grid: Indices, styles: list[str], width: float, height: float) -> h.Element:

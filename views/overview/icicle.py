@@ -23,7 +23,7 @@ _BARS = 50
 _CELL, _LEAST_ROW, _MOST_ROW, _LABELLED_ROW = 4, 4, 30, 14
 _MOST_COLUMNS, _MOST_ROWS = 256, 64
 _FEW_INPUTS = 8
-_KINDS = "kind-a", "kind-b", "kind-c", "kind-d"
+_KINDS = "kind-a", "kind-b", "kind-c", "kind-d", "kind-e"
 
 Keys = list[tuple[str, str]]
 """Styles, each with its meaning."""
@@ -55,13 +55,11 @@ def icicle_view(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
     options = [
         h.option(value=each.value, selected=each is chosen.colouring)[each.value] for each in Colouring
     ]
-    top = chosen.top(scene.stage, scene.node)
-    where = "" if top is None else f" from number {top} down"
     return h.div(".overview")[
         h.div(".tools")[
             h.label["colour by", h.select(on_change("colour_by"), aria_label="Colour by")[options]],
             h.span(".muted")[
-                f"{count(found.nodes, 'sub-problem')}{where} on {count(found.levels, 'level')}, "
+                f"{count(found.nodes, 'sub-problem')} on {count(found.levels, 'level')}, "
                 "each as wide as it has leaves"
             ],
             zoom_buttons(scene, chosen),

@@ -177,8 +177,8 @@ class _Maps:
             parts.append(f"M{left} {top}H{right}V{bottom}H{left}")
         return [
             h.pattern(
-                "#hatch", width=6, height=6, patternUnits="userSpaceOnUse", patternTransform="rotate(45)"
-            )[h.rect(width="1.6", height=6)],
+                "#hatch", width=9, height=9, patternUnits="userSpaceOnUse", patternTransform="rotate(45)"
+            )[h.rect(width="1.2", height=9)],
             h.path(d="".join(parts), fill="url(#hatch)"),
         ]
 

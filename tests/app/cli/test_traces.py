@@ -20,6 +20,13 @@ def test_show_and_check_agree_with_the_run_once_its_files_are_gone(zonoscope, fo
         assert zonoscope(f"{command} run.zono").out.splitlines()[-1] == run["result"]
 
 
+def test_show_counts_the_bookmarks(zonoscope, folder):
+    zonoscope("verify net.onnx true.vnnlib --timeout 0 --trace run.zono")
+    marks = {"bookmarks.json": {"bookmarks": [{"node": 0, "note": "start here"}]}}
+    (folder / "run.zono").write_bytes(zipped(unzipped((folder / "run.zono").read_bytes()) | marks))
+    assert zonoscope("show run.zono --json").json()["bookmarks"] == 1
+
+
 def test_show_says_that_time_ran_out(zonoscope):
     zonoscope("verify net.onnx true.vnnlib --timeout 0 --trace run.zono")
     assert zonoscope("show run.zono --json").json()["result"] == "timeout"
