@@ -13,7 +13,7 @@ def test_the_overview_follows_a_run_and_leads_to_a_bookmark(page):
     expect(page.locator("#graph")).to_contain_text("3 sub-problems on 2 levels")
     page.locator("#graph .target").click(position={"x": 700, "y": 45})
     settle(page)
-    expect(page.locator("#tree .selected")).to_contain_text("x₃,₁ ≥ 0")
+    expect(page.locator("#tree .selected")).to_contain_text("x₁,₀ ≥ 0")
     press(page, "b")
     page.keyboard.type("the wide side")
     press(page, "Enter")
@@ -21,5 +21,5 @@ def test_the_overview_follows_a_run_and_leads_to_a_bookmark(page):
     expect(page.locator("#tree")).to_have_text("▸root✓ 2")
     press(page, "n")
     page.locator("#dialog tr", has_text="the wide side").click()
-    expect(page.locator("#tree .selected")).to_contain_text("★ x₃,₁ ≥ 0")
+    expect(page.locator("#tree .selected")).to_contain_text("★ x₁,₀ ≥ 0")
     assert layout_faults(page) == []
