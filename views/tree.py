@@ -133,6 +133,12 @@ def node_name(scene: Scene, node: int, short: bool = False) -> str:
     )
 
 
+def _label(name: str, mark: str) -> h.Element:
+    """A long name is cut short before its phase, which is all that tells two siblings apart."""
+    phase = name[-4:] if name.endswith((" ≤ 0", " ≥ 0")) else ""
+    return h.span(".label.parted")[h.span[name.removesuffix(phase)], h.span[phase + mark]]
+
+
 def _row(scene: Scene, row: Row, indent: float) -> h.Element:
     stage, node = scene.stage, row.node
     status, name = stage.status(node), node_name(scene, node)
@@ -153,10 +159,9 @@ def _row(scene: Scene, row: Row, indent: float) -> h.Element:
         h.span(".sign", on_click("fold", node) if divided else {})[
             _SIGNS.get(status, "▸" if row.folded else "▾")
         ],
-        h.span(".label")[
-            None if note is None else "★ ",
-            node_name(scene, node, short=True),
-            " ✓" if divided and closed and not row.folded else None,
-        ],
+        _label(
+            ("" if note is None else "★ ") + node_name(scene, node, short=True),
+            " ✓" if divided and closed and not row.folded else "",
+        ),
         value,
     ]

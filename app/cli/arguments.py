@@ -56,7 +56,7 @@ Timeout = Annotated[
     typer.Option(
         metavar="S|none",
         help="The time limit in seconds, loading included.",
-        show_default=f"{PAPER_SECONDS:g}, or none for auto",
+        show_default=f"none for auto; {PAPER_SECONDS:g} for the others",
         rich_help_panel=_RUN,
     ),
 ]
@@ -65,7 +65,7 @@ MaxFixes = Annotated[
     typer.Option(
         metavar="N|none",
         help="The limit on fixes.",
-        show_default=f"{PAPER_FIXES}, or none for auto",
+        show_default=f"none for auto; {PAPER_FIXES} for the others",
         rich_help_panel=_RUN,
     ),
 ]

@@ -17,6 +17,7 @@ from .arguments import (
     STRATEGY_HELP,
     Normalised,
     SceneNetwork,
+    strategy_named,
 )
 from .sniffing import holds_results, holds_tiling, holds_trace
 from .threads import limit_threads
@@ -55,6 +56,8 @@ def run(
         _open_tiler(files, scene, network, port, browser=not no_browser)
         return
     given = {name: value for name, value in settings.items() if value is not None}
+    if strategy is not None:
+        given["strategy"] = strategy_named(strategy)
     tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
     if files and all(holds_results(file) or holds_trace(file) for file in files):
         traces = [file for file in files if not holds_results(file)]

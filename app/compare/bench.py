@@ -154,7 +154,7 @@ class CompareBench:
                 self._say(f"{label}: radius {radius:g}")
 
             network = comparison.problem.network
-            return find_radii(network, form, options, progress=lambda _: _heed(checkpoint), trying=trying)
+            return find_radii(network, form, options, trying=trying, stop=checkpoint)
 
         def task(checkpoint: Checkpoint) -> None:
             with suppress(KeyboardInterrupt):
@@ -204,7 +204,6 @@ class CompareBench:
         def progress(growing: Trace) -> None:
             nonlocal trace
             trace = growing
-            _heed(checkpoint)
             if time.monotonic() > due:
                 show()
 
@@ -212,20 +211,15 @@ class CompareBench:
         comparison.waiting = comparison.waiting[1:]
         self._changed()
         started = time.monotonic()
-        guarded(lambda: results.append(verify(comparison.problem, options, progress=progress)), faults.append)
+        guarded(
+            lambda: results.append(verify(comparison.problem, options, progress=progress, stop=checkpoint)),
+            faults.append,
+        )
         if not results:  # The other strategies still run, and this one keeps the fixes that it made.
             self._complain(f"{label}: {faults[0]}")
             trace = trace.prefix(trace.fixes)
             results.append(Result(Stage.latest(trace).verdict, faults[0], time.monotonic() - started, trace))
         comparison.runs = (*before, Run.ended(label, results[0], options))
-
-
-def _heed(checkpoint: Checkpoint) -> None:
-    """To `verify`, Stop is what Ctrl-C is: the run ends as unknown, with its partial trace."""
-    try:
-        checkpoint()
-    except Interrupted:
-        raise KeyboardInterrupt from None
 
 
 def _ranking(trace: Trace, made: Decision, tactic: Tactic, checkpoint: Checkpoint) -> Ranking | str:

@@ -50,6 +50,8 @@ _TERMS = (
     ("fix", "A split of a neuron at 0 or a bisection of an input, which make branches, or a tightening."),
     ("tighten", "Narrow the neurons' ranges, and give each condition the slopes that suit it best."),
     ("influence", "The largest effect that a neuron can have on the margin: its interval gradient."),
+    ("blame, trial gain", "What a relaxation costs the bound; what a quick try of a split gains."),
+    ("attack", "A search, by gradient descent, for a real input that violates the property."),
     ("surgeon", "Splits the k most influential neurons at the root cause, or β ReLU layers before it."),
     ("gradient, random", "Bisect the input with the largest width × influence, or any input."),
     ("auto", "Attacks, tightens, bisects and splits in batches, by what works. Finish hands over to it."),

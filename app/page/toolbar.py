@@ -120,11 +120,11 @@ def controls(bench: Workbench, view: View) -> h.Node:
         button("step", "Step ▸", "Step: make the next fix (→)", can_go, "primary"),
         button("stop", "■ Stop", "Stop (Esc)", True, "go")
         if busy
-        else button("run", "Run ▸▸", "Run: go on to a verdict (R)", can_go, "go"),
+        else button("run", "Run ▸▸", "Run: go on to a verdict with the chosen strategy (R)", can_go, "go"),
         button(
             "finish",
             "Finish",
-            "Finish: hand the open sub-problems over to auto (F)",
+            "Finish: hand the open sub-problems over to auto, whatever strategy is chosen (F)",
             can_go and busy != FINISHING,
         ),
     ]

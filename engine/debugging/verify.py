@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..checkpoint import until, within
+from ..checkpoint import Checkpoint, carry_on, until, within
 from ..errors import Interrupted, OverBudget
 from ..model.problem import Problem
 from ..tightening.warming import warm_up
@@ -72,12 +72,13 @@ def verify(
     *,
     started: float | None = None,
     progress: Callable[[Trace], None] | None = None,
+    stop: Checkpoint = carry_on,
 ) -> Result:
     """Refine until there is a verdict or a limit is reached.
 
     The time limit counts from `started`, a reading of `time.monotonic()` that defaults to now. `progress` is
     called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace, and
-    so does a user's strategy that fails.
+    so does a user's strategy that fails. `stop` is called often, and its `Interrupted` counts as Ctrl-C.
     """
     options = options or Options()
     if started is None:
@@ -86,7 +87,16 @@ def verify(
     deadline = math.inf if options.timeout is None else started + options.timeout
     trace = Trace(problem, options.search)
     cache = Cache(min(max((options.memory or CACHE_BYTES) * 2**20 // 4, CACHE_BYTES // 4), CACHE_BYTES))
-    analyst = Analyst(problem, options.search, cache, within(options.memory, until(deadline)))
+    limits = within(options.memory, until(deadline))
+
+    def checkpoint() -> None:
+        limits()
+        try:
+            stop()
+        except Interrupted:
+            raise KeyboardInterrupt from None
+
+    analyst = Analyst(problem, options.search, cache, checkpoint)
     obstacles: Counter[Obstacle] = Counter()
     ending, interrupted, failed = None, False, False
     try:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ..checkpoint import Checkpoint, carry_on
 from ..debugging.options import Options, Tactic
 from ..debugging.stage import Verdict
 from ..debugging.trace import Trace
@@ -40,10 +41,11 @@ def find_radii(
     step: float = 0.001,
     progress: Callable[[Trace], None] | None = None,
     trying: Callable[[float], None] | None = None,
+    stop: Checkpoint = carry_on,
 ) -> Radii:
     """Around the form's centre, for its label. The limits of `options` hold for each radius tried.
 
-    `progress` is as for `verify`. `trying` is called with each radius before its run, and may raise.
+    `progress` and `stop` are as for `verify`. `trying` is called with each radius before its run, and may raise.
     """
     if not 0 < step < math.inf:
         raise InputError(f"the step is {step:g}: expected a number above 0")
@@ -59,9 +61,11 @@ def find_radii(
             if trying:
                 trying(radius(steps))
             problem = pose(network, replace(form, radius=radius(steps)).property(network))
-            result = verify(problem, options, progress=progress)
+            result = verify(problem, options, progress=progress, stop=stop)
             if result.interrupted:
                 raise KeyboardInterrupt
+            if result.failed:
+                raise InputError(result.reason)
             verdicts[steps, options] = result.verdict
         return verdicts[steps, options]
 
