@@ -4,16 +4,20 @@ import base64
 import gzip
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import htpy as h
 from bokeh.core.types import ID
 from bokeh.embed import json_item
-from bokeh.models import Plot
 from bokeh.settings import settings as bokeh_settings
 from markupsafe import Markup
+
+from ...views.figure import blank_figure
+from ..page.debug_frame import PLOTS
+from ..page.tiler_frame import MAPS, TRUSTED
 
 _STATIC = Path(__file__).resolve().parents[1] / "static"
 _SHEETS = "theme", "layout", "views", "intake", "overview", "tiler", "report"
@@ -21,9 +25,7 @@ _IMPORT = re.compile(r'(\bfrom |^import )"\./([\w.-]+\.js)"', re.MULTILINE)
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:"
 
 
-def document(
-    page: str, title: str, body: h.Node, figures: Iterable[Plot], data: Mapping[str, Any], about: h.Node
-) -> bytes:
+def document(page: str, title: str, body: h.Node, data: Mapping[str, Any], about: h.Node) -> bytes:
     """`page` is "debug" or "tiler". Its script, `report-{page}.js`, gets `data`; `about` says what is held.
 
     The data is packed as base64, so no text from a user's file can end the element that holds it.
@@ -31,7 +33,6 @@ def document(
     script, icon = f"report-{page}.js", _data_url("image/svg+xml", _static("icon.svg"))
     bokeh = (Path(bokeh_settings.bokehjs_path()) / "js" / "bokeh.min.js").read_text(encoding="utf-8")
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), compresslevel=6, mtime=0)
-    items = [json_item(plot, ID(f"{plot.name}-figure")) for plot in figures]
     head = h.head[
         h.meta(charset="utf-8"),
         h.meta(http_equiv="Content-Security-Policy", content=_POLICY),
@@ -43,7 +44,7 @@ def document(
         h.script(type="importmap")[Markup(json.dumps({"imports": _modules(script)}))],
         h.script(type="module")[Markup(f'import "{script}";')],
     ]
-    content = h.body(".report", data_busy="true", data_page=page, data_figures=json.dumps({page: items}))[
+    content = h.body(".report", data_busy="true", data_page=page, data_figures=_figures(page))[
         h.header(".bar")[
             h.span(".brand")[h.img(src=icon, alt=""), "zonoscope"],
             h.div("#title"),
@@ -56,6 +57,16 @@ def document(
         h.script[Markup(bokeh)],
     ]
     return str(h.html(lang="en")[head, content]).encode("utf-8", "replace")
+
+
+@cache
+def _figures(page: str) -> str:
+    plots = (
+        [blank_figure(name, compact) for name, compact in PLOTS.items()]
+        if page == "debug"
+        else [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
+    )
+    return json.dumps({page: [json_item(plot, ID(f"{plot.name}-figure")) for plot in plots]})
 
 
 def _static(name: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from ...engine.domain.forms import Indices
 from ...engine.tiler.tiles import Status
 from ...views.drawing import Ink
-from ...views.figure import blank_figure, plot_data
+from ...views.figure import plot_data
 from ...views.markup import heading, note, on_click
 from ...views.numbers import count
 from ...views.tiler.heatmap import layers, values_of
@@ -47,10 +47,9 @@ def tiler_report(
         "distribution-heading": heading("Distribution", None if scene.certified else "not certified"),
     }
     data = {"shared": Parts.of(shared, {})._asdict(), "sheets": sheets}
-    figures = [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
     body = [h.div(".bar")[h.div("#verdict", role="status")], tiler_frame()]
     held = min(len(sheet["cards"]) for sheet in sheets)
-    return document("tiler", scene.name, body, figures, data, _about(state, held))
+    return document("tiler", scene.name, body, data, _about(state, held))
 
 
 def _sheet(state: TilerState, limit: int) -> dict[str, Any]:

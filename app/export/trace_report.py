@@ -10,12 +10,11 @@ from ...engine.debugging.options import Tactic
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import NONE
 from ...views.claim import claim
-from ...views.figure import blank_figure
 from ...views.markup import heading, on_click
 from ...views.numbers import count
 from ...views.scene import Scene
 from ...views.timeline import timeline
-from ..page.debug_frame import PLOTS, debug_frame
+from ..page.debug_frame import debug_frame
 from ..page.parts import Parts
 from ..page.toolbar import verdict
 from ..workbench.history import Moment
@@ -58,9 +57,8 @@ def trace_report(
         "ending": ending.node,
         "graphSize": GRAPH_SIZE,
     }
-    figures = [blank_figure(name, compact) for name, compact in PLOTS.items()]
     body = [_bar(kept), debug_frame()]
-    return document("debug", whole.trace.problem.name, body, figures, data, _about(view, kept, extras))
+    return document("debug", whole.trace.problem.name, body, data, _about(view, kept, extras))
 
 
 def _title(view: View) -> h.Node:
