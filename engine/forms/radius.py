@@ -45,7 +45,7 @@ def find_radii(
 ) -> Radii:
     """Around the form's centre, for its label. The limits of `options` hold for each radius tried.
 
-    `progress` and `stop` are as for `verify`. `trying` is called with each radius before its run, and may raise.
+    `progress` and `stop` are as for `verify`. `trying` is called with each radius, and may raise.
     """
     if not 0 < step < math.inf:
         raise InputError(f"the step is {step:g}: expected a number above 0")
