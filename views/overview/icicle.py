@@ -59,8 +59,7 @@ def icicle_view(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
         h.div(".tools")[
             h.label["colour by", h.select(on_change("colour_by"), aria_label="Colour by")[options]],
             h.span(".muted")[
-                f"{count(found.nodes, 'sub-problem')} on {count(found.levels, 'level')}, "
-                "each as wide as it has leaves"
+                f"{count(found.nodes, 'sub-problem')} on {count(found.levels, 'level')}; width is leaves"
             ],
             zoom_buttons(scene, chosen),
         ],

@@ -103,7 +103,7 @@ class _Maps:
         top = self._plane.top
         whole = "The whole input box" if top == self._scene.sub.region else f"The box of sub-problem {top}"
         return self._figure(
-            f"Slice through the selection: {values}" if others else whole,
+            f"Slice at {values}" if others else whole,
             [
                 painted(still_open.astype(np.intp), ["shut-below", "open-area"], *self._size),
                 self._hatched(still_open),
