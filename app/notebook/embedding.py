@@ -23,6 +23,11 @@ from .sources import Source, opening
 
 _WIDTH, _HEIGHT = 1200, 740
 _ANCESTORS = "http://localhost:* http://127.0.0.1:* https://localhost:* https://127.0.0.1:*"
+_SAME_SITE = (
+    "if (location.hostname === '127.0.0.1' && this.src.includes('localhost'))"
+    " this.src = this.src.replace('localhost', location.hostname)"
+)
+"""The frame takes the notebook's name for this machine, as one from another site may be denied storage."""
 
 
 class Debugger:
@@ -32,7 +37,6 @@ class Debugger:
         moment, usual = opening(source)
         self._tabs = _Tabs(moment, tactic or usual)
         self._sockets = bind_sockets(0, "127.0.0.1")
-        # Jupyter's own name for this machine. A frame from another site may be denied its storage.
         self.url = f"http://localhost:{self._sockets[0].getsockname()[1]}/"
         self._closing = Future[None]()
         self._thread = threading.Thread(
@@ -63,14 +67,14 @@ class Debugger:
         frame = (
             f"position:absolute;border:0;transform-origin:0 0;transform:scale(tan(atan2(100cqw,{_WIDTH}px)))"
         )
-        return str(
-            h.div(style="width:100%")[
-                h.div(style=f"{box};position:relative;overflow:hidden;outline:1px solid #8884;margin:1px")[
-                    h.iframe(src=self.url, title="zonoscope", width=_WIDTH, height=_HEIGHT, style=frame)
-                ],
-                h.a(href=self.url, target="_blank")["Open in a tab of its own"],
-            ]
+        app = h.iframe(
+            src=self.url, title="zonoscope", width=_WIDTH, height=_HEIGHT, style=frame, onload=_SAME_SITE
         )
+        whole = h.div(style="width:100%")[
+            h.div(style=f"{box};position:relative;overflow:hidden;outline:1px solid #8884;margin:1px")[app],
+            h.a(href=self.url, target="_blank")["Open in a tab of its own"],
+        ]
+        return "".join(whole.iter_chunks())
 
     async def _serve(self) -> None:
         site = Site(self._tabs)

@@ -34,11 +34,10 @@ class Figure:
     def __init__(self, title: str, scene: Scene, content: h.Node, width: int) -> None:
         self._title = f"{title} of node {scene.node}"
         doubt = note("Unchecked: the bounds on record may be a file's claims.") if scene.unchecked else None
-        self.html = str(
-            h.div(class_=[_CLASS, "mathjax_ignore", "tex2jax_ignore"], style=f"width:{width + 24}px")[
-                h.style[Markup(_styles())], content, doubt
-            ]
-        )
+        card = h.div(class_=[_CLASS, "mathjax_ignore", "tex2jax_ignore"], style=f"width:{width + 24}px")[
+            h.style[Markup(_styles())], content, doubt
+        ]
+        self.html = "".join(card.iter_chunks())  # Plain text: htpy's own would escape what is added to it.
 
     def __repr__(self) -> str:
         return f"<zonoscope figure: {self._title}>"

@@ -61,10 +61,11 @@ def page(browser):
 
 @contextmanager
 def serving(folder):
+    """Under the name that the debugger does not use by itself."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield f"http://localhost:{server.server_port}/"
+            yield f"http://127.0.0.1:{server.server_port}/"
         finally:
             server.shutdown()
 
