@@ -67,11 +67,16 @@ class Contestant:
     def _start(self) -> None:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         self._process = process = subprocess.Popen(
-            [self._python, str(Path(__file__).with_name("contestant.py")), self._name],
+            [
+                Path(self._python).absolute(),
+                str(Path(__file__).resolve().with_name("contestant.py")),
+                self._name,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | threads,
+            cwd=RESULTS,  # Marabou leaves a file behind when it fails.
             encoding="utf-8",
         )
         self._answers = answers = queue.Queue()
@@ -144,6 +149,7 @@ def main() -> int:
     parser.add_argument("--core", type=int, help="the one core to run on, where the system can pin to one")
     parser.add_argument("--fresh", action="store_true", help="discard the saved rows of what is run")
     arguments = parser.parse_args()
+    arguments.data = arguments.data.resolve()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0)) if arguments.core is None else arguments.core})
     pythons = {OURS: sys.executable, "vibecheck": arguments.vibecheck, "marabou": arguments.marabou}

@@ -1,6 +1,5 @@
 """Which sub-problems of a trace a report keeps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -43,7 +42,7 @@ def _landmarks(stage: Stage) -> list[Landmark]:
     """The most telling comes first. A node that is more than one thing is named once, unless bookmarked."""
     marks = [Landmark(stage.refutation.node, "counterexample")] if stage.refutation else []
     marks += [Landmark(node, "worst open") for node in stage.open_nodes[:1]]
-    bookmarks: Mapping[int, str] = getattr(stage.trace, "bookmarks", {})
+    bookmarks = stage.trace.bookmarks
     marks += [
         Landmark(node, "bookmark", note) for node, note in sorted(bookmarks.items()) if node < stage.size
     ]

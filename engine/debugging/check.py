@@ -58,6 +58,7 @@ def check(
     started, claimed = time.monotonic(), trace.prefix(trace.fixes)
     analyst = Analyst(claimed.problem, claimed.search, checkpoint=checkpoint)
     fresh, report = Trace(claimed.problem, claimed.search), progress or (lambda _: None)
+    fresh.bookmarks = claimed.bookmarks
     examine_roots(fresh, analyst)
     for _ in replay(claimed, fresh, analyst):
         report(fresh)
