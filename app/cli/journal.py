@@ -13,6 +13,7 @@ from ...engine.errors import InputError
 from ...engine.traces import SUFFIX, write_atomically
 from .rows import Finished, Row
 
+_ASIDE = "earlier"
 _TRACE_NAME = re.compile(rf"[1-9][0-9]*{re.escape(SUFFIX)}")
 
 
@@ -79,17 +80,19 @@ class Journal:
         return False
 
     def _clear_traces(self, kept: set[Path]) -> None:
-        """Even a run that saves none does this, or the old traces would pass for its rows'."""
+        """Old traces must not pass for this run's rows. A run that saves none only puts them aside."""
         with _changing(self._folder):
             if self._folder.is_dir():
                 for file in list(self._folder.iterdir()):
-                    if _TRACE_NAME.fullmatch(file.name) and file not in kept:
+                    if not _TRACE_NAME.fullmatch(file.name) or file in kept:
+                        continue
+                    if self._traces:
                         file.unlink()
+                    else:
+                        (self._folder / _ASIDE).mkdir(exist_ok=True)
+                        file.replace(self._folder / _ASIDE / file.name)
             if self._traces:
                 self._folder.mkdir(exist_ok=True)
-            else:
-                with suppress(OSError):  # It stays if anything else is in it.
-                    self._folder.rmdir()
 
 
 def _read(path: Path) -> Iterator[_Entry]:

@@ -49,6 +49,7 @@ class Tabs:
         self._tabs[key] = Tab(
             moment, tactic, self._recovery, None if twin else next(offers, None), self._tiler, self._compare
         )
+        self._tabs[key].bench.first_tactic = self._tactic  # A copy still offers the user's own strategy.
         return key, self._tabs[key]
 
     def disconnect(self, key: str) -> None:

@@ -1,43 +1,24 @@
 """A scene behind a guard, which turns the mistakes of a user's code into errors that name the method."""
 
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from math import isfinite
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
+from ..own_code import blaming
 from .scene import Array, Correlated, Quantity, Scene, Variable, Variation, single
 
-__all__ = ["Guarded", "blaming", "guarded"]
+__all__ = ["Guarded", "guarded"]
 
 _LARGEST = float(np.finfo(np.float32).max)
-_LIBRARIES = (Path(__file__).parent, Path(np.__file__).parent)
 
 
 def guarded(scene: Scene, rounded: bool = True) -> "Guarded":
     """The scene behind a guard, unless it has one already."""
     return scene if isinstance(scene, Guarded) else Guarded(scene, rounded)
-
-
-@contextmanager
-def blaming(subject: str) -> Iterator[None]:
-    """Turn whatever a user's code raises into an InputError that names `subject` and the line at fault."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        places = [
-            f" ({Path(frame.filename).name}, line {frame.lineno})"
-            for frame in traceback.extract_tb(error.__traceback__)[2:]
-            if not frame.filename.startswith("<")
-            and not any(map(Path(frame.filename).is_relative_to, _LIBRARIES))
-        ]
-        raise InputError(f"{subject} failed{''.join(places[-1:])}: {cause}") from error
 
 
 class Guarded(Scene):

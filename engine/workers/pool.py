@@ -87,7 +87,7 @@ def open_pool(jobs: int, scheduler: str | None = None, notify: Callable[[str], N
     if scheduler is None:
         return Pool(Processes(jobs))
     if find_spec("distributed") is None:
-        raise WorkersFailed("a cluster needs Dask, which is not installed: pip install 'zonoscope[cluster]'")
+        raise WorkersFailed("a cluster needs Dask, which is not installed: pip install distributed")
     from .cluster import Cluster
 
     return Pool(Cluster(scheduler, notify))

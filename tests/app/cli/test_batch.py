@@ -165,7 +165,8 @@ def test_each_row_has_its_own_trace_and_no_older_one(batch, folder):
     batch(FALSE, "gone.onnx,true.vnnlib", options="--traces")
     assert traces(folder) == {"1.zono": "net · false"}
     batch(TRUE)
-    assert [file.name for file in (folder / "out.traces").iterdir()] == ["notes.txt"]
+    left = {file.relative_to(folder / "out.traces").as_posix() for file in folder.glob("out.traces/**/*.*")}
+    assert left == {"notes.txt", "earlier/1.zono"}
 
 
 def test_a_row_whose_trace_has_gone_is_run_again(batch, interrupted, folder):

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.strategies import write_fragile
 from zonoscope.engine.debugging.options import Tactic
 
 
@@ -98,3 +99,12 @@ def test_traces_of_one_problem_and_results_of_batch_open_side_by_side(zonoscope,
     assert [(table.rows[0].result, table.folder) for table in results.tables] == [
         ("unknown", folder / "results.traces")
     ]
+
+
+def test_only_the_command_line_loads_a_users_strategy(zonoscope, served, folder):
+    write_fragile(folder)
+    zonoscope("verify net.onnx true.vnnlib --strategy fragile.py:Fragile --trace run.zono")
+    for given in ("--k 2", "--strategy fragile.py:Fragile"):
+        zonoscope(f"run.zono {given}")
+    assert [call.tactic.strategy for call in served] == ["fragile.py:Fragile"] * 2
+    assert [call.tactic.loaded for call in served] == [False, True]

@@ -48,3 +48,11 @@ def test_a_batch_goes_on_after_it_raises(zonoscope, folder):
 )
 def test_a_bad_name_is_refused(zonoscope, name, cause):
     assert cause in zonoscope(f"verify net.onnx true.vnnlib --strategy {name}").refusal()
+
+
+def test_radius_uses_it_and_stops_if_it_fails(zonoscope, folder):
+    (folder / "origin.csv").write_text("0,0", encoding="utf-8")
+    command = "radius net.onnx origin.csv --clip -1 1 --step 0.5 --json --strategy"
+    (found,) = zonoscope(f"{command} look_ahead.py:LookAhead").json()["inputs"]
+    assert found["verified"] > found["deepz"]
+    assert FAILURE in zonoscope(f"{command} fragile.py:Fragile").refusal()

@@ -211,5 +211,5 @@ def test_no_cluster_is_bad_input_and_loses_nothing(zonoscope, monkeypatch, comma
         assert "no Dask scheduler can be reached at tcp://127.0.0.1" in zonoscope(command).refusal()
         assert "one of them" in zonoscope(f"{command} --jobs 2").refusal()
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "zonoscope[cluster]" in zonoscope(command).refusal()
+        assert "pip install distributed" in zonoscope(command).refusal()
     assert Path("kept.csv").read_bytes() == b"earlier"
