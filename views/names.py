@@ -1,5 +1,6 @@
 """The names of layers, neurons, branches and steps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -103,7 +104,8 @@ class Names:
         if isinstance(term, Phase):
             return f"{self.neuron(term.neuron)} {'≥' if term.active else '≤'} 0"
         box = self._problem.property.regions[0]
-        width = float(box.upper[term.position] - box.lower[term.position])
+        lower, upper = float(box.lower[term.position]), float(box.upper[term.position])
+        width = _spacing(term.at - lower, upper - lower)
         return (
             f"{self.neuron(Neuron(0, term.position))} {'≥' if term.above else '≤'} {precise(term.at, width)}"
         )
@@ -143,3 +145,11 @@ class Names:
         kind = self.step(layer - 1)
         ordinal = sum(self.step(index) == kind for index in range(layer))
         return f"after {kind} {ordinal}"
+
+
+def _spacing(offset: float, width: float) -> float:
+    """The width of the range that repeated halving cuts at this offset, or `width` if there is none."""
+    for halvings in range(1, 25):
+        if width > 0 and abs(math.remainder(offset, width / 2**halvings)) < 1e-11 * width:
+            return width / 2 ** (halvings - 1)
+    return width

@@ -93,7 +93,7 @@ def tree_heading(scene: Scene) -> h.Node:
 
 def tree(scene: Scene, folds: Folds = _UNTOUCHED) -> h.Node:
     listed = rows(scene.stage, scene.node, folds)
-    indent = min(11.0, 66 / (max(row.depth for row in listed) + 1))
+    indent = min(11.0, 40 / (max(row.depth for row in listed) + 1))
     items = []
     for row in listed:
         items.append(_row(scene, row, indent))

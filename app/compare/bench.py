@@ -135,7 +135,7 @@ class CompareBench:
             finally:
                 dividing = [index for index, run in enumerate(comparison.runs) if run.stage.fixes]
                 if len(dividing) > 1 and comparison.pair == (0, 1):
-                    comparison.pair = dividing[0], dividing[1]
+                    comparison.pair = dividing[0], dividing[-1]
                 comparison.waiting = ()
                 self.find_difference(comparison)
 

@@ -106,8 +106,8 @@ def _about(view: View, kept: Kept, extras: bool) -> h.Node:
         lost = sum(mark.node not in held for mark in kept.landmarks)
         decisions = sum(stage.trace.fate[node] != NONE for node in held)
         words = [
-            f"It holds {len(held):,} of {stage.size:,} sub-problems, chosen along the paths to: "
-            f"{', '.join(reached)}. Left out, and dimmed in the tree: the other {stage.size - len(held):,}, "
+            f"It holds {len(held):,} of {stage.size:,} sub-problems, along the paths to these "
+            f"landmarks: {', '.join(reached)}. Left out, and dimmed in the tree: the other {stage.size - len(held):,}, "
             f"with {count(stage.fixes - decisions, 'fix', 'fixes')}."
         ]
         if kept.gaps:

@@ -36,7 +36,7 @@ def compare_figures() -> list[Plot]:
         counting.xaxis[0].ticker = BasicTicker(desired_num_ticks=5, num_minor_ticks=0, min_interval=1)
     cactus.y_range.update(start=1, end=10)
     cactus.y_scale = LogScale()
-    cactus.yaxis[0].update(ticker=LogTicker(num_minor_ticks=0), formatter=PrintfTickFormatter(format="%g"))
+    cactus.yaxis[0].update(ticker=LogTicker(num_minor_ticks=0), formatter=PrintfTickFormatter(format="%.3g"))
     return [by_fixes, by_time, cactus]
 
 

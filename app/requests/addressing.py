@@ -17,7 +17,7 @@ from .selecting import layer_of, neuron_of
 
 
 @request
-def go_to(tab: Tab, link: object) -> None:
+def follow_link(tab: Tab, link: object) -> None:
     fields = dict(parse_qsl(str(link)[:20_000]))
     tab.turn_to(next((page for page in Page if page == fields.get("page")), Page.DEBUG))
     if tab.page is Page.TILER:

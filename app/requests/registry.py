@@ -13,7 +13,8 @@ _HANDLERS: dict[str, Callable[..., None]] = {}
 
 
 def request(handler: Handler) -> Handler:
-    _HANDLERS[handler.__name__] = handler
+    if _HANDLERS.setdefault(handler.__name__, handler) is not handler:
+        raise ValueError(f"two requests are named {handler.__name__}")
     return handler
 
 

@@ -20,7 +20,7 @@ def test_a_link_restores_the_sample_the_sub_problem_and_what_is_selected_in_it()
         first("select_node", first.stage.size - 1)
         first("select_condition", first.stage.size - 1, 2)("select_neuron", 3, 4)
         assert dict(parse_qsl(link(first)))["node"].count("~") >= 2
-        here, there = first.tab.scene(), second("go_to", link(first)).tab.scene()
+        here, there = first.tab.scene(), second("follow_link", link(first)).tab.scene()
         assert (there.sub, there.condition, there.neuron) == (here.sub, 2, Neuron(3, 4))
         assert there.outcome.bounds == here.outcome.bounds
         assert (link(second), second.notices) == (link(first), [])
@@ -30,9 +30,9 @@ def test_a_link_into_the_open_trace_changes_nothing_in_it():
     with Driver(worked_example()) as driver:
         trace = driver("set_strategy", "gradient")("run")("back")("select_node", 3).stage.trace
         there = link(driver)
-        driver("scrub", "end")("select_node", 0)("go_to", there)
+        driver("scrub", "end")("select_node", 0)("follow_link", there)
         assert (driver.stage.trace, driver.stage.fixes, driver.tab.scene().node) == (trace, 3, 3)
-        driver("go_to", "node=0~s1.0-1")
+        driver("follow_link", "node=0~s1.0-1")
         assert (driver.stage.trace.fixes, driver.tab.scene().node) == (4, 0)
         assert "fixes that this trace does not have" in driver.notices[-1]
 
@@ -55,5 +55,5 @@ def test_a_bad_link_says_why_and_changes_nothing(address, cause):
     with Driver(worked_example()) as driver:
         if "tiler" in address:
             driver.tab.tiler().stop()
-        assert cause in driver("go_to", address).notices[-1]
+        assert cause in driver("follow_link", address).notices[-1]
         assert driver.stage.fixes == 0

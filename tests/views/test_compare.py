@@ -7,7 +7,7 @@ from zonoscope.engine.debugging.stage import Status
 from zonoscope.engine.debugging.trace import Author, Halvings, Trace
 from zonoscope.engine.formats.result_rows import ResultRow
 from zonoscope.sample_models.catalogue import find_sample
-from zonoscope.views.compare.axis import Axis
+from zonoscope.views.axis import Axis
 from zonoscope.views.compare.batch import cactus
 from zonoscope.views.compare.bounds import bounds
 from zonoscope.views.compare.outline import MOST_CELLS

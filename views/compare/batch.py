@@ -33,7 +33,7 @@ def cactus(tables: Tables) -> Drawing | None:
     floor, most = max(1e-3, slowest / 1e5), max(len(rows) for _, rows in tables)
     fastest = max(floor, min(float(seconds[0]) for seconds in times.values()))
     bottom, top = min(fastest / 1.5, slowest / 10), slowest * 2
-    drawing = Drawing(Frame(0, 1.08 * most, bottom, top), "rows solved", "seconds allowed for each row")
+    drawing = Drawing(Frame(0, 1.08 * most, bottom, top), "rows solved", "seconds allowed for each row (log)")
     ends = []
     for index, seconds in times.items():
         counts = np.unique(np.linspace(1, len(seconds), _MOST_POINTS).round().astype(int))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...engine.projection.regions import Frame
+from ..axis import Axis
 from ..drawing import Drawing, Ink, Line
-from .axis import Axis
 from .run import Run
 from .series import add_letters, add_series
 

@@ -31,13 +31,13 @@ def add_series(drawing: Drawing, index: int, label: str, points: Array) -> None:
 
 def add_letters(drawing: Drawing, ends: Sequence[tuple[int, Array, Array]]) -> None:
     """Each series' letter at its last point, which is given in data and then as shares of the frame."""
-    placed: list[tuple[Array, int]] = []
-    for index, point, share in ends:
-        taken = {row for other, row in placed if (np.abs(other - share) < (0.05, 0.12)).all()}
-        row = min(set(range(MOST_SERIES)) - taken)
-        placed.append((share, row))
+    placed: list[Array] = []
+    # Letters that crowd each other fan out towards the middle, in the order of their points.
+    for index, point, share in sorted(ends, key=lambda end: -abs(end[2][1] - 0.5)):
+        row = sum(bool((np.abs(other - share) < (0.05, 0.12)).all()) for other in placed)
+        placed.append(share)
         down = -1 if share[1] > 0.5 else 1
-        drawing.add(Text(point[0], point[1], letter(index), _ink(index), shift=(7, 9 + 16 * row * down)))
+        drawing.add(Text(point[0], point[1], letter(index), _ink(index), shift=(7, 9 + 14 * row * down)))
 
 
 def _ink(index: int) -> Ink:

@@ -128,7 +128,7 @@ class _Maps:
             ],
             [
                 h.span(".key")[
-                    f"{counts.min():,} ",
+                    f"{counts.min():,} " if counts.min() < counts.max() else None,
                     [h.i(class_=["cell", "joined", style]) for style in styles],
                     f" {count(int(counts.max()), 'leaf', 'leaves')} a cell",
                 ],

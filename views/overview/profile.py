@@ -20,14 +20,15 @@ def profile_view(scene: Scene) -> h.Node:
     more = found.distinct - len(found.neurons)
     return h.div(".overview")[
         h.div(".profile")[
-            h.div(".scroll")[_table(scene, "layer", found.layers)],
+            h.div(".scroll")[_table(scene, "layer or kind", found.layers)],
             h.div(".scroll")[
                 _table(scene, "neuron, input", found.neurons) if found.neurons else None,
                 note(f"and {count(more, 'other')}, used no more often") if more else None,
             ],
         ],
         note(
-            "Gain is the mean share of the gap to 0 that a fix closed. Click a neuron or input for its fixes."
+            "Gain is the mean share of the gap to 0 that a fix closed, and closed counts branches. "
+            "Click a neuron or input for its fixes."
         ),
     ]
 

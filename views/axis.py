@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.domain.forms import Array
+from ..engine.domain.forms import Array
 
 _SPREAD = 20
 """An axis is logarithmic if its largest value is more than so many times a typical one."""
@@ -21,7 +21,9 @@ class Axis(NamedTuple):
     labels: tuple[str, ...] = ()
 
     @staticmethod
-    def suiting(values: Array, typical: float, finest: float = 1e-100) -> "Axis":
+    def suiting(
+        values: Array, typical: float, finest: float = 1e-100, most_labels: int = _MOST_LABELS
+    ) -> "Axis":
         """For finite values, of which one as small as `typical` must still be told from 0."""
         sizes = np.abs(values[values != 0])
         if not len(sizes) or sizes.max() <= _SPREAD * max(typical, finest):
@@ -30,7 +32,7 @@ class Axis(NamedTuple):
         unit = 10.0 ** max(power, math.ceil(math.log10(sizes.max())) - _MOST_POWERS)
         low, high = Axis(unit).place(np.array([min(values.min(), 0), max(values.max(), 0)]))
         ticks = range(math.floor(low), math.ceil(high) + 1)
-        every = math.ceil(len(ticks) / _MOST_LABELS)
+        every = math.ceil(len(ticks) / most_labels)
         return Axis(unit, -ticks.start, tuple("" if tick % every else _label(tick, unit) for tick in ticks))
 
     def place(self, values: Array) -> Array:
