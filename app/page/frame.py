@@ -2,6 +2,8 @@
 
 import json
 from functools import cache
+from pathlib import Path
+from urllib.parse import quote
 
 import htpy as h
 from bokeh.core.types import ID
@@ -13,6 +15,12 @@ from .compare_frame import compare_figures, compare_frame
 from .debug_frame import PLOTS, debug_frame
 from .help import help_dialog
 from .tiler_frame import MAPS, TRUSTED, tiler_frame
+
+
+def _icon() -> str:
+    """Inline, since a browser fetches a linked icon again each time that the URL changes."""
+    svg = (Path(__file__).resolve().parents[1] / "static" / "icon.svg").read_text(encoding="utf-8")
+    return f"data:image/svg+xml,{quote(svg)}"
 
 
 @cache
@@ -33,7 +41,7 @@ def frame() -> str:
         h.meta(charset="utf-8"),
         h.meta(name="viewport", content="width=device-width, initial-scale=1"),
         h.title["zonoscope"],
-        h.link(rel="icon", href="static/icon.svg"),
+        h.link(rel="icon", href=_icon()),
         [
             h.link(rel="stylesheet", href=f"static/{sheet}.css")
             for sheet in ("theme", "layout", "views", "intake", "overview", "compare", "tiler")

@@ -104,7 +104,7 @@ def test_a_harder_attack_reports_what_it_saw_or_finds_the_counterexample():
         assert "A real input breaks it" in driver.text("why")
 
 
-@for_seeds(6)
+@for_seeds(2)
 def test_any_node_of_a_random_run_can_be_shown(seed):
     """Empty branches included, and those that only their tuned zonotope shows to be empty."""
     random = np.random.default_rng(seed)

@@ -2,6 +2,7 @@ import asyncio
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 import pytest
@@ -9,6 +10,12 @@ from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from tests.live_app import LiveApp
+
+
+def run_apart(coroutine):
+    """In a thread of its own, as Playwright may have left an event loop running in this one."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +49,7 @@ def test_another_site_cannot_open_the_websocket(app, headers):
         await websocket_connect(HTTPRequest(f"ws://127.0.0.1:{app.port}/socket", headers=headers))
 
     with pytest.raises(HTTPClientError, match="403"):
-        asyncio.run(connect())
+        run_apart(connect())
 
 
 def test_a_port_in_use_is_bad_input():

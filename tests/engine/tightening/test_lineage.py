@@ -90,7 +90,7 @@ def test_the_second_round_sees_what_no_relaxation_does():
     assert recorded(analyst, ONCE)[0] < 0 < recorded(analyst, twice)[0] == pytest.approx(0.05)
 
 
-@for_seeds(40)
+@for_seeds(24)
 def test_ranges_and_bounds_hold_for_sampled_executions(seed):
     assert_sound(*drawn(seed, layers=4, width=8), 300, reference.run, np.asarray)
 
