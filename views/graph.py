@@ -211,8 +211,6 @@ def _lane(scene: Scene, layout: Geometry, lane: Lane, index: int) -> h.Element:
         result = "…"
     else:
         result = "∅ empty" if lane.empty else f"{'✓' if lane.closed else '○'} ≥ {scene.margin(lane.bound)}"
-    if layout.width - end - 11 < 6.2 * len(result):  # The number matters more than the sign before it.
-        result = result.replace(" ≥ ", " ")
     kind = "preview" if lane.node is None else "sibling" if lane.sibling else "child"
     about = {
         "preview": "What the fix would give",
@@ -229,7 +227,7 @@ def _lane(scene: Scene, layout: Geometry, lane: Lane, index: int) -> h.Element:
         h.path(".stops", d=later),
         h.path(".stops.inner", d=later) if kind == "preview" else None,
         _text(x + 10, y - 10.5, "start label", lane.label),
-        _text(min(end + 11, layout.width - 6.2 * len(result)), y, "start result", result),
+        _text(end + 11, y, "start result", result),
     ]
 
 
