@@ -151,5 +151,5 @@ def _spacing(offset: float, width: float) -> float:
     """The width of the range that repeated halving cuts at this offset, or `width` if there is none."""
     for halvings in range(1, 25):
         if width > 0 and abs(math.remainder(offset, width / 2**halvings)) < 1e-11 * width:
-            return width / 2 ** (halvings - 1)
+            return math.ldexp(width, 1 - halvings)
     return width

@@ -107,8 +107,8 @@ def _about(view: View, kept: Kept, extras: bool) -> h.Node:
         decisions = sum(stage.trace.fate[node] != NONE for node in held)
         words = [
             f"It holds {len(held):,} of {stage.size:,} sub-problems, along the paths to these "
-            f"landmarks: {', '.join(reached)}. Left out, and dimmed in the tree: the other {stage.size - len(held):,}, "
-            f"with {count(stage.fixes - decisions, 'fix', 'fixes')}."
+            f"landmarks: {', '.join(reached)}. Left out, and dimmed in the tree: "
+            f"the other {stage.size - len(held):,}, with {count(stage.fixes - decisions, 'fix', 'fixes')}."
         ]
         if kept.gaps:
             ends = f", {lost:,} of them at the end of one" if lost else ""
