@@ -117,7 +117,7 @@ def _ranking(scene: Scene) -> h.Node:
 
 
 def _rows(scene: Scene) -> Iterator[h.Element]:
-    chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+    chosen = scene.chosen
     if isinstance(chosen, Tighten):
         yield h.tr(".group")[h.td(colspan=4)["the splits that are passed over, for tightening"]]
     yield from (_row(scene, candidate) for candidate in scene.listed)
@@ -134,7 +134,7 @@ def _own_rows(scene: Scene, tightening: float | None) -> list[h.Element]:
     rows = [_row(scene, candidate) for candidate in scene.listed]
     if tightening is not None:
         place = sum(candidate.score >= tightening for candidate in scene.listed)
-        chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+        chosen = scene.chosen
         after = scene.previews.get(Tighten())
         row = h.tr(class_={"chosen": chosen == Tighten(), "selected": scene.fix == Tighten()})[
             h.td(colspan=2)["tighten"],
@@ -147,7 +147,7 @@ def _own_rows(scene: Scene, tightening: float | None) -> list[h.Element]:
 
 def _row(scene: Scene, candidate: Candidate) -> h.Element:
     (neuron,) = candidate.fix.neurons
-    chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+    chosen = scene.chosen
     return h.tr(
         as_button("select_neuron", *neuron),
         class_={

@@ -14,7 +14,7 @@ from ..engine.debugging.counterexample import Counterexample
 from ..engine.debugging.diagnosis import Diagnosis
 from ..engine.debugging.fixes import Fix
 from ..engine.debugging.options import Tactic
-from ..engine.debugging.ranking import Candidate, Ranking
+from ..engine.debugging.ranking import Candidate, Obstacle, Ranking
 from ..engine.debugging.stage import Stage
 from ..engine.debugging.trace import Decision, Outcome
 from ..engine.domain.abstractions import Abstractions
@@ -108,6 +108,11 @@ class Scene:
     @property
     def fixable(self) -> bool:
         return self.stage.refutation is None and self.stage.trace.bound[self.node] <= 0 and bool(self.bounds)
+
+    @property
+    def chosen(self) -> Fix | Obstacle | None:
+        """The node's decision, or else what the strategy would choose."""
+        return self.decision.fix if self.decision else self.ranking.choice if self.ranking else None
 
     @property
     def counterexample(self) -> Counterexample | None:

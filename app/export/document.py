@@ -10,14 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import htpy as h
-from bokeh.core.types import ID
-from bokeh.embed import json_item
 from bokeh.settings import settings as bokeh_settings
 from markupsafe import Markup
 
-from ...views.figure import blank_figure
-from ..page.debug_frame import PLOTS
-from ..page.tiler_frame import MAPS, TRUSTED
+from ..page.frame import figures_of
 
 _STATIC = Path(__file__).resolve().parents[1] / "static"
 _SHEETS = "theme", "layout", "views", "intake", "overview", "tiler", "report"
@@ -61,12 +57,7 @@ def document(page: str, title: str, body: h.Node, data: Mapping[str, Any], about
 
 @cache
 def _figures(page: str) -> str:
-    plots = (
-        [blank_figure(name, compact) for name, compact in PLOTS.items()]
-        if page == "debug"
-        else [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
-    )
-    return json.dumps({page: [json_item(plot, ID(f"{plot.name}-figure")) for plot in plots]})
+    return json.dumps({page: figures_of(page)})
 
 
 def _static(name: str) -> str:

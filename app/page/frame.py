@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import htpy as h
@@ -23,20 +24,20 @@ def _icon() -> str:
     return f"data:image/svg+xml,{quote(svg)}"
 
 
+def figures_of(page: str) -> list[Any]:
+    """A page's blank Bokeh figures, as the browser builds them."""
+    if page == "debug":
+        plots = [blank_figure(name, compact) for name, compact in PLOTS.items()]
+    elif page == "tiler":
+        plots = [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
+    else:
+        plots = compare_figures()
+    return [json_item(plot, ID(f"{plot.name}-figure")) for plot in plots]
+
+
 @cache
 def frame() -> str:
-    plots = {
-        "debug": [blank_figure(name, compact) for name, compact in PLOTS.items()],
-        "compare": compare_figures(),
-        "tiler": [
-            *(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)),
-            blank_figure("distribution"),
-        ],
-    }
-    figures = {
-        page: [json_item(plot, ID(f"{plot.name}-figure")) for plot in listed]
-        for page, listed in plots.items()
-    }
+    figures = {page: figures_of(page) for page in ("debug", "compare", "tiler")}
     head = h.head[
         h.meta(charset="utf-8"),
         h.meta(name="viewport", content="width=device-width, initial-scale=1"),

@@ -195,7 +195,7 @@ class _Gathering:
             scene.ranking = self._fetch(
                 (case, tactic), Urgency.DIAGNOSIS, "Ranking", lambda a: rank(a, case, tactic)
             )
-        chosen = scene.decision.fix if scene.decision else scene.ranking.choice if scene.ranking else None
+        chosen = scene.chosen
         picked = _fix_of(state, neuron) if neuron else None
         default = None if isinstance(chosen, Obstacle) else chosen
         scene.fix = picked or default

@@ -80,12 +80,10 @@ def bisection_works(analyst: Analyst, region: int) -> bool:
     )
 
 
-def halves(
-    lower: Array, upper: Array, choices: Indices, at: Array | None = None
-) -> tuple[Array, Array, Array]:
-    """The two branches of each box in turn, and where they meet: by default, in the middle."""
+def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, Array]:
+    """The two branches of each box in turn, and where they meet, in the middle."""
     each = np.arange(len(lower))
-    at = lower[each, choices] / 2 + upper[each, choices] / 2 if at is None else at
+    at = lower[each, choices] / 2 + upper[each, choices] / 2
     lower, upper = lower.repeat(2, axis=0), upper.repeat(2, axis=0)
     upper[2 * each, choices] = lower[2 * each + 1, choices] = at
     return lower, upper, at
