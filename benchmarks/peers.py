@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
 from zonoscope.engine.formats.instances import Instance, read_instances
 from zonoscope.engine.formats.load import load_property
@@ -107,6 +106,8 @@ class Contestant:
 
 
 def replays(instance: Instance, inputs: list[float]) -> bool:
+    import onnxruntime  # Not before the engine, which turns its telemetry off.
+
     session = onnxruntime.InferenceSession(instance.network_path)
     (port,) = session.get_inputs()
     shape = [size if isinstance(size, int) else 1 for size in port.shape]

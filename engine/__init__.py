@@ -4,9 +4,14 @@ The names in `__all__` are the public API, described in docs/api.md. Each is imp
 so that importing a light module of this package does not wait for torch.
 """
 
+import os
 from typing import TYPE_CHECKING
 
 from .lazy import late_names
+
+# onnxruntime uploads events and keeps a device id unless it finds this as it loads. Every process that runs
+# any of the engine comes here first, and the processes that it starts inherit the variable.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from .debugging.check import check

@@ -6,6 +6,8 @@ import torch
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
+import zonoscope.engine  # noqa: F401  (It turns onnxruntime's telemetry off before any test imports that.)
+
 # The variables reach libraries that are loaded later, and the processes that tests start.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"

@@ -13,6 +13,10 @@ from ...errors import InputError
 from .lowering import Port
 from .parsing import Array
 
+# For a program that loaded onnxruntime before the engine could set ORT_DISABLE_TELEMETRY, and for the Windows
+# builds that do not read it.
+onnxruntime.disable_telemetry_events()
+
 _FATAL_ONLY = 4
 _INTERNALS = re.compile(r"^\[ONNXRuntimeError\] : \d+ : \w+ : |\S+\.(?:cc|h):\d+ [^(]*\([^)]*\)(?: const)? ")
 """Status codes, source locations and C++ signatures in onnxruntime's messages."""
