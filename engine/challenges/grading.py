@@ -12,6 +12,7 @@ from ..debugging.stage import Stage, Verdict
 from ..debugging.trace import Trace
 from ..errors import InputError, Interrupted, OverBudget
 from ..traces import load_trace
+from ..traces.by_hand import keep_finder
 from .challenge import Challenge, Goal
 from .sameness import difference
 from .standing import ATTACK, MOST_FIXES, against_par, broken_rule, makers, reaches_goal
@@ -64,6 +65,7 @@ def grade(challenge: Challenge, trace: Trace, checkpoint: Checkpoint = carry_on)
         return Grade(False, reason, Verdict.UNKNOWN, trace.fixes, makers(claimed))
     if claimed.refutation is None:
         checked.trace.refutation = None
+    keep_finder(trace, checked.trace)
     shown = Stage.latest(checked.trace)
     made_by = makers(shown, Analyst(challenge.problem, checkpoint=checkpoint))
     shortfall = rule if reaches_goal(challenge, shown) else _unsolved(challenge, shown)

@@ -5,9 +5,10 @@ import numpy as np
 from ..debugging.analyst import Analyst
 from ..debugging.counterexample import confirm
 from ..debugging.stage import Stage, Verdict
-from ..debugging.trace import MAX_NOTE, Trace
+from ..debugging.trace import Trace
 from ..domain.forms import Array
 from ..errors import InputError
+from ..traces.by_hand import FoundByHand, found_by_hand
 from .challenge import Challenge, Goal
 from .moves import Moves, describe, foul
 
@@ -45,7 +46,7 @@ def makers(stage: Stage, analyst: Analyst | None = None) -> tuple[str, ...]:
     authors = (columns.authors[index] for index in np.unique(columns.author))
     names = [STUDENT if author.by_hand else author.tactic.strategy for author in authors]
     if analyst and (found := stage.refutation):
-        if found_by_hand(stage):
+        if found_by_hand(stage.trace):
             names.append(STUDENT)
         elif found.node < stage.trace.roots or not _shows_counterexample(stage.trace, analyst, found.node):
             names.append(ATTACK)
@@ -58,7 +59,7 @@ def _shows_counterexample(trace: Trace, analyst: Analyst, node: int) -> bool:
 
 
 def record_by_hand(trace: Trace, region: int, condition: int, inputs: Array, margin: float) -> None:
-    """Make a person's own input the trace's counterexample. A bookmark says that it is theirs.
+    """Make a person's own input the trace's counterexample.
 
     Raises:
         InputError: if the original files do not confirm it.
@@ -66,14 +67,4 @@ def record_by_hand(trace: Trace, region: int, condition: int, inputs: Array, mar
     found = confirm(trace.problem, region, condition, inputs)
     if found is None:
         raise InputError("this input is on the very edge, and onnxruntime does not confirm it: go further in")
-    trace.bookmark(region, _note(found.inputs))
-    trace.observe(region, margin, found)
-
-
-def found_by_hand(stage: Stage) -> bool:
-    found = stage.refutation
-    return found is not None and stage.trace.bookmarks.get(found.node) == _note(found.counterexample.inputs)
-
-
-def _note(inputs: Array) -> str:
-    return f"Tried by hand: ({', '.join(f'{value:.6g}' for value in inputs)})"[:MAX_NOTE]
+    trace.observe(region, margin, FoundByHand.of(found))

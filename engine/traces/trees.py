@@ -12,6 +12,7 @@ from ..model.problem import Problem
 from . import settings
 from .archive import Archive, array_members
 from .bookmarks import bookmark_members, read_bookmarks
+from .by_hand import FoundByHand, found_by_hand, noted_as_by_hand
 from .fields import Fields, damaged, to_json
 from .saved import Ending, Saved
 from .validation import validate, validate_branches, validated_forest
@@ -51,7 +52,12 @@ def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -
     }
     if trace.refutation is not None:
         node, found = trace.refutation
-        outline["counterexample"] = {"node": node, "region": found.region, "condition": found.condition}
+        outline["counterexample"] = {
+            "node": node,
+            "region": found.region,
+            "condition": found.condition,
+            "by_hand": found_by_hand(trace),
+        }
         arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
     return {_OUTLINE: to_json(outline), **array_members(arrays), **bookmark_members(trace)}
 
@@ -64,9 +70,9 @@ def read_tree(archive: Archive, problem: Problem) -> Saved:
     trace.examined = examined
     if outline.has("critical"):
         trace.critical = outline.index("critical", problem.network.depth + 1)
+    read_bookmarks(archive, trace)
     if outline.has("counterexample"):
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
-    read_bookmarks(archive, trace)
     options = ending = None
     if outline.has("options"):
         options = settings.read_options(outline.object("options"))
@@ -124,7 +130,12 @@ def _read_refutation(archive: Archive, fields: Fields, trace: Trace) -> Refutati
     outputs = archive.floats("counterexample/outputs.f64", property.outputs)
     if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
         raise damaged("its counterexample is not finite")
-    return Refutation(node, Counterexample(region, condition, inputs, outputs))
+    by_hand = (
+        fields.get("by_hand", bool)
+        if fields.has("by_hand")
+        else noted_as_by_hand(trace.bookmarks.get(node), inputs)
+    )
+    return Refutation(node, (FoundByHand if by_hand else Counterexample)(region, condition, inputs, outputs))
 
 
 def _check_size(nodes: int) -> None:
