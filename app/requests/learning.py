@@ -5,6 +5,8 @@ from ..learn.lessons.walk import Walk
 from ..tab import Tab
 from .registry import request
 
+_LONGEST_ANSWER = 100
+
 
 def _walk(tab: Tab) -> Walk:
     return tab.learning.guide_of(Walk, "no lesson is open")
@@ -49,7 +51,7 @@ def answer_question(tab: Tab, answer: object) -> None:
     if question and question.choice:
         walk.answer(whole_number(answer, "the choice", 0, len(question.choice) - 1))
     else:
-        walk.answer(real_number(form_fields(answer).get("answer", "").removesuffix("%"), "your answer"))
+        walk.answer(form_fields(answer).get("answer", "")[:_LONGEST_ANSWER])
 
 
 @request

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ....engine.formats.toml import Table, Versioned
 from ....views.learn.prose import Fact, Facts, facts_named
+from .answers import ROUNDING, matches
 from .settings import WORDS, Debug, Generators, Relu, Settings, Tiler, Witness
 
 
@@ -20,8 +21,6 @@ def _factless(text: str) -> str:
 Text = Annotated[str, Field(min_length=1, max_length=4000)]
 Summary = Annotated[str, Field(max_length=4000), AfterValidator(_factless)]
 Title = Annotated[str, Field(min_length=1, max_length=200)]
-
-_ROUNDING = 1e-9
 
 
 class Demand(Table):
@@ -40,8 +39,8 @@ class Demand(Table):
     def met_by(self, fact: Fact) -> bool:
         if isinstance(self.equals, str) or isinstance(fact, str | None):
             return fact is not None and fact == self.equals
-        exact = self.equals is None or abs(fact - self.equals) <= _ROUNDING
-        return exact and self.at_least - _ROUNDING <= fact <= self.at_most + _ROUNDING
+        exact = self.equals is None or abs(fact - self.equals) <= ROUNDING
+        return exact and self.at_least - ROUNDING <= fact <= self.at_most + ROUNDING
 
 
 def _spelt_out(value: Any) -> Any:
@@ -91,12 +90,11 @@ class Question(Table):
             raise ValueError("no choice is right")
         return self
 
-    def accepts(self, given: float, facts: Facts) -> bool:
-        """`given` is a number, or the place of a choice."""
+    def accepts(self, given: int | str, facts: Facts) -> bool:
+        """`given` is the place of a choice, or what was typed."""
         if self.answer is None:
             return self.choice[int(given)].is_right(facts)
-        fact = facts[self.answer]
-        return isinstance(fact, int | float) and abs(given - fact) <= self.within + _ROUNDING
+        return matches(str(given), facts[self.answer], self.within)
 
 
 class Step(Table):

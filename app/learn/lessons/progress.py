@@ -20,9 +20,9 @@ class Progress:
     """When they last did."""
     answered: Facts | None = None
     """When the question was answered, or its answer was asked for."""
-    given: float | None = None
-    """The last answer."""
-    missed: set[float] = field(default_factory=set)
+    given: int | str | None = None
+    """The last answer: the place of a choice, or what was typed."""
+    missed: set[int | str] = field(default_factory=set)
     revealed: bool = False
 
     @property

@@ -47,11 +47,11 @@ class Walk(Guide):
         self._steps[self.index] = Progress(self._progress.step)
         self.turn(self.index)
 
-    def answer(self, given: float) -> None:
+    def answer(self, given: int | str) -> None:
         question, facts, progress = *self._asked(), self._progress
         if progress.answered is None:
-            progress.given = given
-            if question.accepts(given, facts):
+            right, progress.given = question.accepts(given, facts), given
+            if right:
                 progress.answered = facts
             else:
                 progress.missed.add(given)
