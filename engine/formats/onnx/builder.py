@@ -16,6 +16,7 @@ from ...errors import InputError
 from ...model.activations import Activation
 from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum
 from ...model.network import Node, Shape
+from ..quota import Size, demand
 from .limits import MAX_NODES, MAX_PRODUCTS, MAX_TOTAL_ELEMENTS, checked
 from .parsing import Array
 
@@ -100,9 +101,12 @@ class Builder:
         self.rankings: list[Ranking] = []
         self._elements = -stored_elements
         self._products = 0
+        self._values = prod(input_shape)
+        demand(Size.VALUES, self._values)
 
     def spend(self, elements: int) -> None:
         self._elements += elements
+        demand(Size.ELEMENTS, self._elements)
         if self._elements > MAX_TOTAL_ELEMENTS:
             raise InputError(f"the network is too large: its tensors pass {MAX_TOTAL_ELEMENTS:,} elements")
 
@@ -111,6 +115,8 @@ class Builder:
             raise InputError(f"the result, of shape {list(shape)}, is empty")
         if len(self.nodes) >= MAX_NODES:
             raise InputError(f"the network is too large: it needs more than {MAX_NODES:,} operations")
+        self._values += prod(shape)
+        demand(Size.VALUES, self._values)
         self.spend(prod(shape))
         if isinstance(operation, Dense | Convolution):
             self._products += prod(shape) * prod(operation.weight.shape[1:])

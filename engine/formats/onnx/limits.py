@@ -5,6 +5,7 @@ from math import prod
 
 from ...errors import InputError
 from ...model.network import Shape
+from ..quota import Size, demand
 
 MAX_FIELDS = 2_000_000
 """Protobuf fields in the file. A node has a few dozen."""
@@ -38,4 +39,5 @@ def checked(shape: Sequence[int], limit: int = MAX_TENSOR_ELEMENTS) -> Shape:
         raise InputError(f"the shape {sizes} has a negative size")
     if prod(max(size, 1) for size in sizes) > limit:
         raise InputError(f"a tensor of shape {sizes} is too large: the limit is {limit:,} elements")
+    demand(Size.TENSOR if limit == MAX_TENSOR_ELEMENTS else Size.ELEMENTS, prod(max(n, 1) for n in sizes))
     return tuple(sizes)

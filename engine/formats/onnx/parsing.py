@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,13 @@ from onnx import ModelProto, TensorProto, numpy_helper
 
 from ...errors import InputError
 from ..files import MAX_FILE_BYTES
+from ..quota import Size, demand
 from .wire import check_field_count
 
 Array = NDArray[Any]
+
+_MOST_AXES = 64
+"""numpy's limit. Multiplying far more sizes would be slow."""
 
 FLOAT_TYPES: dict[int, np.dtype[np.floating]] = {
     TensorProto.FLOAT16: np.dtype(np.float16),
@@ -46,6 +51,7 @@ def parse(data: bytes, folder: Path | None) -> ModelProto:
     if not model.graph.output:
         raise InputError("this is not a valid onnx file: it holds no graph with an output")
     del model.functions[:]  # A node that calls one is refused, so none is ever used.
+    demand(Size.WEIGHTS, sum(abs(prod(tensor.dims[:_MOST_AXES])) for tensor in _tensors(model)))
     room = MAX_FILE_BYTES - len(data)
     for tensor in _tensors(model):
         if tensor.data_location == TensorProto.EXTERNAL:
@@ -103,6 +109,7 @@ def _read_side_file(tensor: TensorProto, folder: Path | None, room: int) -> byte
             raise InputError(f"{subject} is cut short: it has {size:,} bytes, not {offset + length:,}")
         if length > room:
             raise InputError(f"{subject} makes the model too large: the limit is {MAX_FILE_BYTES:,} bytes")
+        demand(Size.BYTES, MAX_FILE_BYTES - room + length)
         with path.open("rb") as stream:
             stream.seek(offset)
             return stream.read(length)

@@ -6,6 +6,7 @@ from google.protobuf.message import DecodeError
 from onnx import ModelProto
 
 from ...errors import InputError
+from ..quota import Size, allowed, demand
 from .limits import MAX_FIELDS
 
 _VARINT, _FIXED_64, _DELIMITED, _FIXED_32 = 0, 1, 2, 5
@@ -16,11 +17,12 @@ _LONGEST_VARINT_BYTES = 10
 
 def check_field_count(data: bytes) -> None:
     """A packed array of weights is one field. Raises `DecodeError` where the bytes are not protobuf."""
-    if len(data) <= MAX_FIELDS * _SMALLEST_FIELD_BYTES:
+    most = min(MAX_FIELDS, allowed(Size.FIELDS))
+    if len(data) <= most * _SMALLEST_FIELD_BYTES:
         return
     open_messages: list[tuple[Any, int]] = [(ModelProto.DESCRIPTOR, len(data))]
     position = 0
-    for _ in range(MAX_FIELDS):
+    for _ in range(most):
         while position >= open_messages[-1][1]:
             open_messages.pop()
             if not open_messages:
@@ -42,6 +44,7 @@ def check_field_count(data: bytes) -> None:
                 position += length
         else:
             raise DecodeError
+    demand(Size.FIELDS, most + 1)
     raise InputError(f"the network is too large: its onnx file has more than {MAX_FIELDS:,} fields")
 
 

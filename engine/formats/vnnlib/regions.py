@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from ...model.property import Condition, Region
+from ..quota import Size, demand
 from .branches import Branch, Clause
 from .constraints import Row
 from .limits import MAX_NUMBERS
@@ -50,6 +51,7 @@ def regions(branches: Sequence[Branch], variables: Variables) -> tuple[Region, .
 def _check_size(bounding: set[Branch], judging: set[Branch], outputs: int) -> None:
     bounds = sum(len(clause.lower) + len(clause.upper) for clause in chain.from_iterable(bounding))
     coefficients = outputs * sum(len(clause.rows) for clause in chain.from_iterable(judging))
+    demand(Size.NUMBERS, bounds + coefficients)
     if bounds + coefficients > MAX_NUMBERS:
         raise Fault(
             None,
