@@ -15,7 +15,9 @@ class Limits:
     dropped_seconds: float = 10 * 60
     """For which it is kept if the connection just broke."""
     kept: int = 5
-    """Pieces of work that are kept for recovery."""
+    """Pieces of work of each kind that are kept for recovery."""
+    map_bytes: int = 64 * MEGABYTE
+    """Of the maps among those."""
 
     message_bytes: int = MEGABYTE // 4
     typed: int = 10_000
@@ -34,6 +36,8 @@ class Limits:
     """As it is sent, and again once it is unpacked."""
     upload_bytes: int = 64 * MEGABYTE
     pixels: int = 16_000_000
+    fields: int = 200_000
+    """In the protobuf of an ONNX file. A node has a few dozen."""
     values: int = 250_000
     """In all tensors of one run of a network."""
     numbers: int = 5_000_000

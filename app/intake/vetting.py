@@ -14,6 +14,7 @@ from PIL import Image
 from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
 from ...engine.formats.files import read_bytes
+from ...engine.formats.quota import Allowance, Size, quota
 from ...engine.forms.centres import IMAGE_SUFFIXES
 from ...engine.model.network import Network
 from ...engine.model.problem import Problem
@@ -25,6 +26,10 @@ from ..classroom.sizes import inequalities, property_numbers, weights
 from ..classroom.turns import current_limits, give_way, reading
 
 Read = TypeVar("Read", Network, Problem, Saved, Tiling)
+
+_SLACK = 4
+"""A reader counts operations that it then merges or drops, so it may find this many times the final size."""
+_ELSEWHERE = "open it with zonoscope on your own computer"
 
 
 def vet_file(file: Path, name: str, limits: Limits) -> None:
@@ -47,12 +52,15 @@ def vet_file(file: Path, name: str, limits: Limits) -> None:
 
 
 def vetted(read: Callable[[], Read]) -> Read:
-    """What `read` gives, unless it is too large to work on in a classroom."""
+    """What `read` gives, unless it is too large to work on in a classroom.
+
+    The reader gives up as soon as it meets a size that is far too large. The exact limits are applied after.
+    """
     if (limits := current_limits()) is None:
         return read()
     if short_of_memory():
         raise InputError("this classroom server is short of memory: try again later")
-    with reading():
+    with reading(), quota(_allowances(limits)):
         found = read()
     if isinstance(found, Saved):
         _vet_trace(found.trace, limits)
@@ -65,6 +73,22 @@ def vetted(read: Callable[[], Read]) -> Read:
         _vet_network(found, limits)
     give_way()
     return found
+
+
+def _allowances(limits: Limits) -> dict[Size, Allowance]:
+    def over(limit: int, subject: str, unit: str, slack: int = 1) -> Allowance:
+        words = f"{subject} has over {limit:,} {unit}, the most that this classroom server takes"
+        return Allowance(slack * limit, f"{words}: {_ELSEWHERE}")
+
+    return {
+        Size.FIELDS: over(limits.fields, "the network's file", "fields"),
+        Size.BYTES: over(limits.file_bytes, "the network", "bytes with its side files"),
+        Size.WEIGHTS: over(limits.numbers, "the network", "weights", slack=2),
+        Size.TENSOR: over(limits.numbers, "a tensor", "elements", slack=2),
+        Size.ELEMENTS: over(_SLACK * limits.numbers, "the network", "elements to work through"),
+        Size.VALUES: over(limits.values, "the network", "values in its layers", _SLACK),
+        Size.NUMBERS: over(limits.numbers, "the property", "numbers", slack=2),
+    }
 
 
 def _vet_trace(trace: Trace, limits: Limits) -> None:
@@ -93,6 +117,5 @@ def _vet_network(network: Network, limits: Limits) -> None:
 def _at_most(found: int, limit: int, subject: str, unit: str) -> None:
     if found > limit:
         raise InputError(
-            f"{subject} has {found:,} {unit}, and this classroom server takes {limit:,}: "
-            "open it with zonoscope on your own computer"
+            f"{subject} has {found:,} {unit}, and this classroom server takes {limit:,}: {_ELSEWHERE}"
         )

@@ -16,6 +16,21 @@ SUFFIX = ".nc"
 _MAGIC = b"CDF\x01", b"CDF\x02"
 
 
+class _ReadOnce(io.BytesIO):
+    """Variables that all point at the same bytes would make a small file take any amount of memory."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._left = 2 * len(data)
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        self._left -= len(data)
+        if self._left < 0:
+            raise BufferError
+        return data
+
+
 def is_tiling(head: bytes) -> bool:
     """Whether a file that starts with these bytes, four or more, is for `load_tiling` to judge."""
     return head.startswith(_MAGIC)
@@ -47,7 +62,7 @@ def read_tiling(data: bytes) -> Tiling:
         raise InputError("this is not a Tiler result, which is a classic netCDF file")
     try:
         with warnings.catch_warnings(action="ignore"):
-            dataset = xarray.load_dataset(io.BytesIO(data), engine="scipy", decode_cf=False)
+            dataset = xarray.load_dataset(_ReadOnce(data), engine="scipy", decode_cf=False)
     except Exception as error:  # The parser's errors share no narrower base class.
         raise damaged(f"it is cut short or is not netCDF ({type(error).__name__})") from None
     del data
