@@ -5,6 +5,7 @@ Opening a file checks its form. Its bounds and its counterexample stay claims un
 
 from .archive import FORMAT, MAX_TRACE_BYTES, is_trace
 from .atomic import write_atomically
+from .problems import network_digest, problem_digest
 from .saved import Ending, Saved
 from .storage import (
     SUFFIX,
@@ -25,7 +26,9 @@ __all__ = [
     "Saved",
     "is_trace",
     "load_trace",
+    "network_digest",
     "problem_bytes",
+    "problem_digest",
     "read_parts",
     "read_trace",
     "save_trace",

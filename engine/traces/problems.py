@@ -7,14 +7,14 @@ from ..errors import InputError
 from ..formats.load import pose
 from ..formats.onnx import read_onnx
 from ..formats.vnnlib import read_vnnlib, write_vnnlib
-from ..model.network import Network
+from ..model.network import Network, Original
 from ..model.problem import Problem
 from ..model.property import Property
 from .archive import Archive
 from .fields import damaged, to_json
 
 _OUTLINE, _NETWORK, _PROPERTY = "problem.json", "network.onnx", "property.vnnlib"
-_DIGESTS: WeakKeyDictionary[Problem, str] = WeakKeyDictionary()
+_DIGESTS: WeakKeyDictionary[Problem | Original, str] = WeakKeyDictionary()
 
 
 def problem_members(problem: Problem) -> dict[str, bytes]:
@@ -29,14 +29,40 @@ def problem_members(problem: Problem) -> dict[str, bytes]:
     }
 
 
-def problem_digest(problem: Problem) -> str:
-    """What pairs the two halves of a trace. It is worked out once for each problem."""
+def network_digest(network: Network) -> str | None:
+    """The SHA-256 of the network as one ONNX file. None if it was not read from a file or a module."""
+    if (original := network.original) is None:
+        return None
+    if original not in _DIGESTS:
+        _DIGESTS[original] = _sha256(original.onnx)
+    return _DIGESTS[original]
+
+
+def problem_digest(problem: Problem) -> str | None:
+    """What identifies a problem: a SHA-256 of the contents of its two files, and not of their names.
+
+    It does not depend on how the files are lowered, so it can be stored. None as for `network_digest`.
+    """
+    if (network := network_digest(problem.network)) is None:
+        return None
     if problem not in _DIGESTS:
-        digest = hashlib.sha256()
-        for data in problem_members(problem).values():
-            digest.update(data)
-        _DIGESTS[problem] = digest.hexdigest()
+        statement = problem.property.statement
+        text = statement.text if statement else write_vnnlib(problem.property)
+        _DIGESTS[problem] = _paired(network, text.encode("utf-8", "replace"))
     return _DIGESTS[problem]
+
+
+def stored_digest(archive: Archive) -> str:
+    """The `problem_digest` of the problem in an archive, which need not be lowered for that."""
+    return _paired(_sha256(archive.read(_NETWORK)), archive.read(_PROPERTY))
+
+
+def _paired(network: str, property: bytes) -> str:
+    return _sha256(network.encode("ascii") + property)
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def read_problem(archive: Archive) -> Problem:

@@ -1,12 +1,13 @@
 """What a trace file holds, once it is open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..debugging.options import Options
 from ..debugging.stage import Stage, Verdict
 from ..debugging.trace import Trace
 from ..debugging.verify import REASONS, Result
+from .bookmarks import Detached
 
 _REASONS = REASONS | {Verdict.UNKNOWN: "the trace was saved with sub-problems still open"}
 
@@ -27,6 +28,7 @@ class Saved:
     options: Options | None
     ending: Ending | None
     """None if a trace was saved, and not the result of a run."""
+    detached: Detached = field(default_factory=dict)
 
     @property
     def result(self) -> Result:

@@ -8,6 +8,7 @@ from ..formats.files import AnyPath, naming, read_bytes
 from ..model.problem import Problem
 from .archive import MAX_TRACE_BYTES, Archive, pack
 from .atomic import write_atomically
+from .bookmarks import Detached
 from .problems import problem_digest, problem_members, read_problem
 from .saved import Ending, Saved
 from .trees import read_tree, tree_members
@@ -34,9 +35,11 @@ def load_trace(path: AnyPath) -> Saved:
         return read_trace(read_bytes(path, MAX_TRACE_BYTES))
 
 
-def trace_bytes(trace: Trace | Result, options: Options | None = None) -> bytes:
+def trace_bytes(
+    trace: Trace | Result, options: Options | None = None, detached: Detached | None = None
+) -> bytes:
     tree, ending = _apart(trace)
-    return pack(problem_members(tree.problem) | tree_members(tree, options, ending))
+    return pack(problem_members(tree.problem) | tree_members(tree, options, ending, detached or {}))
 
 
 def read_trace(data: bytes) -> Saved:
@@ -49,10 +52,12 @@ def problem_bytes(problem: Problem) -> bytes:
     return pack(problem_members(problem), problem=problem_digest(problem))
 
 
-def tree_bytes(trace: Trace | Result, options: Options | None = None) -> bytes:
+def tree_bytes(
+    trace: Trace | Result, options: Options | None = None, detached: Detached | None = None
+) -> bytes:
     """The half that changes. Its size does not depend on the network's."""
     tree, ending = _apart(trace)
-    return pack(tree_members(tree, options, ending), problem=problem_digest(tree.problem))
+    return pack(tree_members(tree, options, ending, detached or {}), problem=problem_digest(tree.problem))
 
 
 def read_parts(problem_bytes: bytes, tree_bytes: bytes) -> Saved:

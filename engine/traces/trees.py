@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..model.problem import Problem
 from . import settings
 from .archive import Archive, array_members
-from .bookmarks import bookmark_members, read_bookmarks
+from .bookmarks import Detached, bookmark_members, read_bookmarks
 from .by_hand import FoundByHand, found_by_hand, noted_as_by_hand
 from .fields import Fields, damaged, to_json
 from .saved import Ending, Saved
@@ -21,7 +21,9 @@ _OUTLINE = "tree.json"
 _SPLIT, _BISECTION, _TIGHTENING = 0, 1, 2
 
 
-def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -> dict[str, bytes]:
+def tree_members(
+    trace: Trace, options: Options | None, ending: Ending | None, detached: Detached
+) -> dict[str, bytes]:
     """Another thread may be extending the trace meanwhile."""
     trace = trace.prefix(trace.fixes)
     _check_size(trace.size(trace.fixes))
@@ -59,7 +61,7 @@ def tree_members(trace: Trace, options: Options | None, ending: Ending | None) -
             "by_hand": found_by_hand(trace),
         }
         arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
-    return {_OUTLINE: to_json(outline), **array_members(arrays), **bookmark_members(trace)}
+    return {_OUTLINE: to_json(outline), **array_members(arrays), **bookmark_members(trace, detached)}
 
 
 def read_tree(archive: Archive, problem: Problem) -> Saved:
@@ -70,7 +72,7 @@ def read_tree(archive: Archive, problem: Problem) -> Saved:
     trace.examined = examined
     if outline.has("critical"):
         trace.critical = outline.index("critical", problem.network.depth + 1)
-    read_bookmarks(archive, trace)
+    detached = read_bookmarks(archive, trace)
     if outline.has("counterexample"):
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
     options = ending = None
@@ -78,7 +80,7 @@ def read_tree(archive: Archive, problem: Problem) -> Saved:
         options = settings.read_options(outline.object("options"))
     if outline.has("ending"):
         ending = settings.read_ending(outline.object("ending"), Stage.latest(trace).verdict)
-    return Saved(trace, options, ending)
+    return Saved(trace, options, ending, detached)
 
 
 def _read_columns(archive: Archive, outline: Fields, problem: Problem, examined: int) -> Columns:
