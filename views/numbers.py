@@ -1,6 +1,8 @@
 """Numbers as the page prints them."""
 
+import itertools
 import math
+from collections.abc import Iterable, Iterator
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -68,9 +70,28 @@ def count(amount: int, noun: str, plural: str | None = None) -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """Such as "a, b and c". Of more than `most`, the rest are only counted."""
+    *first, last = shown = list(names)
+    if len(shown) > most:
+        first, last = shown[:most], f"{len(shown) - most:,} more"
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def numbered(label: str) -> Iterator[str]:
+    """The label, and then those for further things of the same name."""
+    yield label
+    yield from (f"{label} ({place})" for place in itertools.count(2))
+
+
 def subscript(*indices: int) -> str:
     return ",".join(str(index).translate(_SUBSCRIPTS) for index in indices)
 
 
 def superscript(power: int) -> str:
     return str(power).translate(_SUPERSCRIPTS)
+
+
+def short_digest(digest: str | None) -> str | None:
+    """Enough of a SHA-256 to tell a person's files apart."""
+    return digest and digest[:12]

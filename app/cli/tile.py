@@ -74,7 +74,7 @@ def run(
     from ...engine.tiler.plan import MAX_TILES, Plan
     from ...engine.tiler.run import run_tiles
     from ...engine.workers.code import gather_code
-    from ...sample_models.scenes import find_scene
+    from ...sample_models.scenes import find_scene, network_name
     from .progress import ProgressLine
     from .scenes import network_for, sent_scene
     from .tile_file import ResultFile
@@ -98,7 +98,8 @@ def run(
         try:
             with ProgressLine() as line:
                 line.begin("checking the scene")
-                for tiling in snapshots:
+                for snapshot in snapshots:
+                    tiling = snapshot.named(network_name(scene, network_file))
                     line.begin(standing(tiling))
                     file.keep(tiling)
         except (KeyboardInterrupt, WorkersFailed):

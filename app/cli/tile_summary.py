@@ -7,6 +7,8 @@ import numpy as np
 from ...engine.tiler.scene import Array
 from ...engine.tiler.tiles import Status, statuses
 from ...engine.tiler.tiling import Tiling
+from ...engine.traces import network_digest
+from ...views.tiler.network import network_words
 from .console import finite_or_none, say_json, say_labelled
 
 _DIGITS = 6
@@ -33,6 +35,8 @@ def _facts(tiling: Tiling) -> dict[str, object]:
     scene, plan, upper = tiling.scene, tiling.plan, tiling.upper
     return {
         "scene": scene.name,
+        "network": tiling.network_name or None,
+        "network_sha256": network_digest(tiling.network),
         "variables": [variable.name for variable in scene.variables],
         "outputs": scene.output_names,
         "certified": scene.certified,
@@ -59,6 +63,7 @@ def _lines(tiling: Tiling) -> list[tuple[str, str]]:
     count = f"{tiling.tiles:,}" if tiling.done == tiling.tiles else f"{tiling.done:,} of {tiling.tiles:,}"
     lines = [
         ("scene", scene.name),
+        ("network", network_words(tiling)),
         ("enclosure", _enclosure(tiling) or "none, so the errors are sampled and not certified"),
         ("tiles", count),
         ("seconds", f"{tiling.seconds:.2f}"),

@@ -1,19 +1,24 @@
 """A tile's correlated enclosure and a network as one ONNX model: symbols → observation → network → error."""
 
+import base64
+import json
 from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 from numpy.typing import ArrayLike
-from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from .scene import Array, Correlated
 
-__all__ = ["Affine", "composed", "symbolic"]
+__all__ = ["Affine", "composed", "inner_network", "symbolic"]
 
 _FREE_INITIALIZERS = 4
 """The first IR version in which a weight need not also be listed as an input."""
+_INNER = "zonoscope-inner-network-1"
+"""The key, in the model's metadata, of what it takes to get the network back out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +56,14 @@ def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | 
     All that is added computes in float64. The network's own nodes keep their names and their type.
     """
     model = onnx.load_model_from_string(network)
-    model.ir_version = max(model.ir_version, _FREE_INITIALIZERS)
     graph = model.graph
+    interface = GraphProto(input=graph.input, output=graph.output, value_info=graph.value_info)
+    inner = {
+        "ir_version": model.ir_version,
+        "interface": base64.b64encode(interface.SerializeToString(deterministic=True)).decode("ascii"),
+        "weights": len(graph.initializer),
+    }
+    model.ir_version = max(model.ir_version, _FREE_INITIALIZERS)
     weights = {tensor.name for tensor in graph.initializer}
     ports = [(item.name, item.type.tensor_type) for item in graph.input if item.name not in weights]
     writer, own_nodes = _Writer(graph), list(graph.node)
@@ -67,6 +78,7 @@ def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | 
         )
         writer.nodes[-1].output[0] = name
         start += index.size
+    inner["nodes"] = [len(writer.nodes), len(writer.nodes) + len(own_nodes)]
     writer.nodes += own_nodes
 
     if truth is not None:
@@ -85,6 +97,25 @@ def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | 
     del graph.input[:], graph.node[:], graph.value_info[:]
     graph.input.append(helper.make_tensor_value_info(source, TensorProto.DOUBLE, [symbols]))
     graph.node.extend(writer.nodes)
+    model.metadata_props.add(key=_INNER, value=json.dumps(inner))
+    return bytes(model.SerializeToString(deterministic=True))
+
+
+def inner_network(data: bytes) -> bytes | None:
+    """The network that `composed` was given, or None if it did not make this model."""
+    model = ModelProto.FromString(data)
+    if not model.metadata_props or model.metadata_props[-1].key != _INNER:
+        return None
+    graph = model.graph
+    try:
+        inner = json.loads(model.metadata_props.pop().value)
+        interface, (start, stop) = GraphProto.FromString(base64.b64decode(inner["interface"])), inner["nodes"]
+        model.ir_version = inner["ir_version"]
+        del graph.node[stop:], graph.node[:start], graph.initializer[inner["weights"] :]
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError, DecodeError):
+        return None
+    del graph.input[:], graph.output[:]
+    graph.MergeFrom(interface)
     return bytes(model.SerializeToString(deterministic=True))
 
 

@@ -116,6 +116,7 @@ def from_dataset(dataset: xarray.Dataset) -> Tiling:
         complete=header.complete,
         converged=header.converged,
         reason=header.reason,
+        network_name=header.network_name,
     )
 
 

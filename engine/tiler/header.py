@@ -9,12 +9,13 @@ import numpy as np
 from ..errors import InputError
 from ..traces.fields import Fields
 from ..traces.fields import damaged as damaged_trace
+from ..traces.problems import network_digest
 from .description import Description
 from .plan import Plan
 from .scene import Quantity, Variable
 from .tiling import Tiling
 
-__all__ = ["FORMAT", "Header", "damaged", "header_attributes", "read_header"]
+__all__ = ["FORMAT", "Header", "damaged", "header_attributes", "read_header", "read_scene", "scene_json"]
 
 FORMAT = 1
 _FORMAT_KEY = "zonoscope_tiler_format"
@@ -30,23 +31,30 @@ class Header(NamedTuple):
     converged: bool
     reason: str
     checksum: str
+    network_name: str
 
 
 def damaged(cause: str) -> InputError:
     return InputError(f"the Tiler result is damaged: {cause}")
 
 
-def header_attributes(tiling: Tiling, checksum: str) -> dict[str, object]:
-    scene, plan = tiling.scene, tiling.plan
+def scene_json(scene: Description) -> dict[str, object]:
     variables = [
         {"name": v.name, "low": v.low, "high": v.high, "unit": v.unit, "labels": v.labels}
         for v in scene.variables
     ]
+    return vars(scene) | {"variables": variables, "outputs": [*map(vars, scene.outputs)]}
+
+
+def header_attributes(tiling: Tiling, checksum: str) -> dict[str, object]:
+    scene, plan, network = tiling.scene, tiling.plan, tiling.network_name
+    kind = "Certified" if scene.certified else "Sampled, not certified,"
     run = {name: getattr(tiling, name) for name in ("bounded", "seconds", "complete", "converged", "reason")}
     return {
         _FORMAT_KEY: np.int32(FORMAT),
-        "title": f"{'Certified' if scene.certified else 'Sampled, not certified,'} errors in {scene.name!a}",
-        "scene": json.dumps(vars(scene) | {"variables": variables, "outputs": [*map(vars, scene.outputs)]}),
+        "title": f"{kind} errors{f' of {network!a}' if network else ''} in {scene.name!a}",
+        "scene": json.dumps(scene_json(scene)),
+        "network_file": json.dumps({"name": network, "sha256": network_digest(tiling.network)}),
         "plan": json.dumps(vars(plan), default=lambda number: number.item()),
         "run": json.dumps(run),
         "checksum": checksum,
@@ -71,12 +79,12 @@ def read_header(attributes: Mapping[Any, Any]) -> Header:
 
 
 def _header(attributes: Fields) -> Header:
-    scene, plan, run = (
-        Fields.parse(f"the attribute {name}", attributes.text(name).encode())
-        for name in ("scene", "plan", "run")
-    )
+    def parsed(name: str) -> Fields:
+        return Fields.parse(f"the attribute {name}", attributes.text(name).encode())
+
+    scene, plan, run = map(parsed, ("scene", "plan", "run"))
     return Header(
-        _scene(scene),
+        read_scene(scene),
         _plan(plan),
         run.get("bounded", int),
         run.get("seconds", float),
@@ -84,10 +92,11 @@ def _header(attributes: Fields) -> Header:
         run.get("converged", bool),
         run.text("reason"),
         attributes.text("checksum"),
+        parsed("network_file").text("name") if attributes.has("network_file") else "",
     )
 
 
-def _scene(fields: Fields) -> Description:
+def read_scene(fields: Fields) -> Description:
     variables = tuple(
         Variable(
             v.text("name"),

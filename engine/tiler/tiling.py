@@ -1,7 +1,7 @@
 """A Tiler result, or a snapshot of a run on its way to one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -47,6 +47,11 @@ class Tiling:
     """Whether the run did all that its plan asked. A refinement may have to end without."""
     reason: str = ""
     """A sentence on why the run ended."""
+    network_name: str = ""
+    """The name of the network's file, if that is known. It is only ever shown."""
+
+    def named(self, network_name: str) -> "Tiling":
+        return replace(self, network_name=network_name)
 
     @property
     def upper(self) -> Array | None:

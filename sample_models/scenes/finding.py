@@ -1,8 +1,11 @@
 """Scenes by name: the shipped ones, and a user's own in a module or a file."""
 
+from pathlib import Path
+
 from ...engine.errors import InputError
 from ...engine.model.network import Network
 from ...engine.own_code import Origin, names_code
+from ...engine.tiler.description import Description, describe_scene
 from ...engine.tiler.guard import Guarded
 from ...engine.tiler.scene import Scene
 from ..shipped import load_shipped
@@ -35,8 +38,23 @@ def find_scene(name: str) -> Scene:
 
 def shipped_network(scene: Scene) -> Network | None:
     """The network that was trained for a shipped scene, or None for any other scene."""
-    file = _NETWORKS.get(type(scene.scene if isinstance(scene, Guarded) else scene))
-    return None if file is None else load_shipped(file)
+    file = network_name(scene)
+    return load_shipped(file) if file else None
+
+
+def network_name(scene: Scene, file: Path | None = None) -> str:
+    """The name of `file`, or else that of the scene's shipped network. It is empty if there is neither."""
+    if file is not None:
+        return file.name
+    return _NETWORKS.get(type(scene.scene if isinstance(scene, Guarded) else scene), "")
+
+
+def described_scene(description: Description, own: Scene | None = None) -> Scene | None:
+    """The scene that a file describes, if it is a shipped one or `own`. No code is imported for it."""
+    for scene in (own, SCENES.get(description.name)):
+        if scene and scene.name == description.name and describe_scene(scene).matches(description):
+            return scene
+    return None
 
 
 class _UserScene(Guarded):
