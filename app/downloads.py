@@ -13,11 +13,13 @@ from ..engine.model.problem import Problem
 from ..engine.tiler import storage
 from ..engine.traces import SUFFIX, trace_bytes
 from ..views.numbers import count
+from ..views.tiler.network import map_stem
 from .classroom.turns import give_way
 from .export.tiler_report import tiler_report
 from .export.trace_report import trace_report
 from .learn.playground.guide import playground_of
 from .tab import Page, Tab
+from .tiler.store import map_work
 
 
 class Download(NamedTuple):
@@ -33,7 +35,7 @@ def _trace(tab: Tab) -> Download:
     """The whole trace, wherever the cursor is."""
     view = tab.bench.view
     trace = view.moment.trace.prefix(view.moment.length)
-    data = trace_bytes(trace, Options(view.tactic, trace.search))
+    data = trace_bytes(trace, Options(view.tactic, trace.search), view.moment.detached)
     tab.recovery.withdraw(view.moment.work)
     return Download(_file_name(trace.problem.name, SUFFIX), data)
 
@@ -60,7 +62,11 @@ def _draft(tab: Tab) -> Download:
 def _tiling(tab: Tab) -> Download:
     if (state := tab.tiler().state) is None:
         raise InputError("there is no map to save yet")
-    return Download(_file_name(state.tiling.scene.name, storage.SUFFIX), storage.tiling_bytes(state.tiling))
+    tiling, work = state.tiling, map_work(state.tiling, state.tiling.plan, state.recorded)
+    data = storage.tiling_bytes(tiling)
+    if not state.live:
+        tab.recovery.withdraw(work)
+    return Download(_file_name(map_stem(tiling), storage.SUFFIX), data)
 
 
 def _report(tab: Tab) -> Download:
@@ -68,10 +74,12 @@ def _report(tab: Tab) -> Download:
         view = tab.bench.view
         name, data = (
             view.moment.trace.problem.name,
-            trace_report(view.moment, view.tactic, progress=lambda _: give_way()),
+            trace_report(
+                view.moment, view.tactic, progress=lambda _: give_way(), veil=view.veil, moves=view.moves
+            ),
         )
     elif state := tab.tiler().state:
-        name, data = state.tiling.scene.name, tiler_report(state, progress=lambda _: give_way())
+        name, data = map_stem(state.tiling), tiler_report(state, progress=lambda _: give_way())
     else:
         raise InputError("there is no map to export yet")
     return Download(_file_name(name, ".html"), data)

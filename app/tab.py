@@ -1,7 +1,7 @@
 """One browser tab: its workbench, its open dialog, and what it has been sent so far."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
@@ -14,6 +14,7 @@ from ..engine.debugging.options import Tactic
 from ..views.geometry import GRAPH_SIZE
 from ..views.scene import Scene
 from .address import address
+from .autosave import Autosave
 from .compare.bench import CompareBench
 from .compare.files import CompareStart
 from .compare.parts import draw_compare
@@ -22,10 +23,11 @@ from .intake.uploads import Uploads
 from .learn.course import Course
 from .learn.learning import Learning
 from .learn.parts import draw_guide, draw_learn
+from .offers import Offers
 from .page.dialogs import Dialog
 from .page.parts import Parts, draw
 from .page.recovery import offer
-from .recovery import Autosave, Kept, Recovery
+from .recovery import Kept, Recovery
 from .tiler.atlas import Atlas
 from .tiler.bench import TilerBench
 from .tiler.parts import draw_tiler
@@ -60,16 +62,19 @@ class TabStart:
 
 
 class Tab:
-    def __init__(self, start: TabStart, recovery: Recovery, offer: Kept | None = None) -> None:
+    def __init__(self, start: TabStart, recovery: Recovery, unsaved: Sequence[Kept] = ()) -> None:
+        """`unsaved` is the work that it may offer to restore, the newest first."""
         self.page = start.page
         self._tiler_start, self._atlas = start.tiler, start.atlas
+        self.own_scene = start.tiler.scene
+        """The one that the command line named, if any."""
         self._tiler: TilerBench | None = None
         self._lock, self._closed = threading.Lock(), False
         self.dialog: Dialog | None = None
         self.graph_size = GRAPH_SIZE
         self.uploads = Uploads(start.uploads)
         self.draft: Draft | None = None
-        self.recovery, self.offer = recovery, offer
+        self.recovery, self.offers = recovery, Offers(recovery, unsaved)
         self.changed: Callable[[], None] = lambda: None
         """Called, from any thread, when there may be news."""
         self._sent = Parts({}, {})
@@ -78,7 +83,7 @@ class Tab:
             recovery, lambda: self.changed(), lambda text: self.bench.tell(text, error=True)
         )
         self.bench = Workbench(start.moment, start.tactic, self._on_change)
-        self.learning = Learning(start.course, self.bench)
+        self.learning = Learning(start.course, self.bench, recovery.folder)
         self.compare = CompareBench(
             start.compare, start.tactic, lambda: self.changed(), partial(self.bench.tell, error=True)
         )
@@ -87,9 +92,21 @@ class Tab:
     def _on_change(self) -> None:
         view = self.bench.view
         self._autosave.notice(view.moment, view.tactic)
-        if self.bench.history.undos:  # Other work has begun. The old stays under Open.
-            self.offer = None
+        self.offers.notice(view.moment)
         self.changed()
+
+    @property
+    def offer(self) -> Kept | None:
+        """What the page that is shown offers to restore."""
+        if self.learning.guide or self.page not in (Page.DEBUG, Page.TILER):
+            return None
+        if self.page is Page.TILER:
+            return self.offers.map
+        return self.offers.trace or (None if self.bench.view.moment.changed else self.offers.map)
+
+    def works(self) -> set[str]:
+        """The kept work that is in use here."""
+        return {self.bench.view.moment.work, *(self._tiler.works() if self._tiler else ())}
 
     def scene(self) -> Scene:
         return gather(self.bench.view)[0]
@@ -99,7 +116,9 @@ class Tab:
         with self._lock:
             if self._tiler is None:
                 complain = partial(self.bench.tell, error=True)
-                self._tiler = TilerBench(self._tiler_start, lambda: self.changed(), complain, self._atlas)
+                self._tiler = TilerBench(
+                    self._tiler_start, self.recovery, lambda: self.changed(), complain, self._atlas
+                )
                 if self._closed:
                     self._tiler.close()
                 self._tiler.start()
@@ -136,7 +155,7 @@ class Tab:
             busy, title = bool(jobs), scene.problem.name
             parts = draw(bench, view, scene, jobs, self.dialog, self.graph_size)
         parts.html.update(draw_guide(self.learning, page).html)
-        parts.html["offer"] = str(h.fragment[offer(self.offer if page is Page.DEBUG and not guide else None)])
+        parts.html["offer"] = str(h.fragment[offer(self.offer)])
         sent, notice = self._sent, bench.notice
         news: dict[str, Any] = {
             "page": page,
@@ -148,7 +167,11 @@ class Tab:
             "title": f"{title} – zonoscope",
         }
         if notice != self._notice:
-            news["notice"] = notice and {"text": notice.text, "error": notice.error}
+            news["notice"] = notice and {
+                "text": notice.text,
+                "error": notice.error,
+                "lasting": notice.lasting,
+            }
         self._sent, self._notice = parts, notice
         return news
 

@@ -35,7 +35,7 @@ class Visitor(Tabs):
         freed: Callable[[], None],
     ) -> None:
         """`make_room` raises InputError if the class can have no further tab. `freed` hears of each end."""
-        recovery = Recovery(folder / "recovery", share.limits.kept)
+        recovery = Recovery(folder / "recovery", share.limits.kept, share.limits.map_bytes)
         super().__init__(replace(start, uploads=folder / "uploads"), recovery)
         self.share: Share = share
         self.seen = time.monotonic()

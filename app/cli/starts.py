@@ -9,6 +9,7 @@ from ...engine.debugging.trace import Trace
 from ...engine.formats.load import load_problem
 from ...engine.traces import load_trace
 from ...sample_models.catalogue import SAMPLES, find_sample
+from ...sample_models.scenes import network_name
 from ..compare.files import CompareStart, open_runs, open_tables
 from ..learn.course import load_course
 from ..tab import Page, TabStart
@@ -35,7 +36,9 @@ def on_problem(network: Path, property: Path, normalised: bool, tactic: Tactic, 
 def on_trace(file: Path, given: dict[str, Any]) -> TabStart:
     """`given` replaces fields of the trace's own tactic."""
     saved = load_trace(file)
-    return TabStart(_unchecked(saved.trace), replace((saved.options or DEFAULTS).tactic, **given))
+    return TabStart(
+        Moment.of_saved(saved, unchecked=True), replace((saved.options or DEFAULTS).tactic, **given)
+    )
 
 
 def on_comparison(traces: list[Path], tables: list[Path], tactic: Tactic) -> TabStart:
@@ -46,12 +49,15 @@ def on_comparison(traces: list[Path], tables: list[Path], tactic: Tactic) -> Tab
 
 
 def on_scene(name: str, network: Path | None) -> TabStart:
-    return TabStart(_first_sample(), page=Page.TILER, tiler=TilerStart(*open_scene(name, network)))
+    scene, loaded = open_scene(name, network)
+    tiler = TilerStart(scene, loaded, network_name=network_name(scene, network))
+    return TabStart(_first_sample(), page=Page.TILER, tiler=tiler)
 
 
 def on_tiling(file: Path, scene_name: str | None) -> TabStart:
     scene, result = open_result(file, scene_name)
-    return TabStart(_first_sample(), page=Page.TILER, tiler=TilerStart(scene, result.network, result))
+    tiler = TilerStart(scene, result.network, result, result.network_name)
+    return TabStart(_first_sample(), page=Page.TILER, tiler=tiler)
 
 
 def with_course(start: TabStart, folder: Path, alone: bool) -> TabStart:

@@ -4,11 +4,13 @@ from typing import Any
 
 import htpy as h
 
+from ...engine.debugging.stage import Verdict
 from ...views.compare.batch import PAGE_ROWS, cactus, page_of_rows, tallies
 from ...views.compare.bounds import bounds
 from ...views.compare.difference import difference, difference_heading
 from ...views.compare.radii import radii
 from ...views.compare.results import results, summary
+from ...views.compare.run import Run
 from ...views.compare.series import badge
 from ...views.compare.trees import tree, trees_legend
 from ...views.drawing import legend
@@ -22,6 +24,8 @@ from ..workbench.view import View
 from .bench import CompareBench, Comparison
 from .files import Table
 from .settings import Settings, box
+
+_GO_ON = "To go on from where a limit ended a run, press its Debug and then Run. Or raise the limits above."
 
 
 def draw_compare(bench: CompareBench, view: View) -> Parts:
@@ -122,6 +126,7 @@ def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, 
         "compare-summary": [
             heading("Results", _clear_button("Take these runs away")),
             h.p[summary(runs)] if ended and runs else None,
+            note(_GO_ON) if ended and any(map(_cut_short, runs)) else None,
             note(f"Run would start anew, on the Debug page's problem: {debugged.name}.")
             if elsewhere
             else None,
@@ -147,6 +152,14 @@ def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, 
     return html, {BY_FIXES: plot_data(by_fixes), BY_TIME: plot_data(by_time)}
 
 
+def _cut_short(run: Run) -> bool:
+    """Whether a limit of time or of fixes ended it."""
+    if run.ending is None or run.ending.verdict not in (Verdict.UNKNOWN, Verdict.TIMEOUT):
+        return False
+    limit = run.options.max_fixes if run.options else None
+    return run.ending.verdict is Verdict.TIMEOUT or (limit is not None and run.stage.fixes >= limit)
+
+
 def _radii(comparison: Comparison, running: bool) -> h.Node:
     return [
         heading("Verified radius", h.button(on_click("compare_radii"), disabled=running)["Find the radii"]),
@@ -156,6 +169,11 @@ def _radii(comparison: Comparison, running: bool) -> h.Node:
             "How far the input may move under each ticked strategy, and where an attack succeeds. "
             "The limits hold for each radius tried."
         ),
+        note(
+            "A radius at which a limit is reached counts as not verified. Raise the limits to narrow the gap."
+        )
+        if comparison.radii and not running
+        else None,
     ]
 
 

@@ -14,6 +14,7 @@ from ...views.figure import plot_data
 from ...views.markup import heading, note, on_click
 from ...views.numbers import count
 from ...views.tiler.heatmap import layers, values_of
+from ...views.tiler.network import map_name, network_words
 from ...views.tiler.tile import tile_card
 from ...views.tiler.verdict import advice, verdict
 from ...views.tiler.window import Window, worst_tile
@@ -42,7 +43,7 @@ def tiler_report(
         sheets.append(_sheet(replace(state, scene=None, window=window, output=output, selected=None), share))
 
     shared = {
-        "title": h.b[scene.name],
+        "title": [h.b[scene.name], h.span(".muted")[f"network: {network_words(tiling)}"]],
         "verdict": verdict(tiling, state.recorded),
         "advice": advice(tiling, live=False, runnable=False),
         "distribution-heading": heading("Distribution", None if scene.certified else "not certified"),
@@ -50,7 +51,7 @@ def tiler_report(
     data = {"shared": Parts.of(shared, {})._asdict(), "sheets": sheets}
     body = [h.div(".bar")[h.div("#verdict", role="status")], tiler_frame()]
     held = min(len(sheet["cards"]) for sheet in sheets)
-    return document("tiler", scene.name, body, data, _about(state, held))
+    return document("tiler", map_name(tiling), body, data, _about(state, held))
 
 
 def _sheet(state: TilerState, limit: int) -> dict[str, Any]:
@@ -107,7 +108,8 @@ def _about(state: TilerState, held: int) -> h.Node:
     tiling = state.tiling
     hidden = [v.name for axis, v in enumerate(tiling.scene.variables) if axis not in state.window.axes]
     over = f", over every {' and '.join(hidden)}" if hidden else ""
-    words = f"This is a report. Each pixel of its maps shows the worst tile that it touches{over}. "
+    words = f"This is a report on the network {network_words(tiling)}. "
+    words += f"Each pixel of its maps shows the worst tile that it touches{over}. "
     if held == tiling.done:
         words += f"It has the numbers of all {count(held, 'tile')}."
     else:

@@ -6,13 +6,14 @@ from typing import Any
 
 import htpy as h
 
+from ...engine.challenges.moves import Moves
 from ...engine.debugging.options import Tactic
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import NONE
 from ...views.geometry import GRAPH_SIZE
 from ...views.markup import heading, on_click
 from ...views.numbers import count
-from ...views.scene import Scene
+from ...views.scene import Scene, Veil
 from ...views.timeline import timeline
 from ..page.debug_frame import debug_frame
 from ..page.parts import Parts
@@ -30,11 +31,20 @@ _USUAL_LIMIT, _LIMIT_IF_LARGE = 40, 12
 
 
 def trace_report(
-    moment: Moment, tactic: Tactic, limit: int | None = None, progress: Callable[[str], None] = lambda _: None
+    moment: Moment,
+    tactic: Tactic,
+    limit: int | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+    *,
+    veil: Veil = Veil.NONE,
+    moves: Moves | None = None,
 ) -> bytes:
-    """The whole trace, wherever the cursor is, with at most `limit` sub-problems worked out."""
+    """The whole trace, wherever the cursor is, with at most `limit` sub-problems worked out.
+
+    What the `veil` of a challenge or a lesson hides on the page is not worked out here either.
+    """
     whole = replace(moment, trace=moment.trace.prefix(moment.length), cursor=moment.length)
-    view, network = View.of(whole, tactic), whole.trace.problem.network
+    view, network = replace(View.of(whole, tactic), veil=veil, moves=moves), whole.trace.problem.network
     neurons = sum(map(network.size, network.activations))
     limit = limit or (_USUAL_LIMIT if neurons <= _LARGE_NETWORK else _LIMIT_IF_LARGE)
     extras = neurons <= _SMALL_NETWORK
@@ -108,7 +118,9 @@ def _about(view: View, kept: Kept, extras: bool) -> h.Node:
             ends = f", {lost:,} of them at the end of one" if lost else ""
             words.append(f"The paths that matter lack {count(kept.gaps, 'sub-problem')}{ends}.")
         words.append("zonoscope export --limit keeps more.")
-    if not extras:
+    if view.veil:
+        words.append("The hints that were hidden on the page are left out.")
+    elif not extras:
         words.append("Fixes that were not made are not previewed (–).")
     unchecked = "Unchecked: the bounds are a file's own claims, which zonoscope check proves again. "
     return [h.b[unchecked] if view.moment.unchecked else None, "This is a report. ", " ".join(words)]

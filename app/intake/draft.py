@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -16,6 +16,7 @@ from ...engine.forms.robustness import Preparation, Robustness
 from ...engine.model.network import Network
 from ...engine.model.pixels import pixel_positions
 from ...engine.model.problem import Problem
+from ...engine.traces import network_digest
 from ...views.numbers import pixel_amount
 from ..classroom.turns import current_limits, reading
 from ..fields import real_number, real_numbers, whole_number
@@ -59,6 +60,10 @@ class Draft:
     revision: int = field(default_factory=lambda: next(_REVISIONS))
     """Changes when the app rewrites fields. Until then the page's own text is what counts."""
     fault: str | None = None
+    awaited: str | None = None
+    """The network that was dropped last, which may still lack its side file."""
+    cancelled: "Draft | None" = None
+    """The draft whose dialog was closed. What was typed in it comes back if its network is chosen again."""
 
     def named(self, role: Role) -> list[str]:
         return [name for name, each in self.files.items() if each is role]
@@ -72,12 +77,39 @@ class Draft:
     def with_network(self, uploads: Uploads, name: str) -> "Draft":
         normalised = self.text("units") == "normalised"
         network = vetted(lambda: load_network(uploads.path(name), normalised))
-        draft = replace(self.typed(network=name), network=network, network_name=stem(name), borrowed=False)
-        if name == self.text("network"):
+        draft = replace(
+            self.typed(network=name), network=network, network_name=stem(name), borrowed=False, awaited=name
+        )
+        if not self.borrowed and network_digest(network) == network_digest(self.network):
             return draft
         # Nothing that was typed for another network may pass unnoticed into this one's property.
         chosen = {key: draft.text(key) for key in ("network", "property", "units")}
-        return replace(draft, fields=_defaults(network) | chosen, examples=None, revision=next(_REVISIONS))
+        fields, examples = _defaults(network), None
+        if (old := self.cancelled) and network_digest(old.network) == network_digest(network):
+            fields, examples = dict(old.fields), old.examples
+        return replace(draft, fields=fields | chosen, examples=examples, revision=next(_REVISIONS))
+
+    def without(self, names: Collection[str]) -> "Draft":
+        """Other contents have come under these names, so what was read from them no longer goes by them."""
+        stale = {key: "" for key in ("network", "property", "examples") if self.text(key) in names}
+        files = {name: role for name, role in self.files.items() if name not in names}
+        return replace(
+            self.typed(**stale), files=files, examples=None if "examples" in stale else self.examples
+        )
+
+    def rescaled(self, uploads: Uploads) -> "Draft":
+        """With the chosen .nnet file read in the units that are now chosen."""
+        name, normalised = self.text("network"), self.text("units") == "normalised"
+        return replace(self, network=vetted(lambda: load_network(uploads.path(name), normalised)))
+
+    def closed(self, fresh: "Draft") -> "Draft":
+        """What is left once its dialog has closed. `fresh` is a draft of the open problem.
+
+        The dropped files stay on offer, but none is chosen, so none is paired with a later one unasked.
+        """
+        if self.borrowed:
+            return replace(self.typed(property=""), unused=False, awaited=None, fault=None)
+        return replace(fresh, files=self.files, cancelled=replace(self, cancelled=None))
 
     def with_examples(self, uploads: Uploads, name: str) -> "Draft":
         with naming(name), reading():
@@ -160,6 +192,8 @@ class Draft:
         return vetted(lambda: self._problem(uploads))
 
     def _problem(self, uploads: Uploads) -> Problem:
+        if not (self.borrowed or self.text("network")):
+            raise InputError("the network's file has been replaced by one that cannot be used: drop it again")
         if self.source is Source.ROBUSTNESS:
             around = stem(self.text("examples"))
             around += f", row {self.text('row')}" if self.examples and len(self.examples.values) > 1 else ""

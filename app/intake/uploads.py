@@ -1,14 +1,20 @@
-"""The files that a tab has been given, in one temporary folder, where a model finds its side file."""
+"""The files that a tab has been given, in a temporary folder.
 
+Those of one drop lie together and apart from all others, so a model never finds another model's side file.
+"""
+
+import filecmp
+import os
 import re
 import shutil
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.formats.files import MAX_FILE_BYTES, read_head
+from ...engine.formats.files import MAX_FILE_BYTES, read_bytes, read_head
 from ...engine.formats.recognition import Kind, recognise
 from ...engine.formats.result_rows import is_result_table
 from ...engine.forms.centres import IMAGE_SUFFIXES
@@ -51,9 +57,57 @@ class Uploads:
         """In a classroom, `parent` has the folders of all of one visitor's tabs."""
         self._parent, self._limits = parent, current_limits()
         self._folder: Path | None = None
+        self._taken: dict[str, Path] = {}
 
     def path(self, name: str) -> Path:
-        """Where the file of that name is kept. Whatever the name holds, that is inside the folder."""
+        """Where the latest file of that name is kept."""
+        arrival = self._arrival(name)
+        return self._taken.get(arrival.name, arrival)
+
+    def take(self, names: Sequence[str]) -> list[str]:
+        """Put away the files of one drop. Returns the names under which they replace other contents."""
+        if not (arrivals := [file for file in map(self._arrival, names) if file.is_file()]):
+            return []
+        folder, replacing, earlier = Path(tempfile.mkdtemp(dir=arrivals[0].parent)), [], set[Path]()
+        for arrival in arrivals:
+            old, new = self._taken.get(arrival.name), arrival.replace(folder / arrival.name)
+            self._taken[arrival.name] = new
+            with suppress(OSError):  # The old one may have been moved away.
+                replacing += [arrival.name] if old and not filecmp.cmp(old, new, shallow=False) else []
+            earlier |= {old.parent} if old else set()
+        for each in earlier:
+            self._release(each)
+        return replacing
+
+    def put_beside(self, name: str, model: str) -> None:
+        """Give a model a side file that has come later."""
+        old = self.path(name)
+        self._taken[old.name] = old.replace(self.path(model).with_name(old.name))
+
+    def is_side_file(self, name: str, model: str) -> bool:
+        """Whether the model names the file."""
+        try:
+            return name.encode("utf-8") in read_bytes(self.path(model))
+        except InputError:
+            return False
+
+    def _release(self, folder: Path) -> None:
+        """Delete the replaced files of a drop. A side file stays for as long as its model does."""
+        live = [file.name for file in self._taken.values() if file.parent == folder]
+        models = list(filter(self._is_network, live))
+        for file in list(folder.iterdir()):
+            if file.name not in live and not any(self.is_side_file(file.name, model) for model in models):
+                with suppress(OSError):
+                    file.unlink()
+
+    def _is_network(self, name: str) -> bool:
+        try:
+            return self.role(name) is Role.NETWORK
+        except InputError:
+            return False
+
+    def _arrival(self, name: str) -> Path:
+        """Whatever the name holds, this is inside the folder."""
         if self._folder is None:
             if self._parent:
                 self._parent.mkdir(parents=True, exist_ok=True)
@@ -63,16 +117,13 @@ class Uploads:
 
     def admit(self, name: str, size: int) -> Path:
         """The path for a file of that size, if it is within the limits."""
-        path = self.path(name)
+        path = self._arrival(name)
         if self._limits:
             _check_room(path, size, self._parent or path.parent, self._limits)
         limit = MAX_TRACE_BYTES if name.lower().endswith(SUFFIX) else MAX_FILE_BYTES
         if size > limit:
             raise InputError(f"{name}: the file is too large: {size:,} bytes, and the limit is {limit:,}")
-        if (
-            size + sum(other.stat().st_size for other in path.parent.iterdir() if other != path)
-            > MAX_FOLDER_BYTES
-        ):
+        if size + sum(_sizes(path.parent, path)) > MAX_FOLDER_BYTES:
             raise InputError(f"{name}: this tab's files would pass {MAX_FOLDER_BYTES:,} bytes; use a new tab")
         return path
 
@@ -103,16 +154,22 @@ class Uploads:
             shutil.rmtree(self._folder, ignore_errors=True)
 
 
+def _sizes(folder: Path, but: Path) -> list[int]:
+    sizes = []
+    for top, _, names in os.walk(folder):
+        for file in {Path(top, name) for name in names} - {but}:
+            with suppress(OSError):  # Another thread may be moving it.
+                sizes.append(file.stat().st_size)
+    return sizes
+
+
 def _check_room(path: Path, size: int, visitor: Path, limits: Limits) -> None:
     if size > limits.file_bytes:
         raise InputError(
             f"{path.name}: the file has {megabytes(size)}, and this classroom server takes "
             f"{megabytes(limits.file_bytes)}"
         )
-    sizes = [size]
-    for other in visitor.rglob("*"):
-        with suppress(OSError):  # Another tab may be moving it.
-            sizes += [other.stat().st_size] if other != path and other.is_file() else []
+    sizes = [size, *_sizes(visitor, path)]
     if len(sizes) > limits.files or sum(sizes) > limits.upload_bytes:
         raise InputError(
             f"{path.name}: this classroom server keeps {limits.files} files and "

@@ -31,7 +31,7 @@ def home(learning: Learning) -> h.Element:
         h.header[h.h1[course.title], h.div(".prose")[prose(course.summary, None)]],
         h.div(".shelves")[
             h.div[
-                _shelf("Lessons", "A few minutes each. Ticks last as long as this tab.", lessons),
+                _shelf("Lessons", "A few minutes each", lessons),
                 _shelf("Playground", None, [playground]),
             ],
             h.div[

@@ -7,6 +7,8 @@ import htpy as h
 from ...engine.debugging.trace import MAX_NOTE
 from ...engine.model.network import Neuron
 from ...engine.projection.profile import fixes_of, gains
+from ...engine.traces.bookmarks import Detached
+from ...engine.traces.routes import write_route
 from ...views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
 from ...views.names import abstraction
 from ...views.numbers import count
@@ -20,6 +22,7 @@ from .dialogs import PAGE, pager
 class Places:
     neuron: Neuron
     """The one whose fixes are offered."""
+    detached: Detached
 
     def render(self, scene: Scene) -> h.Node:
         stage, network, neuron = scene.stage, scene.network, self.neuron
@@ -74,9 +77,30 @@ class Places:
             h.div(".scroll.picker")[h.table(".ranking.bookmarks")[h.tbody[marks]]] if marks else None,
             note(f"{count(later, 'bookmark')} further on in the trace.") if later else None,
             None
-            if marks or later
+            if marks or later or self.detached
             else note("None yet. ☆ under the tree, or B, marks the selected sub-problem."),
+            _detached(self.detached),
         ]
+
+
+def _detached(detached: Detached) -> h.Node:
+    rows = [
+        h.li[
+            h.span(".label", title=text)[
+                h.b[text or "No note"], f", {count(len(route.turns), 'fix', 'fixes')} deep"
+            ],
+            h.button(on_click("remake_detached", write_route(route)), title="Make its fixes again")[
+                "Bring back"
+            ],
+            h.button(on_click("remove_detached", write_route(route)))["Remove"],
+        ]
+        for route, text in detached.items()
+    ]
+    return (
+        [note("These mark sub-problems whose fixes were undone or replaced:"), h.ul(".recent.scroll")[rows]]
+        if rows
+        else None
+    )
 
 
 @dataclass(frozen=True)

@@ -6,28 +6,40 @@ from collections.abc import Sequence
 import htpy as h
 
 from ...views.markup import on_click
-from ...views.numbers import count
-from ..recovery import Kept
+from ...views.numbers import count, pixel_amount
+from ..recovery import Kept, Kind
+
+
+def details(kept: Kept) -> str:
+    """What follows its name."""
+    when = time.strftime("%d %b, %H:%M", time.localtime(kept.time))
+    if kept.kind is Kind.MAP:
+        return f", {'' if kept.finished else 'unfinished, '}{when}"
+    radius = "" if kept.radius is None else f", radius {pixel_amount(kept.radius)}"
+    return f"{radius}, {count(kept.fixes, 'fix', 'fixes')}, {when}"
 
 
 def _about(kept: Kept) -> h.Node:
-    when = time.strftime("%d %b, %H:%M", time.localtime(kept.time))
-    return h.span(".label")[h.b[kept.name], f", {count(kept.fixes, 'fix', 'fixes')}, {when}"]
+    return h.span(".label", title=kept.name + details(kept))[h.b[kept.name], details(kept)]
 
 
 def offer(kept: Kept | None) -> h.Node:
     if kept is None:
         return None
+    is_map = kept.kind is Kind.MAP
+    stays = "It stays in Tiler's list of scenes" if is_map else "It stays under Open…"
     return [
-        "Unsaved work was kept:",
+        "An unsaved Tiler map was kept:" if is_map else "Unsaved work was kept:",
         _about(kept),
         h.button(".primary", on_click("restore", kept.work))["Restore"],
-        h.button(on_click("decline_offer"), title="It stays under Open…")["Not now"],
+        h.button(on_click("decline_offer"), title=stays)["Not now"],
     ]
 
 
 def restorable(kept: Sequence[Kept]) -> h.Node:
+    """Traces and maps come before what is easily had again."""
     if not kept:
         return None
-    rows = [h.li[_about(each), h.button(on_click("restore", each.work))["Restore"]] for each in kept]
+    ordered = sorted(kept, key=lambda each: each.kind not in (Kind.TRACE, Kind.MAP))
+    rows = [h.li[_about(each), h.button(on_click("restore", each.work))["Restore"]] for each in ordered]
     return [h.h3["Recent work"], h.ul(".recent.scroll")[rows]]

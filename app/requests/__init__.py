@@ -15,6 +15,7 @@ from . import (  # noqa: F401
     moving,
     opening,
     playing,
+    restoring,
     selecting,
     tiler_maps,
     tiler_runs,

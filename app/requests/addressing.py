@@ -4,8 +4,12 @@ from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from ...engine.errors import InputError
+from ...engine.model.problem import Problem
+from ...engine.traces import network_digest, problem_digest
+from ...engine.traces.routes import read_route
 from ...sample_models.catalogue import find_sample
-from ..address import read_route
+from ...views.numbers import short_digest
+from ..address import MOST_FIXES
 from ..fields import real_number, whole_number
 from ..tab import Page, Tab
 from ..tiler.state import TilerState
@@ -43,14 +47,19 @@ def follow_link(tab: Tab, link: object) -> None:
 
 
 def _go_to_node(tab: Tab, fields: dict[str, str]) -> None:
-    route, moment = read_route(fields.get("node", "0")), tab.bench.view.moment
+    route, moment = read_route(fields.get("node", "0"), "the link", MOST_FIXES), tab.bench.view.moment
     sample: SampleChoice | None = None
     if "sample" in fields:
         sample = sample_choice(find_sample(fields["sample"]), fields)
         if sample != moment.sample:
             open_sample(tab, sample.name, fields)
-    elif fields.get("problem", name := moment.trace.problem.name) != name:
-        raise InputError(f"the link is to the problem {fields['problem'][:100]!r}: open its files first")
+        tab.offers.prefer_sample(sample)
+    elif not _names(fields, problem := moment.trace.problem):
+        if "digest" in fields and tab.offers.prefer_problem(fields["digest"]):
+            return
+        name = fields.get("problem", "")
+        which = "another problem of the name" if name == problem.name else "the problem"
+        raise InputError(f"the link is to {which} {name[:100]!r}: open its files first")
 
     def select(view: View) -> View:
         last = len(view.stage.trace.outcome(view.selection.node).bounds) - 1
@@ -64,7 +73,14 @@ def _go_to_node(tab: Tab, fields: dict[str, str]) -> None:
         return view.choosing(chosen)
 
     cursor = whole_number(fields["fix"], "the fix", 0, 2**31) if "fix" in fields else None
-    tab.bench.follow(sample, cursor, route.root, route.turns, select)
+    tab.bench.follow(sample, cursor, route, select)
+
+
+def _names(fields: dict[str, str], problem: Problem) -> bool:
+    """Whether a link is to this problem. Its name counts only if the link does not give its contents."""
+    if "digest" in fields:
+        return fields["digest"] == short_digest(problem_digest(problem))
+    return fields.get("problem", problem.name) == problem.name
 
 
 def _go_to_tile(tab: Tab, fields: dict[str, str]) -> None:
@@ -72,15 +88,21 @@ def _go_to_tile(tab: Tab, fields: dict[str, str]) -> None:
     label = fields.get("scene")
     if label is None:
         return
-    if label not in (*tiler.scenes, *tiler.parked, tiler.opening):
-        raise InputError(f"the link is to the scene {label[:100]!r}: name it on the command line first")
+    if label not in (*tiler.scenes, *tiler.parked, tiler.opening, tiler.state and tiler.state.label):
+        raise InputError(
+            f"the link is to the scene {label[:100]!r}: "
+            "restore or drop its map, or name it on the command line first"
+        )
     output = whole_number(fields.get("output", 0), "the output", 0, 2**31)
     point = tuple(
         real_number(part, "the link's state") for part in fields.get("state", "").split("_") if part
     )
 
     def select(state: TilerState) -> TilerState:
-        scene = state.tiling.scene
+        scene, digest = state.tiling.scene, short_digest(network_digest(state.tiling.network))
+        if fields.get("digest", digest) != digest:
+            tab.bench.tell("the link is to a map of another network: open that network first", error=True)
+            return state
         selected = point if len(point) == len(scene.variables) else None
         return replace(state, output=min(output, len(scene.errors) - 1), selected=selected)
 

@@ -7,8 +7,8 @@ from ..learn.challenges.attempt import MOST_SLIDERS
 from ..learn.challenges.card import MOST_NAME
 from ..learn.challenges.guide import ChallengeGuide
 from ..tab import Page, Tab
-from .opening import restored_moment
 from .registry import request
+from .restoring import challenge_of, restored_moment
 
 
 def _guide(tab: Tab) -> ChallengeGuide:
@@ -20,7 +20,7 @@ def start_challenge(tab: Tab, name: object) -> None:
     """An earlier attempt goes on where it was left, also one that an earlier tab has left unsaved."""
     challenge = tab.learning.course.challenges.get(name := str(name))
     unsaved = tab.recovery.kept() if challenge and name not in tab.learning.attempts else ()
-    kept = next((it for it in unsaved if it.offer and challenge and it.name == challenge.problem.name), None)
+    kept = next((it for it in unsaved if it.offer and challenge_of(tab, it) == name), None)
     ChallengeGuide(
         tab.bench, tab.learning, name, resume=partial(restored_moment, tab, kept) if kept else None
     )

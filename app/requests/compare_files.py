@@ -2,8 +2,10 @@
 
 import re
 import uuid
+from dataclasses import replace
 
 from ...engine.errors import InputError
+from ...views.numbers import listed, numbered
 from ..compare.files import Table, open_runs, open_tables
 from ..intake.uploads import Role
 from ..tab import Page, Tab
@@ -11,7 +13,7 @@ from ..tab import Page, Tab
 _ROW_TRACE = re.compile(r"([1-9][0-9]{0,8})\.zono", re.IGNORECASE)
 
 
-def take_for_compare(tab: Tab, roles: dict[str, Role]) -> bool:
+def take_for_compare(tab: Tab, roles: dict[str, Role], remarks: list[str]) -> bool:
     """Use dropped files if they are tables of results, several traces, or on its own page any trace."""
     tables, traces = ([name for name in roles if roles[name] is role] for role in (Role.RESULTS, Role.TRACE))
     alone = len(tables) + len(traces) == len(roles)
@@ -24,11 +26,13 @@ def take_for_compare(tab: Tab, roles: dict[str, Role]) -> bool:
         if tables:
             opened = open_tables([tab.uploads.path(name) for name in tables], in_place=False)
             _attach(tab, opened[0], traces)
-            bench.add_tables(opened)
+            bench.add_tables(
+                [replace(it, name=_unlike(it.name, [t.name for t in bench.tables])) for it in opened]
+            )
         elif shown is not None and all(map(_ROW_TRACE.fullmatch, traces)):
             _attach(tab, bench.tables[shown], traces)
         else:
-            _add_runs(tab, traces)
+            _add_runs(tab, traces, remarks)
     except InputError as error:
         tab.bench.tell(str(error), error=True)
     else:
@@ -37,13 +41,22 @@ def take_for_compare(tab: Tab, roles: dict[str, Role]) -> bool:
     return True
 
 
-def _add_runs(tab: Tab, names: list[str]) -> None:
+def _add_runs(tab: Tab, names: list[str], remarks: list[str]) -> None:
     """One trace joins the runs that are there, and several take their place."""
     comparison = tab.compare.comparison if len(names) == 1 else None
     if comparison and comparison.runs and not comparison.ended:
         raise InputError(f"{names[0]} can join the runs once they have ended: wait, or press Stop")
     files = [tab.uploads.path(name) for name in names]
-    tab.compare.show_runs(open_runs(files, comparison.runs if comparison else ()))
+    *runs, last = open_runs(files, comparison.runs if comparison else ())
+    if comparison is None and (old := tab.compare.comparison) and old.runs:
+        remarks.append(
+            f"These traces replace the runs that were here: {listed(run.label for run in old.runs)}."
+        )
+    tab.compare.show_runs((*runs, replace(last, label=_unlike(last.label, [run.label for run in runs]))))
+
+
+def _unlike(name: str, taken: list[str]) -> str:
+    return next(each for each in numbered(name) if each not in taken)
 
 
 def _attach(tab: Tab, table: Table, names: list[str]) -> None:

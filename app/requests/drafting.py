@@ -15,12 +15,23 @@ from .registry import request
 
 def current_draft(tab: Tab) -> Draft:
     """The draft so far. Once another problem is open, a new one starts from that, with the same files."""
-    view, old = tab.bench.view, tab.draft
-    if old is None or old.base is not view.moment.trace.problem:
-        old = tab.draft = replace(
-            draft_of(view.moment.trace.problem, view.names.form), files=old.files if old else {}
-        )
+    old = tab.draft
+    if old is None or old.base is not tab.bench.view.moment.trace.problem:
+        old = tab.draft = replace(_fresh_draft(tab), files=old.files if old else {})
     return old
+
+
+def reopened_draft(tab: Tab) -> Draft:
+    """The draft to go on with. If its dialog has closed, in whatever way, that opening was cancelled."""
+    draft = current_draft(tab)
+    if not isinstance(tab.dialog, OpenDialog):
+        draft = tab.draft = draft.closed(_fresh_draft(tab))
+    return draft
+
+
+def _fresh_draft(tab: Tab) -> Draft:
+    view = tab.bench.view
+    return draft_of(view.moment.trace.problem, view.names.form)
 
 
 def show_draft(tab: Tab, draft: Draft) -> None:
@@ -51,13 +62,13 @@ def turn_to_draft(tab: Tab) -> None:
 
 @request
 def show_open(tab: Tab) -> None:
-    show_draft(tab, replace(current_draft(tab), fault=None))
+    show_draft(tab, replace(reopened_draft(tab), fault=None))
 
 
 @request
 def edit_property(tab: Tab) -> None:
     view = tab.bench.view
-    draft = replace(draft_of(view.moment.trace.problem, view.names.form), files=current_draft(tab).files)
+    draft = replace(_fresh_draft(tab), files=current_draft(tab).files)
     show_draft(tab, replace(draft, source=Source.ROBUSTNESS if view.names.form else Source.RANGES))
 
 
@@ -93,8 +104,10 @@ def _edit(tab: Tab, fields: dict[str, str]) -> bool:
     examples = fields.pop("examples", old.text("examples"))
     tab.draft = draft = old.typed(**fields)
     rescaled = (draft.text("units") or "raw") != (old.text("units") or "raw")
-    if network in old.files and (network != old.text("network") or rescaled):
+    if network in old.files and network != old.text("network"):
         tab.draft = draft = draft.with_network(tab.uploads, network)
+    elif network in old.files and rescaled:
+        tab.draft = draft = draft.rescaled(tab.uploads)
     if examples in old.files and examples != draft.text("examples"):
         draft = draft.with_examples(tab.uploads, examples)
     tab.draft = draft

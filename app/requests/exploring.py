@@ -9,6 +9,7 @@ from ...engine.debugging.trace import NONE
 from ...engine.errors import InputError
 from ...engine.model.network import Neuron
 from ...engine.projection.partition import partition
+from ...engine.traces.routes import Route, write_route
 from ...views.overview.choices import Colouring, Overview, Panel, tops
 from ...views.overview.icicle import laid_out
 from ...views.overview.input_space import mappable, plane_of
@@ -17,6 +18,7 @@ from ..fields import form_fields, real_number, whole_number
 from ..page.exploring import panels
 from ..page.places import Bookmarking, FixesOf, Places
 from ..tab import Tab
+from ..workbench.bookmarks import with_bookmark, without_detached
 from ..workbench.view import View
 from .registry import request
 from .selecting import layer_of, neighbour, neuron_of, node_of, select_node
@@ -161,12 +163,14 @@ def go_to_number(tab: Tab, form: object) -> None:
 @request
 def show_places(tab: Tab) -> None:
     fix = tab.scene().fix
-    tab.dialog = Places(fix.neurons[0] if fix and fix.neurons else Neuron(0, 0))
+    tab.dialog = Places(
+        fix.neurons[0] if fix and fix.neurons else Neuron(0, 0), tab.bench.view.moment.detached
+    )
 
 
 @request
 def offer_layer(tab: Tab, layer: object) -> None:
-    tab.dialog = Places(Neuron(layer_of(tab.bench.view, layer), 0))
+    tab.dialog = Places(Neuron(layer_of(tab.bench.view, layer), 0), tab.bench.view.moment.detached)
 
 
 @request
@@ -186,11 +190,7 @@ def show_bookmark(tab: Tab) -> None:
 
 
 def _mark(tab: Tab, node: object, note: str | None) -> None:
-    def change(view: View) -> View:
-        view.moment.trace.bookmark(node_of(view, node), note)
-        return replace(view, moment=replace(view.moment, changed=True))
-
-    tab.bench.update(change)
+    tab.bench.update(lambda view: replace(view, moment=with_bookmark(view.moment, node_of(view, node), note)))
     tab.dialog = None
 
 
@@ -202,3 +202,23 @@ def bookmark(tab: Tab, node: object, form: object) -> None:
 @request
 def remove_bookmark(tab: Tab, node: object) -> None:
     _mark(tab, node, None)
+
+
+def _detached(tab: Tab, text: object) -> Route:
+    for route in tab.bench.view.moment.detached:
+        if write_route(route) == text:
+            return route
+    raise InputError("that bookmark is no longer kept")
+
+
+@request
+def remake_detached(tab: Tab, route: object) -> None:
+    tab.bench.remake(_detached(tab, route))
+    tab.dialog = None
+
+
+@request
+def remove_detached(tab: Tab, route: object) -> None:
+    found = _detached(tab, route)
+    tab.bench.update(lambda view: replace(view, moment=without_detached(view.moment, found)))
+    show_places(tab)

@@ -1,20 +1,17 @@
-"""Requests that turn to another problem: a sample, another radius, or work that was kept."""
+"""Requests that turn to another problem: a sample, or another radius."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from ...engine.debugging.trace import Trace
-from ...engine.errors import InputError
 from ...engine.model.problem import Problem
 from ...engine.traces import Saved
 from ...sample_models.catalogue import Sample, find_sample
 from ..fields import form_fields, real_number, whole_number
-from ..learn.challenges.guide import ChallengeGuide
 from ..page.dialogs import Samples
-from ..recovery import Kept
-from ..tab import Page, Tab
+from ..tab import Tab
 from ..workbench.history import Moment, SampleChoice
+from ..workbench.tile_origin import TileOrigin
 from .registry import request
 
 
@@ -27,8 +24,9 @@ def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:
 
     def run() -> Moment:
         moment = load()
+        tile = moment.tile or TileOrigin.of(moment.trace.problem, tab.own_scene)
         tab.dialog = None
-        return moment
+        return replace(moment, tile=tile)
 
     tab.bench.open(run)
 
@@ -36,15 +34,7 @@ def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:
 def resumed_moment(tab: Tab, saved: Saved, unchecked: bool) -> Moment:
     if options := saved.options:
         tab.bench.update(lambda view: replace(view, tactic=options.tactic))
-    return replace(Moment.at_end(saved.trace), unchecked=unchecked)
-
-
-def restored_moment(tab: Tab, kept: Kept) -> Moment:
-    moment = replace(resumed_moment(tab, tab.recovery.read(kept), kept.unchecked), changed=True)
-    tab.recovery.write(moment, tab.bench.view.tactic)
-    tab.recovery.withdraw(kept.work)
-    tab.offer = None
-    return moment
+    return Moment.of_saved(saved, unchecked)
 
 
 def sample_choice(sample: Sample, fields: dict[str, str]) -> SampleChoice:
@@ -77,26 +67,3 @@ def set_radius(tab: Tab, radius: object) -> None:
         return replace(resized, sample=sample, changed=sample is None)
 
     turn_to_problem(tab, load)
-
-
-@request
-def restore(tab: Tab, work: object) -> None:
-    """An attempt at a challenge goes on inside it, where nothing is given away."""
-    kept = next((kept for kept in tab.recovery.kept() if kept.work == work), None)
-    if kept is None:
-        raise InputError("that work is no longer kept")
-    load = partial(restored_moment, tab, kept)
-    challenges = tab.learning.course.challenges
-    if name := next((name for name, it in challenges.items() if it.problem.name == kept.name), None):
-        ChallengeGuide(tab.bench, tab.learning, name, resume=load)
-        tab.turn_to(Page.DEBUG)
-    else:
-        turn_to_problem(tab, load)
-
-
-@request
-def decline_offer(tab: Tab) -> None:
-    for kept in tab.recovery.kept():
-        if tab.offer and kept.offer and kept.time <= tab.offer.time:
-            tab.recovery.withdraw(kept.work)
-    tab.offer = None

@@ -1,6 +1,7 @@
 """Dropped files that are meant for Tiler."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -8,28 +9,30 @@ from ...engine.errors import InputError
 from ...engine.formats.files import read_bytes
 from ...engine.formats.load import load_network
 from ...engine.forms.centres import read_examples
-from ...engine.tiler.description import describe_scene
-from ...engine.tiler.scene import Scene, single
+from ...engine.tiler.scene import single
 from ...engine.tiler.storage import load_tiling
-from ...engine.tiler.tiling import Tiling
+from ...views.numbers import listed
 from ..classroom.turns import reading
 from ..intake.uploads import Role
 from ..intake.vetting import vetted
 from ..tab import Page, Tab
 
 
-def take_for_tiler(tab: Tab, roles: dict[str, Role]) -> bool:
+def take_for_tiler(tab: Tab, roles: dict[str, Role], remarks: list[str]) -> bool:
     """Use dropped files if they are meant for Tiler: a result, or on its page a network or an input alone."""
     named = {role: name for name, role in reversed(roles.items())}
+
+    def only(name: str, *sides: str) -> Path:
+        if others := [other for other in roles if other not in (name, *sides)]:
+            remarks.append(
+                f"Tiler takes one file at a time, so only {name} was used, and not {listed(others)}."
+            )
+        return tab.uploads.path(name)
+
     if Role.TILING in named:
-
-        def load() -> tuple[Scene | None, Tiling]:
-            tiling = vetted(lambda: load_tiling(tab.uploads.path(named[Role.TILING])))
-            known, _ = tab.tiler().scenes.get(tiling.scene.name, (None, None))
-            return known if known and describe_scene(known).matches(tiling.scene) else None, tiling
-
+        file = only(named[Role.TILING])
         tab.turn_to(Page.TILER)
-        tab.tiler().show(named[Role.TILING], load)
+        tab.tiler().show(file.name, lambda: tab.tiler().with_scene(vetted(lambda: load_tiling(file))))
         return True
     state = tab.tiler().state if tab.page is Page.TILER else None
     if (
@@ -38,20 +41,23 @@ def take_for_tiler(tab: Tab, roles: dict[str, Role]) -> bool:
         or set(named) - {Role.OTHER} not in ({Role.NETWORK}, {Role.EXAMPLES})
     ):
         return False
-    if Role.NETWORK in named:
-        label = f"{state.scene.name} · {named[Role.NETWORK]}"
-        file = tab.uploads.path(named[Role.NETWORK])
-        tab.tiler().begin(label, state.scene, lambda: vetted(lambda: load_network(file)))
+    if name := named.get(Role.NETWORK):
+        others = (other for other, role in roles.items() if role is Role.OTHER)
+        file = only(name, *(other for other in others if tab.uploads.is_side_file(other, name)))
+        label = f"{state.scene.name} · {name}"
+        tab.tiler().begin(label, state.scene, name, lambda: vetted(lambda: load_network(file)))
         return True
-    name = named[Role.EXAMPLES]
+    file = only(name := named[Role.EXAMPLES])
     try:
         with reading():
-            examples = read_examples(read_bytes(tab.uploads.path(name)), name, state.tiling.network)
+            examples = read_examples(read_bytes(file), name, state.tiling.network)
     except InputError as error:
         tab.bench.tell(f"{name}: {error}", error=True)
         return True
     inputs = single(examples.values[0] / (255 if examples.photo or examples.values.dtype == np.uint8 else 1))
     tab.tiler().update(lambda now: replace(now, probe=replace(now.probe, upload=inputs, upload_name=name)))
+    if len(examples.values) > 1:
+        remarks.append(f"{name} holds {len(examples.values):,} inputs, of which the first is checked.")
     if examples.remarks:
-        tab.bench.tell(f"{name}: {' '.join(examples.remarks)}")
+        remarks.append(f"{name}: {' '.join(examples.remarks)}")
     return True

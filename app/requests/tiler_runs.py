@@ -3,22 +3,28 @@
 import math
 from dataclasses import replace
 
-from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
 from ...engine.tiler.guard import guarded
 from ...engine.tiler.plan import Plan
+from ...engine.tiler.tile_claim import TileClaim
 from ...views.tiler.verdict import advised_gap
 from ..fields import form_fields, number_within, real_number, whole_number
 from ..tab import Page, Tab
 from ..tiler.state import TilerState
 from ..workbench.history import Moment
 from ..workbench.tile_origin import TileOrigin
+from .opening import fresh_moment
 from .registry import request
+from .restoring import restore
 
 
 @request
 def choose_scene(tab: Tab, name: object) -> None:
-    tab.tiler().choose(str(name))
+    """A label of the list, or the work of a kept map."""
+    if any(kept.work == name for kept in tab.tiler().kept):
+        restore(tab, name)
+    else:
+        tab.tiler().choose(str(name))
 
 
 @request
@@ -33,9 +39,9 @@ def run_tiles(tab: Tab, form: object) -> None:
             width if math.isclose(typed, width, rel_tol=1e-3) else typed
         )  # The form shows it rounded.
     gap = real_number(fields["gap"], "the gap") if fields.get("gap", "").strip() else None
-    tab.tiler().run(
-        replace(old, cell=tuple(cell), gap=gap, correlated=fields.get("enclosure") == "correlated")
-    )
+    plan = replace(old, cell=tuple(cell), gap=gap, correlated=fields.get("enclosure") == "correlated")
+    if not tab.tiler().run(plan):
+        tab.bench.tell("The map with these settings is finished. For another, change the cell or the gap.")
 
 
 @request
@@ -54,9 +60,7 @@ def tighten_map(tab: Tab) -> None:
 @request
 def repeat_trial(tab: Tab, index: object) -> None:
     if state := tab.tiler().state:
-        plan = state.trials[whole_number(index, "the run", 0, len(state.trials) - 1)].plan
-        if plan != state.tiling.plan or not state.tiling.complete:
-            tab.tiler().run(plan)
+        tab.tiler().show_trial(state.trials[whole_number(index, "the run", 0, len(state.trials) - 1)])
 
 
 @request
@@ -68,21 +72,13 @@ def debug_tile(tab: Tab, form: object) -> None:
     error = 0.0 if scene.classes else real_number(fields.get("error", ""), "the error")
     if error < 0:
         raise InputError(f"the error is {error:g}: expected a number that is 0 or more")
-    origin = TileOrigin(
-        guarded(scene),
-        tiling.scene,
-        tiling.network,
-        tile.low,
-        tile.high,
-        error,
-        painting.state.output,
-        bool(tiling.plan.correlated),
+    claim = TileClaim(
+        tiling.scene, tile.low, tile.high, error, painting.state.output, bool(tiling.plan.correlated)
     )
 
     def load() -> Moment:
-        moment = replace(
-            Moment.at_end(Trace(origin.problem(), tab.bench.view.moment.trace.search)), tile=origin
-        )
+        problem = claim.problem(guarded(scene), tiling.network)
+        moment = replace(fresh_moment(tab, problem), tile=TileOrigin(claim, scene, tiling.network))
         tab.turn_to(Page.DEBUG)
         return moment
 

@@ -17,9 +17,7 @@ export function followAddress(news, send) {
       following = true;
       send("follow_link", new URL(newURL).hash.slice(1));
     });
-    // After a restart of the server, the work that it offers to restore has more than the URL does.
-    const restorable = news.html?.offer && performance.getEntriesByType("navigation")[0]?.type === "reload";
-    if (typed && typed !== news.address && !restorable) return send("follow_link", typed);
+    if (typed && typed !== news.address) return send("follow_link", typed);
   }
   if (!news.address || (following && !news.current)) return;
   const moved = !following && window.top === window && placeOf(news.address) !== placeOf(typed);

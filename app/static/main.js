@@ -69,7 +69,7 @@ async function takeFiles(files) {
     showNotice(null);
     send("take_files", ...files.map((file) => file.name));
   } catch (error) {
-    complain(error);
+    complain(files.length > 1 ? new Error(`None of these ${files.length} files was opened. ${error.message}`) : error);
   }
 }
 

@@ -4,7 +4,7 @@ const NOTICE_MS = 7000;
 const element = document.getElementById("notice");
 let timer;
 
-// An error stays until the person does something else, and puts back the value that was refused.
+// An error or a lasting message stays until the person does something else. An error also puts back the value that was refused.
 export function showNotice(notice) {
   clearTimeout(timer);
   element.hidePopover();
@@ -12,8 +12,8 @@ export function showNotice(notice) {
   element.textContent = notice.text;
   element.className = notice.error ? "error" : "";
   element.showPopover();
-  if (!notice.error) timer = setTimeout(() => element.hidePopover(), NOTICE_MS);
-  else for (const field of document.querySelectorAll("input[data-change]")) field.value = field.defaultValue;
+  if (notice.error) for (const field of document.querySelectorAll("input[data-change]")) field.value = field.defaultValue;
+  else if (!notice.lasting) timer = setTimeout(() => element.hidePopover(), NOTICE_MS);
 }
 
 export function complain(error) {

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import prod
+from typing import NamedTuple
 
 from ...engine.checkpoint import Checkpoint
 from ...engine.errors import InputError
@@ -13,12 +14,18 @@ from ...engine.tiler.plan import Plan
 from ...engine.tiler.run import run_tiles
 from ...engine.tiler.scene import Scene
 from ...engine.tiler.tiling import Tiling
-from ...sample_models.scenes import SCENES, shipped_network
+from ...engine.traces import network_digest
+from ...sample_models.scenes import SCENES, described_scene, network_name, shipped_network
+from ...views.numbers import numbered
+from ...views.tiler.network import map_name
+from ...views.tiler.sweep import Trial
 from ..classroom.turns import current_limits
+from ..recovery import Kept, Recovery
 from ..workbench.errand import Errand
 from .atlas import Atlas
 from .painting import Finding, Memo, Painting, detect, paint
 from .state import TilerStart, TilerState
+from .store import MapStore, map_work
 
 _COARSE_TO_FINE = (4, 2, 1)
 """The first maps of a scene, as multiples of its suggested cell."""
@@ -28,10 +35,20 @@ _PAINTING_SHARE = 0.2
 """The most of a run's time that goes into showing it."""
 
 
+class _Subject(NamedTuple):
+    """What a run maps, and under which label."""
+
+    label: str
+    scene: Scene
+    network: Network
+    network_name: str
+
+
 class TilerBench:
     def __init__(
         self,
         start: TilerStart,
+        recovery: Recovery,
         changed: Callable[[], None],
         complain: Callable[[str], None],
         atlas: Atlas | None = None,
@@ -40,12 +57,13 @@ class TilerBench:
         self.painting: Painting | None = None
         self.finding: Finding | None = None
         self.activity: str | None = None
-        self.scenes: dict[str, tuple[Scene, Network | None]] = {
-            name: (scene, None) for name, scene in SCENES.items()
-        }
-        """Those on offer, each with its network if that is not the shipped one."""
+        self.scenes = SCENES | ({start.scene.name: start.scene} if start.scene and start.network else {})
+        """Those on offer."""
         self.parked: dict[str, TilerState] = {}
         """The maps that were turned away from, by their labels."""
+        self._store = MapStore(recovery, complain)
+        self.kept = self._store.kept()
+        """The maps that can be restored, and are not open here."""
         self._changed, self._lock = changed, threading.Lock()
         self._runner, self._painter, self._detector = (Errand(changed, complain) for _ in range(3))
         self._paint_memo, self._detect_memo = Memo(), Memo()
@@ -64,11 +82,8 @@ class TilerBench:
         self._awaited: dict[str, Callable[[TilerState], TilerState]] = {}
 
     def start(self) -> None:
-        scene, network, result = self._start
-        if scene is not None and network is not None:
-            self.scenes[scene.name] = scene, network
-        if result is not None:
-            self.show(self.opening, lambda: (scene, result))
+        if (result := self._start.result) is not None:
+            self.show(self.opening, lambda: (self._start.scene, result))
         else:
             self.choose(self.opening)
 
@@ -79,6 +94,14 @@ class TilerBench:
     @property
     def busy(self) -> bool:
         return self._runner.busy or self._painter.busy or self._detector.busy
+
+    def works(self) -> set[str]:
+        """The names for recovery of all its maps."""
+        works = set[str]()
+        for state in filter(None, (self.state, *self.parked.copy().values())):
+            works.add(map_work(state.tiling, state.tiling.plan, state.recorded))
+            works.update(map_work(state.tiling, trial.plan, trial.recorded) for trial in state.trials)
+        return works
 
     def update(self, change: Callable[[TilerState], TilerState]) -> None:
         with self._lock:
@@ -101,8 +124,11 @@ class TilerBench:
         if label in self.parked:
             self._run(resume, "Loading")
         elif label in self.scenes and not (self.state and self.state.label == label):
-            scene, own = self.scenes[label]
-            self.begin(label, scene, lambda: own or self._shipped_network(scene))
+            scene, start = self.scenes[label], self._start
+            if scene is start.scene and start.network:
+                self.begin(label, scene, start.network_name, lambda: start.network)
+            else:
+                self.begin(label, scene, network_name(scene), lambda: self._shipped_network(scene))
 
     def turn_to(self, label: str, change: Callable[[TilerState], TilerState]) -> None:
         """Choose a map, and make a change to it as soon as it is there."""
@@ -114,60 +140,104 @@ class TilerBench:
         if self.state or label != self.opening:
             self.choose(label)
 
-    def begin(self, label: str, scene: Scene, load: Callable[[], Network | None]) -> None:
-        """Map a scene, from a very coarse grid on. If that cannot start, the open map stays."""
+    def begin(self, label: str, scene: Scene, name: str, load: Callable[[], Network | None]) -> None:
+        """Map a scene, from a very coarse grid on. If that cannot start, the open map stays.
+
+        `name` is that of the network's file. A label that another network has gets a number.
+        """
 
         def run(checkpoint: Checkpoint) -> None:
-            if (network := load()) is None:
-                raise InputError(f"no network ships with the scene {scene.name}")
+            subject = _Subject(label, scene, _network(load(), scene), name)
             cell = Plan().settled(scene).cell or ()
             warm_up, first, *finer = (
                 Plan(tuple(factor * width for width in cell)) for factor in (_WARM_UP, *_COARSE_TO_FINE)
             )
-            *_, tiling = self._run_tiles(scene, network, warm_up, None, checkpoint)
-            self._map(label, scene, network, first, None, checkpoint)
-            for plan in finer:  # Each replaces the last once it is whole.
-                for tiling in self._run_tiles(scene, network, plan, None, checkpoint):
+            *_, tiling = self._snapshots(subject, warm_up, None, checkpoint)
+            subject = subject._replace(label=self._label_for(label, tiling))
+            if (known := self._state_of(subject.label)) and known.trials:
+                self._adopt(known.label, scene, known.tiling, known.recorded)
+                return
+            self._map(subject, first, None, False, checkpoint, keep=False)
+            for plan in finer:  # Each takes the last one's place on screen once it is whole.
+                for tiling in self._snapshots(subject, plan, None, checkpoint):
                     self._report("A finer map", tiling)
-                self._adopt(label, scene, tiling, live=False)
+                self._adopt(subject.label, scene, tiling, False)
+            if not self._is_shipped(subject):  # Otherwise the next tab would make the same map unasked.
+                self._store.keep(tiling, False)
 
         self._run(run, "Starting")
 
-    def show(self, label: str, load: Callable[[], tuple[Scene | None, Tiling]]) -> None:
-        """Open a saved result."""
+    def show(
+        self, label: str | None, load: Callable[[], tuple[Scene | None, Tiling]], recorded: bool = True
+    ) -> None:
+        """Open a saved result. Its label is by default its scene and its network."""
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(_: Checkpoint) -> None:
             scene, tiling = load()
-            state = replace(TilerState.of(label, scene, tiling), recorded=True)
-            with self._lock:
-                self._become(state.tried(tiling) if tiling.complete else state, fresh=True)
+            self._adopt(self._label_for(label or map_name(tiling), tiling), scene, tiling, recorded)
 
         self._run(run, "Loading")
+
+    def with_scene(self, tiling: Tiling) -> tuple[Scene | None, Tiling]:
+        """A result and its scene, if that is on offer."""
+        return described_scene(tiling.scene, self._start.scene), tiling
+
+    def restore(self, kept: Kept) -> None:
+        self.show(None, lambda: self.with_scene(self._store.read(kept)), kept.unchecked)
 
     def show_shipped(self, label: str, scene: Scene, plan: Plan) -> None:
         """Open one map of a shipped scene and its network, once that is whole."""
 
         def run(checkpoint: Checkpoint) -> None:
-            if (network := self._shipped_network(scene)) is None:
-                raise InputError(f"no network ships with the scene {scene.name}")
-            *_, tiling = self._run_tiles(scene, network, plan, None, checkpoint)
-            self._adopt(label, scene, tiling, live=False)
+            subject = _Subject(
+                label, scene, _network(self._shipped_network(scene), scene), network_name(scene)
+            )
+            *_, tiling = self._snapshots(subject, plan, None, checkpoint)
+            self._adopt(label, scene, tiling, False)
 
         self._run(run, "Starting")
 
-    def run(self, plan: Plan) -> None:
-        """Map the open scene anew, or go on with the open map if it has this plan."""
+    def run(self, plan: Plan, keep: bool = True) -> bool:
+        """Map the open scene with a plan. An earlier run of that plan goes on, or is shown if it finished.
+
+        Returns whether there is anything to compute. With `keep`, the map is kept for recovery.
+        """
         state = self.state
         if state is None or (scene := state.scene) is None:
             raise InputError("that needs the scene's code: open the result with --scene module:Name")
-        tiling = state.tiling
-        if self._limits:
-            plan = _limited(plan, scene, self._limits.tiles)
-        resume = tiling if plan.settled(scene) == tiling.plan and not tiling.complete else None
-        self._run(
-            lambda checkpoint: self._map(state.label, scene, tiling.network, plan, resume, checkpoint),
-            "Starting",
-        )
+        plan = (_limited(plan, scene, self._limits.tiles) if self._limits else plan).settled(scene)
+        subject = _Subject(state.label, scene, state.tiling.network, state.tiling.network_name)
+
+        def run(checkpoint: Checkpoint) -> None:
+            now = self._state_of(state.label) or state  # A run that this one interrupted has got further.
+            # A file's finished map is computed anew, beside it, as its bounds are only claims.
+            recorded = now.recorded and plan == now.tiling.plan and not now.tiling.complete
+            earlier = self._earlier(now, plan, recorded)
+            if earlier and earlier.complete:
+                self._adopt(now.label, scene, earlier, recorded)
+            else:
+                self._map(subject, plan, earlier, recorded, checkpoint, keep)
+
+        self._run(run, "Starting")
+        return not ((trial := state.trial(plan, False)) and trial.progress is None)
+
+    def show_trial(self, trial: Trial) -> None:
+        """Turn to the map of an earlier run of the open scene."""
+        if (state := self.state) is None or (trial.plan, trial.recorded) == (
+            state.tiling.plan,
+            state.recorded,
+        ):
+            return
+
+        def run(_: Checkpoint) -> None:
+            if tiling := self._earlier(state, trial.plan, trial.recorded):
+                self._adopt(state.label, state.scene, tiling, trial.recorded)
+            elif trial.recorded:
+                raise InputError("that map was too large to stay in memory: drop its file again")
+            else:
+                self.run(trial.plan)
+
+        self._run(run, "Loading")
 
     def stop(self) -> None:
         self._runner.stop()
@@ -181,36 +251,71 @@ class TilerBench:
         self._runner.start(task)
         self._changed()
 
+    def _state_of(self, label: str) -> TilerState | None:
+        state = self.state
+        return state if state and state.label == label else self.parked.get(label)
+
+    def _label_for(self, label: str, tiling: Tiling) -> str:
+        """The label, with a number if a map of another scene or network has it."""
+        return next(
+            each
+            for each in numbered(label)
+            if (state := self._state_of(each)) is None or state.fits_map(tiling)
+        )
+
+    def _is_shipped(self, subject: _Subject) -> bool:
+        shipped = self._shipped_network(subject.scene)
+        return shipped is not None and network_digest(shipped) == network_digest(subject.network)
+
+    def _earlier(self, state: TilerState, plan: Plan, recorded: bool) -> Tiling | None:
+        if (plan, recorded) == (state.tiling.plan, state.recorded):
+            return state.tiling
+        return self._store.find(state.tiling, plan, recorded) if state.trial(plan, recorded) else None
+
+    def _snapshots(
+        self, subject: _Subject, plan: Plan, resume: Tiling | None, checkpoint: Checkpoint
+    ) -> Iterator[Tiling]:
+        for tiling in self._run_tiles(subject.scene, subject.network, plan, resume, checkpoint):
+            yield tiling.named(subject.network_name)
+
     def _map(
         self,
-        label: str,
-        scene: Scene,
-        network: Network,
+        subject: _Subject,
         plan: Plan,
         resume: Tiling | None,
+        recorded: bool,
         checkpoint: Checkpoint,
+        keep: bool,
     ) -> None:
         """Run, and show the map as it fills in. What was computed stays if the run is stopped."""
-        snapshots, due = self._run_tiles(scene, network, plan, resume, checkpoint), 0.0
-        tiling = next(snapshots)
+        snapshots, due = self._snapshots(subject, plan, resume, checkpoint), 0.0
+        tiling, saved = next(snapshots), time.monotonic()
         try:
-            self._adopt(label, scene, tiling, live=True)
-            if resume is None:
-                self.update(lambda state: replace(state, recorded=False))
+            self._adopt(subject.label, subject.scene, tiling, recorded, live=True)
             for tiling in snapshots:
                 self._report("Mapping", tiling)
                 if time.monotonic() >= due:
-                    self._adopt(label, scene, tiling, live=True)
+                    self._adopt(subject.label, subject.scene, tiling, recorded, live=True)
                     due = time.monotonic() + self._painting_seconds / _PAINTING_SHARE
+                if keep and time.monotonic() >= saved + self._store.interval:
+                    self._store.keep(tiling, recorded)
+                    saved = time.monotonic()
         finally:
-            self._adopt(label, scene, tiling, live=False)
+            self._adopt(subject.label, subject.scene, tiling, recorded)
+            if keep:
+                self._store.keep(tiling, recorded)
 
-    def _adopt(self, label: str, scene: Scene, tiling: Tiling, live: bool) -> None:
+    def _adopt(
+        self, label: str, scene: Scene | None, tiling: Tiling, recorded: bool, live: bool = False
+    ) -> None:
+        """Show a map under its label. Unless a run is adding to it, it is listed among the trials."""
+        if ended := bool(tiling.done) and not live:
+            self._store.hold(tiling, recorded)
         with self._lock:
-            old = self.state
-            same = old if old and old.label == label and old.tiling.network is tiling.network else None
-            state = replace(same or TilerState.of(label, scene, tiling), tiling=tiling, live=live)
-            self._become(state.tried(tiling) if tiling.complete else state, fresh=same is None)
+            old = self._state_of(label)
+            state = old or TilerState.of(label, scene, tiling)
+            state = replace(state, tiling=tiling, live=live, recorded=recorded)
+            self._become(state.listed() if ended else state, fresh=old is None or old is not self.state)
 
     def _report(self, what: str, tiling: Tiling) -> None:
         self.activity = f"{what}: {tiling.progress:.0%}"
@@ -228,6 +333,9 @@ class TilerBench:
                 del self.parked[next(iter(self.parked))]
         fits = old.fits + 1 if old and fresh else state.fits
         self.state = state = replace(state, window=replace(state.window, size=size), fits=fits)
+        if fresh or (old and old.trials is not state.trials):
+            works = self.works()
+            self.kept = [kept for kept in self._store.kept() if kept.work not in works]
 
         def repaint(_: Checkpoint) -> None:
             started = time.monotonic()
@@ -256,6 +364,12 @@ class TilerBench:
                         self.finding = finding
 
         self._detector.start(run)
+
+
+def _network(network: Network | None, scene: Scene) -> Network:
+    if network is None:
+        raise InputError(f"no network ships with the scene {scene.name}")
+    return network
 
 
 def _limited(plan: Plan, scene: Scene, most: int) -> Plan:

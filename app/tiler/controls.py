@@ -9,7 +9,9 @@ from ...engine.tiler.scene import Variable
 from ...engine.tiler.tiles import Tiles
 from ...views.markup import heading, note, on_change, on_click, on_submit, waiting
 from ...views.numbers import brief
+from ...views.tiler.network import network_words
 from ...views.tiler.window import with_unit
+from ..page.recovery import details
 from .bench import TilerBench
 from .painting import Painting
 from .state import TilerState
@@ -30,15 +32,19 @@ def title(bench: TilerBench) -> h.Node:
     state = bench.state
     current = state.label if state else ""
     offered = {label: label for label in (*bench.scenes, *sorted([*bench.parked, current])) if label}
-    picker = h.label[
-        "scene", h.select(on_change("choose_scene"), aria_label="Scene")[_options(offered, current)]
-    ]
+    kept = _options({each.work: each.name + details(each) for each in bench.kept}, None)
+    options = [_options(offered, current), h.optgroup(label="Kept maps")[kept] if kept else None]
+    picker = h.label["scene", h.select(".scenes", on_change("choose_scene"), aria_label="Scene")[options]]
     if state is None:
         return picker
     scene = state.tiling.scene
     what = f"the class ({', '.join(scene.classes)})" if scene.classes else " and ".join(scene.output_names)
     space = " × ".join(variable.name for variable in scene.variables)
-    return [picker, h.span(".muted")[f"How wrong can the network be about {what}, anywhere in {space}?"]]
+    network, hint = state.tiling.network_name or "the network", f"The network: {network_words(state.tiling)}"
+    return [
+        picker,
+        h.span(".muted", title=hint)[f"How wrong can {network} be about {what}, anywhere in {space}?"],
+    ]
 
 
 def run_form(state: TilerState, running: bool) -> h.Node:

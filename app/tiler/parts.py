@@ -38,7 +38,7 @@ def draw_tiler(bench: TilerBench) -> Parts:
         "distribution-heading": heading("Distribution", None if tiling.scene.certified else "not certified"),
         "tolerance": controls.tolerance(state, painting),
         "sweep-heading": controls.sweep_heading(state),
-        "sweep": sweep(tiling.scene, state.trials, state.output, tiling.plan),
+        "sweep": sweep(tiling.scene, state.trials, state.output, (tiling.plan, state.recorded)),
         "tile": controls.tile_panel(painting),
         "detector": controls.detector_panel(state, finding.card if (finding := bench.finding) else None),
     }

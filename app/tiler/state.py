@@ -7,8 +7,10 @@ from typing import NamedTuple
 from ...engine.domain.forms import Array
 from ...engine.model.network import Network
 from ...engine.tiler.description import Description
+from ...engine.tiler.plan import Plan
 from ...engine.tiler.scene import Scene
 from ...engine.tiler.tiling import Tiling
+from ...engine.traces import network_digest
 from ...views.tiler.sweep import Trial
 from ...views.tiler.window import Window
 
@@ -19,6 +21,7 @@ class TilerStart(NamedTuple):
     scene: Scene | None = None
     network: Network | None = None
     result: Tiling | None = None
+    network_name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,7 @@ class TilerState:
     """A state in the selected tile, which stays meaningful as tiles are split. None selects the worst."""
     tolerances: Mapping[int, float] = field(default_factory=dict)
     trials: tuple[Trial, ...] = ()
+    """Its runs that have ended. The tab's `MapStore` has their maps."""
 
     @staticmethod
     def of(label: str, scene: Scene | None, tiling: Tiling) -> "TilerState":
@@ -74,6 +78,17 @@ class TilerState:
     def looking(self, window: Window) -> "TilerState":
         return replace(self, window=replace(window, size=self.window.size), fits=self.fits + 1)
 
-    def tried(self, tiling: Tiling) -> "TilerState":
-        others = (trial for trial in self.trials if trial.plan != tiling.plan)
-        return replace(self, trials=(*others, Trial.of(tiling, self.recorded)))
+    def fits_map(self, tiling: Tiling) -> bool:
+        """Whether a map is of this scene and this network, by their contents."""
+        ours, theirs = self.tiling.network, tiling.network
+        same = ours is theirs or (theirs.original and network_digest(ours) == network_digest(theirs))
+        return bool(same) and self.tiling.scene.matches(tiling.scene)
+
+    def trial(self, plan: Plan, recorded: bool) -> Trial | None:
+        return next((it for it in self.trials if (it.plan, it.recorded) == (plan, recorded)), None)
+
+    def listed(self) -> "TilerState":
+        """With the map on screen among its trials."""
+        old, new = self.trial(self.tiling.plan, self.recorded), Trial.of(self.tiling, self.recorded)
+        trials = tuple(new if it is old else it for it in self.trials) if old else (*self.trials, new)
+        return replace(self, trials=trials)

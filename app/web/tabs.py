@@ -99,10 +99,10 @@ class Tabs:
         tactic = source.tactic
         if tactic.strategy == first.strategy:
             tactic = replace(tactic, own=first.own)
-        in_use = {self._tabs[key].bench.view.moment.work for key in self._hang_ups}
-        offers = (kept for kept in self._recovery.kept() if kept.offer and kept.work not in in_use)
+        in_use = {work for key in self._hang_ups for work in self._tabs[key].works()}
+        unsaved = [kept for kept in self._recovery.kept() if kept.offer and kept.work not in in_use]
         start = replace(self._start, moment=moment, tactic=tactic)
-        tab = Tab(start, self._recovery, None if twin else next(offers, None))
+        tab = Tab(start, self._recovery, () if twin else unsaved)
         tab.bench.first_tactic = first  # A copy still offers the user's own strategy.
         return tab
 

@@ -3,7 +3,7 @@
 Selecting takes effect at once. Whatever changes the moment goes to the worker, in the order it was asked for.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +15,9 @@ from ...engine.debugging.options import AUTO, Tactic
 from ...engine.debugging.trace import Trace
 from ...engine.domain.subproblem import SubProblem
 from ...engine.errors import InputError
+from ...engine.forms.robustness import robustness_of
+from ...engine.traces.routes import Route
+from ...views.numbers import count
 from . import refining, trials, walking
 from .desk import Desk
 from .history import Mark, Moment, SampleChoice
@@ -35,7 +38,11 @@ class Workbench(Desk):
         def run(checkpoint: Checkpoint) -> None:
             moment = load()
             checkpoint()
-            before = self.mark()
+            before, form = self.mark(), self.view.names.form
+            if form and not moment.length and (other := robustness_of(moment.trace.problem)):
+                moment = replace(
+                    moment, radius_trial=other.centre == form.centre and other.radius != form.radius
+                )
             self.show(moment)
             self.history.record(before)
             self.notice = None
@@ -75,13 +82,13 @@ class Workbench(Desk):
         self._navigate(lambda _: self._return(self.history.redo(self.mark())))
 
     def run(self) -> None:
-        self._order(lambda checkpoint: refining.run(self, self.view.tactic, checkpoint), RUNNING)
+        self._order(lambda checkpoint: refining.run(self, self.view.tactic, checkpoint, "Run"), RUNNING)
 
     def finish(self) -> None:
         """Hand the open sub-problems over to `auto`. The strategy for Step stays as it is."""
         if not self.view.may_finish:
             raise InputError("Finish tightens, and that is not one of the moves here")
-        self._navigate(partial(refining.run, self, AUTO), FINISHING)
+        self._navigate(partial(refining.run, self, AUTO, button="Finish"), FINISHING)
 
     def fix(self, node: int, condition: int, fix: Fix) -> None:
         """Make a person's fix. If the node has been divided, the trace goes back to just before that."""
@@ -111,8 +118,7 @@ class Workbench(Desk):
         self,
         sample: SampleChoice | None,
         cursor: int | None,
-        node: int,
-        turns: Sequence[tuple[Fix, int]],
+        route: Route,
         select: Callable[[View], View],
     ) -> None:
         """Go from a root down the fixes that a link names. Those that the trace lacks are made as by hand."""
@@ -120,9 +126,18 @@ class Workbench(Desk):
         def run(checkpoint: Checkpoint) -> None:
             self.examine(checkpoint)
             if sample is None or sample == self.view.moment.sample:  # If not, the page has said why.
-                walking.follow(self, cursor, node, turns, select, checkpoint)
+                walking.follow(self, cursor, route, select, checkpoint)
 
         self._navigate(run, "Following the link")
+
+    def remake(self, route: Route) -> None:
+        """Bring back the sub-problem of a detached bookmark."""
+
+        def run(checkpoint: Checkpoint) -> None:
+            if route in self.view.moment.detached:  # An earlier order may have brought it back.
+                walking.remake(self, route, checkpoint)
+
+        self._navigate(run, "Applying the fixes")
 
     def _order(self, run: Callable[[Checkpoint], None], label: str | None) -> None:
         self.worker.order(Order(run, label))
@@ -135,5 +150,10 @@ class Workbench(Desk):
         self._order(run, label)
 
     def _return(self, mark: Mark | None) -> None:
-        if mark:
-            self.show(*mark)
+        if mark is None:
+            return
+        before = self.view.moment
+        self.show(*mark)
+        now = self.view.moment
+        if now.work == before.work and (more := len(now.detached.keys() - before.detached.keys())):
+            self.tell(f"What was taken back had {count(more, 'bookmark')}, still listed under “Go to…”.")

@@ -14,6 +14,7 @@ from ...engine.debugging.steps import examine_roots
 from ...engine.debugging.trace import Trace
 from ...views.numbers import count
 from .history import History, Mark, Moment
+from .time_limit import TimeLimit
 from .view import View
 from .worker import Worker
 
@@ -22,6 +23,8 @@ class Notice(NamedTuple):
     text: str
     error: bool
     time: float
+    lasting: bool = False
+    """Whether it stays until the person does something, as an error does. They may be away when it comes."""
 
 
 class Desk:
@@ -36,22 +39,26 @@ class Desk:
         """It has the last word on every new view, so a guide's veil can outlast undo and redo."""
         self.notice: Notice | None = None
         self.progress: str | None = None
+        self.time_limit = TimeLimit()
         self.stuck: dict[int, Obstacle] = {}
         """The open nodes that the present strategy has given up on."""
         self.changed, self._lock = changed, threading.Lock()
         self.worker = Worker(lambda: self.view, changed, lambda text: self.tell(text, error=True))
 
-    def tell(self, text: str, error: bool = False) -> None:
-        self.notice = Notice(text, error, time.monotonic())
+    def tell(self, text: str, error: bool = False, lasting: bool = False) -> None:
+        self.notice = Notice(text, error, time.monotonic(), lasting)
         self.changed()
+
+    def remark(self, text: str, since: float) -> None:
+        """`tell`, after whatever has been told from that `time.monotonic()` on."""
+        if (last := self.notice) and last.time >= since:
+            self.tell(f"{last.text.rstrip('.')}. {text}", last.error, lasting=True)
+        else:
+            self.tell(text, lasting=True)
 
     def update(self, change: Callable[[View], View]) -> None:
         with self._lock:
-            trace, first = self.view.moment.trace, self.first_tactic
-            marked = trace.bookmarks.keys()
-            view = change(self.view)
-            for node in marked - trace.bookmarks.keys():
-                self.history.forget_bookmark(trace, node)
+            view, first = change(self.view), self.first_tactic
             if not view.tactic.loaded and view.tactic.strategy == first.strategy:
                 view = replace(view, tactic=replace(view.tactic, own=first.own))
             self.view = overseer(view) if (overseer := self.overseer) else view
@@ -94,8 +101,11 @@ class Desk:
             finally:
                 self.update(lambda now: now.moved(now.moment, now.selection.node or None))
 
-    def commit(self, draft: Trace, kept: int) -> None:
-        """Show the extended trace, which shares its first `kept` fixes with the present one."""
+    def commit(self, draft: Trace, kept: int, linked: bool = False) -> None:
+        """Show the extended trace, which shares its first `kept` fixes with the present one.
+
+        Fixes that are `linked` came from a link, which makes them again, so they are no work to be kept.
+        """
         before = self.mark()
         self.history.record(before)
         if (dropped := before.moment.length - kept) > 0:
@@ -104,6 +114,9 @@ class Desk:
                 f"This replaces {count(dropped, 'later fix', 'later fixes')}. Undo restores the old trace."
             )
         moment = before.moment.extended(draft)
+        moment = (
+            replace(moment, changed=before.moment.changed) if linked else replace(moment, radius_trial=False)
+        )
         stage = moment.stage()
         fresh = (node for node in stage.open_nodes if node not in self.stuck and not stage.refutation)
         self.update(lambda view: view.moved(moment, next(fresh, None)))

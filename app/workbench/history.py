@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import Decision, Trace
+from ...engine.traces import Saved
+from ...engine.traces.bookmarks import Detached
 from ..classroom.sizes import held_bytes
 from ..classroom.turns import current_limits
 from .tile_origin import TileOrigin
@@ -44,10 +46,21 @@ class Moment:
     """Whether the bounds came from a file, and have not been proved again."""
     diverged: bool = False
     """Whether the strategy was changed behind the end, so that Step decides afresh and does not replay."""
+    detached: Detached = field(default_factory=dict)
+    radius_trial: bool = False
+    """Whether it is the problem before with another radius, and any fixes are those of Run or Finish."""
 
     @staticmethod
     def at_end(trace: Trace, sample: SampleChoice | None = None) -> "Moment":
         return Moment(trace, trace.fixes, trace.fixes, sample)
+
+    @staticmethod
+    def of_saved(saved: Saved, unchecked: bool) -> "Moment":
+        return replace(Moment.at_end(saved.trace), detached=saved.detached, unchecked=unchecked)
+
+    @property
+    def bookmarked(self) -> bool:
+        return bool(self.trace.bookmarks or self.detached)
 
     @property
     def upcoming(self) -> Decision | None:
@@ -96,13 +109,6 @@ class History:
 
     def redo(self, now: Mark) -> Mark | None:
         return _move(self.redos, self.undos, now)
-
-    def forget_bookmark(self, trace: Trace, node: int) -> None:
-        """Take a sub-problem's bookmark out of every other moment too, or undo would bring it back."""
-        for other in {mark.moment.trace for mark in (*self.undos.copy(), *self.redos.copy())}:
-            shared = other.problem is trace.problem and node in other.bookmarks
-            if shared and other.subproblem(node) == trace.subproblem(node):
-                other.bookmark(node, None)
 
 
 def _move(source: deque[Mark], sink: deque[Mark], now: Mark) -> Mark | None:

@@ -8,14 +8,16 @@ from ...engine.debugging.fixes import Fix, Tighten
 from ...engine.debugging.options import AUTO, Author, Tactic
 from ...engine.debugging.ranking import Obstacle
 from ...engine.debugging.refine import choose, refine
-from ...engine.debugging.stage import Stage
+from ...engine.debugging.stage import Stage, Verdict
 from ...engine.debugging.steps import Stuck, apply, examine_roots
 from ...engine.debugging.trace import Trace
 from ...engine.errors import OverBudget
 from ...engine.tightening.warming import warm_up
 from ...views.numbers import count
 from ..classroom.turns import run_megabytes
+from .bookmarks import carry_bookmarks
 from .desk import Desk
+from .time_limit import OutOfTime
 from .view import View
 
 _REDRAW_SHARE = 0.3
@@ -57,7 +59,8 @@ def step(desk: Desk, checkpoint: Checkpoint) -> None:
         desk.commit(draft, draft.fixes - 1)
 
 
-def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint) -> None:
+def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint, button: str) -> None:
+    """`button` is the one that goes on from where a limit ends the run."""
     desk.examine(checkpoint)
     if tactic.strategy == AUTO.strategy:
         _load_kernels(desk)
@@ -72,9 +75,10 @@ def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint) -> None:
         if (seconds := int(time.monotonic() - began)) >= 2:
             report(f"{seconds} s")
 
+    halt = None
     try:
-        with desk.reporting() as report:
-            for event in refine(draft, view.analyst.watched(within(run_megabytes(), timed)), tactic):
+        with desk.reporting() as report, desk.time_limit.limiting(view.moment.work, timed) as limited:
+            for event in refine(draft, view.analyst.watched(within(run_megabytes(), limited)), tactic):
                 if isinstance(event, Stuck):
                     stuck[event.node] = event.obstacle
                     continue
@@ -86,8 +90,10 @@ def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint) -> None:
                 paused = time.monotonic()
                 desk.worker.fill_in(checkpoint)
                 drawing += time.monotonic() - paused
+    except OutOfTime as limit:
+        halt = f"{limit}. Press {button} to go on from here, {limit.next}"
     except OverBudget as limit:
-        desk.tell(f"The run has stopped: {limit}.")
+        halt = f"{limit}. Press {button} to go on from here"
     finally:
         if draft.fixes > before.moment.cursor or (draft.refutation and not view.stage.refutation):
             desk.history.record(before)
@@ -95,7 +101,9 @@ def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint) -> None:
             node = desk.view.selection.node
             desk.show(before.moment.extended(draft), None if node == shown or draft.refutation else node)
     desk.stuck = stuck
-    if stuck and not draft.refutation:
+    if halt and Stage.latest(draft).verdict is Verdict.UNKNOWN:
+        desk.tell(f"The run has stopped: {halt}.", lasting=True)
+    elif stuck and not draft.refutation:
         left = count(len(Stage.latest(draft).open_nodes), "sub-problem")
         reason = next(iter(stuck.values())).value
         desk.tell(f"{tactic.strategy} leaves {left} open: {reason}.")
@@ -135,6 +143,8 @@ def _load_kernels(desk: Desk) -> None:
 def _advance(desk: Desk, draft: Trace, node: int | None) -> None:
     def change(view: View) -> View:
         moment = view.moment.extended(draft)
+        if draft is not view.moment.trace:
+            moment = carry_bookmarks(view.moment, moment)
         view = replace(view, moment=moment, stage=moment.stage())
         return view if node is None else view.at(node)
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from ...engine.debugging.counterexample import Counterexample
-from ...engine.domain.forms import Array
 from ...engine.model.network import Network
 from ...engine.model.problem import Problem
-from ...engine.tiler.description import Description
+from ...engine.tiler.guard import guarded
 from ...engine.tiler.scene import Scene
-from ...engine.tiler.tile_problem import observation_of, realisation, tile_problem
+from ...engine.tiler.tile_claim import TileClaim, claim_of
+from ...engine.tiler.tile_problem import observation_of, realisation
+from ...sample_models.scenes import described_scene
 from ...views.names import Subject
 from ...views.tiler.origin import TileViolation
 from ...views.tiler.tile import tile_place
@@ -16,32 +17,37 @@ from ...views.tiler.tile import tile_place
 
 @dataclass(frozen=True, eq=False)
 class TileOrigin:
-    scene: Scene
-    description: Description
-    network: Network
-    low: Array
-    high: Array
-    error: float
-    output: int
-    correlated: bool
+    claim: TileClaim
+    scene: Scene | None
+    """None if its code has not been named on the command line."""
+    network: Network | None
+    """The one that takes the scene's observations."""
 
-    def problem(self) -> Problem:
-        return tile_problem(
-            self.scene, self.network, self.low, self.high, self.error, self.output, self.correlated
-        )
+    @staticmethod
+    def of(problem: Problem, own: Scene | None = None) -> "TileOrigin | None":
+        """The tile that a problem records, if it does. `own` is a scene that is known besides the shipped."""
+        if (claim := claim_of(problem)) is None:
+            return None
+        scene = described_scene(claim.description, own)
+        return TileOrigin(claim, scene, claim.scene_network(problem) if scene else None)
 
     def subject(self) -> Subject:
-        place = tile_place(self.description, self.low, self.high)
-        errors = self.correlated and not self.description.classes
-        outputs = tuple(name + " error" * errors for name in self.description.output_names)
-        enclosure = "correlated enclosure" if self.correlated else "box"
+        claim, description = self.claim, self.claim.description
+        place = tile_place(description, claim.low, claim.high)
+        errors = claim.correlated and not description.classes
+        outputs = tuple(name + " error" * errors for name in description.output_names)
+        enclosure = "correlated enclosure" if claim.correlated else "box"
         return Subject(
-            outputs, f"every input in the {enclosure} of the tile {place}", pictorial=not self.correlated
+            outputs, f"every input in the {enclosure} of the tile {place}", pictorial=not claim.correlated
         )
 
     def explain(self, found: Counterexample) -> TileViolation:
-        seen = observation_of(self.scene, self.low, self.high, self.correlated, found.inputs)
+        claim = self.claim
+        if self.scene is None or self.network is None:
+            return TileViolation(claim.description, None, None)
+        scene = guarded(self.scene)
+        seen = observation_of(scene, claim.low, claim.high, claim.correlated, found.inputs)
         real = realisation(
-            self.scene, self.network, self.low, self.high, self.error, self.output, found.inputs
+            scene, self.network, claim.low, claim.high, claim.error, claim.output, found.inputs
         )
-        return TileViolation(self.description, seen, real)
+        return TileViolation(claim.description, seen, real)

@@ -13,6 +13,7 @@ from ...engine.traces.by_hand import keep_finder
 from ...views.numbers import number
 from .desk import Desk
 from .diagnosing import SPLITS_ON_REQUEST, settled
+from .time_limit import OutOfTime
 from .view import View
 
 
@@ -48,8 +49,14 @@ def settle(desk: Desk, asked: View, sub: SubProblem, condition: int, checkpoint:
             served = desk.view
             desk.worker.fill_in(checkpoint)
 
-    if settled(asked.analyst.watched(serve), sub, condition, SPLITS_ON_REQUEST).doubtful:
-        desk.tell(f"It is still only likely safe: up to {SPLITS_ON_REQUEST:,} splits did not settle it.")
+    try:
+        with desk.time_limit.limiting((asked.moment.work, sub, condition), serve) as limited:
+            if not settled(asked.analyst.watched(limited), sub, condition, SPLITS_ON_REQUEST).doubtful:
+                return
+        why = f"up to {SPLITS_ON_REQUEST:,} splits did not settle it. Make a fix, and prove it in each branch"
+    except OutOfTime as limit:
+        why = f"{limit}. Press Prove it to try again, {limit.next}"
+    desk.tell(f"It is still only likely safe: {why}.", lasting=True)
 
 
 def check_claims(desk: Desk, checkpoint: Checkpoint) -> None:

@@ -13,7 +13,9 @@ from ...views.names import Names
 from ...views.overview.choices import Overview
 from ...views.scene import Veil
 from ...views.tree import Folds
+from .bookmarks import carry_bookmarks
 from .history import Moment
+from .tile_origin import TileOrigin
 
 
 class Detail(StrEnum):
@@ -76,6 +78,7 @@ class View:
     @staticmethod
     def of(moment: Moment, tactic: Tactic, node: int | None = None) -> "View":
         problem, stage = moment.trace.problem, moment.stage()
+        moment = replace(moment, tile=moment.tile or TileOrigin.of(problem))
         selection = Selection(most_urgent(stage, 0) if node is None else node)
         names = Names(problem, subject=moment.tile.subject()) if moment.tile else Names.of(problem)
         return View(moment, stage, Analyst(problem, moment.trace.search), names, tactic, selection)
@@ -109,8 +112,7 @@ class View:
         if moment.trace.problem is not self.moment.trace.problem:
             fresh = View.of(moment, self.tactic, node)
             return fresh.choosing(replace(fresh.selection, intervals=self.selection.intervals))
-        if moment.trace is not self.moment.trace:
-            moment.trace.adopt_bookmarks(self.moment.trace)
+        moment = carry_bookmarks(self.moment, moment)
         stage, old = moment.stage(), self.selection
         if node is None and moment.upcoming and not stage.refutation:
             node = moment.upcoming.node

@@ -1,15 +1,15 @@
 """Walking down a trace by fixes and branches, and not by the numbers of its nodes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ...engine.checkpoint import Checkpoint
 from ...engine.debugging.analyst import Analyst
-from ...engine.debugging.fixes import Fix
 from ...engine.debugging.options import Author, Tactic
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.steps import apply
 from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
+from ...engine.traces.routes import Route, follow_route
 from .desk import Desk
 from .view import View
 
@@ -17,33 +17,44 @@ from .view import View
 def follow(
     desk: Desk,
     cursor: int | None,
-    root: int,
-    turns: Sequence[tuple[Fix, int]],
+    route: Route,
     select: Callable[[View], View],
     checkpoint: Checkpoint,
 ) -> None:
-    """Show the trace after `cursor` fixes, at the node that the turns lead to, and `select` there."""
+    """Show the trace after `cursor` fixes, at the node that the route leads to, and `select` there."""
     length = desk.view.moment.length
     desk.seek(length if cursor is None else min(cursor, length))
     view = desk.view
     trace, extend = view.moment.draft(), view.moment.cursor == length
     try:
-        reached, whole = _walk(trace, view.analyst.watched(checkpoint), view.tactic, root, turns, extend)
+        reached, whole = _walk(trace, view.analyst.watched(checkpoint), view.tactic, route, extend)
     finally:
         if trace.fixes > view.moment.cursor:
-            desk.commit(trace, length)
+            desk.commit(trace, length, linked=True)
     desk.update(lambda now: select(now.at(reached)) if whole else now.at(reached))
     if not whole:
         desk.tell("The link leads further, by fixes that this trace does not have.")
 
 
-def _walk(
-    trace: Trace, analyst: Analyst, tactic: Tactic, node: int, turns: Sequence[tuple[Fix, int]], extend: bool
-) -> tuple[int, bool]:
+def remake(desk: Desk, route: Route, checkpoint: Checkpoint) -> None:
+    """Make the fixes of a route that the trace lacks. Where it has another, it goes back to before that."""
+    desk.seek(desk.view.moment.length)
+    view = desk.view
+    other = view.stage.decision_at(follow_route(view.stage, route)[0])
+    kept = other.number if other else view.moment.length
+    trace = view.moment.trace.prefix(kept)
+    reached, whole = _walk(trace, view.analyst.watched(checkpoint), view.tactic, route, extend=True)
+    if not whole:
+        raise InputError("that sub-problem is no longer reached: the way to it is settled further up")
+    desk.commit(trace, kept)
+    desk.update(lambda now: now.at(reached))
+
+
+def _walk(trace: Trace, analyst: Analyst, tactic: Tactic, route: Route, extend: bool) -> tuple[int, bool]:
     """The node reached from a root, and whether it is the last. With `extend`, open leaves are fixed."""
-    if node >= trace.roots:
+    if (node := route.root) >= trace.roots:
         raise InputError(f"the link names input box {node + 1:,}, but the property has {trace.roots:,}")
-    for fix, branch in turns:
+    for fix, branch in route.turns:
         made = Stage.latest(trace).decision_at(node)
         if made is None and extend and trace.bound[node] <= 0 and trace.refutation is None:
             made = apply(trace, analyst, node, fix, Author(tactic, by_hand=True), trace.worst_condition(node))

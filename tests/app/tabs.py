@@ -4,25 +4,37 @@ import html
 import re
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
+from tests.onnx_models import model
 from zonoscope.app.recovery import Recovery
 from zonoscope.app.requests import handle
-from zonoscope.app.tab import Page, Tab, TabStart
+from zonoscope.app.tab import Page, TabStart
 from zonoscope.app.tiler.state import TilerStart
+from zonoscope.app.web.tabs import Tabs
 from zonoscope.app.workbench.history import Moment
 from zonoscope.engine.debugging.options import Tactic
 from zonoscope.engine.debugging.trace import Trace
+from zonoscope.engine.formats.onnx import read_onnx
+from zonoscope.engine.forms.ranges import ranges_problem
+
+
+@cache
+def proved():
+    """A problem that leaves the Debug page next to nothing to work out, for a test that is about another."""
+    return ranges_problem(read_onnx(model("y = Identity(x)", x=(1, 1))), [(1, 2)], "y0 > 0", "proved")
 
 
 class Driver:
     def __init__(self, problem, search=None, tactic=None, home=None, tiler=None, course=None):
+        """A second one with the same `home` is a tab of a restarted server."""
         self._home = tempfile.TemporaryDirectory()
         recovery = Recovery(home or Path(self._home.name))
         moment = Moment.at_end(Trace(problem, search))
         page = Page.TILER if tiler else Page.LEARN if course else Page.DEBUG
         start = TabStart(moment, tactic or Tactic(), page, tiler or TilerStart(), course=course)
-        self.tab = Tab(start, recovery)
+        _, self.tab = Tabs(start, recovery).connect("", False, lambda: None)
         self.html, self.plots, self.notices = {}, {}, []
         self.settle()
 

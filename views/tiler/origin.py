@@ -16,12 +16,20 @@ class TileViolation:
     """The observation that a counterexample stands for, and any real state that breaks the claim."""
 
     scene: Description
-    observation: Array
+    observation: Array | None
+    """None if the scene's code is not at hand, so that no state was sought."""
     real: Realisation | None
 
 
 def tile_violation(found: TileViolation) -> h.Node:
     scene, real = found.scene, found.real
+    if found.observation is None:
+        return h.p[
+            h.b(".cause")["The enclosure holds a violation. "],
+            "To search the tile for a real state with one, start zonoscope with the code of the scene ",
+            own_name(scene.name),
+            " (--scene module:Name), and open this file there.",
+        ]
     shown = {"in the enclosure": found.observation} | (
         {"of the real state": real.observation} if real else {}
     )

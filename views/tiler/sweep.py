@@ -1,4 +1,4 @@
-"""The global bound and the time of each finished run, against its cell size."""
+"""The global bound and the time of each run, against its cell size."""
 
 import math
 from collections.abc import Sequence
@@ -25,19 +25,30 @@ class Trial:
     figures: tuple[float, ...]
     recorded: bool
     """Whether they are a file's claims."""
+    progress: float | None
+    """How far a run had got when it was stopped. None if it finished."""
 
     @staticmethod
     def of(tiling: Tiling, recorded: bool) -> "Trial":
         figures = (tiling.lower if tiling.upper is None else tiling.upper).tolist()
         if tiling.scene.classes:
             figures = [tiling.shares[Status.VERIFIED] + tiling.shares[Status.SAMPLED]]
-        return Trial(tiling.plan, tiling.tiles, tiling.seconds, tuple(figures), recorded)
+        progress = None if tiling.complete else tiling.progress
+        return Trial(tiling.plan, tiling.tiles, tiling.seconds, tuple(figures), recorded, progress)
 
 
-def sweep(scene: Description, trials: Sequence[Trial], output: int, current: Plan) -> h.Node:
+def plan_words(scene: Description, plan: Plan) -> str:
+    """The gap of a refinement, or else the cell's widths."""
+    widths = [brief(w) for w, v in zip(plan.cell or (), scene.variables, strict=True) if not v.discrete]
+    return f"gap {plan.gap:g}" if plan.gap else " × ".join(widths[:1] if len(set(widths)) == 1 else widths)
+
+
+def sweep(scene: Description, trials: Sequence[Trial], output: int, current: tuple[Plan, bool]) -> h.Node:
+    """`current` is the plan of the map on screen, and whether that is a file's."""
     if not trials:
         return note("Each run that finishes is listed here.")
-    largest = max((t.figures[output] for t in trials if math.isfinite(t.figures[output])), default=1) or 1
+    figures = (trial.figures[output] for trial in trials if trial.progress is None)
+    largest = max(filter(math.isfinite, figures), default=1) or 1
     slowest = max(trial.seconds for trial in trials) or 1
 
     def bar(share: float, style: str, text: str) -> h.Element:
@@ -45,19 +56,17 @@ def sweep(scene: Description, trials: Sequence[Trial], output: int, current: Pla
 
     rows = []
     for index, trial in sorted(enumerate(trials), key=lambda pair: (bool(pair[1].plan.gap), pair[1].tiles)):
-        plan, figure = trial.plan, trial.figures[output]
-        widths = [brief(w) for w, v in zip(plan.cell or (), scene.variables, strict=True) if not v.discrete]
-        size = (
-            f"gap {plan.gap:g}" if plan.gap else " × ".join(widths[:1] if len(set(widths)) == 1 else widths)
-        )
+        plan, figure, size = trial.plan, trial.figures[output], plan_words(scene, trial.plan)
         rows.append(
             h.tr(
                 as_button("repeat_trial", index),
-                class_={"selected": plan == current},
-                title=f"{size}, {trial.tiles:,} tiles. Click to map it again.",
+                class_={"selected": (plan, trial.recorded) == current},
+                title=f"{size}, {trial.tiles:,} tiles. Click to show its map.",
             )[
                 h.td[size, "*" * bool(plan.correlated), "†" * trial.recorded],
-                bar(figure, "proved", percent(figure))
+                bar(0, "inputs", f"stopped at {trial.progress:.0%}")
+                if trial.progress is not None
+                else bar(figure, "proved", percent(figure))
                 if scene.classes
                 else bar(figure / largest, "inputs", rounded_up(figure)),
                 bar(trial.seconds / slowest, "centre", f"{trial.seconds:.1f} s"),

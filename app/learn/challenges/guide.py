@@ -70,8 +70,7 @@ class ChallengeGuide(Guide):
         if stage is not self._judged[0] and reaches_goal(challenge, stage) and not view.moment.unchecked:
             self._judged = stage, makers(stage, view.analyst)
             if self._judged[1] == (STUDENT,) and not stage.derive(broken_rule, challenge.moves):
-                best = self._learning.best
-                best[self.name] = min(best.get(self.name, stage.fixes), stage.fixes)
+                self._learning.solved(self.name, stage.fixes)
         return replace(view, veil=attempt.veil, moves=challenge.moves)
 
     def link(self) -> dict[str, object]:

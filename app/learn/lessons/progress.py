@@ -1,10 +1,22 @@
 """How far a person has come with each step of a lesson."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ....views.learn.prose import Facts
+from pydantic import BaseModel, ValidationError
+
+from ....views.learn.prose import Fact, Facts
 from .exhibit import Exhibit
 from .format import Step
+
+
+class _Stored(BaseModel):
+    seen: bool
+    achieved: dict[str, Fact] | None
+    answered: dict[str, Fact] | None
+    given: int | str | None
+    missed: list[int | str]
+    revealed: bool
 
 
 @dataclass
@@ -13,7 +25,9 @@ class Progress:
 
     step: Step
     exhibit: Exhibit | None = None
-    """None until the step has been shown."""
+    """None until the step has been shown in this tab."""
+    seen: bool = False
+    """Whether it has been shown in any tab."""
     holding: bool = False
     """Whether the facts meet the task's goal now."""
     achieved: Facts | None = None
@@ -25,6 +39,26 @@ class Progress:
     missed: set[int | str] = field(default_factory=set)
     revealed: bool = False
 
+    @staticmethod
+    def restored(step: Step, stored: object) -> "Progress":
+        """From what `stored` gave. If that does not fit the step, it starts afresh."""
+        try:
+            found = _Stored.model_validate(stored)
+        except ValidationError:
+            return Progress(step)
+        choices = range(len(step.question.choice) if step.question else 0)
+        lacking = any(
+            facts and set(step.facts_used()) - set(facts) for facts in (found.achieved, found.answered)
+        )
+        if lacking or (choices and found.given not in (None, *choices)):
+            return Progress(step)
+        return replace(Progress(step, **vars(found)), missed=set(found.missed))
+
+    def stored(self) -> dict[str, Any]:
+        """All that outlasts the tab, for JSON. The exhibit does not."""
+        fields = {name: getattr(self, name) for name in _Stored.model_fields}
+        return _Stored.model_validate(fields | {"missed": sorted(self.missed, key=str)}).model_dump()
+
     @property
     def asking(self) -> bool:
         """The question waits for the task."""
@@ -33,6 +67,4 @@ class Progress:
     @property
     def complete(self) -> bool:
         step = self.step
-        return bool(
-            self.exhibit and (not step.task or self.achieved) and (not step.question or self.answered)
-        )
+        return bool(self.seen and (not step.task or self.achieved) and (not step.question or self.answered))

@@ -64,7 +64,7 @@ class TilerExhibit(Exhibit):
             self._map(x)
         elif name == "gap" and self._settings.gap and self._plan():
             self._refining = True
-            self._bench.run(Plan(gap=self._settings.gap))
+            self._bench.run(Plan(gap=self._settings.gap), keep=False)
         else:
             super().move(name, x, y)
 
@@ -106,7 +106,7 @@ class TilerExhibit(Exhibit):
         if state is None or state.label != self._label:
             self._bench.show_shipped(self._label, scene, plan)
         elif not state.settled or (width and plan != state.tiling.plan):
-            self._bench.run(plan if width else state.tiling.plan)
+            self._bench.run(plan if width else state.tiling.plan, keep=False)
 
 
 def _as_shown(bound: float) -> float:

@@ -40,6 +40,9 @@ class Walk(Guide):
         self._tab.bench.notice = None
         self.exhibit = progress.exhibit = progress.exhibit or self._exhibit()
         self.exhibit.show()
+        if not progress.seen:
+            progress.seen = True
+            self._keep()
         step = progress.step
         self._tab.turn_to(Page.DEBUG if step.debug else Page.TILER if step.tiler else Page.LEARN)
 
@@ -55,17 +58,22 @@ class Walk(Guide):
                 progress.answered = facts
             else:
                 progress.missed.add(given)
+            self._keep()
 
     def reveal(self) -> None:
         if self._progress.missed and self._progress.answered is None and self._asked()[0].answer:
             self._progress.answered, self._progress.revealed = self._asked()[1], True
+            self._keep()
 
     def look(self) -> Facts | None:
         """The facts now. A task counts as done from the first look at which they meet its goal."""
         facts, progress = self.exhibit.facts(), self._progress
         if facts and progress.step.until:
-            progress.holding = holds(progress.step.until, facts)
-            progress.achieved = facts if progress.holding else progress.achieved
+            first, progress.holding = progress.achieved is None, holds(progress.step.until, facts)
+            if progress.holding:
+                progress.achieved = facts
+                if first:
+                    self._keep()
         return facts
 
     def card(self) -> h.Node:
@@ -83,6 +91,9 @@ class Walk(Guide):
 
     def link(self) -> dict[str, object]:
         return {"lesson": self.name, "step": self.index + 1}
+
+    def _keep(self) -> None:
+        self._tab.learning.keep(self.name, self.index)
 
     def _asked(self) -> tuple[Question, Facts]:
         facts, question = self.look(), self._progress.step.question

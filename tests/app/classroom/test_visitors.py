@@ -60,6 +60,17 @@ async def test_no_visitor_reaches_anothers_tab_or_kept_work(monkeypatch, tmp_pat
 
 
 @scenario
+async def test_a_students_ticks_outlast_the_tab_and_are_nobody_elses():
+    async with classroom(closed_seconds=0) as room:
+        first = await (await room.screen())("start_lesson", "2-relu")
+        await first("move_in_lesson", "lower", -1)
+        await first.close()
+        await eventually(lambda: room.tab(first) is None)
+        for screen, ticked in ((await first.student.open(), True), (await room.screen(), False)):
+            assert ("✓ Done" in (await screen("start_lesson", "2-relu", 1)).text("learn-guide")) == ticked
+
+
+@scenario
 async def test_a_reload_or_a_dropped_link_finds_the_same_tab():
     async with classroom(tabs=1) as room:
         first = await (await room.screen())("step")

@@ -1,0 +1,43 @@
+"""What a button starts ends by itself, and says how to go on."""
+
+import itertools
+from types import SimpleNamespace
+
+import pytest
+
+from tests.app.tabs import Driver
+from tests.random_problems import QUICK, worked_example
+from zonoscope.app.workbench import time_limit
+from zonoscope.engine.debugging.options import Tactic
+from zonoscope.sample_models.catalogue import find_sample
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """The limit's clock moves on by 100 s each time that it is read."""
+    monkeypatch.setattr(time_limit, "time", SimpleNamespace(monotonic=itertools.count(0, 100).__next__))
+
+
+@pytest.mark.parametrize("button", ["Run", "Finish"])
+def test_a_run_stops_at_its_limit_and_gets_further_with_each_press(hurried, button):
+    with Driver(worked_example(), QUICK, Tactic("gradient")) as page:
+        assert page(button.lower()).stage.verdict == "unknown"
+        assert page.notices == [
+            "The run has stopped: the time limit of 120 s was reached. "
+            f"Press {button} to go on from here, for up to 240 s."
+        ]
+        assert any(page(button.lower()).stage.verdict == "unsat" for _ in range(16))
+
+
+def test_prove_it_stops_at_its_limit(hurried):
+    with Driver(find_sample("mnist-3x50").problem(), QUICK) as page:
+        assert "120 s was reached. Press Prove it to try again, for up to 240 s" in page("prove").notices[-1]
+
+
+@pytest.mark.parametrize("limit", [{"fixes": "1"}, {"seconds": "0"}])
+def test_compare_has_limits_by_default_and_says_how_to_go_on(limit):
+    with Driver(worked_example(), QUICK) as page:
+        settings = page("show_page", "compare").tab.compare.settings
+        assert {(it.max_fixes, it.timeout) for it in settings.options(QUICK).values()} == {(256, 120)}
+        assert "To go on" in page("run_comparison", settings.fields | limit).text("compare-summary")
+        assert "To go on" not in page("run_comparison", dict(settings.fields)).text("compare-summary")
