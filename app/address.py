@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from ..engine.debugging.trace import Trace
 from ..engine.traces import network_digest, problem_digest
 from ..engine.traces.routes import route_to, write_route
+from ..sample_models.scenes import is_shipped
 from ..views.numbers import short_digest
 from .learn.guide import Guide
 from .tiler.state import TilerState
@@ -26,7 +27,9 @@ def address(page: str, view: View, tiler: TilerState | None, guide: Guide | None
         fields = {"page": "learn"} | (guide.link() if guide else {})
     elif tiler is not None:
         state = tiler.selected and "_".join(map(repr, tiler.selected))
-        fields |= {"scene": tiler.label, "digest": short_digest(network_digest(tiler.tiling.network))}
+        network = tiler.tiling.network
+        digest = None if is_shipped(tiler.tiling.scene.name, network) else network_digest(network)
+        fields |= {"scene": tiler.label, "digest": short_digest(digest)}
         fields |= {"output": tiler.output or None, "state": state}
     else:
         fields |= (

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 PATIENCE_MS = 120_000
@@ -23,6 +24,7 @@ class LiveApp:
             encoding="utf-8",
             env=os.environ | {"ZONOSCOPE_HOME": str(home)},
         )
+        self.home = Path(home)
         self.url = self._process.stdout.readline().strip()
         assert self.url.startswith("http://127.0.0.")
         self.port, self.pid = urlsplit(self.url).port, self._process.pid

@@ -14,8 +14,7 @@ from ...engine.tiler.plan import Plan
 from ...engine.tiler.run import run_tiles
 from ...engine.tiler.scene import Scene
 from ...engine.tiler.tiling import Tiling
-from ...engine.traces import network_digest
-from ...sample_models.scenes import SCENES, described_scene, network_name, shipped_network
+from ...sample_models.scenes import SCENES, described_scene, is_shipped, network_name, shipped_network
 from ...views.numbers import numbered
 from ...views.tiler.network import map_name
 from ...views.tiler.sweep import Trial
@@ -162,7 +161,7 @@ class TilerBench:
                 for tiling in self._snapshots(subject, plan, None, checkpoint):
                     self._report("A finer map", tiling)
                 self._adopt(subject.label, scene, tiling, False)
-            if not self._is_shipped(subject):  # Otherwise the next tab would make the same map unasked.
+            if not is_shipped(scene.name, subject.network):  # Any tab makes that map unasked.
                 self._store.keep(tiling, False)
 
         self._run(run, "Starting")
@@ -262,10 +261,6 @@ class TilerBench:
             for each in numbered(label)
             if (state := self._state_of(each)) is None or state.fits_map(tiling)
         )
-
-    def _is_shipped(self, subject: _Subject) -> bool:
-        shipped = self._shipped_network(subject.scene)
-        return shipped is not None and network_digest(shipped) == network_digest(subject.network)
 
     def _earlier(self, state: TilerState, plan: Plan, recorded: bool) -> Tiling | None:
         if (plan, recorded) == (state.tiling.plan, state.recorded):

@@ -1,5 +1,6 @@
 """Scenes by name: the shipped ones, and a user's own in a module or a file."""
 
+from functools import cache
 from pathlib import Path
 
 from ...engine.errors import InputError
@@ -8,6 +9,7 @@ from ...engine.own_code import Origin, names_code
 from ...engine.tiler.description import Description, describe_scene
 from ...engine.tiler.guard import Guarded
 from ...engine.tiler.scene import Scene
+from ...engine.traces import network_digest
 from ..shipped import load_shipped
 from .lidar import Lidar
 from .road import Road
@@ -47,6 +49,16 @@ def network_name(scene: Scene, file: Path | None = None) -> str:
     if file is not None:
         return file.name
     return _NETWORKS.get(type(scene.scene if isinstance(scene, Guarded) else scene), "")
+
+
+def is_shipped(scene: str, network: Network) -> bool:
+    """Whether a network has the contents of the one that ships with the scene of that name."""
+    return scene in SCENES and network_digest(network) == _shipped_digest(network_name(SCENES[scene]))
+
+
+@cache
+def _shipped_digest(file: str) -> str | None:
+    return network_digest(load_shipped(file))
 
 
 def described_scene(description: Description, own: Scene | None = None) -> Scene | None:

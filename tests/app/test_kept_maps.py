@@ -11,7 +11,7 @@ from tests.random_problems import QUICK
 from tests.scenes import bars, bars_file  # noqa: F401
 from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.recovery import Recovery
-from zonoscope.app.tiler import bench
+from zonoscope.app.tiler import bench, store
 from zonoscope.app.tiler.state import TilerStart
 from zonoscope.engine.errors import Interrupted
 from zonoscope.engine.tiler.plan import Plan
@@ -77,8 +77,10 @@ def test_a_stopped_map_has_a_row_and_goes_on_after_a_restart(page, start, runs, 
         for tiling in counted(*arguments):
             yield tiling
             if tiling.done:
+                assert Recovery(tmp_path).kept()  # A server that is killed now loses nothing.
                 raise Interrupted
 
+    monkeypatch.setattr(store.MapStore, "interval", 0)
     counted = page.tab.tiler()._run_tiles
     monkeypatch.setattr(page.tab.tiler(), "_run_tiles", stopping)
     stopped = shown(page("run_tiles", cell(0.005)))

@@ -48,4 +48,6 @@ def visit(browser):
 
 @pytest.fixture
 def page(visit, app):
+    """It starts without the ticks of earlier tests."""
+    (app.home / "recovery" / "progress.json").unlink(missing_ok=True)
     return visit(app)

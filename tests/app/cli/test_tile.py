@@ -39,7 +39,8 @@ def test_a_shipped_scene_from_the_run_to_the_page(zonoscope, served):
     facts = zonoscope("tile road --cell 20,40 --enclosure correlated --out road.nc --json").json()
     assert (facts["tiles"], facts["enclosure"], facts["complete"]) == (12, "correlated", True)
     assert len(facts["upper"]) == 2 and (np.array(facts["lower"]) < facts["upper"]).all()
-    assert zonoscope("show road.nc --json").json() == facts
+    assert zonoscope("show road.nc --json").json() == facts and facts["network"] == "road.onnx"
+    assert f"road.onnx, SHA-256 {facts['network_sha256'][:12]}" in zonoscope("show road.nc").out
     line = next(line for line in zonoscope("show road.nc").out.splitlines() if "error in offset" in line)
     assert facts["upper"][0] <= float(line.split("at most ")[1].split()[0]) <= facts["upper"][0] * 1.0001
 
