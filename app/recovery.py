@@ -35,7 +35,6 @@ from ..engine.traces import (
     write_atomically,
 )
 from ..engine.traces.archive import Archive
-from ..engine.traces.by_hand import found_by_hand
 from ..engine.traces.fields import to_json
 from ..engine.traces.problems import stored_digest
 from .workbench.history import Moment, SampleChoice
@@ -208,7 +207,7 @@ def make_private(folder: Path) -> None:
 
 
 def _kind(moment: Moment) -> Kind:
-    if moment.bookmarked or found_by_hand(moment.trace):
+    if moment.bookmarked or moment.trace.found_by_hand:
         return Kind.TRACE
     if not moment.length:
         return Kind.PROBLEM

@@ -9,7 +9,6 @@ from ...engine.debugging.check import check
 from ...engine.debugging.stage import Stage
 from ...engine.debugging.trace import Trace
 from ...engine.domain.subproblem import SubProblem
-from ...engine.traces.by_hand import keep_finder
 from ...views.numbers import number
 from .desk import Desk
 from .diagnosing import SPLITS_ON_REQUEST, settled
@@ -68,7 +67,6 @@ def check_claims(desk: Desk, checkpoint: Checkpoint) -> None:
             checkpoint,
             lambda fresh: report(f"fix {fresh.fixes:,} of {moment.length:,}"),
         )
-    keep_finder(moment.trace, checked.trace)
     desk.history.record(before)
     desk.show(replace(moment.extended(checked.trace), unchecked=False, changed=moment.changed))
     desk.tell(f"Checked: {checked.reason}.", error=not checked.stood)

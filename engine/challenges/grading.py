@@ -12,7 +12,6 @@ from ..debugging.stage import Stage, Verdict
 from ..debugging.trace import Trace
 from ..errors import InputError, Interrupted, OverBudget
 from ..traces import load_trace
-from ..traces.by_hand import keep_finder
 from .challenge import Challenge, Goal
 from .sameness import difference
 from .standing import ATTACK, MOST_FIXES, against_par, broken_rule, makers, reaches_goal
@@ -58,14 +57,13 @@ def grade(challenge: Challenge, trace: Trace, checkpoint: Checkpoint = carry_on)
     rule = broken_rule(claimed, challenge.moves)
     if rule and trace.fixes > MOST_FIXES:
         return Grade(False, rule, None, trace.fixes, makers(claimed))
-    checked = check(claimed.trace, checkpoint, max_fixes=0)
+    checked = check(claimed.trace, checkpoint, max_fixes=0, intervals=False)
     # `check` attacks by itself. What it finds is not the student's, so only a recorded counterexample counts.
     if not checked.stood:
         reason = checked.reason.rpartition("; ")[0] or checked.reason
         return Grade(False, reason, Verdict.UNKNOWN, trace.fixes, makers(claimed))
     if claimed.refutation is None:
         checked.trace.refutation = None
-    keep_finder(trace, checked.trace)
     shown = Stage.latest(checked.trace)
     made_by = makers(shown, Analyst(challenge.problem, checkpoint=checkpoint))
     shortfall = rule if reaches_goal(challenge, shown) else _unsolved(challenge, shown)

@@ -7,16 +7,15 @@ from torch import Tensor
 
 from ..model.network import Network
 from ..model.problem import Problem
+from ..model.property import differing_part
 
 
 def difference(first: Problem, second: Problem) -> str | None:
     """The first part in which they differ: "network", "input box" or "conditions"."""
-    ours, theirs = first.property.regions, second.property.regions
     if not same_network(first.network, second.network):
         return "network"
-    if not _alike(*([(box.lower, box.upper) for box in regions] for regions in (ours, theirs))):
-        return "input box"
-    return None if _alike(ours, theirs) else "conditions"
+    part = differing_part(first.property, second.property)
+    return "input box" if part == "boxes" else part
 
 
 def same_network(first: Network, second: Network) -> bool:

@@ -1,5 +1,7 @@
 """How a trace stands in a challenge: the one judgement that the page and grading share."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..debugging.analyst import Analyst
@@ -8,7 +10,6 @@ from ..debugging.stage import Stage, Verdict
 from ..debugging.trace import Trace
 from ..domain.forms import Array
 from ..errors import InputError
-from ..traces.by_hand import FoundByHand, found_by_hand
 from .challenge import Challenge, Goal
 from .moves import Moves, describe, foul
 
@@ -46,7 +47,7 @@ def makers(stage: Stage, analyst: Analyst | None = None) -> tuple[str, ...]:
     authors = (columns.authors[index] for index in np.unique(columns.author))
     names = [STUDENT if author.by_hand else author.tactic.strategy for author in authors]
     if analyst and (found := stage.refutation):
-        if found_by_hand(stage.trace):
+        if found.counterexample.by_hand:
             names.append(STUDENT)
         elif found.node < stage.trace.roots or not _shows_counterexample(stage.trace, analyst, found.node):
             names.append(ATTACK)
@@ -67,4 +68,4 @@ def record_by_hand(trace: Trace, region: int, condition: int, inputs: Array, mar
     found = confirm(trace.problem, region, condition, inputs)
     if found is None:
         raise InputError("this input is on the very edge, and onnxruntime does not confirm it: go further in")
-    trace.observe(region, margin, FoundByHand.of(found))
+    trace.observe(region, margin, replace(found, by_hand=True))

@@ -82,7 +82,7 @@ def _list(values: Iterable[object]) -> str:
 
 
 def _property(problem: Problem) -> list[str]:
-    region, statement = problem.property.regions[0], problem.property.statement
+    region, statement = problem.property.given.regions[0], problem.property.statement
     box = list(zip(region.lower.tolist(), region.upper.tolist(), strict=True))
     with suppress(InputError):
         must = write_conditions(region.conditions)

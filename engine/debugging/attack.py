@@ -26,6 +26,8 @@ class Sighting:
     margins: Array
     """For each condition, the smallest margin of a real input of the sub-problem, or ∞ if none was found."""
     counterexample: Counterexample | None
+    in_hull: float
+    """The smallest margin found, also at inputs between the alternatives of a group."""
 
 
 def glance(problem: Problem, region: int, state: Abstractions, bounds: Sequence[Bound]) -> Sighting:
@@ -74,9 +76,14 @@ def _leads(state: Abstractions, bounds: Sequence[Bound]) -> Tensor:
 
 def _inspect(problem: Problem, region: int, state: Abstractions, symbols: Tensor) -> Sighting:
     runner = Runner(state)
-    values = runner.run(symbols, torch.zeros(len(symbols), dtype=torch.long))
+    allowed = runner.allowed(symbols)
+    points = symbols if allowed is symbols else torch.cat([allowed, symbols])
+    values = runner.run(points, torch.zeros(len(points), dtype=torch.long))
     margins = margins_of(problem.property.regions[region].conditions, values[-1])
     inside = (runner.breach(values) == 0).numpy()
+    in_hull = float(margins[inside].min(initial=np.inf))
+    real = slice(len(symbols))
+    inputs, margins, inside = values[0].numpy()[real], margins[real], inside[real]
     # A counterexample outside the splits still refutes the property, but one inside them is preferred.
-    found = first_confirmed(problem, region, values[0].numpy(), margins, preferred=inside)
-    return Sighting(margins[inside].min(axis=0, initial=np.inf), found and found[1])
+    found = first_confirmed(problem, region, inputs, margins, preferred=inside)
+    return Sighting(margins[inside].min(axis=0, initial=np.inf), found and found[1], in_hull)

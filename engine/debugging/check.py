@@ -4,7 +4,7 @@ import heapq
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -45,12 +45,14 @@ def check(
     progress: Callable[[Trace], None] | None = None,
     *,
     max_fixes: int | None = None,
+    intervals: bool = True,
 ) -> Checked:
     """Recompute every bound, prove each closed leaf again, and confirm the counterexample.
 
     Sound whatever `trace` holds: only its fixes are reused, and the branches of any fix cover their parent.
     A leaf that is claimed closed, but is not, gets up to `max_fixes` further fixes in all. Leaves that are
     recorded as open stay open. `progress` is given the new trace now and then, and `trace` is not changed.
+    With `intervals`, they may close a root's conditions as they do for `auto`, where the trace claims that.
 
     Raises:
         Interrupted: if the checkpoint does.
@@ -60,7 +62,10 @@ def check(
     analyst = Analyst(claimed.problem, claimed.search, checkpoint=checkpoint)
     fresh, report = Trace(claimed.problem, claimed.search), progress or (lambda _: None)
     fresh.bookmarks = claimed.bookmarks
-    examine_roots(fresh, analyst)
+    closed = {
+        root for root in range(claimed.examined) if intervals and _beyond_zonotope(claimed, analyst, root)
+    }
+    examine_roots(fresh, analyst, intervals=closed)
     for _ in replay(claimed, fresh, analyst):
         report(fresh)
     faults = [*_confirm_again(claimed, fresh), *_inflated_bounds(claimed, fresh)]
@@ -80,16 +85,28 @@ def check(
     return Checked(stage.verdict, reason, time.monotonic() - started, fresh, stood=not faults, computed=True)
 
 
+def _beyond_zonotope(claimed: Trace, analyst: Analyst, root: int) -> bool:
+    """Whether the root records the intervals' bound for a condition that its zonotope leaves open."""
+    recorded, own = claimed.outcome(root).bounds, [bound.value for bound in analyst.bounds(SubProblem(root))]
+    if not (closed := [k for k, bound in enumerate(own) if bound <= 0 < recorded[k]]):
+        return False
+    raised = analyst.lineage.raised_by_intervals(SubProblem(root), own)
+    return any(math.isclose(recorded[k], raised[k], rel_tol=_VISIBLE, abs_tol=_VISIBLE) for k in closed)
+
+
 def _confirm_again(claimed: Trace, fresh: Trace) -> Iterator[str]:
     """A recorded counterexample that holds takes the place of any that was met on the way."""
     if claimed.refutation is None:
         return
     node, recorded = claimed.refutation
     found = confirm(claimed.problem, recorded.region, recorded.condition, recorded.inputs)
-    if found is None or not np.array_equal(found.inputs, recorded.inputs):
+    # An input at the float nearest to a decimal of the box may have to move to the next one inside.
+    original = claimed.problem.network.original
+    step = float(np.finfo(original.dtype if original else np.float64).eps)
+    if found is None or not np.allclose(found.inputs, recorded.inputs, rtol=step, atol=0):
         yield "the recorded counterexample does not violate the property"
         return
-    fresh.refutation = Refutation(node, found)
+    fresh.refutation = Refutation(node, replace(found, by_hand=recorded.by_hand))
     tolerance = _OUTPUT_TOLERANCE * np.abs(found.outputs).max() + _VISIBLE
     if not np.abs(found.outputs - recorded.outputs).max() <= tolerance:
         yield "the recorded counterexample does not have the recorded outputs"

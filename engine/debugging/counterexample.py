@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..domain.forms import Array
+from ..model.input_groups import nearest_allowed
 from ..model.problem import Problem
-from ..model.property import Condition
+from ..model.property import Condition, Region
 
 _MOST_CONFIRMATIONS = 6
 
@@ -23,12 +24,17 @@ class Counterexample:
     condition: int
     inputs: Array
     outputs: Array
+    by_hand: bool = False
+    """Whether a person tried this input, as against a search that came upon it."""
 
 
-def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> Counterexample | None:
-    """The counterexample at or next to `candidate`, if the network's file and the property's file agree."""
-    box, original = problem.property.regions[region], problem.network.original
-    lower, upper = box.lower.numpy(), box.upper.numpy()
+def confirm(problem: Problem, region: int, condition: int | None, candidate: Array) -> Counterexample | None:
+    """The counterexample at or next to `candidate`, if the network's file and the property's file agree.
+
+    It violates the given condition, or for None the first that it does violate.
+    """
+    box, original = problem.property.given.regions[region], problem.network.original
+    lower, upper = _inner_box(box, candidate)
     inputs = candidate.clip(lower, upper)
     if original is None:
         outputs = problem.network(torch.from_numpy(inputs)[None])[0].numpy()
@@ -37,10 +43,15 @@ def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> 
         outputs = original(inputs)
     if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
         return None
-    violated = bool(box.conditions[condition].violated(torch.from_numpy(outputs)[None])[0])
-    statement = problem.property.statement
-    if violated and (statement is None or statement.violated_by(inputs, outputs)):
-        return Counterexample(region, condition, inputs, outputs)
+    asked, statement = (
+        range(len(box.conditions)) if condition is None else [condition],
+        problem.property.statement,
+    )
+    violated = next(
+        (k for k in asked if box.conditions[k].violated(torch.from_numpy(outputs)[None])[0]), None
+    )
+    if violated is not None and (statement is None or statement.violated_by(inputs, outputs)):
+        return Counterexample(region, violated, inputs, outputs)
     return None
 
 
@@ -67,11 +78,22 @@ def first_confirmed(
 def try_inputs(
     problem: Problem, region: int, inputs: Array
 ) -> tuple[Array, tuple[int, Counterexample] | None]:
-    """The real margins of inputs [points, inputs], and their `first_confirmed`."""
-    margins = margins_of(
-        problem.property.regions[region].conditions, problem.network(torch.from_numpy(inputs))
-    )
+    """The real margins of the nearest allowed `inputs` [points, inputs], and their `first_confirmed`."""
+    box = problem.property.regions[region]
+    inputs = nearest_allowed(box.groups, inputs, box.lower.numpy(), box.upper.numpy())
+    margins = margins_of(box.conditions, problem.network(torch.from_numpy(inputs)))
     return margins, first_confirmed(problem, region, inputs, margins)
+
+
+def _inner_box(region: Region, point: Array) -> Array:
+    """[2, inputs]: the box rounded inwards, with each group at its alternative nearest to the point."""
+    ends = (
+        (torch.stack([region.lower, region.upper]) if region.inner is None else region.inner).numpy().copy()
+    )
+    for group in region.groups:
+        own = point[group.positions]
+        ends[:, group.positions] = group.inner[:, np.abs(own.clip(*group.ends) - own).sum(axis=1).argmin()]
+    return ends
 
 
 def _representable(inputs: Array, lower: Array, upper: Array, dtype: np.dtype[np.floating]) -> Array:

@@ -6,6 +6,7 @@ undecided neurons are probed. All probes run in one batch, and the first unsafe 
 binary search would look for.
 """
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 
@@ -59,6 +60,13 @@ class Diagnosis:
     critical: int | None = None
     witness: Witness | None = None
     counterexample: Counterexample | None = None
+    hull: bool = False
+    """Whether a_0 also holds points between the alternatives of a group, which are not real inputs."""
+
+    @property
+    def seen(self) -> float:
+        """The smallest margin found of a real input."""
+        return self.probes[0].margin if self.probes and not self.hull else math.inf
 
     @property
     def root_cause(self) -> int | None:
@@ -100,12 +108,13 @@ def diagnose(
         Probe(layer, Safety.LIKELY if k < first else Safety.UNSAFE, least[k])
         for k, layer in enumerate(probed)
     )
+    hull = bool(state.undetermined.any())
     if first == len(probed):
-        return Diagnosis(probes)
+        return Diagnosis(probes, hull=hull)
     path = tuple(values[tensor][first].clone() for tensor in state.network.tensors)
     witness = Witness(symbols[first].clone(), path, float(margins[first]))
     real = confirm(problem, region, condition, path[0].numpy()) if first == 0 else None
-    return Diagnosis(probes, probed[first], witness, real)
+    return Diagnosis(probes, probed[first], witness, real, hull)
 
 
 def _search(

@@ -1,14 +1,11 @@
 """Where two traces of one problem first decide differently."""
 
 import heapq
-from collections.abc import Iterator
 from typing import NamedTuple
-
-import torch
-from torch import Tensor
 
 from ..checkpoint import Checkpoint, carry_on
 from ..model.problem import Problem
+from ..model.property import differing_part
 from .fixes import Fix, Split
 from .stage import Stage
 from .trace import Decision
@@ -28,23 +25,8 @@ def mismatch(one: Problem, other: Problem) -> str | None:
         first and second and first.onnx == second.onnx and one.network.depth == other.network.depth
     ):
         return "networks"
-    for name, numbers in (("input ranges", _ranges), ("conditions", _conditions)):
-        these, those = list(numbers(one)), list(numbers(other))
-        if len(these) != len(those) or not all(map(torch.equal, these, those)):
-            return name
-    return None
-
-
-def _ranges(problem: Problem) -> Iterator[Tensor]:
-    for region in problem.property.regions:
-        yield from (region.lower, region.upper)
-
-
-def _conditions(problem: Problem) -> Iterator[Tensor]:
-    for region in problem.property.regions:
-        yield torch.tensor(len(region.conditions))
-        for condition in region.conditions:
-            yield from (condition.rows, condition.offsets, condition.strict)
+    part = differing_part(one.property, other.property)
+    return "input ranges" if part == "boxes" else part
 
 
 def first_difference(one: Stage, other: Stage, checkpoint: Checkpoint = carry_on) -> tuple[Side, Side] | None:

@@ -1,7 +1,7 @@
 """Rankings: the candidate fixes of a sub-problem with their scores, and the choice that is read off them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -32,6 +32,7 @@ class Obstacle(Enum):
     )
     NOT_SPLITTABLE = "the root cause is an activation that a split cannot make exact"
     EXACT = "the bound is exact here, and within rounding of 0"
+    WITHIN_ROUNDING = "the margin is within what rounding to the file's own type can change"
     REAL_VIOLATION = "a real input has a margin of 0 or less, so no fix can give a proof"
     RULED_OUT = "the strategy rules out every fix"
     NOT_LOADED = "the strategy is only named by a file, and code that a file names is never run"
@@ -107,6 +108,18 @@ def by_gradient(analyst: Analyst, case: Case) -> Ranking:
         )
     return rank_inputs(
         state.lower, state.upper, widths * analyst.influences(case.sub, case.condition)[0], "width × gradient"
+    )
+
+
+def by_alternatives(analyst: Analyst, case: Case) -> Ranking:
+    """Bisect the input with the largest width × interval gradient, of those that a group leaves open."""
+    state = analyst.abstractions(case.sub)
+    scores = (state.upper - state.lower) * analyst.influences(case.sub, case.condition)[0]
+    ranking = rank_inputs(
+        state.lower, state.upper.where(state.undetermined, state.lower), scores, "width × gradient"
+    )
+    return replace(
+        ranking, reason="The box holds inputs between the allowed values, and a bisection removes them."
     )
 
 

@@ -60,7 +60,7 @@ def choose(trace: Trace, analyst: Analyst, node: int, condition: int, tactic: Ta
         return Obstacle.REAL_VIOLATION
     ranking = rank_or_raise(analyst, Case.of(trace, node, condition), tactic)
     if (diagnosis := ranking.diagnosis) and diagnosis.probes:
-        trace.observe(node, diagnosis.probes[0].margin, diagnosis.counterexample)
+        trace.observe(node, diagnosis.seen, diagnosis.counterexample)
         if node < trace.roots and trace.critical is None:
             trace.critical = diagnosis.critical
     return ranking.choice

@@ -114,7 +114,7 @@ class _Replay:
                     raise InputError(f"fix {decisions[place // 2].number} bisects an input outside its range")
                 box[int(is_above), position] = at
         lower, upper = (np.ascontiguousarray(ends[:, side, free]) for side in (1, 0))
-        return bisector.bound(lower, upper, above, self._analyst.checkpoint).bounds
+        return bisector.bound(*bisector.hull(lower, upper), above, self._analyst.checkpoint).bounds
 
     def _bound_branches(self, parts: list[SubProblem], above: Array) -> Array:
         if self._analyst.abstractions(parts[0].base).empty:

@@ -2,11 +2,16 @@
 
 import math
 import time
+from collections.abc import Container
 from typing import NamedTuple
 
+import torch
+
+from ..domain.points import Runner
 from ..domain.subproblem import SubProblem
 from ..errors import InputError
 from .analyst import Analyst
+from .counterexample import Counterexample, confirm
 from .fixes import Fix, Tighten
 from .options import Author
 from .ranking import Obstacle
@@ -20,16 +25,36 @@ class Stuck(NamedTuple):
     obstacle: Obstacle
 
 
-def examine_roots(trace: Trace, analyst: Analyst, attack: bool = True) -> None:
-    """Bound each input box that has no bound yet, then attack those that are not proved."""
+def examine_roots(
+    trace: Trace, analyst: Analyst, attack: bool = True, intervals: Container[int] = ()
+) -> None:
+    """Bound each input box that has no bound yet, then attack those that are not proved.
+
+    In the roots `intervals`, a condition that the zonotope leaves open may be closed by intervals.
+    """
     while trace.examined < trace.roots:
-        root = trace.examined
-        trace.examine_root(outcome_of(analyst, SubProblem(root), trace.outcome(root)))
-        trace.observe(root, math.inf, analyst.glance(SubProblem(root)).counterexample)
+        sub = SubProblem(root := trace.examined)
+        outcome = outcome_of(analyst, sub, trace.outcome(root))
+        if root in intervals:
+            outcome = outcome._replace(bounds=tuple(analyst.lineage.raised_by_intervals(sub, outcome.bounds)))
+        found = analyst.glance(sub).counterexample or (None if trace.refutation else _run_file(analyst, sub))
+        trace.examine_root(outcome)
+        trace.observe(root, math.inf, found)
     for root in range(trace.roots):
         if attack and trace.refutation is None and trace.is_open(root):
             attack_node(trace, analyst, root)
     note_real_cause(trace)
+
+
+def _run_file(analyst: Analyst, root: SubProblem) -> Counterexample | None:
+    """Run the file where the worst bound is reached, and at the centre, whatever their real margins.
+
+    Its rounding can break a property that holds in real arithmetic, as where a large shift drowns a value.
+    """
+    state, worst = analyst.abstractions(root), min(analyst.bounds(root), key=lambda bound: bound.value)
+    corner = torch.from_numpy(worst.minimiser[: len(state.free)])
+    inputs = Runner(state).inputs(torch.stack([corner, 0 * corner])).numpy()
+    return next(filter(None, (confirm(analyst.problem, root.region, None, each) for each in inputs)), None)
 
 
 def note_real_cause(trace: Trace) -> None:

@@ -12,7 +12,16 @@ from .diagnosis import Diagnosis
 from .fixes import Split
 from .options import Tactic
 from .own import StrategyError
-from .ranking import OWN_SCORE, Case, Obstacle, Ranking, by_gradient, rank_inputs, rank_neurons
+from .ranking import (
+    OWN_SCORE,
+    Case,
+    Obstacle,
+    Ranking,
+    by_alternatives,
+    by_gradient,
+    rank_inputs,
+    rank_neurons,
+)
 from .scoring import by_own_scores
 
 
@@ -53,6 +62,8 @@ def _deepz(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
 def _surgeon(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
     """Split the k most influential undecided neurons that feed the root cause, or the layer β before it."""
     diagnosis = analyst.diagnosis(case.sub, case.condition)
+    if diagnosis.hull and diagnosis.critical == 0:
+        return replace(by_alternatives(analyst, case), diagnosis=diagnosis)
     target = _layer_to_split(analyst.abstractions(case.sub), diagnosis, case.floor, tactic.beta)
     candidates = rank_neurons(analyst, case, lambda layer: layer == target)
     top = Split(tuple(candidate.fix.neurons[0] for candidate in candidates[: tactic.k]))

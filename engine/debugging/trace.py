@@ -88,6 +88,11 @@ class Trace:
     def fixes(self) -> int:
         return len(self.size_after)
 
+    @property
+    def found_by_hand(self) -> bool:
+        """Whether it has a counterexample that a person tried."""
+        return self.refutation is not None and self.refutation.counterexample.by_hand
+
     def size(self, fixes: int) -> int:
         """The number of nodes after so many fixes."""
         return self.size_after[fixes - 1] if fixes else self.roots
@@ -212,15 +217,6 @@ class Trace:
             if len(marks) >= MAX_BOOKMARKS:
                 raise InputError(f"a trace can have at most {MAX_BOOKMARKS:,} bookmarks")
             marks[node] = note
-        self.bookmarks = dict(sorted(marks.items()))
-
-    def adopt_bookmarks(self, other: "Trace") -> None:
-        """Take over another trace's marks on the nodes that the two share, as far as there is room."""
-        size, marks = self.size(self.fixes), dict(self.bookmarks)
-        for node, note in sorted(other.bookmarks.items() - marks.items()):
-            fits = node in marks or len(marks) < MAX_BOOKMARKS
-            if fits and node < size and self.subproblem(node) == other.subproblem(node):
-                marks[node] = note
         self.bookmarks = dict(sorted(marks.items()))
 
     def prefix(self, fixes: int) -> "Trace":

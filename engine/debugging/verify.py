@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ..checkpoint import Checkpoint, carry_on, until, within
 from ..errors import Interrupted, OverBudget, expect
+from ..model.intervals import TIE
 from ..model.problem import Problem
 from ..tightening.warming import warm_up
 from .analyst import CACHE_BYTES, Analyst
@@ -48,7 +49,8 @@ class Result:
     @property
     def bound(self) -> float:
         """The least bound of any leaf. It is -∞ if the run ended before the first."""
-        return Stage.latest(self.trace).bound
+        bound = Stage.latest(self.trace).bound
+        return 0.0 if bound == TIE else bound
 
     @property
     def critical(self) -> int | None:

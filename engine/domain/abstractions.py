@@ -14,16 +14,13 @@ from torch import Tensor
 
 from ..checkpoint import Checkpoint, carry_on
 from ..model.activations import Parallelogram
+from ..model.input_groups import InputGroup, undetermined
+from ..model.intervals import UNDERFLOW
 from ..model.linear import Linear
 from ..model.network import Network, Neuron, Node
 from .forms import Array, Forms, widen
 from .optimise import extents, pivots_for
 from .subproblem import Phase
-
-ULP = 2.0**-52
-"""A sum of n terms, in any order, is off by at most half of n times this, of the sum of their magnitudes."""
-UNDERFLOW = 1e-250
-"""More than any sum can lose to underflow, and far enough above it that arithmetic on it stays fast."""
 
 _CHUNK = 2**18
 """The most numbers in one tensor of a backward pass. More would not fit in the processor's cache."""
@@ -82,6 +79,8 @@ class Abstractions:
     """The positions of the inputs that can vary."""
     rounding: float
     """The relative error of the longest sum in any pass, with a factor of two to spare."""
+    groups: tuple[InputGroup, ...] = ()
+    """Those of the input box."""
     slack: list[Tensor] = field(default_factory=list)
     """For each tensor, the rounding error that a unit coefficient on each element can cause."""
     total_slack: float = 0.0
@@ -100,6 +99,13 @@ class Abstractions:
     @property
     def radius(self) -> Tensor:
         return self.upper / 2 - self.lower / 2
+
+    @property
+    def undetermined(self) -> Tensor:
+        """[inputs]: those that a group leaves open. With any, not every point of a_0 is a real input."""
+        return torch.from_numpy(
+            undetermined(self.groups, self.lower.numpy()[None], self.upper.numpy()[None])[0]
+        )
 
     @property
     def splittable(self) -> int:

@@ -4,17 +4,17 @@ Chains of linear operations and ReLUs take the compiled pass in `sparse`. Every 
 for which that pass's cruder account of rounding would show in the result, goes through `deepz.abstract`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from ..checkpoint import Checkpoint, carry_on
+from ..model.intervals import ULP
 from ..model.linear import Dense, Select, Sum
 from ..model.network import Network, Node
 from ..model.problem import Problem
 from ..model.property import Condition, Property, Region
-from .abstractions import ULP
 from .chain import as_chain
 from .deepz import abstract
 from .forms import Array
@@ -151,5 +151,5 @@ def _behind_zonotope(network: Network, shared: torch.Tensor) -> Network:
         Node("", Select(symbols + torch.arange(inputs), symbols + inputs), (0,), (inputs,)),
         Node("", Sum(2), (2, 3), network.input_shape),
     )
-    moved = (replace(node, inputs=tuple(i + len(front) for i in node.inputs)) for node in network.nodes)
+    moved = (node.renumbered(lambda tensor: tensor + len(front)) for node in network.nodes)
     return Network((symbols + inputs,), (*front, *moved))

@@ -15,10 +15,11 @@ from torch import Tensor
 
 from ..checkpoint import Checkpoint, carry_on
 from ..model.activations import Activation, Parallelogram
+from ..model.intervals import ULP
 from ..model.linear import Linear
 from ..model.network import Network
 from ..model.problem import Problem
-from .abstractions import ULP, Abstractions, Relaxation, clamp_to, positions_and_signs
+from .abstractions import Abstractions, Relaxation, clamp_to, positions_and_signs
 from .forms import Array, Forms
 from .optimise import innermost
 from .subproblem import Phase, SubProblem
@@ -75,6 +76,8 @@ def abstract(
     lower, upper = sub.box(problem.property)
     state = Abstractions(network, lower, upper, torch.nonzero(lower < upper)[:, 0], _rounding(network))
     state.tightened = ranger is not zonotope_ranges
+    state.groups = problem.property.regions[sub.region].groups
+    # This slack, of many float64s at either end, also covers the ends of the file's box rounded outwards.
     slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
     middles, radii = [state.centre], [state.radius + slack]
 
@@ -106,7 +109,7 @@ def abstract(
             size = slope.abs() * middles[-1].abs() + offset.abs() + radius
             if state.tightened:  # Any slope may be used with these ranges.
                 size = size + 2 * (middles[-1].abs() + radii[-1])
-            slack = state.rounding * size + relaxation.spill
+            slack = state.rounding * size + relaxation.spill + operation.error
         middles.append(middle)
         radii.append(radius + state.add_slack(slack))
     return state

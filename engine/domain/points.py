@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..model.input_groups import nearest_allowed
 from ..model.linear import Linear
 from ..model.network import Node
 from .abstractions import Abstractions, positions_and_signs
@@ -93,6 +94,16 @@ class Runner:
         else:
             inputs = self._centre.repeat(len(symbols), 1).index_add_(1, state.free, moves)
         return inputs.clamp_(state.lower, state.upper)
+
+    def allowed(self, symbols: Tensor) -> Tensor:
+        """The inputs' symbols [points, inputs that can vary], moved to the nearest that the groups allow."""
+        state = self._state
+        if not state.groups:
+            return symbols
+        inputs = nearest_allowed(
+            state.groups, self.inputs(symbols).numpy(), state.lower.numpy(), state.upper.numpy()
+        )
+        return (torch.from_numpy(inputs) - self._centre)[:, state.free] / self._radius
 
     def run(self, symbols: Tensor, layers: Tensor) -> list[Tensor]:
         """Every tensor of the points' forward passes."""

@@ -17,7 +17,7 @@ import numpy as np
 from numba import njit
 from numpy import uint64
 
-from .abstractions import ULP, UNDERFLOW
+from ..model.intervals import ULP, UNDERFLOW
 from .chain import Chain
 from .forms import Array
 from .lanes import add_rows_1, add_rows_4, add_rows_16

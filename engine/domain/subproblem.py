@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
+from ..model.input_groups import hull
 from ..model.network import Neuron
 from ..model.property import Property
 
@@ -56,10 +58,16 @@ class SubProblem:
         return replace(self, phases=self.phases[: self.tightenings[-1].phases])
 
     def box(self, of: Property) -> tuple[Tensor, Tensor]:
+        """The input box under the cuts. With groups, it is the hull of the alternatives that are left."""
         region = of.regions[self.region]
         lower, upper = region.lower.clone(), region.upper.clone()
         for cut in self.cuts:
             (lower if cut.above else upper)[cut.position] = cut.at
+        if region.groups and self.cuts:
+            lower, upper = (
+                torch.from_numpy(end[0])
+                for end in hull(region.groups, lower.numpy()[None], upper.numpy()[None])
+            )
         return lower, upper
 
     def phases_in(self, layer: int) -> tuple[Phase, ...]:

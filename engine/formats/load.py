@@ -1,7 +1,6 @@
 """Networks, properties and problems from files. Every error starts with the name of the file at fault."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -11,7 +10,7 @@ from ..model.problem import Problem
 from ..model.property import Property
 from .files import AnyPath, decode, naming, read_bytes, stem
 from .nnet import read_nnet
-from .onnx import fitted, read_onnx
+from .onnx import check_against_file, fitted, read_onnx
 from .recognition import Kind, recognise
 from .vnnlib import read_vnnlib, write_vnnlib
 
@@ -71,12 +70,16 @@ def pose(network: Network, property: Property, name: str = "") -> Problem:
     """The problem of proving `property` of `network`.
 
     The problem's network leaves out what cannot change the verdict, and says so in its `notes`: a final
-    softmax if the property only compares classes, and a clipping of the inputs that no box reaches. Its
+    activation that keeps the order of values, and a clipping of the inputs that no box reaches. Its
     `original` is still the whole file, and posing it with another property brings back what that one needs.
+
+    Raises:
+        InputError: the two do not fit, are too large, or onnxruntime reads the file otherwise inside a box.
     """
     whole = Problem(network, property, name)  # This checks the sizes.
     check_capacity(network, property)
-    return replace(whole, network=fitted(network, property))
+    check_against_file(network, property)
+    return fitted(whole)
 
 
 def pose_written(network: Network, property: Property, comments: Sequence[str], name: str) -> Problem:

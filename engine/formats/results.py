@@ -1,6 +1,7 @@
 """What a run leaves behind: VNN-COMP's result file, and the table of a batch."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from ..model.property import Declaration
 from .files import AnyPath
 from .result_rows import ResultRow
 
@@ -16,17 +18,30 @@ __all__ = ["ResultTable", "competition_result"]
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def competition_result(verdict: str, inputs: ArrayLike | None, outputs: ArrayLike | None) -> str:
-    """The verdict, then any counterexample as one list of pairs: `((X_0 0.6)` … `(Y_4 -0.018))`.
+def competition_result(
+    verdict: str, inputs: ArrayLike | None, outputs: ArrayLike | None, tensors: Sequence[Declaration] = ()
+) -> str:
+    """The verdict, then any counterexample, in the form of the property's version of VNN-LIB.
 
-    Each number is the shortest plain decimal that reads back as the same float64.
+    Version 1.0 has one list of pairs: `((X_0 0.6)` … `(Y_4 -0.018))`. Version 2.0, whose input and output are
+    `tensors`, has each one's name, type and shape, and then its values, one a line. Each number is the
+    shortest plain decimal that reads back as the same float64.
     """
     if inputs is None or outputs is None:
         return f"{verdict}\n"
+    point = [
+        [np.format_float_positional(value, trim="0") for value in np.asarray(values).astype(np.float64).flat]
+        for values in (inputs, outputs)
+    ]
+    if tensors:
+        lines = [verdict]
+        for (name, kind, shape), values in zip(tensors, point, strict=True):
+            lines += [f"{name} {kind} [{','.join(map(str, shape))}]", *values]
+        return "\n".join(lines) + "\n"
     pairs = "\n ".join(
-        f"({letter}_{index} {np.format_float_positional(value, trim='0')})"
-        for letter, values in (("X", inputs), ("Y", outputs))
-        for index, value in enumerate(np.asarray(values).astype(np.float64).flat)
+        f"({letter}_{index} {value})"
+        for letter, values in zip("XY", point, strict=True)
+        for index, value in enumerate(values)
     )
     return f"{verdict}\n({pairs})\n"
 

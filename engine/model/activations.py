@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
+_FEW_ROUNDINGS, _UNDERFLOW = 2.0**-48, 1e-300
+
 
 class Parallelogram(NamedTuple):
     """f(x) = slope·x + offset + noise·v for some v in [-1, 1]. Each field has shape [neurons]."""
@@ -16,12 +18,20 @@ class Parallelogram(NamedTuple):
     noise: Tensor
 
 
+def outward(ends: Tensor, error: float = 0.0) -> Tensor:
+    """Computed ends [2, neurons], moved apart by `error` and by a few roundings."""
+    room = _FEW_ROUNDINGS * ends.abs().nan_to_num(posinf=0) + (error + _UNDERFLOW)
+    return torch.stack([ends[0] - room[0], ends[1] + room[1]])
+
+
 class Activation(ABC):
     """A non-decreasing function applied to each element. Ranges are pairs of tensors of one shape."""
 
     name: ClassVar[str]
     splittable: ClassVar[bool]
     """Whether the function is linear on either side of 0, so that a split there makes it exact."""
+    error: float = 0.0
+    """How far a runtime's result may lie from the function's, as where it underflows."""
 
     @abstractmethod
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -40,6 +50,10 @@ class Activation(ABC):
     @abstractmethod
     def slopes(self, lower: Tensor, upper: Tensor) -> tuple[Tensor, Tensor]:
         """The least and greatest derivative over the range."""
+
+    def image(self, ends: Tensor) -> Tensor:
+        """Sound ends [2, neurons] of the results, for inputs between `ends` [2, neurons]."""
+        return outward(self(ends), self.error)
 
     def tilt(self, lower: Tensor, upper: Tensor, share: Tensor) -> Parallelogram:
         """Over an undecided range, the thinnest parallelogram whose slope lies the `share` of the way from
@@ -98,6 +112,9 @@ class ReLU(Rectifier):
     def derivative(self, x: Tensor) -> Tensor:
         return x.sign().relu_()
 
+    def image(self, ends: Tensor) -> Tensor:
+        return ends.relu()
+
 
 @dataclass(frozen=True)
 class LeakyReLU(Rectifier):
@@ -117,7 +134,11 @@ class LeakyReLU(Rectifier):
     def derivative(self, x: Tensor) -> Tensor:
         return torch.ones_like(x).masked_fill_(x <= 0, self.alpha)
 
+    def image(self, ends: Tensor) -> Tensor:
+        return ends.where(ends >= 0, super().image(ends))
 
+
+@dataclass(frozen=True)
 class Smooth(Activation):
     """A differentiable function whose derivative is monotone on either side of 0, and has no dip there.
 
@@ -126,6 +147,8 @@ class Smooth(Activation):
     shrinks with the square of the width. The residual is flat where f'(x) = s, so rounding in those points
     costs nothing to first order.
     """
+
+    error: float = 0.0
 
     splittable = False
 
@@ -165,6 +188,9 @@ class Sigmoid(Smooth):
     def derivative(self, x: Tensor) -> Tensor:
         return x.sigmoid() * (-x).sigmoid()
 
+    def image(self, ends: Tensor) -> Tensor:
+        return super().image(ends).clamp(0, 1)
+
     def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
         point = 2 * (slope.rsqrt() / 2).clamp(min=1).acosh()
         return -point, point
@@ -182,6 +208,9 @@ class Tanh(Smooth):
     def derivative(self, x: Tensor) -> Tensor:
         return 4 * (2 * x).sigmoid() * (-2 * x).sigmoid()
 
+    def image(self, ends: Tensor) -> Tensor:
+        return super().image(ends).clamp(-1, 1)
+
     def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
         point = slope.rsqrt().clamp(min=1).acosh()
         return -point, point
@@ -198,6 +227,9 @@ class Softplus(Smooth):
 
     def derivative(self, x: Tensor) -> Tensor:
         return x.sigmoid()
+
+    def image(self, ends: Tensor) -> Tensor:
+        return super().image(ends).relu()
 
     def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
         return (slope.logit(),)
@@ -217,6 +249,10 @@ class CappedExp(Smooth):
 
     def derivative(self, x: Tensor) -> Tensor:
         return x.clamp(max=0).exp()
+
+    def image(self, ends: Tensor) -> Tensor:
+        lower, upper = super().image(ends).relu()
+        return torch.stack([lower, upper.where(ends[1] > 0, upper.clamp(max=1))])
 
     def undecided(self, lower: Tensor, upper: Tensor) -> Tensor:
         return (lower < upper) & (lower < 0)

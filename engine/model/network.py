@@ -17,9 +17,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from .activations import Activation
+from .composites import Composite
 from .linear import Linear, Sum
 
 Shape = tuple[int, ...]
+
+STAND_IN = "stand-in"
+"""The `operator` of nodes that stand for a runtime's rounding or saturation, not for the file's function."""
 
 
 class Neuron(NamedTuple):
@@ -64,6 +68,12 @@ class Node:
     layout: Layout = Layout.UNKNOWN
     folded: tuple[str, ...] = ()
     operator: str = ""
+    composite: Composite | None = None
+
+    def renumbered(self, number: Callable[[int], int]) -> "Node":
+        """The same node, reading tensor `number(k)` in place of each tensor k."""
+        whole = self.composite and self.composite._replace(inputs=tuple(map(number, self.composite.inputs)))
+        return replace(self, inputs=tuple(map(number, self.inputs)), composite=whole)
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,12 +224,11 @@ def assemble(input_shape: Shape, nodes: Sequence[Node], output: int | None = Non
     ordered: list[Node] = []
     renumbered = {0: 0}
     for tensor in _post_order(nodes, len(nodes) if output is None else output):
-        node = nodes[tensor - 1]
-        inputs = tuple(renumbered[source] for source in node.inputs)
-        if isinstance(node.operation, Activation) and inputs != (len(ordered),):
-            ordered.append(Node("", Sum(), inputs, node.shape, node.layout))
-            inputs = (len(ordered),)
-        ordered.append(replace(node, inputs=inputs))
+        node = nodes[tensor - 1].renumbered(renumbered.__getitem__)
+        if isinstance(node.operation, Activation) and node.inputs != (len(ordered),):
+            ordered.append(Node("", Sum(), node.inputs, node.shape, node.layout))
+            node = replace(node, inputs=(len(ordered),))
+        ordered.append(node)
         renumbered[tensor] = len(ordered)
     return Network(input_shape, tuple(ordered or [Node("", Sum(), (0,), input_shape)]))
 
@@ -228,9 +237,8 @@ def _post_order(nodes: Sequence[Node], output: int) -> Iterator[int]:
     """The tensors that `output` needs, each after its inputs, the branch with more activations first."""
     nesting = [0]
     for node in nodes:
-        nesting.append(
-            max(nesting[source] for source in node.inputs) + isinstance(node.operation, Activation)
-        )
+        bends = isinstance(node.operation, Activation) and node.operator != STAND_IN
+        nesting.append(max(nesting[source] for source in node.inputs) + bends)
     done, stack = {0}, [output]
     while stack:
         if stack[-1] in done:

@@ -1,8 +1,10 @@
 """A property: input boxes, each with an unsafe set that is an OR of ANDs of inequalities over the outputs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from itertools import chain
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from ..errors import InputError
+from .input_groups import InputGroup
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,13 @@ class Condition:
     rows: Tensor
     offsets: Tensor
     strict: Tensor
+    rounded: Tensor | None = None
+    """[rows]: those whose value may be a rounding above the file's, so that 0 is not known to be a tie."""
+
+    @cached_property
+    def ties(self) -> Tensor:
+        """[rows]: those for which a value of exactly 0 is safe."""
+        return self.strict if self.rounded is None else self.strict & ~self.rounded
 
     def values(self, outputs: Tensor) -> Tensor:
         """Each row's value [batch, rows] for outputs [batch, outputs]."""
@@ -35,16 +45,38 @@ class Condition:
     def violated(self, outputs: Tensor) -> Tensor:
         """Whether each of the outputs [batch, outputs] is unsafe."""
         values = self.values(outputs)
-        return torch.where(self.strict, values < 0, values <= 0).all(dim=1)
+        return torch.where(self.ties, values < 0, values <= 0).all(dim=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """The input box [lower, upper], each of shape [inputs], and the conditions that must hold on it."""
+    """The input box [lower, upper], each of shape [inputs], and the conditions that must hold on it.
+
+    An end that a file gives as a decimal lies within two float64s of it. Proofs hold for the ends rounded
+    outwards, and counterexamples keep to the ends rounded inwards. With `groups`, the box is their hull.
+    """
 
     lower: Tensor
     upper: Tensor
     conditions: tuple[Condition, ...]
+    outer: Tensor | None = None
+    inner: Tensor | None = None
+    """[2, inputs], or None where the ends are exact. A range that holds no float64 has the nearest one."""
+    groups: tuple[InputGroup, ...] = ()
+
+    @cached_property
+    def has_ties(self) -> bool:
+        """Whether a margin of exactly 0 is safe in some row."""
+        return any(condition.ties.any() for condition in self.conditions)
+
+    def outer_ends(self, lower: Tensor, upper: Tensor) -> Tensor:
+        """[2, inputs]: the ends of a part of the box, rounded outwards."""
+        ends = torch.stack([lower, upper])
+        if self.outer is None:
+            return ends
+        away = torch.tensor([[-torch.inf], [torch.inf]], dtype=torch.float64)
+        own = ends == torch.stack([self.lower, self.upper])
+        return self.outer.where(own, ends.nextafter(away).nextafter(away))
 
     @cached_property
     def favourite(self) -> int | None:
@@ -57,6 +89,12 @@ class Region:
         return label if duels.all() else None
 
 
+class Declaration(NamedTuple):
+    name: str
+    type: str
+    shape: tuple[int, ...]
+
+
 class Statement(Protocol):
     """The file that a property was read from, evaluated as written and not through its regions."""
 
@@ -64,10 +102,14 @@ class Statement(Protocol):
     def text(self) -> str:
         """The file as it was read."""
 
+    @property
+    def tensors(self) -> tuple[Declaration, ...]:
+        """The input and the output that VNN-LIB 2.0 declares. Version 1.0 has none."""
+
     def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
         """Whether the flat inputs and outputs lie in the unsafe set, input bounds included.
 
-        A literal stands for its nearest float64, and all arithmetic is exact.
+        Literals and arithmetic are exact.
         """
 
 
@@ -77,6 +119,13 @@ class Property:
 
     regions: tuple[Region, ...]
     statement: Statement | None = None
+    restates: "Property | None" = None
+    """Where `pose` has moved the conditions to the inputs of a final activation, the property as given."""
+
+    @property
+    def given(self) -> "Property":
+        """The property of the outputs of the network's file. Its boxes and conditions are numbered alike."""
+        return self.restates or self
 
     @property
     def inputs(self) -> int:
@@ -107,3 +156,24 @@ def class_wins(lower: Tensor | ArrayLike, upper: Tensor | ArrayLike, label: int,
     zero, loose = torch.zeros(1, dtype=torch.float64), torch.zeros(1, dtype=torch.bool)
     rivals = (Condition((unit[label] - unit[k])[None], zero, loose) for k in range(classes) if k != label)
     return Property((Region(lower, upper, tuple(rivals)),))
+
+
+def differing_part(first: Property, second: Property) -> Literal["boxes", "conditions"] | None:
+    """The first part in which the numbers of two properties differ, as they were given."""
+
+    def boxes(region: Region) -> list[ArrayLike]:
+        return [
+            region.lower,
+            region.upper,
+            *(part for each in region.groups for part in (each.positions, each.ends)),
+        ]
+
+    def conditions(region: Region) -> list[ArrayLike]:
+        return [part for each in region.conditions for part in (each.rows, each.offsets, each.strict)]
+
+    def same(numbers: Callable[[Region], list[ArrayLike]]) -> bool:
+        these, those = ([numbers(region) for region in each.given.regions] for each in (first, second))
+        lengths = list(map(len, these)) == list(map(len, those))
+        return lengths and all(map(np.array_equal, chain(*these), chain(*those)))
+
+    return "boxes" if not same(boxes) else None if same(conditions) else "conditions"

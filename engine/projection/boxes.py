@@ -3,20 +3,14 @@
 import numpy as np
 import torch
 
-from ..debugging.analyst import Analyst
-from ..domain.abstractions import UNDERFLOW
 from ..domain.forms import Array, Forms
-from ..domain.intervals import Intervals, propagate_intervals
+from ..domain.intervals import Intervals
 from ..domain.polygon import project
-from ..domain.subproblem import SubProblem
+from ..model.intervals import ULP, UNDERFLOW
 from .axes import Axes, Kind, Plane
 
 _LARGEST = 1e150
 """A box beyond this could not be framed."""
-
-
-def intervals_of(analyst: Analyst, sub: SubProblem) -> Intervals:
-    return analyst.cache.remember(("intervals", sub), lambda: propagate_intervals(analyst.problem, sub))
 
 
 def interval_box(intervals: Intervals, axes: Axes, plane: Plane) -> Array:
@@ -29,7 +23,7 @@ def interval_box(intervals: Intervals, axes: Axes, plane: Plane) -> Array:
         (left, bottom), (right, top) = (ends @ rows.T).tolist()
         return np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
     centre = torch.addmv(plane.offsets, rows, ends.mean(dim=0))
-    error = intervals.rounding * torch.addmv(plane.offsets.abs(), rows.abs(), ends.abs().amax(dim=0))
+    error = (len(used) + 16) * ULP * torch.addmv(plane.offsets.abs(), rows.abs(), ends.abs().amax(dim=0))
     error += UNDERFLOW
     forms = Forms(centre.numpy(), (rows * (ends[1] - ends[0]) / 2).numpy(), error.numpy())
     return project(forms, Forms.none()).vertices

@@ -11,6 +11,7 @@ from ..domain.forms import Array
 from ..domain.points import Runner
 from ..domain.subproblem import SubProblem
 from ..model.network import Neuron
+from ..model.rounding import Rounding
 from .regions import Frame
 
 _SWEEP = 161
@@ -52,7 +53,9 @@ def neuron_picture(
     if not np.isfinite(parallelogram).all():
         return None
     bend = np.array([[0.0, float(activation(torch.zeros(1, dtype=torch.float64)))]])
-    frame = Frame.around(np.vstack([parallelogram, bend]), 0.14)
+    frame = Frame.around(
+        parallelogram if isinstance(activation, Rounding) else np.vstack([parallelogram, bend]), 0.14
+    )
     across = np.array([frame.left, 0, frame.right]) if activation.splittable else np.linspace(*frame[:2], 129)
     curve = np.column_stack([across, activation(torch.from_numpy(across)).numpy()])
 

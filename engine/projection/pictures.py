@@ -13,7 +13,7 @@ from ..domain.polygon import Polygon, project
 from ..domain.subproblem import SubProblem
 from ..model.network import Neuron
 from .axes import Axes, Kind, Plane, plane_of
-from .boxes import interval_box, intervals_of
+from .boxes import interval_box
 from .regions import Frame, Territory, Unsafe, territories, unsafe_region
 from .samples import abstract_points, executions
 
@@ -128,7 +128,7 @@ def _picture(
 ) -> Picture:
     network, region = analyst.problem.network, analyst.problem.property.regions[sub.region]
     real = real[np.isfinite(real).all(axis=1)]
-    outline = interval_box(intervals_of(analyst, sub), axes, plane)
+    outline = interval_box(analyst.lineage.intervals(sub), axes, plane)
     if (
         axes.layer == 0
         and axes.kind is Kind.NEURONS

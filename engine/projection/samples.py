@@ -40,7 +40,7 @@ def executions(analyst: Analyst, sub: SubProblem, extremes: Array) -> list[Tenso
             state, symbols, torch.zeros(len(symbols), dtype=torch.long), None, _REPAIR, analyst.checkpoint
         )
         symbols = found.symbols
-    values = runner.run(symbols, torch.zeros(len(symbols), dtype=torch.long))
+    values = runner.run(runner.allowed(symbols), torch.zeros(len(symbols), dtype=torch.long))
     inside = runner.breach(values) == 0
     return [values[tensor][inside] for tensor in state.network.tensors]
 

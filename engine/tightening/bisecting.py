@@ -5,30 +5,42 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..checkpoint import Checkpoint
 from ..domain.abstractions import Abstractions
 from ..domain.deepz import Ranges
 from ..domain.forms import Array
 from ..domain.subproblem import Phase
+from ..model.input_groups import hull, undetermined
 from ..model.network import Network
 from ..model.property import Condition, Region
+from ..model.rounding import Rounding
 from .box_tables import Bounded, Details, Layers, Room
 from .boxes import bound_boxes
 from .choice import Choice
 from .reduced import COUNTED_BYTES, Reduced
 
-_MOST_INPUTS, _MOST_NEURONS = 32, 2048
+_MOST_INPUTS, _MOST_WITH_GROUPS, _MOST_NEURONS = 32, 256, 2048
 _WORK_AT_ONCE = 1e9
 """Multiplications between two checkpoints, at the very most."""
+
+
+def continuous_inputs(region: Region) -> int:
+    """How many inputs can vary once every group has one alternative left."""
+    varying = (region.lower < region.upper).numpy()
+    for group in region.groups:
+        varying[group.positions] = (group.ends[0] < group.ends[1]).any(axis=0)
+    return int(varying.sum())
 
 
 def suits_boxes(network: Network, region: Region) -> bool:
     """Whether the compiled forward pass can take this input box, and is worth trying."""
     return (
-        0 < int((region.lower < region.upper).sum()) <= _MOST_INPUTS
+        0 < int((region.lower < region.upper).sum()) <= _MOST_WITH_GROUPS
+        and continuous_inputs(region) <= _MOST_INPUTS
         and sum(map(network.size, network.activations)) <= _MOST_NEURONS
-        and all(activation.splittable for activation in network.activations.values())
+        and all(each.splittable or type(each) is Rounding for each in network.activations.values())
     )
 
 
@@ -51,6 +63,27 @@ class Bisector:
     def nbytes(self) -> int:
         """For a cache."""
         return min(3 * self.layers.weights.nbytes + 2**16, COUNTED_BYTES)
+
+    def inputs(self, points: Array) -> Array:
+        """Points or corners [count, inputs], with the inputs that cannot vary put back."""
+        inputs = np.tile(self.whole.lower.numpy(), (len(points), 1))
+        inputs[:, self.whole.free.numpy()] = points
+        return inputs
+
+    def hull(self, lower: Array, upper: Array) -> tuple[Array, Array]:
+        """The boxes, shrunk to what the groups allow."""
+        if not self.whole.groups:
+            return lower, upper
+        ends = hull(self.whole.groups, self.inputs(lower), self.inputs(upper))
+        return ends[0].take(self.whole.free.numpy(), axis=1), ends[1].take(self.whole.free.numpy(), axis=1)
+
+    def undetermined(self, lower: Array, upper: Array) -> NDArray[np.bool_]:
+        """For each box, the inputs that a group leaves open."""
+        if not self.whole.groups:
+            return np.zeros(lower.shape, np.bool_)
+        return undetermined(self.whole.groups, self.inputs(lower), self.inputs(upper))[
+            :, self.whole.free.numpy()
+        ]
 
     def under(self, phases: Sequence[Phase]) -> "Bisector":
         """For boxes in which these splits hold. One of a neuron that is never active is ignored."""

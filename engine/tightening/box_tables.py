@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
-from ..domain.abstractions import ULP
 from ..domain.forms import Array, Indices
+from ..model.intervals import ULP
+from ..model.rounding import Rounding
 from .panels import ROWS, VECTOR_BYTES
 from .reduced import Reduced, Rows
 
@@ -32,6 +34,8 @@ class Layers(NamedTuple):
     rounding: float
     sides: NDArray[np.int8]
     """For each variable, 1 or -1 if it is split, and otherwise 0."""
+    formats: Array
+    """[blocks, 4]: for a rounding, its type's epsilon, least normal and greatest number, and its error."""
 
     @staticmethod
     def of(reduced: Reduced, goals: Rows, counts: Sequence[int]) -> "Layers":
@@ -51,7 +55,12 @@ class Layers(NamedTuple):
         offsets, firsts = np.cumsum([0, *map(len, weights)]), np.cumsum([0, *counts])
         rounding = (int(edges[-1]) + 32) * ULP
         tables = np.array(reads, np.intp), offsets, np.concatenate(weights), constant, error
-        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8))
+        formats = np.zeros((len(sizes), 4))
+        for number, block in enumerate(reduced.blocks[1:], start=1):
+            if isinstance(activation := reduced.view.network.activations[block.layer], Rounding):
+                kind = torch.finfo(activation.dtype)
+                formats[number] = kind.eps, kind.smallest_normal, kind.max, activation.error
+        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8), formats)
 
 
 class Room(NamedTuple):

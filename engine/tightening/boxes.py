@@ -12,16 +12,18 @@ A *form* is an array of the centre, the inputs' coefficients and the noise symbo
 one error for each form: the real value is within it of the form's.
 """
 
+import math
+
 import numpy as np
 
-from ..domain.abstractions import UNDERFLOW
 from ..domain.forms import Array
+from ..model.intervals import UNDERFLOW
 from .box_tables import LANES, Bounded, Details, Layers, Room
 from .compiling import kernel
 from .panels import ROWS, add_panel
 
 _FEW_SYMBOLS = 48
-"""Hidden ranges are tightened while there are no more noise symbols than this. Beyond, it does not pay."""
+"""Hidden ranges are tightened while no more neurons than this are undecided. Beyond, it does not pay."""
 _STEPS = 8
 
 
@@ -39,13 +41,16 @@ def bound_boxes(
             form[0], form[1 + i] = low / 2 + high / 2, high / 2 - low / 2
             room.names[i], room.lengths[i] = i, 1 + inputs
             room.doubts[i] = 2 * layers.rounding * (abs(low) + abs(high))
-        slots, count, room.empty[0] = inputs, 0, False
+        slots, count, rounded, room.empty[0] = inputs, 0, 0, False
         for block in range(1, last + 1):
             room.starts[block] = slots
             _affine(layers, room, block, 1 + inputs + count)
-            if block < last:
-                slots, count = _relu(layers, room, block, inputs, count, details)
-        out.undecided[box], worst = count, np.inf
+            if layers.formats[block, 0]:
+                slots, more = _round(layers, room, block, inputs, count, details)
+                count, rounded = count + more, rounded + more
+            elif block < last:
+                slots, count = _relu(layers, room, block, inputs, count, count - rounded, details)
+        out.undecided[box], worst = count - rounded, np.inf
         for condition in range(len(layers.firsts) - 1):
             if room.empty[0] and not len(details.slopes):
                 out.bounds[box, condition] = np.inf
@@ -97,9 +102,12 @@ def _affine(layers: Layers, room: Room, block: int, length: int) -> None:
 
 @kernel(reorder=True)
 def _relu(
-    layers: Layers, room: Room, block: int, inputs: int, earlier: int, details: Details
+    layers: Layers, room: Room, block: int, inputs: int, earlier: int, undecided: int, details: Details
 ) -> tuple[int, int]:
-    """Relax a block. Returns how many variables are active by now, and how many undecided."""
+    """Relax a block, after so many noise symbols, of which `undecided` are those of ReLUs.
+
+    Returns how many variables are active by now, and how many noise symbols there are.
+    """
     first, length, rounding = layers.edges[block], 1 + inputs + earlier, layers.rounding
     before, active, stored, form = room.before, room.active, room.stored, room.form
     slot, count = room.starts[block], earlier
@@ -112,7 +120,7 @@ def _relu(
         if side:  # The split is taken at its word. As a constraint it would gain more, but cost more too.
             room.empty[0] |= -np.inf < (high if side > 0 else -low) < 0
             low, high = (max(low, 0.0), max(high, error)) if side > 0 else (min(low, 0.0), min(high, 0.0))
-        for turn in range(2 if 0 < earlier <= _FEW_SYMBOLS else 0):
+        for turn in range(2 if 0 < undecided <= _FEW_SYMBOLS else 0):
             if low < 0 < high:
                 sign = 1.0 if (turn == 0) == (centre > 0) else -1.0
                 for i in range(length):
@@ -150,6 +158,40 @@ def _relu(
             count += 1
         slot += 1
     return slot, count
+
+
+@kernel(reorder=True)
+def _round(
+    layers: Layers, room: Room, block: int, inputs: int, earlier: int, details: Details
+) -> tuple[int, int]:
+    """Give each variable of a block a noise symbol for its rounding, whose slope cannot be tuned.
+
+    Returns how many variables are active by now, and how many symbols it has added.
+    """
+    first, length, rounding = layers.edges[block], 1 + inputs + earlier, layers.rounding
+    epsilon, smallest, greatest, own = layers.formats[block]
+    slot, count = room.starts[block], earlier
+    for j in range(layers.sizes[block]):
+        centre, reach = room.before[0, j], room.radii[j] + room.errors[j]
+        size, ends = abs(centre) + reach, details.ranges[:, first + j]
+        ends[0], ends[1], ends[2] = centre - reach, centre + reach, 0.0
+        room.names[slot], room.lengths[slot] = first + j, 0
+        if (
+            size <= 3 * room.errors[j] and not own
+        ):  # It is 0 but for its error, which rounding at most doubles.
+            ends[0], ends[1], ends[2], room.doubts[slot] = 0.0, 0.0, size, 2 * size
+        else:
+            exponent = math.frexp(max(size, smallest))[1]
+            noise = math.ldexp(epsilon / 4, exponent) + own if size <= greatest else np.inf
+            for i in range(1 + inputs + count):
+                room.active[slot, i], room.stored[count, i] = room.before[i, j] if i < length else 0.0, 0.0
+            room.active[slot, 1 + inputs + count], room.lengths[slot] = noise, 2 + inputs + count
+            room.doubts[slot] = room.errors[j] + 2 * rounding * (size + noise)
+            room.chords[count], room.noises[count], room.owners[count] = 1.0, noise, first + j
+            room.stored_errors[count] = room.stored_radii[count] = 0.0
+            count += 1
+        slot += 1
+    return slot, count - earlier
 
 
 @kernel(reorder=True)

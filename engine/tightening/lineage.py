@@ -21,6 +21,7 @@ from ..domain.abstractions import Abstractions
 from ..domain.bounds import Bound, bound_at, bound_conditions
 from ..domain.deepz import Ranger, Ranges, abstract
 from ..domain.forms import Array
+from ..domain.intervals import Intervals, propagate_intervals
 from ..domain.subproblem import SubProblem
 from ..model.problem import Problem
 from ..model.property import Condition
@@ -80,7 +81,11 @@ class Lineage:
         )
 
     def start(self, base: SubProblem) -> tuple[Branch, Leads]:
-        return self.cache.remember(("start", base), lambda: self.splitter(base).start(self.checkpoint))
+        def compute() -> tuple[Branch, Leads]:
+            proved = self.raised_by_intervals(base, [-np.inf] * len(self._conditions(base)))
+            return self.splitter(base).start(self.checkpoint, np.array(proved))
+
+        return self.cache.remember(("start", base), compute)
 
     def branches(self, subs: Sequence[SubProblem]) -> list[Branch]:
         """Of sub-problems with one base, which is not empty. Missing ancestors are made in batches."""
@@ -152,11 +157,22 @@ class Lineage:
         """The bounds that a search records, given those of the parent. All are ∞ if it is found empty."""
         return self.cache.remember(("proved", sub, tuple(above)), lambda: self._prove(sub, above))
 
+    def intervals(self, sub: SubProblem) -> Intervals:
+        plain = replace(sub, tightenings=())
+        return self.cache.remember(("intervals", plain), lambda: propagate_intervals(self.problem, plain))
+
+    def raised_by_intervals(self, sub: SubProblem, bounds: Sequence[float]) -> list[float]:
+        """The conditions' `bounds`, with that of the intervals for each open one that they prove."""
+        pairs = zip(bounds, self._conditions(sub), strict=True)
+        found = (old if old > 0 else self.intervals(sub).bound(each) for old, each in pairs)
+        return [new if new > 0 else old for old, new in zip(bounds, found, strict=True)]
+
     def _prove(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
         if self.boxed(sub):
             lower, upper = self.box(sub)
             found = self.bisector(sub).bound(lower[None], upper[None], np.array([above]), self.checkpoint)
-            return list(map(float, found.bounds[0]))
+            bounds = list(map(float, found.bounds[0]))
+            return self.raised_by_intervals(sub, bounds) if sub.rounds else bounds
         if self.abstractions(sub.base).empty:
             return [np.inf] * len(above)
         (branch,) = self.branches([sub])

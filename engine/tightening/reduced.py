@@ -86,6 +86,7 @@ class Reduced:
         """The inputs alone, as their noise symbols. It will keep the undecided and the split neurons.
 
         With `whole` the inputs stand for themselves, and it will keep every neuron that can be active.
+        The variable of a rounding is then the rounded z.
         """
         free, view = state.free.numpy(), replace(state, relaxations={})
         lower, upper = -np.ones(len(free)), np.ones(len(free))
@@ -188,6 +189,13 @@ class Reduced:
             lower, upper = relaxation.outer[:, kept].numpy()
             leak = float(activation.derivative(-torch.ones(1, dtype=torch.float64)))
             parts = zip(parallelogram, (leak, 0.0, 1 - leak), strict=True)
+            parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
+        elif self.whole:
+            rows, (lower, upper) = (
+                self.of_neurons(state, layer, kept, checkpoint),
+                relaxation.outer[:, kept].numpy(),
+            )
+            parts = zip(parallelogram, (0.0, 0.0, 1.0), strict=True)
             parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
         block = Block(layer, kept.numpy(), self.size, rows, lower, upper)
         opened = replace(relaxation, parallelogram=parallelogram, undecided=kept, symbols=block.variables)

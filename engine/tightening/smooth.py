@@ -12,6 +12,7 @@ from ..checkpoint import Checkpoint
 from ..domain.abstractions import Abstractions
 from ..model.linear import Linear
 from ..model.network import Node
+from ..model.rounding import Rounding
 
 _STEPS, _RATE, _DECAY = 24, 0.2, 0.88
 
@@ -20,13 +21,13 @@ def tune_slopes(state: Abstractions, row: Tensor, checkpoint: Checkpoint) -> dic
     """Slopes, as `abstract` takes them, that raise the lower bound of row·outputs. The splits are ignored."""
     shares = {}
     for layer, relaxation in state.relaxations.items():
-        if len(relaxation.undecided):
+        if len(relaxation.undecided) and not isinstance(state.network.activations[layer], Rounding):
             flattest, steepest = state.network.activations[layer].slopes(*relaxation.outer)
             shares[layer] = ((relaxation.parallelogram.slope - flattest) / (steepest - flattest)).nan_to_num(
                 0, 0, 0
             )
     best, highest = dict[int, Tensor](), -torch.inf
-    for step in range(_STEPS):
+    for step in range(_STEPS if shares else 0):
         checkpoint()
         with torch.enable_grad():
             tracked = {layer: share.clone().requires_grad_() for layer, share in shares.items()}

@@ -112,10 +112,12 @@ class Splitter:
             self.neurons[number]: number for number in np.flatnonzero(self.tuner.reduced.undecided).tolist()
         }
 
-    def start(self, checkpoint: Checkpoint) -> tuple[Branch, Leads]:
+    def start(self, checkpoint: Checkpoint, proved: Array | float = -np.inf) -> tuple[Branch, Leads]:
+        """`proved` are bounds from elsewhere, for the conditions that its own leave open."""
         jobs = self.tuner.fresh(self._firsts, self.counts)
         tuned = self.tuner.tune(jobs, _FIRST, checkpoint)
-        leads = self._leads(tuned, jobs, np.zeros(len(self.counts), np.intp), 1)
+        tuned.bounds[:] = np.where(tuned.bounds > 0, tuned.bounds, np.maximum(tuned.bounds, proved))
+        leads = self._leads(tuned, jobs, np.zeros(len(self.counts), np.intp), tuned.bounds[None])
         phases = jobs.phases[0].copy()
         return Branch(
             phases, tuned.bounds, tuple(_settings(tuned, jobs, [phases] * len(self.counts), 0 * self.counts))
@@ -146,7 +148,7 @@ class Splitter:
             Branch(own, least.copy(), tuple(each))
             for own, least, each in zip(phases, bounds, settings, strict=True)
         ]
-        return branches, self._leads(tuned, jobs, owners, len(parents))
+        return branches, self._leads(tuned, jobs, owners, bounds)
 
     def trials(self, parents: Sequence[Branch], conditions: Indices, checkpoint: Checkpoint) -> list[Array]:
         """For each parent's nominees, how much one pass in each branch gains on the condition, in all."""
@@ -199,16 +201,22 @@ class Splitter:
         return Jobs(self._firsts[conditions], self.counts[conditions], phases, settings, weights)
 
     @np.errstate(all="ignore")
-    def _leads(self, tuned: Tuned, jobs: Jobs, owners: Indices, count: int) -> Leads:
-        """The optimum of each branch's worst relaxation, run through the real neurons."""
+    def _leads(self, tuned: Tuned, jobs: Jobs, owners: Indices, bounds: Array) -> Leads:
+        """The optimum of each branch's worst relaxation, run through the real neurons.
+
+        Its margin is that of the conditions which the branches' `bounds` [branches, conditions] leave open.
+        """
         reduced, goals = self.tuner.reduced, self.tuner.goals
-        leads = Leads.none(count, reduced.inputs)
+        leads = Leads.none(len(bounds), reduced.inputs)
         order = np.lexsort((tuned.bounds, owners))
         worst = order[np.diff(owners[order], prepend=-1) > 0]
         worst = worst[tuned.bounds[worst] <= 0]
         before, after = reduced.run(np.nan_to_num(tuned.points[worst].astype(np.float64)))
         rows = after @ goals.fast.T + goals.constant
-        margins = np.nan_to_num(np.maximum.reduceat(rows, self._firsts, axis=1).min(axis=1), nan=np.inf)
+        each = np.maximum.reduceat(rows, self._firsts, axis=1)
+        margins = np.nan_to_num(
+            each.min(axis=1, where=bounds[owners[worst]] <= 0, initial=np.inf), nan=np.inf
+        )
         leads.symbols[owners[worst]], leads.margins[owners[worst]] = after[:, : reduced.inputs], margins
         if reduced.exact:
             sides = np.where(reduced.sides == 0, jobs.phases[worst], reduced.sides)

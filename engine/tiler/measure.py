@@ -7,9 +7,8 @@ import numpy as np
 from ..checkpoint import Checkpoint, carry_on
 from ..domain.batched import BatchedDeepZ
 from ..errors import InputError
-from ..formats.load import pose
+from ..formats.onnx import class_scores
 from ..model.network import Network
-from ..model.property import class_wins
 from .description import Description, probe_states
 from .scene import Array, Scene
 from .tiles import Status, Tiles, leads
@@ -40,8 +39,7 @@ class Gauge:
         self._scene, self._description, self._correlated = scene, description, correlated
         self._original = network.original
         if scene.classes:  # A final softmax cannot change the class, so the scores before it are bounded.
-            everything = np.full(scene.inputs, np.finfo(np.float64).max)
-            network = pose(network, class_wins(-everything, everything, 0, len(scene.classes))).network
+            network = class_scores(network)
         self._domain = BatchedDeepZ(network, np.median(scene.observe(probe_states(scene)), axis=0))
 
     @property

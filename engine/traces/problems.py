@@ -3,15 +3,19 @@
 import hashlib
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from ..domain.forms import Indices
 from ..errors import InputError
-from ..formats.load import pose
-from ..formats.onnx import read_onnx
+from ..formats.onnx import fitted, read_onnx
 from ..formats.vnnlib import read_vnnlib, write_vnnlib
+from ..model.capacity import check_capacity
 from ..model.network import Network, Original
 from ..model.problem import Problem
 from ..model.property import Property
 from .archive import Archive
 from .fields import damaged, to_json
+from .layers import outline_of, renumbered_layers
 
 _OUTLINE, _NETWORK, _PROPERTY = "problem.json", "network.onnx", "property.vnnlib"
 _DIGESTS: WeakKeyDictionary[Problem | Original, str] = WeakKeyDictionary()
@@ -21,7 +25,7 @@ def problem_members(problem: Problem) -> dict[str, bytes]:
     network, property = problem.network, problem.property
     if network.original is None:
         raise InputError("the trace cannot be saved: its network was not read from a file or a module")
-    outline = {"name": problem.name, "layers": _layers(network), "conditions": _conditions(property)}
+    outline = {"name": problem.name, "layers": outline_of(network), "conditions": _conditions(property)}
     return {
         _OUTLINE: to_json(outline),
         _NETWORK: network.original.onnx,
@@ -65,8 +69,11 @@ def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def read_problem(archive: Archive) -> Problem:
-    """The problem, read as any other is, if its neurons and conditions are numbered as they were."""
+def read_problem(archive: Archive) -> tuple[Problem, Indices]:
+    """The problem, and its number for each layer of the saved tree.
+
+    It is not compared with onnxruntime inside its boxes again, so that what was once saved always opens.
+    """
     outline = archive.fields(_OUTLINE)
     name = outline.text("name")
     layers = outline.get("layers", list)
@@ -74,25 +81,26 @@ def read_problem(archive: Archive) -> Problem:
     onnx, text = archive.read(_NETWORK), archive.read(_PROPERTY).decode("utf-8", "replace")
     try:
         network, property = read_onnx(onnx), read_vnnlib(text)
-        posed = pose(network, property, name)
+        if _conditions(property) != conditions and any(region.groups for region in property.regions):
+            property = read_vnnlib(text, grouping=False)
+        whole = Problem(network, property, name)
+        check_capacity(network, property)
+        # A problem that never went through `pose` has kept all that it leaves out.
+        problems = fitted(whole), fitted(whole, keep_activation=True), whole
     except InputError as error:
         raise InputError(f"the problem in the trace cannot be read: {error}") from None
     if _conditions(property) != conditions:
         raise damaged("its property does not have the input boxes and conditions that its tree was made for")
-    # A problem that never went through `pose` has kept what that leaves out.
-    for problem in (posed, Problem(network, property, name)):
-        if _layers(problem.network) == layers:
-            return problem
+    for problem in problems:
+        if outline_of(problem.network) == layers:
+            return problem, np.arange(len(layers))
+    for problem in problems:
+        if (numbers := renumbered_layers(layers, problem.network)) is not None:
+            return problem, numbers
     raise InputError(
         "the trace's network does not have the layers that its tree was made for: the file is damaged, "
         "or was saved by a version of zonoscope that numbers layers differently"
     )
-
-
-def _layers(network: Network) -> list[list[object]]:
-    """Each layer's size, and the name of the activation that reads it, if one does."""
-    names = {layer: activation.name for layer, activation in network.activations.items()}
-    return [[network.size(layer), names.get(layer)] for layer in range(network.depth + 1)]
 
 
 def _conditions(property: Property) -> list[int]:

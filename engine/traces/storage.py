@@ -44,7 +44,7 @@ def trace_bytes(
 
 def read_trace(data: bytes) -> Saved:
     archive = Archive(data)
-    return read_tree(archive, read_problem(archive))
+    return read_tree(archive, *read_problem(archive))
 
 
 def problem_bytes(problem: Problem) -> bytes:
@@ -64,7 +64,7 @@ def read_parts(problem_bytes: bytes, tree_bytes: bytes) -> Saved:
     problem, tree = Archive(problem_bytes), Archive(tree_bytes)
     if problem.header.text("problem") != tree.header.text("problem"):
         raise InputError("the saved tree belongs to another problem")
-    return read_tree(tree, read_problem(problem))
+    return read_tree(tree, *read_problem(problem))
 
 
 def _apart(trace: Trace | Result) -> tuple[Trace, Ending | None]:

@@ -6,13 +6,13 @@ from ..debugging.columns import Columns
 from ..debugging.counterexample import Counterexample
 from ..debugging.options import Options
 from ..debugging.stage import Stage
-from ..debugging.trace import MAX_NODES, Refutation, Trace
+from ..debugging.trace import MAX_NODES, MAX_NOTE, Refutation, Trace
+from ..domain.forms import Indices
 from ..errors import InputError
 from ..model.problem import Problem
 from . import settings
 from .archive import Archive, array_members
 from .bookmarks import Detached, bookmark_members, read_bookmarks
-from .by_hand import FoundByHand, found_by_hand, noted_as_by_hand
 from .fields import Fields, damaged, to_json
 from .saved import Ending, Saved
 from .validation import validate, validate_branches, validated_forest
@@ -58,20 +58,22 @@ def tree_members(
             "node": node,
             "region": found.region,
             "condition": found.condition,
-            "by_hand": found_by_hand(trace),
+            "by_hand": found.by_hand,
         }
         arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
     return {_OUTLINE: to_json(outline), **array_members(arrays), **bookmark_members(trace, detached)}
 
 
-def read_tree(archive: Archive, problem: Problem) -> Saved:
+def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
+    """`layers` has the problem's number for each layer that the tree names."""
     outline = archive.fields(_OUTLINE)
     examined = outline.index("examined", len(problem.property.regions) + 1)
-    columns = _read_columns(archive, outline, problem, examined)
+    columns = _read_columns(archive, outline, problem, layers, examined)
     trace = Trace.from_columns(problem, settings.read_search(outline.object("search")), columns)
     trace.examined = examined
     if outline.has("critical"):
-        trace.critical = outline.index("critical", problem.network.depth + 1)
+        critical = outline.index("critical", len(layers))
+        trace.critical = critical and min(int(layers[critical - 1]) + 1, problem.network.depth)
     detached = read_bookmarks(archive, trace)
     if outline.has("counterexample"):
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
@@ -83,7 +85,9 @@ def read_tree(archive: Archive, problem: Problem) -> Saved:
     return Saved(trace, options, ending, detached)
 
 
-def _read_columns(archive: Archive, outline: Fields, problem: Problem, examined: int) -> Columns:
+def _read_columns(
+    archive: Archive, outline: Fields, problem: Problem, layers: Indices, examined: int
+) -> Columns:
     """Each array's length follows from those before it, and is compared before the array is unpacked."""
     regions, fixes = problem.property.regions, outline.index("fixes", MAX_NODES)
     kinds = archive.indices("fixes/kind.u8", fixes)
@@ -103,6 +107,9 @@ def _read_columns(archive: Archive, outline: Fields, problem: Problem, examined:
     targets = [
         archive.indices(f"targets/{name}.i32", int(target_counts.sum())) for name in ("layer", "position")
     ]
+    # An input keeps the layer 0, and a layer that does not exist stays one.
+    known = np.append(layers, problem.network.depth + 1)[targets[0].clip(max=len(layers))]
+    targets[0] = np.where(bisects.repeat(target_counts), targets[0], known)
     columns = Columns(
         widths=widths,
         bounds=archive.floats("nodes/bounds.f64", int(widths.sum())),
@@ -132,12 +139,10 @@ def _read_refutation(archive: Archive, fields: Fields, trace: Trace) -> Refutati
     outputs = archive.floats("counterexample/outputs.f64", property.outputs)
     if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
         raise damaged("its counterexample is not finite")
-    by_hand = (
-        fields.get("by_hand", bool)
-        if fields.has("by_hand")
-        else noted_as_by_hand(trace.bookmarks.get(node), inputs)
-    )
-    return Refutation(node, (FoundByHand if by_hand else Counterexample)(region, condition, inputs, outputs))
+    # A file without the field says it with this note, in the bookmark of the counterexample.
+    note = f"Tried by hand: ({', '.join(f'{value:.6g}' for value in inputs[:MAX_NOTE])})"[:MAX_NOTE]
+    by_hand = fields.get("by_hand", bool) if fields.has("by_hand") else trace.bookmarks.get(node) == note
+    return Refutation(node, Counterexample(region, condition, inputs, outputs, by_hand))
 
 
 def _check_size(nodes: int) -> None:

@@ -53,7 +53,7 @@ def test_a_classifier_box_is_large_enough_to_see(name):
 def test_the_counterexample_box_crosses_a_boundary_at_one_corner():
     problem = find_sample("classifier-counterexample").problem()
     (region,) = problem.property.regions
-    corners = torch.cartesian_prod(*torch.stack([region.lower, region.upper], dim=1))
+    corners = torch.cartesian_prod(*region.inner.T)
     points = torch.cat([corners, corners.mean(dim=0, keepdim=True)])
     pairs = zip(points.numpy(), problem.network(points).numpy(), strict=True)
     violated = [problem.property.statement.violated_by(inputs, outputs) for inputs, outputs in pairs]

@@ -13,7 +13,6 @@ from ....engine.challenges.standing import (
     reaches_goal,
 )
 from ....engine.debugging.stage import Stage, Verdict
-from ....engine.traces.by_hand import found_by_hand
 from ....views.claim import requirement
 from ....views.markup import note, on_change, on_click, waiting
 from ....views.names import Names, abstraction
@@ -96,7 +95,7 @@ def _score(challenge: Challenge, stage: Stage) -> h.Node:
 def _success(challenge: Challenge, stage: Stage, made_by: tuple[str, ...]) -> h.Node:
     done = "Proved" if challenge.goal is Goal.PROVE else "Found"
     helpers = [name for name in made_by if name not in (STUDENT, ATTACK)]
-    how = "by hand" if found_by_hand(stage.trace) else against_par(challenge, stage.fixes)
+    how = "by hand" if stage.trace.found_by_hand else against_par(challenge, stage.fixes)
     if ATTACK in made_by:
         how, words = (
             "by an attack",

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import htpy as h
 
 from ....engine.forms.design import LONGEST_CLAIM, MOST_HIDDEN_LAYERS, MOST_NEURONS, Design, design_of
-from ....engine.projection.boxes import intervals_of
 from ....views.markup import note, on_change, on_click, on_submit
 from ....views.numbers import count
 from ....views.playground.box import box
@@ -97,4 +96,4 @@ def _claim(typed: Typed) -> h.Element:
 def _domains(view: View) -> h.Element:
     """The intervals of so small a network take less time than its markup does."""
     scene = gather(view)[0]
-    return domains(scene, intervals_of(view.analyst, scene.sub).bound(scene.goal))
+    return domains(scene, view.analyst.lineage.intervals(scene.sub).bound(scene.goal))

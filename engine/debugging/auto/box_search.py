@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from ...domain.forms import Array, Indices
 from ...domain.subproblem import SubProblem
-from ...tightening.bisecting import Bisector
+from ...model.input_groups import nearest_allowed
+from ...tightening.bisecting import Bisector, continuous_inputs
+from ...tightening.box_tables import Bounded
 from ..analyst import Analyst
 from ..columns import Halvings
 from ..counterexample import Counterexample, try_inputs
@@ -55,6 +57,15 @@ def input_scores(scores: Array, lower: Array, upper: Array) -> Array:
     )
 
 
+def bisection_scores(
+    bisector: Bisector, bounded: Bounded, lower: Array, upper: Array, cuts: Indices
+) -> Array:
+    """`input_scores`. Where bisection is spent, all are -1 but for inputs that a group leaves open."""
+    spent = bisection_spent(cuts, bounded.undecided, lower.shape[1])
+    useless = spent[:, None] & ~bisector.undetermined(lower, upper)
+    return np.where(useless, -1, input_scores(bounded.scores, lower, upper))
+
+
 def bisection_works(analyst: Analyst, region: int) -> bool:
     """Whether bisecting the input box would end soon enough. With more than a few inputs, it is estimated
     from the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
@@ -66,19 +77,22 @@ def bisection_works(analyst: Analyst, region: int) -> bool:
         for depth in range(_DEEPEST_DIVE):
             found = bisector.bound(lower, upper, bounds, analyst.checkpoint)
             boxes += len(lower) / _DIVES * 2**depth
-            go = (found.bounds.min(axis=1) <= 0) & (found.undecided > 0)
+            go = (found.undecided > 0) | bisector.undetermined(lower, upper).any(axis=1)
+            go &= found.bounds.min(axis=1) <= 0
             choices = input_scores(found.scores, lower, upper).argmax(axis=1)[go]
             lower, upper, _ = halves(lower[go], upper[go], choices)
             side = 2 * np.arange(go.sum()) + random.integers(2, size=go.sum())
-            lower, upper, bounds = lower[side], upper[side], found.bounds[go]
+            (lower, upper), bounds = bisector.hull(lower[side], upper[side]), found.bounds[go]
         return boxes <= _MOST_BOXES
 
     root = SubProblem(region)
     if not analyst.lineage.suits_boxes(region):
         return False
-    return len(analyst.lineage.box(root)[0]) <= FEW_INPUTS or analyst.cache.remember(
-        ("dives", region), estimate
-    )
+    if len(analyst.lineage.box(root)[0]) <= FEW_INPUTS or analyst.cache.remember(("dives", region), estimate):
+        return True
+    # Where the hull of some groups holds a violation, no amount of splitting can do without bisecting them.
+    box = analyst.problem.property.regions[region]
+    return bool(box.groups) and continuous_inputs(box) <= FEW_INPUTS and analyst.attack(root).in_hull <= 0
 
 
 def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, Array]:
@@ -88,13 +102,6 @@ def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, 
     lower, upper = lower.repeat(2, axis=0), upper.repeat(2, axis=0)
     upper[2 * each, choices] = lower[2 * each + 1, choices] = at
     return lower, upper, at
-
-
-def inputs_of(bisector: Bisector, points: Array) -> Array:
-    """With the inputs that cannot vary put back."""
-    inputs = np.tile(bisector.whole.lower.numpy(), (len(points), 1))
-    inputs[:, bisector.whole.free.numpy()] = points
-    return inputs
 
 
 def boxes_of(stage: Stage, nodes: Indices, root: int) -> tuple[Array, Array]:
@@ -156,23 +163,26 @@ class BoxSearch:
         self, lower: Array, upper: Array, cuts: Indices, above: Array, raising: bool
     ) -> tuple[Array, Array, tuple[int, Counterexample] | None]:
         """Bound new boxes, look for violations in the open ones, and keep those."""
+        lower, upper = self._bisector.hull(lower, upper)
         # A box that is open on record stays open, and gets its scores, whatever it is bounded by now.
         known = above if raising else np.where(above > 0, above, -np.inf)
         bounded = self._bisector.bound(lower, upper, known, self._analyst.checkpoint)
         bounds = bounded.bounds if raising else above
         unproved = np.flatnonzero(bounds.min(axis=1) <= 0)
         points = np.vstack([bounded.corners[unproved], lower[unproved] / 2 + upper[unproved] / 2])
-        inputs = inputs_of(self._bisector, points)
+        inputs = self._bisector.inputs(points)
+        if groups := self._bisector.whole.groups:
+            ends = (self._bisector.inputs(np.tile(end[unproved], (2, 1))) for end in (lower, upper))
+            inputs = nearest_allowed(groups, inputs, *ends)
         margins, found = try_inputs(self._analyst.problem, self._like.region, inputs)
         seen = np.full(len(lower), np.inf)
         seen[unproved] = margins.min(axis=1).reshape(2, -1).min(axis=0)
         self.lead = inputs[margins.min(axis=1).argmin()] if len(inputs) else self.lead
 
-        scores = input_scores(bounded.scores, lower, upper)
+        scores = bisection_scores(self._bisector, bounded, lower, upper, cuts)
         numbers = self._numbered + np.arange(len(lower))
         boxes = Boxes(numbers, lower, upper, cuts, bounds, seen, scores.argmax(axis=1)).pick(unproved)
-        spent = bisection_spent(boxes.cuts, bounded.undecided[unproved], lower.shape[1])
-        spent |= scores[unproved].max(axis=1) < 0
+        spent = scores[unproved].max(axis=1) < 0
         self.left += boxes.numbers[spent].tolist()
         self._numbered += len(lower)
         self._add(boxes.pick(~spent))

@@ -8,17 +8,27 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...domain.subproblem import SubProblem
+from ...domain.bounds import bound_conditions
+from ...domain.deepz import abstract
+from ...domain.points import Runner
+from ...domain.subproblem import Cut, SubProblem
+from ...model.rounding import Rounding
 from ...tightening.ranges import SPLITS
 from ..analyst import Analyst
 from ..fixes import Split, Tighten
-from ..ranking import Candidate, Case, Obstacle, Ranking, by_gradient, rank_inputs
+from ..ranking import Candidate, Case, Obstacle, Ranking, by_alternatives, by_gradient, rank_inputs
 from .batch import Batch
-from .box_search import FEW_INPUTS, bisection_spent, bisection_works, input_scores
+from .box_search import FEW_INPUTS, bisection_scores, bisection_spent, bisection_works
 from .split_search import SplitSearch
 
+BLAME = "blame"
+"""The measure of the bisections that the compiled forward pass chooses."""
+
 _BISECTING = "With so few inputs, bisecting pays best."
+_SPLITTING = "auto tried splitting for a while, and that was enough."
+_TIGHTENING = "auto tightens first, since that makes no branches and every later branch gains from it."
 _SMALLEST_TRIAL = 64
+_FEW_UNDECIDED, _FIRST_TRIAL = 32, 256
 _WORTHWHILE_GAIN, _WORTHWHILE_DROP = 0.1, 0.02
 """A round of tightening has worked if it closed so much of the gap, or decided so many of the neurons."""
 
@@ -39,13 +49,25 @@ def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
     sub, boxes = case.sub, bisection_works(analyst, case.sub.region)
     based = bool(sub.tightenings) and sub == sub.base
     if boxes and based and (ranking := _by_blame(analyst, case)):
+        trial = (
+            _try_splitting(analyst, sub, _FIRST_TRIAL, fixes_left) if _few_undecided(analyst, sub) else None
+        )
+        if trial and trial.batches and not trial.search.left:
+            return Move(_by_trial(analyst, case, _SPLITTING), trial)
         return Move(ranking)
     if (state := analyst.abstractions(sub)).empty:
         return Move(_tighten(sub, "No input meets the splits, which a tightening puts on record."))
+    if sub.tightenings and state.undetermined.any():
+        if sub.phases or not state.splittable or analyst.attack(sub).in_hull <= 0:
+            return Move(by_alternatives(analyst, case))
+    elif state.undetermined.any():
+        return Move(_tighten(sub, _TIGHTENING))
     smooth = state.symbols() - len(state.free) - state.splittable
     region = analyst.problem.property.regions[sub.region]
     inputs = int((region.lower < region.upper).sum())
     if not state.splittable:
+        if _lost_in_rounding(analyst, case):
+            return Move(Ranking("", Obstacle.WITHIN_ROUNDING))
         stale = not sub.tightenings or sub != sub.base
         if analyst.lineage.boxed(sub) or (smooth and stale and (inputs > FEW_INPUTS or bool(sub.phases))):
             return Move(_tighten(sub, "No neuron is left to split, and the bound can still be made tighter."))
@@ -59,16 +81,11 @@ def decide(analyst: Analyst, case: Case, fixes_left: float = math.inf) -> Move:
     if inputs <= FEW_INPUTS and not (boxes or spent):
         return Move(_by_gradient(analyst, case, _BISECTING))
     if not sub.tightenings or (boxes and not (based or spent) and Tighten.allowed(sub)):
-        return Move(
-            _tighten(
-                sub, "auto tightens first, since that makes no branches and every later branch gains from it."
-            )
-        )
+        return Move(_tighten(sub, _TIGHTENING))
     if sub.rounds and Tighten.allowed(sub) and _tightening_works(analyst, sub):
-        if trial := _try_splitting(analyst, sub, fixes_left):
-            return Move(
-                _by_trial(analyst, case, "auto tried splitting for a while, and that was enough."), trial
-            )
+        budget = max(state.splittable * SPLITS[sub.rounds] // 4, _SMALLEST_TRIAL)  # Half of another round.
+        if trial := _try_splitting(analyst, sub, budget, fixes_left):
+            return Move(_by_trial(analyst, case, _SPLITTING), trial)
         reason = "auto tried splitting for a while, found no end, and tightens once more."
         return Move(replace(_by_trial(analyst, case, reason), choice=Tighten()))
     return Move(_by_trial(analyst, case, "Tightening has little more to give." if sub.rounds else ""))
@@ -88,17 +105,13 @@ def _by_blame(analyst: Analyst, case: Case) -> Ranking | None:
     lower, upper = (end[None] for end in analyst.lineage.box(case.sub))
     wanted = np.arange(len(analyst.conditions(case.sub))) == case.condition
     found = bisector.bound(lower, upper, np.where(wanted, -np.inf, 1.0)[None], analyst.checkpoint)
-    (scores,) = input_scores(found.scores, lower, upper)
-    if (
-        found.bounds.max() == math.inf
-        or scores.max() < 0
-        or bisection_spent(np.array([len(case.sub.cuts)]), found.undecided, len(scores))[0]
-    ):
+    (scores,) = bisection_scores(bisector, found, lower, upper, np.array([len(case.sub.cuts)]))
+    if found.bounds.max() == math.inf or scores.max() < 0:
         return None
     spread = torch.zeros_like(bisector.whole.lower).index_copy_(
         0, bisector.whole.free, torch.from_numpy(scores)
     )
-    ranking = rank_inputs(*case.sub.box(analyst.problem.property), spread, "blame")
+    ranking = rank_inputs(*case.sub.box(analyst.problem.property), spread, BLAME)
     return replace(ranking, reason=_BISECTING if case.sub.rounds else "")
 
 
@@ -129,9 +142,29 @@ def _tightening_works(analyst: Analyst, sub: SubProblem) -> bool:
     return bool(fewer or new >= (1 - _WORTHWHILE_GAIN) * old)
 
 
-def _try_splitting(analyst: Analyst, sub: SubProblem, fixes_left: float) -> Trial | None:
-    """Split for about half of what the next round of tightening would cost."""
-    budget = max(analyst.abstractions(sub).splittable * SPLITS[sub.rounds] // 4, _SMALLEST_TRIAL)
+def _lost_in_rounding(analyst: Analyst, case: Case) -> bool:
+    """Whether the file's roundings alone leave the condition open at the input where its bound is reached."""
+    if not any(isinstance(each, Rounding) for each in analyst.problem.network.activations.values()):
+        return False
+    state, bound = analyst.abstractions(case.sub), analyst.bounds(case.sub)[case.condition]
+    (point,) = Runner(state).inputs(torch.from_numpy(bound.minimiser[None])).tolist()
+    cuts = tuple(Cut(k, point[k], above) for k in state.free.tolist() for above in (False, True))
+    there = abstract(
+        analyst.problem, SubProblem(case.sub.region, case.sub.cuts + cuts), None, analyst.checkpoint
+    )
+    goal = analyst.conditions(case.sub)[case.condition]
+    return bound.value <= 0 and bound_conditions(there, [goal])[0].value <= 0
+
+
+def _few_undecided(analyst: Analyst, sub: SubProblem) -> bool:
+    """Whether splitting may well beat bisecting this whole input box, as along a kink on a plateau."""
+    if sub.cuts or sub.phases:
+        return False
+    return 0 < analyst.lineage.bisector(sub).whole.splittable <= _FEW_UNDECIDED
+
+
+def _try_splitting(analyst: Analyst, sub: SubProblem, budget: int, fixes_left: float) -> Trial | None:
+    """Split until there is an end, or `budget` bounds have been worked out."""
     bounds = np.array(analyst.lineage.proved(sub, [-math.inf] * len(analyst.conditions(sub))))
     search, batches = SplitSearch(analyst, [sub], bounds[None], math.inf), list[Batch]()
     while search and search.jobs < budget and fixes_left > 0 and not (batches and batches[-1].found):

@@ -24,7 +24,7 @@ from ..trace import MAX_NODES, Decision, Outcome, Trace
 from .attacks import LAST_WAVE, assault, sample
 from .batch import Batch
 from .box_search import BoxSearch, bisection_works, boxes_of
-from .deciding import decide
+from .deciding import BLAME, decide
 from .split_search import SplitSearch
 
 Events = Iterator[Decision | Stuck]
@@ -39,7 +39,7 @@ def finish(trace: Trace, analyst: Analyst, max_fixes: int | None, memory: int | 
 
     Complete for ReLU and LeakyReLU networks, given time: only a margin within rounding of 0 stays open.
     """
-    examine_roots(trace, analyst, attack=False)
+    examine_roots(trace, analyst, attack=False, intervals=range(trace.roots))
     yield from _Run(trace, analyst, max_fixes, memory).events()
     note_real_cause(trace)
 
@@ -131,7 +131,7 @@ class _Run:
             yield from self._search(trial.search, [node], trial.batches)
         elif isinstance(fix, Split):
             yield from self._search(SplitSearch(analyst, [sub], bounds, self._room), [node])
-        elif isinstance(fix, Bisection) and analyst.lineage.boxed(fix.apply(sub, 0)):
+        elif isinstance(fix, Bisection) and ranking.measure == BLAME:
             lower, upper = (end[None] for end in analyst.lineage.box(sub))
             cuts = np.array([len(sub.cuts)])
             yield from self._search(BoxSearch(analyst, sub, lower, upper, cuts, bounds, self._room), [node])

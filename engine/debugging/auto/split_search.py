@@ -40,6 +40,8 @@ class SplitSearch:
         self._analyst, self._base = analyst, subs[0].base
         self._splitter = analyst.lineage.splitter(self._base)
         self._runner = Runner(analyst.abstractions(self._base))
+        self._hull = bool(analyst.abstractions(self._base).undetermined.any())
+        """Whether its box holds inputs between the alternatives of a group, whose margins are not real."""
         self._queue = [
             _Open(own.min(), *pair, own, None) for pair, own in zip(enumerate(subs), bounds, strict=True)
         ]
@@ -47,7 +49,7 @@ class SplitSearch:
         self._numbered, self._scale = len(subs), float(np.abs(bounds[np.isfinite(bounds)]).max(initial=1))
         self._room, self._held = room, 0
         self.left: list[int] = []
-        """The open nodes with no neuron to split."""
+        """The open nodes that no split can close."""
         self.flat: list[int] = []
         """Those whose least margin is known to be 0 or less, but is no counterexample in the files."""
         self.jobs = 0
@@ -92,9 +94,9 @@ class SplitSearch:
             np.array([parent.number for parent in parents]),
             (time.monotonic() - started) / len(parents),
         )
-        nowhere = np.full(len(parents), np.nan)
+        nowhere, seen = np.full(len(parents), np.nan), np.where(self._hull, np.inf, leads.seen)
         return Batch(
-            Halvings(numbers, np.array(neurons), nowhere, conditions, seconds, bounds, leads.seen),
+            Halvings(numbers, np.array(neurons), nowhere, conditions, seconds, bounds, seen),
             found,
             least,
         )
@@ -119,6 +121,9 @@ class SplitSearch:
 
     def _admit(self, number: int, sub: SubProblem, bounds: Array, branch: Branch, seen: float) -> None:
         if (least := bounds.min()) > 0:
+            return
+        if seen <= 0 and self._hull:
+            self.left.append(number)
             return
         if seen <= 0 and least >= seen - _FLAT * self._scale:
             self.flat.append(number)

@@ -1,11 +1,12 @@
 """The engine's nodes, made through operations on shaped values.
 
-A value is a constant (an array) or a `Variable`, which depends on the input. Nothing here adds two constants
+A value is a constant (an array) or a `Variable`, which depends on the input. Nothing here merges two shifts
 or multiplies two matrices, so the nodes compute the file's function in real arithmetic.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
@@ -14,8 +15,10 @@ from torch import Tensor
 
 from ...errors import InputError
 from ...model.activations import Activation
+from ...model.composites import Composite
 from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum
-from ...model.network import Node, Shape
+from ...model.network import STAND_IN, Node, Shape
+from ...model.rounding import INFINITY
 from ..quota import Size, demand
 from .limits import MAX_NODES, MAX_PRODUCTS, MAX_TOTAL_ELEMENTS, checked
 from .parsing import Array
@@ -43,16 +46,22 @@ class Variable:
 
 Value = Variable | Array
 
+_HUGE = 2.0**20
+
 
 @dataclass(frozen=True, eq=False)
 class Clipping:
-    """`result` is `source` held within flat limits, which may be infinite."""
+    """`result` is `source` held within flat limits, which may be infinite.
+
+    If it is `extreme`, its limits are float32's largest number, which exporters write for no limit.
+    """
 
     name: str
     source: Variable
     result: Variable
     lower: Array
     upper: Array
+    extreme: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,7 @@ class Ranking:
     name: str
     scores: Variable
     result: Variable
+    logarithm: bool
 
 
 def weights(array: Array) -> Tensor:
@@ -103,6 +113,14 @@ class Builder:
         self._products = 0
         self._values = prod(input_shape)
         demand(Size.VALUES, self._values)
+        self._has_huge_shift = False
+        self._at_zero: list[Tensor] = []
+
+    @contextmanager
+    def standing_in(self) -> Iterator[None]:
+        operator, self.operator = self.operator, STAND_IN
+        yield
+        self.operator = operator
 
     def spend(self, elements: int) -> None:
         self._elements += elements
@@ -148,7 +166,30 @@ class Builder:
         x = self.broadcast(x, common_shape(x, amount))
         if not amount.any():
             return x
+        self._has_huge_shift |= bool(np.abs(amount.astype(np.float64)).max() > _HUGE)
         return self.emit(Sum(bias=weights(np.broadcast_to(amount, x.shape)).flatten()), [x], x.shape)
+
+    def fill(self, x: Variable, kept: Array, filling: Array) -> Variable:
+        """x where `kept`, and elsewhere `filling`, which is 0 where x is kept and may be infinite."""
+        return self.shift(
+            self.scale(x, kept), np.nan_to_num(filling, nan=np.nan, posinf=INFINITY, neginf=-INFINITY)
+        )
+
+    def composite(self, result: Variable, interval: Callable[..., Tensor], *inputs: Variable) -> Variable:
+        """`result`, whose node is noted to end a function of `inputs` with the given interval."""
+        whole = Composite(interval, tuple(x.tensor for x in inputs))
+        self.nodes[result.tensor - 1] = replace(self.nodes[result.tensor - 1], composite=whole)
+        return result
+
+    def huge_elements(self, x: Variable) -> Array:
+        """The sign of each element that a shift has made huge, as a mask or a padding does, or else 0."""
+        if not self._has_huge_shift:
+            return np.zeros(x.shape)
+        values = self._at_zero = self._at_zero or [torch.zeros(1, self.input.size, dtype=torch.float64)]
+        for node in self.nodes[len(values) - 1 : x.tensor]:
+            values.append(node.operation(*(values[source] for source in node.inputs)))
+        typical = values[x.tensor].numpy().reshape(x.shape)
+        return np.where(np.abs(typical) > _HUGE / 2, np.sign(typical), 0)
 
     def scale(self, x: Variable, factor: Array) -> Variable:
         """x · factor, broadcast."""
@@ -211,7 +252,7 @@ class Builder:
             shape = origin.shape if _is_identity(origin, moving) else (moving,)
             source = self.emit(Concatenate(tuple(x.size for x in variables)), variables, shape)
         moved = self.select(source, np.where(fixed, 0, origin))
-        return self.shift(self.scale(moved, ~fixed), filling)
+        return self.fill(moved, ~fixed, filling)
 
     def select(self, x: Variable, index: Array) -> Variable:
         """The elements `index` of x. A selection from a selection is one selection, or none."""

@@ -16,8 +16,8 @@ _Choice = TypeVar("_Choice", bound=int | str)
 class Call:
     """An attribute that the operator never asks for stays in `unread`, and the node is then refused.
 
-    `operand_roundings` says by how many float64 roundings each constant operand may differ from its real
-    value. `roundings` says the same of a constant result, so an operator that rounds again must set it.
+    `types` are the operands' types in the file. `dtype` is the result's: that of the first operand with a
+    floating-point type, unless the operator sets another.
     """
 
     def __init__(
@@ -25,15 +25,16 @@ class Call:
         node: NodeProto,
         opset: int,
         operands: Sequence[Value | None],
-        roundings: Sequence[int],
+        types: Sequence[np.dtype | None],
         builder: Builder,
     ) -> None:
+        self.node = node
         self.operator = node.op_type
         self.outputs = len(node.output)
         self.opset = opset
         self.operands = operands
-        self.operand_roundings = roundings
-        self.roundings = max(roundings, default=0)
+        self.types = types
+        self.dtype = next((each for each in types if each is not None and each.kind == "f"), None)
         self.builder = builder
         self._attributes = {attribute.name: attribute for attribute in node.attribute}
         self.unread = set(self._attributes)

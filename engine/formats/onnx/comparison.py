@@ -1,6 +1,11 @@
-"""The guard against a silent misread: the lowered network must agree with the file on a few inputs."""
+"""The guards against a silent misread: the lowered network must agree with its file.
 
+`compare` looks at the outputs on fixed inputs, and `compare_tensors` at every tensor on inputs that matter.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable
+from math import prod
 
 import numpy as np
 import torch
@@ -8,8 +13,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...errors import InputError
-from ...model.linear import Linear
-from ...model.network import Network
+from ...model.linear import Convolution, Dense, Linear
+from ...model.network import Network, Node
+from ...model.rounding import Rounding
+from .graph import Graph
 
 _PROBES = ((0.0, 1.0), (-1.0, 1.0), (-0.1, 0.1), (-10.0, 10.0))
 """The range from which each probe's inputs are drawn."""
@@ -17,6 +24,7 @@ _PROBES = ((0.0, 1.0), (-1.0, 1.0), (-0.1, 0.1), (-10.0, 10.0))
 _NOISY_RUNS = 3
 _SAFETY = 64
 """How many times the simulated rounding error the file's outputs may be off."""
+_UNKNOWN = 1e100
 
 
 def compare(
@@ -51,6 +59,72 @@ def compare(
         compared |= bool(finite.all())
     if not compared:
         raise InputError("the network's outputs are NaN or infinite on every test input")
+
+
+def compare_tensors(graph: Graph, points: NDArray[np.float64]) -> None:
+    """Refuse the graph unless each of its file's nodes agrees with onnxruntime at `points` [points, inputs].
+
+    Each node is run on onnxruntime's own operands, so the tolerance is that of one node at any depth, and no
+    later ReLU can hide a difference.
+    """
+    dtype = graph.original.dtype
+    points = points[(np.abs(points) <= np.finfo(dtype).max).all(axis=1)].astype(dtype).astype(np.float64)
+    if not (graph.tensors and len(points)):
+        return
+    exposed, named = graph.original.exposing(list(graph.tensors)), defaultdict[int, list[int]](list)
+    for number, variable in enumerate(graph.tensors.values()):
+        named[variable.tensor].append(number)
+    names, results = list(graph.tensors), [exposed.outputs(point) for point in points]
+    coarsest = min((result.dtype for result in results[0]), key=lambda each: each.itemsize)
+    last_use = {source: tensor for tensor, node in enumerate(graph.nodes, start=1) for source in node.inputs}
+    values, errors = {0: torch.from_numpy(points)}, {0: torch.zeros(points.shape, dtype=torch.float64)}
+    for tensor, node in enumerate(graph.nodes, start=1):
+        operands = [values[source] for source in node.inputs]
+        ours = node.operation(*operands)
+        error = _local_error(node, operands, [errors[source] for source in node.inputs], ours, coarsest)
+        for number in named[tensor]:
+            theirs = torch.from_numpy(np.stack([each[number].ravel() for each in results], dtype=np.float64))
+            if theirs.shape != ours.shape:
+                sizes = f"{ours.shape[1]} elements, but onnxruntime gives {theirs.shape[1]}"
+                raise InputError(f"the tensor {names[number]!r} was read as having {sizes}")
+            own = np.finfo(results[0][number].dtype)
+            spacing = float(own.eps) * ours.abs() + float(own.smallest_normal)
+            wrong = ((ours - theirs).abs() > error + spacing) & theirs.isfinite()
+            if tensor == graph.output and own.bits > 16:
+                wrong |= ~theirs.isfinite() & ours.isfinite()
+            if wrong.any():
+                place = tuple(wrong.nonzero()[0].tolist())
+                raise InputError(
+                    f"as read, the network differs from onnxruntime: on an input of the property's box, "
+                    f"element {place[1]} of the tensor {names[number]!r} is {ours[place]:.9g}, but "
+                    f"onnxruntime gives {theirs[place]:.9g}"
+                )
+            # What follows an overflow is not compared.
+            known = theirs.isfinite()
+            ours, error = theirs.where(known, ours), spacing.where(known, _UNKNOWN)
+        values[tensor], errors[tensor] = ours, error
+        for source in {*node.inputs, tensor}:
+            if last_use.get(source, tensor) == tensor:
+                del values[source], errors[source]
+
+
+def _local_error(
+    node: Node, operands: list[Tensor], errors: list[Tensor], result: Tensor, dtype: np.dtype[np.floating]
+) -> Tensor:
+    """How far a runtime's result may be from `result`, if its operands are within `errors` of `operands`."""
+    operation, number = node.operation, np.finfo(np.promote_types(dtype, np.float32))
+    if isinstance(operation, Linear):
+        terms = prod(operation.weight.shape[1:]) if isinstance(operation, Dense | Convolution) else 1
+        share = max((_SAFETY + terms / 8) * float(number.eps), 2 * float(np.finfo(dtype).eps))
+        spread = operation.absolute.map(*(e + share * x.abs() for x, e in zip(operands, errors, strict=True)))
+        return spread if operation.bias is None else spread + share * operation.bias.abs()
+    (x,), (error,) = operands, errors
+    spread = error * operation.slopes(x - error, x + error)[1] + (
+        0 if operation.splittable else 8 * float(number.eps)
+    )
+    if isinstance(operation, Rounding):
+        spread += 2 * operation.relax(x - error, x + error).noise
+    return spread + _SAFETY * float(number.eps) * result.abs()
 
 
 def _rounding_error(

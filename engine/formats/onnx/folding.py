@@ -19,11 +19,10 @@ def fold_biases(network: Network) -> Network:
             host = nodes[-1]
             if isinstance(host.operation, Linear) and host.operation.bias is None:
                 operation = replace(host.operation, bias=shift.bias)
-                nodes[-1] = replace(
-                    node, name=host.name, operation=operation, inputs=host.inputs, folded=(node.name,)
-                )
+                merged = replace(node, name=host.name, operation=operation, folded=(node.name,))
+                nodes[-1] = replace(merged, inputs=host.inputs, composite=host.composite)
                 renumbered.append(len(nodes))
                 continue
-        nodes.append(replace(node, inputs=tuple(renumbered[source] for source in node.inputs)))
+        nodes.append(node.renumbered(renumbered.__getitem__))
         renumbered.append(len(nodes))
     return replace(network, nodes=tuple(nodes))

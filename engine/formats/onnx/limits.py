@@ -28,9 +28,6 @@ MAX_PRODUCTS = 1 << 36
 MAX_WINDOW_ELEMENTS = 1 << 26
 """Elements read by all windows of one convolution, which are laid out in memory to multiply them."""
 
-MAX_ROUNDINGS = 3
-"""Roundings of float64 by which a constant that was computed from others may differ from its real value."""
-
 
 def checked(shape: Sequence[int], limit: int = MAX_TENSOR_ELEMENTS) -> Shape:
     """`shape`, if a tensor may have it."""

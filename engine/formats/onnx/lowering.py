@@ -6,27 +6,17 @@ from graphlib import CycleError, TopologicalSorter
 from math import prod
 
 import numpy as np
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, defs
+from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, defs
 
 from ...errors import InputError
 from ...model.network import Shape
-from .builder import Builder, Value, Variable
-from .call import Call
-from .limits import MAX_NODES, MAX_OPERANDS, checked
-from .operators import OPERATORS
+from .builder import Builder, Variable
+from .limits import MAX_NODES, checked
 from .parsing import FLOAT_TYPES, to_array, type_name
+from .runtime import Port
+from .walk import STANDARD_DOMAINS, Walk, check_operands
 
 OLDEST_OPSET = 7
-_STANDARD_DOMAINS = ("", "ai.onnx")
-
-
-@dataclass(frozen=True)
-class Port:
-    """One input of the file."""
-
-    name: str
-    shape: Shape
-    dtype: np.dtype[np.floating]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +26,10 @@ class Lowered:
     ports: tuple[Port, ...]
     builder: Builder
     output: Variable
+    output_shapes: tuple[Shape, ...]
     precision: np.dtype[np.floating]
+    tensors: dict[str, Variable]
+    """Each result of a node that depends on the input, by its name in the file."""
 
 
 def lower(model: ModelProto, size: int) -> Lowered:
@@ -44,27 +37,27 @@ def lower(model: ModelProto, size: int) -> Lowered:
     graph, opset = model.graph, _opset(model)
     if graph.sparse_initializer:
         raise InputError("sparse weights are not supported: export the model with dense ones")
-    values: dict[str, Value] = {tensor.name: to_array(tensor) for tensor in graph.initializer}
-    ports = tuple(_port(item) for item in graph.input if item.name not in values)
+    stored = {tensor.name: to_array(tensor) for tensor in graph.initializer}
+    ports = tuple(_port(item) for item in graph.input if item.name not in stored)
     if not ports:
         raise InputError("the network has no input")
-    _check_operands(len(ports), len(graph.output))
+    check_operands(len(ports), len(graph.output))
     sizes = [prod(port.shape) for port in ports]
     shape = ports[0].shape if len(ports) == 1 else checked([sum(sizes)])
     builder = Builder(shape, stored_elements=size // np.dtype(np.float16).itemsize)
-    start = 0
+    types = {name: array.dtype for name, array in stored.items()} | {port.name: port.dtype for port in ports}
+    walk, start = Walk(opset, builder, dict(stored), types), 0
     for port, length in zip(ports, sizes, strict=True):
         builder.name = str(port.name)
-        values[port.name] = builder.select(
+        walk.values[port.name] = builder.select(
             builder.input, np.arange(start, start + length).reshape(port.shape)
         )
         start += length
 
-    roundings: dict[str, int] = {}
     for number, node in _in_order(graph):
         builder.name, builder.operator = str(node.name or node.op_type), str(node.op_type)
         try:
-            _lower_node(node, opset, values, roundings, builder)
+            walk.lower(node)
         except (ValueError, IndexError, TypeError, ArithmeticError) as error:
             cause = (
                 error if isinstance(error, InputError) else f"its inputs and attributes do not fit: {error}"
@@ -73,54 +66,19 @@ def lower(model: ModelProto, size: int) -> Lowered:
             raise InputError(f"node {place} ({node.op_type}): {cause}") from None
 
     builder.name = builder.operator = ""
-    outputs = [_look_up(item.name, values) for item in graph.output]
+    outputs = [walk.used(item.name) for item in graph.output]
+    shapes = tuple(output.shape for output in outputs)
     if len(outputs) > 1:
         outputs = [builder.rearrange(outputs, lambda *arrays: np.concatenate(arrays, axis=None))]
-    return Lowered(ports, builder, builder.variable(outputs[0]), _precision(graph, ports))
-
-
-def _lower_node(
-    node: NodeProto, opset: int, values: dict[str, Value], roundings: dict[str, int], builder: Builder
-) -> None:
-    if node.domain not in _STANDARD_DOMAINS:
-        raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
-    if node.op_type not in OPERATORS:
-        raise InputError(f"the operator {node.op_type} is not supported")
-    _check_operands(len(node.input), len(node.output))
-    operands = [_look_up(name, values) if name else None for name in node.input]
-    constants = [operand for operand in operands if isinstance(operand, np.ndarray)]
-    builder.spend(sum(constant.size for constant in constants))
-    call = Call(node, opset, operands, [roundings.get(name, 0) for name in node.input], builder)
-    with np.errstate(all="ignore"):
-        results = OPERATORS[node.op_type](call)
-    if call.unread:
-        raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
-    # An output past those that the operator gives, such as Dropout's mask, is refused where it is read.
-    for name, result in zip(node.output, results if isinstance(results, list) else [results], strict=False):
-        if name and name in values:
-            raise InputError(f"it writes the tensor {name!r}, which already exists")
-        values[name] = result
-        if not isinstance(result, Variable):
-            roundings[name] = call.roundings if result.dtype.kind == "f" else 0
-            if operands and not any(np.may_share_memory(result, constant) for constant in constants):
-                builder.spend(result.size)
-
-
-def _check_operands(inputs: int, outputs: int) -> None:
-    if max(inputs, outputs) > MAX_OPERANDS:
-        raise InputError(
-            f"it is too large: {inputs:,} inputs and {outputs:,} outputs, and the limit is {MAX_OPERANDS:,}"
-        )
-
-
-def _look_up(name: str, values: dict[str, Value]) -> Value:
-    if name not in values:
-        raise InputError(f"the tensor {name!r} is not an input, a weight or a supported output of any node")
-    return values[name]
+    computed = {name: value for name, value in walk.values.items() if isinstance(value, Variable)}
+    precision = min((types[name] for name in computed), key=lambda dtype: dtype.itemsize)
+    for port in ports:
+        del computed[port.name]
+    return Lowered(ports, builder, builder.variable(outputs[0]), shapes, precision, computed)
 
 
 def _opset(model: ModelProto) -> int:
-    versions = {entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS}
+    versions = {entry.version for entry in model.opset_import if entry.domain in STANDARD_DOMAINS}
     if len(versions) != 1:
         raise InputError("this is not a valid onnx file: it does not name one opset")
     opset, newest = versions.pop(), defs.onnx_opset_version()
@@ -165,15 +123,3 @@ def _in_order(graph: GraphProto) -> Iterator[tuple[int, NodeProto]]:
         except CycleError:
             raise InputError("the nodes form a cycle, but only feed-forward networks are supported") from None
     return ((number, nodes[number]) for number in order)
-
-
-def _precision(graph: GraphProto, ports: tuple[Port, ...]) -> np.dtype[np.floating]:
-    casts = [
-        item.i
-        for node in graph.node
-        if node.op_type == "Cast"
-        for item in node.attribute
-        if item.name == "to"
-    ]
-    types = [FLOAT_TYPES.get(code, FLOAT_TYPES[TensorProto.DOUBLE]) for code in casts]
-    return min([port.dtype for port in ports] + types, key=lambda dtype: dtype.itemsize)

@@ -23,11 +23,8 @@ def read_onnx(data: bytes, folder: Path | None = None) -> Network:
     whole = model.SerializeToString(deterministic=True)
     lowered = lower(model, len(whole))
     original = OnnxFile(whole, lowered.ports)
-    builder, output = lowered.builder, lowered.output.tensor
-    layout, nodes = with_layouts(builder)
-    ranking = next((ranking for ranking in builder.rankings if ranking.result.tensor == output), None)
-    network = Graph(
-        builder.input.shape, layout, nodes, output, builder.clippings, ranking, original
-    ).network()
+    builder, (layout, nodes) = lowered.builder, with_layouts(lowered.builder)
+    known = lowered.output_shapes, lowered.precision, builder.clippings, builder.rankings, lowered.tensors
+    network = Graph(builder.input.shape, layout, nodes, lowered.output.tensor, *known, original).whole
     compare(network, original, lowered.precision)
     return network

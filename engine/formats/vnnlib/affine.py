@@ -1,6 +1,6 @@
 """Combines a term into coefficients and a constant, in exact arithmetic."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from operator import add, sub
@@ -10,9 +10,6 @@ from .expressions import Comparison, Term
 from .limits import MAX_BITS
 from .syntax import Fault
 from .variables import Variable
-
-Reading = Callable[[Decimal], Fraction]
-"""The number that a literal is taken for."""
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
@@ -24,22 +21,18 @@ class Affine(NamedTuple):
     constant: Fraction
 
 
-def nearest_float(literal: Decimal) -> Fraction:
-    return Fraction(float(literal))
-
-
-def difference(comparison: Comparison, reading: Reading) -> Affine:
+def difference(comparison: Comparison) -> Affine:
     """The left side minus the right side."""
-    sides = _combine(comparison.left, reading), _combine(comparison.right, reading)
+    sides = _combine(comparison.left), _combine(comparison.right)
     return _sum(sides, comparison.position, subtract=True)
 
 
-def _combine(term: Term, reading: Reading) -> Affine:
+def _combine(term: Term) -> Affine:
     if isinstance(term, Decimal):
-        return Affine({}, reading(term))
+        return Affine({}, Fraction(term))
     if isinstance(term, Variable):
         return Affine({term: _ONE}, _ZERO)
-    operands = [_combine(operand, reading) for operand in term.operands]
+    operands = [_combine(operand) for operand in term.operands]
     if term.operator == "-" and len(operands) == 1:
         operands.insert(0, Affine({}, _ZERO))
     if term.operator in "+-":

@@ -5,24 +5,31 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from .affine import Affine, difference, nearest_float
-from .expressions import Arithmetic, Comparison
+from .affine import difference
+from .expressions import Comparison
 from .syntax import Fault
 from .variables import Variable, Variables
 
 
 class Bound(NamedTuple):
-    """One end of an input's range, at `exact`.
-
-    `inner` is the nearest float64, or the next one inwards if the nearest does not satisfy the inequality.
-    """
+    """One end of an input's range, at `exact`. `nearest` is its nearest float64."""
 
     element: int
     upper: bool
     exact: Decimal | Fraction
     strict: bool
-    inner: float
+    nearest: float
     position: int
+
+    def rounded(self) -> tuple[float, float, float]:
+        """The end that the box has, the end rounded outwards, and the nearest float64 that satisfies it."""
+        nearest, step = self.nearest, _inwards(self.nearest, self.upper)
+        own = step if self.strict else nearest
+        if nearest == self.exact:
+            return own, nearest, own
+        if (nearest < self.exact) == self.upper:
+            return own, _inwards(nearest, not self.upper), nearest
+        return own, nearest, step
 
     def tighter_than(self, other: "Bound") -> bool:
         if self.exact == other.exact:
@@ -35,11 +42,15 @@ class Bound(NamedTuple):
 
 
 class Row(NamedTuple):
-    """coefficients·y + offset ≤ 0, or < 0 if strict. The coefficients are listed by output."""
+    """coefficients·y + offset ≤ 0, or < 0 if strict. The coefficients are listed by output.
+
+    It is `rounded` unless its coefficients are exact and its offset is no more than the exact one.
+    """
 
     coefficients: dict[int, float]
     offset: float
     strict: bool
+    rounded: bool = False
 
 
 def constraint(comparison: Comparison, relation: str, variables: Variables) -> Bound | Row | bool:
@@ -47,16 +58,13 @@ def constraint(comparison: Comparison, relation: str, variables: Variables) -> B
     _, left, right, position = comparison
     less, strict = relation[0] == "<", len(relation) == 1
     if isinstance(left, Decimal) and isinstance(right, Variable) and not right.output:
-        return _literal_bound(right, not less, left, strict, position)
+        return Bound(right.element, not less, left, strict, float(left), position)
     if isinstance(right, Decimal) and isinstance(left, Variable) and not left.output:
-        return _literal_bound(left, less, right, strict, position)
+        return Bound(left.element, less, right, strict, float(right), position)
 
     if not less:
         comparison = comparison._replace(left=right, right=left)
-    exact = stated = difference(comparison, Fraction)
-    if isinstance(left, Arithmetic) or isinstance(right, Arithmetic):
-        # The statement reads literals as floats. Combining them so as well proves that it can be evaluated.
-        stated = difference(comparison, nearest_float)
+    exact = difference(comparison)
     inputs = [variable for variable, value in exact.coefficients.items() if value and not variable.output]
     outputs = {variable: value for variable, value in exact.coefficients.items() if variable.output}
     if inputs:
@@ -67,27 +75,15 @@ def constraint(comparison: Comparison, relation: str, variables: Variables) -> B
                 position,
                 f"a constraint mixes {mixture}, {names}; an input can only be compared with a constant",
             )
-        return _solved_bound(inputs[0], exact, stated, strict, position)
+        factor = exact.coefficients[inputs[0]]
+        end = -exact.constant / factor
+        return Bound(inputs[0].element, factor > 0, end, strict, _rounded(end, position), position)
     if outputs:
         coefficients = {variable.element: _rounded(value, position) for variable, value in outputs.items()}
-        return Row(coefficients, _rounded(exact.constant, position), strict)
+        offset = _rounded(exact.constant, position)
+        moved = any(coefficients[variable.element] != value for variable, value in outputs.items())
+        return Row(coefficients, offset, strict, moved or offset > exact.constant)
     return exact.constant < 0 if strict else exact.constant <= 0
-
-
-def _literal_bound(variable: Variable, upper: bool, end: Decimal, strict: bool, position: int) -> Bound:
-    inner = _inwards(float(end), upper) if strict else float(end)
-    return Bound(variable.element, upper, end, strict, inner, position)
-
-
-def _solved_bound(variable: Variable, exact: Affine, stated: Affine, strict: bool, position: int) -> Bound:
-    upper = exact.coefficients[variable] > 0
-    end = -exact.constant / exact.coefficients[variable]
-    nearest = _rounded(end, position)
-    excess = stated.coefficients[variable] * Fraction(nearest) + stated.constant
-    satisfied = excess < 0 if strict else excess <= 0
-    return Bound(
-        variable.element, upper, end, strict, nearest if satisfied else _inwards(nearest, upper), position
-    )
 
 
 def _inwards(end: float, upper: bool) -> float:

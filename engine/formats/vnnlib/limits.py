@@ -20,3 +20,9 @@ MAX_EXPANSION = 10_000_000
 
 MAX_NUMBERS = 50_000_000
 """Input bounds and output coefficients in all boxes and conditions together."""
+
+MOST_SEPARATE_BOXES = 64
+"""Several ORs over the inputs alone are multiplied out if they make no more boxes than this."""
+
+MAX_GROUP_BOUNDS = 1 << 20
+"""The alternatives of a group of such ORs, times its inputs."""

@@ -1,7 +1,7 @@
 """Evaluates a file's own assertions at one point, with no use of the disjunctive form."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -10,6 +10,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from ...model.property import Declaration
 from .expressions import Comparison, Formula, Term
 from .variables import Variable
 
@@ -22,7 +23,7 @@ _RELATIONS = {
     "!=": operator.ne,
 }
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_Point = tuple[Sequence[float], Sequence[float]]
+_Point = tuple[Sequence[float | Fraction], Sequence[float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,14 +32,22 @@ class VnnlibStatement:
 
     text: str = field(repr=False)
     assertion: Formula = field(repr=False)
+    tensors: tuple[Declaration, ...] = ()
+    between_floats: Mapping[tuple[int, float], Fraction] = field(default_factory=dict, repr=False)
+    """For a range that holds no float64, as of an input pinned at 0.1: from its input and its nearest
+    float64 to a number in it, which a runtime reads as that float64."""
 
     def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
         """Whether the flat arrays meet every assertion. A point that is not finite meets none.
 
-        A literal stands for its nearest float64, and all arithmetic is exact.
+        Literals and arithmetic are exact.
         """
-        finite = np.isfinite(inputs).all() and np.isfinite(outputs).all()
-        return bool(finite) and _holds(self.assertion, (inputs.tolist(), outputs.tolist()))
+        if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
+            return False
+        given = inputs.tolist()
+        meant = [self.between_floats.get(pair, pair[1]) for pair in enumerate(given)]
+        readings = [given] if meant == given else [meant, given]
+        return any(_holds(self.assertion, (reading, outputs.tolist())) for reading in readings)
 
 
 def _holds(formula: Formula, point: _Point) -> bool:
@@ -53,9 +62,10 @@ def _holds(formula: Formula, point: _Point) -> bool:
     return not deciding
 
 
-def _value(term: Term, point: _Point) -> float | Fraction:
+def _value(term: Term, point: _Point) -> float | Decimal | Fraction:
+    """Python compares these three types exactly."""
     if isinstance(term, Decimal):
-        return float(term)
+        return term
     if isinstance(term, Variable):
         return point[term.output][term.element]
     operands = [Fraction(_value(operand, point)) for operand in term.operands]

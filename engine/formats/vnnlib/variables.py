@@ -4,6 +4,7 @@ import re
 from math import prod
 from typing import NamedTuple
 
+from ...model.property import Declaration
 from .limits import MAX_VARIABLES
 from .syntax import Fault, Form, shown
 
@@ -21,16 +22,12 @@ class Variable(NamedTuple):
     element: int
 
 
-class _Tensor(NamedTuple):
-    name: str
-    shape: tuple[int, ...]
-
-    def element_name(self, element: int) -> str:
-        indices, rest = [], element
-        for size in reversed(self.shape):
-            rest, index = divmod(rest, size)
-            indices.append(str(index))
-        return f"{self.name}[{','.join(reversed(indices))}]" if indices else self.name
+def _element_name(tensor: Declaration, element: int) -> str:
+    indices, rest = [], element
+    for size in reversed(tensor.shape):
+        rest, index = divmod(rest, size)
+        indices.append(str(index))
+    return f"{tensor.name}[{','.join(reversed(indices))}]" if indices else tensor.name
 
 
 class Variables:
@@ -38,7 +35,12 @@ class Variables:
 
     def __init__(self) -> None:
         self._known: dict[str, Variable] = {}
-        self._tensors: dict[bool, _Tensor] = {}
+        self._tensors: dict[bool, Declaration] = {}
+
+    @property
+    def tensors(self) -> tuple[Declaration, ...]:
+        """Version 2.0's input and output."""
+        return tuple(self._tensors[output] for output in sorted(self._tensors))
 
     def declare_constant(self, form: Form) -> None:
         """Take `(declare-const X_0 Real)`, or SMT-LIB's longer `(declare-fun X_0 () Real)`."""
@@ -98,7 +100,7 @@ class Variables:
                 form.position,
                 f"{shown(name)} has {prod(shape):,} elements; expected 1 to {MAX_VARIABLES:,}, the limit",
             )
-        self._tensors[output] = _Tensor(name, shape)
+        self._tensors[output] = Declaration(name, sort, shape)
 
     def find(self, word: str, position: int) -> Variable | None:
         """The variable that a word of an expression names, if any."""
@@ -125,7 +127,7 @@ class Variables:
     def name(self, variable: Variable) -> str:
         """The variable as the file would write it."""
         if self._tensors:
-            return self._tensors[variable.output].element_name(variable.element)
+            return _element_name(self._tensors[variable.output], variable.element)
         return f"{'Y' if variable.output else 'X'}_{variable.element}"
 
 
@@ -142,7 +144,7 @@ def _split_indices(word: str, position: int) -> tuple[str, tuple[int, ...]]:
     raise Fault(position, f"cannot read {shown(word)}: expected up to {_MAX_AXES} whole numbers, as in [0,1]")
 
 
-def _element(tensor: _Tensor, word: str, position: int) -> int:
+def _element(tensor: Declaration, word: str, position: int) -> int:
     _, indices = _split_indices(word, position)
     if len(indices) != len(tensor.shape) or any(i >= n for i, n in zip(indices, tensor.shape, strict=True)):
         raise Fault(position, f"{shown(word)} is no element of a tensor of shape {list(tensor.shape)}")

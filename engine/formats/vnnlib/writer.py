@@ -11,6 +11,7 @@ from ...model.property import Condition, Property, Region
 
 def write_vnnlib(property: Property, comments: Sequence[str] = ()) -> str:
     """Text that `read_vnnlib` reads back to the very same numbers, under a heading of `comments`."""
+    property = property.given
     heading = [
         f"; {_printable(line)}".rstrip() for comment in comments for line in comment.splitlines() or [""]
     ]
@@ -55,7 +56,14 @@ def _several_boxes(regions: Sequence[Region]) -> Iterator[str]:
 
 
 def _bounds(region: Region) -> Iterator[str]:
-    for i, (lower, upper) in enumerate(zip(region.lower.tolist(), region.upper.tolist(), strict=True)):
+    yield from _ranges(np.arange(len(region.lower)), region.lower.numpy(), region.upper.numpy())
+    for group in region.groups:
+        boxes = (_ranges(group.positions, *ends) for ends in zip(*group.ends, strict=True))
+        yield _applied("or", [_applied("and", list(box)) for box in boxes])
+
+
+def _ranges(inputs: np.ndarray, lowers: np.ndarray, uppers: np.ndarray) -> Iterator[str]:
+    for i, lower, upper in zip(inputs.tolist(), lowers.tolist(), uppers.tolist(), strict=True):
         yield f"(>= X_{i} {_number(lower)})"
         yield f"(<= X_{i} {_number(upper)})"
 

@@ -269,7 +269,7 @@ def test_a_run_ends_at_its_memory_budget_with_its_trace():
 @pytest.mark.parametrize("inputs", [1, 2, 40])
 @pytest.mark.parametrize("strict", [False, True])
 @pytest.mark.parametrize("shape", ["kink", "plateau"])
-def test_a_margin_of_exactly_zero_ends_the_run_without_a_proof(inputs, strict, shape):
+def test_a_margin_of_exactly_zero_is_a_proof_only_of_a_strict_condition(inputs, strict, shape):
     """With z = Σx - 1/4, |z| touches 0 on a plane, and relu(z) + relu(z - 1) is 0 on half of the box."""
     signs, biases = ([[1], [-1]], [-0.25, 0.25]) if shape == "kink" else ([[1], [1]], [-0.25, -1.25])
     network = chain(dense(np.tile(signs, inputs), biases), ReLU(), dense([[1, 1]]))
@@ -277,7 +277,7 @@ def test_a_margin_of_exactly_zero_ends_the_run_without_a_proof(inputs, strict, s
         on_box(network, -np.ones(inputs), np.ones(inputs), condition([[1]], [0], strict)), UNLIMITED
     )
     if strict or (shape, inputs) != ("kink", 40):  # A sum of 40 floats need not hit the plane exactly.
-        assert result.verdict is (Verdict.UNKNOWN if strict else Verdict.SAT)
+        assert result.verdict is (Verdict.UNSAT if strict else Verdict.SAT)
     assert result.bound <= 0
 
 

@@ -79,7 +79,7 @@ def test_rounding_makes_no_proof():
 
 def test_overflow_gives_infinite_ends_and_no_nan():
     network = chain(dense([[1e300], [0]]), ReLU(), dense([[1e300, 0], [-1e300, 1]]), ReLU(), dense([[1, -1]]))
-    goal = condition([[1]], [0])
+    goal = condition([[-1]], [0])
     intervals = propagate_intervals(on_box(network, [-1], [1], goal), SubProblem())
     assert not any(ends.isnan().any() for ends in intervals.ends)
     assert intervals.bound(goal) == -math.inf

@@ -98,11 +98,11 @@ def test_cancellation_between_weights():
 
 @pytest.mark.parametrize("strict", [False, True])
 @pytest.mark.parametrize("weight", [0.1, 1 / 3, 0.7, 1e-20, 1e20])
-def test_a_margin_of_exactly_zero_is_never_proved(weight, strict):
-    """relu(w·x) + relu(-w·x) touches 0, which violates y > 0 but not y ≥ 0."""
+def test_a_margin_of_exactly_zero_is_a_proof_only_of_a_strict_condition(weight, strict):
+    """relu(w·x) + relu(-w·x) touches 0, which violates y > 0 but not y ≥ 0. Only `auto` sees ties."""
     network = chain(dense([[weight], [-weight]]), ReLU(), dense([[1, 1]]))
     found = verdicts(on_box(network, [-1], [1], condition([[1]], [0], strict)))
-    assert found == {Verdict.UNKNOWN if strict else Verdict.SAT}
+    assert found == ({Verdict.UNKNOWN, Verdict.UNSAT} if strict else {Verdict.SAT})
 
 
 @pytest.mark.parametrize("scale", [1e-100, 1e-12, 1, 1e12, 1e100])
@@ -129,7 +129,7 @@ def test_underflow_hides_nothing(start, weights, relus):
 def test_overflow_gives_no_proof_and_no_error(weight, size):
     hidden = dense([[weight, -weight], [weight, weight]], [1, -1])
     network = chain(hidden, ReLU(), hidden, ReLU(), hidden, ReLU(), dense([[1, 1]]))
-    problem = on_box(network, [-size, -size], [size, size], condition([[1]], [1]))
+    problem = on_box(network, [-size, -size], [size, size], condition([[-1]], [1e308]))
     assert root_bound(problem) == -np.inf
     assert verdicts(problem) == {Verdict.UNKNOWN}
 

@@ -15,7 +15,7 @@ from . import (
     smooth,
 )
 
-__all__ = ["OPERATORS"]
+__all__ = ["EXACT", "OPERATORS"]
 
 OPERATORS: dict[str, Operator] = {
     **arithmetic.OPERATORS,
@@ -30,3 +30,11 @@ OPERATORS: dict[str, Operator] = {
     **resizing.OPERATORS,
     **smooth.OPERATORS,
 }
+
+EXACT = {
+    *rearranging.OPERATORS,
+    *resizing.OPERATORS,
+    *reshaping.OPERATORS.keys() - {"Cast", "CastLike"},
+    *("Abs", "Clip", "GlobalMaxPool", "Max", "MaxPool", "Min", "Neg", "ReduceMax", "ReduceMin", "Relu"),
+}
+"""Those whose result is one of their operands' elements, or its negative. Rounding commutes with them."""

@@ -1,15 +1,10 @@
-"""Element-wise sums and products, and batch normalisation.
-
-Two constants are combined at once only if the result stays within a few roundings of its real value. If it
-might not, as when rounded numbers cancel, they become nodes, whose rounding the domain accounts for.
-"""
+"""Element-wise sums and products, and batch normalisation. Constants are combined in their own type."""
 
 import numpy as np
 
 from ....errors import InputError
 from ..builder import Value, Variable, common_shape
 from ..call import Call, Operator
-from ..limits import MAX_ROUNDINGS
 from ..parsing import Array
 
 
@@ -23,14 +18,7 @@ def _sum_of(call: Call, a: Value, b: Value) -> Value:
         return call.builder.add(a, b)
     if isinstance(b, Variable):
         return call.builder.add(b, a)
-    if a.dtype.kind != "f":
-        return np.asarray(a + b)
-    a, b = _reals(a), _reals(b)
-    if call.roundings and (call.roundings >= MAX_ROUNDINGS or (np.sign(a) * np.sign(b) < 0).any()):
-        return call.builder.add(call.builder.variable(a), b)
-    total = np.asarray(a + b)
-    call.roundings += not ((total - a == b) & (total - b == a)).all()
-    return total
+    return np.asarray(a + b)
 
 
 def _negative(call: Call, x: Value) -> Value:
@@ -59,13 +47,7 @@ def _mul(call: Call) -> Value:
         return call.builder.scale(b, a)
     if isinstance(a, Variable):
         return call.builder.scale(a, b)
-    if a.dtype.kind != "f":
-        return np.asarray(a * b)
-    exact = all((x.astype(np.float32) == x).all() for x in (a, b))  # 24 bits times 24 fit in 53.
-    call.roundings = sum(call.operand_roundings) + (not exact)
-    if call.roundings > MAX_ROUNDINGS:
-        return call.builder.scale(call.variable(0), b)
-    return np.asarray(_reals(a) * _reals(b))
+    return np.asarray(a * b)
 
 
 def _div(call: Call) -> Value:
@@ -73,12 +55,9 @@ def _div(call: Call) -> Value:
     common_shape(a, b)
     if not b.all():
         raise InputError("it divides by zero")
-    if not isinstance(a, Variable) and a.dtype.kind != "f":
-        return np.asarray((a - np.fmod(a, b)) // b)  # Integers are divided towards zero.
-    call.roundings = sum(call.operand_roundings) + 1
-    if isinstance(a, Variable) or call.roundings > MAX_ROUNDINGS:
-        return call.builder.scale(call.variable(0), np.asarray(1 / _reals(b)))
-    return np.asarray(_reals(a) / _reals(b))
+    if isinstance(a, Variable):
+        return call.builder.scale(a, np.asarray(1 / _reals(b)))
+    return np.asarray(a / b if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b)  # Integers go towards zero.
 
 
 def _batch_normalization(call: Call) -> Value:

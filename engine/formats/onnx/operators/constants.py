@@ -9,7 +9,7 @@ import numpy as np
 from ....errors import InputError
 from ..builder import Value, Variable, common_shape
 from ..call import Call, Operator, axis_of
-from ..limits import MAX_ROUNDINGS, checked
+from ..limits import checked
 from ..parsing import Array
 
 
@@ -51,7 +51,7 @@ def _range(call: Call) -> Value:
     if any(number != int(number) for number in (start, step)):
         raise InputError(f"its start and step must be whole numbers, not {start} and {step}")
     (count,) = checked([max(ceil((limit - start) / step), 0)])
-    return np.asarray(start + step * np.arange(count))
+    return np.asarray(start + step * np.arange(count), dtype=call.constant(0, "start").dtype)
 
 
 def _one_hot(call: Call) -> Value:
@@ -71,34 +71,17 @@ def _position(find: Callable[..., Array], call: Call) -> Value:
     return np.asarray(find(array, axis=axis, keepdims=call.flag("keepdims", True)), dtype=np.int64)
 
 
-def _exact(function: np.ufunc, call: Call) -> Value:
-    """A function whose result is a whole number or a truth value."""
+def _element_wise(function: np.ufunc, call: Call) -> Value:
     arrays = _operands(call)
     common_shape(*arrays)
     if len(arrays) != function.nin:
         raise InputError(f"it has {len(arrays)} inputs: expected {function.nin}")
-    call.roundings = 0
     return np.asarray(function(*arrays))
 
 
 def _mod(call: Call) -> Value:
     call.indices(0, "dividend")
-    return _exact(np.fmod if call.flag("fmod") else np.mod, call)
-
-
-def _rounded(call: Call, result: Array, inherited: float) -> Value:
-    """`result`, which is off by one rounding more than the `inherited` ones."""
-    call.roundings = ceil(inherited) + 1
-    if call.roundings > MAX_ROUNDINGS:
-        raise InputError("its constant result cannot be computed precisely enough: store it as a weight")
-    if np.isnan(result).any():
-        raise InputError("its constant result is NaN")
-    return np.asarray(result)
-
-
-def _power(exponent: float, call: Call) -> Value:
-    (base,) = _operands(call)
-    return _rounded(call, base.astype(np.float64) ** exponent, abs(exponent) * call.roundings)
+    return _element_wise(np.fmod if call.flag("fmod") else np.mod, call)
 
 
 def _pow(call: Call) -> Value:
@@ -107,45 +90,36 @@ def _pow(call: Call) -> Value:
     if isinstance(base, Variable) and (exponent == 1).all():
         return call.builder.broadcast(base, shape)
     base, exponent = _operands(call)
-    if base.dtype.kind != "f":
-        return np.asarray(base**exponent).astype(base.dtype)
-    inherited = MAX_ROUNDINGS if call.operand_roundings[1] else np.abs(exponent).max() * call.roundings
-    return _rounded(call, base.astype(np.float64) ** exponent.astype(np.float64), inherited)
-
-
-def _transcendental(function: np.ufunc, call: Call) -> Value:
-    """These can magnify a relative error without limit, so their operand must be exact."""
-    (array,) = _operands(call)
-    return _rounded(call, function(array.astype(np.float64)), MAX_ROUNDINGS if call.roundings else 0)
+    return np.asarray(base**exponent).astype(base.dtype)
 
 
 OPERATORS: dict[str, Operator] = {
-    "And": partial(_exact, np.logical_and),
+    "And": partial(_element_wise, np.logical_and),
     "ArgMax": partial(_position, np.argmax),
     "ArgMin": partial(_position, np.argmin),
-    "Ceil": partial(_exact, np.ceil),
+    "Ceil": partial(_element_wise, np.ceil),
     "Constant": _constant,
     "ConstantOfShape": _constant_of_shape,
-    "Cos": partial(_transcendental, np.cos),
-    "Equal": partial(_exact, np.equal),
-    "Exp": partial(_transcendental, np.exp),
-    "Floor": partial(_exact, np.floor),
-    "Greater": partial(_exact, np.greater),
-    "GreaterOrEqual": partial(_exact, np.greater_equal),
-    "Less": partial(_exact, np.less),
-    "LessOrEqual": partial(_exact, np.less_equal),
-    "Log": partial(_transcendental, np.log),
+    "Cos": partial(_element_wise, np.cos),
+    "Equal": partial(_element_wise, np.equal),
+    "Exp": partial(_element_wise, np.exp),
+    "Floor": partial(_element_wise, np.floor),
+    "Greater": partial(_element_wise, np.greater),
+    "GreaterOrEqual": partial(_element_wise, np.greater_equal),
+    "Less": partial(_element_wise, np.less),
+    "LessOrEqual": partial(_element_wise, np.less_equal),
+    "Log": partial(_element_wise, np.log),
     "Mod": _mod,
-    "Not": partial(_exact, np.logical_not),
+    "Not": partial(_element_wise, np.logical_not),
     "OneHot": _one_hot,
-    "Or": partial(_exact, np.logical_or),
+    "Or": partial(_element_wise, np.logical_or),
     "Pow": _pow,
     "Range": _range,
-    "Reciprocal": partial(_power, -1.0),
-    "Round": partial(_exact, np.rint),
+    "Reciprocal": partial(_element_wise, np.reciprocal),
+    "Round": partial(_element_wise, np.rint),
     "Shape": _shape,
-    "Sign": partial(_exact, np.sign),
-    "Sin": partial(_transcendental, np.sin),
+    "Sign": partial(_element_wise, np.sign),
+    "Sin": partial(_element_wise, np.sin),
     "Size": lambda call: np.array(call.value(0).size, dtype=np.int64),
-    "Sqrt": partial(_power, 0.5),
+    "Sqrt": partial(_element_wise, np.sqrt),
 }

@@ -1,11 +1,14 @@
 """Piecewise-linear functions, written with ReLUs."""
 
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
+import torch
 
 from ....model.activations import LeakyReLU, ReLU
-from ..builder import Builder, Clipping, Value, Variable, common_shape
+from ....model.composites import extreme_interval, leaky_interval
+from ..builder import Builder, Clipping, Value, Variable, common_shape, weights
 from ..call import Call, Operator
 from ..parsing import Array
 
@@ -13,22 +16,36 @@ UPWARD, DOWNWARD = 1, -1
 """The direction in which a maximum, and a minimum, moves its first operand."""
 
 
+def in_safe_order(direction: int, builder: Builder, entrants: Variable) -> Variable:
+    """The entrants along axis 0, with last those that lose by far, such as a padding with the lowest float.
+
+    a + relu(b - a) is exact if b loses by any amount, but if a does, the rounding of a drowns b.
+    """
+    losing = builder.huge_elements(entrants) == -direction
+    if not losing.any():
+        return entrants
+    return builder.move(
+        entrants, lambda array: np.take_along_axis(array, losing.argsort(0, kind="stable"), 0)
+    )
+
+
 def extreme(direction: int, builder: Builder, a: Variable, b: Variable) -> Variable:
-    """max(a, b) = a + relu(b - a), or min(a, b) = a - relu(a - b)."""
+    """max(a, b) = a + relu(b - a), or min(a, b) = a - relu(a - b), for two tensors of one shape."""
     gap = builder.subtract(b, a) if direction == UPWARD else builder.subtract(a, b)
-    return builder.add(a, builder.scale(builder.activate(ReLU(), gap), np.array(direction)))
+    result = builder.add(a, builder.scale(builder.activate(ReLU(), gap), np.array(direction)))
+    return builder.composite(result, partial(extreme_interval, direction), a, b)
 
 
-def _limited(direction: int, builder: Builder, x: Variable, limit: Array) -> Variable:
+def limited(direction: int, builder: Builder, x: Variable, limit: Array) -> Variable:
     """max(x, limit) = x + relu(limit - x), or min(x, limit) = x - relu(x - limit).
 
-    A distant limit leaves its ReLU off, and so costs no precision. Infinity, or the largest number of the
-    limit's type, stands for no limit.
+    A distant limit leaves its ReLU off, and so costs no precision. Infinity, or float64's largest number,
+    stands for no limit.
     """
     x = builder.broadcast(x, common_shape(x, limit))
-    largest = np.finfo(limit.dtype).max if limit.dtype.kind == "f" else np.inf
+    single = limit.dtype == np.float32
     limit = np.broadcast_to(limit, x.shape).astype(np.float64)
-    real = direction * limit > -largest
+    real = direction * limit > -np.finfo(np.float64).max
     if not real.any():
         return x
     if direction == UPWARD and not limit.any():
@@ -36,23 +53,28 @@ def _limited(direction: int, builder: Builder, x: Variable, limit: Array) -> Var
     else:
         gap = builder.shift(builder.scale(x, -direction * real), np.where(real, direction * limit, 0))
         result = builder.add(x, builder.scale(builder.activate(ReLU(), gap), np.array(direction)))
+        builder.composite(result, partial(extreme_interval, direction, torch.tensor(limit.ravel())), x)
     lower, upper = (
         (limit.ravel(), np.array(np.inf)) if direction == UPWARD else (np.array(-np.inf), limit.ravel())
     )
-    builder.clippings.append(Clipping(builder.name, x, result, lower, upper))
+    far = single and bool((direction * limit <= -float(np.finfo(np.float32).max)).all())
+    builder.clippings.append(Clipping(builder.name, x, result, lower, upper, far))
     return result
 
 
 def _extreme_of(direction: int, builder: Builder, a: Value, b: Value) -> Value:
+    shape = common_shape(a, b)
+    if isinstance(a, Variable) and isinstance(b, Variable):
+        a, b = builder.broadcast(a, shape), builder.broadcast(b, shape)
+        if (builder.huge_elements(a) == -direction).any():
+            both = builder.variable(builder.rearrange([a, b], lambda *arrays: np.stack(arrays)))
+            both = in_safe_order(direction, builder, both)
+            a, b = builder.move(both, itemgetter(0)), builder.move(both, itemgetter(1))
+        return extreme(direction, builder, a, b)
     if isinstance(a, Variable):
-        return (
-            extreme(direction, builder, a, b)
-            if isinstance(b, Variable)
-            else _limited(direction, builder, a, b)
-        )
+        return limited(direction, builder, a, np.asarray(b))
     if isinstance(b, Variable):
-        return _limited(direction, builder, b, a)
-    common_shape(a, b)
+        return limited(direction, builder, b, a)
     return np.asarray(np.maximum(a, b) if direction == UPWARD else np.minimum(a, b))
 
 
@@ -70,14 +92,15 @@ def _clip(call: Call) -> Value:
         if call.given(position):
             x = _extreme_of(direction, call.builder, x, call.value(position).reshape(()))
         elif call.has(name):
-            x = _extreme_of(direction, call.builder, x, np.array(call.real(name), dtype=np.float32))
+            limit = np.array(call.real(name), np.float64 if call.dtype == np.float64 else np.float32)
+            x = _extreme_of(direction, call.builder, x, limit)
     return x
 
 
 def _hard_sigmoid(call: Call) -> Value:
     builder, alpha, beta = call.builder, np.array(call.real("alpha", 0.2)), np.array(call.real("beta", 0.5))
     line = builder.shift(builder.scale(call.variable(0), alpha), beta)
-    return _limited(DOWNWARD, builder, builder.activate(ReLU(), line), np.array(1.0))
+    return limited(DOWNWARD, builder, builder.activate(ReLU(), line), np.array(1.0))
 
 
 def _leaky(builder: Builder, x: Variable, slope: Array) -> Variable:
@@ -87,14 +110,17 @@ def _leaky(builder: Builder, x: Variable, slope: Array) -> Variable:
     if (slope == alpha).all() and 0 <= alpha <= 1:
         return x if alpha == 1 else builder.activate(LeakyReLU(alpha) if alpha else ReLU(), x)
     positive = builder.activate(ReLU(), x)
-    return builder.add(positive, builder.scale(builder.subtract(x, positive), slope))
+    result = builder.add(positive, builder.scale(builder.subtract(x, positive), slope))
+    slopes = weights(np.broadcast_to(slope, x.shape)).flatten()
+    return builder.composite(result, partial(leaky_interval, slopes), x)
 
 
 def _abs(call: Call) -> Value:
     builder, x = call.builder, call.value(0)
     if not isinstance(x, Variable):
         return np.asarray(np.abs(x))
-    return builder.subtract(builder.scale(builder.activate(ReLU(), x), np.array(2.0)), x)
+    result = builder.subtract(builder.scale(builder.activate(ReLU(), x), np.array(2.0)), x)
+    return builder.composite(result, partial(leaky_interval, weights(np.array(-1.0))), x)
 
 
 def _relu(call: Call) -> Value:

@@ -73,7 +73,7 @@ def _max_pool(call: Call) -> Value:
         builder.image(result.reshape((-1, *shape[2:])))
         return result
 
-    return call.builder.image(tournament(larger, call.builder, call.builder.move(x, windows)))
+    return call.builder.image(tournament(UPWARD, larger, call.builder, call.builder.move(x, windows)))
 
 
 def _global_pool(pool: Reduce, call: Call) -> Value:

@@ -113,11 +113,10 @@ def _pad(call: Call) -> Value:
     if mode != "constant":
         return moved(call, lambda array: np.pad(array[crop], widths, mode))  # type: ignore[call-overload]
     if not isinstance(x, Variable):
-        x = x.astype(np.float64) if x.dtype.kind == "f" else x
         return np.asarray(np.pad(x[crop], widths, constant_values=filling.item()))
     inside = np.pad(kept, widths)
     grown = builder.move(x, lambda array: np.pad(array[crop], widths, "edge"))
-    return builder.shift(builder.scale(grown, inside), np.where(inside, 0.0, filling.item()))
+    return builder.fill(grown, inside, np.where(inside, 0.0, filling.item()))
 
 
 def _depth_to_space(call: Call) -> Value:

@@ -11,7 +11,7 @@ from ....errors import InputError
 from ..builder import Builder, Value, Variable
 from ..call import Call, Operator, axis_of
 from ..parsing import Array
-from .piecewise import DOWNWARD, UPWARD, extreme
+from .piecewise import DOWNWARD, UPWARD, extreme, in_safe_order
 from .products import multiply
 
 Combine = Callable[[Builder, Variable, Variable], Variable]
@@ -19,8 +19,12 @@ Reduce = Callable[[Builder, Variable, Sequence[int]], Variable]
 """Reduces a tensor along the given axes, which stay with size 1."""
 
 
-def tournament(combine: Combine, builder: Builder, entrants: Variable) -> Variable:
-    """Combine the n entrants along axis 0 in pairs: n - 1 combinations, in ⌈log₂ n⌉ rounds."""
+def tournament(direction: int, combine: Combine, builder: Builder, entrants: Variable) -> Variable:
+    """Combine the n entrants along axis 0 in pairs: n - 1 combinations, in ⌈log₂ n⌉ rounds.
+
+    `combine` is a maximum or a minimum, as `direction` says, or a smooth version of one.
+    """
+    entrants = in_safe_order(direction, builder, entrants)
     while (count := entrants.shape[0]) > 1:
         pairs = count // 2
         left = builder.move(entrants, itemgetter(slice(0, pairs)))
@@ -42,8 +46,10 @@ def _gathered(builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
     return builder.move(x, lambda array: np.moveaxis(array, axes, range(len(axes))).reshape(rows, -1))
 
 
-def in_pairs(combine: Combine, builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
-    return tournament(combine, builder, _gathered(builder, x, axes)).reshape(_kept(x, axes))
+def in_pairs(
+    direction: int, combine: Combine, builder: Builder, x: Variable, axes: Sequence[int]
+) -> Variable:
+    return tournament(direction, combine, builder, _gathered(builder, x, axes)).reshape(_kept(x, axes))
 
 
 def _total(mean: bool, builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
@@ -60,8 +66,8 @@ def _no_product(builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
 
 _SUM: Reduce = partial(_total, False)
 MEAN: Reduce = partial(_total, True)
-MAXIMUM: Reduce = partial(in_pairs, partial(extreme, UPWARD))
-_MINIMUM: Reduce = partial(in_pairs, partial(extreme, DOWNWARD))
+MAXIMUM: Reduce = partial(in_pairs, UPWARD, partial(extreme, UPWARD))
+_MINIMUM: Reduce = partial(in_pairs, DOWNWARD, partial(extreme, DOWNWARD))
 
 
 def _reduce(reduce: Reduce, on_integers: Callable[..., Array], call: Call) -> Value:

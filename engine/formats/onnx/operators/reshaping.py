@@ -1,10 +1,12 @@
-"""Operators that keep the elements and their order, and so make no node."""
+"""Operators that keep the elements and their order, and so make no node, and casts."""
 
 from math import prod
 
 import numpy as np
+import torch
 
 from ....errors import InputError
+from ....model.rounding import Rounding
 from ..builder import Value, Variable
 from ..call import Call, Operator, axis_of
 from ..parsing import FLOAT_TYPES, NUMBER_TYPES, type_name
@@ -40,27 +42,34 @@ def _dropout(call: Call) -> Value:
     return call.value(0)
 
 
-def _as_real(x: Value) -> Value:
-    """In real arithmetic, a cast between floating-point types changes nothing."""
-    return x if isinstance(x, Variable) or x.dtype.kind == "f" else x.astype(np.float64)
+def _cast_to(dtype: np.dtype, call: Call) -> Value:
+    """A float16 tensor is rounded where it is used, so only the step from float64 to float32 makes a node."""
+    call.ignore("saturate", "round_mode")  # They concern only 8-bit floating-point types.
+    x, call.dtype = call.value(0), dtype
+    if not isinstance(x, Variable):
+        return x.astype(dtype)
+    if dtype.kind != "f":
+        raise InputError(
+            f"a cast of a computed tensor to {dtype} is not supported: expected a floating-point type"
+        )
+    if call.types[0] == np.float64 and dtype == np.float32:
+        with call.builder.standing_in():
+            return call.builder.activate(Rounding(torch.float32), x)
+    return x
 
 
 def _cast(call: Call) -> Value:
-    call.ignore("saturate", "round_mode")  # They concern only 8-bit floating-point types.
-    x, code = call.value(0), call.integer("to")
-    if code not in (FLOAT_TYPES if isinstance(x, Variable) else NUMBER_TYPES):
+    code = call.integer("to")
+    if code not in (FLOAT_TYPES if isinstance(call.value(0), Variable) else NUMBER_TYPES):
         raise InputError(
             f"the attribute to = {type_name(code)} is not supported: expected a floating-point type"
         )
-    return _as_real(x) if code in FLOAT_TYPES else call.constant(0, "input").astype(NUMBER_TYPES[code])
+    return _cast_to(NUMBER_TYPES[code], call)
 
 
 def _cast_like(call: Call) -> Value:
-    call.ignore("saturate", "round_mode")
-    x, model = call.value(0), call.value(1)
-    if isinstance(model, Variable) or model.dtype.kind == "f":
-        return _as_real(x)
-    return call.constant(0, "input").astype(model.dtype)
+    call.value(1)
+    return _cast_to(np.dtype(call.types[1]), call)
 
 
 OPERATORS: dict[str, Operator] = {

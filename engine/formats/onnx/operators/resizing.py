@@ -1,6 +1,6 @@
-"""Nearest-neighbour resizing. Ties matter, so coordinates are in float32, as in onnxruntime."""
+"""Nearest-neighbour resizing. Which element a tie picks is the runtime's to say, so it is asked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,39 +9,26 @@ from ..builder import Value
 from ..call import Call, Operator, axis_of
 from ..limits import checked
 from ..parsing import Array
+from ..runtime import evaluate
 from .rearranging import moved
 
 _ROI_OPSET = 11
 """From this opset on, Resize has a region of interest, sizes, and attributes for its coordinates."""
 
-_Coordinates = Callable[[Array, np.float32, int], Array]
-"""From the output positions, the scale and the input's size, to positions in the input."""
-
-_COORDINATES: dict[str, _Coordinates] = {
-    "half_pixel": lambda out, scale, size: (out + 0.5) / scale - 0.5,
-    "pytorch_half_pixel": lambda out, scale, size: (out + 0.5) / scale - 0.5 if len(out) > 1 else out,
-    "align_corners": lambda out, scale, size: out * (size - 1) / max(len(out) - 1, 1),
-    "asymmetric": lambda out, scale, size: out / scale,
-    "tf_half_pixel_for_nn": lambda out, scale, size: (out + 0.5) / scale,
-}
-_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
-    "round_prefer_floor": lambda position: np.ceil(position - 0.5),
-    "round_prefer_ceil": lambda position: np.floor(position + 0.5),
-    "floor": np.floor,
-    "ceil": np.ceil,
-}
+_COORDINATES = ("half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn")
+_ROUNDINGS = ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
 
 
-def _resampled(
-    call: Call, scales: Array, sizes: Sequence[int], coordinates: str, roundings: Sequence[str]
-) -> Value:
-    old, picks = call.value(0).shape, []
-    for size, new, scale, rounding in zip(old, checked(sizes), scales, roundings, strict=True):
-        positions = np.arange(new, dtype=np.float32)
-        if scale != 1:
-            positions = _COORDINATES[coordinates](positions, scale, size).astype(np.float64)
-        picks.append(_ROUNDINGS[rounding](positions).clip(0, size - 1).astype(np.int64))
-    return moved(call, lambda array: array[np.ix_(*picks)])
+def _resampled(call: Call, sizes: Sequence[int]) -> Value:
+    """The node is run on the elements' numbers. The limit on a tensor's size keeps them exact in float32."""
+    checked(sizes)
+    x = call.value(0)
+    numbers = np.arange(x.size, dtype=np.float64 if call.dtype == np.float64 else np.float32).reshape(x.shape)
+    others = [
+        call.constant(k, "scales and sizes") if call.given(k) else None for k in range(1, len(call.operands))
+    ]
+    picks = evaluate(call.node, [numbers, *others], call.opset).astype(np.int64)
+    return moved(call, lambda array: array.ravel()[picks])
 
 
 def _scaled(shape: Sequence[int], scales: Array) -> list[int]:
@@ -53,10 +40,7 @@ def _scaled(shape: Sequence[int], scales: Array) -> list[int]:
 def _upsample(call: Call) -> Value:
     call.choice("mode", "nearest")
     scales = np.array(call.constant(1, "scales") if call.given(1) else call.reals("scales"), dtype=np.float32)
-    sizes = _scaled(call.value(0).shape, scales)
-    return _resampled(
-        call, scales, sizes, "asymmetric", ["ceil" if scale < 1 else "floor" for scale in scales]
-    )
+    return _resampled(call, _scaled(call.value(0).shape, scales))
 
 
 def _resize(call: Call) -> Value:
@@ -66,19 +50,16 @@ def _resize(call: Call) -> Value:
     call.choice("antialias", 0)
     call.choice("keep_aspect_ratio_policy", "stretch")
     call.ignore("cubic_coeff_a", "exclude_outside", "extrapolation_value")  # They serve modes refused here.
-    coordinates = call.choice("coordinate_transformation_mode", *_COORDINATES)
-    rounding = call.choice("nearest_mode", *_ROUNDINGS)
+    call.choice("coordinate_transformation_mode", *_COORDINATES)
+    call.choice("nearest_mode", *_ROUNDINGS)
     shape = call.value(0).shape
     axes = [axis_of(axis, len(shape)) for axis in call.integers("axes", range(len(shape)))]
-    scales: Array = np.ones(len(shape), dtype=np.float32)
     if wanted := call.setting("sizes", 3):
         changed = dict(zip(axes, wanted, strict=True))
-        sizes = [changed.get(axis, size) for axis, size in enumerate(shape)]
-        scales = np.array(sizes, dtype=np.float32) / np.array(shape, dtype=np.float32)
-    else:
-        scales[axes] = call.constant(2, "scales")
-        sizes = _scaled(shape, scales)
-    return _resampled(call, scales, sizes, coordinates, [rounding] * len(shape))
+        return _resampled(call, [changed.get(axis, size) for axis, size in enumerate(shape)])
+    scales: Array = np.ones(len(shape), dtype=np.float32)
+    scales[axes] = call.constant(2, "scales")
+    return _resampled(call, _scaled(shape, scales))
 
 
 OPERATORS: dict[str, Operator] = {"Resize": _resize, "Upsample": _upsample}

@@ -56,16 +56,10 @@ def test_shifts_that_float32_absorbs_are_kept_and_do_not_fail_the_comparison():
     assert network.original(np.array([1.25])).tolist() == [0.0]
 
 
-def test_constants_are_combined_in_real_arithmetic():
-    network = read_onnx(model("s = Add(a, b); d = Sub(s, a); y = Mul(x, d)", (1, 1), a=2.0**10, b=2.0**-10))
-    assert run(network, 1.0) == [2.0**-10]
-
-
-def test_rounded_constants_that_cancel_stay_as_nodes():
-    body = "q = Div(a, b); d = Sub(q, c); y = Add(x, d)"
-    network = read_onnx(model(body, (1, 1), a=1.0, b=3.0, c=0.333, dtype=np.float64))
-    biases = [node.operation.bias.item() for node in network.nodes if node.operation.bias is not None]
-    assert biases == [1 / 3, -0.333]
+@pytest.mark.parametrize(("dtype", "expected"), [(np.float32, 0.0), (np.float64, 2.0**-20)])
+def test_constants_are_combined_in_the_files_type(dtype, expected):
+    body = "s = Add(a, b); d = Sub(s, a); y = Mul(x, d)"
+    assert run(read_onnx(model(body, (1, 1), a=2.0**10, b=2.0**-20, dtype=dtype)), 1.0) == [expected]
 
 
 def test_a_distant_limit_costs_no_precision():

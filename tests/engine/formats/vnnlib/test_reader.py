@@ -111,18 +111,23 @@ def test_the_tightest_of_repeated_bounds_counts():
     ("bounds", "lower", "upper"),
     [
         ("(< 0 X_0 1)", 0, 1),
+        ("(<= 0.1 X_0 0.3)", Fraction(1, 10), Fraction(3, 10)),
+        ("(<= 0.3 X_0 1.1)", Fraction(3, 10), Fraction(11, 10)),
         ("(> 0.3 X_0 0.1)", Fraction(1, 10), Fraction(3, 10)),
         ("(<= 1 (* 3 X_0) 2)", Fraction(1, 3), Fraction(2, 3)),
         ("(< -2 (* -4 X_0) -1)", Fraction(1, 4), Fraction(1, 2)),
         ("(and (>= X_0 0.5) (not (<= X_0 0.5)))", Fraction(1, 2), 1),
     ],
 )
-def test_corners_satisfy_the_file_and_lie_within_a_rounding_of_its_ends(bounds, lower, upper):
+def test_ends_are_rounded_outwards_for_proofs_and_inwards_for_counterexamples(bounds, lower, upper):
     property = read(bounds, "(<= Y_0 0)")
     (region,) = property.regions
     for corner, end in ((region.lower, float(lower)), (region.upper, float(upper))):
         assert abs(corner[0].item() - end) <= math.ulp(end)
+    assert Fraction(region.outer[0, 0].item()) <= lower and upper <= Fraction(region.outer[1, 0].item())
+    for corner, outer in zip(region.inner, region.outer, strict=True):
         assert property.statement.violated_by(corner.numpy(), np.zeros(2))
+        assert abs(corner[0] - outer[0]) <= math.ulp(corner[0])
 
 
 def test_an_input_pinned_between_floats_gets_the_nearest():
@@ -163,7 +168,9 @@ def test_version_2_takes_scalars():
 @pytest.mark.parametrize(
     ("assertion", "inputs", "outputs", "violated"),
     [
-        ("(<= Y_0 0.1)", [0, 1], [0.1, 0], True),
+        ("(<= Y_0 0.1)", [0, 1], [0.1, 0], False),  # That float64 is above one tenth.
+        ("(> Y_0 0.1)", [0, 1], [0.1, 0], True),
+        ("(<= Y_0 0.3)", [0, 1], [0.3, 0], True),
         ("(< Y_0 0.1)", [0, 1], [0.1, 0], False),
         ("(<= Y_0 0.1)", [0, math.nextafter(1, 2)], [0, 0], False),
         ("(> (+ Y_0 Y_1) Y_0)", [0, 0], [1e300, 1e-300], True),

@@ -45,7 +45,7 @@ def test_lines_are_counted_under_any_line_end(line_end):
         ("(assert (<= (* Y_0 Y_1) 0))", "non-linear"),
         ("(assert (<= (/ 1 Y_1) 0))", "non-linear"),
         ("(assert (<= (/ Y_0 (- 1 1)) 0))", "division by zero"),
-        ("(assert (<= (/ Y_0 1e-400) 0))", "division by zero"),
+        ("(assert (<= (/ Y_0 1e-400) 0))", "too large for float64"),
         ("(assert (>= X_1 2))", "X_1 has inverted bounds"),
         ("(assert (> X_1 1))", "X_1 has inverted bounds"),
         ("(assert (or (<= Y_0 0) (<= 0.75 X_1 0.25)))", "X_1 has inverted bounds"),

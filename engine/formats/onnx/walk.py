@@ -1,0 +1,147 @@
+"""The tensors of a file so far, and how one more node adds to them, in the file's own types.
+
+Constants are folded in their own type. Where that is float16, runtimes differ: one rounds every result, and
+another passes it on in float32. So such a constant has several readings, and the network holds them all.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+import numpy as np
+import torch
+from onnx import NodeProto
+
+from ...errors import InputError
+from ...model.rounding import Either, Rounding
+from .builder import Builder, Value, Variable
+from .call import Call
+from .limits import MAX_OPERANDS
+from .operators import EXACT, OPERATORS
+from .parsing import Array
+from .runtime import evaluate
+
+STANDARD_DOMAINS = ("", "ai.onnx")
+
+_APPROXIMATED = ("Cos", "Exp", "Log", "Pow", "Sin")
+"""Libraries differ in their last digit, which a later Floor would magnify. So onnxruntime is asked."""
+
+
+class _Reading(Enum):
+    """Which float16 constants are rounded. The first is what onnxruntime does by default."""
+
+    CASTS = "those that a cast makes"
+    ALL = "all"
+    NONE = "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """`values` and `types` are by the tensors' names."""
+
+    opset: int
+    builder: Builder
+    values: dict[str, Value]
+    types: dict[str, np.dtype]
+    _other_readings: dict[tuple[str, _Reading], Array] = field(default_factory=dict)
+
+    def used(self, name: str) -> Value:
+        """A tensor as arithmetic, or the caller, gets it.
+
+        A runtime may round a float16 tensor for one of its readers and not for another, so each has a
+        rounding of its own.
+        """
+        value = self._look_up(name)
+        if not isinstance(value, Variable) or self.types[name] != np.float16:
+            return value
+        with self.builder.standing_in():
+            return self.builder.activate(Rounding(torch.float16), value)
+
+    def lower(self, node: NodeProto) -> None:
+        if node.domain not in STANDARD_DOMAINS:
+            raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
+        if node.op_type not in OPERATORS:
+            raise InputError(f"the operator {node.op_type} is not supported")
+        check_operands(len(node.input), len(node.output))
+        read = self._look_up if node.op_type in EXACT else self.used
+        operands = [read(name) if name else None for name in node.input]
+        dtype, results = self._apply(node, operands, _Reading.CASTS)
+        computed = dtype == np.float16 and not isinstance(results[0], Variable)
+        for reading in (_Reading.ALL, _Reading.NONE):
+            others = [self._other_readings.get((name, reading)) for name in node.input]
+            if (computed and node.op_type not in EXACT) or any(other is not None for other in others):
+                mixed = [own if other is None else other for own, other in zip(operands, others, strict=True)]
+                with self.builder.standing_in():
+                    pairs = zip(node.output, results, self._apply(node, mixed, reading)[1], strict=False)
+                    results = [self._joined(*pair, reading) for pair in pairs]
+        # An output past those that the operator gives, such as Dropout's mask, is refused where it is read.
+        for name, result in zip(node.output, results, strict=False):
+            if name and name in self.values:
+                raise InputError(f"it writes the tensor {name!r}, which already exists")
+            self.values[name] = result
+            real = isinstance(result, Variable) or result.dtype.kind == "f"
+            self.types[name] = dtype if real and dtype is not None else np.asarray(result).dtype
+
+    def _look_up(self, name: str) -> Value:
+        if name not in self.values:
+            raise InputError(
+                f"the tensor {name!r} is not an input, a weight or a supported output of any node"
+            )
+        return self.values[name]
+
+    @np.errstate(all="ignore")
+    def _apply(
+        self, node: NodeProto, operands: list[Value | None], reading: _Reading
+    ) -> tuple[np.dtype | None, list[Value]]:
+        """The node's results, and the type of those that are floating-point numbers."""
+        constants = [operand for operand in operands if isinstance(operand, np.ndarray)]
+        self.builder.spend(sum(constant.size for constant in constants))
+        folds = not any(isinstance(operand, Variable) for operand in operands)
+        if folds and node.op_type not in EXACT:
+            operands = [_widened(operand) for operand in operands]
+        call = Call(node, self.opset, operands, [self.types.get(name) for name in node.input], self.builder)
+        found = OPERATORS[node.op_type](call)
+        if call.unread:
+            raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
+        if isinstance(found, np.ndarray) and operands:
+            if node.op_type in _APPROXIMATED:
+                found = evaluate(
+                    node, [call.constant(k, "operand") for k in range(len(operands))], self.opset
+                )
+            if call.dtype == np.float16 and found.dtype.kind == "f":
+                if reading is _Reading.ALL:
+                    found = found.astype(np.float16)
+                elif reading is _Reading.NONE and node.op_type in ("Cast", "CastLike"):
+                    found = call.constant(0, "input").astype(np.float32)
+            if np.isnan(found).any():
+                raise InputError("its constant result is NaN")
+        results = found if isinstance(found, list) else [found]
+        for result in results if operands else ():
+            if isinstance(result, np.ndarray) and not any(np.may_share_memory(result, c) for c in constants):
+                self.builder.spend(result.size)
+        return call.dtype, results
+
+    def _joined(self, name: str, first: Value, other: Value, reading: _Reading) -> Value:
+        """A result that holds another reading too."""
+        if first.shape != other.shape:
+            raise InputError("its shape depends on how a float16 constant is rounded: store that as a weight")
+        if isinstance(first, Variable) or isinstance(other, Variable):
+            builder, first = self.builder, self.builder.variable(first)
+            return builder.add(
+                first, builder.activate(Either(), builder.subtract(builder.variable(other), first))
+            )
+        if not np.array_equal(first, other):
+            self._other_readings[name, reading] = other
+        return first
+
+
+def _widened(operand: Value | None) -> Value | None:
+    """Runtimes compute a float16 result in float32."""
+    half = isinstance(operand, np.ndarray) and operand.dtype == np.float16
+    return np.asarray(operand, np.float32) if half else operand
+
+
+def check_operands(inputs: int, outputs: int) -> None:
+    if max(inputs, outputs) > MAX_OPERANDS:
+        raise InputError(
+            f"it is too large: {inputs:,} inputs and {outputs:,} outputs, and the limit is {MAX_OPERANDS:,}"
+        )

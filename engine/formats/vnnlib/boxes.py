@@ -1,0 +1,77 @@
+"""Turns exact bounds on the inputs into boxes of float64s: nearest, rounded outwards and rounded inwards."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import torch
+
+from ...model.input_groups import Array, InputGroup
+from ...model.property import Region
+from .branches import Branch, Clause, Group
+from .syntax import Fault
+from .variables import Variable, Variables
+
+
+class Boxes:
+    """`regions` has each distinct box so far, with no conditions. `between_floats` is for the statement."""
+
+    def __init__(self, groups: Sequence[Group], variables: Variables) -> None:
+        self._groups, self._variables, self._inputs = groups, variables, variables.count(output=False)
+        self.regions: dict[bytes, Region] = {}
+        self.between_floats: dict[tuple[int, float], Fraction] = {}
+
+    def box(self, clauses: Branch) -> bytes | Fault:
+        """The key in `regions` of the box that the clauses and the groups allow, or else why it is empty."""
+        merged = Clause.joined(clauses)
+        if len(clauses) > 1 and (fault := merged.contradiction(self._variables)):
+            return fault
+        ends, groups, others = np.empty((3, 2, self._inputs)), [], np.ones(self._inputs, np.bool_)
+        for group in self._groups:
+            if isinstance(found := self._alternatives(group, merged), Fault):
+                return found
+            positions, (own, outer, inner) = found
+            for kind, each in enumerate((own, outer, inner)):
+                ends[kind][:, positions] = each[0].min(axis=0), each[1].max(axis=0)
+            others[positions] = False
+            groups += [InputGroup(positions, own, inner)] if len(positions) else []
+        ends[:, :, others] = self._ends(merged, np.flatnonzero(others).tolist())
+
+        key = b"".join(part.tobytes() for part in (ends[0], *(group.ends for group in groups)))
+        (lower, upper), outer, inner = torch.from_numpy(ends)
+        if (same := self.regions.get(key)) and same.outer is not None:  # The two differ by under a float64.
+            outer = torch.stack([outer[0].minimum(same.outer[0]), outer[1].maximum(same.outer[1])])
+        self.regions[key] = replace(same or Region(lower, upper, (), None, inner, tuple(groups)), outer=outer)
+        return key
+
+    def _alternatives(self, group: Group, box: Clause) -> tuple[np.ndarray, Array] | Fault:
+        """The group's inputs, and the ends [3, 2, alternatives, inputs] of those that meet the box."""
+        inputs = sorted({k for branch in group for clause in branch for k in (*clause.lower, *clause.upper)})
+        lower, upper = ({k: ends[k] for k in inputs if k in ends} for ends in (box.lower, box.upper))
+        clauses = [Clause.joined([Clause(lower, upper), *branch]) for branch in group]
+        faults = [clause.contradiction(self._variables) for clause in clauses]
+        kept = [
+            self._ends(clause, inputs) for clause, fault in zip(clauses, faults, strict=True) if not fault
+        ]
+        if not kept:
+            return next(fault for fault in faults if fault)
+        return np.array(inputs, np.intp), np.stack(kept, axis=2)
+
+    def _ends(self, clause: Clause, inputs: list[int]) -> Array:
+        """[3, 2, inputs]: the lower and the upper ends, in each of the ways of `Bound.rounded`."""
+        for side, bounds in (("lower", clause.lower), ("upper", clause.upper)):
+            if missing := [k for k in inputs if k not in bounds]:
+                name = self._variables.name(Variable(False, missing[0]))
+                raise Fault(
+                    None, f"input {name} has no {side} bound; every input needs both, in every branch"
+                )
+        rounded = [[bounds[k].rounded() for k in inputs] for bounds in (clause.lower, clause.upper)]
+        ends = np.array(rounded).reshape(2, -1, 3).transpose(2, 0, 1)
+        for place in np.flatnonzero((ends[0, 0] > ends[0, 1]) | (ends[2, 0] > ends[2, 1])).tolist():
+            middle = (
+                Fraction(clause.lower[inputs[place]].exact) + Fraction(clause.upper[inputs[place]].exact)
+            ) / 2
+            ends[::2, :, place] = float(middle)
+            self.between_floats[inputs[place], float(middle)] = middle
+        return np.ascontiguousarray(ends + 0.0)  # Adding turns -0.0 into 0.0.
