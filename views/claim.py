@@ -41,6 +41,8 @@ def margin_of(names: Names, condition: Condition, row: int) -> str:
 
 def _requirement(names: Names, condition: Condition, row: int) -> str:
     terms, offset = _terms(condition.rows[row]), float(condition.offsets[row])
+    if not terms:
+        return "true" if offset > 0 or (offset == 0 and condition.strict[row]) else "false"
     above, below = ("≥", "≤") if condition.strict[row] else (">", "<")
     left, right = [term for term in terms if term[1] > 0], [(k, -weight) for k, weight in terms if weight < 0]
     if not left:
@@ -108,12 +110,14 @@ def _inputs(names: Names, region: Region) -> str:
 
 
 def region_claim(names: Names, region: Region) -> str:
-    return f"{_outputs(names, region)}, for {_inputs(names, region)}"
+    limited = sum(len(group.positions) for group in region.groups)
+    listed = f", with {count(limited, 'input')} at listed values" if limited else ""
+    return f"{_outputs(names, region)}, for {_inputs(names, region)}{listed}"
 
 
 def claim(names: Names, property: Property) -> str:
-    """The whole property in one line."""
-    regions = property.regions
+    """The whole property in one line, as it was given."""
+    regions = property.given.regions
     if len(regions) == 1:
         return region_claim(names, regions[0])
     asked = {_outputs(names, region) for region in regions[:17]}

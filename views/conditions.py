@@ -70,7 +70,9 @@ def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element
         )[
             h.td[h.span(".sign")[sign], text],
             h.td(class_="good" if bound > 0 else "bad")[scene.margin(bound) if math.isfinite(bound) else "–"],
-            h.td(class_={"bad": bool(seen <= 0)})[scene.margin(seen) if math.isfinite(seen) else "–"],
+            h.td(class_={"bad": bool(seen <= 0) and style != "proved"})[
+                scene.margin(seen) if math.isfinite(seen) else "–"
+            ],
         ]
     if len(listed) > len(shown):
         yield h.tr(".group")[h.td(colspan=3)[f"{len(listed) - len(shown):,} more, with higher bounds"]]

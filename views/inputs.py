@@ -58,10 +58,12 @@ def input_box(scene: Scene) -> h.Node:
                 h.td(".wide")[h.span(".track.whole")[h.i(".inputs", style=share)] if width else "fixed"],
             ]
         )
+    limited = int(scene.state.undetermined.sum()) if scene.state else 0
     head = h.tr[h.th["input"], h.th["range here"], h.th["part of the box"]]
     return [
         h.table(".values")[h.thead[head], h.tbody[rows]],
         _more(len(lower), _MOST_INPUTS, "input"),
+        note(f"{count(limited, 'input')} can take only certain values of these ranges.") if limited else None,
         note("A bisection halves one input's range. Click an input to preview that.")
         if scene.fixable
         else None,
@@ -69,7 +71,7 @@ def input_box(scene: Scene) -> h.Node:
 
 
 def counterexample(scene: Scene, found: Counterexample) -> h.Node:
-    region = scene.problem.property.regions[found.region]
+    region = scene.problem.property.given.regions[found.region]
     lower, upper = region.lower.numpy(), region.upper.numpy()
     condition = region.conditions[found.condition]
     if image := scene.names.image:
@@ -107,6 +109,8 @@ def _worse(scene: Scene, found: Counterexample) -> str:
     values = scene.network(torch.from_numpy(found.inputs)[None])
     margin = float(scene.problem.property.regions[found.region].conditions[found.condition].margin(values))
     own, least = scene.margin(margin), scene.margin(scene.stage.seen)
+    if margin > 0:  # Only the file's rounding, or a final activation that is left out, breaks it.
+        return "."
     worse = least != own and scene.stage.seen < 1.01 * margin
     return f", with a margin of {own}." + f" Another input reaches {least}." * worse
 

@@ -12,7 +12,7 @@ from ..engine.debugging.stage import Status
 from ..engine.domain.subproblem import Cut, Phase
 from ..engine.forms.robustness import Robustness, robustness_of
 from ..engine.model.linear import Convolution
-from ..engine.model.network import Layout, Network, Neuron
+from ..engine.model.network import STAND_IN, Layout, Network, Neuron
 from ..engine.model.problem import Problem
 from .images import image_format
 from .numbers import precise, subscript
@@ -31,6 +31,7 @@ _LOWERED = {
     "Min": "min",
     "Clip": "clip",
     "Abs": "abs",
+    STAND_IN: "clip",
 }
 
 
@@ -145,7 +146,8 @@ class Names:
         """A ReLU that only stands for part of another operator goes by that one's name."""
         step = self._network.steps[index]
         if step.activation:
-            return _LOWERED.get(self._network.nodes[step.tensors[0] - 1].operator, step.activation.name)
+            operator = self._network.nodes[step.tensors[0] - 1].operator
+            return _LOWERED.get(operator if step.activation.splittable else "", step.activation.name)
         kinds = {type(self._network.nodes[tensor - 1].operation) for tensor in step.tensors}
         return "conv" if Convolution in kinds else "affine"
 

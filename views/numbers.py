@@ -4,6 +4,8 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 
+from ..engine.model.intervals import TIE
+
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -15,7 +17,7 @@ def number(value: float, scale: float = 0.0) -> str:
         return "–"
     if math.isinf(value):
         text = "∞"
-    elif size <= 1e-9 * scale or size == 0:
+    elif size <= 1e-9 * scale or size <= TIE:
         return "0.00"
     elif not 1e-3 <= size < 1e6:
         text = f"{size:.1e}".replace("e-0", "e−").replace("e-", "e−").replace("e+0", "e").replace("e+", "e")

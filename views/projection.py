@@ -172,5 +172,8 @@ def _switch(scene: Scene) -> h.Element:
         on_click("toggle_intervals"),
         aria_pressed=str(scene.intervals).lower(),
         aria_label="Intervals",
-        title="Draw the interval domain's box over the zonotope",
+        disabled=scene.by_intervals,
+        title="The intervals give this proof, so their box is drawn"
+        if scene.by_intervals
+        else "Draw the interval domain's box over the zonotope",
     )[h.i, "overflowed" if overflowed else None]

@@ -76,6 +76,8 @@ class Scene:
 
     state: Abstractions | None = None
     bounds: tuple[Bound, ...] = ()
+    by_intervals: bool = False
+    """Whether intervals prove the selected condition, and its zonotope does not."""
     sighting: Sighting | None = None
     seen_elsewhere: dict[int, Array] = field(default_factory=dict)
     """The smallest margins that the attack saw in the other input boxes."""
@@ -143,10 +145,10 @@ class Scene:
     def seen(self) -> Array:
         """For each condition, the smallest margin of a real input found in the selected node."""
         margins = self.sighting.margins.copy() if self.sighting else np.full(len(self.outcome.bounds), np.inf)
-        if self.diagnosis and self.diagnosis.probes:
-            margins[self.condition] = min(margins[self.condition], self.diagnosis.probes[0].margin)
+        if self.diagnosis:
+            margins[self.condition] = min(margins[self.condition], self.diagnosis.seen)
         if found := self.counterexample:
-            goal = self.problem.property.regions[found.region].conditions[found.condition]
+            goal = self.problem.property.given.regions[found.region].conditions[found.condition]
             margins[found.condition] = min(
                 margins[found.condition], float(goal.margin(torch.from_numpy(found.outputs)[None]))
             )

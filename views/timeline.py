@@ -36,7 +36,10 @@ def timeline(scene: Scene, whole: Stage) -> Drawing:
 
     drawing.add(Line(level(0), Ink.MUTED, 1, dashed=True))
     if np.isfinite(seen):
-        drawing.add(Line(level(seen), Ink.REAL if seen > 0 else Ink.VIOLATION, 1.3), "smallest seen")
+        drawing.add(
+            Line(level(seen), Ink.REAL if seen > 0 or whole.bound > 0 else Ink.VIOLATION, 1.3),
+            "smallest seen",
+        )
     drawing.add(Line(_stairs(bounds, 0, now), Ink.ABSTRACTION), up.name("proved"))
     if now < whole.fixes:
         drawing.add(Line(_stairs(bounds, now, whole.fixes), Ink.ABSTRACTION, 1.3, dashed=True))

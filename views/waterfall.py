@@ -136,6 +136,8 @@ def waterfall(scene: Scene) -> h.Node:
 def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
     cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
+    if scene.by_intervals:
+        return f"The bound on record is higher, {scene.margin(recorded)}: intervals give it."
     if recorded - bound.value > 1e-3 * abs(recorded):
         reason = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
         return f"The bound on record is higher, {scene.margin(recorded)}: {reason}."

@@ -53,7 +53,8 @@ def _margin(scene: Scene) -> str:
 def _explain(scene: Scene) -> tuple[str, h.Node]:
     stage, diagnosis = scene.stage, scene.diagnosis
     wanted = requirement(scene.names, scene.goal)
-    unconfirmed = scene.counterexample or (scene.proved and scene.bound and scene.bound.value <= 0)
+    unproved = scene.bound and scene.bound.value <= 0 and not scene.by_intervals
+    unconfirmed = scene.counterexample or (scene.proved and unproved)
     if scene.unchecked and unconfirmed:
         return "What the file claims", h.p[_claimed(scene), " Press Check to test that."]
     if scene.tile_violation:
@@ -62,12 +63,14 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
         return "Why the claim fails", waiting("Looking for a real state…")
     if found := scene.counterexample:
         broken = requirement(
-            scene.names, scene.problem.property.regions[found.region].conditions[found.condition]
+            scene.names, scene.problem.property.given.regions[found.region].conditions[found.condition]
         )
         return "Why the property is false", h.p[
             h.b(".bad")["A real input breaks it. "],
             f"It lies in the input box, and when onnxruntime runs it, “{unbroken(broken)}” fails. ",
-            f"So {abstraction(0)} itself is unsafe, and no fix can help.",
+            "In real arithmetic the condition holds, so the cause is the rounding of the file's own type."
+            if scene.outcome.bounds[found.condition] > 0
+            else f"So {abstraction(0)} itself is unsafe, and no fix can help.",
         ]
     if scene.empty:
         return "Why this branch is closed", h.p[
@@ -107,6 +110,12 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
             f"Every point of {abstraction(scene.network.depth)} has {_margin(scene)} ≥ {scene.margin(own)}, "
             "and the real outputs are among them."
         )
+    elif scene.by_intervals:
+        shown = unbroken(f"{_margin(scene)} ≥ {scene.margin(recorded)}")
+        reason = (
+            f"Intervals show it: their dashed box has {shown}, and holds the real outputs. "
+            f"The zonotope alone gives {scene.margin(own)}."
+        )
     else:
         reason = (
             f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope "
@@ -141,6 +150,12 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         if len(scene.goal.rows) == 1
         else f"ends with a margin of {value}"
     )
+    if critical == 0 and diagnosis.hull:
+        return [
+            h.b(".cause")[f"{abstraction(0)} is the critical abstraction. "],
+            f"The box also holds points between the inputs' allowed values, and one of its points {ending}. ",
+            "Bisecting such an input leaves them out.",
+        ]
     if critical == 0:
         return [
             h.b(".cause")[f"{abstraction(0)} is the critical abstraction. "],

@@ -222,8 +222,8 @@ def draft_of(problem: Problem, form: Robustness | None) -> Draft:
     draft = Draft(
         problem.network, problem.name.partition(" · ")[0], fields=_defaults(problem.network), base=problem
     )
-    (region, *others) = problem.property.regions
-    if not others and len(region.conditions) <= 1000:
+    (region, *others) = problem.property.given.regions
+    if not (others or region.groups) and len(region.conditions) <= 1000:
         ends = [
             (repr(low), repr(high))
             for low, high in zip(region.lower.tolist(), region.upper.tolist(), strict=True)

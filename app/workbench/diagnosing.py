@@ -47,7 +47,7 @@ def add_diagnosis(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
         if scene.diagnosis and scene.diagnosis.doubtful:
             scene.diagnosis = _settled(scene, fetch) or scene.diagnosis
         if scene.diagnosis and scene.diagnosis.probes:
-            trace.observe(scene.node, scene.diagnosis.probes[0].margin, scene.diagnosis.counterexample)
+            trace.observe(scene.node, scene.diagnosis.seen, scene.diagnosis.counterexample)
 
 
 def _settled(scene: Scene, fetch: Fetcher) -> Diagnosis | None:

@@ -60,6 +60,10 @@ def _fill(scene: Scene, view: View, fetch: Fetcher) -> None:
         return
     add_diagnosis(scene, selection, fetch)
     condition = scene.condition
+    if scene.proved and scene.bounds[condition].value <= 0:
+        box = fetch(("intervals",), Urgency.PICTURE, "Bounding", lambda a: a.lineage.intervals(sub))
+        scene.by_intervals = box is not None and box.bound(scene.goal) > 0
+        scene.intervals |= scene.by_intervals
     tuned = fetch(("zonotope", condition), Urgency.PICTURE, "Bounding", lambda a: a.zonotope(sub, condition))
     scene.state = tuned or scene.state
     if (tile := view.moment.tile) and (found := scene.counterexample):

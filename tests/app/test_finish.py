@@ -5,7 +5,9 @@ import time
 import numpy as np
 import pytest
 
+from tests import verdicts
 from tests.app.tabs import Driver
+from tests.onnx_models import model
 from tests.random_problems import (
     QUICK,
     for_seeds,
@@ -122,3 +124,11 @@ def test_any_node_of_a_random_run_can_be_shown(seed):
                 not in driver.html["why"]
                 + driver.html["decision"].partition("<table")[0].partition("<button")[0]
             )
+
+
+def test_finish_proves_a_tie_by_intervals_and_the_page_says_so():
+    clipped = model("g = Gemm(x, w); r = Relu(g); s = Gemm(r, v); y = Min(s, k)", w=(4, 8), v=(8, 1), k=0.25)
+    with Driver(verdicts.problem(clipped, (-3, 3), "(> Y_0 0.25)"), QUICK) as driver:
+        assert driver.stage.verdict is Verdict.UNKNOWN
+        assert (driver("finish").stage.verdict, driver.stage.fixes) == (Verdict.UNSAT, 1)
+        assert "Intervals show it" in driver("select_node", 1).text("why")
