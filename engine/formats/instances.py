@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ _MAX_LIST_BYTES = 1 << 26
 _FILE_NAME = re.compile(r"[^\s(]\.(onnx|nnet|vnnlib|gz)$", re.IGNORECASE)
 _NETWORK = re.compile(r"net|model|onnx", re.IGNORECASE)
 _PROPERTY = re.compile(r"prop|spec|vnn.?lib", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(total|sum)\b.*", re.IGNORECASE)
+_UNIT = re.compile(r"\W*+(s|secs?|seconds|path|file)?\W*", re.IGNORECASE)
 _TIMEOUT = re.compile(r"time.?out|limit", re.IGNORECASE)
 
 
@@ -48,27 +50,48 @@ def read_instances(path: AnyPath) -> list[Instance]:
     Raises:
         InputError: if the list as a whole cannot be read, or has no rows.
     """
+    folder = Path(path).absolute().parent
     try:
-        columns, rows = _without_header(read_rows(read_text(path, _MAX_LIST_BYTES)))
+        columns, rows = _without_header(read_rows(read_text(path, _MAX_LIST_BYTES)), folder)
+        if rows and _TOTAL.fullmatch(rows[-1].cells[0]) and not _names_files(rows[-1], folder):
+            rows = rows[:-1]
         if not rows:
             raise InputError("the list has no instances; expected rows of network, property, time limit")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return [_instance(row, columns, Path(path).absolute().parent) for row in rows]
+    return [_instance(row, columns, folder) for row in rows]
 
 
-def _without_header(rows: Sequence[Row]) -> tuple[_Columns, Sequence[Row]]:
-    """The order of the columns, and the rows below the header. Rows above a header are titles."""
-    leading = list(takewhile(lambda row: not any(map(_FILE_NAME.search, row.cells)), rows))
+def _without_header(rows: Sequence[Row], folder: Path) -> tuple[_Columns, Sequence[Row]]:
+    """The order of the columns, and the rows below any titles and header."""
+    leading = list(takewhile(lambda row: not _names_files(row, folder), rows))
     for index, row in reversed(list(enumerate(leading))):
         network, property = _column(row, _NETWORK), _column(row, _PROPERTY)
         if network is not None and property is not None and network != property and _is_words(row):
-            body = rows[index + 1 :]
+            # Units may follow a header, and lists that were joined repeat it.
+            below = dropwhile(_is_units, rows[index + 1 :])
+            body = [other for other in below if other.cells != row.cells]
             return _Columns(network, property, _timeout_column(row, body, (network, property))), body
-    # A header in other words keeps the usual order.
-    if leading and len(leading) < len(rows) and len(leading[-1].cells) >= 3 and _is_words(leading[-1]):
-        return _Columns(), rows[len(leading) :]
-    return _Columns(), rows
+    # A header in other words keeps the usual order. Without any instance, each row is to say what it lacks.
+    first = next((k for k, row in enumerate(leading) if _has_the_form(row)), len(leading))
+    return _Columns(), rows[first:] or rows
+
+
+def _names_files(row: Row, folder: Path) -> bool:
+    """A title may end with a file's name too, but has words before it, and no second file."""
+    files = [cell for cell in row.cells if _FILE_NAME.search(cell)]
+    if len(files) > 1 or any(len(cell.split()) == 1 for cell in files):
+        return True
+    return any(_is_file(_locate(cell, folder)) for cell in {*files, *row.cells[:2]})
+
+
+def _has_the_form(row: Row) -> bool:
+    """Two names without spaces and a number, as in a row whose files are mistyped."""
+    return row.is_number(2) and all(len(cell.split()) <= 1 for cell in row.cells[:2])
+
+
+def _is_units(row: Row) -> bool:
+    return all(map(_UNIT.fullmatch, row.cells))
 
 
 def _is_words(row: Row) -> bool:

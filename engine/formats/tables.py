@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 from ..errors import InputError
@@ -16,6 +16,15 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_GROUPED = re.compile(
+    r"[-+]?[1-9][0-9]{0,2}(?P<group>[.,'\xa0\u202f])[0-9]{3}(?:(?P=group)[0-9]{3})*(?!(?P=group))(?:[.,][0-9]+)?"
+)
+_ERROR_VALUE = re.compile(
+    r"#(?:N/?[A-Z]|[¡¿]?[^\W\da-z][^\s,;|a-z]*[!?])(?![^\s,;|])|#(?:#*|[^\W\da-z][^\s,;|a-z]*) *[,;|\t]"
+)
+"""A first cell such as `#N/A`, `#DIV/0!` or `####`, in any spreadsheet's language, or the heading `#`."""
+_PROSE = re.compile(r"[^\t,;|/\\.]*[^\W\d] [^\W\d]")
+"""A line that starts with words, and not with a number or a path."""
 _SAMPLED_LINES = 100
 
 
@@ -49,17 +58,27 @@ class Row(NamedTuple):
         return value
 
     def _numeral(self, column: int) -> str:
-        return self.cell(column).replace("\N{MINUS SIGN}", "-")
+        return _ungrouped(self.cell(column).replace("\N{MINUS SIGN}", "-"))
+
+
+def _ungrouped(cell: str) -> str:
+    """A number without the marks between its thousands, where they leave no doubt, as in `1,250.5`."""
+    if not (grouped := _GROUPED.fullmatch(cell)) or _THOUSANDS.fullmatch(cell):
+        return cell
+    bare = cell.replace(grouped["group"], "")
+    # `1,250,000` becomes `1250000.`, which tells the decimal mark of the table's other numbers.
+    return bare + {",": ".", ".": ","}.get(grouped["group"], "") if bare.lstrip("+-").isdigit() else bare
 
 
 def read_rows(text: str) -> list[Row]:
-    """Every row that holds anything, a header included. Lines that start with `#` are comments.
+    """Every row that holds anything, a header included. Lines that start with `#` are comments, unless
+    that starts a spreadsheet's error value.
 
     Cells are separated by commas, semicolons, tabs or bars, or failing those by spaces.
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     declared = _SEPARATOR_LINE.match(text)
-    lines = ["\n" if line.lstrip().startswith("#") else line for line in io.StringIO(text)]
+    lines = ["\n" if _is_comment(line.lstrip()) else line for line in io.StringIO(text)]
     if declared:
         lines[0] = "\n"
     separator = declared[1] if declared else _guess_separator(lines)
@@ -73,9 +92,15 @@ def read_rows(text: str) -> list[Row]:
     return [Row(number, cells, mark) for number, cells in rows.items()]
 
 
+def _is_comment(line: str) -> bool:
+    return line.startswith("#") and not _ERROR_VALUE.match(line)
+
+
 def _guess_separator(lines: Sequence[str]) -> str:
     """Commas also occur inside numbers, so another separator wins if it splits at least half the lines."""
     sample = [_QUOTED.sub("_", line) for line in islice(filter(str.strip, lines), _SAMPLED_LINES)]
+    # A title's punctuation must not outvote a short table.
+    sample = list(dropwhile(_PROSE.match, sample)) or sample
     divided = [line for line in sample if any(mark in line.strip() for mark in "\t;|,")]
     if not divided:
         return " "
@@ -93,7 +118,9 @@ def _splits(line: str, separator: str) -> bool:
 
 def _guess_decimal_mark(cells: Iterable[str], separator: str) -> str:
     """The mark of the numbers that leave no doubt, or else the one that goes with the separator."""
-    numbers = (cell for cell in cells if _NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell))
+    numbers = (
+        cell for cell in map(_ungrouped, cells) if _NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell)
+    )
     marks = {mark for number in numbers for mark in ".," if mark in number}
     if len(marks) == 1:
         return marks.pop()

@@ -2,9 +2,7 @@
 
 import io
 import math
-import re
 import warnings
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,16 +11,15 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..errors import InputError
 from ..formats.files import decode
-from ..formats.tables import Row, read_rows
 from ..model.network import Network
 from ..model.pixels import pixel_positions
+from .centre_tables import read_centres
 from .robustness import Preparation
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _MOST_PIXELS = 64_000_000
 _NPY_MAGIC = b"\x93NUMPY"
-_LABEL_HEADER = re.compile(r"(true.?)?(label|class|target|digit)", re.IGNORECASE)
 
 
 class Units(StrEnum):
@@ -92,7 +89,7 @@ def read_examples(data: bytes, name: str, network: Network) -> Examples:
             )
         examples = read_image(data, positions)
     else:
-        examples = _from_table(read_rows(decode(data)), network)
+        examples = Examples(*read_centres(decode(data), network))
     if not np.isfinite(examples.values).all():
         raise InputError("it holds NaN or an infinity")
     return examples
@@ -168,72 +165,3 @@ def _from_array(data: bytes, network: Network) -> Examples:
         () if np.array_equal(ordered, values) else ("Its channels are moved to where the network has them.",)
     )
     return Examples(ordered, remarks=moved)
-
-
-def _from_table(rows: list[Row], network: Network) -> Examples:
-    """One example a row, with or without a label; or else one example spread over the whole table."""
-    size = network.size(0)
-    first = next((k for k, row in enumerate(rows) if _is_data(row, size)), None)
-    if first is None:
-        raise InputError("the table has no row of numbers")
-    first += first + 1 < len(rows) and _numbers_its_columns(rows[first])
-    header, rows = rows[first - 1].cells if first else (), rows[first:]
-    width = len(rows[0].cells)
-    for row in rows:
-        if len(row.cells) != width:
-            raise InputError(
-                f"line {row.line} has {len(row.cells):,} values, but line {rows[0].line} has {width:,}"
-            )
-    columns = list(range(int(len(header) == width > size and not header[0]), width))  # Less any index column.
-    named = [k for k in columns if k < len(header) and _LABEL_HEADER.fullmatch(header[k])]
-    labels, remarks = tuple[str, ...](), tuple[str, ...]()
-    if named or len(columns) == size + 1:
-        column = _label_column(rows, named or [columns[0], columns[-1]], network.size(network.depth))
-        columns.remove(column)
-        labels = tuple(
-            f"{row.number(column):g}" if row.is_number(column) else row.cell(column) for row in rows
-        )
-        remarks = (f"Column {column + 1:,} is taken as the label.",)
-    if len(columns) != size and (labels or len(columns) * len(rows) != size):
-        found = f"{len(columns):,} values{' and a label' * bool(labels)}"
-        raise InputError(f"its rows have {found}, but the network takes {size:,}")
-    table = np.stack([_numbers(row, columns) for row in rows])
-    return Examples(table.reshape(-1, size), labels, remarks)
-
-
-def _label_column(rows: list[Row], candidates: list[int], classes: int) -> int:
-    """One that holds only words, or only the numbers of classes."""
-
-    def fits(column: int) -> bool:
-        if not any(row.is_number(column) for row in rows):
-            return all(row.cell(column) for row in rows)
-        return all(row.is_number(column) and row.number(column) in range(classes) for row in rows)
-
-    if not (fitting := list(filter(fits, candidates))):
-        raise InputError(
-            f"no column of labels is found: expected names, or numbers from 0 to {classes - 1}, first or last"
-        )
-    # A corner pixel that is always 0 would pass for a label too, so a column that is not all 0 wins.
-    return max(fitting, key=lambda k: any(not row.is_number(k) or row.number(k) for row in rows))
-
-
-def _numbers(row: Row, columns: list[int]) -> np.ndarray:
-    """Plain rows are converted at once, since a data set has millions of cells."""
-    cells = [row.cells[column] for column in columns]
-    if row.decimal_mark == "." and "_" not in "".join(cells):
-        with suppress(ValueError):
-            if np.isfinite(values := np.array(cells, dtype=np.float64)).all():
-                return values
-    return np.array([row.number(column) for column in columns])
-
-
-def _numbers_its_columns(row: Row) -> bool:
-    """Whether this is a header such as `0,1,2,3` or `label,0,1,2,3`, as pandas writes them."""
-    numbers = [cell for column, cell in enumerate(row.cells) if row.is_number(column)]
-    return len(numbers) > 3 and numbers == list(map(str, range(len(numbers))))
-
-
-def _is_data(row: Row, size: int) -> bool:
-    """A header or a title is mostly words. A row of numbers with a stray word is data, to be refused."""
-    numbers = sum(row.is_number(column) for column in range(len(row.cells)))
-    return 2 * numbers > len(row.cells) or numbers == size

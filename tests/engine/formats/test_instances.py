@@ -30,6 +30,12 @@ def read(tmp_path):
         '"nets/a.onnx"\t"p.vnnlib"\t"1,5"\nnets/b.onnx.gz\tp.vnnlib\t60\tnote\n',
         "Runs of May\n\nTime limit,VNN-LIB,ONNX\n1.5,p.vnnlib,nets/a.onnx\n60,p.vnnlib,nets/b.onnx\n",
         "id,model,spec,seconds\n1,nets/a.onnx,p.vnnlib,1.5\n2,nets/b.onnx,p.vnnlib,60\n",
+        "ACASXu\nnets/a.onnx,p.vnnlib,1.5\nnets/b.onnx,p.vnnlib,60\n",
+        "Runs of May, 2024, 3,\nExported,2024-05-01\nnets/a.onnx,p.vnnlib,1.5\nnets/b.onnx,p.vnnlib,60\n",
+        "Instances for a.onnx\nnets/a.onnx,p.vnnlib,1.5\nnets/b.onnx,p.vnnlib,60\nTotal,,61.5\n",
+        "Runs of May, again\nnets/a.onnx p.vnnlib 1.5\nnets/b.onnx p.vnnlib 60\n",
+        "net,spec,limit\n-,-,s\nnets/a.onnx,p.vnnlib,1.5\nnet,spec,limit\nnets/b.onnx,p.vnnlib,60\n",
+        "#nets/c.onnx,p.vnnlib,9\nnets/a.onnx,p.vnnlib,1.5\nnets/b.onnx,p.vnnlib,60\n",
         "Datei;Eigenschaft;Zeit\nnets/a.onnx;p.vnnlib;1,5\nnets/b.onnx;p.vnnlib;60\n",
     ],
 )
@@ -50,7 +56,8 @@ def test_names_stay_as_given_and_the_limit_is_optional(read, tmp_path):
     ("row", "fault"),
     [
         ("nets/a.onnx", "no property"),
-        ("garbage", "network file not found"),
+        ("#N/A,p.vnnlib,5", "network file not found: #N/A"),
+        ("my nets/c.onnx,my p.vnnlib", "network file not found"),
         (",p.vnnlib,5", "no network"),
         ("nets/c.onnx,p.vnnlib,5", "network file not found: nets/c.onnx"),
         ("network,property,5", "network file not found"),
@@ -58,13 +65,18 @@ def test_names_stay_as_given_and_the_limit_is_optional(read, tmp_path):
         ("nets/a.onnx,p.vnnlib,soon", "time limit"),
         ("nets/a.onnx,p.vnnlib,-1", "time limit"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_row_has_a_fault_and_the_rest_go_on(read, row, fault):
     bad, good = read(f"{row}\nnets/a.onnx,p.vnnlib,5\n")
     assert bad.fault.startswith("line 1")
     assert fault in bad.fault
     assert (good.timeout, good.fault) == (5, None)
+
+
+def test_only_what_is_above_the_instances_is_a_title(read):
+    good, bad = read("First try; slow\nnets/a.onnx,p.vnnlib,5\ngarbage\n")
+    assert (good.fault, bad.fault) == (None, "line 3: network file not found: garbage")
 
 
 @pytest.mark.parametrize("text", ["", ",,\n", "network,property,timeout\n"])

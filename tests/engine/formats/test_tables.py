@@ -55,6 +55,23 @@ def test_what_is_not_a_number_is_refused(cell):
         read_rows(f"\na,{cell}")[0].number(1)
 
 
+@pytest.mark.parametrize("cell", ["1,250.5", "1.250,5", "1\xa0250,5", "1'250.5"])
+def test_thousands_that_leave_no_doubt(cell):
+    assert read_rows(f"a;{cell}")[0].number(1) == 1250.5
+
+
+def test_grouped_thousands_tell_the_decimal_mark():
+    (row,) = read_rows("a;1,250,000;1,200")
+    assert row.number(1) == 1_250_000
+    with pytest.raises(InputError, match="ambiguous"):
+        row.number(2)
+
+
+def test_a_spreadsheets_error_is_no_comment():
+    text = "# a\n#b, c\n#TODO\n#####\n#1,2\n#N/A,1\n#ЗНАЧ!,1\n#¡VALOR!,1\n#NAME?\n"
+    assert [row.line for row in read_rows(text)] == [6, 7, 8, 9]
+
+
 def test_an_endless_cell_is_refused():
     with pytest.raises(InputError, match="line 1"):
         read_rows("x" * 1_000_000)
