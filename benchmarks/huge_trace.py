@@ -54,7 +54,7 @@ def make_traces(acasxu: Path, files: dict[str, Path]) -> None:
     for old, new in WIDER.items():
         text = text.replace(old, new)
     (widened := files["large"].with_name("prop_1_widened.vnnlib")).write_text(text, encoding="utf-8")
-    options = Options(AUTO, max_fixes=FIXES["large"])
+    options = Options(AUTO, max_fixes=FIXES["large"], timeout=None)
     result = verify(load_problem(acasxu / NETWORK, widened), options)
     print(f"auto made {result.fixes:,} fixes in {result.seconds:.1f} s: {result.reason}")
     for name, file in files.items():

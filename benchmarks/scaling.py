@@ -82,10 +82,12 @@ def grow(make, data: Path, fixes: int) -> str:
     problem, process = ready(make, data), psutil.Process()
     memory, started = [process.memory_info().rss], time.process_time()
     result = verify(
-        problem, Options(AUTO, max_fixes=fixes), progress=lambda _: memory.append(process.memory_info().rss)
+        problem,
+        Options(AUTO, max_fixes=fixes, timeout=None),
+        progress=lambda _: memory.append(process.memory_info().rss),
     )
     seconds, nodes = time.process_time() - started, len(result.trace.bound)
-    check(result.trace)
+    check(result.trace, timeout=None)
     checking = time.process_time() - started - seconds
     added, saved = (max(memory) - memory[0]) / 2**20, len(tree_bytes(result)) / nodes
     sizes = f"{added:5.0f} MB, {saved:.0f} bytes a node on disk"
@@ -95,7 +97,7 @@ def grow(make, data: Path, fixes: int) -> str:
 def profile(make, data: Path, fixes: int) -> str:
     """Each part's own calls, less those that it gets from another part."""
     problem, profiler = ready(make, data), cProfile.Profile()
-    profiler.runcall(verify, problem, Options(AUTO, max_fixes=fixes))
+    profiler.runcall(verify, problem, Options(AUTO, max_fixes=fixes, timeout=None))
     stats, seconds = pstats.Stats(profiler), Counter()
     for (file, _, name), (*_, callers) in stats.stats.items():
         if (

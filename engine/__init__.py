@@ -7,20 +7,23 @@ so that importing a light module of this package does not wait for torch.
 import os
 from typing import TYPE_CHECKING
 
+from .kernel_cache import provide_kernel_cache
 from .lazy import late_names
 
 # onnxruntime uploads events and keeps a device id unless it finds this as it loads. Every process that runs
 # any of the engine comes here first, and the processes that it starts inherit the variable.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+provide_kernel_cache()
+
 if TYPE_CHECKING:
-    from .debugging.check import check
     from .debugging.inspection import Node
     from .debugging.options import Options, Search, Tactic
     from .debugging.own import Strategy, load_strategy
     from .debugging.records import Diagnosis, Fix, Zonotope
     from .debugging.stage import Verdict
     from .debugging.stepping import Run
+    from .debugging.timed_check import check
     from .debugging.verify import Result, verify
     from .errors import InputError
     from .formats.load import load_network, load_problem, load_property, pose
@@ -55,13 +58,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    ".debugging.check": ("check",),
     ".debugging.inspection": ("Node",),
     ".debugging.options": ("Options", "Search", "Tactic"),
     ".debugging.own": ("Strategy", "load_strategy"),
     ".debugging.records": ("Diagnosis", "Fix", "Zonotope"),
     ".debugging.stage": ("Verdict",),
     ".debugging.stepping": ("Run",),
+    ".debugging.timed_check": ("check",),
     ".debugging.verify": ("Result", "verify"),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),

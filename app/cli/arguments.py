@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from ...engine.debugging import own
-from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Options
+from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Options, Tactic
 from ...engine.own_code import names_code
 
-DEFAULTS = Options()
+DEFAULTS = Options(Tactic())
+"""With the page's strategy, for a trace that records none. A command that runs one chooses its own."""
 STRATEGY_HELP = f"One of {', '.join(STRATEGIES)}, or your own as module:Name or file.py:Name."
 K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
 BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."

@@ -1,17 +1,13 @@
-"""How many threads the numerical libraries use. This belongs to the process, so the engine never sets it."""
-
-import os
+"""How many threads the numerical libraries use in a command, whose process is its own."""
 
 
 def limit_threads() -> None:
-    """Keep numpy to one thread, and torch too unless OMP_NUM_THREADS asks for more.
-
-    The engine alternates between the two on small matrices, and each one's idle threads spin on the cores
-    that the other needs.
-    """
+    """What `one_thread` does for one call of the API, but for good and for every thread."""
     import threadpoolctl
     import torch
 
+    from ...engine.threads import torch_threads_are_chosen
+
     threadpoolctl.threadpool_limits(1, user_api="blas")
-    if not os.environ.get("OMP_NUM_THREADS"):
+    if not torch_threads_are_chosen():
         torch.set_num_threads(1)

@@ -11,6 +11,7 @@ from ...engine.debugging.inspection import index
 from ...engine.domain.bounds import most_blamed
 from ...engine.errors import InputError
 from ...engine.projection.axes import Axes, Kind
+from ...engine.threads import one_thread
 from ...views import graph as graph_view
 from ...views import projection as projection_view
 from ...views import waterfall as waterfall_view
@@ -47,6 +48,7 @@ class Figure:
         return self.html
 
 
+@one_thread()
 def graph(source: Source, node: int = 0, *, condition: int | None = None) -> Figure:
     """A node's dependency graph, with its diagnosis and a small projection of each abstraction."""
     scene = worked_out(_view(source, node, condition))
@@ -54,6 +56,7 @@ def graph(source: Source, node: int = 0, *, condition: int | None = None) -> Fig
     return Figure("dependency graph", scene, content, GRAPH_SIZE[0])
 
 
+@one_thread()
 def projection(
     source: Source,
     node: int = 0,
@@ -81,6 +84,7 @@ def projection(
     return Figure(f"layer {layer}", scene, content, 500)
 
 
+@one_thread()
 def waterfall(source: Source, node: int = 0, *, condition: int | None = None) -> Figure:
     """Where a node's margin goes. The layer of the most blamed neuron is unfolded."""
     scene = worked_out(_view(source, node, condition))

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from ...engine.errors import InputError, Interrupted, OverBudget
+from ...engine.threads import one_thread
 from ..classroom.turns import current_share
 
 _LOG = logging.getLogger(__name__)
@@ -16,6 +17,7 @@ def bug_report(error: Exception) -> str:
     return f"zonoscope has a bug ({type(error).__name__}: {cause}). Your work is intact."
 
 
+@one_thread()
 def guarded(run: Callable[[], object], complain: Callable[[str], None]) -> bool:
     """Whether the work came to an end, good or bad, without being interrupted."""
     try:

@@ -19,6 +19,7 @@ from ..domain.forms import Array, widen
 from ..domain.subproblem import SubProblem
 from ..errors import InputError
 from ..model.network import Neuron
+from ..threads import one_thread
 from . import fixes
 from .analyst import Analyst
 from .graphs import dependency_graph
@@ -62,16 +63,19 @@ class Node:
         return len(self._sub.tightenings)
 
     @property
+    @one_thread()
     def empty(self) -> bool:
         """Whether the splits are known to contradict each other."""
         return self._analyst.abstractions(self._sub).empty
 
     @property
+    @one_thread()
     def bound(self) -> float:
         """The sound bound that this node's own zonotope gives. An ancestor's may be higher."""
         return math.inf if self.empty else self._analyst.bounds(self._sub)[self._condition].value
 
     @cached_property
+    @one_thread()
     def fixes(self) -> tuple[Fix, ...]:
         """Every fix that applies: the splits by layer and position, then the bisections, then tightening."""
         tightening = (Fix("tighten"),) * fixes.Tighten.allowed(self._sub)
@@ -96,6 +100,7 @@ class Node:
         offered += offer("bisect", 0, divisible, state.lower, state.upper, input_blame(state, bound))
         return (*offered, *tightening)
 
+    @one_thread()
     def preview(self, fix: Fix) -> Array:
         """The condition's bound in each branch [branches], if the fix were made. It is ∞ in an empty one."""
         conditions = len(self._analyst.conditions(self._sub))
@@ -104,6 +109,7 @@ class Node:
         outcomes = preview(self._analyst, self._sub, Outcome(tuple(own), math.inf), made)
         return np.array([outcome.bounds[self._condition] for outcome in outcomes])
 
+    @one_thread()
     def zonotope(self, layer: int = -1, neurons: Sequence[int] | None = None) -> Zonotope:
         """A layer's abstraction, or the rows of some of its neurons. All layers share the same symbols."""
         state, layer = self._state(), index("the layer", layer, self.layers)
@@ -124,6 +130,7 @@ class Node:
         constraints = widen(splits.generators, symbols).copy()
         return Zonotope(centre, generators, lower, upper, constraints, splits.centre.copy())
 
+    @one_thread()
     def diagnosis(self) -> Diagnosis:
         """The search that `surgeon` goes by. "unsafe" is a fact, and "likely safe" only a failed search."""
         self._state()
@@ -135,6 +142,7 @@ class Node:
         witness = tuple(value.numpy().copy() for value in found.witness.values) if found.witness else None
         return Diagnosis(found.critical, found.root_cause, safety, margins, witness)
 
+    @one_thread()
     def graph(self) -> "nx.DiGraph[str]":
         """The abstraction dependency graph, with the diagnosis."""
         return dependency_graph(self._state(), self.diagnosis())

@@ -11,6 +11,8 @@ STRATEGIES = ("deepz", "surgeon", "random", "gradient", "auto")
 MOST_NEURONS_A_FIX = 6
 MOST_LAYERS_BACK = 3
 PAPER_FIXES, PAPER_SECONDS = 256, 120.0
+CHECK_SECONDS = 300.0
+"""A check may take half as long again as the run did, and the trace of any default run should fit."""
 DEFAULT_MEGABYTES = 2048
 
 _UNSET: Any = object()
@@ -79,27 +81,30 @@ class Search:
 class Options:
     """A limit of None is no limit. `timeout` is in seconds, and `memory` in megabytes that the run may add.
 
-    Unless they are given, `max_fixes` and `timeout` are the paper's 256 and 120, and None for `auto`.
+    Unless it is given, `max_fixes` is the paper's 256, and None for `auto`.
     """
 
-    tactic: Tactic = field(default_factory=Tactic)
+    tactic: Tactic = field(default_factory=lambda: AUTO)
     search: Search = field(default_factory=Search)
     max_fixes: int | None = _UNSET
-    timeout: float | None = _UNSET
+    timeout: float | None = PAPER_SECONDS
     memory: int | None = DEFAULT_MEGABYTES
 
     def __post_init__(self) -> None:
         expect("the tactic", self.tactic, Tactic)
         expect("the search", self.search, Search)
-        for name, usual in (("max_fixes", PAPER_FIXES), ("timeout", PAPER_SECONDS)):
-            if getattr(self, name) is _UNSET:
-                object.__setattr__(self, name, None if self.tactic.strategy == "auto" else usual)
+        if self.max_fixes is _UNSET:
+            object.__setattr__(self, "max_fixes", None if self.tactic.strategy == "auto" else PAPER_FIXES)
         if self.memory is not None and not self.memory >= 1:
             raise InputError(f"the memory budget is {self.memory}: expected 1 or more megabytes")
         if self.max_fixes is not None and (not self.max_fixes >= 0 or self.max_fixes % 1 > 0):
             raise InputError(f"the fix limit is {self.max_fixes}: expected 0 or more whole fixes")
-        if self.timeout is not None and not self.timeout >= 0:
-            raise InputError(f"the time limit is {self.timeout}: expected 0 or more seconds")
+        check_time_limit(self.timeout)
+
+
+def check_time_limit(seconds: float | None) -> None:
+    if seconds is not None and not seconds >= 0:
+        raise InputError(f"the time limit is {seconds}: expected 0 or more seconds")
 
 
 def _count(name: str, value: int, least: int, most: int) -> None:
@@ -113,4 +118,4 @@ def _within(name: str, value: float, least: float, most: float) -> None:
         raise InputError(f"{name} is {value}: expected a number from {least} to {most}")
 
 
-AUTO = Tactic("auto")
+AUTO: Tactic = Tactic("auto")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError, expect
 from ..model.problem import Problem
+from ..threads import one_thread
 from . import fixes
 from .analyst import Analyst
 from .graphs import tree_graph
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 class Run:
     """It starts from a problem, or goes on from a copy of a result's tree or a trace. It has no limits."""
 
+    @one_thread()
     def __init__(
         self, start: Problem | Result | Trace, tactic: Tactic | None = None, search: Search | None = None
     ) -> None:
@@ -71,6 +73,7 @@ class Run:
     def tree(self) -> "nx.DiGraph[int]":
         return tree_graph(Stage.latest(self._trace))
 
+    @one_thread()
     def step(self, number: int | None = None) -> tuple[int, ...]:
         """Make the strategy's fix at an open node, by default the worst for which it has one.
 
@@ -94,6 +97,7 @@ class Run:
             stuck[node] = choice
         return ()
 
+    @one_thread()
     def apply(self, number: int, fix: Fix) -> tuple[int, ...]:
         """Make a fix by hand at an open node, and return the numbers of its branches.
 

@@ -5,10 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ..checkpoint import Checkpoint, carry_on, until, within
 from ..errors import Interrupted, OverBudget, expect
 from ..model.problem import Problem
+from ..threads import one_thread
 from ..tightening.warming import warm_up
 from .analyst import CACHE_BYTES, Analyst
 from .cache import Cache
@@ -20,6 +22,9 @@ from .refine import refine
 from .stage import Stage, Verdict
 from .steps import Stuck
 from .trace import Trace
+
+Limit = Literal["timeout", "max_fixes", "memory"]
+"""The fields of `Options` that can end a run."""
 
 REASONS = {
     Verdict.UNSAT: "every sub-problem has a positive bound or is empty",
@@ -40,6 +45,8 @@ class Result:
     """Whether a user's strategy ended the run, by raising or by returning nonsense."""
     computed: bool = field(default=False, kw_only=True)
     """Whether the bounds are known to have been proved here, and are not a file's claims."""
+    limit: Limit | None = field(default=None, kw_only=True)
+    """The option that ended the run without a verdict, and that must be raised for it to go further."""
 
     @property
     def fixes(self) -> int:
@@ -66,6 +73,7 @@ def prepare(options: Options) -> None:
         warm_up()
 
 
+@one_thread()
 def verify(
     problem: Problem,
     options: Options | None = None,
@@ -102,25 +110,29 @@ def verify(
     analyst = Analyst(problem, options.search, cache, checkpoint)
     obstacles: Counter[Obstacle] = Counter()
     ending, interrupted, failed = None, False, False
+    limit: Limit | None = None
     try:
         for event in refine(trace, analyst, options.tactic, options.max_fixes, options.memory):
             if isinstance(event, Stuck):
                 obstacles[event.obstacle] += 1
             elif progress:
                 progress(trace)
-    except OverBudget as limit:
-        ending = Verdict.UNKNOWN, str(limit)
+    except OverBudget as budget:
+        ending, limit = (Verdict.UNKNOWN, str(budget)), "memory"
     except StrategyError as error:
         ending, failed = (Verdict.UNKNOWN, str(error)), True
     except Interrupted:
-        ending = Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"
+        ending, limit = (Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"), "timeout"
     except KeyboardInterrupt:
         trace, ending = trace.prefix(trace.fixes), (Verdict.UNKNOWN, "the run was interrupted")
         interrupted = True
     stage = Stage.latest(trace)
     if ending is None or stage.verdict is not Verdict.UNKNOWN:
-        ending = stage.verdict, reason_for(stage, obstacles, f"the limit of {stage.fixes} fixes was reached")
-    return Result(*ending, time.monotonic() - started, trace, interrupted, failed=failed, computed=True)
+        out_of_fixes = f"the limit of {stage.fixes} fixes was reached"
+        ending = stage.verdict, reason_for(stage, obstacles, out_of_fixes)
+        limit = "max_fixes" if ending[1] == out_of_fixes else None
+    seconds = time.monotonic() - started
+    return Result(*ending, seconds, trace, interrupted, failed=failed, computed=True, limit=limit)
 
 
 def reason_for(stage: Stage, obstacles: Counter[Obstacle], unfinished: str) -> str:

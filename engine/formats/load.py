@@ -9,6 +9,7 @@ from ..model.capacity import check_capacity
 from ..model.network import Network
 from ..model.problem import Problem
 from ..model.property import Property
+from ..threads import one_thread
 from .files import AnyPath, decode, naming, read_bytes, stem
 from .nnet import read_nnet
 from .onnx import fitted, read_onnx
@@ -28,6 +29,7 @@ __all__ = [
 _UNUSABLE = (Kind.ARCHIVE, Kind.LFS_POINTER, Kind.WEB_PAGE)
 
 
+@one_thread()
 def load_network(path: AnyPath, normalised: bool = False) -> Network:
     """The network in an ONNX or .nnet file, gzipped or not.
 
@@ -37,6 +39,7 @@ def load_network(path: AnyPath, normalised: bool = False) -> Network:
         return read_network(read_bytes(path), Path(path).name, Path(path).parent, normalised)
 
 
+@one_thread()
 def load_property(path: AnyPath) -> Property:
     """The property in a VNN-LIB file, gzipped or not."""
     with naming(path):
@@ -67,6 +70,7 @@ def read_property(data: bytes, name: str) -> Property:
     return read_vnnlib(decode(data))
 
 
+@one_thread()
 def pose(network: Network, property: Property, name: str = "") -> Problem:
     """The problem of proving `property` of `network`.
 

@@ -9,8 +9,8 @@ __all__ = ["Kind", "recognise"]
 
 _HEAD_BYTES = 1 << 16
 _TORCH = (
-    "load it in Python and call torch.onnx.export(model, (example_input,), 'network.onnx'), "
-    "or pass the module to network_from_module"
+    "load it in Python and call torch.onnx.export(model, (example_input,), 'network.onnx', "
+    "dynamo=False), or pass the module to network_from_module"
 )
 _KERAS = "load it in Python and call model.export('network.onnx', format='onnx'), or convert it with tf2onnx"
 

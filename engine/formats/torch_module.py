@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ..errors import InputError
 from ..model.network import Network
+from ..threads import one_thread
 from .onnx import read_onnx
 from .onnx.comparison import compare
 from .onnx.limits import checked
@@ -31,6 +32,7 @@ _ESCAPES = frozenset(
 """The ways in which a tensor's values leave torch, after which a trace takes them for constants."""
 
 
+@one_thread()
 def network_from_module(module: torch.nn.Module, input_shape: Sequence[int]) -> Network:
     """The network that `module` computes in evaluation mode. The module itself is left as it is.
 

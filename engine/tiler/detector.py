@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..domain.forms import Indices
 from ..errors import InputError
 from ..model.network import Network
+from ..threads import one_thread
 from .scene import Array, Scene, single
 from .spot_check import check_sizes
 from .tile_tree import TileTree
@@ -65,6 +66,7 @@ class Detector:
     tile, as it does for the shipped scenes and for interval arithmetic.
     """
 
+    @one_thread()
     def __init__(
         self,
         scene: Scene,
@@ -96,6 +98,7 @@ class Detector:
         sample = np.unique(np.linspace(0, len(low) - 1, self._batch).astype(np.intp))
         self._eight_bit = all(map(_is_eight_bit, scene.enclose(self._low[sample], self._high[sample])))
 
+    @one_thread()
     def check(self, observation: ArrayLike, guided: bool = True) -> Detection:
         """Look for the observation, flat or in the scene's shape. A uint8 array is divided by 255.
 

@@ -6,6 +6,7 @@ from ..debugging.verify import Result
 from ..errors import InputError, expect
 from ..formats.files import AnyPath, naming, read_bytes
 from ..model.problem import Problem
+from ..threads import one_thread
 from .archive import MAX_TRACE_BYTES, Archive, pack
 from .atomic import write_atomically
 from .problems import problem_digest, problem_members, read_problem
@@ -24,6 +25,7 @@ def save_trace(trace: Trace | Result, path: AnyPath, options: Options | None = N
     write_atomically(path, trace_bytes(trace, options))
 
 
+@one_thread()
 def load_trace(path: AnyPath) -> Saved:
     """What a trace file records. None of it is proved until `check` has run.
 

@@ -37,7 +37,7 @@ def fixes(trace, count=None):
 
 def test_stepping_makes_the_same_decisions_as_the_command_line():
     problem = find_sample("classifier").problem()
-    expected = verify(problem).trace
+    expected = verify(problem, Options(Tactic("surgeon"))).trace
     with Driver(problem) as driver:
         for _ in range(expected.fixes + 2):
             handle(driver.tab, "step", ())

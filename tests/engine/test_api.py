@@ -26,6 +26,16 @@ def test_each_public_name_exists_and_is_documented(name):
     assert f"\n| `{name}" in PAGE.read_text(encoding="utf-8")
 
 
+def test_a_verdict_is_sought_by_auto_and_a_run_is_stepped_by_surgeon():
+    assert verify(worked_example()).trace.decision(0).author.tactic == Tactic("auto")
+    assert Run(worked_example()).tactic == Tactic() == Tactic("surgeon")
+
+
+def test_a_check_that_runs_out_of_time_confirms_nothing():
+    checked = check(verify(worked_example()).trace, timeout=0)
+    assert (checked.verdict, checked.stood, checked.limit, checked.fixes) == ("timeout", False, "timeout", 0)
+
+
 def test_other_names_do_not_exist():
     assert not hasattr(engine, "refine")
 

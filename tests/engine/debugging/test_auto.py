@@ -190,9 +190,10 @@ def test_the_fix_limit_is_never_exceeded(inputs, limit):
     )
 
 
-def test_only_auto_has_no_limits_by_default():
-    assert (Options(AUTO).max_fixes, Options(AUTO).timeout) == (None, None)
-    assert (Options().tactic.strategy, Options().max_fixes, Options().timeout) == ("surgeon", 256, 120)
+def test_auto_is_the_default_and_has_a_time_limit_but_no_fix_limit():
+    assert Options() == Options(AUTO, max_fixes=None, timeout=120)
+    assert Options(Tactic(k=2)) == Options(Tactic("surgeon", 2), max_fixes=256, timeout=120)
+    assert Options(timeout=None).timeout is None
     assert Options(AUTO, max_fixes=3).max_fixes == 3
 
 

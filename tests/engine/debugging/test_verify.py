@@ -54,16 +54,16 @@ def test_the_fix_limit_is_never_exceeded(limit):
     assert progress == list(range(1, min(limit, 4) + 1))
     assert result.fixes == min(limit, 4)
     assert result.verdict is (Verdict.UNKNOWN if limit < 4 else Verdict.UNSAT)
-    assert (f"limit of {limit} fixes" in result.reason) == (limit < 4)
+    assert (f"limit of {limit} fixes" in result.reason) == (result.limit == "max_fixes") == (limit < 4)
 
 
 def test_surgeon_diagnoses_even_when_it_may_make_no_fix():
-    result = verify(worked_example(), Options(max_fixes=0))
+    result = verify(worked_example(), Options(Tactic("surgeon"), max_fixes=0))
     assert (result.verdict, result.fixes, result.critical) == (Verdict.UNKNOWN, 0, 2)
 
 
 def test_a_real_counterexample_makes_the_input_critical():
-    result = verify(shifted(worked_example(), -2.5))
+    result = verify(shifted(worked_example(), -2.5), Options(Tactic("surgeon")))
     assert (result.verdict, result.fixes, result.critical) == (Verdict.SAT, 0, 0)
 
 
