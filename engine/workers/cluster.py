@@ -18,11 +18,13 @@ from typing import Any
 
 import distributed
 
-from .crew import WorkerLost, WorkersFailed, surplus
+from .crew import Silence, WorkerLost, WorkersFailed, surplus
 from .tasks import Abandoned, Supply, serve
 
 _SECONDS_TO_CONNECT = 10.0
 _SECONDS_BETWEEN_ROLL_CALLS = 0.5
+_SECONDS_TO_ANSWER = 40.0
+"""How long the scheduler may take over a roll call, and a cluster may have only dismissed workers."""
 _dask: Any = distributed
 """Most of its client has no type annotations."""
 
@@ -34,6 +36,9 @@ class Cluster:
         self._address, self._notify = address, notify
         self._members: dict[str, _Member] = {}
         self._due, self._deserted = -math.inf, False
+        self._dismissed: dict[str, object] = {}
+        """The last heartbeat of each. A worker that has another is taken on again."""
+        self._all_dismissed = Silence()
         # Scattered data would be lost with its worker, whereas the scheduler can send a task again.
         warnings.filterwarnings("ignore", "Sending large graph")
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its errors are also raised.
@@ -51,19 +56,32 @@ class Cluster:
         return list(self._members.values())
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(TimeoutError):
+            self._client.close(_SECONDS_TO_CONNECT)
 
     def _call_the_roll(self) -> None:
         try:
-            present = self._client.nthreads()
+            roll = self._client.scheduler.identity
+            workers = self._client.sync(roll, n_workers=-1, callback_timeout=_SECONDS_TO_ANSWER)["workers"]
+        except TimeoutError:
+            raise WorkersFailed(f"the Dask scheduler at {self._address} has stopped answering") from None
         except Exception:
             raise WorkersFailed(f"the connection to the Dask scheduler at {self._address} was lost") from None
+        present = {address: facts["last_seen"] for address, facts in workers.items()}
         for address, member in list(self._members.items()):
+            if member.dismissed:
+                self._dismissed[address] = member.heartbeat
             if member.lost or address not in present:
                 self._members.pop(address).dismiss()
-        for address in present:
-            if address not in self._members:
+        for address, heartbeat in present.items():
+            if address not in self._members and heartbeat != self._dismissed.get(address):
                 self._members[address] = _Member(self._client, address)
+            if address in self._members:
+                self._members[address].heartbeat = heartbeat
+        if self._members or not present:
+            self._all_dismissed = Silence()
+        elif self._all_dismissed.look(None) > _SECONDS_TO_ANSWER:
+            raise WorkersFailed(f"every worker of the cluster at {self._address} has stopped answering")
         if not present and not self._deserted:
             self._notify(f"the cluster at {self._address} has no workers: waiting for one")
         self._deserted = not present
@@ -78,7 +96,9 @@ class _Member:
         self._held: dict[bytes, int] = {}
         self._supplies: dict[bytes, Any] = {}
         self._calls: set[Any] = set()
-        self.lost = False
+        self.name = f"the worker at {address}"
+        self.heartbeat: object = None
+        self.lost = self.dismissed = False
 
     def call(self, request: bytes, supplies: Sequence[Supply]) -> bytes:
         future = None
@@ -106,7 +126,7 @@ class _Member:
     def dismiss(self) -> None:
         """End the calls that wait for it, as Dask would keep their tasks for its return."""
         with self._turn, suppress(OSError):
-            self.lost = True
+            self.lost = self.dismissed = True
             self._client.cancel([*self._calls, *self._supplies.values()])
 
     def _place(self, supplies: Sequence[Supply]) -> list[Any]:

@@ -1,5 +1,6 @@
 """What a pool needs of its workers, wherever they are."""
 
+import time
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -8,6 +9,8 @@ from .tasks import Supply
 
 MOST_HELD_BYTES = 1 << 28
 """A worker that holds more supplies than this drops those that its next task does not need."""
+
+_LONGEST_GAP = 2.0
 
 
 class WorkersFailed(InputError):
@@ -18,7 +21,32 @@ class WorkerLost(Exception):
     """The worker went away before it replied."""
 
 
+class Silence:
+    """For how long a value has not changed, while somebody was looking.
+
+    A long gap between two looks counts as a short one, since this process may have been suspended itself.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._value: object = self
+        self._looked = time.monotonic()
+
+    def look(self, value: object) -> float:
+        now = time.monotonic()
+        self.seconds = self.seconds + min(now - self._looked, _LONGEST_GAP) if value == self._value else 0.0
+        self._value, self._looked = value, now
+        return self.seconds
+
+
 class Worker(Protocol):
+    name: str
+    heartbeat: object
+    """It changes every few seconds at most for as long as the worker's process runs."""
+
+    def dismiss(self) -> None:
+        """Give up on it. The crew lists it no more."""
+
     def call(self, request: bytes, supplies: Sequence[Supply]) -> bytes:
         """Wait for the reply of `serve`, or raise `WorkerLost`. Several threads may call at once."""
 

@@ -1,4 +1,4 @@
-"""Workers that are fresh processes of this machine. One that dies is replaced."""
+"""Workers that are fresh processes of this machine. One that dies or is dismissed is replaced."""
 
 import multiprocessing
 import os
@@ -6,11 +6,16 @@ import signal
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count, takewhile
 from multiprocessing.connection import Connection
 
 from ..checkpoint import carry_on
 from .crew import WorkerLost, surplus
 from .tasks import Supply, serve
+
+_SECONDS_A_HEARTBEAT = 0.5
+_SECONDS_TO_DIE = 5.0
+"""A process that waits for a lost disk may outlast its kill."""
 
 
 class Processes:
@@ -21,6 +26,8 @@ class Processes:
         self._processes: list[_Process] = []
 
     def workers(self) -> "list[_Process]":
+        for process in self._processes:
+            process.listen()
         self._processes = [process for process in self._processes if not process.lost]
         while len(self._processes) < self._count:
             self._processes.append(_Process())
@@ -37,9 +44,13 @@ class _Process:
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, its_end = context.Pipe()
-        self._process = context.Process(target=_work, args=(its_end,), daemon=True)
+        self._beats, its_beats = context.Pipe(duplex=False)
+        self._process = context.Process(target=_work, args=(its_end, its_beats), daemon=True)
         self._process.start()
         its_end.close()
+        its_beats.close()
+        self.name = f"process {self._process.pid}"
+        self.heartbeat: object = None
         self._turn = threading.Lock()
         self._held: dict[bytes, int] = {}
         self.lost = False
@@ -55,15 +66,26 @@ class _Process:
                 self.lost = True
                 raise WorkerLost from None
 
+    def listen(self) -> None:
+        try:
+            while self._beats.poll():
+                self.heartbeat = self._beats.recv()
+        except (EOFError, OSError):
+            self.lost = True
+
+    def dismiss(self) -> None:
+        self.lost = True
+        self.end()
+
     def end(self) -> None:
         self._process.kill()
-        self._process.join()
+        self._process.join(_SECONDS_TO_DIE)
 
 
-def _work(pipe: Connection) -> None:
+def _work(pipe: Connection, beats: Connection) -> None:
     """Serve requests. Leave Ctrl-C to the parent, and end when it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_beat, args=(beats,), daemon=True).start()
     held: dict[bytes, Supply] = {}
     with suppress(EOFError, OSError):
         while True:
@@ -74,7 +96,11 @@ def _work(pipe: Connection) -> None:
             pipe.send_bytes(serve(request, [held[key] for key in keys], carry_on))
 
 
-def _end_with_parent() -> None:
+def _beat(beats: Connection) -> None:
+    """Until the parent ends, and then this process does."""
     if parent := multiprocessing.parent_process():
-        parent.join()
+        with suppress(OSError):
+            for beat in takewhile(lambda _: parent.is_alive(), count()):
+                beats.send(beat)
+                parent.join(_SECONDS_A_HEARTBEAT)
         os._exit(1)

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -22,6 +23,8 @@ def divide(numerator, denominator, _):
 
 class Fragile:
     """A crew of one worker in this process, which is lost at the given calls."""
+
+    heartbeat = None
 
     def __init__(self, *fatal):
         self.fatal, self.calls = fatal, 0
@@ -58,6 +61,14 @@ def importing(tmp_path, monkeypatch):
 
 def test_a_task_gets_three_workers_and_the_rest_go_on():
     assert shares(Fragile(1, 2, 4, 5, 6), 1, 2, 3) == {0: 6, 1: KILLED, 2: 2}
+
+
+def test_time_for_which_this_process_was_suspended_is_no_silence(monkeypatch):
+    silence, clock = crew.Silence(), time.monotonic
+    silence.look("beat")
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
+    assert 0 < silence.look("beat") < 5
+    assert silence.look("another") == 0
 
 
 def test_what_a_task_raises_comes_back():
