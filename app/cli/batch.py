@@ -1,6 +1,7 @@
 """`zonoscope batch`: one run for each row of a list."""
 
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +9,10 @@ import typer
 
 from ...engine.workers import WorkersFailed
 from . import arguments
+from .advice import past_limit
 from .console import complain, say
-from .destinations import check_destinations, code_files, network_files
+from .destinations import Destination, check_destinations, code_files, network_files
+from .output_kinds import Output
 from .run_options import RunOptions, with_run_options
 from .threads import limit_threads
 from .workers import Jobs, Scheduler, check_workers, hired
@@ -26,7 +29,7 @@ def run(
         bool, typer.Option("--traces", help="Save the trace of row N as RESULTS.traces/N.zono.")
     ] = False,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Run every row, even those that an interrupted run finished.")
+        bool, typer.Option("--fresh", help="Run every row, even those that an earlier run finished.")
     ] = False,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
@@ -37,8 +40,8 @@ def run(
     check_workers(jobs, scheduler)
 
     from ...engine.formats.instances import read_instances
-    from ...engine.formats.results import ResultTable
     from ...engine.workers.code import gather_code
+    from .batch_output import BatchOutput
     from .dispatch import run_here, run_on_pool
     from .journal import Journal
     from .orders import Orders
@@ -48,38 +51,38 @@ def run(
     instances = read_instances(instances_file)
     named = {path for row in instances for path in (*network_files(row.network_path), row.property_path)}
     inputs = [instances_file, *named, *code_files(given.strategy)]
-    check_destinations({"--out": out}, inputs)
+    check_destinations([Destination("--out", out, Output.TABLE)], inputs)
     journal = Journal(out, traces)
-    check_destinations({"the record beside --out,": journal.path}, inputs)
+    check_destinations([Destination("the record beside --out,", journal.path, Output.RECORD)], inputs)
 
     limit_threads()
     settings, code = Settings(options, normalised, traces), gather_code(given.strategy or "")
     orders = Orders(instances, settings, code, own_limits=given.timeout is None)
-    total, written = len(instances), 0
+    total = len(instances)
     with hired(min(jobs, total), scheduler) as pool:
-        rows = journal.begin(orders.key, fresh)
-        if rows:
-            complain(f"resuming: {len(rows)} of the {total} rows are done already (--fresh runs them again)")
-        rows |= {n: failure(row.fault).row for n, row in enumerate(instances, start=1) if row.fault}
-        left = [number for number in range(1, total + 1) if number not in rows]
+        kept = journal.take_over(orders.key, fresh)
+        if kept:
+            complain(f"resuming: {len(kept)} of the {total} rows are done already (--fresh runs them again)")
+        output = BatchOutput(out, instances, journal, kept)
         try:
-            with ResultTable(out) as table, ProgressLine() as line:
+            with closing(output), ProgressLine() as line:
+                output.start()
+                for number, instance in enumerate(instances, start=1):
+                    if instance.fault:
+                        output.add(number, None, failure(instance.fault))
+                left = [number for number in range(1, total + 1) if number not in output.rows]
                 if pool is None:
                     finishing = run_here(orders, left, settings, line)
                 else:
                     finishing = run_on_pool(pool, orders, left, settings, line, code if scheduler else None)
-                while written < total:
-                    if written + 1 in rows:
-                        table.add(instances[written].network, instances[written].property, *rows[written + 1])
-                        written += 1
-                    else:
-                        number, finished = next(finishing)
-                        journal.add(number, orders.keys[number], finished)
-                        rows[number] = finished.row
+                for number, finished in finishing if left else ():
+                    output.add(number, orders.keys.get(number), finished)
+                output.finish()
         except (KeyboardInterrupt, WorkersFailed):
-            going_on = ", and the same command goes on" if journal.path else ""
-            complain(f"interrupted: {out} has {written} of the {total} rows{going_on}")
+            state = f"has {output.written} of the {total} rows" if output.is_written else "is as it was"
+            complain(f"interrupted: {out} {state}" + ", and the same command goes on" * bool(journal.path))
             raise
-    journal.end()
-    tally = Counter(rows[number].result for number in sorted(rows))
+    tally = Counter(output.rows[number].result for number in sorted(output.rows))
+    if tally["timeout"]:
+        say(f"to go on with the rows that timed out: {past_limit('timeout')}")
     say(f"{out}: {', '.join(f'{count} {result}' for result, count in tally.most_common())}")

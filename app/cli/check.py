@@ -1,16 +1,20 @@
 """`zonoscope check`: what can be proved again from a trace, the grades of hand-ins, or a challenge's par."""
 
+import math
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...engine.errors import InputError
+from ...engine.debugging.options import CHECK_SECONDS
+from ...engine.errors import InputError, Interrupted
 from . import arguments
+from .run_options import time_limit
 from .threads import limit_threads
 
-_SECONDS = 120.0
+_SECONDS_A_HAND_IN = 120.0
 
 
 def run(
@@ -31,33 +35,39 @@ def run(
     ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the grades as CSV.")] = False,
     timeout: Annotated[
-        float | None,
-        typer.Option(metavar="S", help=f"Seconds for each hand-in. The default is {_SECONDS:g}."),
+        str | None,
+        typer.Option(
+            metavar="S|none",
+            help="The time limit in seconds.",
+            show_default=f"{CHECK_SECONDS:g}, or {_SECONDS_A_HAND_IN:g} for each hand-in",
+        ),
     ] = None,
 ) -> None:
     """Prove a saved trace again, trusting none of its bounds. Also grades hand-ins, and finds par."""
     is_challenge = file.suffix.lower() == ".toml"
-    if against is None and (as_csv or timeout is not None or _is_folder(file)):
-        what = "--csv" if as_csv else "a folder" if timeout is None else "--timeout"
+    if against is None and (as_csv or _is_folder(file)):
+        what = "--csv" if as_csv else "a folder"
         raise InputError(f"{what} is for grading: expected --against CHALLENGE too")
     if max_fixes is not None and (against is not None or is_challenge):
         raise InputError("--max-fixes is for a trace checked by itself: no fixes are added for a challenge")
     if as_csv and as_json:
         raise InputError("--csv and --json are both given: expected one of them")
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"the time limit is {timeout:g}: expected more than 0 seconds")
+    usual = CHECK_SECONDS if against is None else _SECONDS_A_HAND_IN
+    seconds = usual if timeout is None else time_limit(timeout, "--timeout")
+    if seconds == 0:
+        raise InputError("the time limit is 0: expected more than 0 seconds")
 
     limit_threads()
     if against is not None:
         from .grading import print_grades
 
-        print_grades(file, against, timeout or _SECONDS, "csv" if as_csv else "json" if as_json else "table")
+        print_grades(file, against, seconds or math.inf, "csv" if as_csv else "json" if as_json else "table")
     elif is_challenge:
         from .par import print_par
 
-        print_par(file, as_json)
+        print_par(file, as_json, seconds or math.inf)
     else:
-        _check_trace(file, as_json, max_fixes)
+        _check_trace(file, as_json, max_fixes, seconds)
 
 
 def _is_folder(path: Path) -> bool:
@@ -66,24 +76,36 @@ def _is_folder(path: Path) -> bool:
     return False
 
 
-def _check_trace(file: Path, as_json: bool, max_fixes: int | None) -> None:
-    from ...engine.debugging.check import check
+def _check_trace(file: Path, as_json: bool, max_fixes: int | None, timeout: float | None) -> None:
+    from ...engine.debugging.timed_check import check
     from ...engine.traces import load_trace
+    from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine
-    from .summary import print_result
+    from .summary import print_result, print_unloaded
 
-    with ProgressLine() as line:
-        line.begin("loading")
-        saved = load_trace(file)
-        line.begin(f"checking {saved.trace.fixes:,} fixes")
-        checked = check(saved.trace, progress=line.follow, max_fixes=max_fixes)
-    recorded, claim = saved.result.verdict.value, "confirmed" if checked.stood else "rejected"
+    started = time.monotonic()
+    try:
+        with ProgressLine() as line:
+            line.begin("loading")
+            saved = load_in_time(lambda: load_trace(file), started, timeout)
+            line.begin(f"checking {saved.trace.fixes:,} fixes")
+            checked = check(
+                saved.trace, progress=line.follow, max_fixes=max_fixes, timeout=timeout, started=started
+            )
+    except Interrupted:
+        facts = {"recorded": None, "claim": "unchecked"}
+        print_unloaded(file.name, loading_was_cut(timeout), time.monotonic() - started, as_json, facts)
+        return
+    recorded = saved.result.verdict.value
+    claim = "unchecked" if checked.limit else "confirmed" if checked.stood else "rejected"
     print_result(
         checked,
         as_json,
         facts={"recorded": recorded, "claim": claim},
         lines={
             "recorded result": recorded,
-            "claim": claim if recorded in ("sat", "unsat") else f"{claim}, as far as it goes",
+            "claim": claim
+            if checked.limit or recorded in ("sat", "unsat")
+            else f"{claim}, as far as it goes",
         },
     )

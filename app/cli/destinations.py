@@ -1,20 +1,31 @@
 """Output paths are checked before a run starts, so that no result is lost to a typing mistake."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ...engine.errors import InputError
+from .output_kinds import Output
 
 
-def check_destinations(destinations: Mapping[str, Path | None], inputs: Iterable[Path]) -> None:
-    """Raise InputError unless each option's file can be written, and is no input and no other output."""
+class Destination(NamedTuple):
+    """An option's file. With `overwrite`, the user has agreed to lose a file of no known kind."""
+
+    option: str
+    path: Path | None
+    kind: Output
+    overwrite: bool = False
+
+
+def check_destinations(destinations: Iterable[Destination], inputs: Iterable[Path]) -> None:
+    """Raise InputError unless each file can be written, and is no input, other output or other kind."""
     taken = {_identity(path): "one of the inputs" for path in inputs}
-    for option, path in destinations.items():
+    for option, path, kind, overwrite in destinations:
         if path is not None:
             if _identity(path) in taken:
                 raise InputError(f"{option} {path}: this would overwrite {taken[_identity(path)]}")
-            if fault := _fault(path):
+            if fault := _fault(path) or _wrong_kind(path, kind, overwrite):
                 raise InputError(f"{option} {path}: {fault}")
             taken[_identity(path)] = f"the file of {option}"
 
@@ -44,6 +55,13 @@ def _identity(path: Path) -> tuple[int, int] | str:
     except (OSError, ValueError):
         return os.path.normcase(path) if "\0" in str(path) else os.path.normcase(os.path.realpath(path))
     return status.st_dev, status.st_ino
+
+
+def _wrong_kind(path: Path, kind: Output, overwrite: bool) -> str | None:
+    try:
+        return (kind.clash(path, overwrite) if path.is_file() else None) or kind.misnaming(path)
+    except OSError as error:
+        return f"the file cannot be read, so it is not replaced: {error.strerror}"
 
 
 def _fault(path: Path) -> str | None:

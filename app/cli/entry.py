@@ -1,5 +1,6 @@
 """The entry point: it picks the command, and turns its end into an exit status."""
 
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import metadata
@@ -9,11 +10,15 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import InputError
+from ...engine.kernel_cache import has_kernel_cache
 from . import batch, check, export, open, radius, show, tile, verify
 from .console import complain, say, tolerate_any_encoding
-from .help_pages import Command, Group
+from .parsing import Command, Group
+from .signals import stopping_as_on_ctrl_c
 
 _BAD_INPUT = 2
+_SIGNALLED = 128
+_INTERRUPTED = _SIGNALLED + signal.SIGINT
 _COMMANDS: dict[str, Callable[..., None]] = {
     "open": open.run,
     "verify": verify.run,
@@ -30,16 +35,27 @@ _OWN_OPTIONS = ("--help", "-h", "--version")
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for any verdict, 2 for bad input and 130 for work cut short by Ctrl-C.
 
-    A bug raises, which Python reports with a traceback and the status 1.
+    For another signal it is 128 and its number. A bug raises, which Python reports with the status 1.
     """
     tolerate_any_encoding()
-    given = list(sys.argv[1:] if arguments is None else arguments)
+    with stopping_as_on_ctrl_c() as received:
+        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+    return _SIGNALLED + received[0] if received and status == _INTERRUPTED else status
+
+
+def _run(arguments: list[str]) -> int:
     try:
-        status = _program()(_with_command(given), prog_name="zonoscope", standalone_mode=False)
+        status = _program()(_with_command(arguments), prog_name="zonoscope", standalone_mode=False)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     except InputError as error:
         complain(str(error))
     except typer.TyperException as error:
         complain(f"{error.format_message()} (see --help)")
+    except RuntimeError:
+        if has_kernel_cache():
+            raise
+        complain("no folder can be written, and the compiled kernels need one: set TMPDIR or NUMBA_CACHE_DIR")
     else:
         return int(status or 0)
     return _BAD_INPUT

@@ -9,7 +9,8 @@ import typer
 
 from .arguments import DEFAULTS
 from .console import say
-from .destinations import check_destinations
+from .destinations import Destination, check_destinations
+from .output_kinds import Output
 from .sniffing import holds_tiling
 from .threads import limit_threads
 
@@ -25,7 +26,7 @@ def run(
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help=_LIMIT_HELP)] = None,
 ) -> None:
     """Write one HTML file that shows a trace or a Tiler result, with no server and no network."""
-    check_destinations({"--out": out}, [file])
+    check_destinations([Destination("--out", out, Output.REPORT)], [file])
 
     from ...engine.traces.atomic import write_atomically
     from .progress import ProgressLine

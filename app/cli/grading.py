@@ -55,10 +55,15 @@ def print_grades(place: Path, against: str, seconds: float, form: Form) -> None:
     source = find_challenge(against)
     challenge, files = load_challenge(source), hand_ins(place, source)
     rows = []
-    with ProgressLine() as line, closing(_grades(source, list(files.values()), seconds)) as grades:
-        for number, name in enumerate(files, start=1):
-            line.begin(f"checking {name}, {number} of {len(files)}")
-            rows.append(Row.of(name, challenge, next(grades)))
+    try:
+        with ProgressLine() as line, closing(_grades(source, list(files.values()), seconds)) as grades:
+            for number, name in enumerate(files, start=1):
+                line.begin(f"checking {name}, {number} of {len(files)}")
+                rows.append(Row.of(name, challenge, next(grades)))
+    except KeyboardInterrupt:
+        print_rows(challenge, rows, form)
+        complain(f"interrupted: only {len(rows)} of the {len(files)} hand-ins are graded")
+        raise
     print_rows(challenge, rows, form)
 
 
@@ -98,7 +103,7 @@ def _grades(source: Path, files: list[Path], seconds: float) -> Generator[Grade,
     """They are worked out in another process, so that no file can stall this one or take it down."""
     supplies, waiting = (Supply.of(load_challenge, source),), deque(files)
     while waiting:
-        with closing(open_pool(1)) as pool:
+        with closing(open_pool(1, notify=complain)) as pool:
             list(pool.run([Task(_grade_there, supplies, None)]))  # Its start counts against no hand-in.
             while waiting:
                 task = Task(_grade_there, supplies, (waiting.popleft(), seconds))

@@ -5,12 +5,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from importlib import metadata
+from pathlib import Path
 
+from ... import engine
+from ...engine.errors import Interrupted
 from ...engine.formats.instances import Instance
-from ...engine.formats.packed import pack_network, pack_property
+from ...engine.formats.packed import Packed, pack_network, pack_property
 from ...engine.workers.code import Code
+from .loading import load_in_time
 from .rows import Order, Settings
+
+_UNREAD = Packed("", b"", "")
 
 
 class Orders:
@@ -22,7 +27,7 @@ class Orders:
         self._instances, self._own_limits = instances, own_limits
         self._timeout = settings.options.timeout
         options = replace(settings.options, timeout=None)
-        self._shared = metadata.version("zonoscope"), options, settings.normalised, code.digest
+        self._shared = _engine_digest(), options, settings.normalised, code.digest
         self._pack_network = lru_cache(1)(pack_network)
         self.keys: dict[int, str] = {}
         """For each row that has been read: a digest of its files, their contents and its options."""
@@ -32,8 +37,16 @@ class Orders:
 
     def read(self, number: int) -> Order:
         started, instance = time.monotonic(), self._instances[number - 1]
-        network, property = self._pack_network(instance.network_path), pack_property(instance.property_path)
         timeout = instance.timeout if self._own_limits and instance.timeout is not None else self._timeout
+        self.keys.pop(number, None)
+        try:
+            network, property = load_in_time(
+                lambda: (self._pack_network(instance.network_path), pack_property(instance.property_path)),
+                started,
+                timeout,
+            )
+        except Interrupted:
+            return Order(_UNREAD, _UNREAD, timeout, time.monotonic() - started)
         facts = instance.network, network.digest, instance.property, property.digest, timeout, self._shared
         self.keys[number] = hashlib.sha256(ascii(facts).encode()).hexdigest()
         return Order(network, property, timeout, time.monotonic() - started)
@@ -43,4 +56,12 @@ class Orders:
         if not 1 <= number <= len(self._instances) or self._instances[number - 1].fault:
             return None
         self.read(number)
-        return self.keys[number]
+        return self.keys.get(number)
+
+
+def _engine_digest() -> str:
+    """Of its code, as two installs from a clone may have one version number and yet give other verdicts."""
+    digest, folder = hashlib.sha256(), Path(engine.__file__).parent
+    for name in sorted(file.relative_to(folder).as_posix() for file in folder.rglob("*.py")):
+        digest.update((folder / name).read_bytes())
+    return digest.hexdigest()

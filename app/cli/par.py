@@ -1,23 +1,30 @@
 """`zonoscope check CHALLENGE.toml`: the goal and par that a teacher's own challenge should state."""
 
+import time
 from pathlib import Path
 
 from ...engine.challenges.par import solve
 from ...engine.challenges.reading import read_challenge
 from ...engine.challenges.writing import par_lines
+from ...engine.checkpoint import until
+from ...engine.errors import InputError, Interrupted
 from ...engine.formats.files import naming
 from ...views.names import Names
+from .advice import past_limit
 from .console import say, say_json
 from .progress import ProgressLine
 
 
-def print_par(file: Path, as_json: bool) -> None:
+def print_par(file: Path, as_json: bool, seconds: float) -> None:
     """What it prints is TOML, to be pasted into the file."""
     with ProgressLine() as line:
         line.begin("searching for par")
         stated, problem = read_challenge(file)
         with naming(file):
-            found = solve(problem, stated.moves)
+            try:
+                found = solve(problem, stated.moves, until(time.monotonic() + seconds))
+            except Interrupted:
+                raise InputError(f"no par was found within {seconds:g} s: {past_limit('timeout')}") from None
     trace, names = found.trace, Names.of(problem)
     agrees = (stated.goal, stated.par, stated.least) == (found.goal, trace.fixes, found.least)
     steps = []

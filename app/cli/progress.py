@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from contextlib import suppress
 from typing import Self
 
 from rich.console import Console
@@ -41,7 +42,8 @@ class ProgressLine:
 
     def __exit__(self, *_: object) -> None:
         if self._visible:
-            self._display.stop()
+            with suppress(OSError):  # The terminal has been closed, and the work is still to be saved.
+                self._display.stop()
 
     def begin(self, heading: str) -> None:
         """Name the work that starts now."""

@@ -3,19 +3,29 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+from ...engine.checkpoint import until
 from ...engine.debugging.options import Options
 from ...engine.debugging.trace import Trace
-from ...engine.debugging.verify import verify
-from ...engine.errors import InputError
+from ...engine.debugging.verify import Result, verify
+from ...engine.errors import InputError, Interrupted
 from ...engine.formats.files import stem
 from ...engine.formats.load import pose
 from ...engine.formats.packed import Packed
+from ...engine.formats.result_rows import with_fingerprint
+from ...engine.interruptible import run_interruptibly
 from ...engine.model.network import Network
+from ...engine.model.problem import Problem
 from ...engine.traces import trace_bytes
+from ...engine.traces.fingerprint import fingerprint
 from ...engine.workers import Abandoned
 from .console import plain
+from .loading import load_in_time, loading_was_cut
+
+_GRACE = 5.0
+"""Seconds past the time limit after which a user's strategy that has not returned is abandoned."""
 
 
 class Settings(NamedTuple):
@@ -27,7 +37,10 @@ class Settings(NamedTuple):
 
 
 class Order(NamedTuple):
-    """One row's files and time limit. `spent` is the seconds of that limit which reading the files took."""
+    """One row's files and time limit. `spent` is the seconds of that limit which reading the files took.
+
+    Files whose reading was cut short have no name.
+    """
 
     network: Packed
     property: Packed
@@ -51,6 +64,10 @@ def failure(message: str, seconds: float = 0.0) -> Finished:
     return Finished(Row("error", seconds, None, plain(message)))
 
 
+def _out_of_time(message: str, started: float) -> Finished:
+    return Finished(Row("timeout", time.monotonic() - started, None, message))
+
+
 class RowRunner:
     """Keeps the last network, since consecutive rows often share one."""
 
@@ -63,9 +80,11 @@ class RowRunner:
         started = time.monotonic() - order.spent
         try:
             options = replace(self._settings.options, timeout=order.timeout)
-            name = f"{stem(order.network.name)} · {stem(order.property.name)}"
-            problem = pose(self._network(order.network), order.property.property(), name)
-            result = verify(problem, options, started=started, progress=progress)
+            if (problem := self._load(order, started)) is None:
+                return _out_of_time(loading_was_cut(order.timeout), started)
+            if (result := _verify(problem, options, started, progress)) is None:
+                stuck = f"the strategy did not return at the time limit of {order.timeout:g} s"
+                return _out_of_time(stuck, started)
             if result.interrupted:
                 raise KeyboardInterrupt
         except Abandoned:
@@ -75,13 +94,41 @@ class RowRunner:
         except Exception as error:
             return failure(f"zonoscope failed on this row: {error!r}", time.monotonic() - started)
         row = Row(result.verdict.value, result.seconds, result.fixes, result.reason)
+        if not self._settings.traces:
+            return Finished(row)
         try:
-            return Finished(row, trace_bytes(result, options) if self._settings.traces else None)
+            trace = trace_bytes(result, options)
+            return Finished(row._replace(message=with_fingerprint(row.message, fingerprint(trace))), trace)
         except Exception as error:  # The verdict stands without its trace.
             return Finished(row._replace(message=plain(f"{row.message}; the trace was not saved: {error}")))
+
+    def _load(self, order: Order, started: float) -> Problem | None:
+        """None if the time is up first."""
+
+        def load() -> Problem:
+            name = f"{stem(order.network.name)} · {stem(order.property.name)}"
+            return pose(self._network(order.network), order.property.property(), name)
+
+        try:
+            return load_in_time(load, started, order.timeout) if order.network.name else None
+        except Interrupted:
+            return None
 
     def _network(self, file: Packed) -> Network:
         if file not in self._loaded:
             self._loaded.clear()
             self._loaded[file] = file.network(self._settings.normalised)
         return self._loaded[file]
+
+
+def _verify(
+    problem: Problem, options: Options, started: float, progress: Callable[[Trace], None]
+) -> Result | None:
+    """None if a user's strategy is stuck. It calls no checkpoint, and nobody is there to press Ctrl-C."""
+    run = partial(verify, problem, options, started=started, progress=progress)
+    if options.tactic.own is None or options.timeout is None:
+        return run()
+    try:
+        return run_interruptibly(run, until(started + options.timeout + _GRACE))
+    except Interrupted:
+        return None

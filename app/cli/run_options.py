@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...engine.debugging.options import PAPER_FIXES, PAPER_SECONDS, Options, Search, Tactic
+from ...engine.debugging.options import PAPER_FIXES, PAPER_SECONDS, Options, Search, Tactic, check_time_limit
 from ...engine.errors import InputError
 from .arguments import BETA_HELP, DEFAULTS, K_HELP, SEED_HELP, STRATEGY_HELP, strategy_named
 
@@ -30,7 +30,7 @@ class RunOptions:
         _option(
             metavar="S|none",
             help="The time limit in seconds, loading included.",
-            show_default=f"none for auto; {PAPER_SECONDS:g} for the others",
+            show_default=f"{PAPER_SECONDS:g}",
         ),
     ] = None
     max_fixes: Annotated[
@@ -60,7 +60,7 @@ class RunOptions:
         search, tactic = Search(self.seed, self.starts, self.steps, self.step_size), self._tactic()
         usual = Options(tactic)
         fixes = usual.max_fixes if self.max_fixes is None else _whole_limit(self.max_fixes, "--max-fixes")
-        seconds = usual.timeout if self.timeout is None else _time_limit(self.timeout)
+        seconds = usual.timeout if self.timeout is None else time_limit(self.timeout, "--timeout")
         return Options(tactic, search, fixes, seconds, _whole_limit(self.memory, "--memory"))
 
     def _tactic(self) -> Tactic:
@@ -70,13 +70,6 @@ class RunOptions:
         if self.strategy is None:
             return Tactic("surgeon" if given else "auto", **given)
         return Tactic(strategy_named(self.strategy), **given)
-
-
-@dataclass(frozen=True)
-class SurgeonFirst(RunOptions):
-    """For a command whose runs must end by default, as `auto`'s need not."""
-
-    strategy: Annotated[str, _option(metavar="NAME", help=STRATEGY_HELP)] = "surgeon"
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -99,9 +92,10 @@ def _whole_limit(text: str, option: str) -> int | None:
         raise InputError(f"{option} is {text!r}: expected a whole number, or {_NO_LIMIT}") from None
 
 
-def _time_limit(text: str) -> float | None:
+def time_limit(text: str, option: str) -> float | None:
     try:
         seconds = math.inf if text.lower() == _NO_LIMIT else float(text)
     except ValueError:
-        raise InputError(f"--timeout is {text!r}: expected a number of seconds, or {_NO_LIMIT}") from None
+        raise InputError(f"{option} is {text!r}: expected a number of seconds, or {_NO_LIMIT}") from None
+    check_time_limit(seconds)
     return None if seconds == math.inf else seconds

@@ -6,9 +6,26 @@ from collections.abc import Mapping
 from ...engine.debugging.counterexample import Counterexample
 from ...engine.debugging.verify import Result
 from ...engine.domain.forms import Array
+from .advice import past_limit
 from .console import finite_or_none, say, say_json, say_labelled
 
 _NUMBERS_SHOWN = 10
+
+
+def print_unloaded(
+    problem: str, reason: str, seconds: float, as_json: bool, facts: Mapping[str, object] | None = None
+) -> None:
+    """The result of a run whose time was up before it had a problem."""
+    way_on = past_limit("timeout")
+    if as_json:
+        nothing = {"fixes": 0, "bound": None, "critical": None, "counterexample": None}
+        told = {"result": "timeout", "reason": reason, "advice": way_on, "problem": problem}
+        say_json({**told, **nothing, "seconds": round(seconds, 6), **(facts or {})})
+    else:
+        say_labelled(
+            {"problem": problem, "seconds": f"{seconds:.2f}", "reason": reason, "to go on": way_on}.items()
+        )
+        say("timeout")
 
 
 def print_result(
@@ -30,6 +47,7 @@ def _facts(result: Result) -> dict[str, object]:
     return {
         "result": result.verdict.value,
         "reason": result.reason,
+        "advice": result.limit and past_limit(result.limit),
         "problem": result.trace.problem.name,
         "fixes": result.fixes,
         "bound": finite_or_none(result.bound),
@@ -57,6 +75,8 @@ def _lines(result: Result) -> dict[str, str]:
         "seconds": f"{result.seconds:.2f}",
         "reason": result.reason,
     }
+    if result.limit:
+        lines["to go on"] = past_limit(result.limit)
     if found := result.counterexample:
         lines |= {"counterexample": _numbers(found.inputs), "its outputs": _numbers(found.outputs)}
     return lines

@@ -12,7 +12,9 @@ from ...engine.errors import InputError
 from ...engine.workers import WorkersFailed
 from . import arguments
 from .console import complain
-from .destinations import check_destinations, code_files, network_files
+from .destinations import Destination, check_destinations, code_files, network_files
+from .output_kinds import Output
+from .signals import finishing
 from .threads import limit_threads
 from .workers import Jobs, Scheduler, check_workers, hired
 
@@ -46,7 +48,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.nc", help="Save the result, or resume the run saved there.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace whatever --out names.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run that --out holds.")] = False,
     save_every: Annotated[
         float, typer.Option(metavar="S", min=0, help="The least seconds between saves during the run.")
     ] = 10,
@@ -68,7 +70,7 @@ def run(
     check_workers(jobs, scheduler)
     widths = None if cell is None else _widths(cell)
     inputs = [*code_files(name), *(network_files(network_file) if network_file else ())]
-    check_destinations({"--out": out}, inputs)
+    check_destinations([Destination("--out", out, Output.TILING, overwrite)], inputs)
 
     from ...engine.tiler.description import describe_scene
     from ...engine.tiler.plan import MAX_TILES, Plan
@@ -103,7 +105,8 @@ def run(
                     file.keep(tiling)
         except (KeyboardInterrupt, WorkersFailed):
             if out is not None and tiling is not None:
-                file.save(tiling)
+                with finishing():
+                    file.save(tiling)
                 complain(f"interrupted: {out} has {tiling.done:,} tiles, and the same command goes on")
             raise
     assert tiling is not None  # A run ends with its result.

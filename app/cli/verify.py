@@ -1,14 +1,18 @@
 """`zonoscope verify`: one run on one problem."""
 
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...engine.errors import Interrupted
 from . import arguments
-from .destinations import check_destinations, code_files, network_files
+from .destinations import Destination, check_destinations, code_files, network_files
+from .output_kinds import Output
 from .run_options import RunOptions, with_run_options
+from .signals import finishing
 from .threads import limit_threads
 
 
@@ -29,28 +33,45 @@ def run(
 ) -> None:
     """Prove a property or find a counterexample. The last line is unsat, sat, unknown or timeout."""
     options = given.read()
-    inputs = [*network_files(network), property, *code_files(given.strategy)]
-    check_destinations({"--trace": trace_file, "--result": result_file}, inputs)
+    check_destinations(
+        [
+            Destination("--trace", trace_file, Output.TRACE),
+            Destination("--result", result_file, Output.VERDICT),
+        ],
+        [*network_files(network), property, *code_files(given.strategy)],
+    )
 
     from ...engine.debugging.verify import verify
+    from ...engine.formats.files import stem
     from ...engine.formats.load import load_problem
     from ...engine.formats.results import competition_result
     from ...engine.traces import save_trace, write_atomically
+    from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine
-    from .summary import print_result
+    from .summary import print_result, print_unloaded
 
     limit_threads()
-    with ProgressLine() as line:
-        line.prepare(options)
-        started = time.monotonic()
-        line.begin("loading")
-        problem = load_problem(network, property, normalised)
-        line.begin(options.tactic.strategy)
-        result = verify(problem, options, started=started, progress=line.follow)
-    if result_file is not None:
-        found = result.counterexample
-        point = (found.inputs, found.outputs) if found else (None, None)
-        write_atomically(result_file, competition_result(result.verdict.value, *point).encode("ascii"))
-    if trace_file is not None:
-        save_trace(result, trace_file, options)
-    print_result(result, as_json)
+    try:
+        with ProgressLine() as line:
+            line.prepare(options)
+            started = time.monotonic()
+            line.begin("loading")
+            problem = load_in_time(
+                lambda: load_problem(network, property, normalised), started, options.timeout
+            )
+            line.begin(options.tactic.strategy)
+            result = verify(problem, options, started=started, progress=line.follow)
+    except Interrupted:
+        if result_file is not None:
+            write_atomically(result_file, b"timeout\n")
+        reason = loading_was_cut(options.timeout) + ", so there is no trace" * (trace_file is not None)
+        print_unloaded(f"{stem(network)} · {stem(property)}", reason, time.monotonic() - started, as_json)
+        return
+    with finishing(), ExitStack() as then:  # An output that cannot be written costs no other.
+        then.callback(print_result, result, as_json)
+        if trace_file is not None:
+            then.callback(save_trace, result, trace_file, options)
+        if result_file is not None:
+            found = result.counterexample
+            point = (found.inputs, found.outputs) if found else (None, None)
+            write_atomically(result_file, competition_result(result.verdict.value, *point).encode("ascii"))

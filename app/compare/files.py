@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from ...engine.debugging.difference import mismatch
 from ...engine.errors import InputError
 from ...engine.formats.files import naming, read_bytes, stem
 from ...engine.formats.result_rows import ResultRow, read_result_rows
 from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, Saved, load_trace, read_trace
+from ...engine.traces.fingerprint import fingerprint
 from ...views.compare.run import Run
 from ...views.compare.series import MOST_SERIES
 from ...views.numbers import count
@@ -42,15 +43,38 @@ class Table:
                 f"{stem(self.name)}.traces/{name}" + ("." if self.folder else ", and drop that file here.")
             )
         with naming(name):
-            read = partial(read_trace, read_bytes(file, MAX_TRACE_BYTES))
-            saved = vetted(read) if number in self.dropped else read()
-            verdict, fixes = saved.result.verdict, saved.trace.fixes
-            if verdict != row.result or row.fixes not in (None, fixes):
-                raise InputError(
-                    f"it records {verdict} after {count(fixes, 'fix', 'fixes')}, "
-                    f"which is not row {number} of {self.name}: it comes from another run"
-                )
+            data = read_bytes(file, MAX_TRACE_BYTES)
+            saved = vetted(partial(read_trace, data)) if number in self.dropped else read_trace(data)
+            if fault := _other_problem(row, saved, data) or _other_run(row, saved):
+                raise InputError(f"this is not the trace of row {number} of {self.name}: {fault}")
         return saved
+
+
+def _other_problem(row: ResultRow, saved: Saved, data: bytes) -> str | None:
+    """A row without a fingerprint tells only the names of its files."""
+    name = saved.trace.problem.name
+    if (own := row.fingerprint()) is not None:
+        return None if own == fingerprint(data) else f"it is of another network or property ({name})"
+    stems = (stem(PureWindowsPath(given).name) for given in (row.network, row.property))
+    return None if name == " · ".join(stems) else f"it is of another problem ({name})"
+
+
+def _other_run(row: ResultRow, saved: Saved) -> str | None:
+    result = saved.result
+    if result.verdict == row.result and row.fixes in (None, result.fixes) and _took(row, result.seconds):
+        return None
+    fixes = count(result.fixes, "fix", "fixes")
+    return (
+        f"it records {result.verdict} after {fixes} and {result.seconds:.3f} s, so it comes from another run"
+    )
+
+
+def _took(row: ResultRow, seconds: float) -> bool:
+    """To as many decimals as the row has, since a spreadsheet may have dropped some."""
+    if row.seconds is None:
+        return True
+    places = next((places for places in range(3) if round(row.seconds, places) == row.seconds), 3)
+    return abs(round(seconds, 3) - row.seconds) <= 0.501 * 10.0**-places
 
 
 @dataclass(frozen=True)

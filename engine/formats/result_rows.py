@@ -7,11 +7,12 @@ from ..errors import InputError
 from .files import AnyPath, naming, read_text
 from .tables import Row, read_rows
 
-__all__ = ["ResultRow", "is_result_table", "read_result_rows"]
+__all__ = ["ResultRow", "is_result_table", "read_result_rows", "with_fingerprint"]
 
 _START = re.compile(rb"(?:\W*sep=.)?\W*network\W+property\W+result\W", re.IGNORECASE)
 _RESULTS = ("unsat", "sat", "unknown", "timeout", "error")
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+_FINGERPRINT = re.compile(r"\[problem ([0-9a-f]+)\]")
 _MOST_BYTES = 64 << 20
 _MOST = 1e12
 
@@ -25,6 +26,15 @@ class ResultRow(NamedTuple):
     seconds: float | None
     fixes: int | None
     message: str
+
+    def fingerprint(self) -> str | None:
+        """That of the problem in the row's trace, if the message gives one."""
+        found = _FINGERPRINT.search(self.message)
+        return found[1] if found else None
+
+
+def with_fingerprint(message: str, fingerprint: str) -> str:
+    return f"{message} [problem {fingerprint}]"
 
 
 _HEADER = ResultRow._fields

@@ -1,6 +1,7 @@
 """What a run leaves behind: VNN-COMP's result file, and the table of a batch."""
 
 import csv
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -42,7 +43,7 @@ class ResultTable:
             self._file = self._path.open("w", encoding="utf-8", errors="replace", newline="")
         except OSError as error:
             raise self._unwritable(error) from None
-        self._write(*ResultRow._fields)
+        self._write(ResultRow._fields)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -54,26 +55,39 @@ class ResultTable:
     def add(
         self, network: str, property: str, result: str, seconds: float | None, fixes: int | None, message: str
     ) -> None:
-        """Append a row. None leaves a cell empty, and the message is put on one line."""
-        duration = "" if seconds is None else f"{seconds:.3f}"
-        self._write(
-            network,
-            property,
-            result,
-            duration,
-            "" if fixes is None else str(fixes),
-            " ".join(message.split()),
-        )
+        self._write(row_cells(ResultRow(network, property, result, seconds, fixes, message)))
 
-    def _write(self, *cells: str) -> None:
+    def _write(self, cells: Sequence[str]) -> None:
         try:
-            csv.writer(self._file).writerow(map(as_text, cells))
+            csv.writer(self._file).writerow(cells)
             self._file.flush()
         except OSError as error:
             raise self._unwritable(error) from None
 
     def _unwritable(self, error: OSError) -> InputError:
         return InputError(f"{self._path}: the results cannot be written: {error.strerror or error}")
+
+
+def row_cells(row: ResultRow) -> list[str]:
+    """None leaves a cell empty, and the message is put on one line."""
+    seconds, fixes = (
+        "" if row.seconds is None else f"{row.seconds:.3f}",
+        "" if row.fixes is None else str(row.fixes),
+    )
+    return [
+        *map(as_text, (row.network, row.property, row.result, seconds, fixes, " ".join(row.message.split())))
+    ]
+
+
+def read_cells(path: Path) -> list[list[str]] | None:
+    """The rows below a table's header, or None if the file is no longer in the form that was written."""
+    try:
+        with path.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.reader(file))
+    except (OSError, UnicodeError, csv.Error):
+        return None
+    header = list(ResultRow._fields)
+    return rows[1:] if rows[:1] in ([], [header]) and all(len(row) == len(header) for row in rows) else None
 
 
 def as_text(cell: str) -> str:

@@ -48,7 +48,10 @@ def read_centres(text: str, network: Network) -> Centres:
             or not _may_spread(names, len(inputs), network)
         ):
             besides = " and an index" * columns.has_index + " and a label" * (label is not None)
-            raise InputError(f"its rows have {len(inputs):,} values{besides}, but the network takes {size:,}")
+            fix = ": remove the columns that are no inputs" * (len(inputs) > size)
+            raise InputError(
+                f"its rows have {len(inputs):,} values{besides}, but the network takes {size:,}{fix}"
+            )
         remarks.append(f"Its {len(rows):,} rows are taken as one input, row by row.")
     elif size <= _MOST_NAMED and len(names) > inputs[-1]:  # A network has no names to check them against.
         remarks.append(f"The inputs are, in this order: {', '.join(names[k][:40] for k in inputs)}.")

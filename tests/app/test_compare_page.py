@@ -12,14 +12,11 @@ from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Robustness
-from zonoscope.engine.traces import trace_bytes
+from zonoscope.engine.traces import read_trace, trace_bytes
+from zonoscope.engine.traces.fingerprint import fingerprint
 from zonoscope.sample_models.catalogue import find_sample
 
 PROBLEM, SEARCH = find_sample("worked-example").problem(), Search(steps=20)
-TABLE = (
-    b"network,property,result,seconds,fixes,message\n"
-    b"<b>n</b>,p,unsat,0.5,1,\nn,p,unsat,0.2,4,\nn,gone,error,,,no such file\n"
-)
 
 
 def form(*strategies, fixes="", seconds=""):
@@ -30,6 +27,16 @@ def form(*strategies, fixes="", seconds=""):
 def saved():
     plan = {name: Options(Tactic(name), SEARCH) for name in ("surgeon", "gradient")}
     return {name: trace_bytes(verify(PROBLEM, options), options) for name, options in plan.items()}
+
+
+@pytest.fixture(scope="module")
+def table(saved):
+    first, second = (
+        f"{read_trace(data).result.seconds:.3f},{fixes},[problem {fingerprint(data)}]"
+        for data, fixes in zip(saved.values(), (1, 4), strict=True)
+    )
+    rows = f"<b>n</b>,p,unsat,{first}\nn,p,unsat,{second}\nn,gone,error,,,no such file\n"
+    return f"network,property,result,seconds,fixes,message\n{rows}".encode()
 
 
 @pytest.fixture
@@ -102,8 +109,8 @@ def test_saved_traces_are_compared_as_unchecked_claims(tab, saved):
     assert tab("debug_run", 1).tab.bench.view.moment.unchecked
 
 
-def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved):
-    tab.drop(("results.csv", TABLE), ("2.zono", saved["gradient"]))
+def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved, table):
+    tab.drop(("results.csv", table), ("2.zono", saved["gradient"]))
     assert "<b>" not in tab.html["batch-rows"]
     assert "results.traces/1.zono, and drop that file here" in tab("debug_row", 1).notices[-1]
     assert "could not be run: no such file" in tab("debug_row", 3).notices[-1]
@@ -111,15 +118,15 @@ def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved):
     assert "no row of results.csv" in tab.drop(("4.zono", saved["surgeon"])).notices[-1]
     assert tab.tab.page is Page.COMPARE
 
-    tab.drop(("other.csv", TABLE), ("2.zono", saved["surgeon"]))
+    tab.drop(("other.csv", table), ("2.zono", saved["surgeon"]))
     assert len(tab.plots["cactus"]["sources"]["lines"]["xs"]) == 2
     assert tab("show_table", 0)("debug_row", 2).stage.fixes == 4
     assert (tab.tab.page, tab.tab.bench.view.moment.unchecked) == (Page.DEBUG, True)
 
 
-def test_a_table_on_disk_finds_the_traces_beside_it(tmp_path, saved):
-    (tmp_path / "first.try.csv").write_bytes(TABLE)
+def test_a_table_on_disk_finds_the_traces_beside_it(tmp_path, saved, table):
+    (tmp_path / "first.try.csv").write_bytes(table)
     (tmp_path / "first.try.traces").mkdir()
     (tmp_path / "first.try.traces" / "2.zono").write_bytes(saved["gradient"])
-    (table,) = open_tables([tmp_path / "first.try.csv"], in_place=True)
-    assert (table.trace_file(1), table.trace(2).trace.fixes) == (None, 4)
+    (opened,) = open_tables([tmp_path / "first.try.csv"], in_place=True)
+    assert (opened.trace_file(1), opened.trace(2).trace.fixes) == (None, 4)

@@ -36,6 +36,10 @@ def test_bad_rows_are_errors_and_the_rest_go_on(batch):
     assert "gone.onnx" in table[1]["message"]
 
 
+def test_a_title_is_no_row(batch):
+    assert results(batch("My benchmark, May", "", TRUE)[1]) == ["unsat"]
+
+
 def test_timeout_overrides_the_limits_of_the_rows(batch):
     lines = "net.onnx,true.vnnlib,1e-9", "net.onnx,true.vnnlib"
     assert results(batch(*lines)[1]) == ["timeout", "unsat"]
@@ -112,14 +116,13 @@ def traces(folder):
     return {file.name: load_trace(file).trace.problem.name for file in folder.glob("out.traces/*.zono")}
 
 
-def test_the_same_command_goes_on_but_a_finished_one_starts_again(batch, interrupted, runs, folder):
+def test_the_same_command_goes_on(batch, interrupted, runs, folder):
     before = interrupted()
     runs.clear()
     ran, table = batch(FALSE, FALSE, TRUE)
     assert (table[:2], results(table), runs) == (before, ["sat", "sat", "unsat"], ["net · true"])
     assert "resuming: 2 of the 3 rows" in ran.err and "2 sat, 1 unsat" in ran.out
-    assert [file.name for file in folder.glob("out*")] == ["out.csv"]
-    assert batch(FALSE, FALSE, TRUE)[0].err == "" and len(runs) == 4
+    assert sorted(file.name for file in folder.glob("out*")) == ["out.csv", "out.csv.resume"]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +131,7 @@ def test_the_same_command_goes_on_but_a_finished_one_starts_again(batch, interru
 def test_other_options_reuse_no_row(batch, interrupted, runs, options):
     interrupted()
     runs.clear()
-    assert batch(FALSE, FALSE, TRUE, options=options)[0].err == "" and len(runs) == 3
+    assert "resuming" not in batch(FALSE, FALSE, TRUE, options=options)[0].err and len(runs) == 3
 
 
 def test_other_contents_and_other_rows_are_run_again(batch, interrupted, folder):
@@ -146,7 +149,7 @@ def test_other_weights_in_a_side_file_are_run_again(batch, interrupted, runs, fo
     interrupted()
     (folder / "weights").write_bytes(bytes((folder / "weights").stat().st_size))
     runs.clear()
-    assert batch(FALSE, FALSE, TRUE)[0].err == "" and len(runs) == 3
+    assert "resuming" not in batch(FALSE, FALSE, TRUE)[0].err and len(runs) == 3
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b'"sat', b'"unsat', 1)])
@@ -166,7 +169,7 @@ def test_each_row_has_its_own_trace_and_no_older_one(batch, folder):
     assert traces(folder) == {"1.zono": "net · false"}
     batch(TRUE)
     left = {file.relative_to(folder / "out.traces").as_posix() for file in folder.glob("out.traces/**/*.*")}
-    assert left == {"notes.txt", "earlier/1.zono"}
+    assert left == {"notes.txt"}
 
 
 def test_a_row_whose_trace_has_gone_is_run_again(batch, interrupted, folder):

@@ -12,10 +12,11 @@ def test_a_trace_is_exported_and_marked_unchecked(zonoscope):
 
 
 def test_bad_input_is_refused_and_nothing_is_lost(zonoscope):
-    Path("old.html").write_text("kept", encoding="utf-8")
+    kept = "<!doctype html><title>Old – zonoscope report</title>"
+    Path("old.html").write_text(kept, encoding="utf-8")
     assert "true.vnnlib" in zonoscope("export true.vnnlib --out old.html").refusal()
     assert "missing.nc" in zonoscope("export missing.nc --out old.html").refusal()
     assert "--limit" in zonoscope("export net.onnx --out old.html --limit 0").refusal()
     assert "would overwrite" in zonoscope("export old.html --out old.html").refusal()
     assert "folder does not exist" in zonoscope("export old.html --out nowhere/new.html").refusal()
-    assert Path("old.html").read_text(encoding="utf-8") == "kept"
+    assert Path("old.html").read_text(encoding="utf-8") == kept

@@ -33,6 +33,16 @@ def test_every_hand_in_of_a_class_gets_a_row(zonoscope, folder):
     assert "another problem" in rows[3][6]
 
 
+def test_ctrl_c_prints_the_grades_so_far(zonoscope, folder, monkeypatch):
+    def grades(*_):
+        yield Grade(False, "it is no trace")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("zonoscope.app.cli.grading._grades", grades)
+    ran = zonoscope(f"check . --against {FIRST} --csv")
+    assert (ran.status, len(ran.out.splitlines())) == (130, 2) and "only 1 of the 3 hand-ins" in ran.err
+
+
 def test_text_from_a_file_stays_text_in_every_form(capsys):
     challenge, printed = SHIPPED[FIRST], {}
     row = Row.of("a\x1b[2J\n.zono", challenge, Grade(False, "two\nlines", None, 3, ("@own:Name",)))

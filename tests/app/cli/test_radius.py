@@ -43,6 +43,22 @@ def test_refinement_raises_the_radius_of_the_worked_example(zonoscope, folder):
     assert cells["attacked"] == "none"
 
 
+def test_what_was_assumed_of_a_table_is_said(zonoscope, folder):
+    (folder / "x.csv").write_text("flag,size,outcome\n0,0,1\n", encoding="utf-8")
+    remark = "Column 3 ('outcome') is taken as the label."
+    assert remark in zonoscope("radius diamond.onnx x.csv --step 0.3").err
+    found = zonoscope("radius diamond.onnx x.csv --step 0.3 --json").json()
+    assert remark in found["remarks"] and radii(found) == [(1, 0.3, 0.6)]
+
+
+def test_the_strategy_is_auto_unless_a_setting_of_surgeons_is_given(zonoscope):
+    command = "radius diamond.onnx x.npy --step 0.3 --json"
+    assert [zonoscope(f"{command} {more}").json()["strategy"] for more in ("", "--k 2")] == [
+        "auto",
+        "surgeon",
+    ]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -80,7 +80,7 @@ def test_out_never_loses_another_file(zonoscope):
     assert zonoscope(f"tile {BARS} --cell 0.2 --out map.nc --json").json() == first
     for other in (f"{BARS} --cell 0.1", f"{BARS} --cell 0.2 --seed 1", f"{SIMULATOR} --cell 0.2"):
         assert "holds another run" in zonoscope(f"tile {other} --out map.nc").refusal()
-    assert "--overwrite" in zonoscope(f"tile {BARS} --out true.vnnlib").refusal()
+    assert "a VNN-LIB property" in zonoscope(f"tile {BARS} --out true.vnnlib").refusal()
     assert Path("map.nc").read_bytes() == saved
     assert zonoscope(f"tile {BARS} --cell 0.1 --out map.nc --overwrite").status == 0
     assert load_tiling("map.nc").tiles == 64

@@ -13,7 +13,7 @@ def test_show_and_check_agree_with_the_run_once_its_files_are_gone(zonoscope, fo
     for name in ("net.onnx", "true.vnnlib", "false.vnnlib"):
         (folder / name).unlink()
     shown, checked = (zonoscope(f"{command} run.zono --json").json() for command in ("show", "check"))
-    assert shown.items() >= run.items()
+    assert shown.items() >= (run | {"advice": None}).items()
     assert [checked[key] for key in FIGURES] == [run[key] for key in FIGURES]
     assert (checked["claim"], checked["recorded"]) == ("confirmed", run["result"])
     for command in ("show", "check"):

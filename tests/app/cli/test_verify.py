@@ -91,6 +91,8 @@ def test_ctrl_c_gives_unknown(zonoscope, monkeypatch):
         ("net.onnx true.vnnlib --k 0", "k is 0"),
         ("net.onnx true.vnnlib --seed x", "--seed"),
         ("net.onnx true.vnnlib --fast", "--fast"),
+        ("net.onnx true.vnnlib --strategy deepz --strategy auto", "--strategy is given 2 times"),
+        ("net.onnx true.vnnlib --trace=a.zono --json --trace b.zono", "--trace is given 2 times"),
         ("gone.onnx true.vnnlib --result nowhere/r.txt", "folder does not exist"),
         ("gone.onnx true.vnnlib --result .", "is a folder"),
         ("net.onnx true.vnnlib --result ./true.vnnlib", "overwrite one of the inputs"),
@@ -99,6 +101,22 @@ def test_ctrl_c_gives_unknown(zonoscope, monkeypatch):
 )
 def test_bad_input_gets_one_message(zonoscope, arguments, cause):
     assert cause in zonoscope(f"verify {arguments}").refusal()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "open --strategy deepz --strategy auto",
+        "batch list.csv --out a.csv --out b.csv",
+        "radius net.onnx x.npy --clip 0 1 --clip 0 2",
+        "check run.zono --max-fixes 1 --max-fixes 2",
+        "export run.zono --out a.html --out b.html",
+        "tile road --cell 40 --cell 20",
+    ],
+)
+def test_no_command_drops_an_option_in_silence(zonoscope, monkeypatch, command):
+    monkeypatch.setattr("zonoscope.app.server.serve", lambda *_, **__: None)
+    assert "is given 2 times" in zonoscope(command).refusal()
 
 
 def test_an_input_is_safe_under_another_name(zonoscope, folder):

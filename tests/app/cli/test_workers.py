@@ -15,6 +15,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import onnx
+import psutil
 import pytest
 
 from tests import scenes
@@ -109,7 +110,6 @@ def assert_as_local(zonoscope):
     for number in numbers:
         here, there = (load_trace(f"{stem}.traces/{number}.zono").trace for stem in ("here", "there"))
         assert (there.problem.name, there.fixes) == (here.problem.name, here.fixes)
-    assert not list(Path().glob("*.resume"))
 
 
 def test_tile_on_a_cluster_that_cannot_see_the_files(zonoscope, dask, submitted):
@@ -118,6 +118,35 @@ def test_tile_on_a_cluster_that_cannot_see_the_files(zonoscope, dask, submitted)
     assert zonoscope(f"{TILE} there.nc --scheduler {dask.address}").status == 0
     assert not Path("own_scene.py").exists()
     assert_same(load_tiling("there.nc"), load_tiling("here.nc"))
+
+
+@pytest.fixture
+def suspend(dask, monkeypatch):
+    """Give it a worker's address. Its process stays connected, and says nothing until the test ends."""
+    monkeypatch.setattr(pool, "_PATIENCE", 2.0)
+    stopped = []
+    yield lambda address: stopped.append(psutil.Process(dask.workers[address].pid)) or stopped[-1].suspend()
+    for process in stopped:
+        process.resume()
+
+
+def test_batch_on_a_cluster_with_a_worker_that_stops_answering(zonoscope, dask, suspend, submitted):
+    first, _ = dask.workers
+    stopping = {first}
+    submitted(lambda address, *_: address in stopping and suspend(stopping.pop()))
+    ran = zonoscope(f"{BATCH} there.csv --scheduler {dask.address}")
+    assert ran.status == 0 and f"the worker at {first} has not answered for 2 s" in ran.err
+    assert_as_local(zonoscope)
+
+
+def test_tile_ends_and_keeps_its_file_if_no_worker_answers(zonoscope, dask, suspend, monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_TO_ANSWER", 1.0)
+    monkeypatch.setattr(pool, "_PATIENCE", 1.0)
+    for address in dask.workers:
+        suspend(address)
+    ran = zonoscope(f"{TILE} there.nc --scheduler {dask.address}")
+    assert ran.status == 2 and ran.err.endswith("has stopped answering\n")
+    assert not load_tiling("there.nc").complete
 
 
 def test_batch_on_a_cluster_that_loses_a_worker(zonoscope, dask, killing):
@@ -186,24 +215,33 @@ def test_a_worker_drops_work_that_nobody_waits_for(dask, folder):
     assert (folder / "ended").read_text(encoding="utf-8") == "1"
 
 
-def test_batch_and_tile_on_a_local_process_that_replaces_a_dead_one(zonoscope, monkeypatch):
-    """There is one at a time, and it serves both commands. The first dies as it is given its first row."""
+def test_batch_and_tile_on_a_local_process_that_replaces_a_dead_and_a_stuck_one(zonoscope, monkeypatch):
+    """There is one at a time, and it serves both commands. Two in turn fail at their first row."""
 
     def call(process, *request):
         called.append(process)
         if len(called) == 1:
             process.end()
+        elif len(called) == 2:
+            psutil.Process(process._process.pid).suspend()
+            monkeypatch.setattr(pool, "_PATIENCE", 0.2)
         return send(process, *request)
 
-    called, send = [], local._Process.call
+    def dismiss(process):
+        monkeypatch.setattr(pool, "_PATIENCE", patience)
+        give_up(process)
+
+    called, send, give_up, patience = [], local._Process.call, local._Process.dismiss, pool._PATIENCE
+    monkeypatch.setattr(local._Process, "dismiss", dismiss)
     monkeypatch.setattr(local._Process, "call", call)
     with closing(local.Processes(1)) as crew:
         lent = SimpleNamespace(workers=crew.workers, close=Mock())
         monkeypatch.setattr(pool, "Processes", lambda jobs: lent)
-        assert zonoscope(f"{BATCH} there.csv --jobs 2")[::2] == (0, "")
+        ran = zonoscope(f"{BATCH} there.csv --jobs 2")
+        assert ran.status == 0 and f"{called[1].name} has not answered" in ran.err
         rows = len(called)
         assert zonoscope(f"{TILE} there.nc --jobs 2")[::2] == (0, "")
-    assert len(set(called)) == 2 and len(called) > rows and lent.close.call_count == 2
+    assert len(set(called)) == 3 and len(called) > rows and lent.close.call_count == 2
     assert_as_local(zonoscope)
     assert zonoscope(f"{TILE} here.nc").status == 0
     assert_same(load_tiling("there.nc"), load_tiling("here.nc"))
@@ -211,7 +249,7 @@ def test_batch_and_tile_on_a_local_process_that_replaces_a_dead_one(zonoscope, m
 
 @pytest.mark.parametrize("command", [f"{BATCH} kept.csv", "tile road"])
 def test_no_cluster_is_bad_input_and_loses_nothing(zonoscope, monkeypatch, command):
-    Path("kept.csv").write_bytes(b"earlier")
+    Path("kept.csv").write_bytes(earlier := b"network,property,result,seconds,fixes,message\nn,p,sat,1,0,")
     monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.1)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -220,4 +258,4 @@ def test_no_cluster_is_bad_input_and_loses_nothing(zonoscope, monkeypatch, comma
         assert "one of them" in zonoscope(f"{command} --jobs 2").refusal()
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "pip install distributed" in zonoscope(command).refusal()
-    assert Path("kept.csv").read_bytes() == b"earlier"
+    assert Path("kept.csv").read_bytes() == earlier

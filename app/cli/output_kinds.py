@@ -1,0 +1,80 @@
+"""The kinds of file that commands write: how each is named, and how it is told from any other file."""
+
+import re
+from collections.abc import Callable
+from enum import Enum
+from pathlib import Path
+
+_HEAD_BYTES = 1 << 16
+_VERDICT = re.compile(rb"\s*(?:unsat|sat|unknown|timeout|holds|violated|error)[ \t]*(?:[\r\n]|\Z)")
+"""With the words that other verifiers of VNN-COMP write to the same file."""
+_RECORD = re.compile(rb"[0-9a-f]{16} \[|[0-9a-f]{1,16} ?\Z")
+"""A kill may have cut its first line short."""
+_REPORT = re.compile(rb"<!doctype html>[^\n]*?<title>[^<]* zonoscope report</title>", re.IGNORECASE)
+_FORMATS = """
+    .zono .nc .cdf .csv .html .htm .txt
+    .onnx .nnet .vnnlib .data .pt .pth .pt2 .ckpt .safetensors .pkl .pickle .joblib .h5 .hdf5 .keras .pb
+    .tflite .npy .npz .mat .parquet .feather .zarr .sqlite .db .tsv .xls .xlsx .ods
+    .json .jsonl .xml .yaml .yml .toml .py .ipynb .js
+    .svg .png .jpg .jpeg .gif .bmp .tif .tiff .webp .eps .ps .mp4 .dot
+    .pdf .md .rst .tex .rtf .doc .docx .odt .ppt .pptx
+    .zip .gz .tgz .tar .bz2 .xz .zst .7z
+"""
+"""The suffixes that promise a format. Any other, or none, may name any output."""
+
+
+class Output(Enum):
+    """What it is called, its format, and its suffixes, of which the first is the usual one."""
+
+    TRACE = "a trace", "zonoscope's own format", (".zono", ".zip")
+    VERDICT = "a verdict", "plain text", (".txt",)
+    TABLE = "a table of results", "CSV", (".csv", ".txt")
+    RECORD = "the record of a batch", "lines of JSON", (".resume",)
+    REPORT = "a report", "HTML", (".html", ".htm")
+    TILING = "a Tiler result", "NetCDF", (".nc", ".cdf")
+
+    def __init__(self, noun: str, format: str, suffixes: tuple[str, ...]) -> None:
+        self.noun, self.format, self.suffixes = noun, format, suffixes
+
+    def misnaming(self, path: Path) -> str | None:
+        """Why the name will not do, if it promises another format."""
+        if (suffix := path.suffix.lower()) in self.suffixes or suffix not in _FORMATS.split():
+            return None
+        return (
+            f"{self.noun} is written in {self.format}, not as {suffix}: name it {path.stem}{self.suffixes[0]}"
+        )
+
+    def clash(self, path: Path, unless_unknown: bool = False) -> str | None:
+        """Why an ordinary file must not be replaced, if it holds something of another kind.
+
+        With `unless_unknown`, a file of no known kind may be replaced.
+        """
+        from ...engine.formats.files import read_head
+        from ...engine.formats.recognition import Kind, recognise
+
+        head = read_head(path, _HEAD_BYTES)
+        if not head or self._is_start(head):
+            return None
+        kind = recognise(head)
+        found = next((other.noun for other in Output if other._is_start(head)), None)
+        if found is None and kind is not Kind.UNKNOWN:
+            found = re.split(r"[,.:] ", kind.value)[0]
+        if found is None and unless_unknown:
+            return None
+        what = f"{found}, which is" if found else "a file that is"
+        return f"this would overwrite {what} not {self.noun}. Name another file, or delete this one first"
+
+    def _is_start(self, head: bytes) -> bool:
+        from ...engine.formats.result_rows import is_result_table
+        from ...engine.tiler.storage import is_tiling
+        from ...engine.traces import is_trace
+
+        tests: dict[Output, Callable[[bytes], object]] = {
+            Output.TRACE: is_trace,
+            Output.VERDICT: _VERDICT.match,
+            Output.TABLE: is_result_table,
+            Output.RECORD: _RECORD.match,
+            Output.REPORT: _REPORT.match,
+            Output.TILING: is_tiling,
+        }
+        return bool(tests[self](head))
