@@ -1,7 +1,8 @@
 """Is the API, with the libraries' own thread counts, as fast as the command?
 
-Four `surgeon` fixes on mnist-net_256x4 with prop_0_0.03, each way in a fresh process. `DATA` is the folder of
-VNN-COMP 2021's benchmarks. Times are without imports and loading, and the median of several rounds.
+Up to four `surgeon` fixes in 4 s on mnist-net_256x4 with prop_0_0.03, each way in a fresh process: alone, and
+beside a process that keeps one core busy. `DATA` is the folder of VNN-COMP 2021's benchmarks. Times are
+without imports and loading, and the median of several rounds.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROUNDS = 5
+ROUNDS = 3
 PROGRAM = """
 import json, sys, time
 from zonoscope.engine import Options, Tactic, load_problem, verify
@@ -20,7 +21,7 @@ from zonoscope.engine import Options, Tactic, load_problem, verify
 problem = load_problem(*sys.argv[1:])
 verify(problem, Options(Tactic("deepz")))
 started = time.process_time()
-result = verify(problem, Options(Tactic("surgeon"), max_fixes=4))
+result = verify(problem, Options(Tactic("surgeon"), max_fixes=4, timeout=4))
 print(json.dumps([result.fixes, result.seconds, time.process_time() - started]))
 """
 SETTINGS = {
@@ -36,6 +37,14 @@ def measure(python: str, setting: str, files: list[Path]) -> list[float]:
     return json.loads(subprocess.run(command, env=plain, stdout=subprocess.PIPE, check=True).stdout)
 
 
+def report(title: str, ways: dict[str, tuple[str, str]], files: list[Path]) -> None:
+    print(title)
+    rounds = [[measure(*way, files) for way in ways.values()] for _ in range(ROUNDS)]
+    for name, runs in zip(ways, zip(*rounds, strict=True), strict=True):
+        fixes, wall, cpu = map(statistics.median, zip(*runs, strict=True))
+        print(f"{name:42}{fixes:g} fixes in {wall:5.1f} s, {cpu:5.1f} s of CPU time")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
@@ -45,10 +54,12 @@ def main() -> None:
     ways = {name: (sys.executable, setting) for name, setting in SETTINGS.items()}
     if arguments.beside:
         ways["the API of the other install"] = arguments.beside, ""
-    rounds = [[measure(*way, files) for way in ways.values()] for _ in range(ROUNDS)]
-    for name, runs in zip(ways, zip(*rounds, strict=True), strict=True):
-        fixes, wall, cpu = map(statistics.median, zip(*runs, strict=True))
-        print(f"{name:42}{fixes:g} fixes in {wall:5.1f} s, {cpu:5.1f} s of CPU time")
+    report("Alone", ways, files)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as neighbour:
+        try:
+            report("Beside a busy process", ways, files)
+        finally:
+            neighbour.kill()
 
 
 if __name__ == "__main__":

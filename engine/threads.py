@@ -4,6 +4,7 @@ The engine alternates between numpy and torch on small matrices, and each one's 
 that the other needs.
 """
 
+import ctypes
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -23,8 +24,8 @@ def torch_threads_are_chosen() -> bool:
 def one_thread() -> Iterator[None]:
     """A context, or as `@one_thread()` a decorator. Calls may nest, and may overlap on several threads.
 
-    torch is limited through OpenMP, for the calling thread alone. `torch.set_num_threads` would also give its
-    count, for good, to any thread of the caller's that first used torch meanwhile.
+    torch is limited through OpenMP and MKL, for the calling thread alone. `torch.set_num_threads` would also
+    give its count, for good, to any thread of the caller's that first used torch meanwhile.
     """
     torch.get_num_threads()  # A thread's first use of torch sets its count, which would undo the limit.
     with ExitStack() as stack:
@@ -32,6 +33,8 @@ def one_thread() -> Iterator[None]:
             if library.user_api == "blas" or not torch_threads_are_chosen():
                 stack.callback(library.set_num_threads, library.num_threads)
                 library.set_num_threads(1)
+        if _SET_TORCH_MKL and not torch_threads_are_chosen():
+            stack.callback(_SET_TORCH_MKL, _SET_TORCH_MKL(1))
         stack.enter_context(_PROCESS_WIDE.limited())
         yield
 
@@ -76,6 +79,8 @@ def _counts_per_thread(library: LibController) -> bool:
     return bool(library.internal_api == "mkl" or library.info().get("threading_layer") == "openmp")
 
 
+_SET_TORCH_MKL = getattr(ctypes.CDLL(torch._C.__file__), "MKL_Set_Num_Threads_Local", None)
+"""It returns the thread's earlier count. threadpoolctl does not see an MKL that is linked into torch."""
 _LIBRARIES = ThreadpoolController().lib_controllers
 _PER_THREAD = [library for library in _LIBRARIES if _counts_per_thread(library)]
 _PROCESS_WIDE = _SharedPools([library for library in _LIBRARIES if not _counts_per_thread(library)])

@@ -22,6 +22,10 @@ class Kind(Enum):
     NNET = "a .nnet network"
     VNNLIB = "a VNN-LIB property"
     TORCH = f"a PyTorch file, which is never opened here. Export it to ONNX: {_TORCH}"
+    TORCH_PROGRAM = (
+        "an exported PyTorch program, which is never opened here. Export it to ONNX: pip install onnxscript, "
+        "and call torch.onnx.export(torch.export.load('model.pt2'), (), 'network.onnx', dynamo=True)"
+    )
     PICKLE = f"a Python pickle, which is never opened here. Export it to ONNX: for PyTorch, {_TORCH}"
     SAFETENSORS = f"a safetensors file, which holds weights but no graph. Export the model to ONNX: {_TORCH}"
     KERAS = f"a Keras or HDF5 file. Export it to ONNX: {_KERAS}"
@@ -39,14 +43,16 @@ _SUFFIXES = {
     ".onnx": Kind.ONNX,
     ".nnet": Kind.NNET,
     ".vnnlib": Kind.VNNLIB,
-    **dict.fromkeys((".pt", ".pth", ".pt2", ".ckpt"), Kind.TORCH),
+    **dict.fromkeys((".pt", ".pth", ".ckpt"), Kind.TORCH),
+    ".pt2": Kind.TORCH_PROGRAM,
     **dict.fromkeys((".pkl", ".pickle", ".joblib"), Kind.PICKLE),
     **dict.fromkeys((".h5", ".hdf5", ".keras"), Kind.KERAS),
     **dict.fromkeys((".pb", ".tflite"), Kind.TENSORFLOW),
     ".safetensors": Kind.SAFETENSORS,
 }
 _SIGNATURES = {  # The first that matches the start of the file decides.
-    Kind.TORCH: rb"PK\x03\x04.*(?:data\.pkl|archive_format|/data/weights/)|\x80\x02\x8a\x0a\x6c\xfc\x9c\x46",
+    Kind.TORCH_PROGRAM: rb"PK\x03\x04.*(?:archive_format|/data/weights/)",
+    Kind.TORCH: rb"PK\x03\x04.*data\.pkl|\x80\x02\x8a\x0a\x6c\xfc\x9c\x46",
     Kind.KERAS: rb"\x89HDF\r\n\x1a\n|PK\x03\x04.*(?:keras_version|model\.weights\.h5)",
     Kind.ARCHIVE: rb"PK\x03\x04",
     Kind.PICKLE: rb"\x80[\x02-\x05]",
@@ -73,6 +79,6 @@ def recognise(data: bytes, name: str = "") -> Kind:
     text = head.replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16).lstrip()
     found += [kind for kind, pattern in _TEXT_SIGNATURES.items() if re.match(pattern, text)]
     named = _SUFFIXES.get(PurePath(name.lower().removesuffix(".gz")).suffix, Kind.UNKNOWN)
-    if found[:1] == [Kind.ARCHIVE] and named in (Kind.TORCH, Kind.KERAS):
+    if found[:1] == [Kind.ARCHIVE] and named in (Kind.TORCH, Kind.TORCH_PROGRAM, Kind.KERAS):
         return named
     return found[0] if found else named

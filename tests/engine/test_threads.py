@@ -1,5 +1,6 @@
 """The API computes on one thread, and gives the caller's thread counts back."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
@@ -29,7 +30,8 @@ DATA = files("zonoscope.sample_models") / "data"
 
 
 def counts():
-    return {torch.get_num_threads(), *(library["num_threads"] for library in BLAS.info())}
+    mkl = map(int, re.findall(r"mkl_get_max_threads\(\) : (\d+)", torch.__config__.parallel_info()))
+    return {torch.get_num_threads(), *mkl, *(library["num_threads"] for library in BLAS.info())}
 
 
 @pytest.fixture(autouse=True)

@@ -95,7 +95,9 @@ def test_a_row_refuses_the_trace_of_a_file_that_has_changed_since(zonoscope, fol
     shutil.copytree(folder / "out.traces", folder / "first.traces")
     first, second = table(folder / "first.csv"), table(folder / "out.csv")
     assert (first.rows[1].result, first.rows[1].fixes) == (second.rows[1].result, second.rows[1].fixes)
-    with pytest.raises(InputError, match=r"not the trace of row 2 of first\.csv: it is of another network or"):
+    with pytest.raises(
+        InputError, match=r"not the trace of row 2 of first\.csv: it is of another network or"
+    ):
         first.trace(2)
     assert second.trace(2).trace.fixes == first.trace(4).trace.fixes == 1
 

@@ -69,6 +69,7 @@ def test_a_nnet_problem_can_be_normalised(write):
         ("model.onnx", saved(), "PyTorch.*torch.onnx.export"),
         ("model.bin", saved(_use_new_zipfile_serialization=False), "PyTorch.*torch.onnx.export"),
         ("model.PTH", b"anything", "torch.onnx.export"),
+        ("model", zipped("model/data/weights/weight_0"), "PyTorch program.*pip install onnxscript"),
         ("model", pickle.dumps([1]), "pickle.*torch.onnx.export"),
         ("model.pkl", pickle.dumps([1], protocol=0), "pickle"),
         ("model", b"\x89HDF\r\n\x1a\n", "Keras.*tf2onnx"),
