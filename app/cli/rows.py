@@ -19,7 +19,7 @@ from ...engine.interruptible import run_interruptibly
 from ...engine.model.network import Network
 from ...engine.model.problem import Problem
 from ...engine.traces import trace_bytes
-from ...engine.traces.fingerprint import fingerprint
+from ...engine.traces.problems import fingerprint
 from ...engine.workers import Abandoned
 from .console import plain
 from .loading import load_in_time, loading_was_cut

@@ -74,4 +74,6 @@ def run(
         if result_file is not None:
             found = result.counterexample
             point = (found.inputs, found.outputs) if found else (None, None)
-            write_atomically(result_file, competition_result(result.verdict.value, *point).encode("ascii"))
+            declared = statement.tensors if (statement := problem.property.statement) else ()
+            text = competition_result(result.verdict.value, *point, declared)
+            write_atomically(result_file, text.encode("utf-8"))

@@ -10,7 +10,7 @@ from ...engine.errors import InputError
 from ...engine.formats.files import naming, read_bytes, stem
 from ...engine.formats.result_rows import ResultRow, read_result_rows
 from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, Saved, load_trace, read_trace
-from ...engine.traces.fingerprint import fingerprint
+from ...engine.traces.problems import fingerprint
 from ...views.compare.run import Run
 from ...views.compare.series import MOST_SERIES
 from ...views.numbers import count

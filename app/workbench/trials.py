@@ -61,12 +61,19 @@ def settle(desk: Desk, asked: View, sub: SubProblem, condition: int, checkpoint:
 def check_claims(desk: Desk, checkpoint: Checkpoint) -> None:
     before = desk.mark()
     moment = before.moment
-    with desk.reporting() as report:
-        checked = check(
-            moment.trace.prefix(moment.length),
-            checkpoint,
-            lambda fresh: report(f"fix {fresh.fixes:,} of {moment.length:,}"),
-        )
+    try:
+        with (
+            desk.reporting() as report,
+            desk.time_limit.limiting((moment.work, check), checkpoint) as limited,
+        ):
+            checked = check(
+                moment.trace.prefix(moment.length),
+                limited,
+                lambda fresh: report(f"fix {fresh.fixes:,} of {moment.length:,}"),
+            )
+    except OutOfTime as limit:
+        desk.tell(f"It is still unchecked: {limit}. Press Check to try again, {limit.next}.", lasting=True)
+        return
     desk.history.record(before)
     desk.show(replace(moment.extended(checked.trace), unchecked=False, changed=moment.changed))
     desk.tell(f"Checked: {checked.reason}.", error=not checked.stood)

@@ -61,6 +61,11 @@ def stored_digest(archive: Archive) -> str:
     return _paired(_sha256(archive.read(_NETWORK)), archive.read(_PROPERTY))
 
 
+def fingerprint(trace_file: bytes) -> str:
+    """The start of its problem's digest, by which a row of a batch knows its own trace."""
+    return stored_digest(Archive(trace_file))[:16]
+
+
 def _paired(network: str, property: bytes) -> str:
     return _sha256(network.encode("ascii") + property)
 

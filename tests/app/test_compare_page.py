@@ -13,7 +13,7 @@ from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Robustness
 from zonoscope.engine.traces import read_trace, trace_bytes
-from zonoscope.engine.traces.fingerprint import fingerprint
+from zonoscope.engine.traces.problems import fingerprint
 from zonoscope.sample_models.catalogue import find_sample
 
 PROBLEM, SEARCH = find_sample("worked-example").problem(), Search(steps=20)

@@ -74,5 +74,6 @@ def _equal_rows(weight: Tensor) -> _Firsts:
 
 
 def _first_equal(rows: NDArray[np.float64]) -> _Firsts:
-    _, first, place = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    return first[place.ravel()] if len(first) < len(rows) else None
+    seen: dict[bytes, int] = {}
+    firsts = np.array([seen.setdefault(row.tobytes(), k) for k, row in enumerate(rows)], np.intp)
+    return firsts if len(seen) < len(rows) else None

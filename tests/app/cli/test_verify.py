@@ -146,3 +146,16 @@ def test_progress_shows_on_a_terminal(zonoscope, monkeypatch):
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     assert zonoscope("verify net.onnx true.vnnlib --json").json()["result"] == "unsat"
     assert "auto: fixes 1, open 0, bound 0.21875" in terminal.getvalue()
+
+
+def test_a_property_of_version_2_gets_a_result_of_that_version(zonoscope, folder):
+    (folder / "two.vnnlib").write_text(
+        "(vnnlib-version <2.0>)"
+        "(declare-network f (declare-input X float32 [1,2]) (declare-output Y float32 [1,2]))"
+        "(assert (== X[0,0] 0.5)) (assert (== X[0,1] 0.25)) (assert (>= Y[0,0] Y[0,1]))",
+        encoding="utf-8",
+    )
+    for _ in range(2):  # The second run must know the first one's file for a result.
+        assert zonoscope("verify net.onnx two.vnnlib --result out.txt").status == 0
+    lines = (folder / "out.txt").read_text(encoding="utf-8").splitlines()
+    assert lines[:5] == ["sat", "X float32 [1,2]", "0.5", "0.25", "Y float32 [1,2]"] and len(lines) == 7
