@@ -73,7 +73,7 @@ def run(
             then.callback(save_trace, result, trace_file, options)
         if result_file is not None:
             found = result.counterexample
-            point = (found.inputs, found.outputs) if found else (None, None)
+            inputs, outputs = (found.inputs, found.outputs) if found else (None, None)
             declared = statement.tensors if (statement := problem.property.statement) else ()
-            text = competition_result(result.verdict.value, *point, declared)
+            text = competition_result(result.verdict.value, inputs, outputs, declared)
             write_atomically(result_file, text.encode("utf-8"))

@@ -41,3 +41,8 @@ def test_compare_has_limits_by_default_and_says_how_to_go_on(limit):
         assert {(it.max_fixes, it.timeout) for it in settings.options(QUICK).values()} == {(256, 120)}
         assert "To go on" in page("run_comparison", settings.fields | limit).text("compare-summary")
         assert "To go on" not in page("run_comparison", dict(settings.fields)).text("compare-summary")
+
+
+def test_check_stops_at_its_limit(hurried):
+    with Driver(worked_example(), QUICK) as page:
+        assert page("check").notices[-1].startswith("It is still unchecked: the time limit of 120 s")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.random_problems import worked_example
+from tests.random_problems import laborious, worked_example
 from zonoscope import engine
 from zonoscope.engine import Options, Run, Search, Tactic, check, load_trace, save_trace, verify
 
@@ -27,7 +27,7 @@ def test_each_public_name_exists_and_is_documented(name):
 
 
 def test_a_verdict_is_sought_by_auto_and_a_run_is_stepped_by_surgeon():
-    assert verify(worked_example()).trace.decision(0).author.tactic == Tactic("auto")
+    assert verify(laborious(3), Options(max_fixes=1)).trace.decision(0).author.tactic == Tactic("auto")
     assert Run(worked_example()).tactic == Tactic() == Tactic("surgeon")
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from zonoscope.app.cli import main
+from zonoscope.engine.tightening.lineage import Lineage
 
 
 class Ran(NamedTuple):
@@ -41,6 +42,12 @@ def folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     (tmp_path / "false.vnnlib").write_text(f"{declared}{box}(assert (>= Y_0 Y_1))", encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def no_intervals(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Intervals prove `true.vnnlib` at once. Without them `auto` needs a fix, which a test can catch."""
+    monkeypatch.setattr(Lineage, "raised_by_intervals", lambda self, sub, bounds: list(bounds))
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from zonoscope.engine import load_trace
 from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.formats import packed
 
+pytestmark = pytest.mark.usefixtures("no_intervals")
+
 TRUE, FALSE = "net.onnx,true.vnnlib,60", "net.onnx,false.vnnlib,60"
 
 

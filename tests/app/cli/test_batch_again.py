@@ -12,7 +12,7 @@ BATCH = "batch list.csv --out out.csv --traces"
 
 
 @pytest.fixture(autouse=True)
-def finished(zonoscope, folder):
+def finished(zonoscope, folder, no_intervals):
     shutil.copy(folder / "true.vnnlib", folder / "twin.vnnlib")
     lines = "net.onnx,gone.vnnlib\nnet.onnx,true.vnnlib\nnet.onnx,false.vnnlib\nnet.onnx,twin.vnnlib"
     (folder / "list.csv").write_text(lines, encoding="utf-8")

@@ -12,6 +12,8 @@ from zonoscope.app.cli import rows
 from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.formats import load
 
+pytestmark = pytest.mark.usefixtures("no_intervals")
+
 LONGER = "run it again with a larger --timeout, or with --timeout none"
 
 
@@ -113,7 +115,7 @@ def test_radius_says_which_inputs_it_did_not_reach(zonoscope, folder, hard):
 
 def test_a_default_check_ends_and_rejects_nothing(zonoscope, monkeypatch, skip_ahead):
     zonoscope("verify net.onnx true.vnnlib --strategy gradient --trace run.zono")
-    monkeypatch.setattr("zonoscope.engine.debugging.check.examine_roots", lambda *_: None)
+    monkeypatch.setattr("zonoscope.engine.debugging.check.examine_roots", lambda *_, **__: None)
     monkeypatch.setattr("zonoscope.engine.debugging.check.replay", lambda _, __, analyst: an_hour(analyst))
 
     def an_hour(analyst):

@@ -16,6 +16,8 @@ from zonoscope.engine import load_trace, traces
 from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.tiler.storage import load_tiling
 
+pytestmark = pytest.mark.usefixtures("no_intervals")
+
 
 def terminate(*_, number=signal.SIGTERM):
     assert signal.getsignal(number) != signal.SIG_DFL, "the signal would kill this process"

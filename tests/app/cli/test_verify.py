@@ -20,7 +20,7 @@ def test_the_worked_example_ends_with_its_verdict(zonoscope):
 @pytest.mark.parametrize(
     ("options", "result", "fixes", "bound", "critical"),
     [
-        ("", "unsat", 1, 0.21875, None),
+        ("", "unsat", 0, 2, None),
         ("--strategy surgeon --memory none", "unsat", 1, 2, 2),
         (
             "--timeout none --max-fixes none --k 2 --beta 1 --starts 2 --steps 9 --step-size .1",
@@ -30,7 +30,7 @@ def test_the_worked_example_ends_with_its_verdict(zonoscope):
             2,
         ),
         ("--strategy deepz", "unknown", 0, -1.9375, None),
-        ("--max-fixes 0", "unknown", 0, -1.9375, None),
+        ("--max-fixes 0", "unsat", 0, 2, None),
         ("--max-fixes 0 --beta 0", "unknown", 0, -1.9375, 2),
         ("--timeout 0", "timeout", 0, None, None),
     ],
@@ -66,7 +66,7 @@ def test_the_time_limit_counts_loading(zonoscope, monkeypatch):
     assert zonoscope("verify net.onnx true.vnnlib --json --timeout 600").json()["result"] == "timeout"
 
 
-def test_ctrl_c_gives_unknown(zonoscope, monkeypatch):
+def test_ctrl_c_gives_unknown(zonoscope, monkeypatch, no_intervals):
     def interrupt(*_):
         raise KeyboardInterrupt
 
@@ -137,7 +137,7 @@ def test_a_name_that_the_console_cannot_show_is_escaped(zonoscope, folder, monke
     assert rb"\u7f51\u7edc" in (shown := console.buffer.getvalue()) and shown.split()[-1] == b"unsat"
 
 
-def test_progress_shows_on_a_terminal(zonoscope, monkeypatch):
+def test_progress_shows_on_a_terminal(zonoscope, monkeypatch, no_intervals):
     class Terminal(io.StringIO):
         def isatty(self):
             return True

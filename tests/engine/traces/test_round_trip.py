@@ -75,7 +75,7 @@ def test_a_trace_comes_back_the_same_and_refinement_goes_on(problem, moves, seed
     ("options", "verdict"),
     [
         (Options(Tactic("gradient", 2, 1), QUICK, None, None), Verdict.UNSAT),
-        (Options(max_fixes=0), Verdict.UNKNOWN),
+        (Options(Tactic(), max_fixes=0), Verdict.UNKNOWN),
         (Options(timeout=0), Verdict.TIMEOUT),
     ],
 )

@@ -112,7 +112,7 @@ def test_the_tightest_of_repeated_bounds_counts():
     [
         ("(< 0 X_0 1)", 0, 1),
         ("(<= 0.1 X_0 0.3)", Fraction(1, 10), Fraction(3, 10)),
-        ("(<= 0.3 X_0 1.1)", Fraction(3, 10), Fraction(11, 10)),
+        ("(<= 0.3 X_0 0.9)", Fraction(3, 10), Fraction(9, 10)),
         ("(> 0.3 X_0 0.1)", Fraction(1, 10), Fraction(3, 10)),
         ("(<= 1 (* 3 X_0) 2)", Fraction(1, 3), Fraction(2, 3)),
         ("(< -2 (* -4 X_0) -1)", Fraction(1, 4), Fraction(1, 2)),
