@@ -31,11 +31,11 @@ $(VENV)/torch.stamp:
 	$(INSTALL) torch==2.13.0
 	touch $@
 
-# The two tiny runs compile the kernels, so that the first real ones start quickly.
+# These compile the kernels, so that the first runs start quickly.
 $(VENV)/package.stamp: pyproject.toml $(VENV)/torch.stamp
 	$(INSTALL) --editable .
 	$(VENV)/bin/zonoscope tile road --cell 40 >/dev/null
-	$(VENV)/bin/zonoscope verify sample_models/data/worked_example.onnx sample_models/data/worked_example.vnnlib >/dev/null
+	$(VENV)/bin/python -c "from zonoscope.engine.tightening.warming import warm_up; warm_up()"
 	touch $@
 
 # An extra installs the package too.

@@ -7,11 +7,15 @@ from .workbench.history import Moment, SampleChoice
 
 
 class Offers:
-    """One trace and one map are on offer, by default the newest. Merely opening something hides neither."""
+    """One trace and one map are on offer, by default the newest, but a spare trace last.
+
+    Merely opening something hides neither.
+    """
 
     def __init__(self, recovery: Recovery, unsaved: Sequence[Kept]) -> None:
         self._recovery, self._unsaved = recovery, unsaved
-        self.trace = next((kept for kept in unsaved if kept.kind is not Kind.MAP), None)
+        traces = [kept for kept in unsaved if kept.kind is not Kind.MAP]
+        self.trace = min(traces, key=lambda kept: kept.kind is Kind.SPARE, default=None)
         self.map = next((kept for kept in unsaved if kept.kind is Kind.MAP), None)
         self._begun: str | None = None
 

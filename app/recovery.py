@@ -37,6 +37,8 @@ from ..engine.traces import (
 from ..engine.traces.archive import Archive
 from ..engine.traces.fields import to_json
 from ..engine.traces.problems import stored_digest
+from ..views.claim import claim
+from ..views.names import Names
 from .workbench.history import Moment, SampleChoice
 
 MOST_KEPT = 20
@@ -73,6 +75,8 @@ class Kept:
     sample: SampleChoice | None = None
     radius: float | None = None
     """Of a robustness property, whose name is the same at every radius."""
+    claim: str = ""
+    """A trace's property in words."""
     tiles: int = 0
     """How many a map's run has bounded."""
     finished: bool = False
@@ -118,6 +122,7 @@ class Recovery:
             digest=problem_digest(trace.problem),
             sample=moment.sample,
             radius=form.radius if form else None,
+            claim=claim(Names(trace.problem, form), trace.problem.property),
         )
         with self._lock:
             if not (folder / _PROBLEM).exists():

@@ -155,7 +155,8 @@ def misclassified(names: Names) -> str | None:
     if names.form is None or names.predicted in (None, names.form.label):
         return None
     found, wanted = names.label(names.predicted or 0), names.label(names.form.label)
+    parts = "channel" if names.image else "column"
     return (
         f"The centre is misclassified: the network says {found}, not {wanted}, so the property is false at "
-        "any radius. Check the label, the mean and deviation, and the channel order."
+        f"any radius. Check the label, the mean and deviation, and the {parts} order."
     )

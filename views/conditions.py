@@ -70,7 +70,7 @@ def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element
         )[
             h.td[h.span(".sign")[sign], text],
             h.td(class_="good" if bound > 0 else "bad")[scene.margin(bound) if math.isfinite(bound) else "–"],
-            h.td(class_={"bad": bool(seen <= 0) and style != "proved"})[
+            h.td(class_={"bad": style != "proved" and bool(seen < 0 if listed[k].ties.all() else seen <= 0)})[
                 scene.margin(seen) if math.isfinite(seen) else "–"
             ],
         ]

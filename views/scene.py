@@ -78,6 +78,8 @@ class Scene:
     bounds: tuple[Bound, ...] = ()
     by_intervals: bool = False
     """Whether intervals prove the selected condition, and its zonotope does not."""
+    tie: bool = False
+    """Whether intervals can prove it with a margin of exactly 0."""
     sighting: Sighting | None = None
     seen_elsewhere: dict[int, Array] = field(default_factory=dict)
     """The smallest margins that the attack saw in the other input boxes."""

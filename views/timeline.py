@@ -27,6 +27,8 @@ def timeline(scene: Scene, whole: Stage) -> Drawing:
         else Axis()
     )
     low, high = up.place(np.array([min(levels), max(levels)]))
+    if scene.tie and high - low < 1e-6:  # Both are 0 but for rounding.
+        low, high = -1.0, 1.0
     _, _, bottom, top = Frame.around(np.array([[0.0, low], [0.0, high]]), 0.2)
     drawing = Drawing(Frame(-0.07 * last, 1.07 * last, bottom, top), ticks=((), up.labels))
     proved, bounds = bounds[now] > 0, up.place(bounds).clip(bottom, top)
@@ -37,7 +39,7 @@ def timeline(scene: Scene, whole: Stage) -> Drawing:
     drawing.add(Line(level(0), Ink.MUTED, 1, dashed=True))
     if np.isfinite(seen):
         drawing.add(
-            Line(level(seen), Ink.REAL if seen > 0 or whole.bound > 0 else Ink.VIOLATION, 1.3),
+            Line(level(seen), Ink.REAL if seen > 0 or whole.bound > 0 or scene.tie else Ink.VIOLATION, 1.3),
             "smallest seen",
         )
     drawing.add(Line(_stairs(bounds, 0, now), Ink.ABSTRACTION), up.name("proved"))

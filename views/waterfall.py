@@ -11,6 +11,7 @@ from ..engine.domain.abstractions import Abstractions
 from ..engine.domain.bounds import Bound, blame, input_blame
 from ..engine.domain.forms import Array
 from ..engine.model.network import Neuron
+from ..engine.model.rounding import Rounding
 from .markup import Attributes, as_button, heading, note
 from .names import abstraction
 from .numbers import number
@@ -137,7 +138,7 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
     cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
     if scene.by_intervals:
-        return f"The bound on record is higher, {scene.margin(recorded)}: intervals give it."
+        return f"These bars are the zonotope's. Intervals give the bound on record, {scene.margin(recorded)}."
     if recorded - bound.value > 1e-3 * abs(recorded):
         reason = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
         return f"The bound on record is higher, {scene.margin(recorded)}: {reason}."
@@ -152,6 +153,10 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
             return "Here the bound rests on a split, so this sum does not show what the relaxations cost."
         return "No relaxation costs anything here."
     if scene.counterexample:
+        if any(isinstance(each, Rounding) for each in scene.network.activations.values()):
+            return (
+                f"The relaxations and roundings cost {number(cost)}, and the file itself fails on an input."
+            )
         what = "an input of the enclosure" if scene.names.subject else "a real input"
         return f"The relaxations cost {number(cost)}, but {what} fails even without them."
     if bound.value > 0:

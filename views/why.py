@@ -6,6 +6,7 @@ import htpy as h
 
 from ..engine.debugging.diagnosis import Diagnosis, Probe
 from ..engine.debugging.stage import Verdict
+from ..engine.model.rounding import Rounding
 from .claim import margin_of, misclassified, requirement
 from .markup import heading, note, on_click, waiting
 from .names import SAFETY_MARKS, abstraction
@@ -36,7 +37,10 @@ def why(scene: Scene) -> h.Node:
 def _tightened(scene: Scene) -> h.Node:
     if not scene.sub.tightenings or scene.state is None or scene.empty or scene.counterexample:
         return None
-    undecided = scene.state.symbols() - len(scene.state.free)
+    activations, relaxations = scene.network.activations, scene.state.relaxations
+    undecided = sum(
+        len(each.undecided) for k, each in relaxations.items() if not isinstance(activations[k], Rounding)
+    )
     slopes = " The slopes are tuned for this condition." if undecided else ""
     return note(f"Its ranges are tightened, with {count(undecided, 'neuron')} undecided.{slopes}")
 
@@ -86,6 +90,12 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
         title = "Why this needed a fix"
     if not math.isfinite(scene.bound.value):
         return title, h.p["The zonotope's numbers overflow, so it gives no bound. A smaller input box may."]
+    if scene.tie and scene.veil < Veil.DIAGNOSIS:
+        return title, h.p[
+            h.b["It is a tie. "],
+            f"“{unbroken(wanted)}” allows a margin of exactly 0, but a zonotope needs one above 0. ",
+            "Intervals prove the tie, and Tighten uses them.",
+        ]
     if diagnosis is None:
         shown = f"{_margin(scene)} ≥ {scene.margin(scene.bound.value)}"
         words = f"The zonotope only shows {shown}, and a proof needs more than 0."
@@ -114,7 +124,7 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
         shown = unbroken(f"{_margin(scene)} ≥ {scene.margin(recorded)}")
         reason = (
             f"Intervals show it: their dashed box has {shown}, and holds the real outputs. "
-            f"The zonotope alone gives {scene.margin(own)}."
+            f"The zonotope alone gives {scene.margin(own)}, which is no proof."
         )
     else:
         reason = (

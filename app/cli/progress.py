@@ -51,8 +51,10 @@ class ProgressLine:
         self._display.update(self._task, description=self._heading)
 
     def prepare(self, options: Options) -> None:
+        heading = self._heading
         self.begin("starting (the first run on a machine compiles, which takes a while)")
         prepare(options)
+        self.begin(heading)
 
     def follow(self, trace: Trace) -> None:
         """Show how a run stands. It may be called after every fix."""

@@ -53,14 +53,19 @@ def run(
     limit_threads()
     try:
         with ProgressLine() as line:
-            line.prepare(options)
             started = time.monotonic()
             line.begin("loading")
             problem = load_in_time(
                 lambda: load_problem(network, property, normalised), started, options.timeout
             )
             line.begin(options.tactic.strategy)
-            result = verify(problem, options, started=started, progress=line.follow)
+            result = verify(
+                problem,
+                options,
+                started=started,
+                progress=line.follow,
+                load_kernels=lambda: line.prepare(options),
+            )
     except Interrupted:
         if result_file is not None:
             write_atomically(result_file, b"timeout\n")

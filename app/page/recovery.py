@@ -19,8 +19,11 @@ def details(kept: Kept) -> str:
     return f"{radius}, {count(kept.fixes, 'fix', 'fixes')}, {when}"
 
 
-def _about(kept: Kept) -> h.Node:
-    return h.span(".label", title=kept.name + details(kept))[h.b[kept.name], details(kept)]
+def _about(kept: Kept, claim: str = "") -> h.Node:
+    hint = f"{kept.name}{details(kept)}\n{claim}".strip()
+    return h.span(".label", title=hint)[
+        h.b[kept.name], details(kept), [h.br, h.span(".muted")[claim]] if claim else None
+    ]
 
 
 def offer(kept: Kept | None) -> h.Node:
@@ -40,6 +43,16 @@ def restorable(kept: Sequence[Kept]) -> h.Node:
     """Traces and maps come before what is easily had again."""
     if not kept:
         return None
-    ordered = sorted(kept, key=lambda each: each.kind not in (Kind.TRACE, Kind.MAP))
-    rows = [h.li[_about(each), h.button(on_click("restore", each.work))["Restore"]] for each in ordered]
-    return [h.h3["Recent work"], h.ul(".recent.scroll")[rows]]
+
+    def listed(title: str, entries: Sequence[Kept]) -> h.Node:
+        rows = [
+            h.li[_about(each, each.claim), h.button(on_click("restore", each.work))["Restore"]]
+            for each in entries
+        ]
+        return [h.li(".muted")[title] if title else None, rows] if rows else None
+
+    own = [each for each in kept if each.kind in (Kind.TRACE, Kind.MAP)]
+    others = listed(
+        "Runs and properties that are easily made again", [each for each in kept if each not in own]
+    )
+    return [h.h3["Recent work"], h.ul(".recent.scroll")[listed("", own), others]]

@@ -3,6 +3,7 @@
 
 let arrived = false;
 let following = true;
+let tab;
 
 function placeOf(address) {
   const fields = new URLSearchParams(address);
@@ -13,11 +14,19 @@ export function followAddress(news, send) {
   const typed = location.hash.slice(1);
   if (!arrived) {
     arrived = true;
+    tab = news.tab;
     addEventListener("hashchange", ({ newURL }) => {
       following = true;
       send("follow_link", new URL(newURL).hash.slice(1));
     });
     if (typed && typed !== news.address) return send("follow_link", typed);
+  }
+  // A server that was started again makes a new tab, which opens on Debug.
+  const restarted = tab && tab !== news.tab;
+  tab = news.tab;
+  if (restarted && new URLSearchParams(typed).has("page") && typed !== news.address) {
+    following = true;
+    return send("follow_link", typed);
   }
   if (!news.address || (following && !news.current)) return;
   const moved = !following && window.top === window && placeOf(news.address) !== placeOf(typed);

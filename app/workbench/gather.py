@@ -64,6 +64,11 @@ def _fill(scene: Scene, view: View, fetch: Fetcher) -> None:
         box = fetch(("intervals",), Urgency.PICTURE, "Bounding", lambda a: a.lineage.intervals(sub))
         scene.by_intervals = box is not None and box.bound(scene.goal) > 0
         scene.intervals |= scene.by_intervals
+    if scene.goal.ties.any():
+        key = "tie", condition
+        scene.tie = bool(
+            fetch(key, Urgency.PICTURE, "Bounding", lambda a: a.lineage.proves_tie(sub, condition))
+        )
     tuned = fetch(("zonotope", condition), Urgency.PICTURE, "Bounding", lambda a: a.zonotope(sub, condition))
     scene.state = tuned or scene.state
     if (tile := view.moment.tile) and (found := scene.counterexample):

@@ -1,11 +1,6 @@
 """Whether two problems are the very same: the same numbers in the same places, under whatever names."""
 
-from dataclasses import fields, is_dataclass
-
-import torch
-from torch import Tensor
-
-from ..model.network import Network
+from ..model.network import Network, same_operation
 from ..model.problem import Problem
 from ..model.property import differing_part
 
@@ -19,18 +14,7 @@ def difference(first: Problem, second: Problem) -> str | None:
 
 
 def same_network(first: Network, second: Network) -> bool:
-    return _alike(
-        *([each.size(0), *((node.operation, node.inputs) for node in each.nodes)] for each in (first, second))
+    return (first.size(0), len(first.nodes)) == (second.size(0), len(second.nodes)) and all(
+        one.inputs == other.inputs and same_operation(one.operation, other.operation)
+        for one, other in zip(first.nodes, second.nodes, strict=True)
     )
-
-
-def _alike(first: object, second: object) -> bool:
-    if isinstance(first, Tensor) and isinstance(second, Tensor):
-        return torch.equal(first, second)
-    if type(first) is not type(second):
-        return False
-    if isinstance(first, tuple | list) and isinstance(second, tuple | list):
-        return len(first) == len(second) and all(map(_alike, first, second))
-    if is_dataclass(first):
-        return all(_alike(getattr(first, field.name), getattr(second, field.name)) for field in fields(first))
-    return first == second

@@ -28,30 +28,23 @@ class Counterexample:
     """Whether a person tried this input, as against a search that came upon it."""
 
 
-def confirm(problem: Problem, region: int, condition: int | None, candidate: Array) -> Counterexample | None:
-    """The counterexample at or next to `candidate`, if the network's file and the property's file agree.
-
-    It violates the given condition, or for None the first that it does violate.
-    """
+def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> Counterexample | None:
+    """The counterexample at or next to `candidate`, if the network's file and the property's file agree."""
     box, original = problem.property.given.regions[region], problem.network.original
     lower, upper = _inner_box(box, candidate)
     inputs = candidate.clip(lower, upper)
     if original is None:
         outputs = problem.network(torch.from_numpy(inputs)[None])[0].numpy()
     else:
-        inputs = _representable(inputs, lower, upper, original.dtype)
+        for part, dtype in original.parts:
+            inputs[part] = _representable(inputs[part], lower[part], upper[part], dtype)
         outputs = original(inputs)
     if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
         return None
-    asked, statement = (
-        range(len(box.conditions)) if condition is None else [condition],
-        problem.property.statement,
-    )
-    violated = next(
-        (k for k in asked if box.conditions[k].violated(torch.from_numpy(outputs)[None])[0]), None
-    )
-    if violated is not None and (statement is None or statement.violated_by(inputs, outputs)):
-        return Counterexample(region, violated, inputs, outputs)
+    violated = bool(box.conditions[condition].violated(torch.from_numpy(outputs)[None])[0])
+    statement = problem.property.statement
+    if violated and (statement is None or statement.violated_by(inputs, outputs)):
+        return Counterexample(region, condition, inputs, outputs)
     return None
 
 

@@ -33,7 +33,7 @@ class Obstacle(Enum):
     NOT_SPLITTABLE = "the root cause is an activation that a split cannot make exact"
     EXACT = "the bound is exact here, and within rounding of 0"
     WITHIN_ROUNDING = "the margin is within what rounding to the file's own type can change"
-    REAL_VIOLATION = "a real input has a margin of 0 or less, so no fix can give a proof"
+    REAL_VIOLATION = "a real input has a margin of 0 or less, up to rounding, so no fix can give a proof"
     RULED_OUT = "the strategy rules out every fix"
     NOT_LOADED = "the strategy is only named by a file, and code that a file names is never run"
     FAILED = "the strategy has failed"

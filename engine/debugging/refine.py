@@ -55,7 +55,7 @@ def refine(
 
 def choose(trace: Trace, analyst: Analyst, node: int, condition: int, tactic: Tactic) -> Fix | Obstacle:
     """The strategy's fix for a node. Any counterexample met on the way goes into the trace."""
-    if trace.seen[node] <= 0:
+    if trace.seen[node] <= 0 and not analyst.lineage.proves_tie(trace.subproblem(node), condition):
         attack_node(trace, analyst, node)
         return Obstacle.REAL_VIOLATION
     ranking = rank_or_raise(analyst, Case.of(trace, node, condition), tactic)

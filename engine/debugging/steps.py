@@ -5,17 +5,21 @@ import time
 from collections.abc import Container
 from typing import NamedTuple
 
+import numpy as np
 import torch
 
 from ..domain.points import Runner
 from ..domain.subproblem import SubProblem
 from ..errors import InputError
 from .analyst import Analyst
-from .counterexample import Counterexample, confirm
+from .counterexample import Counterexample, first_confirmed, margins_of
 from .fixes import Fix, Tighten
 from .options import Author
 from .ranking import Obstacle
 from .trace import Decision, Outcome, Trace
+
+_MOST_RUNS, _BYTES_RUN = 32, 2**22
+"""How many random inputs the file itself is run on: fewer if so many times its size would pass this."""
 
 
 class Stuck(NamedTuple):
@@ -47,14 +51,27 @@ def examine_roots(
 
 
 def _run_file(analyst: Analyst, root: SubProblem) -> Counterexample | None:
-    """Run the file where the worst bound is reached, and at the centre, whatever their real margins.
+    """A violation that the file's own rounding makes, where real arithmetic has none.
 
-    Its rounding can break a property that holds in real arithmetic, as where a large shift drowns a value.
+    The file is run where the worst bound is reached, at the centre and, if it is small, on random inputs.
     """
-    state, worst = analyst.abstractions(root), min(analyst.bounds(root), key=lambda bound: bound.value)
-    corner = torch.from_numpy(worst.minimiser[: len(state.free)])
-    inputs = Runner(state).inputs(torch.stack([corner, 0 * corner])).numpy()
-    return next(filter(None, (confirm(analyst.problem, root.region, None, each) for each in inputs)), None)
+    problem, state = analyst.problem, analyst.abstractions(root)
+    if (original := problem.network.original) is None:
+        return None
+    worst, regions = min(analyst.bounds(root), key=lambda bound: bound.value), problem.property.regions
+    count = min(_BYTES_RUN // len(original.onnx), _MOST_RUNS) // len(regions)
+    corner, random = worst.minimiser[: len(state.free)], analyst.random(root, "file")
+    symbols = torch.from_numpy(np.vstack([corner, 0 * corner, random.uniform(-1, 1, (count, len(corner)))]))
+    runner = Runner(state)
+    inputs = runner.inputs(runner.allowed(symbols))
+    real = margins_of(regions[root.region].conditions, problem.network(inputs)).min(axis=1)
+    points = inputs.numpy()[real > 0]
+    if not len(points):
+        return None
+    outputs = torch.from_numpy(np.stack([original(point) for point in points]))
+    margins = margins_of(problem.property.given.regions[root.region].conditions, outputs)
+    found = first_confirmed(problem, root.region, points, margins)
+    return found and found[1]
 
 
 def note_real_cause(trace: Trace) -> None:

@@ -9,7 +9,7 @@ from ..domain.abstractions import Abstractions
 from .analyst import Analyst
 from .auto.deciding import decide
 from .diagnosis import Diagnosis
-from .fixes import Split
+from .fixes import Split, Tighten
 from .options import Tactic
 from .own import StrategyError
 from .ranking import (
@@ -62,6 +62,9 @@ def _deepz(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
 def _surgeon(analyst: Analyst, case: Case, tactic: Tactic) -> Ranking:
     """Split the k most influential undecided neurons that feed the root cause, or the layer β before it."""
     diagnosis = analyst.diagnosis(case.sub, case.condition)
+    if analyst.lineage.proves_tie(case.sub, case.condition) and Tighten.allowed(case.sub):
+        others = rank_neurons(analyst, case, lambda _: True)
+        return Ranking("interval gradient", Tighten(), elsewhere=others, diagnosis=diagnosis)
     if diagnosis.hull and diagnosis.critical == 0:
         return replace(by_alternatives(analyst, case), diagnosis=diagnosis)
     target = _layer_to_split(analyst.abstractions(case.sub), diagnosis, case.floor, tactic.beta)

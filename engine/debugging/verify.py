@@ -83,24 +83,24 @@ def verify(
     started: float | None = None,
     progress: Callable[[Trace], None] | None = None,
     stop: Checkpoint = carry_on,
+    load_kernels: Callable[[], None] = warm_up,
 ) -> Result:
     """Refine until there is a verdict or a limit is reached.
 
     The time limit counts from `started`, a reading of `time.monotonic()` that defaults to now. `progress` is
     called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace, and
     so does a user's strategy that fails. `stop` is called often, and its `Interrupted` counts as Ctrl-C.
+    `load_kernels` is called, outside the limits, once `auto` turns out to need its compiled code.
     """
     options = options or Options()
     expect("the problem", problem, Problem)
     expect("the second argument", options, Options)
-    if started is None:
-        prepare(options)
-        started = time.monotonic()
-    deadline = math.inf if options.timeout is None else started + options.timeout
+    started = time.monotonic() if started is None else started
+    allowed = math.inf if options.timeout is None else options.timeout
     trace = Trace(problem, options.search)
     quarter = math.inf if options.memory is None else options.memory * 2**20 / 4
     cache = Cache(int(min(max(quarter, CACHE_BYTES // 4), CACHE_BYTES)))
-    limits = within(options.memory, until(deadline))
+    limits = within(options.memory, until(started + allowed))
 
     def checkpoint() -> None:
         limits()
@@ -114,6 +114,13 @@ def verify(
     ending, interrupted, failed = None, False, False
     limit: Limit | None = None
     try:
+        if options.tactic.strategy == "auto" and not warm_up.cache_info().currsize:
+            list(refine(trace, analyst, options.tactic, max_fixes=0))
+            if options.max_fixes != 0 and Stage.latest(trace).verdict is Verdict.UNKNOWN:
+                paused = time.monotonic()
+                load_kernels()
+                started += time.monotonic() - paused
+                limits = within(options.memory, until(started + allowed))
         for event in refine(trace, analyst, options.tactic, options.max_fixes, options.memory):
             if isinstance(event, Stuck):
                 obstacles[event.obstacle] += 1

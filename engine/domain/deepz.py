@@ -88,6 +88,8 @@ def abstract(
             sizes = (torch.stack([radii[source], middles[source].abs()]) for source in node.inputs)
             radius, size = operation.absolute.map(*sizes)
             slack = state.rounding * (radius + size + (0 if operation.bias is None else operation.bias.abs()))
+            if node.largest < torch.inf:
+                slack = slack.masked_fill(middle.abs() + radius > node.largest, torch.inf)
         else:
             layer = network.layer_of[tensor - 1]
             phases = sub.phases_in(layer)
@@ -109,7 +111,9 @@ def abstract(
             size = slope.abs() * middles[-1].abs() + offset.abs() + radius
             if state.tightened:  # Any slope may be used with these ranges.
                 size = size + 2 * (middles[-1].abs() + radii[-1])
-            slack = state.rounding * size + relaxation.spill + operation.error
+            slack = state.rounding * size + relaxation.spill
+            if operation.error:
+                slack = slack + operation.error_over(relaxation.lower, relaxation.upper)
         middles.append(middle)
         radii.append(radius + state.add_slack(slack))
     return state

@@ -100,6 +100,11 @@ class Robustness:
         """Without a statement: see `problem`."""
         classes, centre = network.size(network.depth), np.array(self.centre)
         self.centre_input(network)
+        if classes < 2:
+            raise InputError(
+                "the network has one output, but robustness compares at least 2 classes: "
+                "state a threshold such as y0 > 0.5 under Ranges"
+            )
         if not 0 <= self.radius < math.inf:
             raise InputError(f"the radius is {self.radius:g}: expected a number that is 0 or more")
         if self.class_names and len(self.class_names) != classes:

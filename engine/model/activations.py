@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,9 +19,9 @@ class Parallelogram(NamedTuple):
     noise: Tensor
 
 
-def outward(ends: Tensor, error: float = 0.0) -> Tensor:
+def outward(ends: Tensor, error: Tensor | float = 0.0) -> Tensor:
     """Computed ends [2, neurons], moved apart by `error` and by a few roundings."""
-    room = _FEW_ROUNDINGS * ends.abs().nan_to_num(posinf=0) + (error + _UNDERFLOW)
+    room = _FEW_ROUNDINGS * ends.abs().nan_to_num(posinf=0) + error + _UNDERFLOW
     return torch.stack([ends[0] - room[0], ends[1] + room[1]])
 
 
@@ -30,8 +31,9 @@ class Activation(ABC):
     name: ClassVar[str]
     splittable: ClassVar[bool]
     """Whether the function is linear on either side of 0, so that a split there makes it exact."""
+    exact_at_zero: ClassVar[bool] = True
     error: float = 0.0
-    """How far a runtime's result may lie from the function's, as where it underflows."""
+    """How far a runtime's result may lie from the function's where that has levelled off."""
 
     @abstractmethod
     def __call__(self, x: Tensor) -> Tensor: ...
@@ -53,7 +55,13 @@ class Activation(ABC):
 
     def image(self, ends: Tensor) -> Tensor:
         """Sound ends [2, neurons] of the results, for inputs between `ends` [2, neurons]."""
-        return outward(self(ends), self.error)
+        results = self(ends)
+        moved = outward(results, self.error_over(*ends))
+        return moved.where(ends != 0, results) if self.exact_at_zero else moved
+
+    def error_over(self, lower: Tensor, upper: Tensor) -> Tensor:
+        """`error` for each range that reaches so far, and otherwise 0."""
+        return (self.slopes(lower, upper)[0] <= 4 * self.error).to(lower.dtype) * self.error
 
     def tilt(self, lower: Tensor, upper: Tensor, share: Tensor) -> Parallelogram:
         """Over an undecided range, the thinnest parallelogram whose slope lies the `share` of the way from
@@ -135,7 +143,8 @@ class LeakyReLU(Rectifier):
         return torch.ones_like(x).masked_fill_(x <= 0, self.alpha)
 
     def image(self, ends: Tensor) -> Tensor:
-        return ends.where(ends >= 0, super().image(ends))
+        exact = (ends >= 0) | ((ends.float() == ends) & (float(np.float32(self.alpha)) == self.alpha))
+        return self(ends).where(exact, super().image(ends))
 
 
 @dataclass(frozen=True)
@@ -221,6 +230,7 @@ class Softplus(Smooth):
     """log(1 + exp(x)). A softmax is built from it, since log(exp(a) + exp(b)) = a + softplus(b - a)."""
 
     name = "Softplus"
+    exact_at_zero = False
 
     def __call__(self, x: Tensor) -> Tensor:
         return torch.logaddexp(x, torch.zeros_like(x))

@@ -35,6 +35,14 @@ def elu_interval(alpha: float, x: Tensor) -> Tensor:
     return _joined(x, alpha * outward(x.clamp(max=0).expm1()).clamp(-1, 0))
 
 
+def quotient_interval(divisor: Tensor, x: Tensor) -> Tensor:
+    """x / divisor, which the node's rounded reciprocal cannot give exactly, as in 6 / 6."""
+    quotient = x / divisor
+    exact = (quotient.float() == quotient) & (divisor.float() == divisor) & (quotient * divisor == x)
+    ordered = quotient.sort(dim=0)
+    return ordered.values.where(exact.gather(0, ordered.indices), outward(ordered.values))
+
+
 def log_add_exp_interval(a: Tensor, b: Tensor) -> Tensor:
     return outward(torch.logaddexp(a, b), 2.0**-48)
 

@@ -49,6 +49,8 @@ def propagate(
                 if operation.bias is not None:
                     whole = affine(Sum(bias=operation.bias), [whole], exact)
                 found = torch.stack([found[0].fmax(whole[0]), found[1].fmin(whole[1])])
+            if node.largest < torch.inf:
+                found = _defined(found.where(found.abs() <= node.largest, found * torch.inf))
         else:
             (source,) = node.inputs
             ends[source] = narrow(source, ends[source])

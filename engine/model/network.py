@@ -6,10 +6,10 @@ with any older tensor that a skip connection keeps alive.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from enum import Enum
 from functools import cached_property
-from math import prod
+from math import inf, prod
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -69,11 +69,26 @@ class Node:
     folded: tuple[str, ...] = ()
     operator: str = ""
     composite: Composite | None = None
+    largest: float = inf
+    """A result beyond this overflows in the file's type, and so may be anything."""
 
     def renumbered(self, number: Callable[[int], int]) -> "Node":
         """The same node, reading tensor `number(k)` in place of each tensor k."""
         whole = self.composite and self.composite._replace(inputs=tuple(map(number, self.composite.inputs)))
         return replace(self, inputs=tuple(map(number, self.inputs)), composite=whole)
+
+
+def same_operation(first: Linear | Activation, second: Linear | Activation) -> bool:
+    """Whether they are of one kind, with the very same numbers."""
+
+    def same(a: object, b: object) -> bool:
+        if isinstance(a, Tensor) or isinstance(b, Tensor):
+            return isinstance(a, Tensor) and isinstance(b, Tensor) and a.equal(b)
+        return a == b
+
+    if type(first) is not type(second) or not is_dataclass(first):
+        return False
+    return all(same(getattr(first, each.name), getattr(second, each.name)) for each in fields(first))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,14 +105,18 @@ class Original(Protocol):
 
     @property
     def dtype(self) -> np.dtype[np.floating]:
-        """The type of number that the file takes."""
+        """The narrowest type of number that the file takes."""
+
+    @property
+    def parts(self) -> tuple[tuple[slice, np.dtype[np.floating]], ...]:
+        """Where each of the file's inputs lies in the flat input, and its type."""
 
     @property
     def onnx(self) -> bytes:
         """The file as one self-contained ONNX model. Reading it gives the same network again."""
 
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The flat outputs for one flat input, which is cast to `dtype`."""
+        """The flat outputs for one flat input, each part of which is cast to its type."""
 
 
 @dataclass(frozen=True, eq=False)

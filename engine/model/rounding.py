@@ -21,7 +21,8 @@ class Rounding(Activation):
     """
 
     dtype: torch.dtype
-    error: float = 0.0
+    extra: float = 0.0
+    """Further noise, for the rounding of a later node that is left out."""
 
     name = "Round"
     splittable = False
@@ -36,11 +37,11 @@ class Rounding(Activation):
 
     def undecided(self, lower: Tensor, upper: Tensor) -> Tensor:
         infinite = (lower > INFINITY / 2) | (upper < -INFINITY / 2)
-        return ((lower != upper) | (self._nearest(lower) != lower)) & ~infinite
+        return ((lower != upper) | (self._nearest(lower) != lower) | (self.extra > 0)) & ~infinite
 
     def image(self, ends: Tensor) -> Tensor:
         lower, upper = self._reach(*ends)
-        return torch.stack([lower - self.error, upper + self.error])
+        return torch.stack([lower - self.extra, upper + self.extra])
 
     def relax(self, lower: Tensor, upper: Tensor) -> Parallelogram:
         number = torch.finfo(self.dtype)
@@ -48,7 +49,7 @@ class Rounding(Activation):
         half = torch.ldexp(torch.full_like(size, number.eps / 4), size.frexp().exponent)
         lowest, highest = self._reach(lower, upper)
         down, up = (upper - lowest).minimum(half), (highest - lower).minimum(half)
-        noise = (up / 2 + down / 2).where((highest - lowest).isfinite(), torch.inf)
+        noise = (up / 2 + down / 2 + self.extra).where((highest - lowest).isfinite(), torch.inf)
         offset, undecided = up / 2 - down / 2, self.undecided(lower, upper)
         return Parallelogram(torch.ones_like(size), offset.where(undecided, 0), noise.where(undecided, 0))
 

@@ -92,7 +92,10 @@ def unsafe_region(
         values = points.new_zeros(len(points), size)
         values[:, picks] = points[:, : len(picks)]
         margins.append(goal.margin(network.run([values] * (network.tensors[axes.layer] + 1))[-1]))
-    return Unsafe(_below_zero(torch.cat(margins), frame), True)
+    field = torch.cat(margins)
+    if goal.ties.all():  # A plateau at 0 is safe, whichever way rounding has moved it.
+        field = field + 1e-12 * field.nan_to_num(0, 0, 0).abs().max().clamp(min=1)
+    return Unsafe(_below_zero(field, frame), True)
 
 
 def territories(

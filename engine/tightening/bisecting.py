@@ -15,10 +15,10 @@ from ..domain.subproblem import Phase
 from ..model.input_groups import hull, undetermined
 from ..model.network import Network
 from ..model.property import Condition, Region
-from ..model.rounding import Rounding
 from .box_tables import Bounded, Details, Layers, Room
 from .boxes import bound_boxes
 from .choice import Choice
+from .curves import KINDS
 from .reduced import COUNTED_BYTES, Reduced
 
 _MOST_INPUTS, _MOST_WITH_GROUPS, _MOST_NEURONS = 32, 256, 2048
@@ -40,7 +40,7 @@ def suits_boxes(network: Network, region: Region) -> bool:
         0 < int((region.lower < region.upper).sum()) <= _MOST_WITH_GROUPS
         and continuous_inputs(region) <= _MOST_INPUTS
         and sum(map(network.size, network.activations)) <= _MOST_NEURONS
-        and all(each.splittable or type(each) is Rounding for each in network.activations.values())
+        and all(each.splittable or type(each) in KINDS for each in network.activations.values())
     )
 
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from ..domain.forms import Array, Indices
 from ..model.intervals import ULP
-from ..model.rounding import Rounding
+from .curves import curve_of
 from .panels import ROWS, VECTOR_BYTES
 from .reduced import Reduced, Rows
 
@@ -34,8 +33,8 @@ class Layers(NamedTuple):
     rounding: float
     sides: NDArray[np.int8]
     """For each variable, 1 or -1 if it is split, and otherwise 0."""
-    formats: Array
-    """[blocks, 4]: for a rounding, its type's epsilon, least normal and greatest number, and its error."""
+    curves: Array
+    """[blocks, 5]: the `curve_of` each block's activation."""
 
     @staticmethod
     def of(reduced: Reduced, goals: Rows, counts: Sequence[int]) -> "Layers":
@@ -55,12 +54,9 @@ class Layers(NamedTuple):
         offsets, firsts = np.cumsum([0, *map(len, weights)]), np.cumsum([0, *counts])
         rounding = (int(edges[-1]) + 32) * ULP
         tables = np.array(reads, np.intp), offsets, np.concatenate(weights), constant, error
-        formats = np.zeros((len(sizes), 4))
-        for number, block in enumerate(reduced.blocks[1:], start=1):
-            if isinstance(activation := reduced.view.network.activations[block.layer], Rounding):
-                kind = torch.finfo(activation.dtype)
-                formats[number] = kind.eps, kind.smallest_normal, kind.max, activation.error
-        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8), formats)
+        activations = (reduced.view.network.activations[block.layer] for block in reduced.blocks[1:])
+        curves = np.array([np.zeros(5), *map(curve_of, activations), np.zeros(5)])
+        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8), curves)
 
 
 class Room(NamedTuple):
@@ -121,10 +117,14 @@ class Bounded(NamedTuple):
     corners: Array
     """[boxes, inputs]: where the worst bound is reached."""
     undecided: Indices
+    """How many ReLUs are."""
+    smooth: NDArray[np.bool_]
+    """Whether a smooth activation adds noise."""
 
     @staticmethod
     def unknown(lower: Array, above: Array) -> "Bounded":
-        return Bounded(above.copy(), np.zeros(lower.shape), lower.copy(), np.zeros(len(lower), np.intp))
+        counts = np.zeros(len(lower), np.intp)
+        return Bounded(above.copy(), np.zeros(lower.shape), lower.copy(), counts, counts > 0)
 
 
 class Details(NamedTuple):

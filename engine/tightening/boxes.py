@@ -12,19 +12,20 @@ A *form* is an array of the centre, the inputs' coefficients and the noise symbo
 one error for each form: the real value is within it of the form's.
 """
 
-import math
-
 import numpy as np
 
 from ..domain.forms import Array
 from ..model.intervals import UNDERFLOW
 from .box_tables import LANES, Bounded, Details, Layers, Room
 from .compiling import kernel
+from .curves import ROUNDING, enclose
 from .panels import ROWS, add_panel
 
 _FEW_SYMBOLS = 48
 """Hidden ranges are tightened while no more neurons than this are undecided. Beyond, it does not pay."""
 _STEPS = 8
+_FIXED = -1.0
+"""In place of the chord's slope, for a symbol that is not a ReLU's."""
 
 
 @kernel(reorder=True, entry=True)
@@ -41,16 +42,19 @@ def bound_boxes(
             form[0], form[1 + i] = low / 2 + high / 2, high / 2 - low / 2
             room.names[i], room.lengths[i] = i, 1 + inputs
             room.doubts[i] = 2 * layers.rounding * (abs(low) + abs(high))
-        slots, count, rounded, room.empty[0] = inputs, 0, 0, False
+        count = fixed = 0 * inputs  # For a literal 0, numba would compile each helper a second time.
+        slots, smooth, room.empty[0] = inputs, False, False
         for block in range(1, last + 1):
             room.starts[block] = slots
             _affine(layers, room, block, 1 + inputs + count)
-            if layers.formats[block, 0]:
-                slots, more = _round(layers, room, block, inputs, count, details)
-                count, rounded = count + more, rounded + more
+            kind = layers.curves[block, 0]
+            if kind > 0:
+                slots, more = _curve(layers, room, block, inputs, count, details)
+                count, fixed = count + more, fixed + more
+                smooth |= more > 0 and kind != ROUNDING
             elif block < last:
-                slots, count = _relu(layers, room, block, inputs, count, count - rounded, details)
-        out.undecided[box], worst = count - rounded, np.inf
+                slots, count = _relu(layers, room, block, inputs, count, count - fixed, details)
+        out.undecided[box], out.smooth[box], worst = count - fixed, smooth, np.inf
         for condition in range(len(layers.firsts) - 1):
             if room.empty[0] and not len(details.slopes):
                 out.bounds[box, condition] = np.inf
@@ -161,34 +165,34 @@ def _relu(
 
 
 @kernel(reorder=True)
-def _round(
+def _curve(
     layers: Layers, room: Room, block: int, inputs: int, earlier: int, details: Details
 ) -> tuple[int, int]:
-    """Give each variable of a block a noise symbol for its rounding, whose slope cannot be tuned.
+    """Relax a block that cannot be split. The slopes of its noise symbols are not tuned.
 
     Returns how many variables are active by now, and how many symbols it has added.
     """
     first, length, rounding = layers.edges[block], 1 + inputs + earlier, layers.rounding
-    epsilon, smallest, greatest, own = layers.formats[block]
-    slot, count = room.starts[block], earlier
+    curve, slot, count = layers.curves[block], room.starts[block], earlier
     for j in range(layers.sizes[block]):
-        centre, reach = room.before[0, j], room.radii[j] + room.errors[j]
+        centre, error = room.before[0, j], room.errors[j]
+        reach = room.radii[j] + error
         size, ends = abs(centre) + reach, details.ranges[:, first + j]
         ends[0], ends[1], ends[2] = centre - reach, centre + reach, 0.0
         room.names[slot], room.lengths[slot] = first + j, 0
-        if (
-            size <= 3 * room.errors[j] and not own
-        ):  # It is 0 but for its error, which rounding at most doubles.
+        if curve[0] == ROUNDING and size <= 3 * error and not curve[1]:
+            # It is 0 but for its error, which rounding at most doubles.
             ends[0], ends[1], ends[2], room.doubts[slot] = 0.0, 0.0, size, 2 * size
         else:
-            exponent = math.frexp(max(size, smallest))[1]
-            noise = math.ldexp(epsilon / 4, exponent) + own if size <= greatest else np.inf
+            slope, offset, noise = enclose(curve, centre - reach, centre + reach)
             for i in range(1 + inputs + count):
-                room.active[slot, i], room.stored[count, i] = room.before[i, j] if i < length else 0.0, 0.0
+                term = room.before[i, j] if i < length else 0.0
+                room.stored[count, i], room.active[slot, i] = term, slope * term
+            room.active[slot, 0] += offset
             room.active[slot, 1 + inputs + count], room.lengths[slot] = noise, 2 + inputs + count
-            room.doubts[slot] = room.errors[j] + 2 * rounding * (size + noise)
-            room.chords[count], room.noises[count], room.owners[count] = 1.0, noise, first + j
-            room.stored_errors[count] = room.stored_radii[count] = 0.0
+            room.doubts[slot] = slope * error + 2 * rounding * (size + abs(offset) + noise) + UNDERFLOW
+            room.chords[count], room.noises[count], room.owners[count] = _FIXED, noise, first + j
+            room.stored_errors[count], room.stored_radii[count] = 0.0, room.radii[j]
             count += 1
         slot += 1
     return slot, count - earlier
@@ -203,7 +207,7 @@ def _lower(room: Room, error: float, inputs: int, count: int, rounding: float) -
     for k in range(count - 1, -1, -1):
         at = 1 + inputs + k
         bound -= abs(form[at])
-        if form[at] > 0:
+        if form[at] > 0 and room.chords[k] != _FIXED:
             factor = form[at] / room.noises[k] * (room.slopes[k] - room.chords[k])
             if factor:
                 for i in range(at):
@@ -250,9 +254,8 @@ def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int,
             for j in rows if len(details.slopes) else range(0):
                 details.weights[j] = weights[j]
             for k in range(count if len(details.slopes) else 0):
-                details.slopes[condition, room.owners[k]] = (
-                    room.slopes[k] if form[1 + inputs + k] > 0 else np.nan
-                )
+                tuned = form[1 + inputs + k] > 0 and room.chords[k] != _FIXED
+                details.slopes[condition, room.owners[k]] = room.slopes[k] if tuned else np.nan
         if bound > 0:
             break
         if step:
@@ -280,7 +283,9 @@ def _improve(room: Room, inputs: int, count: int, rate: float) -> None:
     for k in range(count):
         at = 1 + inputs + k
         point[at] = 1.0
-        if form[at] > 0:
+        if form[at] > 0 and room.chords[k] == _FIXED:
+            point[at] = -1.0
+        elif form[at] > 0:
             z = 0.0
             for i in range(at):
                 z += stored[k, i] * point[i]

@@ -23,6 +23,7 @@ from ..domain.deepz import Ranger, Ranges, abstract
 from ..domain.forms import Array
 from ..domain.intervals import Intervals, propagate_intervals
 from ..domain.subproblem import SubProblem
+from ..model.intervals import TIE
 from ..model.problem import Problem
 from ..model.property import Condition
 from .bisecting import Bisector, suits_boxes
@@ -160,6 +161,11 @@ class Lineage:
     def intervals(self, sub: SubProblem) -> Intervals:
         plain = replace(sub, tightenings=())
         return self.cache.remember(("intervals", plain), lambda: propagate_intervals(self.problem, plain))
+
+    def proves_tie(self, sub: SubProblem, condition: int) -> bool:
+        """Whether intervals prove the condition with a margin of exactly 0, as no zonotope can."""
+        goal = self._conditions(sub)[condition]
+        return bool(goal.ties.any()) and self.intervals(sub).bound(goal) == TIE
 
     def raised_by_intervals(self, sub: SubProblem, bounds: Sequence[float]) -> list[float]:
         """The conditions' `bounds`, with that of the intervals for each open one that they prove."""

@@ -86,7 +86,7 @@ class Reduced:
         """The inputs alone, as their noise symbols. It will keep the undecided and the split neurons.
 
         With `whole` the inputs stand for themselves, and it will keep every neuron that can be active.
-        The variable of a rounding is then the rounded z.
+        The variable of an activation that cannot be split is then its result.
         """
         free, view = state.free.numpy(), replace(state, relaxations={})
         lower, upper = -np.ones(len(free)), np.ones(len(free))

@@ -19,9 +19,10 @@ from tests.random_problems import (
     with_many_inputs,
     worked_example,
 )
+from tests.shared_data import shared
 from zonoscope.app.requests import handle
 from zonoscope.app.workbench.history import Moment
-from zonoscope.engine import Options, Tactic, Verdict, check, verify
+from zonoscope.engine import Options, Tactic, Verdict, check, load_problem, verify
 from zonoscope.engine.debugging.analyst import Analyst
 from zonoscope.engine.debugging.fixes import Tighten
 from zonoscope.engine.debugging.options import AUTO, Author
@@ -126,9 +127,17 @@ def test_any_node_of_a_random_run_can_be_shown(seed):
             )
 
 
-def test_finish_proves_a_tie_by_intervals_and_the_page_says_so():
+@pytest.mark.parametrize("button", ["step", "finish"])
+def test_a_tie_is_proved_by_intervals_and_the_page_says_so(button):
     clipped = model("g = Gemm(x, w); r = Relu(g); s = Gemm(r, v); y = Min(s, k)", w=(4, 8), v=(8, 1), k=0.25)
     with Driver(verdicts.problem(clipped, (-3, 3), "(> Y_0 0.25)"), QUICK) as driver:
-        assert driver.stage.verdict is Verdict.UNKNOWN
-        assert (driver("finish").stage.verdict, driver.stage.fixes) == (Verdict.UNSAT, 1)
+        assert driver.stage.verdict is Verdict.UNKNOWN and "It is a tie" in driver.text("why")
+        assert (driver(button).stage.verdict, driver.stage.fixes) == (Verdict.UNSAT, 1)
         assert "Intervals show it" in driver("select_node", 1).text("why")
+
+
+def test_a_step_before_finish_does_not_leave_a_plateau_to_bisection():
+    folder = shared("faults/duplicate_neurons_5")
+    with Driver(load_problem(folder / "network.onnx", folder / "property.vnnlib"), QUICK) as driver:
+        stage = driver("step")("finish").stage
+    assert stage.verdict is Verdict.UNSAT and stage.fixes < 100

@@ -36,6 +36,12 @@ ROOT_CASES = {
         {"l": -1.0, "k": 1.0},
         "(or (> Y_0 1) (< Y_0 -1))",
     ),
+    "a clip over its limit": (
+        "t = Clip(s, l, k); y = Div(t, k)",
+        {"l": 0.0, "k": 6.0},
+        "(or (> Y_0 1) (< Y_0 0))",
+    ),
+    "tanh of a relu": ("t = Relu(s); y = Tanh(t)", {}, "(< Y_0 0)"),
     "hard sigmoid": ("y = HardSigmoid(s)", {}, "(or (> Y_0 1) (< Y_0 0))"),
     "overlapping pools": (
         "t = Clip(s, l, k); i = Reshape(t, n); p = MaxPool<kernel_shape=[3], pads=[1,1]>(i);"
@@ -95,6 +101,43 @@ def test_identical_neurons_cancel_at_the_root(layer):
     assert settle(problem(data, (-1, 1), "(>= Y_0 0.001)"), max_fixes=0).verdict is Verdict.UNSAT
 
 
+@pytest.mark.parametrize(
+    ("body", "dtype"),
+    [
+        ("g = Gemm(x, w); r = Clip(g, l, h); y = MatMul(r, v)", np.float32),
+        ("g = Gemm(x, w); r = Relu(g); y = MatMul(r, v)", np.float16),
+        (
+            "g = Gemm(x, w); r = Tanh(g); k = Gemm(x, w); q = Tanh(k); d = Sub(r, q); y = ReduceSum(d)",
+            np.float32,
+        ),
+    ],
+    ids=["clipped", "float16", "two branches"],
+)
+def test_identical_neurons_cancel_wherever_they_are(body, dtype):
+    half = np.random.default_rng(0).normal(size=(40, 6)) / 6
+    weights = {"w": np.hstack([half, half]).tolist(), "v": [[1.0]] * 6 + [[-1.0]] * 6, "l": -1.0, "h": 1.0}
+    data = model(body, (1, 40), dtype=dtype, **weights)
+    assert settle(problem(data, (-1, 1), "(>= Y_0 0.1)"), max_fixes=0).verdict is Verdict.UNSAT
+
+
+@pytest.mark.parametrize("activation", ["Sigmoid", "Tanh", "Softplus", "Elu", "Softmax"])
+@pytest.mark.parametrize(("gap", "verdict"), [(1e-3, Verdict.UNSAT), (-1e-4, Verdict.SAT)])
+def test_bisection_bounds_smooth_layers_tightly_and_soundly(activation, gap, verdict):
+    """No node's bound may pass the margin of a point in it."""
+    data = model(
+        f"g = Gemm(x, w, b); r = {activation}(g); y = Gemm(r, v)", (1, 2), w=(2, 6), b=(6,), v=(6, 1)
+    )
+    grid = torch.cartesian_prod(*[torch.linspace(-2, 2, 401, dtype=torch.float64)] * 2)
+    outputs = read_onnx(data)(grid)[:, 0]
+    limit = float(outputs.max()) + gap
+    result = settle(problem(data, (-2, 2), f"(>= Y_0 {limit})"))
+    assert result.verdict is verdict
+    for node, bound in enumerate(result.trace.bound[:200]):
+        lower, upper = result.trace.subproblem(node).box(result.trace.problem.property)
+        inside = ((lower <= grid) & (grid <= upper)).all(dim=1)
+        assert not inside.any() or bound <= limit - outputs[inside].max()
+
+
 def flags(count):
     return [f"(or (= X_{k} 0) (= X_{k} 1))" for k in range(count)]
 
@@ -119,9 +162,7 @@ GROUPS = {
 
 
 @pytest.mark.parametrize(("gap", "verdict"), [(0.001, Verdict.UNSAT), (-0.001, Verdict.SAT)])
-@pytest.mark.parametrize(
-    ("name", "activation"), [*((name, "Relu") for name in GROUPS), ("overlapping", "Tanh")]
-)
+@pytest.mark.parametrize(("name", "activation"), list(itertools.product(GROUPS, ["Relu", "Tanh"])))
 def test_flags_and_one_hot_groups_get_the_verdict_of_trying_them_all(name, gap, verdict, activation):
     assertions, allowed = GROUPS[name]
     size = len(allowed[0])
@@ -134,6 +175,13 @@ def test_flags_and_one_hot_groups_get_the_verdict_of_trying_them_all(name, gap, 
     result = settle(posed)
     assert result.verdict is verdict
     assert verdict is Verdict.UNSAT or (result.counterexample.inputs == np.array(allowed)).all(axis=1).any()
+
+
+def test_flags_inside_each_branch_of_an_or_are_not_multiplied_out():
+    data, listed = model("y = ReduceSum(x)", (1, 20)), " ".join(flags(20))
+    posed = problem(data, None, f"(or (and {listed} (>= Y_0 20.5)) (and {listed} (<= Y_0 -0.5)))")
+    assert [len(region.conditions) for region in posed.property.regions] == [2]
+    assert settle(posed).verdict is Verdict.UNSAT
 
 
 def test_a_violation_between_the_flags_values_is_no_counterexample():

@@ -7,8 +7,9 @@ from decimal import Decimal
 import numpy as np
 import onnxruntime
 import pytest
+from onnx import TensorProto, helper
 
-from tests.onnx_models import model
+from tests.onnx_models import build, model
 from tests.shared_data import shared
 from tests.verdicts import HIDDEN, problem, settle
 from zonoscope.engine import InputError, Verdict, load_problem
@@ -207,3 +208,38 @@ def test_a_misreading_that_only_the_box_shows_is_refused(monkeypatch):
 def test_a_box_in_which_float32_overflows_is_refused():
     with pytest.raises(InputError, match="onnxruntime gives inf"):
         problem(model("m = Mul(x, k); y = Div(m, k)", (1, 1), k=1e37), (70, 100), "(>= Y_0 200)")
+
+
+TENT = "d = Sub(x, c); a = Abs(d); m = Mul(a, slope); s = Add(m, top); t = Relu(s)"
+"""0 but for a peak of 200 at 0.3, which neither the centre nor a corner of [-1, 1] meets."""
+
+
+@pytest.mark.parametrize(
+    ("ending", "constants", "unsafe"),
+    [
+        ("p = Mul(t, k); q = Div(p, k); y = Min(q, h)", {"k": 1e37, "h": 1000.0}, "(>= Y_0 500)"),
+        ("p = Mul(t, k); q = Sigmoid(p); y = Concat<axis=1>(q, x)", {"k": 0.12}, "(>= Y_0 1)"),
+    ],
+    ids=["overflow", "saturation"],
+)
+def test_what_the_runtime_does_in_a_part_of_the_box_is_never_proved_away(
+    ending, constants, unsafe, monkeypatch
+):
+    data = model(f"{TENT}; {ending}", (1, 1), c=0.3, slope=-1000.0, top=200.0, **constants)
+    assert settle(problem(data, (-1, 1), unsafe)).verdict is Verdict.SAT
+    monkeypatch.setattr("zonoscope.engine.debugging.steps._run_file", lambda *_: None)
+    assert settle(problem(data, (-1, 1), unsafe), max_fixes=50).verdict is not Verdict.UNSAT
+
+
+def test_each_input_keeps_its_own_type():
+    proto = build("c = Cast<to=1>(u); y = Add(x, c)", (1, 1))
+    proto.graph.input.append(helper.make_tensor_value_info("u", TensorProto.FLOAT16, [1, 1]))
+    box = "(<= 1000.1 X_0 1000.2)", "(<= 0 X_1 1)"
+    assert settle(problem(proto.SerializeToString(), None, *box, "(<= Y_0 1000.05)")).verdict is Verdict.UNSAT
+
+
+def test_a_float64_softmax_does_not_underflow_where_float32_would():
+    data = model(
+        "s = Gemm(x, w, b); y = Softmax(s)", (1, 1), w=[[1.0] * 3], b=[95.0, 2.0, 0.0], dtype=np.float64
+    )
+    assert settle(problem(data, (0, 1), "(<= Y_1 Y_2)")).verdict is Verdict.UNSAT

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from ....views.learn.prose import Fact, written
 from ...fields import real_number
@@ -9,6 +10,7 @@ from ...fields import real_number
 ROUNDING = 1e-9
 _FEWEST_FIGURES, _MOST_FIGURES = 3, 12
 """The pictures print a number to three figures, or to more where its range is narrow."""
+_ABSTRACTION = re.compile(r"a_?(\d+)")
 _GROUPED = re.compile(r"[-−+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 
@@ -17,6 +19,8 @@ def matches(typed: str, fact: Fact, within: float) -> bool:
     typed = typed.strip().removesuffix("%").strip()
     if typed.replace("-", "−").casefold() == written(fact).replace("-", "−").casefold():
         return True
+    if isinstance(fact, int) and (named := _ABSTRACTION.fullmatch(unicodedata.normalize("NFKC", typed))):
+        typed = named[1]
     if not (isinstance(fact, int | float) and math.isfinite(fact)):
         return False
     return any(

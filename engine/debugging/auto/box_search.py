@@ -61,7 +61,7 @@ def bisection_scores(
     bisector: Bisector, bounded: Bounded, lower: Array, upper: Array, cuts: Indices
 ) -> Array:
     """`input_scores`. Where bisection is spent, all are -1 but for inputs that a group leaves open."""
-    spent = bisection_spent(cuts, bounded.undecided, lower.shape[1])
+    spent = bisection_spent(cuts, bounded.undecided + (_FEW_UNDECIDED + 1) * bounded.smooth, lower.shape[1])
     useless = spent[:, None] & ~bisector.undetermined(lower, upper)
     return np.where(useless, -1, input_scores(bounded.scores, lower, upper))
 
@@ -77,7 +77,7 @@ def bisection_works(analyst: Analyst, region: int) -> bool:
         for depth in range(_DEEPEST_DIVE):
             found = bisector.bound(lower, upper, bounds, analyst.checkpoint)
             boxes += len(lower) / _DIVES * 2**depth
-            go = (found.undecided > 0) | bisector.undetermined(lower, upper).any(axis=1)
+            go = (found.undecided > 0) | found.smooth | bisector.undetermined(lower, upper).any(axis=1)
             go &= found.bounds.min(axis=1) <= 0
             choices = input_scores(found.scores, lower, upper).argmax(axis=1)[go]
             lower, upper, _ = halves(lower[go], upper[go], choices)

@@ -157,10 +157,8 @@ def _lost_in_rounding(analyst: Analyst, case: Case) -> bool:
 
 
 def _few_undecided(analyst: Analyst, sub: SubProblem) -> bool:
-    """Whether splitting may well beat bisecting this whole input box, as along a kink on a plateau."""
-    if sub.cuts or sub.phases:
-        return False
-    return 0 < analyst.lineage.bisector(sub).whole.splittable <= _FEW_UNDECIDED
+    """Whether splitting may well beat bisecting this newly tightened box, as along a kink on a plateau."""
+    return sub.rounds > 0 and 0 < analyst.lineage.bisector(sub).whole.splittable <= _FEW_UNDECIDED
 
 
 def _try_splitting(analyst: Analyst, sub: SubProblem, budget: int, fixes_left: float) -> Trial | None:

@@ -7,7 +7,7 @@ or multiplies two matrices, so the nodes compute the file's function in real ari
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from math import prod
+from math import inf, prod
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from torch import Tensor
 from ...errors import InputError
 from ...model.activations import Activation
 from ...model.composites import Composite
-from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum
+from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum, Weighted
 from ...model.network import STAND_IN, Node, Shape
 from ...model.rounding import INFINITY
 from ..quota import Size, demand
@@ -106,6 +106,8 @@ class Builder:
         self.input = Variable(0, input_shape)
         self.nodes: list[Node] = []
         self.name = self.operator = ""
+        self.largest = inf
+        """For the nodes that multiply by weights: see `Node`."""
         self.images: list[Variable] = []
         self.clippings: list[Clipping] = []
         self.rankings: list[Ranking] = []
@@ -141,7 +143,8 @@ class Builder:
             if self._products > MAX_PRODUCTS:
                 raise InputError(f"the network is too large: one run takes over {MAX_PRODUCTS:,} products")
         sources = tuple(x.tensor for x in inputs)
-        self.nodes.append(Node(self.name, operation, sources, shape, operator=self.operator))
+        largest = self.largest if isinstance(operation, Weighted) else inf
+        self.nodes.append(Node(self.name, operation, sources, shape, operator=self.operator, largest=largest))
         return Variable(len(self.nodes), shape)
 
     def image(self, x: Variable) -> Variable:

@@ -67,8 +67,11 @@ def compare_tensors(graph: Graph, points: NDArray[np.float64]) -> None:
     Each node is run on onnxruntime's own operands, so the tolerance is that of one node at any depth, and no
     later ReLU can hide a difference.
     """
-    dtype = graph.original.dtype
-    points = points[(np.abs(points) <= np.finfo(dtype).max).all(axis=1)].astype(dtype).astype(np.float64)
+    with np.errstate(over="ignore"):
+        points = np.hstack(
+            [points[:, part].astype(dtype) for part, dtype in graph.original.parts], dtype=np.float64
+        )
+    points = points[np.isfinite(points).all(axis=1)]
     if not (graph.tensors and len(points)):
         return
     exposed, named = graph.original.exposing(list(graph.tensors)), defaultdict[int, list[int]](list)

@@ -23,6 +23,7 @@ from .builder import Variable
 from .final_softmax import compares
 from .graph import Ending, Graph
 from .operators.piecewise import DOWNWARD, UPWARD, limited
+from .saturation import saturation_error
 
 
 class _Threshold(NamedTuple):
@@ -53,7 +54,7 @@ def without_final_activation(
 ) -> tuple[Ending, Property] | None:
     """The other ending and the property of it, if there is a gain. `ends` are the graph's."""
     steps = _final_steps(graph)
-    if all(isinstance(step.node.operation, Scale | Sum) and not step.node.composite for step in steps):
+    if all(isinstance(step.node.operation, Scale | Sum) and len(step.node.inputs) == 1 for step in steps):
         return None
     conditions = list({condition: None for region in property.regions for condition in region.conditions})
     if not all((compares(each) | (each.rows.count_nonzero(dim=1) == 1)).all() for each in conditions):
@@ -164,16 +165,13 @@ def _smooth_step(node: Node, graph: Graph) -> _Step:
         centred = row.sign * (2 * row.at - 1 if sigmoid else row.at)
         if centred < -1 or (centred == -1 and row.strict):
             return False
-        centred += 4 * _error(graph)
+        if centred == 0 and row.strict:  # A runtime is exact in the middle.
+            return row._replace(at=Fraction(0))
+        centred += 4 * Fraction(saturation_error(graph.precision))
         score = max(_inverse(node, centred), -limit) if centred < 1 else math.inf
         return row._replace(at=row.sign * Fraction(score), strict=False) if score < limit else True
 
     return _Step(node, node.inputs[0], back, lambda row: back(row) is not False)
-
-
-def _error(graph: Graph) -> Fraction:
-    """How far a runtime's sigmoid or tanh may be off."""
-    return Fraction(4 * float(np.finfo(np.float64 if graph.precision == np.float64 else np.float32).eps))
 
 
 def _inverse(node: Node, centred: Fraction) -> float:
@@ -185,7 +183,7 @@ def _inverse(node: Node, centred: Fraction) -> float:
 
 def _saturation(node: Node, graph: Graph) -> float:
     """The score from which on the runtime may not tell the function from its limit."""
-    return _inverse(node, 1 - 2 * _error(graph))
+    return _inverse(node, 1 - 2 * Fraction(saturation_error(graph.precision)))
 
 
 def _rows(condition: Condition) -> list[_Row]:

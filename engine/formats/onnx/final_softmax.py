@@ -21,7 +21,7 @@ def without_final_softmax(
     graph: Graph, property: Property, ends: Callable[[], list[Tensor]]
 ) -> Ending | None:
     """The scores that enter the softmax, if `property` means the same of them. `ends` are the graph's."""
-    tensor, dtype = graph.output, torch.float32
+    tensor, dtype = graph.output, torch.float64 if graph.precision == np.float64 else torch.float32
     while tensor and isinstance(rounding := graph.nodes[tensor - 1].operation, Rounding):
         tensor, dtype = (
             graph.nodes[tensor - 1].inputs[0],
@@ -54,7 +54,7 @@ def without_final_softmax(
             return None
         floor = builder.shift(MAXIMUM(builder, scores, [0]), np.array(-float(depth)))
         scores = extreme(UPWARD, builder, scores, builder.broadcast(floor, scores.shape))
-        note += f", raised to at least {depth} below the best, since lower ones underflow to a tie"
+        note += f". Those more than {depth} below the best are tied, as their probabilities underflow"
     return Ending(builder.nodes[len(graph.nodes) :], scores.tensor, f"{note}.")
 
 

@@ -20,7 +20,9 @@ def fold_biases(network: Network) -> Network:
             if isinstance(host.operation, Linear) and host.operation.bias is None:
                 operation = replace(host.operation, bias=shift.bias)
                 merged = replace(node, name=host.name, operation=operation, folded=(node.name,))
-                nodes[-1] = replace(merged, inputs=host.inputs, composite=host.composite)
+                nodes[-1] = replace(
+                    merged, inputs=host.inputs, composite=host.composite, largest=host.largest
+                )
                 renumbered.append(len(nodes))
                 continue
         nodes.append(node.renumbered(renumbered.__getitem__))

@@ -9,6 +9,7 @@ from .layouts import with_layouts
 from .lowering import lower
 from .parsing import parse
 from .runtime import OnnxFile
+from .saturation import with_saturation
 
 
 def read_onnx(data: bytes, folder: Path | None = None) -> Network:
@@ -24,6 +25,7 @@ def read_onnx(data: bytes, folder: Path | None = None) -> Network:
     lowered = lower(model, len(whole))
     original = OnnxFile(whole, lowered.ports)
     builder, (layout, nodes) = lowered.builder, with_layouts(lowered.builder)
+    nodes = with_saturation(nodes, lowered.output.tensor, lowered.precision)
     known = lowered.output_shapes, lowered.precision, builder.clippings, builder.rankings, lowered.tensors
     network = Graph(builder.input.shape, layout, nodes, lowered.output.tensor, *known, original).whole
     compare(network, original, lowered.precision)

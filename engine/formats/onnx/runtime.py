@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from math import prod
 
 import numpy as np
@@ -44,6 +45,8 @@ class OnnxFile:
         self.onnx = onnx
         self.dtype = min((port.dtype for port in ports), key=lambda dtype: dtype.itemsize)
         self.ports = ports
+        ends = pairwise(accumulate((prod(port.shape) for port in ports), initial=0))
+        self.parts = tuple((slice(*pair), port.dtype) for pair, port in zip(ends, ports, strict=True))
         self._session = _Session(onnx)
 
     def __reduce__(self) -> tuple[type["OnnxFile"], tuple[bytes, tuple[Port, ...]]]:
@@ -56,11 +59,9 @@ class OnnxFile:
     @np.errstate(all="ignore")
     def outputs(self, inputs: NDArray[np.float64]) -> Sequence[Array]:
         """Each output in its own shape and type, for one flat input."""
-        ends = np.cumsum([prod(port.shape) for port in self.ports])
-        pieces = zip(self.ports, np.split(np.ravel(inputs).astype(self.dtype), ends[:-1]), strict=True)
-        return self._session(
-            {port.name: piece.astype(port.dtype).reshape(port.shape) for port, piece in pieces}
-        )
+        pieces = (np.ravel(inputs)[part].astype(dtype) for part, dtype in self.parts)
+        pairs = zip(self.ports, pieces, strict=True)
+        return self._session({port.name: piece.reshape(port.shape) for port, piece in pairs})
 
     def exposing(self, names: Sequence[str]) -> "OnnxFile":
         """The same file with these tensors for outputs."""

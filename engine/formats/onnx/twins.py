@@ -1,9 +1,13 @@
-"""Neurons of one layer that compute the very same function are read as one.
+"""Neurons that compute the very same function are read as one.
 
 Relaxed one by one, each gets noise of its own, and then two that cancel never do.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,58 +15,91 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...model.activations import Activation
-from ...model.linear import Convolution, Dense, Linear, Scale, Select, Sum
-from ...model.network import Node
+from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum
+from ...model.network import Node, same_operation
+from ...model.rounding import Rounding
 from .graph import OnnxNetwork
 
+_MOST_RIVALS = 16
 _Firsts = NDArray[np.intp] | None
 """For each element, the first that always equals it. None if all differ."""
 
 
 def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
-    """The same layers, in which the linear step after an activation reads only the first of equal neurons."""
+    """The network in which whatever follows an activation reads only the first of equal neurons."""
     firsts: list[_Firsts] = [None]
-    nodes, renumbered, merged = list[Node](), [0], 0
+    copies = _copies(network.nodes)
+    nodes, own_numbers, read_numbers, merged = list[Node](), [0], [0], 0
     for tensor, node in enumerate(network.nodes, start=1):
-        firsts.append(own := _firsts(node, firsts[node.inputs[0]]))
-        nodes.append(node.renumbered(renumbered.__getitem__))
-        linear_next = tensor < len(network.nodes) and isinstance(network.nodes[tensor].operation, Linear)
-        if own is not None and isinstance(node.operation, Activation) and linear_next:
+        firsts.append(own := _firsts(node, [firsts[source] for source in node.inputs]))
+        bends = isinstance(node.operation, Activation)
+        copied = copies[tensor - 1] < tensor - 1  # An activation must go on reading the tensor before it.
+        nodes.append(node.renumbered((own_numbers if bends and copied else read_numbers).__getitem__))
+        own_numbers.append(len(nodes))
+        if bends and copies[tensor] < tensor:
+            merged += prod(node.shape)
+            read_numbers.append(read_numbers[copies[tensor]])
+            continue
+        following = network.nodes[tensor].operation if tensor < len(network.nodes) else None
+        if own is not None and bends and isinstance(following, Linear | Rounding):
             nodes.append(
                 Node("", Select(torch.from_numpy(own), len(own)), (len(nodes),), node.shape, node.layout)
             )
             merged += int((own != np.arange(len(own))).sum())
-        renumbered.append(len(nodes))
+        read_numbers.append(len(nodes))
     if not merged:
         return network
     what = "neuron is identical to another" if merged == 1 else "neurons are identical to others"
-    note = (
-        f"{merged:,} {what} of the same layer. Identical neurons share one noise symbol, so they can cancel."
-    )
+    note = f"{merged:,} {what}. Identical neurons share one noise symbol, so they can cancel."
     return replace(network, nodes=tuple(nodes), notes=(*network.notes, note))
 
 
-def _firsts(node: Node, before: _Firsts) -> _Firsts:
-    operation = node.operation
+def _copies(nodes: Sequence[Node]) -> list[int]:
+    """For each tensor, the first that the same operations make of the same tensors. Roundings all differ."""
+    copies, readers = [0], defaultdict[tuple[int, ...], list[int]](list)
+    for tensor, node in enumerate(nodes, start=1):
+        operation, sources = node.operation, tuple(copies[source] for source in node.inputs)
+        if isinstance(operation, Sum) and operation.count == 1 and operation.bias is None:
+            copies.append(sources[0])
+            continue
+        rivals = [] if isinstance(operation, Rounding) else readers[sources][:_MOST_RIVALS]
+        copies.append(next((k for k in rivals if same_operation(nodes[k - 1].operation, operation)), tensor))
+        readers[sources].append(tensor)
+    return copies
+
+
+def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
+    operation, size = node.operation, prod(node.shape)
     if isinstance(operation, Activation):
-        return before
+        return None if isinstance(operation, Rounding) else before[0]
+    keys: list[NDArray[Any]]
     if isinstance(operation, Dense) or (isinstance(operation, Convolution) and operation.groups == 1):
         filters = _equal_rows(operation.weight.flatten(1))
         if filters is None:
             return None
-        places = np.prod(node.shape, dtype=np.intp) // len(filters)
+        places = size // len(filters)
         keys = [(filters[:, None] * places + np.arange(places)).ravel()]
-    elif before is not None and isinstance(operation, Scale | Sum) and len(node.inputs) == 1:
-        keys = [before, operation.weight.numpy()] if isinstance(operation, Scale) else [before]
+    elif isinstance(operation, Concatenate):
+        if all(each is None for each in before):
+            return None
+        parts = (
+            np.arange(n) if each is None else each for each, n in zip(before, operation.sizes, strict=True)
+        )
+        keys = [np.concatenate(list(parts)), np.repeat(node.inputs, operation.sizes)]
+    elif len(known := [each for each in before if each is not None]) == len(before):
+        if isinstance(operation, Convolution):
+            return None
+        keys = [known[0][operation.index.numpy()]] if isinstance(operation, Select) else [*known]
+        keys += [operation.weight.numpy()] if isinstance(operation, Scale) else []
     else:
         return None
     keys += [] if operation.bias is None else [operation.bias.numpy()]
-    return _first_equal(np.column_stack(keys))
+    return _first_equal(np.column_stack(keys) + 0.0)
 
 
 def _equal_rows(weight: Tensor) -> _Firsts:
     """Rows of zeros are left apart, since their neurons are constant."""
-    rows = weight.contiguous().numpy()
+    rows = weight.contiguous().numpy() + 0.0  # Adding turns -0.0 into 0.0.
     _, place, counts = np.unique(rows.view(np.int64).sum(axis=1), return_inverse=True, return_counts=True)
     suspects = np.flatnonzero(counts[place] > 1)
     suspects = suspects[rows[suspects].any(axis=1)]

@@ -22,6 +22,7 @@ from .runtime import evaluate
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 
+_PRODUCTS = ("BatchNormalization", "Conv", "ConvTranspose", "Div", "Gemm", "MatMul", "Mul")
 _APPROXIMATED = ("Cos", "Exp", "Log", "Pow", "Sin")
 """Libraries differ in their last digit, which a later Floor would magnify. So onnxruntime is asked."""
 
@@ -99,6 +100,8 @@ class Walk:
         if folds and node.op_type not in EXACT:
             operands = [_widened(operand) for operand in operands]
         call = Call(node, self.opset, operands, [self.types.get(name) for name in node.input], self.builder)
+        overflows = call.dtype == np.float32 and node.op_type in _PRODUCTS
+        self.builder.largest = float(np.finfo(np.float32).max) if overflows else np.inf
         found = OPERATORS[node.op_type](call)
         if call.unread:
             raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")

@@ -1,6 +1,5 @@
 """Turns exact bounds on the inputs into boxes of float64s: nearest, rounded outwards and rounded inwards."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,7 +8,8 @@ import torch
 
 from ...model.input_groups import Array, InputGroup
 from ...model.property import Region
-from .branches import Branch, Clause, Group
+from .branches import Branch, Clause, Group, disjoint_groups
+from .limits import MAX_GROUP_BOUNDS
 from .syntax import Fault
 from .variables import Variable, Variables
 
@@ -17,8 +17,8 @@ from .variables import Variable, Variables
 class Boxes:
     """`regions` has each distinct box so far, with no conditions. `between_floats` is for the statement."""
 
-    def __init__(self, groups: Sequence[Group], variables: Variables) -> None:
-        self._groups, self._variables, self._inputs = groups, variables, variables.count(output=False)
+    def __init__(self, variables: Variables) -> None:
+        self._variables, self._inputs = variables, variables.count(output=False)
         self.regions: dict[bytes, Region] = {}
         self.between_floats: dict[tuple[int, float], Fraction] = {}
 
@@ -28,7 +28,12 @@ class Boxes:
         if len(clauses) > 1 and (fault := merged.contradiction(self._variables)):
             return fault
         ends, groups, others = np.empty((3, 2, self._inputs)), [], np.ones(self._inputs, np.bool_)
-        for group in self._groups:
+        disjunctions = [group for clause in clauses for group in clause.disjunctions]
+        if (disjoint := disjoint_groups(disjunctions) if disjunctions else []) is None:
+            raise Fault(
+                None, f"ORs over the same inputs multiply out past the limit of {MAX_GROUP_BOUNDS:,} bounds"
+            )
+        for group in disjoint:
             if isinstance(found := self._alternatives(group, merged), Fault):
                 return found
             positions, (own, outer, inner) = found

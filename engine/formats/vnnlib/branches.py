@@ -29,6 +29,8 @@ class Clause:
     lower: dict[int, Bound] = field(default_factory=dict)
     upper: dict[int, Bound] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
+    disjunctions: "list[Group]" = field(default_factory=list)
+    """ORs over the inputs alone that hold too, and that are not multiplied out."""
 
     @staticmethod
     def joined(clauses: "Sequence[Clause]") -> "Clause":
@@ -69,25 +71,16 @@ Branch = tuple[Clause, ...]
 
 
 Group = list[Branch]
-"""Alternatives that bound inputs only. One of them holds, besides one branch."""
+"""Alternatives that bound inputs only. One of them holds."""
 
 
-def branches(assertion: Formula, variables: Variables, grouping: bool) -> tuple[list[Branch], list[Group]]:
-    """The disjunctive form of the assertion, in the order of the file, and with `grouping` any groups."""
-    expansion = _Expansion(variables)
-    common, choices = expansion.factors(assertion, False)
-    plain = [
-        choice for choice in choices if not any(clause.rows for branch in choice[0] for clause in branch)
-    ]
-    groups = _groups([options for options, _ in plain]) if grouping else []
-    rest = [choice for choice in choices if not (groups and any(choice is each for each in plain))]
-    return expansion.multiplied(common, rest, assertion.position), groups
+def branches(assertion: Formula, variables: Variables, grouping: bool) -> list[Branch]:
+    """The disjunctive form of the assertion, in the order of the file. Only `grouping` leaves ORs whole."""
+    return _Expansion(variables, grouping).conjunction(assertion, False)
 
 
-def _groups(disjunctions: list[list[Branch]]) -> list[Group]:
-    """ORs that share an input are multiplied out into one group. None are kept if they make few boxes."""
-    if len(disjunctions) < 2 or prod(map(len, disjunctions)) <= MOST_SEPARATE_BOXES:
-        return []
+def disjoint_groups(disjunctions: Sequence[Group]) -> list[Group] | None:
+    """ORs that share an input are multiplied out into one group. None if that would make one too large."""
     sharing: nx.Graph[int] = nx.empty_graph(len(disjunctions))
     for number, options in enumerate(disjunctions):
         inputs = {
@@ -98,39 +91,40 @@ def _groups(disjunctions: list[list[Branch]]) -> list[Group]:
     for component in nx.connected_components(sharing):
         members = [disjunctions[number] for number in sorted(component) if number >= 0]
         if prod(map(len, members)) * max(len(component) - len(members), 1) > MAX_GROUP_BOUNDS:
-            return []
+            return None
         groups.append([tuple(chain.from_iterable(chosen)) for chosen in product(*members)])
     return groups
 
 
 class _Expansion:
-    def __init__(self, variables: Variables) -> None:
-        self._variables = variables
+    def __init__(self, variables: Variables, grouping: bool) -> None:
+        self._variables, self._grouping = variables, grouping
         self._copied = 0
 
-    def factors(self, formula: Formula, negated: bool) -> tuple[Clause, list[tuple[list[Branch], int]]]:
-        """A conjunction as its plain comparisons, and each of its ORs with its position."""
-        common, choices = Clause(), list[tuple[list[Branch], int]]()
+    def conjunction(self, formula: Formula, negated: bool) -> list[Branch]:
+        common, factors = Clause(), list[tuple[list[Branch], int]]()
         for part, opposite in _parts(formula, negated, "and"):
             if isinstance(part, Connective):
-                choices.append((self._disjunction(part, opposite), part.position))
-                self._spend(sum(map(len, choices[-1][0])), part.position)
+                factors.append((self._disjunction(part, opposite), part.position))
+                self._spend(sum(map(len, factors[-1][0])), part.position)
             elif not common.add(constraint(part, _relation(part, opposite), self._variables)):
-                choices.append(([], part.position))
+                factors.append(([], part.position))
         if fault := common.contradiction(self._variables):
             raise fault
-        return common, choices
-
-    def multiplied(
-        self, common: Clause, factors: list[tuple[list[Branch], int]], position: int
-    ) -> list[Branch]:
+        plain = [options for options, _ in factors if _only_bounds(options)]
+        many = len(plain) > 1 and prod(map(len, plain)) > MOST_SEPARATE_BOXES
+        if self._grouping and many and (groups := disjoint_groups(plain)):
+            common.disjunctions = groups
+            factors = [factor for factor in factors if not _only_bounds(factor[0])]
         choices, count = [options for options, _ in factors], 1
         for options, place in factors:
             count *= max(len(options), 1)
             _check_disjuncts(count, place)
         if not all(choices):
             return []
-        self._spend(count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices), position)
+        self._spend(
+            count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices), formula.position
+        )
         return [(common, *chain.from_iterable(chosen)) for chosen in product(*choices)]
 
     def _spend(self, steps: int, position: int) -> None:
@@ -144,9 +138,13 @@ class _Expansion:
     def _disjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         found: list[Branch] = []
         for part, opposite in _parts(formula, negated, "or"):
-            found += self.multiplied(*self.factors(part, opposite), part.position)
+            found += self.conjunction(part, opposite)
             _check_disjuncts(len(found), formula.position)
         return found
+
+
+def _only_bounds(options: list[Branch]) -> bool:
+    return not any(clause.rows or clause.disjunctions for branch in options for clause in branch)
 
 
 def _relation(comparison: Comparison, negated: bool) -> str:

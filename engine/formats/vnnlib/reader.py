@@ -20,7 +20,7 @@ def read_vnnlib(text: str, grouping: bool = True) -> Property:
     """
     try:
         variables, assertion = read_commands(text)
-        found, between_floats = regions(*branches(assertion, variables, grouping), variables)
+        found, between_floats = regions(branches(assertion, variables, grouping), variables)
         return Property(found, VnnlibStatement(text, assertion, variables.tensors, between_floats))
     except Fault as fault:
         place = "" if fault.position is None else f"line {line_at(text, fault.position)}: "

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...model.property import Condition, Region
 from ..quota import Size, demand
 from .boxes import Boxes
-from .branches import Branch, Clause, Group
+from .branches import Branch, Clause
 from .constraints import Row
 from .limits import MAX_NUMBERS
 from .syntax import Fault
@@ -24,20 +24,23 @@ _Array = NDArray[np.float64]
 
 
 def regions(
-    branches: Sequence[Branch], groups: Sequence[Group], variables: Variables
+    branches: Sequence[Branch], variables: Variables
 ) -> tuple[tuple[Region, ...], dict[tuple[int, float], Fraction]]:
     """One region for each distinct box, and the statement's `between_floats`.
 
     Branches of different ORs may contradict each other. Such a combination holds no input and is left out.
     """
-    maker, outputs = Boxes(groups, variables), variables.count(output=True)
+    maker, outputs = Boxes(variables), variables.count(output=True)
     if not branches:
         raise Fault(None, "the assertions are false whatever the network does, so there is nothing to verify")
-    bounding = [tuple(clause for clause in branch if clause.lower or clause.upper) for branch in branches]
+    bounding = [
+        tuple(clause for clause in branch if clause.lower or clause.upper or clause.disjunctions)
+        for branch in branches
+    ]
     judging = [
         tuple(clause for clause in branch if clause.rows) or (_ALWAYS_VIOLATED,) for branch in branches
     ]
-    _check_size(set(bounding), groups, set(judging), outputs)
+    _check_size(set(bounding), set(judging), outputs)
 
     boxes = {clauses: maker.box(clauses) for clauses in dict.fromkeys(bounding)}
     block = cache(lambda clause: _block(clause.rows, outputs))
@@ -54,11 +57,12 @@ def regions(
     return tuple(found), maker.between_floats
 
 
-def _check_size(bounding: set[Branch], groups: Sequence[Group], judging: set[Branch], outputs: int) -> None:
+def _check_size(bounding: set[Branch], judging: set[Branch], outputs: int) -> None:
     def count(branches: Iterable[Branch]) -> int:
-        return sum(len(clause.lower) + len(clause.upper) for clause in chain.from_iterable(branches))
+        clauses = chain.from_iterable(branches)
+        return sum(len(each.lower) + len(each.upper) + sum(map(count, each.disjunctions)) for each in clauses)
 
-    bounds = count(bounding) + len(bounding) * sum(map(count, groups))
+    bounds = count(bounding)
     coefficients = outputs * sum(len(clause.rows) for clause in chain.from_iterable(judging))
     demand(Size.NUMBERS, bounds + coefficients)
     if bounds + coefficients > MAX_NUMBERS:

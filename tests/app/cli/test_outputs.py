@@ -80,6 +80,6 @@ def test_a_suffix_must_not_promise_another_format(zonoscope, folder):
 
 def test_an_output_that_fails_costs_no_other(zonoscope, folder, monkeypatch):
     (folder / "soon").mkdir()
-    monkeypatch.setattr("zonoscope.app.cli.progress.prepare", lambda _: (folder / "soon").rmdir())
+    monkeypatch.setattr("zonoscope.app.cli.verify.limit_threads", (folder / "soon").rmdir)
     ran = zonoscope("verify net.onnx true.vnnlib --result soon/r.txt --trace t.zono")
     assert (ran.status, ran.out.split()[-1]) == (2, "unsat") and (folder / "t.zono").exists()

@@ -53,6 +53,10 @@ def test_a_count_is_right_with_its_commas_and_never_rounded():
     assert matches("1,234,567", 1234567, 0) and matches("1.2e6", 1234567.8, 0.01)
 
 
+def test_an_abstraction_is_right_by_its_name():
+    assert [matches(it, 6, 0) for it in ("a₆", "a6", "a_6", "a₅")] == [True, True, True, False]
+
+
 def made_by(page):
     return grade(SHIPPED[POTHOLE], read_trace(DOWNLOADS["trace"](page.tab).data).trace).made_by
 

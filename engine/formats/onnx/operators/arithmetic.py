@@ -1,8 +1,12 @@
 """Element-wise sums and products, and batch normalisation. Constants are combined in their own type."""
 
+from functools import partial
+
 import numpy as np
+import torch
 
 from ....errors import InputError
+from ....model.composites import quotient_interval
 from ..builder import Value, Variable, common_shape
 from ..call import Call, Operator
 from ..parsing import Array
@@ -33,7 +37,12 @@ def _sum(call: Call) -> Value:
 
 
 def _mean(call: Call) -> Value:
-    return call.builder.scale(call.builder.variable(_sum(call)), np.array(1 / len(call.operands)))
+    total, share = _sum(call), 1 / len(call.operands)
+    return (
+        call.builder.scale(total, np.array(share))
+        if isinstance(total, Variable)
+        else np.asarray(total * share)
+    )
 
 
 def _mul(call: Call) -> Value:
@@ -56,7 +65,10 @@ def _div(call: Call) -> Value:
     if not b.all():
         raise InputError("it divides by zero")
     if isinstance(a, Variable):
-        return call.builder.scale(a, np.asarray(1 / _reals(b)))
+        a = call.builder.broadcast(a, common_shape(a, b))
+        quotient = call.builder.scale(a, np.asarray(1 / _reals(b)))
+        interval = partial(quotient_interval, torch.tensor(np.broadcast_to(_reals(b), a.shape).ravel()))
+        return a if quotient == a else call.builder.composite(quotient, interval, a)
     return np.asarray(a / b if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b)  # Integers go towards zero.
 
 

@@ -1,0 +1,35 @@
+"""A runtime's sigmoid, tanh or exponential reaches its limit, which the real function never does.
+
+That matters where such a value is an output, since a property can then ask for the very limit.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...model.activations import CappedExp, Sigmoid, Tanh
+from ...model.linear import Convolution, Dense, Linear
+from ...model.network import Node
+from ...model.rounding import Rounding
+
+
+def saturation_error(precision: np.dtype[np.floating]) -> float:
+    """How far such a function may be off. In float16, runtimes compute it in float32."""
+    return 4 * float(np.finfo(np.promote_types(precision, np.float32)).eps)
+
+
+def with_saturation(nodes: Sequence[Node], output: int, precision: np.dtype[np.floating]) -> list[Node]:
+    """The nodes, with that error in each such activation that no further layer parts from the output."""
+    marked, wanted = list(nodes), {output}
+    for tensor in range(output, 0, -1):
+        node = nodes[tensor - 1]
+        if tensor not in wanted or isinstance(operation := node.operation, Dense | Convolution):
+            continue
+        if isinstance(operation, Linear | Rounding):
+            wanted.update(node.inputs)
+        elif isinstance(operation, Sigmoid | Tanh | CappedExp) and not operation.error:
+            marked[tensor - 1] = replace(
+                node, operation=replace(operation, error=saturation_error(precision))
+            )
+    return marked
