@@ -38,7 +38,7 @@ def _gains(scene: Scene, found: Advice) -> str:
     if fix := found.division:
         verb = "splitting" if isinstance(fix, Split) else "bisecting"
         ways.append((f"{verb} {scene.names.neuron(fix.neurons[0])}", found.dividing))
-    raised = "; ".join(f"{way}, {_share(gain)}" for way, gain in ways if gain is not None)
+    raised = "; ".join(f"{way} {_share(gain)}" for way, gain in ways if gain is not None)
     words = f"Share of the bound's gap to 0 that each closes: {raised}. " if raised else ""
     if found.attacking is not None:
         words += f"Share of the smallest margin seen that further attacks remove: {_share(found.attacking)}. "

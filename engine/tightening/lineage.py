@@ -23,6 +23,7 @@ from ..domain.deepz import Ranger, Ranges, abstract
 from ..domain.forms import Array
 from ..domain.intervals import Intervals, propagate_intervals
 from ..domain.subproblem import SubProblem
+from ..model.activations import Smooth
 from ..model.intervals import TIE
 from ..model.problem import Problem
 from ..model.property import Condition
@@ -178,7 +179,12 @@ class Lineage:
             lower, upper = self.box(sub)
             found = self.bisector(sub).bound(lower[None], upper[None], np.array([above]), self.checkpoint)
             bounds = list(map(float, found.bounds[0]))
-            return self.raised_by_intervals(sub, bounds) if sub.rounds else bounds
+            if not sub.rounds:
+                return bounds
+            smooth = any(isinstance(each, Smooth) for each in self.problem.network.activations.values())
+            if smooth and min(bounds) <= 0 and not self.abstractions(sub).empty:  # The pass tunes only ReLUs.
+                bounds = [max(old, new.value) for old, new in zip(bounds, self.bounds(sub), strict=True)]
+            return self.raised_by_intervals(sub, bounds)
         if self.abstractions(sub.base).empty:
             return [np.inf] * len(above)
         (branch,) = self.branches([sub])

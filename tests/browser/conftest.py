@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 from tests.live_app import PATIENCE_MS, LiveApp, chromium, settle
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright keeps an event loop running in this thread, which would stop a later test's server."""
     expect.set_options(timeout=PATIENCE_MS / 4)
     with chromium() as running:
         yield running
