@@ -56,13 +56,12 @@ def projection(scene: Scene, picture: Picture) -> Drawing:
 
 def _add_box(outline: Array, named: bool, drawing: Drawing) -> None:
     """It is an abstraction too, so it has that colour. Beside a parent, which is also dashed, it is named."""
-    least = 0.04 * (drawing.frame.top - drawing.frame.bottom)
-    if len(outline) == 4 and not np.ptp(outline[:, 1]):  # In one dimension it would hide under the zonotope.
-        outline = outline + np.outer([-1, -1, 1, 1], [0, least])
+    if flat := len(outline) == 4 and not np.ptp(outline[:, 1]):  # It would hide under the zonotope.
+        outline = outline + np.outer([-1, -1, 1, 1], [0, 0.04 * (drawing.frame.top - drawing.frame.bottom)])
     drawing.add(Line.around(outline, Ink.ABSTRACTION, 1.6, dashed=True), "intervals")
     if named:
         x, y = max(outline.tolist(), key=lambda corner: (corner[1], -corner[0]))
-        drawing.add(Text(x, y, "intervals", Ink.ABSTRACTION, "left", (7, -12)))
+        drawing.add(Text(x, y, "intervals", Ink.ABSTRACTION, "left", (7, 10 if flat else -12)))
 
 
 def _add_cuts(scene: Scene, axes: Axes, drawing: Drawing) -> None:
