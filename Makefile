@@ -35,7 +35,7 @@ $(VENV)/torch.stamp:
 $(VENV)/package.stamp: pyproject.toml $(VENV)/torch.stamp
 	$(INSTALL) --editable .
 	$(VENV)/bin/zonoscope tile road --cell 40 >/dev/null
-	$(VENV)/bin/python -c "from zonoscope.engine.tightening.warming import warm_up; warm_up()"
+	$(VENV)/bin/python -c "from zonoscope.engine.kernels.warming import warm_up; warm_up()"
 	touch $@
 
 # An extra installs the package too.

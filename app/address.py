@@ -5,7 +5,7 @@ A sub-problem is named by the fixes that lead to it, so a link means the same in
 
 from urllib.parse import urlencode
 
-from ..engine.debugging.trace import Trace
+from ..engine.proofs.tree import ProofTree
 from ..engine.traces import network_digest, problem_digest
 from ..engine.traces.routes import route_to, write_route
 from ..sample_models.scenes import is_shipped
@@ -39,7 +39,7 @@ def address(page: str, view: View, tiler: TilerState | None, guide: Guide | None
         )
         fields |= {
             "fix": moment.cursor if moment.cursor < moment.length else None,
-            "node": _written(moment.trace, chosen.node) if view.stage.size > 1 else None,
+            "node": _written(moment.trace, chosen.node) if view.snapshot.size > 1 else None,
             "condition": chosen.condition,
             "layer": chosen.layer,
             "neuron": chosen.neuron and f"{chosen.neuron.layer}.{chosen.neuron.position}",
@@ -47,6 +47,6 @@ def address(page: str, view: View, tiler: TilerState | None, guide: Guide | None
     return urlencode({name: value for name, value in fields.items() if value is not None}, errors="replace")
 
 
-def _written(trace: Trace, node: int) -> str:
+def _written(trace: ProofTree, node: int) -> str:
     route = route_to(trace, node)
     return write_route(route._replace(turns=route.turns[:MOST_FIXES]))

@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from ..engine.debugging.options import Tactic
 from ..engine.errors import InputError
+from ..engine.search.options import Tactic
 from .recovery import Recovery
 from .workbench.history import Moment
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..engine.challenges.reading import SUFFIX as CHALLENGE_SUFFIX
-from ..engine.debugging.options import Options
 from ..engine.errors import InputError
 from ..engine.formats.vnnlib import write_vnnlib
-from ..engine.model.problem import Problem
+from ..engine.search.options import Options
+from ..engine.specs.problem import Problem
 from ..engine.tiler import storage
 from ..engine.traces import SUFFIX, trace_bytes
 from ..views.numbers import count

@@ -19,10 +19,10 @@ from typing import Any
 import platformdirs
 from pydantic import TypeAdapter
 
-from ..engine.debugging.options import Options, Tactic
 from ..engine.errors import InputError
 from ..engine.formats.files import read_bytes
 from ..engine.forms.robustness import robustness_of
+from ..engine.search.options import Options, Tactic
 from ..engine.tiler.storage import load_tiling, save_tiling
 from ..engine.tiler.tiling import Tiling
 from ..engine.traces import (

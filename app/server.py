@@ -12,7 +12,7 @@ from contextlib import suppress
 from tornado.netutil import bind_sockets
 
 from ..engine.errors import InputError
-from ..engine.tightening.warming import warm_up
+from ..engine.kernels.warming import warm_up
 from .classroom.limits import Limits
 from .classroom.memory import prepare_memory
 from .classroom.names import host_name, own_names

@@ -10,7 +10,7 @@ from typing import Any
 
 import htpy as h
 
-from ..engine.debugging.options import Tactic
+from ..engine.search.options import Tactic
 from ..views.geometry import GRAPH_SIZE
 from ..views.scene import Scene
 from .address import address

@@ -13,7 +13,7 @@ import time
 def zonoscope():
     from zonoscope.app.cli.threads import limit_threads
     from zonoscope.engine import Options, Tactic, load_problem, verify
-    from zonoscope.engine.tightening.warming import warm_up
+    from zonoscope.engine.kernels.warming import warm_up
 
     limit_threads()
     warm_up()

@@ -19,14 +19,14 @@ import torch
 from torch import Tensor
 
 from zonoscope.app.cli.threads import limit_threads
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.diagnosis import Diagnosis
-from zonoscope.engine.debugging.options import Search
-from zonoscope.engine.domain.subproblem import SubProblem
+from zonoscope.engine.diagnosis.critical import Diagnosis
+from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.load import load_problem
-from zonoscope.engine.model.linear import Linear
-from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import Condition
+from zonoscope.engine.ops import Linear
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.search.options import Search
+from zonoscope.engine.specs.problem import Problem
+from zonoscope.engine.specs.property import Condition
 
 ALLOWANCE = 3
 ROOT = SubProblem()
@@ -84,12 +84,12 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 def measure(problem: Problem) -> tuple[list[float], tuple[float, float], Diagnosis]:
     """The four times, the engine's and the baseline's bound of the worst condition, and the diagnosis."""
-    analyst = Analyst(problem)
-    bounds, bounding = timed(lambda: [bound.value for bound in analyst.bounds(ROOT)])
+    cache = BoundCache(problem)
+    bounds, bounding = timed(lambda: [bound.value for bound in cache.bounds(ROOT)])
     worst = bounds.index(min(bounds))
-    diagnosis, diagnosing = timed(lambda: analyst.diagnosis(ROOT, worst))
+    diagnosis, diagnosing = timed(lambda: cache.diagnosis(ROOT, worst))
     plain, forward = timed(lambda: forward_deepz(problem))
-    _, attacking = timed(lambda: plain_attack(problem, analyst.conditions(ROOT)[worst]))
+    _, attacking = timed(lambda: plain_attack(problem, cache.conditions(ROOT)[worst]))
     return [bounding, diagnosing, forward, attacking], (bounds[worst], plain[worst]), diagnosis
 
 

@@ -22,9 +22,9 @@ from playwright.sync_api import Browser
 
 from tests.live_app import PATIENCE_MS, LiveApp, chromium, settle
 from zonoscope.app.cli.threads import limit_threads
-from zonoscope.engine.debugging.options import AUTO, Options
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.formats.load import load_problem
+from zonoscope.engine.search.options import AUTO, Options
+from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import load_trace, problem_bytes, save_trace
 
 FIXES = {"small": 50, "large": 50_001}

@@ -17,7 +17,7 @@ from zonoscope.app.cli.threads import limit_threads
 from zonoscope.engine import Options, Tactic, load_network, pose, verify
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Preparation, Robustness
-from zonoscope.engine.model.network import Network
+from zonoscope.engine.graph.network import Network
 from zonoscope.sample_models.training.mnist import digits
 
 from .digit_networks import DEPTHS, WIDTHS, network_file

@@ -20,9 +20,9 @@ import torch
 
 from zonoscope.app.cli.threads import limit_threads
 from zonoscope.engine import Options, Tactic, check, load_problem, network_from_module, pose, verify
-from zonoscope.engine.debugging.verify import prepare
-from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import Condition, Property, Region
+from zonoscope.engine.search.verify import prepare
+from zonoscope.engine.specs.problem import Problem
+from zonoscope.engine.specs.property import Condition, Property, Region
 from zonoscope.engine.traces import tree_bytes
 
 AUTO = Tactic("auto")
@@ -31,7 +31,7 @@ PARTS = {
     "ascend": "tuning slopes (compiled)",
     "_certify": "certificates in float64",
     "solve": "linear programs",
-    "assault": "attacks",
+    "pgd_attack": "attacks",
     "sample": "attacks",
     "attack_node": "attacks",
     "_leads": "trying real inputs",

@@ -18,7 +18,7 @@ import torch
 from tests.tilings import finish
 from zonoscope.app.cli.threads import limit_threads
 from zonoscope.engine import load_network
-from zonoscope.engine.model.linear import Weighted
+from zonoscope.engine.ops import Weighted
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.raster import rasterise
 from zonoscope.engine.tiler.run import run_tiles
@@ -71,9 +71,9 @@ class DenseDeepZ:
             else:
                 radius = generators.abs().sum(dim=1)
                 least, most = centre - radius, centre + radius
-                undecided = (least < 0) & (most > 0)
-                slope = torch.where(undecided, most / (most - least), (most > 0).float())
-                noise = torch.where(undecided, -slope * least / 2, 0)
+                unstable = (least < 0) & (most > 0)
+                slope = torch.where(unstable, most / (most - least), (most > 0).float())
+                noise = torch.where(unstable, -slope * least / 2, 0)
                 centre = slope * centre + noise
                 generators = torch.cat([generators.mul_(slope[:, None]), self.generators(noise)], dim=1)
         radius = generators.abs().sum(dim=1)

@@ -17,13 +17,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zonoscope.app.cli.threads import limit_threads
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.options import STRATEGIES, Options, Tactic
-from zonoscope.engine.debugging.verify import verify
-from zonoscope.engine.domain.subproblem import SubProblem
+from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.instances import Instance, read_instances
 from zonoscope.engine.formats.load import load_problem
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.search.options import STRATEGIES, Options, Tactic
+from zonoscope.engine.search.verify import verify
 
 from .memory import peak_bytes
 from .rows import RESULTS, Rows, published
@@ -64,9 +64,9 @@ def measure(instance: Instance, expected: str, options: Options) -> Row:
         problem = load_problem(instance.network_path, instance.property_path)
     except InputError as error:
         return row._replace(reason=str(error))
-    started, analyst = time.process_time(), Analyst(problem)
+    started, cache = time.process_time(), BoundCache(problem)
     roots = map(SubProblem, range(len(problem.property.regions)))
-    bound = min(bound.value for root in roots for bound in analyst.bounds(root))
+    bound = min(bound.value for root in roots for bound in cache.bounds(root))
     seconds = time.process_time() - started
     result = verify(problem, options)
     peak = peak_bytes() / 2**20

@@ -17,18 +17,18 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 provide_kernel_cache()
 
 if TYPE_CHECKING:
-    from .debugging.inspection import Node
-    from .debugging.options import Options, Search, Tactic
-    from .debugging.own import Strategy, load_strategy
-    from .debugging.records import Diagnosis, Fix, Zonotope
-    from .debugging.stage import Verdict
-    from .debugging.stepping import Run
-    from .debugging.timed_check import check
-    from .debugging.verify import Result, verify
+    from .diagnosis.records import Diagnosis, Fix, Zonotope
     from .errors import InputError
     from .formats.load import load_network, load_problem, load_property, pose
     from .formats.torch_module import network_from_module
-    from .model.property import class_wins
+    from .proofs.snapshot import Verdict
+    from .search.inspection import Node
+    from .search.options import Options, Search, Tactic
+    from .search.own import Strategy, load_strategy
+    from .search.stepping import Run
+    from .search.timed_check import check
+    from .search.verify import Result, verify
+    from .specs.property import class_wins
     from .traces import load_trace, save_trace
 
 __all__ = [
@@ -58,18 +58,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    ".debugging.inspection": ("Node",),
-    ".debugging.options": ("Options", "Search", "Tactic"),
-    ".debugging.own": ("Strategy", "load_strategy"),
-    ".debugging.records": ("Diagnosis", "Fix", "Zonotope"),
-    ".debugging.stage": ("Verdict",),
-    ".debugging.stepping": ("Run",),
-    ".debugging.timed_check": ("check",),
-    ".debugging.verify": ("Result", "verify"),
+    ".search.inspection": ("Node",),
+    ".search.options": ("Options", "Search", "Tactic"),
+    ".search.own": ("Strategy", "load_strategy"),
+    ".diagnosis.records": ("Diagnosis", "Fix", "Zonotope"),
+    ".proofs.snapshot": ("Verdict",),
+    ".search.stepping": ("Run",),
+    ".search.timed_check": ("check",),
+    ".search.verify": ("Result", "verify"),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),
     ".formats.torch_module": ("network_from_module",),
-    ".model.property": ("class_wins",),
+    ".specs.property": ("class_wins",),
     ".traces": ("load_trace", "save_trace"),
 }
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from .checkpoint import Checkpoint
+from .cancellation import CancelCheck
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ _IDLE_SHARE = 0.05
 """A process that uses less of a core than this is taken to be waiting, as for a disk."""
 
 
-def run_interruptibly(work: Callable[[], T], checkpoint: Checkpoint) -> T:
+def run_interruptibly(work: Callable[[], T], check_cancelled: CancelCheck) -> T:
     """What `work` returns or raises, unless the checkpoint raises or Ctrl-C comes first.
 
     Then the work gets a KeyboardInterrupt of its own. That cannot end a call into a library, so this waits
@@ -32,7 +32,7 @@ def run_interruptibly(work: Callable[[], T], checkpoint: Checkpoint) -> T:
     try:
         thread.start()
         while not thread.done.wait(_POLL_SECONDS):
-            checkpoint()
+            check_cancelled()
     except BaseException:
         thread.abandon()
         raise

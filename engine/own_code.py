@@ -18,7 +18,17 @@ T = TypeVar("T")
 _LIBRARIES = ("importlib", "numpy", "torch", __package__)
 
 
+class UserCodeError(InputError):
+    """A user's strategy or domain has raised, or has returned something that cannot be used."""
+
+
+def class_name(instance: object) -> str:
+    """The name `module:Name` of an object's class."""
+    return f"{type(instance).__module__}:{type(instance).__name__}"
+
+
 def names_code(name: str) -> bool:
+    """Whether the name has the form `module:Name` or `file.py:Name`."""
     source, _, attribute = name.rpartition(":")
     return bool(source) and attribute.isidentifier()
 
@@ -34,23 +44,30 @@ class Origin:
 
     @staticmethod
     def named(name: str, noun: str) -> "Origin":
-        """For a name that `names_code`. A module may be in the working directory. Nothing is run yet."""
+        """Find `module:Name` or `file.py:Name`, and run nothing. `noun` is its kind, for messages."""
+        if not names_code(name):
+            raise InputError(f"the {noun} is {name!r}: expected module:Name or path/to/file.py:Name")
         source, _, attribute = name.rpartition(":")
         if not source.endswith(".py"):
             return Origin(source, attribute, str(Path.cwd()))
-        with blaming(f"reading {source}"):
+        with reporting_failure(f"reading {source}"):
             path = Path(source).resolve()
             contents = path.read_bytes() if path.is_file() else None
         if contents is None:
             raise InputError(f"the {noun}'s file {source} does not exist")
         return Origin(str(path), attribute, str(path.parent), contents)
 
+    @property
+    def name(self) -> str:
+        """What a trace records: the name without a file's folder."""
+        return f"{self.source if self.contents is None else Path(self.source).name}:{self.attribute}"
+
     def load(self, kind: type[T]) -> T:
         """Run the code. The name is that of a `kind`, or of a subclass that takes no arguments."""
         if self.folder not in sys.path:
             sys.path.append(self.folder)  # Last, so that a user's file never hides a library.
         importlib.invalidate_caches()
-        with blaming(f"importing {self.source}"):
+        with reporting_failure(f"importing {self.source}"):
             if self.contents is None:
                 module = importlib.import_module(self.source)
             else:
@@ -59,18 +76,19 @@ class Origin:
             raise InputError(f"{self.source} defines nothing named {self.attribute}")
         found = getattr(module, self.attribute)
         if isinstance(found, type) and issubclass(found, kind):
-            with blaming(f"{self.attribute}()"):
+            with reporting_failure(f"{self.attribute}()"):
                 found = found()
         if not isinstance(found, kind):
+            article = "an" if kind.__name__[0] in "AEIOU" else "a"
             raise InputError(
-                f"{self.attribute} in {self.source} is not a {kind.__name__.lower()}: "
-                f"expected a {kind.__name__} or a subclass of it"
+                f"{self.attribute} in {self.source} is not {article} {kind.__name__.lower()}: "
+                f"expected {article} {kind.__name__} or a subclass of it"
             )
         return found
 
 
 @contextmanager
-def blaming(subject: str, fault: type[InputError] = InputError) -> Iterator[None]:
+def reporting_failure(subject: str, fault: type[InputError] = InputError) -> Iterator[None]:
     """Turn whatever a user's code raises into an InputError that names `subject` and the line at fault."""
     try:
         yield

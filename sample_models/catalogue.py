@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from ..engine.errors import InputError
 from ..engine.formats.load import pose_written
 from ..engine.forms.robustness import Robustness
-from ..engine.model.problem import Problem
-from ..engine.model.property import class_wins
+from ..engine.specs.problem import Problem
+from ..engine.specs.property import class_wins
 from .shipped import DATA, load_shipped
 
 __all__ = ["SAMPLES", "Sample", "digit_images", "find_sample"]

@@ -3,7 +3,7 @@
 from importlib import resources
 
 from ..engine.formats.load import load_network
-from ..engine.model.network import Network
+from ..engine.graph.network import Network
 
 DATA = resources.files(__package__) / "data"
 

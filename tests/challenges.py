@@ -5,10 +5,10 @@ from functools import cache
 from zonoscope.app.learn.course import shipped_course
 from zonoscope.engine import Options, verify
 from zonoscope.engine.challenges.par import solve
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.options import Author, Tactic
-from zonoscope.engine.debugging.steps import apply, examine_roots
-from zonoscope.engine.debugging.trace import Trace
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.steps import apply, examine_roots
+from zonoscope.engine.proofs.tree import ProofTree
+from zonoscope.engine.search.options import Author, Tactic
 
 SHIPPED = shipped_course().challenges
 FIRST, LEAKS, POTHOLE, OPINION, RIVALS, NEEDLE, LAST = SHIPPED
@@ -30,8 +30,8 @@ def decisions(trace):
 
 def by_hand(problem, *fixes):
     """Each fix comes with the node that it divides."""
-    trace, analyst = Trace(problem), Analyst(problem)
-    examine_roots(trace, analyst, attack=False)
+    trace, cache = ProofTree(problem), BoundCache(problem)
+    examine_roots(trace, cache, attack=False)
     for node, fix in fixes:
-        apply(trace, analyst, node, fix, Author(Tactic(), by_hand=True), trace.worst_condition(node))
+        apply(trace, cache, node, fix, Author(Tactic(), by_hand=True), trace.worst_condition(node))
     return trace

@@ -5,7 +5,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from zonoscope.engine.model.network import Network
+from zonoscope.engine.graph.network import Network
 
 
 def build(body: str, x=(1, 4), opset=18, dtype=np.float32, outputs=("y",), **constants) -> onnx.ModelProto:

@@ -16,20 +16,19 @@ from torch import Tensor
 
 from tests import reference
 from zonoscope import sample_models
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.fixes import Bisection, Fix, Split, Tighten
-from zonoscope.engine.debugging.options import AUTO, Options, Search
-from zonoscope.engine.debugging.verify import verify
-from zonoscope.engine.domain.abstractions import Abstractions
-from zonoscope.engine.domain.deepz import abstract
-from zonoscope.engine.domain.forms import Array
-from zonoscope.engine.domain.subproblem import SubProblem
+from zonoscope.engine.domains.abstractions import Abstractions
+from zonoscope.engine.domains.forms import Array
+from zonoscope.engine.domains.propagation import abstract
+from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.load import load_problem
-from zonoscope.engine.model.activations import Activation, ReLU
-from zonoscope.engine.model.linear import Concatenate, Dense, Linear, Scale, Select, Sum
-from zonoscope.engine.model.network import Network, Neuron, Node, assemble
-from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import Condition, Property, Region
+from zonoscope.engine.graph.network import Network, Neuron, Node, assemble
+from zonoscope.engine.ops import Activation, Concatenate, Dense, Linear, ReLU, Scale, Select, Sum
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.fixes import Bisection, Fix, Split, Tighten
+from zonoscope.engine.search.options import AUTO, Options, Search
+from zonoscope.engine.search.verify import verify
+from zonoscope.engine.specs.problem import Problem
+from zonoscope.engine.specs.property import Condition, Property, Region
 
 QUICK = Search(steps=30, step_size=0.06)
 """A search for witnesses that travels as far as the default one, in fewer steps."""
@@ -185,7 +184,7 @@ def random_fix(random: Generator, state: Abstractions) -> Fix | None:
         Neuron(layer, position)
         for layer, relaxation in state.relaxations.items()
         if state.network.activations[layer].splittable
-        for position in relaxation.undecided.tolist()
+        for position in relaxation.unstable.tolist()
     ]
     if neurons and random.random() < 0.8:
         picks = random.permutation(len(neurons))[: random.choice([1, 1, 2])]
@@ -255,17 +254,17 @@ def with_many_inputs(random: Generator, problem: Problem, inputs: int = 40) -> P
     return on_box(assemble((inputs,), [first, *rest]), -np.ones(inputs), np.ones(inputs), *region.conditions)
 
 
-def tightened_subproblems(random: Generator, analyst: Analyst, fixes: int = 5) -> list[SubProblem]:
+def tightened_subproblems(random: Generator, cache: BoundCache, fixes: int = 5) -> list[SubProblem]:
     """The tightened nodes of a random tree of all three kinds of fix on the last box."""
-    leaves, made = [SubProblem(len(analyst.problem.property.regions) - 1)], []
+    leaves, made = [SubProblem(len(cache.problem.property.regions) - 1)], []
     for number in range(fixes):
         sub = leaves.pop(-min(len(leaves), int(random.integers(1, 3))))
         tighten = random.random() < (0.25 if sub.tightenings else 0.7) or (number == 2 and not made)
-        fix = None if tighten else random_fix(random, analyst.abstractions(sub))
+        fix = None if tighten else random_fix(random, cache.abstractions(sub))
         fix = fix or Tighten()
         branches = [fix.apply(sub, branch) for branch in random.permutation(fix.branches).tolist()]
         made += [branch for branch in branches if branch.tightenings]
-        leaves += [branch for branch in branches if not analyst.abstractions(branch).empty]
+        leaves += [branch for branch in branches if not cache.abstractions(branch).empty]
     return made
 
 

@@ -10,13 +10,12 @@ from math import inf, prod
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from zonoscope.engine.domain.forms import Array, Forms
-from zonoscope.engine.domain.subproblem import SubProblem
-from zonoscope.engine.model.activations import ReLU
-from zonoscope.engine.model.linear import Concatenate, Dense, Scale, Select, Sum
-from zonoscope.engine.model.network import Network, Node
-from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import Condition
+from zonoscope.engine.domains.forms import Array, Forms
+from zonoscope.engine.domains.subproblem import SubProblem
+from zonoscope.engine.graph.network import Network, Node
+from zonoscope.engine.ops import Concatenate, Dense, ReLU, Scale, Select, Sum
+from zonoscope.engine.specs.problem import Problem
+from zonoscope.engine.specs.property import Condition
 
 exactly = np.vectorize(Fraction, otypes=[object])
 
@@ -188,7 +187,7 @@ def true_margins(problem: Problem, sub: SubProblem, relaxed=None) -> list[float]
         y = np.zeros_like(x)
         for k, form in enumerate(x.T):
             (share, active), big = next(fresh), np.abs(form).sum()
-            if relaxed and layer < relaxed[1] and k in (ranges := relaxed[0].relaxations[layer]).undecided:
+            if relaxed and layer < relaxed[1] and k in (ranges := relaxed[0].relaxations[layer]).unstable:
                 low, high = float(ranges.lower[k]), float(ranges.upper[k])
                 y[:, k] = high / (high - low) * (form - low * share)
                 continue

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..engine.model.network import Neuron
-from ..engine.projection.neuron import NeuronPicture
+from ..engine.diagnosis.projection.neuron import NeuronPicture
+from ..engine.graph.network import Neuron
 from .drawing import Area, Dots, Drawing, Ink, Line, Text
 from .numbers import brief
 from .scene import Scene

@@ -2,8 +2,8 @@
 
 import htpy as h
 
-from ..engine.debugging.advice import Advice, Way
-from ..engine.debugging.fixes import Split
+from ..engine.proofs.fixes import Split
+from ..engine.search.advice import Advice, Way
 from .markup import on_click, waiting
 from .scene import Scene
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.domain.forms import Array
+from ..engine.domains.forms import Array
 
 _SPREAD = 20
 """An axis is logarithmic if its largest value is more than so many times a typical one."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import htpy as h
 
-from ..engine.debugging.fixes import Bisection, Split, Tighten
-from ..engine.debugging.ranking import OWN_SCORE, Candidate, Obstacle
-from ..engine.debugging.trace import Outcome
+from ..engine.proofs.fixes import Bisection, Split, Tighten
+from ..engine.proofs.tree import Outcome
+from ..engine.search.ranking import OWN_SCORE, Candidate, Obstacle
 from .markup import as_button, note, on_click, signed_bound, waiting
 from .numbers import number, span
 from .scene import Scene

@@ -5,7 +5,7 @@ import math
 import htpy as h
 import numpy as np
 
-from ..engine.domain.forms import Array
+from ..engine.domains.forms import Array
 from .drawing import Dots, Drawing, Text
 from .numbers import precise
 from .thumbnail import thumbnail

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from ..engine.forms.robustness import Robustness
-from ..engine.model.property import Condition, Property, Region
+from ..engine.specs.property import Condition, Property, Region
 from .names import Names
 from .numbers import brief, count, pixel_amount, precise, superscript
 

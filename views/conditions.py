@@ -14,13 +14,13 @@ _MOST_ROWS, _FEW_ROWS = 60, 9
 
 
 def conditions_heading(scene: Scene) -> h.Node:
-    whole = scene.node < scene.stage.trace.roots
+    whole = scene.node < scene.snapshot.trace.roots
     return heading("Conditions", "margins" if whole else "margins here")
 
 
 def conditions(scene: Scene) -> h.Node:
     """Those of the selected sub-problem, then those of the other input boxes, each over all its leaves."""
-    trace, own = scene.stage.trace, scene.sub.region
+    trace, own = scene.snapshot.trace, scene.sub.region
     first = max(own - _MOST_ROWS // 4, 0)
     rows: list[h.Element] = []
     for region in sorted(range(first, min(first + _MOST_ROWS // 2, trace.roots)), key=lambda box: box != own):
@@ -47,18 +47,22 @@ def conditions(scene: Scene) -> h.Node:
 
 
 def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element]:
-    stage, here = scene.stage, node == scene.node
-    outcome, listed = stage.trace.outcome(node), scene.problem.property.regions[region].conditions
-    found = stage.refutation.counterexample if stage.refutation and stage.refutation.node == node else None
+    snapshot, here = scene.snapshot, node == scene.node
+    outcome, listed = snapshot.trace.outcome(node), scene.problem.property.regions[region].conditions
+    found = (
+        snapshot.refutation.counterexample
+        if snapshot.refutation and snapshot.refutation.node == node
+        else None
+    )
     margins = scene.seen if here else scene.seen_elsewhere.get(region, np.full(len(listed), np.inf))
-    bounds = outcome.bounds if here else stage.condition_bounds(node)
+    bounds = outcome.bounds if here else snapshot.condition_bounds(node)
     order = sorted(range(len(listed)), key=bounds.__getitem__)
     shown = order[:most] + ([scene.condition] if here and scene.condition not in order[:most] else [])
     for k in shown:
         bound, seen = bounds[k], margins[k]
-        if (found and found.condition == k) or (stage.refutation and seen < 0):
+        if (found and found.condition == k) or (snapshot.refutation and seen < 0):
             sign, style, status = "✕", "refuted", "violated"
-        elif bound > 0 or stage.subtree_bounds[node] > 0:
+        elif bound > 0 or snapshot.subtree_bounds[node] > 0:
             sign, style, status = "✓", "proved", "proved" if bound > 0 else "proved by the branches"
         else:
             sign, style, status = "○", "open", "not proved yet"

@@ -5,9 +5,9 @@ from collections import Counter
 import htpy as h
 
 from ..engine.challenges.moves import Move, describe
-from ..engine.debugging.fixes import Bisection, Fix, Split, Tighten
-from ..engine.debugging.options import Author
-from ..engine.debugging.ranking import Obstacle
+from ..engine.proofs.fixes import Bisection, Fix, Split, Tighten
+from ..engine.search.options import Author
+from ..engine.search.ranking import Obstacle
 from .advice import advice
 from .candidates import bounds_after, plain_list, ranking_table
 from .claim import requirement
@@ -25,11 +25,13 @@ def _credit(words: str, author: Author) -> h.Node:
 def decision(scene: Scene) -> h.Node:
     made = scene.decision
     if not (made or scene.fixable):
-        return _origin(scene) if scene.outcome.bounds[scene.condition] > 0 or scene.stage.refutation else None
+        return (
+            _origin(scene) if scene.outcome.bounds[scene.condition] > 0 or scene.snapshot.refutation else None
+        )
     if made is None:
         head = heading("Next fix", "your choice" if scene.veil else _credit("by", Author(scene.tactic)))
     else:
-        title = f"Fix {made.number + 1:,}" if made.number < scene.stage.fixes else "Next fix, as recorded"
+        title = f"Fix {made.number + 1:,}" if made.number < scene.snapshot.fixes else "Next fix, as recorded"
         head = heading(title, _credit("made by", made.author))
     if scene.veil:
         return [head, plain_list(scene), _outcome(scene), _buttons(scene)]
@@ -77,7 +79,11 @@ def _outcome(scene: Scene) -> h.Node:
             if scene.veil and scene.listed
             else None
         )
-    made, before, after = scene.stage.decision_at(scene.node), scene.outcome.bounds, scene.previews.get(fix)
+    made, before, after = (
+        scene.snapshot.decision_at(scene.node),
+        scene.outcome.bounds,
+        scene.previews.get(fix),
+    )
     if after is None and scene.veil:
         return h.p(".outcome")[h.b[scene.names.fix(fix)], h.span(".muted")[": make it to see what it gains."]]
     if after is None and isinstance(fix, Tighten) and scene.sub.rounds:
@@ -101,7 +107,7 @@ def _outcome(scene: Scene) -> h.Node:
 
 def _origin(scene: Scene) -> h.Node:
     """For a closed node, the decision that made it."""
-    trace = scene.stage.trace
+    trace = scene.snapshot.trace
     if scene.node < trace.roots:
         return None
     made = trace.decision(trace.origin[scene.node])
@@ -124,13 +130,13 @@ def _buttons(scene: Scene) -> h.Node:
     layers = [
         layer
         for layer, relaxation in scene.state.relaxations.items()
-        if len(relaxation.undecided) and network.activations[layer].splittable
+        if len(relaxation.unstable) and network.activations[layer].splittable
     ]
     nearest = min(layers, key=lambda layer: abs(layer - scene.layer), default=None)
     splits, bisects = (scene.moves is None or move in scene.moves for move in (Move.SPLIT, Move.BISECT))
     if scene.veil:  # A list that is complete needs no dialog.
         listed = Counter(type(candidate.fix) for candidate in scene.listed)
-        splits &= listed[Split] < sum(len(scene.state.relaxations[layer].undecided) for layer in layers)
+        splits &= listed[Split] < sum(len(scene.state.relaxations[layer].unstable) for layer in layers)
         bisects &= listed[Bisection] < len(scene.state.free)
     return h.div(".buttons")[
         _apply_button(scene, scene.fix) if scene.fix else None,
@@ -146,7 +152,7 @@ def _buttons(scene: Scene) -> h.Node:
 
 
 def _tighten_button(scene: Scene, style: str | None) -> h.Node:
-    made = scene.stage.decision_at(scene.node)
+    made = scene.snapshot.decision_at(scene.node)
     if not (Tighten.allowed(scene.sub) and scene.allows(Tighten())) or (
         made and isinstance(made.fix, Tighten)
     ):
@@ -160,7 +166,7 @@ def _tighten_button(scene: Scene, style: str | None) -> h.Node:
 
 
 def _apply_button(scene: Scene, fix: Fix) -> h.Node:
-    made = scene.stage.decision_at(scene.node)
+    made = scene.snapshot.decision_at(scene.node)
     if isinstance(fix, Tighten):
         return _tighten_button(scene, "primary")
     if made and made.fix == fix:

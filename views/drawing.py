@@ -7,8 +7,8 @@ from typing import Literal
 import htpy as h
 import numpy as np
 
-from ..engine.domain.forms import Array
-from ..engine.projection.regions import Frame
+from ..engine.diagnosis.projection.regions import Frame
+from ..engine.domains.forms import Array
 
 
 class Ink(StrEnum):

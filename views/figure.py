@@ -7,8 +7,8 @@ import numpy as np
 from bokeh.models import BasicTicker, BasicTickFormatter, ColumnDataSource, Plot, Range1d, WheelZoomTool
 from bokeh.plotting import figure
 
-from ..engine.domain.forms import Array
-from ..engine.projection.regions import Frame
+from ..engine.diagnosis.projection.regions import Frame
+from ..engine.domains.forms import Array
 from .drawing import Area, Dots, Drawing, Line, Text
 
 Columns = dict[str, list[Any]]

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import htpy as h
 
-from ..engine.debugging.diagnosis import Safety
-from ..engine.model.linear import Dense
+from ..engine.diagnosis.critical import Safety
+from ..engine.ops import Dense
 from .geometry import LANE, Geometry
 from .lanes import Lane, lanes
 from .markup import as_button, heading, spare
@@ -36,7 +36,7 @@ def graph_heading(scene: Scene) -> h.Node:
     ]
     name = node_name(scene, scene.node, short=True)
     words = f", {name}" if scene.sub.rounds else f" of {name}"
-    here = spare(h.span(".muted")[words]) if scene.stage.size > 1 else None
+    here = spare(h.span(".muted")[words]) if scene.snapshot.size > 1 else None
     return heading(["Dependency graph", here], None if scene.veil is Veil.DIAGNOSIS else keys)
 
 
@@ -48,8 +48,8 @@ def _describe(scene: Scene, index: int) -> str:
         )
         facts += ", exact"
     elif scene.state and index in scene.state.relaxations:
-        undecided = len(scene.state.relaxations[index].undecided)
-        facts = f"{undecided:,} of {count(network.size(index), 'neuron')} undecided"
+        unstable = len(scene.state.relaxations[index].unstable)
+        facts = f"{unstable:,} of {count(network.size(index), 'neuron')} undecided"
     else:
         facts = count(network.size(index), "neuron")
     if step.activation and scene.names.step(index) != step.activation.name:

@@ -8,10 +8,10 @@ import htpy as h
 import numpy as np
 from PIL import Image
 
-from ..engine.domain.forms import Array
+from ..engine.domains.forms import Array
 from ..engine.forms.robustness import Robustness
-from ..engine.model.pixels import pixel_positions
-from ..engine.model.problem import Problem
+from ..engine.graph.pixels import pixel_positions
+from ..engine.specs.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)

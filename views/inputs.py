@@ -4,9 +4,9 @@ import htpy as h
 import numpy as np
 import torch
 
-from ..engine.debugging.counterexample import Counterexample
-from ..engine.domain.forms import Array
-from ..engine.model.network import Neuron
+from ..engine.domains.forms import Array
+from ..engine.graph.network import Neuron
+from ..engine.proofs.counterexample import Counterexample
 from .claim import requirement
 from .images import ImageFormat, data_url, figure
 from .markup import as_button, note
@@ -108,10 +108,10 @@ def _worse(scene: Scene, found: Counterexample) -> str:
     """The first counterexample is kept, though the search goes on for smaller margins."""
     values = scene.network(torch.from_numpy(found.inputs)[None])
     margin = float(scene.problem.property.regions[found.region].conditions[found.condition].margin(values))
-    own, least = scene.margin(margin), scene.margin(scene.stage.seen)
+    own, least = scene.margin(margin), scene.margin(scene.snapshot.seen)
     if margin > 0:  # Only the file's rounding, or a final activation that is left out, breaks it.
         return "."
-    worse = least != own and scene.stage.seen < 1.01 * margin
+    worse = least != own and scene.snapshot.seen < 1.01 * margin
     return f", with a margin of {own}." + f" Another input reaches {least}." * worse
 
 

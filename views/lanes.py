@@ -29,14 +29,14 @@ class Lane:
 
 def branches(scene: Scene) -> list[Lane]:
     """The sub-problem's own branches under the fix in focus: real if it was made, and otherwise a preview."""
-    fix, stage = scene.fix, scene.stage
+    fix, snapshot = scene.fix, scene.snapshot
     if fix is None:
         return []
-    layer, made = min((neuron.layer for neuron in fix.neurons), default=0), stage.decision_at(scene.node)
+    layer, made = min((neuron.layer for neuron in fix.neurons), default=0), snapshot.decision_at(scene.node)
     labels = [scene.names.branch(fix, branch) for branch in range(fix.branches)]
     if made and made.fix == fix:
         return [
-            Lane(layer, label, stage.subtree_bounds[child], child, False)
+            Lane(layer, label, snapshot.subtree_bounds[child], child, False)
             for label, child in zip(labels, made.children, strict=True)
         ]
     outcomes = scene.previews.get(fix)
@@ -52,14 +52,14 @@ def lanes(scene: Scene, room: int) -> tuple[list[Lane], int]:
     Its own branches come first, then the other sides of the latest splits. A lane that leaves later lies
     nearer, so that no two cross.
     """
-    shown, stage = branches(scene)[::-1], scene.stage
+    shown, snapshot = branches(scene)[::-1], scene.snapshot
     total = len(shown)
-    for decision, taken in reversed(stage.trace.path(scene.node)):
+    for decision, taken in reversed(snapshot.trace.path(scene.node)):
         total += decision.fix.branches - 1
         for branch, child in enumerate(decision.children):
             if branch != taken and len(shown) < room:
                 layer = min(n.layer for n in decision.fix.neurons)
                 label = scene.names.branch(decision.fix, branch)
-                shown.append(Lane(layer, label, stage.subtree_bounds[child], child, True))
+                shown.append(Lane(layer, label, snapshot.subtree_bounds[child], child, True))
     shown = shown[:room]
     return sorted(shown, key=lambda lane: -lane.layer), total - len(shown)

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.debugging.diagnosis import Safety
-from ..engine.debugging.fixes import Fix, Split, Tighten
-from ..engine.debugging.options import Author
-from ..engine.debugging.stage import Status
-from ..engine.domain.subproblem import Cut, Phase
+from ..engine.diagnosis.critical import Safety
+from ..engine.domains.subproblem import Cut, Phase
 from ..engine.forms.robustness import Robustness, robustness_of
-from ..engine.model.linear import Convolution
-from ..engine.model.network import STAND_IN, Layout, Network, Neuron
-from ..engine.model.problem import Problem
+from ..engine.graph.network import STAND_IN, Layout, Network, Neuron
+from ..engine.ops import Convolution
+from ..engine.proofs.fixes import Fix, Split, Tighten
+from ..engine.proofs.snapshot import Status
+from ..engine.search.options import Author
+from ..engine.specs.problem import Problem
 from .images import image_format
 from .numbers import precise, subscript
 

@@ -5,7 +5,7 @@ import math
 import htpy as h
 import numpy as np
 
-from ..engine.domain.bounds import blame
+from ..engine.domains.bounds import blame
 from .images import data_url
 from .markup import key, note, on_click
 from .names import Names
@@ -42,11 +42,11 @@ def neuron_map(scene: Scene, layer: int) -> h.Node:
     if scene.state is None or scene.bound is None:
         return None
     relaxation, size = scene.state.relaxations[layer], scene.network.size(layer)
-    shares, undecided = blame(scene.state, scene.bound, layer), relaxation.undecided.numpy()
+    shares, unstable = blame(scene.state, scene.bound, layer), relaxation.unstable.numpy()
     colours = np.zeros((size + 1, 4))
     colours[:size] = np.where((relaxation.upper > 0).numpy()[:, None], _ACTIVE, _INACTIVE)
-    colours[undecided, :3] = _UNDECIDED
-    colours[undecided, 3] = 0.4 + 0.6 * np.sqrt(np.nan_to_num(shares[undecided] / (shares.max() or 1)))
+    colours[unstable, :3] = _UNDECIDED
+    colours[unstable, 3] = 0.4 + 0.6 * np.sqrt(np.nan_to_num(shares[unstable] / (shares.max() or 1)))
     colours[[phase.neuron.position for phase in relaxation.phases]] = _SPLIT
 
     cells, labels = arrange(scene.names, layer, size)
@@ -74,7 +74,7 @@ def neuron_map(scene: Scene, layer: int) -> h.Node:
         ]
 
     return [
-        note(f"{len(undecided):,} of {count(size, 'neuron')} undecided. Click one to select it."),
+        note(f"{len(unstable):,} of {count(size, 'neuron')} undecided. Click one to select it."),
         h.svg(
             ".map",
             viewBox=f"0 0 {columns} {rows}",

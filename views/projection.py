@@ -6,11 +6,11 @@ from itertools import cycle
 import htpy as h
 import numpy as np
 
-from ..engine.debugging.fixes import Bisection
-from ..engine.domain.forms import Array
-from ..engine.model.network import Neuron
-from ..engine.projection.axes import Axes, Kind, inequalities
-from ..engine.projection.pictures import Picture
+from ..engine.diagnosis.projection.axes import Axes, Kind, inequalities
+from ..engine.diagnosis.projection.pictures import Picture
+from ..engine.domains.forms import Array
+from ..engine.graph.network import Neuron
+from ..engine.proofs.fixes import Bisection
 from .claim import margin_of
 from .drawing import Area, Dots, Drawing, Ink, Line, Text
 from .markup import heading, number_field, on_change, on_click, spare

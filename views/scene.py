@@ -9,25 +9,25 @@ import torch
 from torch import Tensor
 
 from ..engine.challenges.moves import Moves, foul
-from ..engine.debugging.advice import Advice
-from ..engine.debugging.attack import Sighting
-from ..engine.debugging.counterexample import Counterexample
-from ..engine.debugging.diagnosis import Diagnosis
-from ..engine.debugging.fixes import Fix
-from ..engine.debugging.options import Tactic
-from ..engine.debugging.ranking import Candidate, Obstacle, Ranking
-from ..engine.debugging.stage import Stage
-from ..engine.debugging.trace import Decision, Outcome
-from ..engine.domain.abstractions import Abstractions
-from ..engine.domain.bounds import Bound
-from ..engine.domain.forms import Array
-from ..engine.domain.subproblem import SubProblem
-from ..engine.model.network import Network, Neuron
-from ..engine.model.problem import Problem
-from ..engine.model.property import Condition
-from ..engine.projection.axes import Axes, Kind
-from ..engine.projection.neuron import NeuronPicture
-from ..engine.projection.pictures import Picture
+from ..engine.diagnosis.critical import Diagnosis
+from ..engine.diagnosis.projection.axes import Axes, Kind
+from ..engine.diagnosis.projection.neuron import NeuronPicture
+from ..engine.diagnosis.projection.pictures import Picture
+from ..engine.domains.abstractions import Abstractions
+from ..engine.domains.bounds import Bound
+from ..engine.domains.forms import Array
+from ..engine.domains.subproblem import SubProblem
+from ..engine.graph.network import Network, Neuron
+from ..engine.proofs.counterexample import Counterexample
+from ..engine.proofs.fixes import Fix
+from ..engine.proofs.snapshot import TreeSnapshot
+from ..engine.proofs.tree import Decision, Outcome
+from ..engine.search.advice import Advice
+from ..engine.search.attack import AttackResult
+from ..engine.search.options import Tactic
+from ..engine.search.ranking import Candidate, Obstacle, Ranking
+from ..engine.specs.problem import Problem
+from ..engine.specs.property import Condition
 from .names import Names
 from .numbers import margin_text
 from .tiler.origin import TileViolation
@@ -48,7 +48,7 @@ class Scene:
     """A field that is None or empty is still being computed, or does not apply. Views only read."""
 
     names: Names
-    stage: Stage
+    snapshot: TreeSnapshot
     node: int
     sub: SubProblem
     outcome: Outcome
@@ -80,7 +80,7 @@ class Scene:
     """Whether intervals prove the selected condition, and its zonotope does not."""
     tie: bool = False
     """Whether intervals can prove it with a margin of exactly 0."""
-    sighting: Sighting | None = None
+    attack_result: AttackResult | None = None
     seen_elsewhere: dict[int, Array] = field(default_factory=dict)
     """The smallest margins that the attack saw in the other input boxes."""
     tile_violation: TileViolation | None = None
@@ -102,7 +102,7 @@ class Scene:
 
     @property
     def problem(self) -> Problem:
-        return self.stage.trace.problem
+        return self.snapshot.trace.problem
 
     @property
     def network(self) -> Network:
@@ -127,7 +127,11 @@ class Scene:
 
     @property
     def fixable(self) -> bool:
-        return self.stage.refutation is None and self.stage.trace.bound[self.node] <= 0 and bool(self.bounds)
+        return (
+            self.snapshot.refutation is None
+            and self.snapshot.trace.bound[self.node] <= 0
+            and bool(self.bounds)
+        )
 
     def allows(self, fix: Fix) -> bool:
         return self.moves is None or foul(self.moves, fix, self.sub, self.problem.property) is None
@@ -140,13 +144,17 @@ class Scene:
     @property
     def counterexample(self) -> Counterexample | None:
         """The one found in the selected node."""
-        found = self.stage.refutation
+        found = self.snapshot.refutation
         return found.counterexample if found and found.node == self.node else None
 
     @cached_property
     def seen(self) -> Array:
         """For each condition, the smallest margin of a real input found in the selected node."""
-        margins = self.sighting.margins.copy() if self.sighting else np.full(len(self.outcome.bounds), np.inf)
+        margins = (
+            self.attack_result.margins.copy()
+            if self.attack_result
+            else np.full(len(self.outcome.bounds), np.inf)
+        )
         if self.diagnosis:
             margins[self.condition] = min(margins[self.condition], self.diagnosis.seen)
         if found := self.counterexample:
@@ -157,4 +165,4 @@ class Scene:
         return margins
 
     def margin(self, value: float) -> str:
-        return margin_text(value, max(-self.stage.trace.bound[self.sub.region], 0.0))
+        return margin_text(value, max(-self.snapshot.trace.bound[self.sub.region], 0.0))

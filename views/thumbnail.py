@@ -3,7 +3,7 @@
 import htpy as h
 import numpy as np
 
-from ..engine.domain.forms import Array
+from ..engine.domains.forms import Array
 from .drawing import Area, Dots, Drawing, Line
 
 _UNITS = 10

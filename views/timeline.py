@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..engine.debugging.stage import Stage
-from ..engine.domain.forms import Array
-from ..engine.projection.regions import Frame
+from ..engine.diagnosis.projection.regions import Frame
+from ..engine.domains.forms import Array
+from ..engine.proofs.snapshot import TreeSnapshot
 from .axis import Axis
 from .drawing import Dots, Drawing, Ink, Line, Text, stairs
 from .scene import Scene
@@ -14,9 +14,9 @@ _FEW_FIXES = 20
 """A run of no more keeps a linear axis."""
 
 
-def timeline(scene: Scene, whole: Stage) -> Drawing:
+def timeline(scene: Scene, whole: TreeSnapshot) -> Drawing:
     """`whole` is the trace to its end; the fixes after the scene's are dashed."""
-    now, seen = scene.stage.fixes, whole.seen
+    now, seen = scene.snapshot.fixes, whole.seen
     bounds = whole.timeline
     finite = [0.0, *bounds[np.isfinite(bounds)][[0, -1]]] if np.isfinite(bounds).any() else [0.0]
     levels = [*finite, seen] if np.isfinite(seen) else finite

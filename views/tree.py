@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import htpy as h
 
-from ..engine.debugging.fixes import Tighten
-from ..engine.debugging.stage import Stage, Status
+from ..engine.proofs.fixes import Tighten
+from ..engine.proofs.snapshot import Status, TreeSnapshot
 from .lanes import branches
 from .markup import as_button, heading, on_click, signed_bound
 from .names import STATUS_SIGNS
@@ -40,35 +40,35 @@ class Folds(NamedTuple):
 _UNTOUCHED = Folds()
 
 
-def ancestry(stage: Stage, node: int) -> list[int]:
+def ancestry(snapshot: TreeSnapshot, node: int) -> list[int]:
     """From its root down to the node."""
     nodes = [node]
-    while (parent := stage.trace.parent(nodes[-1])) is not None:
+    while (parent := snapshot.trace.parent(nodes[-1])) is not None:
         nodes.append(parent)
     return nodes[::-1]
 
 
-def rows(stage: Stage, selected: int, folds: Folds = _UNTOUCHED) -> list[Row]:
+def rows(snapshot: TreeSnapshot, selected: int, folds: Folds = _UNTOUCHED) -> list[Row]:
     """The path to the selected node is unfolded, and then as much of what is still open as fits."""
-    path = ancestry(stage, selected)
+    path = ancestry(snapshot, selected)
     if len(path) > _MOST_ANCESTORS:
         path = path[-_MOST_ANCESTORS:]
         tops = path[:1]
     else:
         first = max(path[0] - _ROWS // 2, 0)
-        tops = list(range(first, min(first + _ROWS, stage.trace.roots)))
+        tops = list(range(first, min(first + _ROWS, snapshot.trace.roots)))
     path = path[:-1] if selected in folds.shut else path
     unfolded = set(path)
-    waiting = deque(tops + [child for node in path for child in stage.children(node)])
+    waiting = deque(tops + [child for node in path for child in snapshot.children(node)])
     listed, by_hand = len(waiting), 0
     while waiting:
         node = waiting.popleft()
         if node in unfolded or node in folds.shut:
             continue
-        children = stage.children(node)
+        children = snapshot.children(node)
         if node in folds.opened and by_hand < _MOST_BY_HAND:
             by_hand += len(children)
-        elif listed < _ROWS and (stage.size <= _ROWS or stage.subtree_bounds[node] <= 0):
+        elif listed < _ROWS and (snapshot.size <= _ROWS or snapshot.subtree_bounds[node] <= 0):
             listed += len(children)
         else:
             continue
@@ -78,26 +78,26 @@ def rows(stage: Stage, selected: int, folds: Folds = _UNTOUCHED) -> list[Row]:
     found, stack = [], [(node, 0) for node in reversed(tops)]
     while stack:
         node, depth = stack.pop()
-        found.append(Row(node, depth, node not in unfolded and bool(stage.children(node))))
+        found.append(Row(node, depth, node not in unfolded and bool(snapshot.children(node))))
         if node in unfolded:
-            stack.extend((child, depth + 1) for child in reversed(stage.children(node)))
+            stack.extend((child, depth + 1) for child in reversed(snapshot.children(node)))
     return found
 
 
 def tree_heading(scene: Scene) -> h.Node:
-    left = len(scene.stage.open_nodes)
+    left = len(scene.snapshot.open_nodes)
     return heading(
-        "Sub-problems", "refuted" if scene.stage.refutation else f"{left:,} open" if left else "all closed"
+        "Sub-problems", "refuted" if scene.snapshot.refutation else f"{left:,} open" if left else "all closed"
     )
 
 
 def tree(scene: Scene, folds: Folds = _UNTOUCHED) -> h.Node:
-    listed = rows(scene.stage, scene.node, folds)
+    listed = rows(scene.snapshot, scene.node, folds)
     indent = min(11.0, 40 / (max(row.depth for row in listed) + 1))
     items = []
     for row in listed:
         items.append(_row(scene, row, indent))
-        if row.node == scene.node and scene.fix and not scene.stage.children(row.node):
+        if row.node == scene.node and scene.fix and not scene.snapshot.children(row.node):
             items += [
                 h.li(
                     ".preview",
@@ -120,7 +120,7 @@ def _bound(scene: Scene, bound: float | None) -> h.Element:
 
 
 def node_name(scene: Scene, node: int, short: bool = False) -> str:
-    trace = scene.stage.trace
+    trace = scene.snapshot.trace
     if node < trace.roots:
         return "root" if trace.roots == 1 else f"box {node + 1}"
     decision = trace.decision(trace.origin[node])
@@ -143,14 +143,14 @@ def _label(name: str, mark: str) -> h.Element:
 
 
 def _row(scene: Scene, row: Row, indent: float) -> h.Element:
-    stage, node = scene.stage, row.node
-    status, name = stage.status(node), node_name(scene, node)
-    closed = stage.subtree_bounds[node] > 0
+    snapshot, node = scene.snapshot, row.node
+    status, name = snapshot.status(node), node_name(scene, node)
+    closed = snapshot.subtree_bounds[node] > 0
     about = "proved by its branches" if status is Status.DIVIDED and closed else status.value
-    divided, note = status is Status.DIVIDED, stage.trace.bookmarks.get(node)
-    value = _bound(scene, stage.trace.bound[node])
+    divided, note = status is Status.DIVIDED, snapshot.trace.bookmarks.get(node)
+    value = _bound(scene, snapshot.trace.bound[node])
     if row.folded:
-        below = int(stage.forest.size[node]) - 1
+        below = int(snapshot.tree_index.size[node]) - 1
         about += f", with {count(below, 'sub-problem')} folded below it"
         value = h.span(".count")["✓ " if closed else "+", f"{below:,}"]
     return h.li(

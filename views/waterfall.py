@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import htpy as h
 import numpy as np
 
-from ..engine.domain.abstractions import Abstractions
-from ..engine.domain.bounds import Bound, blame, input_blame
-from ..engine.domain.forms import Array
-from ..engine.model.network import Neuron
-from ..engine.model.rounding import Rounding
+from ..engine.domains.abstractions import Abstractions
+from ..engine.domains.bounds import Bound, blame, input_blame
+from ..engine.domains.forms import Array
+from ..engine.graph.network import Neuron
+from ..engine.ops import Rounding
 from .markup import Attributes, as_button, heading, note
 from .names import abstraction
 from .numbers import number
@@ -54,12 +54,12 @@ def bars(scene: Scene, state: Abstractions, bound: Bound) -> Iterator[Bar]:
     for layer, relaxation in state.relaxations.items():
         shares, kind = blame(state, bound, layer), scene.names.step(layer)
         if few:
-            for position in relaxation.undecided.tolist():
+            for position in relaxation.unstable.tolist():
                 neuron = Neuron(layer, position)
                 name, action = f"{kind} {scene.names.neuron(neuron)}", as_button("select_neuron", *neuron)
                 yield Bar(name, level, -shares[position], "relaxed", action=action, layer=layer)
                 level -= shares[position]
-        elif len(relaxation.undecided):
+        elif len(relaxation.unstable):
             yield from _group(scene, f"{kind} on {abstraction(layer)}", layer, shares, level, "relaxed")
             level -= shares.sum()
     yield Bar("lower bound", 0, bound.value, "proved" if bound.value > 0 else "failed")

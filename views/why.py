@@ -4,9 +4,9 @@ import math
 
 import htpy as h
 
-from ..engine.debugging.diagnosis import Diagnosis, Probe
-from ..engine.debugging.stage import Verdict
-from ..engine.model.rounding import Rounding
+from ..engine.diagnosis.critical import Diagnosis, Probe
+from ..engine.ops import Rounding
+from ..engine.proofs.snapshot import Verdict
 from .claim import margin_of, misclassified, requirement
 from .markup import heading, note, on_click, waiting
 from .names import SAFETY_MARKS, abstraction
@@ -38,11 +38,11 @@ def _tightened(scene: Scene) -> h.Node:
     if not scene.sub.tightenings or scene.state is None or scene.empty or scene.counterexample:
         return None
     activations, relaxations = scene.network.activations, scene.state.relaxations
-    undecided = sum(
-        len(each.undecided) for k, each in relaxations.items() if not isinstance(activations[k], Rounding)
+    unstable = sum(
+        len(each.unstable) for k, each in relaxations.items() if not isinstance(activations[k], Rounding)
     )
-    slopes = " The slopes are tuned for this condition." if undecided else ""
-    return note(f"Its ranges are tightened, with {count(undecided, 'neuron')} undecided.{slopes}")
+    slopes = " The slopes are tuned for this condition." if unstable else ""
+    return note(f"Its ranges are tightened, with {count(unstable, 'neuron')} undecided.{slopes}")
 
 
 def unbroken(formula: str) -> str:
@@ -55,7 +55,7 @@ def _margin(scene: Scene) -> str:
 
 
 def _explain(scene: Scene) -> tuple[str, h.Node]:
-    stage, diagnosis = scene.stage, scene.diagnosis
+    snapshot, diagnosis = scene.snapshot, scene.diagnosis
     wanted = requirement(scene.names, scene.goal)
     unproved = scene.bound and scene.bound.value <= 0 and not scene.by_intervals
     unconfirmed = scene.counterexample or (scene.proved and unproved)
@@ -86,7 +86,7 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
     if scene.proved:
         return "Why the proof holds", _proved(scene, wanted, scene.bound.value)
     title = "Why the proof fails"
-    if stage.subtree_bounds[scene.node] > 0:
+    if snapshot.subtree_bounds[scene.node] > 0:
         title = "Why this needed a fix"
     if not math.isfinite(scene.bound.value):
         return title, h.p["The zonotope's numbers overflow, so it gives no bound. A smaller input box may."]
@@ -113,8 +113,8 @@ def _claimed(scene: Scene) -> str:
 
 
 def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
-    stage, recorded = scene.stage, scene.outcome.bounds[scene.condition]
-    where = "throughout the input box" if scene.node < stage.trace.roots else "in this branch"
+    snapshot, recorded = scene.snapshot, scene.outcome.bounds[scene.condition]
+    where = "throughout the input box" if scene.node < snapshot.trace.roots else "in this branch"
     if own > 0:
         reason = (
             f"Every point of {abstraction(scene.network.depth)} has {_margin(scene)} ≥ {scene.margin(own)}, "
@@ -131,16 +131,17 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
             f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope "
             f"alone gives {scene.margin(own)}."
         )
-    if stage.verdict is Verdict.UNSAT and scene.unchecked:
+    if snapshot.verdict is Verdict.UNSAT and scene.unchecked:
         rest = " The file claims the same of every other branch; Check proves them again."
-    elif stage.verdict is Verdict.UNSAT:
-        rest = (
-            f" Nothing is left open, so the property is verified, with {count(stage.fixes, 'fix', 'fixes')}."
-        )
-    elif stage.trace.bound[scene.node] <= 0:
+    elif snapshot.verdict is Verdict.UNSAT:
+        fixes = count(snapshot.fixes, "fix", "fixes")
+        rest = f" Nothing is left open, so the property is verified, with {fixes}."
+    elif snapshot.trace.bound[scene.node] <= 0:
         rest = " Other conditions are still open here."
     else:
-        rest = "" if stage.refutation else f" Still open: {count(len(stage.open_nodes), 'sub-problem')}."
+        rest = (
+            "" if snapshot.refutation else f" Still open: {count(len(snapshot.open_nodes), 'sub-problem')}."
+        )
     return h.p[h.b(".good")[f"“{wanted}” is proved {where}. "], reason, rest]
 
 
@@ -182,7 +183,7 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         f"The {scene.names.step(critical - 1)} after it adds points that the network never reaches, ",
         f"and one of them{where} {ending}.",
         " That is a flaw of the zonotope, not a counterexample."
-        if scene.node < scene.stage.trace.roots
+        if scene.node < scene.snapshot.trace.roots
         else None,
     ]
 

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from ...engine.debugging.trace import Trace
-from ...engine.model.linear import Weighted
-from ...engine.model.network import Network
-from ...engine.model.problem import Problem
+from ...engine.graph.network import Network
+from ...engine.ops import Weighted
+from ...engine.proofs.tree import ProofTree
+from ...engine.specs.problem import Problem
 
 _NUMBER_BYTES = 8
 
@@ -26,9 +26,9 @@ def property_numbers(problem: Problem) -> int:
     return 2 * network.size(0) * len(rows) + network.size(network.depth) * sum(rows)
 
 
-def held_bytes(traces: Iterable[Trace]) -> Iterator[int]:
+def held_bytes(traces: Iterable[ProofTree]) -> Iterator[int]:
     """Roughly, for the first trace, the first two, and so on. What they share is counted once."""
-    total, counted = 0, set[Trace | Problem | Network]()
+    total, counted = 0, set[ProofTree | Problem | Network]()
     for trace in traces:
         problem, network = trace.problem, trace.problem.network
         if trace not in counted:

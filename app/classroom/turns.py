@@ -17,8 +17,8 @@ from contextvars import ContextVar
 
 import psutil
 
-from ...engine.debugging.options import DEFAULT_MEGABYTES
 from ...engine.errors import Interrupted, OverBudget
+from ...engine.search.options import DEFAULT_MEGABYTES
 from .limits import Limits, megabytes
 
 _SLICE = 0.03

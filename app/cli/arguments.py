@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from ...engine.debugging import own
-from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Options, Tactic
 from ...engine.own_code import names_code
+from ...engine.search import own
+from ...engine.search.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Options, Tactic
 
 DEFAULTS = Options(Tactic())
 """With the page's strategy, for a trace that records none. A command that runs one chooses its own."""

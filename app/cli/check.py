@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from ...engine.debugging.options import CHECK_SECONDS
 from ...engine.errors import InputError, Interrupted
+from ...engine.search.options import CHECK_SECONDS
 from . import arguments
 from .run_options import time_limit
 from .threads import limit_threads
@@ -77,7 +77,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _check_trace(file: Path, as_json: bool, max_fixes: int | None, timeout: float | None) -> None:
-    from ...engine.debugging.timed_check import check
+    from ...engine.search.timed_check import check
     from ...engine.traces import load_trace
     from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-from ...engine.checkpoint import Checkpoint
-from ...engine.debugging.verify import prepare
+from ...engine.cancellation import CancelCheck
 from ...engine.formats.packed import Packed
+from ...engine.search.verify import prepare
 from ...engine.workers import KILLED, Pool, Supply, Task
 from ...engine.workers.code import Code
 from .orders import Orders
@@ -59,6 +59,6 @@ def _run(
     network: Packed,
     property: Packed,
     clock: tuple[float | None, float],
-    checkpoint: Checkpoint,
+    check_cancelled: CancelCheck,
 ) -> Finished:
-    return runner.run(Order(network, property, *clock), lambda _: checkpoint())
+    return runner.run(Order(network, property, *clock), lambda _: check_cancelled())

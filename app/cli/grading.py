@@ -11,10 +11,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ...engine.cancellation import CancelCheck, until
 from ...engine.challenges import Challenge, load_challenge
 from ...engine.challenges.grading import Grade, grade_file, too_slow
 from ...engine.challenges.reading import SUFFIX
-from ...engine.checkpoint import Checkpoint, until
 from ...engine.errors import InputError, Interrupted
 from ...engine.formats.results import as_text
 from ...engine.workers import KILLED, Supply, Task, open_pool
@@ -119,9 +119,9 @@ def _grades(source: Path, files: list[Path], seconds: float) -> Generator[Grade,
 
 
 def _grade_there(
-    challenge: Challenge, order: tuple[Path, float] | None, checkpoint: Checkpoint
+    challenge: Challenge, order: tuple[Path, float] | None, check_cancelled: CancelCheck
 ) -> Grade | None:
-    return None if order is None else grade_file(challenge, *order, checkpoint)
+    return None if order is None else grade_file(challenge, *order, check_cancelled)
 
 
 def print_rows(challenge: Challenge, rows: list[Row], form: Form) -> None:

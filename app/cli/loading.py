@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from ...engine.checkpoint import until
+from ...engine.cancellation import until
 from ...engine.interruptible import run_interruptibly
 
 T = TypeVar("T")

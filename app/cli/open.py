@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ...engine.debugging.options import Search, Tactic
 from ...engine.errors import InputError
+from ...engine.search.options import Search, Tactic
 from .arguments import (
     BETA_HELP,
     DEFAULTS,

@@ -3,10 +3,10 @@
 import time
 from pathlib import Path
 
+from ...engine.cancellation import until
 from ...engine.challenges.par import solve
 from ...engine.challenges.reading import read_challenge
 from ...engine.challenges.writing import par_lines
-from ...engine.checkpoint import until
 from ...engine.errors import InputError, Interrupted
 from ...engine.formats.files import naming
 from ...views.names import Names

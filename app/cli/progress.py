@@ -9,10 +9,10 @@ from typing import Self
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from ...engine.debugging.options import Options
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.trace import Trace
-from ...engine.debugging.verify import prepare
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Options
+from ...engine.search.verify import prepare
 from .console import plain
 
 _SECONDS_BETWEEN_UPDATES = 0.25
@@ -56,11 +56,11 @@ class ProgressLine:
         prepare(options)
         self.begin(heading)
 
-    def follow(self, trace: Trace) -> None:
+    def follow(self, trace: ProofTree) -> None:
         """Show how a run stands. It may be called after every fix."""
         if self._visible and (now := time.monotonic()) > self._due:
-            stage = Stage.latest(trace)
-            state = f"fixes {stage.fixes:,}, open {len(stage.open_nodes):,}, bound {stage.bound:.6g}"
+            snapshot = TreeSnapshot.latest(trace)
+            state = f"fixes {snapshot.fixes:,}, open {len(snapshot.open_nodes):,}, bound {snapshot.bound:.6g}"
             self._display.update(self._task, description=f"{self._heading}: {state}")
             # Counting a large trace takes a while, and must not take the time of the run.
             self._due = now + max(_SECONDS_BETWEEN_UPDATES, 50 * (time.monotonic() - now))

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from ...engine.debugging.options import PAPER_SECONDS
 from ...engine.errors import InputError, Interrupted
+from ...engine.search.options import PAPER_SECONDS
 from ..fields import real_number, real_numbers
 from . import arguments
 from .advice import past_limit
@@ -67,7 +67,7 @@ def run(
     from ...engine.forms.centres import Examples, Units, read_examples
     from ...engine.forms.radius import RadiusSearch
     from ...engine.forms.robustness import Preparation, Robustness
-    from ...engine.model.network import Network
+    from ...engine.graph.network import Network
     from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine
     from .radius_report import RadiusReport

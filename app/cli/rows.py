@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from ...engine.checkpoint import until
-from ...engine.debugging.options import Options
-from ...engine.debugging.trace import Trace
-from ...engine.debugging.verify import Result, verify
+from ...engine.cancellation import until
 from ...engine.errors import InputError, Interrupted
 from ...engine.formats.files import stem
 from ...engine.formats.load import pose
 from ...engine.formats.packed import Packed
 from ...engine.formats.result_rows import with_fingerprint
+from ...engine.graph.network import Network
 from ...engine.interruptible import run_interruptibly
-from ...engine.model.network import Network
-from ...engine.model.problem import Problem
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Options
+from ...engine.search.verify import Result, verify
+from ...engine.specs.problem import Problem
 from ...engine.traces import trace_bytes
 from ...engine.traces.problems import fingerprint
 from ...engine.workers import Abandoned
@@ -75,7 +75,7 @@ class RowRunner:
         self._settings = settings
         self._loaded: dict[Packed, Network] = {}
 
-    def run(self, order: Order, progress: Callable[[Trace], None]) -> Finished:
+    def run(self, order: Order, progress: Callable[[ProofTree], None]) -> Finished:
         """The row's verdict, or `error`. Only Ctrl-C raises, and `Abandoned` from `progress`."""
         started = time.monotonic() - order.spent
         try:
@@ -122,7 +122,7 @@ class RowRunner:
 
 
 def _verify(
-    problem: Problem, options: Options, started: float, progress: Callable[[Trace], None]
+    problem: Problem, options: Options, started: float, progress: Callable[[ProofTree], None]
 ) -> Result | None:
     """None if a user's strategy is stuck. It calls no checkpoint, and nobody is there to press Ctrl-C."""
     run = partial(verify, problem, options, started=started, progress=progress)

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ...engine.debugging.options import PAPER_FIXES, PAPER_SECONDS, Options, Search, Tactic, check_time_limit
 from ...engine.errors import InputError
+from ...engine.search.options import PAPER_FIXES, PAPER_SECONDS, Options, Search, Tactic, check_time_limit
 from .arguments import BETA_HELP, DEFAULTS, K_HELP, SEED_HELP, STRATEGY_HELP, strategy_named
 
 _NO_LIMIT = "none"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ...engine.errors import InputError
 from ...engine.formats.load import load_network
-from ...engine.model.network import Network
+from ...engine.graph.network import Network
 from ...engine.tiler.description import describe_scene
 from ...engine.tiler.scene import Scene
 from ...engine.tiler.spot_check import spot_check

@@ -26,13 +26,13 @@ def run(
 
 
 def _show_trace(file: Path, as_json: bool) -> None:
-    from ...engine.debugging.stage import Stage
+    from ...engine.proofs.snapshot import TreeSnapshot
     from ...engine.traces import load_trace
     from .summary import print_result
 
     saved = load_trace(file)
-    stage, columns = Stage.latest(saved.trace), saved.trace.columns()
-    still_open = len(stage.open_nodes)
+    snapshot, columns = TreeSnapshot.latest(saved.trace), saved.trace.columns()
+    still_open = len(snapshot.open_nodes)
     by_hand = sum(columns.authors[author].by_hand for author in columns.author.tolist())
     strategy = saved.options.tactic.strategy if saved.options else None
     bookmarks = len(saved.trace.bookmarks)
@@ -40,15 +40,15 @@ def _show_trace(file: Path, as_json: bool) -> None:
         saved.result,
         as_json,
         facts={
-            "nodes": stage.size,
+            "nodes": snapshot.size,
             "open": still_open,
             "by_hand": by_hand,
             "strategy": strategy,
             "bookmarks": bookmarks,
         },
         lines={
-            "fixes": f"{stage.fixes} ({by_hand} by hand)",
-            "sub-problems": f"{stage.size} ({still_open} open)",
+            "fixes": f"{snapshot.fixes} ({by_hand} by hand)",
+            "sub-problems": f"{snapshot.size} ({still_open} open)",
             "strategy": strategy or "not recorded",
             "bookmarks": str(bookmarks),
             "checked": "no; 'zonoscope check' proves it again",

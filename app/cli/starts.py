@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...engine.debugging.options import Search, Tactic
-from ...engine.debugging.trace import Trace
 from ...engine.formats.load import load_problem
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Search, Tactic
 from ...engine.traces import load_trace
 from ...sample_models.catalogue import SAMPLES, find_sample
 from ...sample_models.scenes import network_name
@@ -26,11 +26,11 @@ def on_sample(
     choice = SampleChoice(
         found.name, found.digit if digit is None else digit, found.radius if radius is None else radius
     )
-    return TabStart(Moment.at_end(Trace(found.problem(digit, radius), search), choice), tactic)
+    return TabStart(Moment.at_end(ProofTree(found.problem(digit, radius), search), choice), tactic)
 
 
 def on_problem(network: Path, property: Path, normalised: bool, tactic: Tactic, search: Search) -> TabStart:
-    return TabStart(Moment.at_end(Trace(load_problem(network, property, normalised), search)), tactic)
+    return TabStart(Moment.at_end(ProofTree(load_problem(network, property, normalised), search)), tactic)
 
 
 def on_trace(file: Path, given: dict[str, Any]) -> TabStart:
@@ -44,7 +44,7 @@ def on_trace(file: Path, given: dict[str, Any]) -> TabStart:
 def on_comparison(traces: list[Path], tables: list[Path], tactic: Tactic) -> TabStart:
     """The Debug page has the first run, if any."""
     compare = CompareStart(open_runs(traces), open_tables(tables, in_place=True))
-    moment = _unchecked(compare.runs[0].stage.trace) if compare.runs else _first_sample()
+    moment = _unchecked(compare.runs[0].snapshot.trace) if compare.runs else _first_sample()
     return TabStart(moment, tactic, Page.COMPARE, compare=compare)
 
 
@@ -65,7 +65,7 @@ def with_course(start: TabStart, folder: Path, alone: bool) -> TabStart:
     return replace(start, course=load_course(folder), page=Page.LEARN if alone else start.page)
 
 
-def _unchecked(trace: Trace) -> Moment:
+def _unchecked(trace: ProofTree) -> Moment:
     return replace(Moment.at_end(trace), unchecked=True)
 
 

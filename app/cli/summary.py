@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from ...engine.debugging.counterexample import Counterexample
-from ...engine.debugging.verify import Result
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
+from ...engine.proofs.counterexample import Counterexample
+from ...engine.search.verify import Result
 from .advice import past_limit
 from .console import finite_or_none, say, say_json, say_labelled
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.model.network import Network
+from ...engine.graph.network import Network
 from ...engine.tiler.description import Description
 from ...engine.tiler.plan import Plan
 from ...engine.tiler.run import difference

@@ -41,10 +41,10 @@ def run(
         [*network_files(network), property, *code_files(given.strategy)],
     )
 
-    from ...engine.debugging.verify import verify
     from ...engine.formats.files import stem
     from ...engine.formats.load import load_problem
     from ...engine.formats.results import competition_result
+    from ...engine.search.verify import verify
     from ...engine.traces import save_trace, write_atomically
     from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine

@@ -8,18 +8,18 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from ...engine.checkpoint import Checkpoint
-from ...engine.debugging.analyst import Analyst
-from ...engine.debugging.difference import first_difference
-from ...engine.debugging.options import Options, Tactic
-from ...engine.debugging.ranking import Case, Ranking
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.strategies import rank
-from ...engine.debugging.trace import Decision, Trace
-from ...engine.debugging.verify import Result, verify
+from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError, Interrupted
 from ...engine.forms.radius import Radii, find_radii
-from ...engine.model.problem import Problem
+from ...engine.proofs.bound_cache import BoundCache
+from ...engine.proofs.difference import first_difference
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import Decision, ProofTree
+from ...engine.search.options import Options, Tactic
+from ...engine.search.ranking import Case, Ranking
+from ...engine.search.strategies import rank
+from ...engine.search.verify import Result, verify
+from ...engine.specs.problem import Problem
 from ...views.compare.difference import Choice
 from ...views.compare.run import Run
 from ...views.names import Names
@@ -124,20 +124,22 @@ class CompareBench:
             comparison.runs, comparison.pair = runs, (0, len(runs) - 1)
         else:
             self.stop()
-            problem = runs[0].stage.trace.problem
+            problem = runs[0].snapshot.trace.problem
             self.comparison = comparison = Comparison(problem, Names.of(problem), runs=runs)
         self.table = None
         self.find_difference(comparison)
 
     def run(self, comparison: Comparison, plan: Mapping[str, Options]) -> None:
-        def task(checkpoint: Checkpoint) -> None:
+        def task(check_cancelled: CancelCheck) -> None:
             try:
                 for label, options in plan.items():
-                    checkpoint()
-                    self._run_one(comparison, label, replace(options, memory=run_megabytes()), checkpoint)
+                    check_cancelled()
+                    self._run_one(
+                        comparison, label, replace(options, memory=run_megabytes()), check_cancelled
+                    )
                 give_way()  # A run that a classroom's limit has ended says only that it was interrupted.
             finally:
-                dividing = [index for index, run in enumerate(comparison.runs) if run.stage.fixes]
+                dividing = [index for index, run in enumerate(comparison.runs) if run.snapshot.fixes]
                 if len(dividing) > 1 and comparison.pair == (0, 1):
                     comparison.pair = dividing[0], dividing[-1]
                 comparison.waiting = ()
@@ -152,19 +154,19 @@ class CompareBench:
         if (form := comparison.names.form) is None:
             raise InputError("only a robustness problem has a radius")
 
-        def search(label: str, options: Options, checkpoint: Checkpoint) -> Radii:
+        def search(label: str, options: Options, check_cancelled: CancelCheck) -> Radii:
             def trying(radius: float) -> None:
-                checkpoint()
+                check_cancelled()
                 self._say(f"{label}: radius {radius:g}")
 
             network = comparison.problem.network
             options = replace(options, memory=run_megabytes())
-            return find_radii(network, form, options, trying=trying, stop=checkpoint)
+            return find_radii(network, form, options, trying=trying, stop=check_cancelled)
 
-        def task(checkpoint: Checkpoint) -> None:
+        def task(check_cancelled: CancelCheck) -> None:
             with suppress(KeyboardInterrupt):
                 for label, options in plan.items():
-                    comparison.radii = {**comparison.radii, label: search(label, options, checkpoint)}
+                    comparison.radii = {**comparison.radii, label: search(label, options, check_cancelled)}
             give_way()
 
         comparison.radii = {}
@@ -173,15 +175,15 @@ class CompareBench:
     def find_difference(self, comparison: Comparison) -> None:
         runs, pair = comparison.runs, comparison.pair
 
-        def task(checkpoint: Checkpoint) -> None:
-            sides = first_difference(runs[pair[0]].stage, runs[pair[1]].stage, checkpoint)
+        def task(check_cancelled: CancelCheck) -> None:
+            sides = first_difference(runs[pair[0]].snapshot, runs[pair[1]].snapshot, check_cancelled)
             choices = list(map(Choice, pair, sides or ()))
             comparison.choices[pair] = tuple(choices)
             for place, choice in enumerate(choices):
                 self._changed()
                 if made := choice.side.decision:
                     tactic = self.settings.ranker(made.author.tactic)
-                    ranking = _ranking(runs[choice.run].stage.trace, made, tactic, checkpoint)
+                    ranking = _ranking(runs[choice.run].snapshot.trace, made, tactic, check_cancelled)
                     choices[place] = choice._replace(ranking=ranking)
                     comparison.choices[pair] = tuple(choices)
 
@@ -196,8 +198,10 @@ class CompareBench:
         self.activity = activity
         self._changed()
 
-    def _run_one(self, comparison: Comparison, label: str, options: Options, checkpoint: Checkpoint) -> None:
-        before, trace = comparison.runs, Trace(comparison.problem, options.search)
+    def _run_one(
+        self, comparison: Comparison, label: str, options: Options, check_cancelled: CancelCheck
+    ) -> None:
+        before, trace = comparison.runs, ProofTree(comparison.problem, options.search)
         due, results, faults = 0.0, list[Result](), list[str]()
 
         def show() -> None:
@@ -207,7 +211,7 @@ class CompareBench:
             due = time.monotonic() + max(_REDRAW_SECONDS, (time.monotonic() - began) / _REDRAW_SHARE)
             self._say(f"{label}: {count(trace.fixes, 'fix', 'fixes')}")
 
-        def progress(growing: Trace) -> None:
+        def progress(growing: ProofTree) -> None:
             nonlocal trace
             trace = growing
             if time.monotonic() > due:
@@ -218,22 +222,26 @@ class CompareBench:
         self._changed()
         started = time.monotonic()
         guarded(
-            lambda: results.append(verify(comparison.problem, options, progress=progress, stop=checkpoint)),
+            lambda: results.append(
+                verify(comparison.problem, options, progress=progress, stop=check_cancelled)
+            ),
             faults.append,
         )
         if not results:  # The other strategies still run, and this one keeps the fixes that it made.
             self._complain(f"{label}: {faults[0]}")
             trace = trace.prefix(trace.fixes)
-            results.append(Result(Stage.latest(trace).verdict, faults[0], time.monotonic() - started, trace))
+            results.append(
+                Result(TreeSnapshot.latest(trace).verdict, faults[0], time.monotonic() - started, trace)
+            )
         comparison.runs = (*before, Run.ended(label, results[0], options))
 
 
-def _ranking(trace: Trace, made: Decision, tactic: Tactic, checkpoint: Checkpoint) -> Ranking | str:
+def _ranking(trace: ProofTree, made: Decision, tactic: Tactic, check_cancelled: CancelCheck) -> Ranking | str:
     """A trace records no rankings. This one is worked out again, from the trace's own seed."""
-    analyst = Analyst(trace.problem, trace.search, checkpoint=checkpoint)
+    cache = BoundCache(trace.problem, trace.search, check_cancelled=check_cancelled)
     case, found = Case.of(trace, made.node, made.condition), list[Ranking | str]()
     if not guarded(
-        lambda: found.append(rank(analyst, case, tactic)),
+        lambda: found.append(rank(cache, case, tactic)),
         lambda fault: found.append(f"There is no ranking: {fault}"),
     ):
         raise Interrupted

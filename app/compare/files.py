@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from ...engine.debugging.difference import mismatch
 from ...engine.errors import InputError
 from ...engine.formats.files import naming, read_bytes, stem
 from ...engine.formats.result_rows import ResultRow, read_result_rows
+from ...engine.proofs.difference import mismatch
 from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, Saved, load_trace, read_trace
 from ...engine.traces.problems import fingerprint
 from ...views.compare.run import Run
@@ -104,7 +104,7 @@ def open_runs(files: Sequence[Path], beside: Sequence[Run] = ()) -> tuple[Run, .
     runs = list(beside)
     for label, file in zip(_labels(files), files, strict=True):
         saved = vetted(partial(load_trace, file))
-        if runs and (what := mismatch(first := runs[0].stage.trace.problem, saved.trace.problem)):
+        if runs and (what := mismatch(first := runs[0].snapshot.trace.problem, saved.trace.problem)):
             raise InputError(
                 f"{runs[0].label} ({first.name}) and {label} ({saved.trace.problem.name}) cannot be "
                 f"compared: they are of different problems, as their {what} differ"

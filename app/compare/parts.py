@@ -4,7 +4,7 @@ from typing import Any
 
 import htpy as h
 
-from ...engine.debugging.stage import Verdict
+from ...engine.proofs.snapshot import Verdict
 from ...views.compare.batch import PAGE_ROWS, cactus, page_of_rows, tallies
 from ...views.compare.bounds import bounds
 from ...views.compare.difference import difference, difference_heading
@@ -120,7 +120,7 @@ def _runs(comparison: Comparison, view: View, running: bool) -> tuple[dict[str, 
     marks = {choice.run: choice.side.node for choice in choices or ()}
     by_fixes, by_time = bounds(runs, by_time=False), bounds(runs, by_time=True)
     debugged = view.moment.trace.problem
-    elsewhere = all(debugged is not run.stage.trace.problem for run in runs) and debugged is not problem
+    elsewhere = all(debugged is not run.snapshot.trace.problem for run in runs) and debugged is not problem
     html: dict[str, h.Node] = {
         "title": plain_title(names, problem),
         "compare-summary": [
@@ -157,7 +157,7 @@ def _cut_short(run: Run) -> bool:
     if run.ending is None or run.ending.verdict not in (Verdict.UNKNOWN, Verdict.TIMEOUT):
         return False
     limit = run.options.max_fixes if run.options else None
-    return run.ending.verdict is Verdict.TIMEOUT or (limit is not None and run.stage.fixes >= limit)
+    return run.ending.verdict is Verdict.TIMEOUT or (limit is not None and run.snapshot.fixes >= limit)
 
 
 def _radii(comparison: Comparison, running: bool) -> h.Node:

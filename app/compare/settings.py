@@ -3,16 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ...engine.debugging.options import (
-    PAPER_FIXES,
-    PAPER_SECONDS,
-    STRATEGIES,
-    Author,
-    Options,
-    Search,
-    Tactic,
-)
 from ...engine.errors import InputError
+from ...engine.search.options import PAPER_FIXES, PAPER_SECONDS, STRATEGIES, Author, Options, Search, Tactic
 from ...views.names import author_name
 from ..fields import real_number, whole_number
 

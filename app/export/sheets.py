@@ -37,7 +37,7 @@ def worked_out(view: View, extras: bool = False) -> Scene:
             scene.advising = scene.advice is not None
             return scene
         tried.add(job.key)
-        job.run(view.analyst)
+        job.run(view.cache)
 
 
 def sheet(scene: Scene) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import htpy as h
 import numpy as np
 
-from ...engine.domain.forms import Indices
+from ...engine.domains.forms import Indices
 from ...engine.tiler.tiles import Status
 from ...views.drawing import Ink
 from ...views.figure import plot_data

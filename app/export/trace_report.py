@@ -7,9 +7,9 @@ from typing import Any
 import htpy as h
 
 from ...engine.challenges.moves import Moves
-from ...engine.debugging.options import Tactic
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.trace import NONE
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import NONE
+from ...engine.search.options import Tactic
 from ...views.geometry import GRAPH_SIZE
 from ...views.markup import heading, on_click
 from ...views.numbers import count
@@ -53,11 +53,11 @@ def trace_report(
         return worked_out(view.choosing(Selection(node)), extras)
 
     while True:  # Looking at a node can find the first counterexample, which changes every sheet.
-        refutation, kept, sheets = view.stage.refutation, keep(view.stage, limit), {}
+        refutation, kept, sheets = view.snapshot.refutation, keep(view.snapshot, limit), {}
         for done, node in enumerate(kept.nodes):
             progress(f"sub-problem {done + 1:,} of {len(kept.nodes):,}")
             sheets[node] = sheet(scene_at(node))
-        if view.stage.refutation is refutation:
+        if view.snapshot.refutation is refutation:
             break
 
     ending, title = scene_at(kept.landmarks[0].node), plain_title(view.names, whole.trace.problem)
@@ -73,10 +73,10 @@ def trace_report(
 
 def _place(ending: Scene, node: int) -> dict[str, Any]:
     """Where a node comes in the run: before its own fix, or for a leaf, after the one that made it."""
-    stage, trace = ending.stage, ending.stage.trace
+    snapshot, trace = ending.snapshot, ending.snapshot.trace
     decided = trace.fate[node] != NONE
     fixes = trace.fate[node] if decided else trace.origin[node] + 1
-    drawing = timeline(replace(ending, stage=Stage(trace, fixes)), stage)
+    drawing = timeline(replace(ending, snapshot=TreeSnapshot(trace, fixes)), snapshot)
     when = f"before fix {fixes + 1:,}" if decided else f"after fix {fixes:,}" if fixes else None
     parts = plotted("timeline", drawing, {"timeline-heading": heading("Timeline", when)})
     route = [trace.subproblem(node).region, *(branch for _, branch in trace.path(node))]
@@ -103,16 +103,17 @@ def _bar(kept: Kept) -> h.Element:
 
 
 def _about(view: View, kept: Kept, extras: bool) -> h.Node:
-    stage, held = view.stage, set(kept.nodes)
-    words = [f"It holds the whole trace: {count(stage.size, 'sub-problem')}."]
-    if len(held) < stage.size:
+    snapshot, held = view.snapshot, set(kept.nodes)
+    words = [f"It holds the whole trace: {count(snapshot.size, 'sub-problem')}."]
+    if len(held) < snapshot.size:
         reached = dict.fromkeys(mark.name for mark in kept.landmarks if mark.node in held)
         lost = sum(mark.node not in held for mark in kept.landmarks)
-        decisions = sum(stage.trace.fate[node] != NONE for node in held)
+        decisions = sum(snapshot.trace.fate[node] != NONE for node in held)
         words = [
-            f"It holds {len(held):,} of {stage.size:,} sub-problems, along the paths to these "
+            f"It holds {len(held):,} of {snapshot.size:,} sub-problems, along the paths to these "
             f"landmarks: {', '.join(reached)}. Left out, and dimmed in the tree: "
-            f"the other {stage.size - len(held):,}, with {count(stage.fixes - decisions, 'fix', 'fixes')}."
+            f"the other {snapshot.size - len(held):,}, "
+            f"with {count(snapshot.fixes - decisions, 'fix', 'fixes')}."
         ]
         if kept.gaps:
             ends = f", {lost:,} of them at the end of one" if lost else ""

@@ -13,9 +13,9 @@ from ...engine.formats.tables import read_rows
 from ...engine.forms.centres import Examples, Units, read_examples
 from ...engine.forms.ranges import ranges_problem, ranges_property, write_conditions
 from ...engine.forms.robustness import Preparation, Robustness
-from ...engine.model.network import Network
-from ...engine.model.pixels import pixel_positions
-from ...engine.model.problem import Problem
+from ...engine.graph.network import Network
+from ...engine.graph.pixels import pixel_positions
+from ...engine.specs.problem import Problem
 from ...engine.traces import network_digest
 from ...views.numbers import pixel_amount
 from ..classroom.turns import current_limits, reading

@@ -11,13 +11,13 @@ from typing import TypeVar
 
 from PIL import Image
 
-from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
 from ...engine.formats.files import read_bytes
 from ...engine.formats.quota import Allowance, Size, quota
 from ...engine.forms.centres import IMAGE_SUFFIXES
-from ...engine.model.network import Network
-from ...engine.model.problem import Problem
+from ...engine.graph.network import Network
+from ...engine.proofs.tree import ProofTree
+from ...engine.specs.problem import Problem
 from ...engine.tiler.tiling import Tiling
 from ...engine.traces import Saved
 from ..classroom.limits import Limits, megabytes
@@ -91,7 +91,7 @@ def _allowances(limits: Limits) -> dict[Size, Allowance]:
     }
 
 
-def _vet_trace(trace: Trace, limits: Limits) -> None:
+def _vet_trace(trace: ProofTree, limits: Limits) -> None:
     _at_most(trace.search.starts, limits.starts, "the trace's search", "starts")
     _vet_problem(trace.problem, limits)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...engine.checkpoint import Checkpoint
+from ...engine.cancellation import CancelCheck
 from ..workbench.bench import Workbench
 from ..workbench.history import History, Mark
 from ..workbench.view import View
@@ -44,19 +44,19 @@ class Detour:
     def open(self, stay: Stay) -> None:
         bench, self._wanted = self._bench, stay
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(check_cancelled: CancelCheck) -> None:
             view = stay.first(bench.view)
-            checkpoint()
+            check_cancelled()
             if self._wanted is stay:
                 self._away = stay, *self._own_work()
                 self._swap(view, stay.history, lambda it: stay.oversee(it) if stay.shows(it) else it)
-                bench.examine(checkpoint)
+                bench.examine(check_cancelled)
 
         bench.worker.stop()
         bench.worker.order(Order(run, "Loading"))
 
     def end(self) -> None:
-        def put_back(_: Checkpoint) -> None:
+        def put_back(_: CancelCheck) -> None:
             if self._away:
                 self._swap(*self._own_work(), None)
                 self._away = None

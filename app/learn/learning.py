@@ -4,8 +4,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from ...engine.debugging.trace import Trace
 from ...engine.errors import InputError
+from ...engine.proofs.tree import ProofTree
 from ...engine.traces import problem_digest
 from ..workbench.bench import Workbench
 from .challenges.attempt import Attempt
@@ -63,7 +63,7 @@ class Learning:
     def _step_key(self, name: str, index: int) -> str:
         lesson = self.course.lesson(name)
         step, material = lesson.steps[index], lesson.materials[index]
-        digest = problem_digest(material.problem) if isinstance(material, Trace) else None
+        digest = problem_digest(material.problem) if isinstance(material, ProofTree) else None
         return content_key("step", step.model_dump(exclude_defaults=True), digest)
 
     def _challenge_key(self, name: str) -> str:

@@ -12,9 +12,9 @@ from tornado.httputil import HTTPHeaders
 from tornado.netutil import bind_sockets
 from tornado.web import OutputTransform
 
-from ...engine.debugging.options import Tactic
-from ...engine.debugging.stepping import Run
-from ...engine.debugging.verify import Result
+from ...engine.search.options import Tactic
+from ...engine.search.stepping import Run
+from ...engine.search.verify import Result
 from ..recovery import Recovery
 from ..tab import Tab, TabStart
 from ..web.door import OwnMachine

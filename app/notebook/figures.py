@@ -7,10 +7,10 @@ from functools import cache
 import htpy as h
 from markupsafe import Markup
 
-from ...engine.debugging.inspection import index
-from ...engine.domain.bounds import most_blamed
+from ...engine.diagnosis.projection.axes import Axes, Kind
+from ...engine.domains.bounds import most_blamed
 from ...engine.errors import InputError
-from ...engine.projection.axes import Axes, Kind
+from ...engine.search.inspection import index
 from ...engine.threads import one_thread
 from ...views import graph as graph_view
 from ...views import projection as projection_view
@@ -67,7 +67,7 @@ def projection(
 ) -> Figure:
     """A layer's zonotope, on two of its neurons or else on the axes that the page would choose."""
     view = _view(source, node, condition)
-    network = view.stage.trace.problem.network
+    network = view.snapshot.trace.problem.network
     layer, axes = index("the layer", layer, network.depth + 1), {}
     if neurons is not None:
         picks = tuple(index("the neuron", position, network.size(layer)) for position in neurons)
@@ -95,9 +95,9 @@ def waterfall(source: Source, node: int = 0, *, condition: int | None = None) ->
 
 def _view(source: Source, node: int, condition: int | None) -> View:
     view = View.of(*opening(source))
-    node = index("the node", node, view.stage.size)
+    node = index("the node", node, view.snapshot.size)
     if condition is not None:
-        condition = index("the condition", condition, len(view.stage.trace.outcome(node).bounds))
+        condition = index("the condition", condition, len(view.snapshot.trace.outcome(node).bounds))
     return view.choosing(Selection(node, condition))
 
 

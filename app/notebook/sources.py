@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from ...engine.debugging.options import Tactic
-from ...engine.debugging.stepping import Run
-from ...engine.debugging.trace import Trace
-from ...engine.debugging.verify import Result
-from ...engine.model.problem import Problem
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Tactic
+from ...engine.search.stepping import Run
+from ...engine.search.verify import Result
+from ...engine.specs.problem import Problem
 from ..workbench.history import Moment
 
-Source = Problem | Run | Result | Trace
+Source = Problem | Run | Result | ProofTree
 
 
 def opening(source: Source) -> tuple[Moment, Tactic]:

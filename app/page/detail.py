@@ -2,7 +2,7 @@
 
 import htpy as h
 
-from ...engine.debugging.fixes import Bisection
+from ...engine.proofs.fixes import Bisection
 from ...views.inputs import counterexample, input_box
 from ...views.markup import heading, note, on_click
 from ...views.names import abstraction

@@ -6,8 +6,8 @@ from typing import Protocol
 import htpy as h
 import numpy as np
 
-from ...engine.domain.bounds import blame, input_blame
-from ...engine.model.network import Neuron
+from ...engine.domains.bounds import blame, input_blame
+from ...engine.graph.network import Neuron
 from ...sample_models.catalogue import SAMPLES, Sample
 from ...views.claim import preparation, region_claim, requirement
 from ...views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
@@ -94,7 +94,7 @@ class Picker:
         if state is None or bound is None or state.empty:
             return [dialog_heading("Choose a fix"), note("Nothing can be divided here.")]
         offered = {0: state.free} | {
-            layer: relaxation.undecided
+            layer: relaxation.unstable
             for layer, relaxation in state.relaxations.items()
             if scene.network.activations[layer].splittable
         }

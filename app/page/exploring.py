@@ -21,7 +21,7 @@ def graph_card(scene: Scene, chosen: Overview, size: tuple[int, int]) -> dict[st
     """Only the panel on show is worked out."""
     title: h.Node
     if chosen.panel is Panel.ICICLE:
-        top = chosen.top(scene.stage, scene.node)
+        top = chosen.top(scene.snapshot, scene.node)
         title = heading("The whole tree" if top is None else f"The subtree of sub-problem {top}")
         body = icicle_view(scene, chosen, size)
     elif chosen.panel is Panel.PROFILE:
@@ -40,7 +40,7 @@ def graph_card(scene: Scene, chosen: Overview, size: tuple[int, int]) -> dict[st
 
 
 def tree_tools(scene: Scene) -> h.Node:
-    note = scene.stage.trace.bookmarks.get(scene.node)
+    note = scene.snapshot.trace.bookmarks.get(scene.node)
     return [
         h.p(".remark", title=note)["★ ", note] if note else None,
         h.div(".tools")[

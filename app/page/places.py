@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import htpy as h
 
-from ...engine.debugging.trace import MAX_NOTE
-from ...engine.model.network import Neuron
-from ...engine.projection.profile import fixes_of, gains
+from ...engine.diagnosis.projection.profile import fixes_of, gains
+from ...engine.graph.network import Neuron
+from ...engine.proofs.tree import MAX_NOTE
 from ...engine.traces.bookmarks import Detached
 from ...engine.traces.routes import write_route
 from ...views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
@@ -25,7 +25,7 @@ class Places:
     detached: Detached
 
     def render(self, scene: Scene) -> h.Node:
-        stage, network, neuron = scene.stage, scene.network, self.neuron
+        snapshot, network, neuron = scene.snapshot, scene.network, self.neuron
         layers = [0, *(layer for layer, activation in network.activations.items() if activation.splittable)]
         options = [
             h.option(value=layer, selected=layer == neuron.layer)[
@@ -37,10 +37,10 @@ class Places:
             h.tr(as_button("go_to", node))[
                 h.td[f"★ {node}"], h.td[node_name(scene, node)], h.td(".noted")[text]
             ]
-            for node, text in stage.trace.bookmarks.items()
-            if node < stage.size
+            for node, text in snapshot.trace.bookmarks.items()
+            if node < snapshot.size
         ]
-        later = len(stage.trace.bookmarks) - len(marks)
+        later = len(snapshot.trace.bookmarks) - len(marks)
         return [
             dialog_heading("Go to a sub-problem"),
             # The fields have a revision, so that what is typed outlasts the redraws of a run.
@@ -49,12 +49,12 @@ class Places:
                     "number", h.input(type="number", min="0", name="node", required=True, autofocus=True)
                 ],
                 h.button["Go"],
-                h.span(".muted")[f"0 to {stage.size - 1}"],
+                h.span(".muted")[f"0 to {snapshot.size - 1}"],
             ],
             h.div(".buttons")[
-                h.button(on_click("jump", "worst"), disabled=not stage.open_nodes)["The worst open one"],
+                h.button(on_click("jump", "worst"), disabled=not snapshot.open_nodes)["The worst open one"],
                 h.button(on_click("jump", "deepest"))["The deepest"],
-                h.button(on_click("jump", "counterexample"), disabled=not stage.refutation)[
+                h.button(on_click("jump", "counterexample"), disabled=not snapshot.refutation)[
                     "The counterexample"
                 ],
             ],
@@ -109,22 +109,22 @@ class FixesOf:
     page: int
 
     def render(self, scene: Scene) -> h.Node:
-        stage, name = scene.stage, scene.names.neuron(self.neuron)
-        fixes, kind = stage.derive(fixes_of, self.neuron), "split" if self.neuron.layer else "bisection"
+        snapshot, name = scene.snapshot, scene.names.neuron(self.neuron)
+        fixes, kind = snapshot.derive(fixes_of, self.neuron), "split" if self.neuron.layer else "bisection"
         title = dialog_heading(f"{count(len(fixes), kind)} of {name}")
         if not len(fixes):
             return [title, note(f"No fix so far names {name}.")]
         rows = []
         for fix in fixes[self.page * PAGE : (self.page + 1) * PAGE].tolist():
-            node = stage.trace.divided[fix]
+            node = snapshot.trace.divided[fix]
             rows.append(
                 h.tr(as_button("go_to", node), class_={"selected": node == scene.node})[
                     h.td[f"{fix + 1:,}"],
                     h.td[node],
-                    h.td[int(stage.forest.depth[node])],
-                    h.td[scene.margin(stage.bounds[node])],
-                    h.td[f"{stage.derive(gains)[fix]:.0%}"],
-                    h.td[f"{stage.forest.size[node] - 1:,}"],
+                    h.td[int(snapshot.tree_index.depth[node])],
+                    h.td[scene.margin(snapshot.bounds[node])],
+                    h.td[f"{snapshot.derive(gains)[fix]:.0%}"],
+                    h.td[f"{snapshot.tree_index.size[node] - 1:,}"],
                 ]
             )
         head = h.tr[
@@ -148,7 +148,7 @@ class Bookmarking:
     node: int
 
     def render(self, scene: Scene) -> h.Node:
-        text = scene.stage.trace.bookmarks.get(self.node)
+        text = scene.snapshot.trace.bookmarks.get(self.node)
         return [
             dialog_heading(f"Bookmark sub-problem {self.node}"),
             h.form(".buttons.noting", on_submit("bookmark", self.node), data_revision=f"note {self.node}")[

@@ -4,9 +4,9 @@ import math
 
 import htpy as h
 
-from ...engine.debugging.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Tactic
-from ...engine.debugging.stage import Verdict
-from ...engine.model.problem import Problem
+from ...engine.proofs.snapshot import Verdict
+from ...engine.search.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Tactic
+from ...engine.specs.problem import Problem
 from ...views.claim import claim
 from ...views.images import data_url
 from ...views.markup import number_field, on_change, on_click
@@ -56,23 +56,23 @@ def plain_title(names: Names, problem: Problem) -> h.Node:
 
 
 def verdict(scene: Scene) -> h.Node:
-    stage = scene.stage
-    facts = [f"proved ≥ {scene.margin(stage.bound)}"] * math.isfinite(stage.bound)
-    facts += [f"smallest seen {scene.margin(stage.seen)}"] * math.isfinite(stage.seen)
-    pill: h.Node = h.span(class_=["pill", stage.verdict.value])[_VERDICTS[stage.verdict]]
+    snapshot = scene.snapshot
+    facts = [f"proved ≥ {scene.margin(snapshot.bound)}"] * math.isfinite(snapshot.bound)
+    facts += [f"smallest seen {scene.margin(snapshot.seen)}"] * math.isfinite(snapshot.seen)
+    pill: h.Node = h.span(class_=["pill", snapshot.verdict.value])[_VERDICTS[snapshot.verdict]]
     if scene.tile_violation and not scene.tile_violation.real:
         pill = h.span(".pill.unknown")["Violated in the enclosure"]
     if scene.unchecked:
         hint = "The bounds are the file's own claims until Check has proved them again"
         pill = [
-            h.span(".pill.unchecked", title=hint)[f"{_VERDICTS[stage.verdict].lstrip('✓✕ ')}, unchecked"],
+            h.span(".pill.unchecked", title=hint)[f"{_VERDICTS[snapshot.verdict].lstrip('✓✕ ')}, unchecked"],
             h.button(on_click("check"), title=hint)["Check"],
         ]
-    elsewhere = stage.refutation and stage.refutation.node != scene.node
+    elsewhere = snapshot.refutation and snapshot.refutation.node != scene.node
     return [
         pill,
-        h.button(".link", on_click("select_node", stage.refutation.node))["show it"]
-        if stage.refutation and elsewhere
+        h.button(".link", on_click("select_node", snapshot.refutation.node))["show it"]
+        if snapshot.refutation and elsewhere
         else None,
         h.span(".muted")[f"margin: {', '.join(facts)}"] if facts else None,
     ]
@@ -81,7 +81,9 @@ def verdict(scene: Scene) -> h.Node:
 def activity(bench: Workbench, view: View, jobs: list[Job]) -> h.Node:
     label = bench.worker.activity
     if label in (RUNNING, FINISHING):
-        label = f"{label}: {count(view.stage.fixes, 'fix', 'fixes')}, {len(view.stage.open_nodes):,} open"
+        label = (
+            f"{label}: {count(view.snapshot.fixes, 'fix', 'fixes')}, {len(view.snapshot.open_nodes):,} open"
+        )
     if label and bench.progress:
         label = f"{label}: {bench.progress}"
     label = label or (jobs[0].label if jobs else None)
@@ -90,7 +92,7 @@ def activity(bench: Workbench, view: View, jobs: list[Job]) -> h.Node:
 
 def controls(bench: Workbench, view: View) -> h.Node:
     tactic, moment, busy = view.tactic, view.moment, bench.worker.activity
-    can_go = moment.cursor < moment.length or view.stage.verdict is Verdict.UNKNOWN
+    can_go = moment.cursor < moment.length or view.snapshot.verdict is Verdict.UNKNOWN
 
     def setting(name: str, label: str, values: range, hint: str) -> h.Element:
         options = [h.option(value=value, selected=value == getattr(tactic, name))[value] for value in values]

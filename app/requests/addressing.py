@@ -4,7 +4,7 @@ from dataclasses import replace
 from urllib.parse import parse_qsl
 
 from ...engine.errors import InputError
-from ...engine.model.problem import Problem
+from ...engine.specs.problem import Problem
 from ...engine.traces import network_digest, problem_digest
 from ...engine.traces.routes import read_route
 from ...sample_models.catalogue import find_sample
@@ -62,7 +62,7 @@ def _go_to_node(tab: Tab, fields: dict[str, str]) -> None:
         raise InputError(f"the link is to {which} {name[:100]!r}: open its files first")
 
     def select(view: View) -> View:
-        last = len(view.stage.trace.outcome(view.selection.node).bounds) - 1
+        last = len(view.snapshot.trace.outcome(view.selection.node).bounds) - 1
         condition, layer, neuron = (fields.get(name) for name in ("condition", "layer", "neuron"))
         chosen = replace(
             view.selection,

@@ -42,7 +42,7 @@ def run_comparison(tab: Tab, form: object) -> None:
 def compare_radii(tab: Tab) -> None:
     comparison, settings = _comparison(tab), tab.compare.settings
     if not tab.compare.running:
-        tab.compare.find_radii(comparison, settings.options(comparison.runs[0].stage.trace.search))
+        tab.compare.find_radii(comparison, settings.options(comparison.runs[0].snapshot.trace.search))
 
 
 @request
@@ -80,12 +80,14 @@ def debug_run(tab: Tab, index: object, node: object = None) -> None:
     run = comparison.runs[whole_number(index, "the run", 0, len(comparison.runs) - 1)]
 
     def load() -> Moment:
-        saved = Saved(run.stage.trace.prefix(run.stage.fixes), run.options, run.ending)
+        saved = Saved(run.snapshot.trace.prefix(run.snapshot.fixes), run.options, run.ending)
         return replace(
             resumed_moment(tab, saved, run.unchecked), sample=comparison.sample, tile=comparison.tile
         )
 
-    _debug(tab, load, None if node is None else whole_number(node, "the sub-problem", 0, run.stage.size - 1))
+    _debug(
+        tab, load, None if node is None else whole_number(node, "the sub-problem", 0, run.snapshot.size - 1)
+    )
 
 
 @request

@@ -34,7 +34,7 @@ def show_picker(tab: Tab, layer: object) -> None:
 @request
 def turn_page(tab: Tab, layer: object, page: object) -> None:
     view = tab.bench.view
-    if (checked := layer_of(view, layer)) == 0 or checked in view.stage.trace.problem.network.activations:
+    if (checked := layer_of(view, layer)) == 0 or checked in view.snapshot.trace.problem.network.activations:
         tab.dialog = Picker(checked, whole_number(page, "the page", 0, 2**31))
 
 
@@ -42,7 +42,7 @@ def turn_page(tab: Tab, layer: object, page: object) -> None:
 def pick_fix(tab: Tab, layer: object, position: object) -> None:
     view, state = tab.bench.view, tab.scene().state
     neuron = neuron_of(view, layer, position)
-    if state and not (state.undecided(neuron) if neuron.layer else neuron.position in state.free):
+    if state and not (state.unstable(neuron) if neuron.layer else neuron.position in state.free):
         reason = (
             "is not undecided here, so a split would gain nothing" if neuron.layer else "has only one value"
         )

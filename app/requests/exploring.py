@@ -5,10 +5,10 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import TypeVar
 
-from ...engine.debugging.trace import NONE
+from ...engine.diagnosis.projection.partition import partition
 from ...engine.errors import InputError
-from ...engine.model.network import Neuron
-from ...engine.projection.partition import partition
+from ...engine.graph.network import Neuron
+from ...engine.proofs.tree import NONE
 from ...engine.traces.routes import Route, write_route
 from ...views.overview.choices import Colouring, Overview, Panel, tops
 from ...views.overview.icicle import laid_out
@@ -62,7 +62,7 @@ def colour_by(tab: Tab, name: object) -> None:
 @request
 def zoom(tab: Tab, way: object) -> None:
     view = tab.bench.view
-    most = len(tops(view.stage, view.selection.node)) - 1
+    most = len(tops(view.snapshot, view.selection.node)) - 1
     levels = {"in": most, "out": max(min(view.selection.overview.zoom, most) - 1, 0)}
     _choose(tab, lambda old: replace(old, zoom=levels.get(str(way), 0)))
 
@@ -72,10 +72,10 @@ def map_input(tab: Tab, axis: object, position: object) -> None:
     view = tab.bench.view
     index, chosen = whole_number(axis, "the axis", 0, 1), neuron_of(view, 0, position)
     plane, region = (
-        plane_of(view.stage, view.selection.node, view.selection.overview),
-        ancestry(view.stage, view.selection.node)[0],
+        plane_of(view.snapshot, view.selection.node, view.selection.overview),
+        ancestry(view.snapshot, view.selection.node)[0],
     )
-    if plane is None or chosen.position not in mappable(view.stage.trace.problem, region):
+    if plane is None or chosen.position not in mappable(view.snapshot.trace.problem, region):
         raise InputError(f"{view.names.neuron(chosen)} cannot be mapped in this input box")
     inputs = list(plane.inputs[::-1] if plane.inputs[1 - index] == chosen.position else plane.inputs)
     inputs[index] = chosen.position
@@ -85,7 +85,7 @@ def map_input(tab: Tab, axis: object, position: object) -> None:
 @request
 def select_in_icicle(tab: Tab, across: object, down: object) -> None:
     view, (x, y) = tab.bench.view, _shares(across, down)
-    cells = laid_out(view.stage, view.selection.node, view.selection.overview, tab.graph_size).cells
+    cells = laid_out(view.snapshot, view.selection.node, view.selection.overview, tab.graph_size).cells
     if (node := int(cells[int(y * cells.shape[0]), int(x * cells.shape[1])])) != NONE:
         select_node(tab, node)
 
@@ -94,9 +94,9 @@ def select_in_icicle(tab: Tab, across: object, down: object) -> None:
 def select_in_map(tab: Tab, in_slice: object, across: object, down: object) -> None:
     """Of the leaves at that place, the one with the worst bound."""
     view, (x, y) = tab.bench.view, _shares(across, down)
-    if plane := plane_of(view.stage, view.selection.node, view.selection.overview):
-        leaves = view.stage.derive(partition, *plane).leaves_at((x, 1 - y), bool(in_slice))
-        select_node(tab, int(leaves[view.stage.bounds[leaves].argmin()]))
+    if plane := plane_of(view.snapshot, view.selection.node, view.selection.overview):
+        leaves = view.snapshot.derive(partition, *plane).leaves_at((x, 1 - y), bool(in_slice))
+        select_node(tab, int(leaves[view.snapshot.bounds[leaves].argmin()]))
 
 
 @request
@@ -104,39 +104,41 @@ def fold(tab: Tab, node: object = None) -> None:
     """Fold or unfold a node, by default the selected one. If that hides the selection, it takes its place."""
 
     def change(view: View) -> View:
-        stage, old = view.stage, view.selection
+        snapshot, old = view.snapshot, view.selection
         chosen = old.node if node is None else node_of(view, node)
-        if not stage.children(chosen):
+        if not snapshot.children(chosen):
             return view
-        folding = any(row.node == chosen and not row.folded for row in rows(stage, old.node, old.folds))
+        folding = any(row.node == chosen and not row.folded for row in rows(snapshot, old.node, old.folds))
         view = view.choosing(replace(old, folds=old.folds.setting(chosen, folding)))
-        return view.at(chosen) if folding and chosen in ancestry(stage, old.node) else view
+        return view.at(chosen) if folding and chosen in ancestry(snapshot, old.node) else view
 
     tab.bench.update(change)
 
 
 @request
 def next_sibling(tab: Tab, direction: object) -> None:
-    stage, node = tab.bench.view.stage, tab.bench.view.selection.node
-    parent = stage.trace.parent(node)
-    siblings = range(stage.trace.roots) if parent is None else stage.children(parent)
+    snapshot, node = tab.bench.view.snapshot, tab.bench.view.selection.node
+    parent = snapshot.trace.parent(node)
+    siblings = range(snapshot.trace.roots) if parent is None else snapshot.children(parent)
     select_node(tab, neighbour(siblings, node, direction))
 
 
 def _destination(view: View, place: object) -> int | str:
     """A node, or why there is none."""
-    stage, node = view.stage, view.selection.node
+    snapshot, node = view.snapshot, view.selection.node
     match place:
         case "parent":
-            return ancestry(stage, node)[-2:][0]
+            return ancestry(snapshot, node)[-2:][0]
         case "branch":
-            return min(stage.children(node), key=lambda child: stage.subtree_bounds[child], default=node)
+            return min(
+                snapshot.children(node), key=lambda child: snapshot.subtree_bounds[child], default=node
+            )
         case "worst":
-            return stage.open_nodes[0] if stage.open_nodes else "No sub-problem is open."
+            return snapshot.open_nodes[0] if snapshot.open_nodes else "No sub-problem is open."
         case "deepest":
-            return int(stage.forest.depth.argmax())
+            return int(snapshot.tree_index.depth.argmax())
         case "counterexample":
-            return stage.refutation.node if stage.refutation else "No counterexample has been found."
+            return snapshot.refutation.node if snapshot.refutation else "No counterexample has been found."
     raise InputError(f"there is no place called {str(place)[:40]!r}")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...engine.debugging.fixes import Fix, Tighten
+from ...engine.proofs.fixes import Fix, Tighten
 from ..fields import whole_number
 from ..tab import Page, Tab
 from .registry import request
@@ -61,7 +61,7 @@ def redo(tab: Tab) -> None:
 def _make(tab: Tab, fix: Fix | None) -> None:
     """By default, the fix in focus."""
     scene = tab.scene()
-    made, fix = scene.stage.decision_at(scene.node), fix or scene.fix
+    made, fix = scene.snapshot.decision_at(scene.node), fix or scene.fix
     if fix and scene.fixable and not (made and made.fix == fix):
         tab.bench.fix(scene.node, scene.condition, fix)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...engine.debugging.trace import Trace
-from ...engine.model.problem import Problem
+from ...engine.proofs.tree import ProofTree
+from ...engine.specs.problem import Problem
 from ...engine.traces import Saved
 from ...sample_models.catalogue import Sample, find_sample
 from ..fields import form_fields, real_number, whole_number
@@ -16,7 +16,7 @@ from .registry import request
 
 
 def fresh_moment(tab: Tab, problem: Problem) -> Moment:
-    return Moment.at_end(Trace(problem, tab.bench.view.moment.trace.search))
+    return Moment.at_end(ProofTree(problem, tab.bench.view.moment.trace.search))
 
 
 def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:

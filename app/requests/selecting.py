@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ...engine.model.network import Neuron
-from ...engine.projection.axes import Axes, Kind, inequalities
+from ...engine.diagnosis.projection.axes import Axes, Kind, inequalities
+from ...engine.graph.network import Neuron
 from ...views.neuron_map import arrange
 from ...views.tree import rows
 from ..fields import real_number, whole_number
@@ -17,15 +17,15 @@ T = TypeVar("T")
 
 
 def node_of(view: View, node: object) -> int:
-    return whole_number(node, "the sub-problem", 0, view.stage.size - 1)
+    return whole_number(node, "the sub-problem", 0, view.snapshot.size - 1)
 
 
 def layer_of(view: View, layer: object) -> int:
-    return whole_number(layer, "the layer", 0, view.stage.trace.problem.network.depth)
+    return whole_number(layer, "the layer", 0, view.snapshot.trace.problem.network.depth)
 
 
 def neuron_of(view: View, layer: object, position: object) -> Neuron:
-    size = view.stage.trace.problem.network.size(checked := layer_of(view, layer))
+    size = view.snapshot.trace.problem.network.size(checked := layer_of(view, layer))
     return Neuron(checked, whole_number(position, "the neuron's number", 0, size - 1))
 
 
@@ -42,7 +42,7 @@ def select_node(tab: Tab, node: object) -> None:
 @request
 def next_node(tab: Tab, direction: object) -> None:
     view = tab.bench.view
-    listed = [row.node for row in rows(view.stage, view.selection.node, view.selection.folds)]
+    listed = [row.node for row in rows(view.snapshot, view.selection.node, view.selection.folds)]
     select_node(tab, neighbour(listed, view.selection.node, direction))
 
 
@@ -50,7 +50,7 @@ def next_node(tab: Tab, direction: object) -> None:
 def select_condition(tab: Tab, node: object, condition: object) -> None:
     def change(view: View) -> View:
         view = view.at(node_of(view, node))
-        last = len(view.stage.trace.outcome(view.selection.node).bounds) - 1
+        last = len(view.snapshot.trace.outcome(view.selection.node).bounds) - 1
         return view.choosing(
             replace(view.selection, condition=whole_number(condition, "the condition", 0, last))
         )
@@ -83,7 +83,7 @@ def select_step(tab: Tab, index: object) -> None:
     """Show what a transformer makes. A second click puts the legend back."""
 
     def change(view: View) -> View:
-        chosen = whole_number(index, "the step", 0, view.stage.trace.problem.network.depth - 1)
+        chosen = whole_number(index, "the step", 0, view.snapshot.trace.problem.network.depth - 1)
         old = view.selection
         return view.choosing(replace(old, layer=chosen + 1, step=None if old.step == chosen else chosen))
 
@@ -115,7 +115,7 @@ def select_cell(tab: Tab, layer: object, across: object, down: object) -> None:
     """A click on a layer's map, at shares of its width and height."""
     view = tab.bench.view
     cells, _ = arrange(
-        view.names, checked := layer_of(view, layer), view.stage.trace.problem.network.size(checked)
+        view.names, checked := layer_of(view, layer), view.snapshot.trace.problem.network.size(checked)
     )
     row, column = (
         int(min(max(real_number(share, "the place") * size, 0), size - 1))

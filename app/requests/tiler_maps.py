@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
 from ...views.tiler.heatmap import layers, values_of
 from ...views.tiler.window import Window, worst_tile
 from ..fields import number_within, real_number, whole_number

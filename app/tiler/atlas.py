@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
-from ...engine.checkpoint import Checkpoint
-from ...engine.model.network import Network
+from ...engine.cancellation import CancelCheck
+from ...engine.graph.network import Network
 from ...engine.tiler.plan import Plan
 from ...engine.tiler.run import run_tiles
 from ...engine.tiler.scene import Scene
@@ -43,7 +43,7 @@ class Atlas:
         return self._shipped[id(scene)]
 
     def run_tiles(
-        self, scene: Scene, network: Network, plan: Plan, resume: Tiling | None, checkpoint: Checkpoint
+        self, scene: Scene, network: Network, plan: Plan, resume: Tiling | None, check_cancelled: CancelCheck
     ) -> Iterator[Tiling]:
         """As the engine's. One tab computes and the others watch. If it stops, one of them goes on."""
         key, shared = (id(scene), network, plan.settled(scene)), None
@@ -52,7 +52,7 @@ class Atlas:
             if network is self._own or network is self._shipped.get(id(scene)):
                 shared = self._maps.get(key) if resume else self._maps.setdefault(key, _Map())
         if shared is None:
-            yield from run_tiles(scene, network, plan, resume, checkpoint)
+            yield from run_tiles(scene, network, plan, resume, check_cancelled)
             return
         seen = None
         while not shared.computing.acquire(blocking=False):
@@ -61,12 +61,12 @@ class Atlas:
                 if latest.complete:
                     return
             rest(_SECONDS_BETWEEN_LOOKS)
-            checkpoint()
+            check_cancelled()
         try:
             if shared.latest and shared.latest.complete:
                 yield shared.latest
                 return
-            for latest in run_tiles(scene, network, plan, shared.latest, checkpoint):
+            for latest in run_tiles(scene, network, plan, shared.latest, check_cancelled):
                 shared.latest = latest
                 yield latest
         finally:

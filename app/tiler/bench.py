@@ -7,9 +7,9 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
-from ...engine.checkpoint import Checkpoint
+from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError
-from ...engine.model.network import Network
+from ...engine.graph.network import Network
 from ...engine.tiler.plan import Plan
 from ...engine.tiler.run import run_tiles
 from ...engine.tiler.scene import Scene
@@ -115,7 +115,7 @@ class TilerBench:
     def choose(self, label: str) -> None:
         """Return to a map, or begin one of a scene that is on offer."""
 
-        def resume(_: Checkpoint) -> None:
+        def resume(_: CancelCheck) -> None:
             with self._lock:
                 if label in self.parked:
                     self._become(self.parked.pop(label), fresh=True)
@@ -145,20 +145,20 @@ class TilerBench:
         `name` is that of the network's file. A label that another network has gets a number.
         """
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(check_cancelled: CancelCheck) -> None:
             subject = _Subject(label, scene, _network(load(), scene), name)
             cell = Plan().settled(scene).cell or ()
             warm_up, first, *finer = (
                 Plan(tuple(factor * width for width in cell)) for factor in (_WARM_UP, *_COARSE_TO_FINE)
             )
-            *_, tiling = self._snapshots(subject, warm_up, None, checkpoint)
+            *_, tiling = self._snapshots(subject, warm_up, None, check_cancelled)
             subject = subject._replace(label=self._label_for(label, tiling))
             if (known := self._state_of(subject.label)) and known.trials:
                 self._adopt(known.label, scene, known.tiling, known.recorded)
                 return
-            self._map(subject, first, None, False, checkpoint, keep=False)
+            self._map(subject, first, None, False, check_cancelled, keep=False)
             for plan in finer:  # Each takes the last one's place on screen once it is whole.
-                for tiling in self._snapshots(subject, plan, None, checkpoint):
+                for tiling in self._snapshots(subject, plan, None, check_cancelled):
                     self._report("A finer map", tiling)
                 self._adopt(subject.label, scene, tiling, False)
             if not is_shipped(scene.name, subject.network):  # Any tab makes that map unasked.
@@ -171,7 +171,7 @@ class TilerBench:
     ) -> None:
         """Open a saved result. Its label is by default its scene and its network."""
 
-        def run(_: Checkpoint) -> None:
+        def run(_: CancelCheck) -> None:
             scene, tiling = load()
             self._adopt(self._label_for(label or map_name(tiling), tiling), scene, tiling, recorded)
 
@@ -187,11 +187,11 @@ class TilerBench:
     def show_shipped(self, label: str, scene: Scene, plan: Plan) -> None:
         """Open one map of a shipped scene and its network, once that is whole."""
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(check_cancelled: CancelCheck) -> None:
             subject = _Subject(
                 label, scene, _network(self._shipped_network(scene), scene), network_name(scene)
             )
-            *_, tiling = self._snapshots(subject, plan, None, checkpoint)
+            *_, tiling = self._snapshots(subject, plan, None, check_cancelled)
             self._adopt(label, scene, tiling, False)
 
         self._run(run, "Starting")
@@ -207,7 +207,7 @@ class TilerBench:
         plan = (_limited(plan, scene, self._limits.tiles) if self._limits else plan).settled(scene)
         subject = _Subject(state.label, scene, state.tiling.network, state.tiling.network_name)
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(check_cancelled: CancelCheck) -> None:
             now = self._state_of(state.label) or state  # A run that this one interrupted has got further.
             # A file's finished map is computed anew, beside it, as its bounds are only claims.
             recorded = now.recorded and plan == now.tiling.plan and not now.tiling.complete
@@ -215,7 +215,7 @@ class TilerBench:
             if earlier and earlier.complete:
                 self._adopt(now.label, scene, earlier, recorded)
             else:
-                self._map(subject, plan, earlier, recorded, checkpoint, keep)
+                self._map(subject, plan, earlier, recorded, check_cancelled, keep)
 
         self._run(run, "Starting")
         return not ((trial := state.trial(plan, False)) and trial.progress is None)
@@ -228,7 +228,7 @@ class TilerBench:
         ):
             return
 
-        def run(_: Checkpoint) -> None:
+        def run(_: CancelCheck) -> None:
             if tiling := self._earlier(state, trial.plan, trial.recorded):
                 self._adopt(state.label, state.scene, tiling, trial.recorded)
             elif trial.recorded:
@@ -245,7 +245,7 @@ class TilerBench:
         for errand in (self._runner, self._painter, self._detector):
             errand.close(wait)
 
-    def _run(self, task: Callable[[Checkpoint], None], activity: str) -> None:
+    def _run(self, task: Callable[[CancelCheck], None], activity: str) -> None:
         self.activity = activity
         self._runner.start(task)
         self._changed()
@@ -268,9 +268,9 @@ class TilerBench:
         return self._store.find(state.tiling, plan, recorded) if state.trial(plan, recorded) else None
 
     def _snapshots(
-        self, subject: _Subject, plan: Plan, resume: Tiling | None, checkpoint: Checkpoint
+        self, subject: _Subject, plan: Plan, resume: Tiling | None, check_cancelled: CancelCheck
     ) -> Iterator[Tiling]:
-        for tiling in self._run_tiles(subject.scene, subject.network, plan, resume, checkpoint):
+        for tiling in self._run_tiles(subject.scene, subject.network, plan, resume, check_cancelled):
             yield tiling.named(subject.network_name)
 
     def _map(
@@ -279,11 +279,11 @@ class TilerBench:
         plan: Plan,
         resume: Tiling | None,
         recorded: bool,
-        checkpoint: Checkpoint,
+        check_cancelled: CancelCheck,
         keep: bool,
     ) -> None:
         """Run, and show the map as it fills in. What was computed stays if the run is stopped."""
-        snapshots, due = self._snapshots(subject, plan, resume, checkpoint), 0.0
+        snapshots, due = self._snapshots(subject, plan, resume, check_cancelled), 0.0
         tiling, saved = next(snapshots), time.monotonic()
         try:
             self._adopt(subject.label, subject.scene, tiling, recorded, live=True)
@@ -332,7 +332,7 @@ class TilerBench:
             works = self.works()
             self.kept = [kept for kept in self._store.kept() if kept.work not in works]
 
-        def repaint(_: Checkpoint) -> None:
+        def repaint(_: CancelCheck) -> None:
             started = time.monotonic()
             self.painting = paint(state, trusted_size, self._paint_memo)
             self._painting_seconds = min(time.monotonic() - started, 0.6)
@@ -348,7 +348,7 @@ class TilerBench:
         if not keep:
             self.finding = None
 
-        def run(_: Checkpoint) -> None:
+        def run(_: CancelCheck) -> None:
             finding = None
             try:
                 if scene and scene.certified and state.settled:

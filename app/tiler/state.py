@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...engine.domain.forms import Array
-from ...engine.model.network import Network
+from ...engine.domains.forms import Array
+from ...engine.graph.network import Network
 from ...engine.tiler.description import Description
 from ...engine.tiler.plan import Plan
 from ...engine.tiler.scene import Scene

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from ...engine.cancellation import CancelCheck
 from ...engine.challenges.moves import describe, foul
-from ...engine.checkpoint import Checkpoint
-from ...engine.debugging.auto.attacks import LAST_WAVE
-from ...engine.debugging.fixes import Fix
-from ...engine.debugging.options import AUTO, Tactic
-from ...engine.debugging.trace import Trace
-from ...engine.domain.subproblem import SubProblem
+from ...engine.domains.subproblem import SubProblem
 from ...engine.errors import InputError
 from ...engine.forms.robustness import robustness_of
+from ...engine.proofs.fixes import Fix
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.auto.attacks import LAST_WAVE
+from ...engine.search.options import AUTO, Tactic
 from ...engine.traces.routes import Route
 from ...views.numbers import count
 from . import refining, trials, walking
@@ -35,9 +35,9 @@ class Workbench(Desk):
     def open(self, load: Callable[[], Moment]) -> None:
         """Turn to another problem. The open work stays if that fails, and undo returns to it if not."""
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(check_cancelled: CancelCheck) -> None:
             moment = load()
-            checkpoint()
+            check_cancelled()
             before, form = self.mark(), self.view.names.form
             if form and not moment.length and (other := robustness_of(moment.trace.problem)):
                 moment = replace(
@@ -46,7 +46,7 @@ class Workbench(Desk):
             self.show(moment)
             self.history.record(before)
             self.notice = None
-            self.examine(checkpoint)
+            self.examine(check_cancelled)
 
         self.worker.stop()
         self._order(run, "Loading")
@@ -82,7 +82,9 @@ class Workbench(Desk):
         self._navigate(lambda _: self._return(self.history.redo(self.mark())))
 
     def run(self) -> None:
-        self._order(lambda checkpoint: refining.run(self, self.view.tactic, checkpoint, "Run"), RUNNING)
+        self._order(
+            lambda check_cancelled: refining.run(self, self.view.tactic, check_cancelled, "Run"), RUNNING
+        )
 
     def finish(self) -> None:
         """Hand the open sub-problems over to `auto`. The strategy for Step stays as it is."""
@@ -92,7 +94,7 @@ class Workbench(Desk):
 
     def fix(self, node: int, condition: int, fix: Fix) -> None:
         """Make a person's fix. If the node has been divided, the trace goes back to just before that."""
-        view, trace = self.view, self.view.stage.trace
+        view, trace = self.view, self.view.snapshot.trace
         if view.moves and (what := foul(view.moves, fix, trace.subproblem(node), trace.problem.property)):
             raise InputError(f"that fix {what}, but here a fix must {describe(view.moves)}")
         self._navigate(partial(refining.fix_by_hand, self, view, node, condition, fix), "Applying the fix")
@@ -102,7 +104,7 @@ class Workbench(Desk):
         self._waves = min(self._waves + 1, LAST_WAVE)
         self._navigate(partial(trials.attack, self, node, self._waves), ATTACKING)
 
-    def refute(self, record: Callable[[Trace], None]) -> None:
+    def refute(self, record: Callable[[ProofTree], None]) -> None:
         """Have `record` put a person's own counterexample into a copy of the trace, if it has none yet."""
         self._navigate(partial(trials.try_input, self, self.view, record), "Confirming")
 
@@ -123,28 +125,28 @@ class Workbench(Desk):
     ) -> None:
         """Go from a root down the fixes that a link names. Those that the trace lacks are made as by hand."""
 
-        def run(checkpoint: Checkpoint) -> None:
-            self.examine(checkpoint)
+        def run(check_cancelled: CancelCheck) -> None:
+            self.examine(check_cancelled)
             if sample is None or sample == self.view.moment.sample:  # If not, the page has said why.
-                walking.follow(self, cursor, route, select, checkpoint)
+                walking.follow(self, cursor, route, select, check_cancelled)
 
         self._navigate(run, "Following the link")
 
     def remake(self, route: Route) -> None:
         """Bring back the sub-problem of a detached bookmark."""
 
-        def run(checkpoint: Checkpoint) -> None:
+        def run(check_cancelled: CancelCheck) -> None:
             if route in self.view.moment.detached:  # An earlier order may have brought it back.
-                walking.remake(self, route, checkpoint)
+                walking.remake(self, route, check_cancelled)
 
         self._navigate(run, "Applying the fixes")
 
-    def _order(self, run: Callable[[Checkpoint], None], label: str | None) -> None:
+    def _order(self, run: Callable[[CancelCheck], None], label: str | None) -> None:
         self.worker.order(Order(run, label))
         if label:
             self.changed()
 
-    def _navigate(self, run: Callable[[Checkpoint], None], label: str | None = None) -> None:
+    def _navigate(self, run: Callable[[CancelCheck], None], label: str | None = None) -> None:
         """Taking the controls ends a run."""
         self.worker.stop_run()
         self._order(run, label)

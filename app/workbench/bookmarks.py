@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.trace import MAX_BOOKMARKS
 from ...engine.errors import InputError
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import MAX_BOOKMARKS
 from ...engine.traces.routes import Route, follow_route, route_to
 from .history import Moment
 
@@ -15,9 +15,9 @@ def carry_bookmarks(old: Moment, new: Moment) -> Moment:
         return new
     if new.trace is not old.trace or new.length != old.length:
         notes = {route_to(old.trace, node): note for node, note in old.trace.bookmarks.items()}
-        stage, placed, detached = Stage(new.trace, new.length), dict[int, str](), dict[Route, str]()
+        snapshot, placed, detached = TreeSnapshot(new.trace, new.length), dict[int, str](), dict[Route, str]()
         for route, note in {**old.detached, **notes}.items():
-            node, whole = follow_route(stage, route)
+            node, whole = follow_route(snapshot, route)
             if whole:
                 placed[node] = note
             else:

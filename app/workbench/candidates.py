@@ -5,15 +5,15 @@ from itertools import islice
 import numpy as np
 
 from ...engine.challenges.moves import Move, on_offer
-from ...engine.debugging.advice import advise
-from ...engine.debugging.fixes import Bisection, Fix, Split, Tighten
-from ...engine.debugging.ranking import Candidate, Case, Obstacle
-from ...engine.debugging.scoring import own_score
-from ...engine.debugging.steps import preview
-from ...engine.debugging.strategies import rank
-from ...engine.domain.abstractions import Abstractions
+from ...engine.domains.abstractions import Abstractions
 from ...engine.errors import InputError
-from ...engine.model.network import Neuron
+from ...engine.graph.network import Neuron
+from ...engine.proofs.fixes import Bisection, Fix, Split, Tighten
+from ...engine.proofs.steps import preview
+from ...engine.search.advice import advise
+from ...engine.search.ranking import Candidate, Case, Obstacle
+from ...engine.search.scoring import own_score
+from ...engine.search.strategies import rank
 from ...views.scene import Scene
 from .jobs import Fetcher, Urgency, tiny
 from .view import Selection
@@ -28,7 +28,7 @@ def add_candidates(scene: Scene, state: Abstractions, selection: Selection, fetc
     if not (scene.decision or scene.fixable):
         return
     if not (scene.proved or scene.veil):
-        case, tactic = Case.of(scene.stage.trace, scene.node, scene.condition), scene.tactic
+        case, tactic = Case.of(scene.snapshot.trace, scene.node, scene.condition), scene.tactic
         scene.ranking = fetch((case, tactic), Urgency.DIAGNOSIS, "Ranking", lambda a: rank(a, case, tactic))
     picked = _fix_of(state, selection.neuron) if selection.neuron else None
     default = None if isinstance(chosen := scene.chosen, Obstacle) else chosen
@@ -103,7 +103,7 @@ def add_previews(scene: Scene, fetch: Fetcher) -> None:
             scene.previews[fix] = outcomes
 
     if scene.decision:
-        scene.previews[scene.decision.fix] = tuple(map(scene.stage.trace.outcome, scene.decision.children))
+        scene.previews[scene.decision.fix] = tuple(map(scene.snapshot.trace.outcome, scene.decision.children))
     others = [candidate.fix for candidate in scene.listed + scene.listed_elsewhere]
     for fix in dict.fromkeys([scene.fix, *others] if scene.fix else others):
         slow = isinstance(fix, Tighten) and sub.rounds and not tiny(scene.network)  # It may take minutes.
@@ -117,14 +117,14 @@ def add_advice(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
     if not scene.fixable or scene.proved or scene.decision or scene.moves or ranking is None:
         return
     stuck = isinstance(ranking.choice, Obstacle) and ranking.choice is not Obstacle.NEVER_REFINES
-    scene.advising = selection.advice or stuck or scene.stage.fixes >= _STUCK_AFTER
+    scene.advising = selection.advice or stuck or scene.snapshot.fixes >= _STUCK_AFTER
     if scene.advising:
         key = "advice", sub, outcome.bounds, condition
         scene.advice = fetch(
             key,
             Urgency.EXTRA,
             "Measuring",
-            lambda a: a.cache.remember(key, lambda: advise(a, sub, outcome, condition)),
+            lambda a: a.store.remember(key, lambda: advise(a, sub, outcome, condition)),
         )
     if scene.advice and scene.advice.counterexample:
-        scene.stage.trace.observe(scene.node, np.inf, scene.advice.counterexample)
+        scene.snapshot.trace.observe(scene.node, np.inf, scene.advice.counterexample)

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from ...engine.checkpoint import Checkpoint
-from ...engine.debugging.options import Tactic
-from ...engine.debugging.ranking import Obstacle
-from ...engine.debugging.steps import examine_roots
-from ...engine.debugging.trace import Trace
+from ...engine.cancellation import CancelCheck
+from ...engine.proofs.steps import examine_roots
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Tactic
+from ...engine.search.ranking import Obstacle
 from ...views.numbers import count
 from .history import History, Mark, Moment
 from .time_limit import TimeLimit
@@ -92,16 +92,16 @@ class Desk:
             node = moment.trace.decision(cursor).node if cursor < moment.length else None
             self.show(replace(moment, cursor=cursor, diverged=False), node)
 
-    def examine(self, checkpoint: Checkpoint) -> None:
+    def examine(self, check_cancelled: CancelCheck) -> None:
         """Bound the input boxes that have no bound yet."""
         view = self.view
         if (trace := view.moment.trace).examined < trace.roots:
             try:
-                examine_roots(trace, view.analyst.watched(checkpoint), attack=False)
+                examine_roots(trace, view.cache.watched(check_cancelled), attack=False)
             finally:
                 self.update(lambda now: now.moved(now.moment, now.selection.node or None))
 
-    def commit(self, draft: Trace, kept: int, linked: bool = False) -> None:
+    def commit(self, draft: ProofTree, kept: int, linked: bool = False) -> None:
         """Show the extended trace, which shares its first `kept` fixes with the present one.
 
         Fixes that are `linked` came from a link, which makes them again, so they are no work to be kept.
@@ -117,6 +117,6 @@ class Desk:
         moment = (
             replace(moment, changed=before.moment.changed) if linked else replace(moment, radius_trial=False)
         )
-        stage = moment.stage()
-        fresh = (node for node in stage.open_nodes if node not in self.stuck and not stage.refutation)
+        snapshot = moment.snapshot()
+        fresh = (node for node in snapshot.open_nodes if node not in self.stuck and not snapshot.refutation)
         self.update(lambda view: view.moved(moment, next(fresh, None)))

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import torch
 
-from ...engine.debugging.analyst import Analyst
-from ...engine.debugging.cache import Missing
-from ...engine.debugging.diagnosis import Diagnosis
-from ...engine.debugging.settling import settle
-from ...engine.domain.subproblem import SubProblem
+from ...engine.diagnosis.critical import Diagnosis
+from ...engine.domains.subproblem import SubProblem
+from ...engine.proofs.bound_cache import BoundCache
+from ...engine.proofs.store import Missing
+from ...engine.search.settling import settle
 from ...views.scene import Scene, Veil
 from .jobs import Fetcher, Urgency, tiny
 from .view import Selection
@@ -18,23 +18,23 @@ _SPLITS_UNASKED = 16
 SPLITS_ON_REQUEST = 2000
 
 
-def settled(analyst: Analyst, sub: SubProblem, condition: int, splits: int) -> Diagnosis:
-    return analyst.cache.remember(
-        ("settled", sub, condition, splits), lambda: settle(analyst, sub, condition, splits)
+def settled(cache: BoundCache, sub: SubProblem, condition: int, splits: int) -> Diagnosis:
+    return cache.store.remember(
+        ("settled", sub, condition, splits), lambda: settle(cache, sub, condition, splits)
     )
 
 
 def add_diagnosis(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
-    trace, sub, searching = scene.stage.trace, scene.sub, scene.veil < Veil.DIAGNOSIS
+    trace, sub, searching = scene.snapshot.trace, scene.sub, scene.veil < Veil.DIAGNOSIS
     if searching and (
-        sighting := fetch(("attack",), Urgency.DIAGNOSIS, "Attacking", lambda a: a.attack(sub))
+        attack_result := fetch(("attack",), Urgency.DIAGNOSIS, "Attacking", lambda a: a.attack(sub))
     ):
-        scene.sighting = sighting
-        trace.observe(scene.node, float(sighting.margins.min()), sighting.counterexample)
+        scene.attack_result = attack_result
+        trace.observe(scene.node, float(attack_result.margins.min()), attack_result.counterexample)
         if scene.counterexample and selection.condition is None:
             scene.condition = scene.counterexample.condition
     elif not searching:  # Every sub-problem has had this look as it was made.
-        scene.sighting = fetch(("glance",), Urgency.PICTURE, "Bounding", lambda a: a.glance(sub))
+        scene.attack_result = fetch(("glance",), Urgency.PICTURE, "Bounding", lambda a: a.glance(sub))
     condition = scene.condition
     if (found := scene.counterexample) and found.condition == condition:
         values = scene.network.run([torch.from_numpy(found.inputs)[None]])
@@ -63,11 +63,13 @@ def _settled(scene: Scene, fetch: Fetcher) -> Diagnosis | None:
 
 def attack_other_boxes(scene: Scene, fetch: Fetcher) -> None:
     def attack(root: SubProblem) -> None:
-        if sighting := fetch(("box", root.region), Urgency.EXTRA, "Attacking", lambda a: a.attack(root)):
-            scene.seen_elsewhere[root.region] = sighting.margins
-            scene.stage.trace.observe(root.region, float(sighting.margins.min()), sighting.counterexample)
+        if attack_result := fetch(("box", root.region), Urgency.EXTRA, "Attacking", lambda a: a.attack(root)):
+            scene.seen_elsewhere[root.region] = attack_result.margins
+            scene.snapshot.trace.observe(
+                root.region, float(attack_result.margins.min()), attack_result.counterexample
+            )
 
-    for region in range(min(scene.stage.trace.examined, _BOXES_ATTACKED)):
+    for region in range(min(scene.snapshot.trace.examined, _BOXES_ATTACKED)):
         if region != scene.sub.region and scene.veil < Veil.DIAGNOSIS:
             attack(SubProblem(region))
 

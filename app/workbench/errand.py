@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable
 
-from ...engine.checkpoint import Checkpoint
+from ...engine.cancellation import CancelCheck
 from ...engine.errors import Interrupted
 from ..classroom.turns import current_share, give_way, in_turn
 from .faults import guarded
 
-Task = Callable[[Checkpoint], None]
+Task = Callable[[CancelCheck], None]
 
 
 class Errand:
@@ -61,9 +61,9 @@ class Errand:
             return self._wanted is not None
 
     def _run(self, task: Task) -> None:
-        def checkpoint() -> None:
+        def check_cancelled() -> None:
             give_way()
             if self._wanted is not task:
                 raise Interrupted
 
-        guarded(lambda: task(checkpoint), self._complain)
+        guarded(lambda: task(check_cancelled), self._complain)

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ...engine.domain.abstractions import Abstractions
-from ...engine.domain.bounds import Bound, blame
-from ...engine.model.network import Neuron
-from ...engine.projection.axes import Axes, Kind
+from ...engine.diagnosis.projection.axes import Axes, Kind
+from ...engine.domains.abstractions import Abstractions
+from ...engine.domains.bounds import Bound, blame
+from ...engine.graph.network import Neuron
 from ...views.scene import Scene
 from .view import Selection
 
 
 def layer_in_focus(scene: Scene, selection: Selection) -> int:
     """The selected layer, or else that of the selected neuron, of the next fix or of the last one."""
-    trace = scene.stage.trace
+    trace = scene.snapshot.trace
     if selection.layer is not None:
         return selection.layer
     if selection.neuron:
@@ -48,7 +48,7 @@ def neuron_in_focus(scene: Scene, selection: Selection, state: Abstractions, bou
         if neuron and neuron.layer in layers:
             return neuron
     if scene.veil and layers:
-        layer = next((layer for layer in layers if len(state.relaxations[layer].undecided)), layers[0])
+        layer = next((layer for layer in layers if len(state.relaxations[layer].unstable)), layers[0])
         return Neuron(layer, _plain_order(scene, layer)[0])
     shares = {layer: np.nan_to_num(blame(state, bound, layer)) for layer in layers}
     worst = max(shares, key=lambda layer: shares[layer].max(), default=None)
@@ -61,7 +61,7 @@ def _plain_order(scene: Scene, layer: int) -> tuple[int, ...]:
     if state := scene.state:
         relaxation = state.relaxations.get(layer) or state.relaxations.get(layer - 1)
         first = (
-            (relaxation.undecided if relaxation else state.free)[:2].tolist()
+            (relaxation.unstable if relaxation else state.free)[:2].tolist()
             if relaxation or not layer
             else []
         )

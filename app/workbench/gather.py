@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...engine.projection.axes import suggest
-from ...engine.projection.neuron import neuron_picture
-from ...engine.projection.pictures import Picture, close_up, overview
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.axes import suggest
+from ...engine.diagnosis.projection.neuron import neuron_picture
+from ...engine.diagnosis.projection.pictures import Picture, close_up, overview
+from ...engine.diagnosis.projection.regions import Frame
 from ...views.scene import Scene, Veil
 from .candidates import add_advice, add_candidates, add_previews
 from .diagnosing import add_diagnosis, attack_other_boxes
@@ -22,16 +22,16 @@ from .view import Selection, View
 def gather(view: View) -> tuple[Scene, list[Job]]:
     """The scene as far as it is known, and the jobs that would add to it, most urgent first."""
     scene = _bare_scene(view)
-    fetch = Fetcher(scene, view.analyst)
+    fetch = Fetcher(scene, view.cache)
     _fill(scene, view, fetch)
     return scene, sorted(fetch.jobs, key=lambda job: job.urgency)
 
 
 def _bare_scene(view: View) -> Scene:
     """What the trace and the selection say by themselves."""
-    stage, selection, node = view.stage, view.selection, view.selection.node
-    trace, found, upcoming = stage.trace, stage.refutation, None if view.veil else view.moment.upcoming
-    decision = stage.decision_at(node) or (upcoming if upcoming and upcoming.node == node else None)
+    snapshot, selection, node = view.snapshot, view.selection, view.selection.node
+    trace, found, upcoming = snapshot.trace, snapshot.refutation, None if view.veil else view.moment.upcoming
+    decision = snapshot.decision_at(node) or (upcoming if upcoming and upcoming.node == node else None)
     condition = selection.condition
     if condition is None and found and found.node == node:
         condition = found.counterexample.condition
@@ -41,7 +41,7 @@ def _bare_scene(view: View) -> Scene:
     if not tactic.loaded and tactic.strategy == view.tactic.strategy:
         tactic = view.tactic
     scene = Scene(
-        view.names, stage, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
+        view.names, snapshot, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
     )
     scene.unchecked, scene.veil, scene.moves = view.moment.unchecked, view.veil, view.moves
     scene.intervals = selection.intervals
@@ -61,13 +61,13 @@ def _fill(scene: Scene, view: View, fetch: Fetcher) -> None:
     add_diagnosis(scene, selection, fetch)
     condition = scene.condition
     if scene.proved and scene.bounds[condition].value <= 0:
-        box = fetch(("intervals",), Urgency.PICTURE, "Bounding", lambda a: a.lineage.intervals(sub))
+        box = fetch(("intervals",), Urgency.PICTURE, "Bounding", lambda a: a.tightened.intervals(sub))
         scene.by_intervals = box is not None and box.bound(scene.goal) > 0
         scene.intervals |= scene.by_intervals
     if scene.goal.ties.any():
         key = "tie", condition
         scene.tie = bool(
-            fetch(key, Urgency.PICTURE, "Bounding", lambda a: a.lineage.proves_tie(sub, condition))
+            fetch(key, Urgency.PICTURE, "Bounding", lambda a: a.tightened.proves_tie(sub, condition))
         )
     tuned = fetch(("zonotope", condition), Urgency.PICTURE, "Bounding", lambda a: a.zonotope(sub, condition))
     scene.state = tuned or scene.state
@@ -83,7 +83,7 @@ def _fill(scene: Scene, view: View, fetch: Fetcher) -> None:
 
 
 def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
-    trace, sub, condition, diagnosis = scene.stage.trace, scene.sub, scene.condition, scene.diagnosis
+    trace, sub, condition, diagnosis = scene.snapshot.trace, scene.sub, scene.condition, scene.diagnosis
     scene.suggestions = fetch.drawn(("axes",), lambda a: suggest(a, sub, condition)) or {}
     if not scene.suggestions:
         return
@@ -104,7 +104,7 @@ def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
 
 def _veiled(scene: Scene, picture: Picture) -> Picture:
     """Shading in the input box would show every counterexample, which is more than any attack finds."""
-    if scene.veil < Veil.DIAGNOSIS or picture.axes.layer or scene.stage.refutation:
+    if scene.veil < Veil.DIAGNOSIS or picture.axes.layer or scene.snapshot.refutation:
         return picture
     frame = picture.frame
     if picture.territories and len(picture.polygon):  # The room for them is not needed.

@@ -5,8 +5,8 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.trace import Decision, Trace
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import Decision, ProofTree
 from ...engine.traces import Saved
 from ...engine.traces.bookmarks import Detached
 from ..classroom.sizes import held_bytes
@@ -33,7 +33,7 @@ class Moment:
     A trace only grows, so many moments can share one. Moving the cursor loses nothing.
     """
 
-    trace: Trace
+    trace: ProofTree
     length: int
     cursor: int
     sample: SampleChoice | None = None
@@ -51,7 +51,7 @@ class Moment:
     """Whether it is the problem before with another radius, and any fixes are those of Run or Finish."""
 
     @staticmethod
-    def at_end(trace: Trace, sample: SampleChoice | None = None) -> "Moment":
+    def at_end(trace: ProofTree, sample: SampleChoice | None = None) -> "Moment":
         return Moment(trace, trace.fixes, trace.fixes, sample)
 
     @staticmethod
@@ -67,14 +67,14 @@ class Moment:
         """The recorded decision that Step would replay."""
         return self.trace.decision(self.cursor) if self.cursor < self.length and not self.diverged else None
 
-    def stage(self) -> Stage:
-        return Stage(self.trace, self.cursor)
+    def snapshot(self) -> TreeSnapshot:
+        return TreeSnapshot(self.trace, self.cursor)
 
-    def draft(self) -> Trace:
+    def draft(self) -> ProofTree:
         """A trace that ends at the cursor and may be extended without changing any moment."""
         return self.trace if self.trace.fixes == self.cursor else self.trace.prefix(self.cursor)
 
-    def extended(self, draft: Trace) -> "Moment":
+    def extended(self, draft: ProofTree) -> "Moment":
         return replace(
             self, trace=draft, length=draft.fixes, cursor=draft.fixes, diverged=False, changed=True
         )

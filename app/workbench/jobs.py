@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TypeVar
 
-from ...engine.debugging.analyst import Analyst
-from ...engine.debugging.cache import Missing, Recall
-from ...engine.model.network import Network
+from ...engine.graph.network import Network
+from ...engine.proofs.bound_cache import BoundCache
+from ...engine.proofs.store import Missing, ReadOnlyStore
 from ...views.scene import Scene
 
 T = TypeVar("T")
@@ -27,18 +27,18 @@ class Job:
     key: Hashable
     urgency: Urgency
     label: str
-    run: Callable[[Analyst], object]
+    run: Callable[[BoundCache], object]
 
 
 class Fetcher:
     """It computes nothing, so the server's own thread may use it."""
 
-    def __init__(self, scene: Scene, analyst: Analyst) -> None:
+    def __init__(self, scene: Scene, cache: BoundCache) -> None:
         self._scene, self.jobs = scene, list[Job]()
-        self.recall = recalling(analyst)
+        self.recall = recalling(cache)
 
     def __call__(
-        self, key: tuple[Hashable, ...], urgency: Urgency, label: str, run: Callable[[Analyst], T]
+        self, key: tuple[Hashable, ...], urgency: Urgency, label: str, run: Callable[[BoundCache], T]
     ) -> T | None:
         """The result of work that the analyst caches by itself."""
         try:
@@ -47,16 +47,16 @@ class Fetcher:
             self.jobs.append(Job((self._scene.sub, *key), urgency, label, run))
             return None
 
-    def drawn(self, key: tuple[Hashable, ...], run: Callable[[Analyst], T]) -> T | None:
+    def drawn(self, key: tuple[Hashable, ...], run: Callable[[BoundCache], T]) -> T | None:
         """The result of work for a picture, which is cached here."""
         key = self._scene.sub, self._scene.condition, *key
-        boxed = self(key, Urgency.PICTURE, "Drawing", lambda a: a.cache.remember(key, lambda: (run(a),)))
+        boxed = self(key, Urgency.PICTURE, "Drawing", lambda a: a.store.remember(key, lambda: (run(a),)))
         return boxed[0] if boxed else None
 
 
-def recalling(analyst: Analyst) -> Analyst:
+def recalling(cache: BoundCache) -> BoundCache:
     """The same analyst, but it raises `Missing` where it would have to compute."""
-    return replace(analyst, cache=Recall(analyst.cache))
+    return replace(cache, store=ReadOnlyStore(cache.store))
 
 
 def tiny(network: Network) -> bool:

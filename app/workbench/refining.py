@@ -3,16 +3,16 @@
 import time
 from dataclasses import replace
 
-from ...engine.checkpoint import Checkpoint, within
-from ...engine.debugging.fixes import Fix, Tighten
-from ...engine.debugging.options import AUTO, Author, Tactic
-from ...engine.debugging.ranking import Obstacle
-from ...engine.debugging.refine import choose, refine
-from ...engine.debugging.stage import Stage, Verdict
-from ...engine.debugging.steps import Stuck, apply, examine_roots
-from ...engine.debugging.trace import Trace
+from ...engine.cancellation import CancelCheck, within
 from ...engine.errors import OverBudget
-from ...engine.tightening.warming import warm_up
+from ...engine.kernels.warming import warm_up
+from ...engine.proofs.fixes import Fix, Tighten
+from ...engine.proofs.snapshot import TreeSnapshot, Verdict
+from ...engine.proofs.steps import Stuck, apply, examine_roots
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import AUTO, Author, Tactic
+from ...engine.search.ranking import Obstacle
+from ...engine.search.refine import choose, refine
 from ...views.numbers import count
 from ..classroom.turns import run_megabytes
 from .bookmarks import carry_bookmarks
@@ -29,25 +29,27 @@ def replays(view: View) -> bool:
     upcoming, node = view.moment.upcoming, view.selection.node
     if upcoming is None:
         return False
-    return node == upcoming.node or node not in view.stage.open_nodes or view.stage.refutation is not None
+    return (
+        node == upcoming.node or node not in view.snapshot.open_nodes or view.snapshot.refutation is not None
+    )
 
 
-def step(desk: Desk, checkpoint: Checkpoint) -> None:
+def step(desk: Desk, check_cancelled: CancelCheck) -> None:
     if replays(desk.view):
         desk.seek(desk.view.moment.cursor + 1)
         return
-    desk.examine(checkpoint)
+    desk.examine(check_cancelled)
     view, started = desk.view, time.monotonic()
-    stage, selection = view.stage, view.selection
-    if stage.refutation or not stage.open_nodes:
+    snapshot, selection = view.snapshot, view.selection
+    if snapshot.refutation or not snapshot.open_nodes:
         return
-    hopeful = [node for node in stage.open_nodes if node not in desk.stuck] or stage.open_nodes
+    hopeful = [node for node in snapshot.open_nodes if node not in desk.stuck] or snapshot.open_nodes
     node = selection.node if selection.node in hopeful else hopeful[0]
-    draft, analyst, condition = _draft(view), view.analyst.watched(checkpoint), selection.condition
+    draft, cache, condition = _draft(view), view.cache.watched(check_cancelled), selection.condition
     if node != selection.node or condition is None or draft.outcome(node).bounds[condition] > 0:
         condition = draft.worst_condition(node)
-    examine_roots(draft, analyst)
-    choice = None if draft.refutation else choose(draft, analyst, node, condition, view.tactic)
+    examine_roots(draft, cache)
+    choice = None if draft.refutation else choose(draft, cache, node, condition, view.tactic)
     if choice is None or draft.refutation:
         desk.commit(draft, draft.fixes)
     elif isinstance(choice, Obstacle):
@@ -55,13 +57,13 @@ def step(desk: Desk, checkpoint: Checkpoint) -> None:
         desk.update(lambda now: now.at(node))
         desk.tell(f"This sub-problem stays open: {choice.value}.")
     else:
-        apply(draft, analyst, node, choice, Author(view.tactic), condition, started)
+        apply(draft, cache, node, choice, Author(view.tactic), condition, started)
         desk.commit(draft, draft.fixes - 1)
 
 
-def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint, button: str) -> None:
+def run(desk: Desk, tactic: Tactic, check_cancelled: CancelCheck, button: str) -> None:
     """`button` is the one that goes on from where a limit ends the run."""
-    desk.examine(checkpoint)
+    desk.examine(check_cancelled)
     if tactic.strategy == AUTO.strategy:
         _load_kernels(desk)
     if desk.view.moment.upcoming:
@@ -71,14 +73,14 @@ def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint, button: str) -> None
     stuck, began, drawing = dict[int, Obstacle](), time.monotonic(), 0.0
 
     def timed() -> None:  # One round of tightening may take minutes, and must not look like a stall.
-        checkpoint()
+        check_cancelled()
         if (seconds := int(time.monotonic() - began)) >= 2:
             report(f"{seconds} s")
 
     halt = None
     try:
         with desk.reporting() as report, desk.time_limit.limiting(view.moment.work, timed) as limited:
-            for event in refine(draft, view.analyst.watched(within(run_megabytes(), limited)), tactic):
+            for event in refine(draft, view.cache.watched(within(run_megabytes(), limited)), tactic):
                 if isinstance(event, Stuck):
                     stuck[event.node] = event.obstacle
                     continue
@@ -88,48 +90,50 @@ def run(desk: Desk, tactic: Tactic, checkpoint: Checkpoint, button: str) -> None
                     shown = event.node
                 _advance(desk, draft, shown if follows else None)
                 paused = time.monotonic()
-                desk.worker.fill_in(checkpoint)
+                desk.worker.fill_in(check_cancelled)
                 drawing += time.monotonic() - paused
     except OutOfTime as limit:
         halt = f"{limit}. Press {button} to go on from here, {limit.next}"
     except OverBudget as limit:
         halt = f"{limit}. Press {button} to go on from here"
     finally:
-        if draft.fixes > before.moment.cursor or (draft.refutation and not view.stage.refutation):
+        if draft.fixes > before.moment.cursor or (draft.refutation and not view.snapshot.refutation):
             desk.history.record(before)
         if draft.fixes > before.moment.cursor or draft.refutation:
             node = desk.view.selection.node
             desk.show(before.moment.extended(draft), None if node == shown or draft.refutation else node)
     desk.stuck = stuck
-    if halt and Stage.latest(draft).verdict is Verdict.UNKNOWN:
+    if halt and TreeSnapshot.latest(draft).verdict is Verdict.UNKNOWN:
         desk.tell(f"The run has stopped: {halt}.", lasting=True)
     elif stuck and not draft.refutation:
-        left = count(len(Stage.latest(draft).open_nodes), "sub-problem")
+        left = count(len(TreeSnapshot.latest(draft).open_nodes), "sub-problem")
         reason = next(iter(stuck.values())).value
         desk.tell(f"{tactic.strategy} leaves {left} open: {reason}.")
 
 
-def fix_by_hand(desk: Desk, asked: View, node: int, condition: int, fix: Fix, checkpoint: Checkpoint) -> None:
+def fix_by_hand(
+    desk: Desk, asked: View, node: int, condition: int, fix: Fix, check_cancelled: CancelCheck
+) -> None:
     """`asked` is the view in which the person chose the fix. Earlier orders may have moved on from it."""
-    desk.examine(checkpoint)
+    desk.examine(check_cancelled)
     if isinstance(fix, Tighten):
         _load_kernels(desk)
     view = desk.view
     if (
-        view.analyst is not asked.analyst
-        or node >= view.stage.size
-        or view.stage.trace.subproblem(node) != asked.stage.trace.subproblem(node)
+        view.cache is not asked.cache
+        or node >= view.snapshot.size
+        or view.snapshot.trace.subproblem(node) != asked.snapshot.trace.subproblem(node)
     ):
         return
-    made = view.stage.decision_at(node)
-    if made and asked.stage.decision_at(node) is None:
+    made = view.snapshot.decision_at(node)
+    if made and asked.snapshot.decision_at(node) is None:
         return  # An earlier order has divided the node since: a double click, or a run.
     draft = replace(view.moment, cursor=made.number if made else view.moment.cursor).draft()
-    apply(draft, view.analyst.watched(checkpoint), node, fix, Author(view.tactic, by_hand=True), condition)
+    apply(draft, view.cache.watched(check_cancelled), node, fix, Author(view.tactic, by_hand=True), condition)
     desk.commit(draft, draft.fixes - 1)
 
 
-def _draft(view: View) -> Trace:
+def _draft(view: View) -> ProofTree:
     """Under a veil it is a copy, so that undo takes back what a strategy's attack finds."""
     return view.moment.trace.prefix(view.moment.cursor) if view.veil else view.moment.draft()
 
@@ -140,12 +144,12 @@ def _load_kernels(desk: Desk) -> None:
         warm_up()
 
 
-def _advance(desk: Desk, draft: Trace, node: int | None) -> None:
+def _advance(desk: Desk, draft: ProofTree, node: int | None) -> None:
     def change(view: View) -> View:
         moment = view.moment.extended(draft)
         if draft is not view.moment.trace:
             moment = carry_bookmarks(view.moment, moment)
-        view = replace(view, moment=moment, stage=moment.stage())
+        view = replace(view, moment=moment, snapshot=moment.snapshot())
         return view if node is None else view.at(node)
 
     desk.update(change)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...engine.debugging.counterexample import Counterexample
-from ...engine.model.network import Network
-from ...engine.model.problem import Problem
+from ...engine.graph.network import Network
+from ...engine.proofs.counterexample import Counterexample
+from ...engine.specs.problem import Problem
 from ...engine.tiler.guard import guarded
 from ...engine.tiler.scene import Scene
 from ...engine.tiler.tile_claim import TileClaim, claim_of

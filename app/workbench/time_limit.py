@@ -4,9 +4,9 @@ import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
-from ...engine.checkpoint import Checkpoint
-from ...engine.debugging.options import PAPER_SECONDS
+from ...engine.cancellation import CancelCheck
 from ...engine.errors import Interrupted
+from ...engine.search.options import PAPER_SECONDS
 
 SECONDS = PAPER_SECONDS
 
@@ -27,19 +27,19 @@ class TimeLimit:
         self._longer: tuple[Hashable, float] | None = None
 
     @contextmanager
-    def limiting(self, work: Hashable, inner: Checkpoint) -> Iterator[Checkpoint]:
+    def limiting(self, work: Hashable, inner: CancelCheck) -> Iterator[CancelCheck]:
         """`inner`, and `OutOfTime` once the time is up. `work` says what counts as asking again."""
         longer = self._longer
         seconds = longer[1] if longer and longer[0] == work else SECONDS
         deadline = time.monotonic() + seconds
 
-        def checkpoint() -> None:
+        def check_cancelled() -> None:
             inner()
             if time.monotonic() >= deadline:
                 raise OutOfTime(seconds)
 
         try:
-            yield checkpoint
+            yield check_cancelled
         except OutOfTime:
             self._longer = work, 2 * seconds
             raise

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from ...engine.challenges.moves import Move, Moves
-from ...engine.debugging.analyst import Analyst
-from ...engine.debugging.options import Tactic
-from ...engine.debugging.stage import Stage
-from ...engine.model.network import Neuron
-from ...engine.projection.axes import Axes
+from ...engine.diagnosis.projection.axes import Axes
+from ...engine.graph.network import Neuron
+from ...engine.proofs.bound_cache import BoundCache
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.search.options import Tactic
 from ...views.names import Names
 from ...views.overview.choices import Overview
 from ...views.scene import Veil
@@ -49,19 +49,19 @@ class Selection:
 @dataclass(frozen=True)
 class View:
     moment: Moment
-    stage: Stage
-    analyst: Analyst
+    snapshot: TreeSnapshot
+    cache: BoundCache
     names: Names
     tactic: Tactic
     selection: Selection
-    end: Stage | None = None
+    end: TreeSnapshot | None = None
     """The stage at the moment's end, which is kept while the cursor moves behind it."""
     veil: Veil = Veil.NONE
     moves: Moves | None = None
     """The only fixes that a person may make. The rule and the veil end when another problem is opened."""
 
     @property
-    def whole(self) -> Stage:
+    def whole(self) -> TreeSnapshot:
         """The trace to its end, wherever the cursor is."""
         return self._stage_at_end(self.moment)
 
@@ -69,26 +69,26 @@ class View:
     def may_finish(self) -> bool:
         return self.moves is None or Move.TIGHTEN in self.moves
 
-    def _stage_at_end(self, moment: Moment) -> Stage:
-        for stage in (self.stage, self.end):
-            if stage and stage.trace is moment.trace and stage.fixes == moment.length:
-                return stage
-        return Stage(moment.trace, moment.length)
+    def _stage_at_end(self, moment: Moment) -> TreeSnapshot:
+        for snapshot in (self.snapshot, self.end):
+            if snapshot and snapshot.trace is moment.trace and snapshot.fixes == moment.length:
+                return snapshot
+        return TreeSnapshot(moment.trace, moment.length)
 
     @staticmethod
     def of(moment: Moment, tactic: Tactic, node: int | None = None) -> "View":
-        problem, stage = moment.trace.problem, moment.stage()
+        problem, snapshot = moment.trace.problem, moment.snapshot()
         moment = replace(moment, tile=moment.tile or TileOrigin.of(problem))
-        selection = Selection(most_urgent(stage, 0) if node is None else node)
+        selection = Selection(most_urgent(snapshot, 0) if node is None else node)
         names = Names(problem, subject=moment.tile.subject()) if moment.tile else Names.of(problem)
-        return View(moment, stage, Analyst(problem, moment.trace.search), names, tactic, selection)
+        return View(moment, snapshot, BoundCache(problem, moment.trace.search), names, tactic, selection)
 
     def choosing(self, selection: Selection) -> "View":
         return replace(self, selection=selection)
 
     def at(self, node: int) -> "View":
         """Select another node. The layer and the axes stay, and the condition if it is open there."""
-        old, trace = self.selection, self.stage.trace
+        old, trace = self.selection, self.snapshot.trace
         if node == old.node:
             return self
         same_box = (
@@ -113,22 +113,22 @@ class View:
             fresh = View.of(moment, self.tactic, node)
             return fresh.choosing(replace(fresh.selection, intervals=self.selection.intervals))
         moment = carry_bookmarks(self.moment, moment)
-        stage, old = moment.stage(), self.selection
-        if node is None and moment.upcoming and not stage.refutation:
+        snapshot, old = moment.snapshot(), self.selection
+        if node is None and moment.upcoming and not snapshot.refutation:
             node = moment.upcoming.node
         elif node is None:
             newest = moment.trace.decision(moment.cursor - 1).children if moment.cursor else [0]
-            node = most_urgent(stage, min(newest, key=moment.trace.bound.__getitem__))
+            node = most_urgent(snapshot, min(newest, key=moment.trace.bound.__getitem__))
         # Node numbers may mean other nodes in another moment, so the move starts from the old node's root.
-        root = self.stage.trace.subproblem(old.node).region
+        root = self.snapshot.trace.subproblem(old.node).region
         condition = old.condition if node != root or old.node == root else None
         start = replace(old, node=root, neuron=None, condition=condition)
         end = self._stage_at_end(moment) if moment.cursor < moment.length else None
-        return replace(self, moment=moment, stage=stage, selection=start, end=end).at(node)
+        return replace(self, moment=moment, snapshot=snapshot, selection=start, end=end).at(node)
 
 
-def most_urgent(stage: Stage, otherwise: int) -> int:
+def most_urgent(snapshot: TreeSnapshot, otherwise: int) -> int:
     """The node with the counterexample, or else the open one with the worst bound."""
-    if stage.refutation:
-        return stage.refutation.node
-    return stage.open_nodes[0] if stage.open_nodes else otherwise
+    if snapshot.refutation:
+        return snapshot.refutation.node
+    return snapshot.open_nodes[0] if snapshot.open_nodes else otherwise

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ...engine.checkpoint import Checkpoint
-from ...engine.debugging.analyst import Analyst
-from ...engine.debugging.options import Author, Tactic
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.steps import apply
-from ...engine.debugging.trace import Trace
+from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError
+from ...engine.proofs.bound_cache import BoundCache
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.steps import apply
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Author, Tactic
 from ...engine.traces.routes import Route, follow_route
 from .desk import Desk
 from .view import View
@@ -19,7 +19,7 @@ def follow(
     cursor: int | None,
     route: Route,
     select: Callable[[View], View],
-    checkpoint: Checkpoint,
+    check_cancelled: CancelCheck,
 ) -> None:
     """Show the trace after `cursor` fixes, at the node that the route leads to, and `select` there."""
     length = desk.view.moment.length
@@ -27,7 +27,7 @@ def follow(
     view = desk.view
     trace, extend = view.moment.draft(), view.moment.cursor == length
     try:
-        reached, whole = _walk(trace, view.analyst.watched(checkpoint), view.tactic, route, extend)
+        reached, whole = _walk(trace, view.cache.watched(check_cancelled), view.tactic, route, extend)
     finally:
         if trace.fixes > view.moment.cursor:
             desk.commit(trace, length, linked=True)
@@ -36,28 +36,30 @@ def follow(
         desk.tell("The link leads further, by fixes that this trace does not have.")
 
 
-def remake(desk: Desk, route: Route, checkpoint: Checkpoint) -> None:
+def remake(desk: Desk, route: Route, check_cancelled: CancelCheck) -> None:
     """Make the fixes of a route that the trace lacks. Where it has another, it goes back to before that."""
     desk.seek(desk.view.moment.length)
     view = desk.view
-    other = view.stage.decision_at(follow_route(view.stage, route)[0])
+    other = view.snapshot.decision_at(follow_route(view.snapshot, route)[0])
     kept = other.number if other else view.moment.length
     trace = view.moment.trace.prefix(kept)
-    reached, whole = _walk(trace, view.analyst.watched(checkpoint), view.tactic, route, extend=True)
+    reached, whole = _walk(trace, view.cache.watched(check_cancelled), view.tactic, route, extend=True)
     if not whole:
         raise InputError("that sub-problem is no longer reached: the way to it is settled further up")
     desk.commit(trace, kept)
     desk.update(lambda now: now.at(reached))
 
 
-def _walk(trace: Trace, analyst: Analyst, tactic: Tactic, route: Route, extend: bool) -> tuple[int, bool]:
+def _walk(
+    trace: ProofTree, cache: BoundCache, tactic: Tactic, route: Route, extend: bool
+) -> tuple[int, bool]:
     """The node reached from a root, and whether it is the last. With `extend`, open leaves are fixed."""
     if (node := route.root) >= trace.roots:
         raise InputError(f"the link names input box {node + 1:,}, but the property has {trace.roots:,}")
     for fix, branch in route.turns:
-        made = Stage.latest(trace).decision_at(node)
+        made = TreeSnapshot.latest(trace).decision_at(node)
         if made is None and extend and trace.bound[node] <= 0 and trace.refutation is None:
-            made = apply(trace, analyst, node, fix, Author(tactic, by_hand=True), trace.worst_condition(node))
+            made = apply(trace, cache, node, fix, Author(tactic, by_hand=True), trace.worst_condition(node))
         if made is None or made.fix != fix:
             return node, False
         node = made.children[branch]

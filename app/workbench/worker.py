@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from ...engine.checkpoint import Checkpoint
+from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError, Interrupted
 from ...views.scene import Scene
 from ..classroom.turns import current_share, give_way, in_turn
@@ -22,7 +22,7 @@ RUNNING, FINISHING, PROVING, ATTACKING = _LONG = "Running", "Finishing", "Provin
 class Order:
     """Work that changes the moment. A long one has a label, and lets a diagnosis under way finish first."""
 
-    run: Callable[[Checkpoint], None]
+    run: Callable[[CancelCheck], None]
     label: str | None = None
 
 
@@ -86,11 +86,11 @@ class Worker:
         scene, jobs = gather(view)
         return scene, [job for job in jobs if last is not view or job.key not in tried]
 
-    def fill_in(self, checkpoint: Checkpoint) -> None:
+    def fill_in(self, check_cancelled: CancelCheck) -> None:
         """For a long order to call: do the jobs that the view cannot be shown without."""
         while (found := self._next_job()) and found[1].urgency is not Urgency.EXTRA:
-            self._do(*found, lambda _: checkpoint())
-            checkpoint()
+            self._do(*found, lambda _: check_cancelled())
+            check_cancelled()
 
     def _serve(self) -> None:
         while not self._closed:
@@ -108,14 +108,14 @@ class Worker:
                 self._wake.wait_for(lambda: self._poked)
 
     def _carry_out(self, order: Order) -> None:
-        def checkpoint() -> None:
+        def check_cancelled() -> None:
             give_way()
             if self._closed or order in self._abandoned:
                 raise Interrupted
 
         def run() -> None:
-            checkpoint()
-            order.run(checkpoint)
+            check_cancelled()
+            order.run(check_cancelled)
 
         self._guarded(run)
         with self._wake:
@@ -135,11 +135,11 @@ class Worker:
         return (view, jobs[0]) if jobs else None
 
     def _do(self, view: View, job: Job, interrupt: Callable[[Job], None]) -> None:
-        def checkpoint() -> None:
+        def check_cancelled() -> None:
             nonlocal view
             interrupt(job)
             if (latest := self._view()) is not view:
-                wanted = gather(latest)[1] if latest.analyst is view.analyst else []
+                wanted = gather(latest)[1] if latest.cache is view.cache else []
                 # A diagnosis that is still wanted is not thrown away just to draw another layer first.
                 if not any(
                     other.key == job.key for other in (wanted[:1] if job.urgency is Urgency.EXTRA else wanted)
@@ -147,7 +147,7 @@ class Worker:
                     raise Interrupted
                 view = latest
 
-        if self._guarded(lambda: job.run(view.analyst.watched(checkpoint))):
+        if self._guarded(lambda: job.run(view.cache.watched(check_cancelled))):
             last, tried = self._tried
             self._tried = view, (tried if last is view else set()) | {job.key}
             self._changed()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..model.problem import Problem
+from ..specs.problem import Problem
 from .moves import USUAL_MOVES, Moves
 
 

@@ -4,13 +4,13 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ..checkpoint import Checkpoint, carry_on, until, within
-from ..debugging.analyst import Analyst
-from ..debugging.check import check
-from ..debugging.options import DEFAULT_MEGABYTES, Search
-from ..debugging.stage import Stage, Verdict
-from ..debugging.trace import Trace
+from ..cancellation import CancelCheck, never_cancel, until, within
 from ..errors import InputError, Interrupted, OverBudget
+from ..proofs.bound_cache import BoundCache
+from ..proofs.snapshot import TreeSnapshot, Verdict
+from ..proofs.tree import ProofTree
+from ..search.check import check
+from ..search.options import DEFAULT_MEGABYTES, Search
 from ..traces import load_trace
 from .challenge import Challenge, Goal
 from .sameness import difference
@@ -31,12 +31,14 @@ def too_slow(seconds: float) -> Grade:
     return Grade(False, f"it was not checked within {seconds:g} s")
 
 
-def grade_file(challenge: Challenge, path: Path, seconds: float, checkpoint: Checkpoint = carry_on) -> Grade:
+def grade_file(
+    challenge: Challenge, path: Path, seconds: float, check_cancelled: CancelCheck = never_cancel
+) -> Grade:
     """Whatever is wrong with the file is the grade's reason."""
     in_time = until(time.monotonic() + seconds)
 
     def watch() -> None:
-        checkpoint()
+        check_cancelled()
         in_time()
 
     try:
@@ -49,41 +51,41 @@ def grade_file(challenge: Challenge, path: Path, seconds: float, checkpoint: Che
         return too_slow(seconds)
 
 
-def grade(challenge: Challenge, trace: Trace, checkpoint: Checkpoint = carry_on) -> Grade:
+def grade(challenge: Challenge, trace: ProofTree, check_cancelled: CancelCheck = never_cancel) -> Grade:
     """Credit is for the challenge's own problem, brought to its goal by its moves, with every claim true."""
     if part := difference(challenge.problem, trace.problem):
         return Grade(False, f"it is about another problem: it does not have the {part} of the challenge")
-    claimed = Stage.latest(_as_set(challenge, trace))
+    claimed = TreeSnapshot.latest(_as_set(challenge, trace))
     rule = broken_rule(claimed, challenge.moves)
     if rule and trace.fixes > MOST_FIXES:
         return Grade(False, rule, None, trace.fixes, makers(claimed))
-    checked = check(claimed.trace, checkpoint, max_fixes=0, intervals=False)
+    checked = check(claimed.trace, check_cancelled, max_fixes=0, intervals=False)
     # `check` attacks by itself. What it finds is not the student's, so only a recorded counterexample counts.
     if not checked.stood:
         reason = checked.reason.rpartition("; ")[0] or checked.reason
         return Grade(False, reason, Verdict.UNKNOWN, trace.fixes, makers(claimed))
     if claimed.refutation is None:
         checked.trace.refutation = None
-    shown = Stage.latest(checked.trace)
-    made_by = makers(shown, Analyst(challenge.problem, checkpoint=checkpoint))
+    shown = TreeSnapshot.latest(checked.trace)
+    made_by = makers(shown, BoundCache(challenge.problem, check_cancelled=check_cancelled))
     shortfall = rule if reaches_goal(challenge, shown) else _unsolved(challenge, shown)
     how = "by the debugger's attack" if ATTACK in made_by else against_par(challenge, trace.fixes)
     done = f"{'proved' if challenge.goal is Goal.PROVE else 'refuted'} {how}"
     return Grade(shortfall is None, shortfall or done, shown.verdict, trace.fixes, made_by)
 
 
-def _as_set(challenge: Challenge, trace: Trace) -> Trace:
+def _as_set(challenge: Challenge, trace: ProofTree) -> ProofTree:
     """The same tree, on the teacher's own files and with none of the hand-in's settings."""
     copy = trace.prefix(trace.fixes)
     copy.problem, copy.search, copy.critical = challenge.problem, Search(), None
     return copy
 
 
-def _unsolved(challenge: Challenge, stage: Stage) -> str:
-    if stage.verdict is not Verdict.UNKNOWN:
-        truth = "false" if stage.refutation else "true"
+def _unsolved(challenge: Challenge, snapshot: TreeSnapshot) -> str:
+    if snapshot.verdict is not Verdict.UNKNOWN:
+        truth = "false" if snapshot.refutation else "true"
         return f"it shows that the property is {truth}, so the challenge's goal cannot be met"
     if challenge.goal is Goal.REFUTE:
         return "it records no counterexample"
-    left = len(stage.open_nodes)
+    left = len(snapshot.open_nodes)
     return f"{left:,} {'sub-problem is' if left == 1 else 'sub-problems are'} still open"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from enum import StrEnum
 
-from ..debugging.fixes import Bisection, Fix, Split, Tighten
-from ..domain.abstractions import Abstractions
-from ..domain.subproblem import SubProblem
-from ..model.network import Neuron
-from ..model.property import Property
+from ..domains.abstractions import Abstractions
+from ..domains.subproblem import SubProblem
+from ..graph.network import Neuron
+from ..proofs.fixes import Bisection, Fix, Split, Tighten
+from ..specs.property import Property
 
 
 class Move(StrEnum):
@@ -51,7 +51,7 @@ def on_offer(moves: Moves, sub: SubProblem, state: Abstractions) -> Iterator[Fix
     """Every move that applies: the splits by layer and position, then the bisections, then tightening."""
     for layer, relaxation in state.relaxations.items():
         if Move.SPLIT in moves and state.network.activations[layer].splittable:
-            yield from (Split((Neuron(layer, position),)) for position in relaxation.undecided.tolist())
+            yield from (Split((Neuron(layer, position),)) for position in relaxation.unstable.tolist())
     if Move.BISECT in moves:
         divisible = ((state.lower < state.centre) & (state.centre < state.upper)).nonzero()[:, 0]
         yield from (Bisection.of(state, position) for position in divisible.tolist())

@@ -12,18 +12,18 @@ from typing import NamedTuple
 
 import torch
 
-from ..checkpoint import Checkpoint, carry_on
-from ..debugging.analyst import Analyst
-from ..debugging.counterexample import Counterexample
-from ..debugging.fixes import Bisection, Fix
-from ..debugging.options import Author, Tactic
-from ..debugging.refine import refine
-from ..debugging.stage import Stage, Verdict
-from ..debugging.steps import apply, examine_roots, outcome_of
-from ..debugging.trace import Outcome, Trace
-from ..domain.subproblem import SubProblem
+from ..cancellation import CancelCheck, never_cancel
+from ..domains.subproblem import SubProblem
 from ..errors import InputError
-from ..model.problem import Problem
+from ..proofs.bound_cache import BoundCache
+from ..proofs.counterexample import Counterexample
+from ..proofs.fixes import Bisection, Fix
+from ..proofs.snapshot import TreeSnapshot, Verdict
+from ..proofs.steps import apply, examine_roots, outcome_of
+from ..proofs.tree import Outcome, ProofTree
+from ..search.options import Author, Tactic
+from ..search.refine import refine
+from ..specs.problem import Problem
 from .challenge import Goal
 from .moves import USUAL_MOVES, Move, Moves, describe, on_offer
 
@@ -37,7 +37,7 @@ _STRATEGIES = {Move.SPLIT: Tactic("surgeon"), Move.BISECT: Tactic("gradient")}
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    trace: Trace
+    trace: ProofTree
     """It has a verdict, reached by the moves alone."""
     least: bool
     """Whether every shorter way was ruled out."""
@@ -74,19 +74,22 @@ class _ExhaustedError(Exception):
 
 
 def solve(
-    problem: Problem, moves: Moves = USUAL_MOVES, checkpoint: Checkpoint = carry_on, effort: int = EFFORT
+    problem: Problem,
+    moves: Moves = USUAL_MOVES,
+    check_cancelled: CancelCheck = never_cancel,
+    effort: int = EFFORT,
 ) -> Solution:
     """The shortest solution found. Raises InputError, saying why, if the problem makes no challenge."""
-    analyst, start = Analyst(problem, checkpoint=checkpoint), Trace(problem)
-    examine_roots(start, analyst, attack=False)
+    cache, start = BoundCache(problem, check_cancelled=check_cancelled), ProofTree(problem)
+    examine_roots(start, cache, attack=False)
     if start.refutation:
         raise InputError(
             "this makes no challenge: the debugger comes upon a counterexample as it opens the problem, "
             "at the centre or a corner of the box"
         )
-    if Stage.latest(start).verdict is Verdict.UNSAT:
+    if TreeSnapshot.latest(start).verdict is Verdict.UNSAT:
         raise InputError("this makes no challenge: the property is proved with no fix at all")
-    search = _Search(analyst, start, moves, effort)
+    search = _Search(cache, start, moves, effort)
     known = search.any_solution()
     refuted = known.refutation if known else None
     with suppress(_ExhaustedError):
@@ -95,7 +98,7 @@ def solve(
         plans = search.shortest_refutation() if refuted else search.shortest_proof(most)
         if plans is None and known and not refuted:
             return Solution(known, least=True)
-        if plans and Stage.latest(trace := search.carried_out(plans)).verdict is not Verdict.UNKNOWN:
+        if plans and TreeSnapshot.latest(trace := search.carried_out(plans)).verdict is not Verdict.UNKNOWN:
             return Solution(trace, least=bool(refuted) == bool(trace.refutation))
     if refuted:
         known = search.closing_in(refuted.counterexample)
@@ -108,8 +111,8 @@ def solve(
 
 
 class _Search:
-    def __init__(self, analyst: Analyst, start: Trace, moves: Moves, effort: int) -> None:
-        self._analyst, self._start, self._moves, self._effort = analyst, start, moves, effort
+    def __init__(self, cache: BoundCache, start: ProofTree, moves: Moves, effort: int) -> None:
+        self._cache, self._start, self._moves, self._effort = cache, start, moves, effort
         self._roots = [_Part(SubProblem(root), start.outcome(root)) for root in range(start.roots)]
         self._outcomes: dict[object, Outcome] = {}
         self._plans: dict[object, _Plan] = {}
@@ -118,7 +121,7 @@ class _Search:
         self.spent = 0
 
     def _offered(self, sub: SubProblem) -> Iterator[Fix]:
-        return on_offer(self._moves, sub, self._analyst.abstractions(sub))
+        return on_offer(self._moves, sub, self._cache.abstractions(sub))
 
     def _branch(self, part: _Part, fix: Fix, branch: int, merge: bool = True) -> _Part:
         """With `merge`, the same cuts and splits in another order count as the same sub-problem."""
@@ -127,16 +130,16 @@ class _Search:
             cuts = sorted(sub.cuts, key=lambda cut: cut.position)
             sub = replace(sub, cuts=tuple(cuts), phases=tuple(sorted(sub.phases)))
         if (key := (sub, part.key[1])) not in self._outcomes:
-            self._analyst.checkpoint()
+            self._cache.check_cancelled()
             if (spent := self.spent + 1) > self._effort:
                 raise _ExhaustedError
-            self.spent, self._outcomes[key] = spent, outcome_of(self._analyst, sub, part.outcome)
+            self.spent, self._outcomes[key] = spent, outcome_of(self._cache, sub, part.outcome)
         return _Part(sub, self._outcomes[key])
 
-    def _make(self, trace: Trace, node: int, fix: Fix) -> range:
-        return apply(trace, self._analyst, node, fix, _BY_HAND, trace.worst_condition(node)).children
+    def _make(self, trace: ProofTree, node: int, fix: Fix) -> range:
+        return apply(trace, self._cache, node, fix, _BY_HAND, trace.worst_condition(node)).children
 
-    def carried_out(self, plans: list[_Plan]) -> Trace:
+    def carried_out(self, plans: list[_Plan]) -> ProofTree:
         """The trace that a person gets by making these fixes, from a plan for each root."""
         trace, waiting = self._start.prefix(0), deque(enumerate(plans))
         while waiting and not trace.refutation:
@@ -145,31 +148,33 @@ class _Search:
                 waiting.extend(zip(self._make(trace, node, plan.fix), plan.branches, strict=True))
         return trace
 
-    def any_solution(self) -> Trace | None:
+    def any_solution(self) -> ProofTree | None:
         """The shortest proof of the strategies and of a greedy search, or a counterexample by any means."""
         best, most = None, MOST_PAR
         for tactic in (*(_STRATEGIES[move] for move in _STRATEGIES if move in self._moves), None):
             trace = self._start.prefix(0)
             if tactic:
-                deque(refine(trace, self._analyst, tactic, most), maxlen=0)
+                deque(refine(trace, self._cache, tactic, most), maxlen=0)
             else:
-                examine_roots(trace, self._analyst)
+                examine_roots(trace, self._cache)
                 with suppress(_ExhaustedError):
                     self._be_greedy(trace, most)
             if trace.refutation:
                 return trace
-            if Stage.latest(trace).verdict is Verdict.UNSAT:
+            if TreeSnapshot.latest(trace).verdict is Verdict.UNSAT:
                 best, most = trace, trace.fixes - 1
         return best
 
-    def _be_greedy(self, trace: Trace, most: int) -> None:
+    def _be_greedy(self, trace: ProofTree, most: int) -> None:
         """Make the move that leaves the bounds least short of 0, added up over its branches."""
 
         def shortfall(fix: Fix) -> float:
             parts = (self._branch(part, fix, branch) for branch in range(fix.branches))
             return sum(max(-bound, 0) for each in parts for bound in each.outcome.bounds)
 
-        while trace.fixes < most and not trace.refutation and (nodes := Stage.latest(trace).open_nodes):
+        while (
+            trace.fixes < most and not trace.refutation and (nodes := TreeSnapshot.latest(trace).open_nodes)
+        ):
             part = _Part(trace.subproblem(nodes[0]), trace.outcome(nodes[0]))
             if (fix := min(self._offered(part.sub), key=shortfall, default=None)) is None:
                 return
@@ -202,7 +207,7 @@ class _Search:
 
     def _costing(self, part: _Part, cost: int) -> _Plan | None:
         """There is known to be no cheaper plan."""
-        self._analyst.checkpoint()
+        self._cache.check_cancelled()
         for fix in self._offered(part.sub):
             if cost == 1 and self._branch(part, fix, 0).open:
                 continue
@@ -219,7 +224,7 @@ class _Search:
             for fix in self._offered(part.sub):
                 for branch in range(fix.branches):
                     below, turns = self._branch(part, fix, branch, merge=False), [*path, (fix, branch)]
-                    if below.open and self._analyst.glance(below.sub).counterexample:
+                    if below.open and self._cache.glance(below.sub).counterexample:
                         plan = _along(turns)
                         return [
                             plan if root == part.sub.region else _Plan() for root in range(len(self._roots))
@@ -228,7 +233,7 @@ class _Search:
                         waiting.append((below, turns))
         return None
 
-    def closing_in(self, found: Counterexample) -> Trace | None:
+    def closing_in(self, found: Counterexample) -> ProofTree | None:
         """Take the moves in turn, keeping to the branch with a known counterexample, until one shows."""
         trace, network = self._start.prefix(0), self._start.problem.network
         values = network.run([torch.from_numpy(found.inputs)[None]])

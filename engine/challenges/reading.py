@@ -15,8 +15,8 @@ from ..formats.onnx.writer import Affine, network_bytes
 from ..formats.toml import Table, Versioned, named_file, read_toml
 from ..formats.vnnlib import read_vnnlib
 from ..forms.ranges import ranges_problem
-from ..model.network import Network
-from ..model.problem import Problem
+from ..graph.network import Network
+from ..specs.problem import Problem
 from .challenge import Challenge, Goal
 from .moves import USUAL_MOVES, Moves
 

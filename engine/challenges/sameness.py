@@ -1,8 +1,8 @@
 """Whether two problems are the very same: the same numbers in the same places, under whatever names."""
 
-from ..model.network import Network, same_operation
-from ..model.problem import Problem
-from ..model.property import differing_part
+from ..graph.network import Network, same_operation
+from ..specs.problem import Problem
+from ..specs.property import differing_part
 
 
 def difference(first: Problem, second: Problem) -> str | None:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..debugging.analyst import Analyst
-from ..debugging.counterexample import confirm
-from ..debugging.stage import Stage, Verdict
-from ..debugging.trace import Trace
-from ..domain.forms import Array
+from ..domains.forms import Array
 from ..errors import InputError
+from ..proofs.bound_cache import BoundCache
+from ..proofs.counterexample import confirm
+from ..proofs.snapshot import TreeSnapshot, Verdict
+from ..proofs.tree import ProofTree
 from .challenge import Challenge, Goal
 from .moves import Moves, describe, foul
 
@@ -18,19 +18,21 @@ MOST_FIXES = 1000
 """In a solution. It keeps the time that a hand-in takes within bounds."""
 
 
-def broken_rule(stage: Stage, moves: Moves) -> str | None:
+def broken_rule(snapshot: TreeSnapshot, moves: Moves) -> str | None:
     """The first, in words."""
-    trace = stage.trace
-    for made in map(trace.decision, range(min(stage.fixes, MOST_FIXES))):
+    trace = snapshot.trace
+    for made in map(trace.decision, range(min(snapshot.fixes, MOST_FIXES))):
         if what := foul(moves, made.fix, trace.subproblem(made.node), trace.problem.property):
             return f"fix {made.number + 1} {what}, but a fix must {describe(moves)}"
     return (
-        f"it has {stage.fixes:,} fixes, and the limit is {MOST_FIXES:,}" if stage.fixes > MOST_FIXES else None
+        f"it has {snapshot.fixes:,} fixes, and the limit is {MOST_FIXES:,}"
+        if snapshot.fixes > MOST_FIXES
+        else None
     )
 
 
-def reaches_goal(challenge: Challenge, stage: Stage) -> bool:
-    return stage.verdict is (Verdict.UNSAT if challenge.goal is Goal.PROVE else Verdict.SAT)
+def reaches_goal(challenge: Challenge, snapshot: TreeSnapshot) -> bool:
+    return snapshot.verdict is (Verdict.UNSAT if challenge.goal is Goal.PROVE else Verdict.SAT)
 
 
 def against_par(challenge: Challenge, fixes: int) -> str:
@@ -38,28 +40,30 @@ def against_par(challenge: Challenge, fixes: int) -> str:
     return f"{abs(over):,} {'over' if over > 0 else 'under'} par" if over else "at par"
 
 
-def makers(stage: Stage, analyst: Analyst | None = None) -> tuple[str, ...]:
+def makers(snapshot: TreeSnapshot, cache: BoundCache | None = None) -> tuple[str, ...]:
     """Who the trace says made its fixes: the student first, and then strategies by name.
 
     Given an analyst, also who found its counterexample, unless the look that follows every fix did.
     """
-    columns = stage.columns
+    columns = snapshot.columns
     authors = (columns.authors[index] for index in np.unique(columns.author))
     names = [STUDENT if author.by_hand else author.tactic.strategy for author in authors]
-    if analyst and (found := stage.refutation):
+    if cache and (found := snapshot.refutation):
         if found.counterexample.by_hand:
             names.append(STUDENT)
-        elif found.node < stage.trace.roots or not _shows_counterexample(stage.trace, analyst, found.node):
+        elif found.node < snapshot.trace.roots or not _shows_counterexample(
+            snapshot.trace, cache, found.node
+        ):
             names.append(ATTACK)
     return tuple(sorted(set(names), key=lambda name: (name != STUDENT, name)))
 
 
-def _shows_counterexample(trace: Trace, analyst: Analyst, node: int) -> bool:
+def _shows_counterexample(trace: ProofTree, cache: BoundCache, node: int) -> bool:
     sub = trace.subproblem(node)
-    return not analyst.abstractions(sub).empty and analyst.glance(sub).counterexample is not None
+    return not cache.abstractions(sub).empty and cache.glance(sub).counterexample is not None
 
 
-def record_by_hand(trace: Trace, region: int, condition: int, inputs: Array, margin: float) -> None:
+def record_by_hand(trace: ProofTree, region: int, condition: int, inputs: Array, margin: float) -> None:
     """Make a person's own input the trace's counterexample.
 
     Raises:

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..checkpoint import Checkpoint, carry_on
+from ..cancellation import CancelCheck, never_cancel
 from ..errors import InputError
 from ..formats.onnx.writer import Affine
 from ..formats.vnnlib import write_vnnlib
 from ..forms.ranges import ranges_problem, write_conditions
-from ..model.linear import Dense
-from ..model.network import Network
-from ..model.problem import Problem
+from ..graph.network import Network
+from ..ops import Dense
+from ..specs.problem import Problem
 from .moves import USUAL_MOVES, Move, Moves
 from .par import Solution, solve
 from .reading import FORMAT, LONGEST_TEXT, LONGEST_TITLE, MAX_CHALLENGE_BYTES, layered_network
@@ -28,7 +28,7 @@ def challenge_bytes(
     problem: Problem,
     title: str,
     summary: str,
-    checkpoint: Checkpoint = carry_on,
+    check_cancelled: CancelCheck = never_cancel,
     *,
     moves: Moves = USUAL_MOVES,
     moral: str = "",
@@ -53,7 +53,7 @@ def challenge_bytes(
         f"format = {FORMAT}",
         *(f"{name} = {_string(text)}" for name, text in texts.items() if text),
         f"moves = [{', '.join(_string(move) for move in Move if move in moves)}]",
-        *par_lines(solve(problem, moves, checkpoint)),
+        *par_lines(solve(problem, moves, check_cancelled)),
         *body,
     ]
     return "\n".join(lines).encode("utf-8") + b"\n"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..model.capacity import check_capacity
-from ..model.network import Network
-from ..model.problem import Problem
-from ..model.property import Property
+from ..graph.network import Network
+from ..specs.capacity import check_capacity
+from ..specs.problem import Problem
+from ..specs.property import Property
 from ..threads import one_thread
 from .files import AnyPath, decode, naming, read_bytes, stem
 from .nnet import read_nnet

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from ..errors import InputError
-from ..model.network import Network
+from ..graph.network import Network
 from .onnx import read_onnx
 from .onnx.limits import MAX_NODES
 

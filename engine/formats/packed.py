@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..model.network import Network
-from ..model.property import Property
+from ..graph.network import Network
+from ..specs.property import Property
 from .files import naming, read_bytes
 from .load import read_network, read_property
 from .onnx.parsing import parse

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..model.property import Declaration
+from ..specs.property import Declaration
 from .files import AnyPath
 from .result_rows import ResultRow
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..errors import InputError
-from ..model.network import Network
+from ..graph.network import Network
 from ..threads import one_thread
 from .onnx import read_onnx
 from .onnx.comparison import compare

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from ..errors import InputError
 from ..formats.tables import Row
-from ..model.network import Network
-from ..model.pixels import pixel_positions
+from ..graph.network import Network
+from ..graph.pixels import pixel_positions
 
 LABEL_NAME = re.compile(
     r"(true.?|actual.?)?(labels?|class|target|digit|outcome|species)([ _.]?(id|index|name|label))?", re.I

@@ -13,8 +13,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..formats.tables import Row, read_rows
-from ..model.network import Network
-from ..model.pixels import pixel_positions
+from ..graph.network import Network
+from ..graph.pixels import pixel_positions
 from .centre_columns import INDEX_NAME, LABEL_NAME, MISSING, Columns
 
 _SURELY_A_HEADER = 4

@@ -11,8 +11,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..errors import InputError
 from ..formats.files import decode
-from ..model.network import Network
-from ..model.pixels import pixel_positions
+from ..graph.network import Network
+from ..graph.pixels import pixel_positions
 from .centre_tables import read_centres
 from .robustness import Preparation
 

@@ -13,9 +13,8 @@ import numpy as np
 from ..errors import InputError
 from ..formats.onnx import read_onnx
 from ..formats.onnx.writer import Affine, network_bytes
-from ..model.activations import ReLU
-from ..model.linear import Dense
-from ..model.problem import Problem
+from ..ops import Dense, ReLU
+from ..specs.problem import Problem
 from .ranges import ranges_problem, read_conditions, write_conditions
 
 T = TypeVar("T")

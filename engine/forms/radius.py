@@ -11,14 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..checkpoint import Checkpoint, carry_on
-from ..debugging.options import Options, Tactic
-from ..debugging.stage import Verdict
-from ..debugging.trace import Trace
-from ..debugging.verify import Limit, prepare, verify
+from ..cancellation import CancelCheck, never_cancel
 from ..errors import InputError
 from ..formats.load import pose
-from ..model.network import Network
+from ..graph.network import Network
+from ..proofs.snapshot import Verdict
+from ..proofs.tree import ProofTree
+from ..search.options import Options, Tactic
+from ..search.verify import Limit, prepare, verify
 from .robustness import Robustness
 
 _MOST_STEPS = 1 << 24
@@ -52,9 +52,9 @@ class RadiusSearch:
         form: Robustness,
         options: Options,
         step: float = 0.001,
-        progress: Callable[[Trace], None] | None = None,
+        progress: Callable[[ProofTree], None] | None = None,
         trying: Callable[[float], None] | None = None,
-        stop: Checkpoint = carry_on,
+        stop: CancelCheck = never_cancel,
         seconds: float = math.inf,
     ) -> None:
         if not 0 < step < math.inf:
@@ -126,9 +126,9 @@ def find_radii(
     form: Robustness,
     options: Options,
     step: float = 0.001,
-    progress: Callable[[Trace], None] | None = None,
+    progress: Callable[[ProofTree], None] | None = None,
     trying: Callable[[float], None] | None = None,
-    stop: Checkpoint = carry_on,
+    stop: CancelCheck = never_cancel,
     seconds: float = math.inf,
 ) -> Radii:
     """A whole `RadiusSearch`."""

@@ -11,9 +11,9 @@ import torch
 
 from ..errors import InputError
 from ..formats.load import pose_written
-from ..model.network import Network
-from ..model.problem import Problem
-from ..model.property import Condition, Property, Region
+from ..graph.network import Network
+from ..specs.problem import Problem
+from ..specs.property import Condition, Property, Region
 
 _LONGEST_LINE = 2000
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"})

@@ -14,10 +14,10 @@ import torch
 
 from ..errors import InputError
 from ..formats.load import pose_written
-from ..model.network import Network
-from ..model.pixels import pixel_positions
-from ..model.problem import Problem
-from ..model.property import Property, class_wins
+from ..graph.network import Network
+from ..graph.pixels import pixel_positions
+from ..specs.problem import Problem
+from ..specs.property import Property, class_wins
 
 _MARKER = "zonoscope-robustness-1 "
 _LONGEST_NAME = 200

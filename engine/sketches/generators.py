@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..domain.forms import Array, Forms
-from ..domain.polygon import project
+from ..domains.forms import Array, Forms
+from ..domains.polygon import project
 
 Pair = tuple[float, float]
 

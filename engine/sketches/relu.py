@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from ..domain.forms import Array
-from ..model.activations import ReLU
+from ..domains.forms import Array
+from ..ops import ReLU
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class ReluSketch:
     chosen: float | None = None
 
     @property
-    def undecided(self) -> bool:
+    def unstable(self) -> bool:
         return self.lower < 0 < self.upper
 
     @cached_property
@@ -30,7 +30,7 @@ class ReluSketch:
 
     @cached_property
     def relaxed(self) -> tuple[float, float, float]:
-        if self.chosen is None or not self.undecided:
+        if self.chosen is None or not self.unstable:
             return self.deepz
         lower, upper = self._ends
         tilted = ReLU().tilt(lower, upper, torch.tensor([self.chosen], dtype=torch.float64))

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..debugging.analyst import Analyst
-from ..debugging.options import Search
-from ..domain.forms import Array
-from ..domain.points import Runner
-from ..domain.subproblem import SubProblem
+from ..diagnosis.projection.axes import Axes, Kind
+from ..diagnosis.projection.neuron import NeuronPicture, neuron_picture
+from ..diagnosis.projection.pictures import overview
+from ..domains.forms import Array
+from ..domains.points import Runner
+from ..domains.subproblem import SubProblem
 from ..errors import InputError
-from ..model.network import Neuron
-from ..model.problem import Problem
-from ..projection.axes import Axes, Kind
-from ..projection.neuron import NeuronPicture, neuron_picture
-from ..projection.pictures import overview
+from ..graph.network import Neuron
+from ..proofs.bound_cache import BoundCache
+from ..search.options import Search
+from ..specs.problem import Problem
 
 MOST_LOOSE = 2
 _MOST_NEURONS = 64
@@ -31,7 +31,7 @@ class Execution:
 
 
 class WitnessSketch:
-    """A point of a_layer: an input, and one noise symbol for each undecided neuron before that layer."""
+    """A point of a_layer: an input, and one noise symbol for each unstable neuron before that layer."""
 
     def __init__(self, problem: Problem, layer: int) -> None:
         network, region = problem.network, problem.property.regions[0]
@@ -43,24 +43,24 @@ class WitnessSketch:
             )
         if layer > network.depth:
             raise InputError(f"there is no abstraction {layer}: the last is {network.depth}")
-        analyst = Analyst(problem, Search())
-        state, bounds = analyst.abstractions(_ROOT), [bound.value for bound in analyst.bounds(_ROOT)]
+        cache = BoundCache(problem, Search())
+        state, bounds = cache.abstractions(_ROOT), [bound.value for bound in cache.bounds(_ROOT)]
         condition, self.bound = int(np.argmin(bounds)), min(bounds)
         neurons = [
             Neuron(read, position)
             for read, relaxation in state.relaxations.items()
-            for position in relaxation.undecided.tolist()
+            for position in relaxation.unstable.tolist()
             if read < layer
         ]
         if len(neurons) > MOST_LOOSE:
             raise InputError(
-                f"abstraction {layer} comes after {len(neurons)} undecided neurons: "
+                f"abstraction {layer} comes after {len(neurons)} unstable neurons: "
                 f"expected at most {MOST_LOOSE}"
             )
-        pictures = (neuron_picture(analyst, _ROOT, condition, neuron, None) for neuron in neurons)
+        pictures = (neuron_picture(cache, _ROOT, condition, neuron, None) for neuron in neurons)
         self.loose: tuple[NeuronPicture, ...] = tuple(filter(None, pictures))
         ends = [Axes(end, Kind.NEURONS, (0, 1)) for end in (0, network.depth)]
-        self.inputs, self.outputs = overview(analyst, _ROOT, condition, ends)
+        self.inputs, self.outputs = overview(cache, _ROOT, condition, ends)
         self.problem, self.layer, self.goal = problem, layer, region.conditions[condition]
         self._state, self._runner = state, Runner(state)
 

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from ..errors import InputError
-from ..model.network import Network
+from ..graph.network import Network
 from ..threads import one_thread
 from .scene import Array, Scene, single
 from .spot_check import check_sizes

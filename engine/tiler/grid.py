@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from ..errors import InputError
 from .description import Description
 from .scene import Array, Variable

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..own_code import blaming
+from ..own_code import reporting_failure
 from .scene import Array, Correlated, Quantity, Scene, Variable, Variation, single
 
 __all__ = ["Guarded", "guarded"]
@@ -40,7 +40,7 @@ class Guarded(Scene):
         self._check_attributes()
 
     def _attribute(self, name: str, default: object) -> Any:
-        with blaming(f"the attribute {name} of the scene {self.name}"):
+        with reporting_failure(f"the attribute {name} of the scene {self.name}"):
             return getattr(self.scene, name, default)
 
     def _items(self, name: str, kind: type) -> tuple[Any, ...]:
@@ -124,7 +124,7 @@ class Guarded(Scene):
         )
 
     def varied(self, name: str, value: float) -> Scene:
-        with blaming(f"the method varied of the scene {self.name}"):
+        with reporting_failure(f"the method varied of the scene {self.name}"):
             other = self.scene.varied(name, value)
             if not isinstance(other, Scene):
                 raise InputError(f"it returned {type(other).__name__}, but a Scene was expected")
@@ -143,7 +143,7 @@ class Guarded(Scene):
         if not count:
             return [np.zeros((0, *shape)) for shape in shapes]
         function: Callable[..., Any] = getattr(self.scene, method)
-        with blaming(f"the method {method} of the scene {self.name}"):
+        with reporting_failure(f"the method {method} of the scene {self.name}"):
             returned = function(*(np.array(argument, np.float64) for argument in arguments))
             parts = [returned] if len(shapes) == 1 else returned
             if not isinstance(parts, tuple | list) or len(parts) != len(shapes):

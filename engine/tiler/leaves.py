@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from .tiles import Status, Tiles
 
 __all__ = ["Leaves"]

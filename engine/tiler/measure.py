@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checkpoint import Checkpoint, carry_on
-from ..domain.batched import BatchedDeepZ
+from ..cancellation import CancelCheck, never_cancel
 from ..errors import InputError
 from ..formats.onnx import class_scores
-from ..model.network import Network
+from ..graph.network import Network
+from ..kernels.batched import BatchedDeepZ
 from .description import Description, probe_states
 from .scene import Array, Scene
 from .tiles import Status, Tiles, leads
@@ -48,16 +48,18 @@ class Gauge:
             return _SLOW_BATCH
         return int(np.clip(_NUMBERS_A_BATCH // self._scene.inputs, _SLOW_BATCH, 256))
 
-    def __call__(self, batch: Batch, checkpoint: Checkpoint = carry_on) -> Tiles:
+    def __call__(self, batch: Batch, check_cancelled: CancelCheck = never_cancel) -> Tiles:
         """Raises InputError if a sampled error shows that the scene's enclosure is unsound."""
         tiles = Tiles.pending(self._description, batch.low, batch.high)
         scene, random = self._scene, np.random.default_rng(batch.seed)
         worst_corner = None
         if scene.certified:
             tiles.truth_low[:], tiles.truth_high[:] = scene.truth_range(batch.low, batch.high)
-            worst_corner = (self._bound_leads if scene.classes else self._bound_errors)(tiles, checkpoint)
+            worst_corner = (self._bound_leads if scene.classes else self._bound_errors)(
+                tiles, check_cancelled
+            )
         for sample in range(batch.samples):
-            checkpoint()
+            check_cancelled()
             shares = (
                 worst_corner if sample == 0 and worst_corner is not None else random.random(batch.low.shape)
             )
@@ -74,10 +76,10 @@ class Gauge:
         centre, shared, private, *truth = self._scene.correlate(tiles.low, tiles.high)
         return centre - private, centre + private, shared, (truth[0], truth[1], truth[2])
 
-    def _bound_errors(self, tiles: Tiles, checkpoint: Checkpoint) -> Array | None:
+    def _bound_errors(self, tiles: Tiles, check_cancelled: CancelCheck) -> Array | None:
         """Fill in the bounds. If the enclosure tells, return the corner [N, d] where the error is worst."""
         lower, upper, shared, truth = self._enclose(tiles)
-        outputs = self._domain.bound(lower, upper, np.eye(tiles.bound.shape[1]), shared, checkpoint)
+        outputs = self._domain.bound(lower, upper, np.eye(tiles.bound.shape[1]), shared, check_cancelled)
         tiles.output_low[:], tiles.output_high[:] = outputs.ends()
         apart = np.maximum(tiles.output_high - tiles.truth_low, tiles.truth_high - tiles.output_low)
         tiles.bound[:] = _or_infinite(np.nextafter(apart, np.inf))
@@ -90,7 +92,7 @@ class Gauge:
         corner: Array = (np.sign(errors.shared[each, :, worst] * errors.centre[each, worst, None]) + 1) / 2
         return np.nan_to_num(corner)
 
-    def _bound_leads(self, tiles: Tiles, checkpoint: Checkpoint) -> None:
+    def _bound_leads(self, tiles: Tiles, check_cancelled: CancelCheck) -> None:
         """Fill in the bounds. A tile that may hold several true classes is bounded for each of them."""
         lower, upper, shared, _ = self._enclose(tiles)
         classes = len(self._scene.classes)
@@ -101,7 +103,7 @@ class Gauge:
             if len(own):
                 rows = np.vstack([unit, np.delete(unit, label, axis=0) - unit[label]])
                 sets = lower[own], upper[own], rows, None if shared is None else shared[own]
-                least, greatest = self._domain.bound(*sets, checkpoint).ends()
+                least, greatest = self._domain.bound(*sets, check_cancelled).ends()
                 tiles.output_low[own], tiles.output_high[own] = least[:, :classes], greatest[:, :classes]
                 lead = _or_infinite(greatest[:, classes:].max(axis=1))  # fmax would pass over a NaN.
                 tiles.bound[own, 0] = np.fmax(tiles.bound[own, 0], lead)

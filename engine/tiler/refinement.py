@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from .scene import Array, Variable
 from .tiles import Status, Tiles
 from .tiling import Tiling

@@ -8,9 +8,9 @@ from math import prod
 
 import numpy as np
 
-from ..checkpoint import Checkpoint, carry_on
+from ..cancellation import CancelCheck, never_cancel
 from ..errors import InputError
-from ..model.network import Network
+from ..graph.network import Network
 from ..workers import Pool, open_pool
 from .description import Description, describe_scene
 from .grid import corners, fill_order, grid_shape, most_tiles
@@ -40,7 +40,7 @@ def run_tiles(
     network: Network,
     plan: Plan,
     resume: Tiling | None = None,
-    checkpoint: Checkpoint = carry_on,
+    check_cancelled: CancelCheck = never_cancel,
     *,
     reference: str = "",
     jobs: int = 1,
@@ -69,7 +69,7 @@ def run_tiles(
         if resume.complete:
             yield resume
             return
-    run = _Run(scene, description, network, plan, resume, checkpoint, started)
+    run = _Run(scene, description, network, plan, resume, check_cancelled, started)
     del resume
     yield run.snapshot()
     with ExitStack() as stack:
@@ -108,11 +108,11 @@ class _Run:
         network: Network,
         plan: Plan,
         resume: Tiling | None,
-        checkpoint: Checkpoint,
+        check_cancelled: CancelCheck,
         started: float,
     ) -> None:
         self.scene, self.description, self.network, self.plan = scene, description, network, plan
-        self.checkpoint, self.started = checkpoint, started - (resume.seconds if resume else 0)
+        self.check_cancelled, self.started = check_cancelled, started - (resume.seconds if resume else 0)
         self.shape = grid_shape(description, plan.cell or ())
         self.gauge = Gauge(scene, description, network, bool(plan.correlated))
         self.workers: Workers | None = None
@@ -201,12 +201,12 @@ class _Run:
 
     def _measure(self, batches: Iterable[Batch], count: int) -> Iterator[Tiles]:
         if self.workers:
-            results = self.workers.map(batches, count, self.checkpoint)
+            results = self.workers.map(batches, count, self.check_cancelled)
         else:
-            results = (self.gauge(batch, self.checkpoint) for batch in batches)
+            results = (self.gauge(batch, self.check_cancelled) for batch in batches)
         for tiles in results:
-            self.checkpoint()
+            self.check_cancelled()
             yield tiles
 
     def _probe(self, states: Array) -> Tiles:
-        return self.gauge(Batch(states, states, 1, (self.plan.seed,)), self.checkpoint)
+        return self.gauge(Batch(states, states, 1, (self.plan.seed,)), self.check_cancelled)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError
-from ..model.network import Network
+from ..graph.network import Network
 from .guard import guarded
 from .scene import Array, Scene
 

@@ -11,8 +11,8 @@ from ..errors import InputError
 from ..formats.load import pose
 from ..formats.onnx import read_onnx
 from ..formats.vnnlib import read_vnnlib, write_vnnlib
-from ..model.network import Network
-from ..model.problem import Problem
+from ..graph.network import Network
+from ..specs.problem import Problem
 from ..traces.fields import Fields
 from .composition import inner_network
 from .description import Description

@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..formats.load import pose_written
 from ..formats.onnx import read_onnx
-from ..model.network import Network
-from ..model.problem import Problem
-from ..model.property import Condition, Property, Region, class_wins
+from ..graph.network import Network
+from ..specs.problem import Problem
+from ..specs.property import Condition, Property, Region, class_wins
 from .composition import composed, symbolic
 from .scene import Array, Scene
 from .spot_check import check_sizes

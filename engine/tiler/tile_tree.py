@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from .scene import Array, Variable
 
 __all__ = ["TileTree"]

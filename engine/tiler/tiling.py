@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.network import Network
+from ..graph.network import Network
 from .description import Description
 from .plan import Plan
 from .scene import Array

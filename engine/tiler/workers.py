@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from math import ceil
 
-from ..checkpoint import Checkpoint
+from ..cancellation import CancelCheck
 from ..errors import InputError
-from ..model.network import Network
+from ..graph.network import Network
 from ..workers import KILLED, Pool, Supply, Task
 from .description import Description
 from .guard import guarded
@@ -43,11 +43,13 @@ class Workers:
                 f"the scene cannot be sent to other processes, so use one job: {error}"
             ) from None
 
-    def map(self, batches: Iterable[Batch], count: int, checkpoint: Checkpoint) -> Iterator[Tiles]:
+    def map(self, batches: Iterable[Batch], count: int, check_cancelled: CancelCheck) -> Iterator[Tiles]:
         """The tiles of each of `count` batches."""
         early: dict[int, list[Tiles]] = {}
         due = 0
-        for number, result in self._pool.run(self._tasks(iter(batches), count), checkpoint, _QUEUED_EACH):
+        for number, result in self._pool.run(
+            self._tasks(iter(batches), count), check_cancelled, _QUEUED_EACH
+        ):
             if result is KILLED:
                 raise KILLED
             early[number], seconds_a_batch = result
@@ -71,6 +73,8 @@ def _gauge(
     return Gauge(made, description, network, correlated)
 
 
-def _measure(gauge: Gauge, batches: list[Batch], checkpoint: Checkpoint) -> tuple[list[Tiles], float]:
+def _measure(gauge: Gauge, batches: list[Batch], check_cancelled: CancelCheck) -> tuple[list[Tiles], float]:
     started = time.perf_counter()
-    return [gauge(batch, checkpoint) for batch in batches], (time.perf_counter() - started) / len(batches)
+    return [gauge(batch, check_cancelled) for batch in batches], (time.perf_counter() - started) / len(
+        batches
+    )

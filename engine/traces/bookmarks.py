@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..debugging.trace import MAX_BOOKMARKS, MAX_NOTE, Trace
 from ..errors import InputError
+from ..proofs.tree import MAX_BOOKMARKS, MAX_NOTE, ProofTree
 from .archive import Archive
 from .fields import damaged, to_json
 from .routes import Route, read_route, write_route
@@ -15,14 +15,14 @@ Detached = Mapping[Route, str]
 _MEMBER = "bookmarks.json"
 
 
-def bookmark_members(trace: Trace, detached: Detached) -> dict[str, bytes]:
+def bookmark_members(trace: ProofTree, detached: Detached) -> dict[str, bytes]:
     fields = {"bookmarks": [{"node": node, "note": note} for node, note in trace.bookmarks.items()]}
     if detached:
         fields["detached"] = [{"route": write_route(route), "note": note} for route, note in detached.items()]
     return {_MEMBER: to_json(fields)} if any(fields.values()) else {}
 
 
-def read_bookmarks(archive: Archive, trace: Trace) -> Detached:
+def read_bookmarks(archive: Archive, trace: ProofTree) -> Detached:
     """Put the bookmarks into the trace, and return those that have no place in it."""
     if _MEMBER not in archive:
         return {}

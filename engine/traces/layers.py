@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..domain.forms import Indices
-from ..model.linear import Linear
-from ..model.network import STAND_IN, Network
+from ..domains.forms import Indices
+from ..graph.network import STAND_IN, Network
+from ..ops import Linear
 
 _LARGEST = [float(np.finfo(dtype).max) for dtype in (np.float16, np.float32)]
 

@@ -5,14 +5,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from ..errors import InputError
 from ..formats.onnx import fitted, read_onnx
 from ..formats.vnnlib import read_vnnlib, write_vnnlib
-from ..model.capacity import check_capacity
-from ..model.network import Network, Original
-from ..model.problem import Problem
-from ..model.property import Property
+from ..graph.network import Network, Original
+from ..specs.capacity import check_capacity
+from ..specs.problem import Problem
+from ..specs.property import Property
 from .archive import Archive
 from .fields import damaged, to_json
 from .layers import outline_of, renumbered_layers

@@ -4,12 +4,12 @@ import math
 import re
 from typing import NamedTuple
 
-from ..debugging.fixes import Bisection, Fix, Split, Tighten
-from ..debugging.options import MOST_NEURONS_A_FIX
-from ..debugging.stage import Stage
-from ..debugging.trace import Trace
 from ..errors import InputError
-from ..model.network import Neuron
+from ..graph.network import Neuron
+from ..proofs.fixes import Bisection, Fix, Split, Tighten
+from ..proofs.snapshot import TreeSnapshot
+from ..proofs.tree import ProofTree
+from ..search.options import MOST_NEURONS_A_FIX
 
 _BISECTION = re.compile(r"b(\d{1,9})_(-?\d+\.?\d*(?:e[-+]?\d+)?)-(?P<branch>\d)")
 _SPLIT = re.compile(
@@ -24,16 +24,16 @@ class Route(NamedTuple):
     turns: tuple[tuple[Fix, int], ...]
 
 
-def route_to(trace: Trace, node: int) -> Route:
+def route_to(trace: ProofTree, node: int) -> Route:
     path = trace.path(node)
     return Route(path[0][0].node if path else node, tuple((made.fix, branch) for made, branch in path))
 
 
-def follow_route(stage: Stage, route: Route) -> tuple[int, bool]:
+def follow_route(snapshot: TreeSnapshot, route: Route) -> tuple[int, bool]:
     """The last node on the route that the stage has, and whether that is the route's end."""
     node = route.root
     for fix, branch in route.turns:
-        if (made := stage.decision_at(node)) is None or made.fix != fix:
+        if (made := snapshot.decision_at(node)) is None or made.fix != fix:
             return node, False
         node = made.children[branch]
     return node, True

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..debugging.options import Options
-from ..debugging.stage import Stage, Verdict
-from ..debugging.trace import Trace
-from ..debugging.verify import REASONS, Result
+from ..proofs.snapshot import TreeSnapshot, Verdict
+from ..proofs.tree import ProofTree
+from ..search.options import Options
+from ..search.verify import REASONS, Result
 from .bookmarks import Detached
 
 _REASONS = REASONS | {Verdict.UNKNOWN: "the trace was saved with sub-problems still open"}
@@ -24,7 +24,7 @@ class Ending(NamedTuple):
 class Saved:
     """All of it is the file's own claim: see `check`."""
 
-    trace: Trace
+    trace: ProofTree
     options: Options | None
     ending: Ending | None
     """None if a trace was saved, and not the result of a run."""
@@ -35,5 +35,5 @@ class Saved:
         """The result that the file records."""
         if self.ending is not None:
             return Result(*self.ending, self.trace)
-        verdict = Stage.latest(self.trace).verdict
+        verdict = TreeSnapshot.latest(self.trace).verdict
         return Result(verdict, _REASONS[verdict], self.trace.seconds, self.trace)

@@ -2,10 +2,10 @@
 
 import math
 
-from ..debugging.options import Author, Options, Search, Tactic
-from ..debugging.own import Own
-from ..debugging.stage import Verdict
 from ..own_code import names_code
+from ..proofs.snapshot import Verdict
+from ..search.options import Author, Options, Search, Tactic
+from ..search.own import Own
 from .fields import Fields, damaged
 from .saved import Ending
 

@@ -1,11 +1,11 @@
 """Saving and opening traces: as a file, as bytes, or as two halves of which only one ever changes."""
 
-from ..debugging.options import Options
-from ..debugging.trace import Trace
-from ..debugging.verify import Result
 from ..errors import InputError, expect
 from ..formats.files import AnyPath, naming, read_bytes
-from ..model.problem import Problem
+from ..proofs.tree import ProofTree
+from ..search.options import Options
+from ..search.verify import Result
+from ..specs.problem import Problem
 from ..threads import one_thread
 from .archive import MAX_TRACE_BYTES, Archive, pack
 from .atomic import write_atomically
@@ -17,7 +17,7 @@ from .trees import read_tree, tree_members
 SUFFIX = ".zono"
 
 
-def save_trace(trace: Trace | Result, path: AnyPath, options: Options | None = None) -> None:
+def save_trace(trace: ProofTree | Result, path: AnyPath, options: Options | None = None) -> None:
     """Write one self-contained file, atomically. Given a result, the file also says how the run ended.
 
     Raises:
@@ -38,7 +38,7 @@ def load_trace(path: AnyPath) -> Saved:
 
 
 def trace_bytes(
-    trace: Trace | Result, options: Options | None = None, detached: Detached | None = None
+    trace: ProofTree | Result, options: Options | None = None, detached: Detached | None = None
 ) -> bytes:
     tree, ending = _apart(trace)
     return pack(problem_members(tree.problem) | tree_members(tree, options, ending, detached or {}))
@@ -55,7 +55,7 @@ def problem_bytes(problem: Problem) -> bytes:
 
 
 def tree_bytes(
-    trace: Trace | Result, options: Options | None = None, detached: Detached | None = None
+    trace: ProofTree | Result, options: Options | None = None, detached: Detached | None = None
 ) -> bytes:
     """The half that changes. Its size does not depend on the network's."""
     tree, ending = _apart(trace)
@@ -69,8 +69,8 @@ def read_parts(problem_bytes: bytes, tree_bytes: bytes) -> Saved:
     return read_tree(tree, *read_problem(problem))
 
 
-def _apart(trace: Trace | Result) -> tuple[Trace, Ending | None]:
+def _apart(trace: ProofTree | Result) -> tuple[ProofTree, Ending | None]:
     if isinstance(trace, Result):
         return trace.trace, Ending(trace.verdict, trace.reason, trace.seconds)
-    expect("the trace", trace, Trace)
+    expect("the trace", trace, ProofTree)
     return trace, None

@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from ..debugging.columns import Columns
-from ..debugging.counterexample import Counterexample
-from ..debugging.options import Options
-from ..debugging.stage import Stage
-from ..debugging.trace import MAX_NODES, MAX_NOTE, Refutation, Trace
-from ..domain.forms import Indices
+from ..domains.forms import Indices
 from ..errors import InputError
-from ..model.problem import Problem
+from ..proofs.columns import Columns
+from ..proofs.counterexample import Counterexample
+from ..proofs.snapshot import TreeSnapshot
+from ..proofs.tree import MAX_NODES, MAX_NOTE, ProofTree, Refutation
+from ..search.options import Options
+from ..specs.problem import Problem
 from . import settings
 from .archive import Archive, array_members
 from .bookmarks import Detached, bookmark_members, read_bookmarks
 from .fields import Fields, damaged, to_json
 from .saved import Ending, Saved
-from .validation import validate, validate_branches, validated_forest
+from .validation import validate, validate_branches, validated_index
 
 _OUTLINE = "tree.json"
 _SPLIT, _BISECTION, _TIGHTENING = 0, 1, 2
 
 
 def tree_members(
-    trace: Trace, options: Options | None, ending: Ending | None, detached: Detached
+    trace: ProofTree, options: Options | None, ending: Ending | None, detached: Detached
 ) -> dict[str, bytes]:
     """Another thread may be extending the trace meanwhile."""
     trace = trace.prefix(trace.fixes)
@@ -69,7 +69,7 @@ def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
     outline = archive.fields(_OUTLINE)
     examined = outline.index("examined", len(problem.property.regions) + 1)
     columns = _read_columns(archive, outline, problem, layers, examined)
-    trace = Trace.from_columns(problem, settings.read_search(outline.object("search")), columns)
+    trace = ProofTree.from_columns(problem, settings.read_search(outline.object("search")), columns)
     trace.examined = examined
     if outline.has("critical"):
         critical = outline.index("critical", len(layers))
@@ -81,7 +81,7 @@ def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
     if outline.has("options"):
         options = settings.read_options(outline.object("options"))
     if outline.has("ending"):
-        ending = settings.read_ending(outline.object("ending"), Stage.latest(trace).verdict)
+        ending = settings.read_ending(outline.object("ending"), TreeSnapshot.latest(trace).verdict)
     return Saved(trace, options, ending, detached)
 
 
@@ -100,8 +100,8 @@ def _read_columns(
     )
     validate_branches(bisects, kinds == _TIGHTENING, target_counts, branches)
     _check_size(len(regions) + int(branches.sum()))
-    forest = validated_forest(len(regions), divided, branches)
-    widths = np.array([len(region.conditions) for region in regions])[forest.root]
+    tree_index = validated_index(len(regions), divided, branches)
+    widths = np.array([len(region.conditions) for region in regions])[tree_index.root]
     at = np.full(fixes, np.nan)
     at[bisects] = archive.floats("bisections/at.f64", int(bisects.sum()))
     targets = [
@@ -124,11 +124,11 @@ def _read_columns(
         targets=np.column_stack(targets),
         authors=tuple(map(settings.read_author, outline.objects("authors"))),
     )
-    validate(problem, columns, forest, examined)
+    validate(problem, columns, tree_index, examined)
     return columns
 
 
-def _read_refutation(archive: Archive, fields: Fields, trace: Trace) -> Refutation:
+def _read_refutation(archive: Archive, fields: Fields, trace: ProofTree) -> Refutation:
     property = trace.problem.property
     region = fields.index("region", trace.roots)
     condition = fields.index("condition", len(property.regions[region].conditions))

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..debugging.columns import Columns
-from ..debugging.fixes import MOST_TIGHTENINGS
-from ..debugging.forest import Forest
-from ..debugging.options import MOST_NEURONS_A_FIX
-from ..domain.forms import Array, Indices
+from ..domains.forms import Array, Indices
 from ..errors import InputError
-from ..model.network import Network
-from ..model.problem import Problem
-from ..model.property import Property
+from ..graph.network import Network
+from ..proofs.columns import Columns
+from ..proofs.fixes import MOST_TIGHTENINGS
+from ..proofs.tree_index import TreeIndex
+from ..search.options import MOST_NEURONS_A_FIX
+from ..specs.problem import Problem
+from ..specs.property import Property
 from .fields import damaged
 
 MAX_DEPTH = 2**14 - 1
@@ -30,45 +30,46 @@ def validate_branches(
     _refuse(branches != 1 << target_counts, "the branches of fix {} do not cover their parent")
 
 
-def validated_forest(roots: int, divided: Indices, branches: Indices) -> Forest:
+def validated_index(roots: int, divided: Indices, branches: Indices) -> TreeIndex:
     """The forest in which each decision in turn gives a leaf so many children, if they make one."""
-    forest = Forest(roots, divided, branches)
-    if (early := np.flatnonzero(divided >= forest.first_child)).size:
+    tree_index = TreeIndex(roots, divided, branches)
+    if (early := np.flatnonzero(divided >= tree_index.first_child)).size:
         raise damaged(f"fix {early[0]} divides sub-problem {divided[early[0]]}, which does not exist yet")
     _refuse(np.bincount(divided) > 1, "sub-problem {} is divided twice")
-    if forest.depth.max() > MAX_DEPTH:
+    if tree_index.depth.max() > MAX_DEPTH:
         raise InputError(f"the trace is too deep: the limit is {MAX_DEPTH:,} fixes on one path")
-    return forest
+    return tree_index
 
 
-def validate(problem: Problem, columns: Columns, forest: Forest, examined: int) -> None:
+def validate(problem: Problem, columns: Columns, tree_index: TreeIndex, examined: int) -> None:
     """Raise InputError for the first fault. The arrays have the right lengths, and no negative index."""
     node, roots = columns.divided, len(problem.property.regions)
     _refuse((examined <= node) & (node < roots), "fix {} divides an input box that was never bounded")
     _refuse(columns.author >= len(columns.authors), "the author of fix {} does not exist")
     _refuse(columns.condition >= columns.widths[node], "the condition of fix {} does not exist")
     _refuse((columns.seconds < 0) | (columns.seconds > _MOST_SECONDS), "fix {} took an impossible time")
-    _validate_bounds(columns, forest)
+    _validate_bounds(columns, tree_index)
     if columns.tightens.sum() > MOST_TIGHTENINGS:
         _refuse(
-            forest.count_above(columns.tightens) > MOST_TIGHTENINGS, "sub-problem {} is tightened too often"
+            tree_index.count_above(columns.tightens) > MOST_TIGHTENINGS,
+            "sub-problem {} is tightened too often",
         )
 
     fixes = np.arange(len(node)).repeat(columns.target_counts)
     bisects = columns.bisects[fixes]
     neurons = _neuron_numbers(problem.network, columns.targets, bisects, fixes)
     # In this order, each fix of a neuron is followed by all the fixes of that neuron in its subtree.
-    offsets = neurons * len(forest.start)
-    order = np.argsort(offsets + forest.start[node[fixes]])
+    offsets = neurons * len(tree_index.start)
+    order = np.argsort(offsets + tree_index.start[node[fixes]])
     splits, cuts = order[~bisects[order]], order[bisects[order]]
-    _validate_splits(columns, forest, fixes[splits], offsets[splits])
-    _validate_cuts(problem.property, columns, forest, fixes[cuts], columns.targets[cuts, 1])
+    _validate_splits(columns, tree_index, fixes[splits], offsets[splits])
+    _validate_cuts(problem.property, columns, tree_index, fixes[cuts], columns.targets[cuts, 1])
 
 
-def _validate_bounds(columns: Columns, forest: Forest) -> None:
+def _validate_bounds(columns: Columns, tree_index: TreeIndex) -> None:
     bounds, widths = columns.bounds, columns.widths
     starts, nodes = widths.cumsum() - widths, np.arange(len(widths)).repeat(widths)
-    of_parent = np.arange(len(bounds)) + (starts[forest.parent] - starts)[nodes]
+    of_parent = np.arange(len(bounds)) + (starts[tree_index.parent] - starts)[nodes]
     _refuse(bounds < bounds[of_parent], "sub-problem {} has a bound below its parent's", nodes)
     if (empty := bounds == np.inf).any():
         _refuse(empty != empty[starts][nodes], "sub-problem {} is empty for only some conditions", nodes)
@@ -90,26 +91,26 @@ def _neuron_numbers(
     return numbers
 
 
-def _validate_splits(columns: Columns, forest: Forest, fixes: Indices, offsets: Indices) -> None:
+def _validate_splits(columns: Columns, tree_index: TreeIndex, fixes: Indices, offsets: Indices) -> None:
     nodes = columns.divided[fixes]
-    nested = (offsets + forest.start[nodes])[1:] < (offsets + forest.stop[nodes])[:-1]
+    nested = (offsets + tree_index.start[nodes])[1:] < (offsets + tree_index.stop[nodes])[:-1]
     _refuse(nested, "fix {} splits a neuron that is already split", fixes[1:])
 
 
 def _validate_cuts(
-    property: Property, columns: Columns, forest: Forest, fixes: Indices, inputs: Indices
+    property: Property, columns: Columns, tree_index: TreeIndex, fixes: Indices, inputs: Indices
 ) -> None:
     """A cut lies inside its box if it is inside its root's, and on the right side of every cut above it."""
-    nodes, at, offsets = columns.divided[fixes], columns.at[fixes], inputs * len(forest.start)
-    roots = forest.root[nodes]
+    nodes, at, offsets = columns.divided[fixes], columns.at[fixes], inputs * len(tree_index.start)
+    roots = tree_index.root[nodes]
     lower = np.stack([region.lower.numpy() for region in property.regions])[roots, inputs]
     upper = np.stack([region.upper.numpy() for region in property.regions])[roots, inputs]
     _refuse((at <= lower) | (at >= upper), "fix {} bisects an input outside its range", fixes)
 
-    keys = offsets + forest.start[nodes]
+    keys = offsets + tree_index.start[nodes]
     below = np.arange(len(keys)) + 1
-    above = np.searchsorted(keys, offsets + forest.stop[forest.first_child[fixes]])
-    end = np.searchsorted(keys, offsets + forest.stop[nodes])
+    above = np.searchsorted(keys, offsets + tree_index.stop[tree_index.first_child[fixes]])
+    end = np.searchsorted(keys, offsets + tree_index.stop[nodes])
     astray = (_greatest(at, below, above) >= at) | (_greatest(-at, above, end) >= -at)
     _refuse(astray, "a bisection below fix {} lies outside the range that this fix left", fixes)
 

@@ -30,7 +30,7 @@ _dask: Any = distributed
 
 
 class Cluster:
-    """A `Crew`, which workers may join and leave. `notify` is told when there is none."""
+    """A `WorkerBackend`, which workers may join and leave. `notify` is told when there is none."""
 
     def __init__(self, address: str, notify: Callable[[str], None]) -> None:
         self._address, self._notify = address, notify
@@ -153,8 +153,8 @@ def _serve(version: str, request: bytes, *supplies: Supply) -> bytes:
     worker = _dask.get_worker()
     task = worker.state.tasks[worker.get_current_task()]
 
-    def checkpoint() -> None:
+    def check_cancelled() -> None:
         if task.state == "cancelled":
             raise Abandoned
 
-    return serve(request, supplies, checkpoint)
+    return serve(request, supplies, check_cancelled)

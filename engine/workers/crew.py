@@ -51,7 +51,7 @@ class Worker(Protocol):
         """Wait for the reply of `serve`, or raise `WorkerLost`. Several threads may call at once."""
 
 
-class Crew(Protocol):
+class WorkerBackend(Protocol):
     def workers(self) -> Sequence[Worker]:
         """Those that are there now. It is called often, and by one thread."""
 

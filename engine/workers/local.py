@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count, takewhile
 from multiprocessing.connection import Connection
 
-from ..checkpoint import carry_on
+from ..cancellation import never_cancel
 from .crew import WorkerLost, surplus
 from .tasks import Supply, serve
 
@@ -19,7 +19,7 @@ _SECONDS_TO_DIE = 5.0
 
 
 class Processes:
-    """A `Crew`. Its processes start when they are first asked for."""
+    """A `WorkerBackend`. Its processes start when they are first asked for."""
 
     def __init__(self, count: int) -> None:
         self._count = count
@@ -93,7 +93,7 @@ def _work(pipe: Connection, beats: Connection) -> None:
             held |= new
             for key in dropped:
                 del held[key]
-            pipe.send_bytes(serve(request, [held[key] for key in keys], carry_on))
+            pipe.send_bytes(serve(request, [held[key] for key in keys], never_cancel))
 
 
 def _beat(beats: Connection) -> None:

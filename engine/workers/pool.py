@@ -8,8 +8,8 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from ..checkpoint import Checkpoint, carry_on
-from .crew import Crew, Silence, Worker, WorkerLost, WorkersFailed
+from ..cancellation import CancelCheck, never_cancel
+from .crew import Silence, Worker, WorkerBackend, WorkerLost, WorkersFailed
 from .local import Processes
 from .tasks import Task, outcome
 
@@ -40,7 +40,7 @@ class _Report(NamedTuple):
 class Pool:
     """Close it after use, and once a `run` has been left unfinished. `notify` is told of silent workers."""
 
-    def __init__(self, crew: Crew, notify: Callable[[str], None] = print) -> None:
+    def __init__(self, crew: WorkerBackend, notify: Callable[[str], None] = print) -> None:
         self._crew, self._notify = crew, notify
         self._silences: dict[Worker, Silence] = {}
 
@@ -49,7 +49,7 @@ class Pool:
         return len(self._crew.workers())
 
     def run(
-        self, tasks: Iterable[Task], checkpoint: Checkpoint = carry_on, queued: int = 1
+        self, tasks: Iterable[Task], check_cancelled: CancelCheck = never_cancel, queued: int = 1
     ) -> Iterator[tuple[int, Any]]:
         """Each task's number, from 0, and its result or `KILLED`, as they finish. Raises what a task raises.
 
@@ -60,7 +60,7 @@ class Pool:
         in_hand: defaultdict[Worker, dict[int, _Try]] = defaultdict(dict)
         reports: SimpleQueue[_Report] = SimpleQueue()
         while waiting or any(in_hand.values()):
-            checkpoint()
+            check_cancelled()
             workers = self._answering(in_hand, reports)
             while waiting and workers:
                 if len(in_hand[worker := min(workers, key=lambda each: len(in_hand[each]))]) >= queued:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from ..checkpoint import Checkpoint
+from ..cancellation import CancelCheck
 from ..errors import InputError
 
 _ONE_AT_A_TIME = threading.Lock()
@@ -48,7 +48,7 @@ class Supply:
 
 
 class Task(NamedTuple):
-    """The call `function(*values, argument, checkpoint)`, with the values of the supplies."""
+    """The call `function(*values, argument, check_cancelled)`, with the values of the supplies."""
 
     function: Callable[..., object]
     supplies: tuple[Supply, ...]
@@ -58,15 +58,15 @@ class Task(NamedTuple):
         return pickle.dumps((self.function, self.argument))
 
 
-def serve(request: bytes, supplies: Sequence[Supply], checkpoint: Checkpoint) -> bytes:
+def serve(request: bytes, supplies: Sequence[Supply], check_cancelled: CancelCheck) -> bytes:
     """In a worker: the reply to a task's request. Whatever goes wrong is in the reply."""
     with _ONE_AT_A_TIME:
         try:
-            checkpoint()
+            check_cancelled()
             _keep_to_one_thread()
             values = [supply.value for supply in supplies]
             function, argument = pickle.loads(request)
-            return pickle.dumps((function(*values, argument, checkpoint), None))
+            return pickle.dumps((function(*values, argument, check_cancelled), None))
         except InputError as error:
             return pickle.dumps((None, InputError(str(error))))
         except Exception:

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.model.network import Network
+from ...engine.graph.network import Network
 from ...engine.own_code import Origin, names_code
 from ...engine.tiler.description import Description, describe_scene
 from ...engine.tiler.guard import Guarded

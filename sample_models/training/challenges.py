@@ -15,10 +15,10 @@ import numpy as np
 from ...engine.challenges import challenge_bytes
 from ...engine.challenges.moves import USUAL_MOVES, Move, Moves
 from ...engine.challenges.reading import SUFFIX, layered_network
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
 from ...engine.formats.onnx.writer import Affine
 from ...engine.forms.ranges import ranges_problem
-from ...engine.model.problem import Problem
+from ...engine.specs.problem import Problem
 
 _SPLITS = frozenset({Move.SPLIT})
 

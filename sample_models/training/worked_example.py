@@ -10,7 +10,7 @@ import torch
 
 from ...engine.formats.onnx.writer import Affine, write_network
 from ...engine.formats.vnnlib import write_vnnlib
-from ...engine.model.property import class_wins
+from ...engine.specs.property import class_wins
 
 LAYERS = (
     Affine([[1, -2], [1, 1]], [1, -2]),

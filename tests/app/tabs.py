@@ -14,10 +14,10 @@ from zonoscope.app.tab import Page, TabStart
 from zonoscope.app.tiler.state import TilerStart
 from zonoscope.app.web.tabs import Tabs
 from zonoscope.app.workbench.history import Moment
-from zonoscope.engine.debugging.options import Tactic
-from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.forms.ranges import ranges_problem
+from zonoscope.engine.proofs.tree import ProofTree
+from zonoscope.engine.search.options import Tactic
 
 
 @cache
@@ -31,7 +31,7 @@ class Driver:
         """A second one with the same `home` is a tab of a restarted server."""
         self._home = tempfile.TemporaryDirectory()
         recovery = Recovery(home or Path(self._home.name))
-        moment = Moment.at_end(Trace(problem, search))
+        moment = Moment.at_end(ProofTree(problem, search))
         page = Page.TILER if tiler else Page.LEARN if course else Page.DEBUG
         start = TabStart(moment, tactic or Tactic(), page, tiler or TilerStart(), course=course)
         _, self.tab = Tabs(start, recovery).connect("", False, lambda: None)
@@ -69,8 +69,8 @@ class Driver:
         return html.unescape(re.sub(r"<[^>]*>", "", self.html[part]))
 
     @property
-    def stage(self):
-        return self.tab.bench.view.stage
+    def snapshot(self):
+        return self.tab.bench.view.snapshot
 
     def __enter__(self):
         return self

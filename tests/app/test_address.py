@@ -6,7 +6,7 @@ import pytest
 
 from tests.app.tabs import Driver
 from tests.random_problems import QUICK, worked_example
-from zonoscope.engine.model.network import Neuron
+from zonoscope.engine.graph.network import Neuron
 
 
 def link(driver):
@@ -17,8 +17,8 @@ def test_a_link_restores_the_sample_the_sub_problem_and_what_is_selected_in_it()
     with Driver(worked_example(), QUICK) as first, Driver(worked_example(), QUICK) as second:
         first("open_sample", "mnist-3x10", {"digit": "7", "radius": "0.067"})("set_k", 2)("step")
         first("set_strategy", "gradient")("step")("tighten")
-        first("select_node", first.stage.size - 1)
-        first("select_condition", first.stage.size - 1, 2)("select_neuron", 3, 4)
+        first("select_node", first.snapshot.size - 1)
+        first("select_condition", first.snapshot.size - 1, 2)("select_neuron", 3, 4)
         assert dict(parse_qsl(link(first)))["node"].count("~") >= 2
         here, there = first.tab.scene(), second("follow_link", link(first)).tab.scene()
         assert (there.sub, there.condition, there.neuron) == (here.sub, 2, Neuron(3, 4))
@@ -28,12 +28,12 @@ def test_a_link_restores_the_sample_the_sub_problem_and_what_is_selected_in_it()
 
 def test_a_link_into_the_open_trace_changes_nothing_in_it():
     with Driver(worked_example()) as driver:
-        trace = driver("set_strategy", "gradient")("run")("back")("select_node", 3).stage.trace
+        trace = driver("set_strategy", "gradient")("run")("back")("select_node", 3).snapshot.trace
         there = link(driver)
         driver("scrub", "end")("select_node", 0)("follow_link", there)
-        assert (driver.stage.trace, driver.stage.fixes, driver.tab.scene().node) == (trace, 3, 3)
+        assert (driver.snapshot.trace, driver.snapshot.fixes, driver.tab.scene().node) == (trace, 3, 3)
         driver("follow_link", "node=0~s1.0-1")
-        assert (driver.stage.trace.fixes, driver.tab.scene().node) == (4, 0)
+        assert (driver.snapshot.trace.fixes, driver.tab.scene().node) == (4, 0)
         assert "fixes that this trace does not have" in driver.notices[-1]
 
 
@@ -56,4 +56,4 @@ def test_a_bad_link_says_why_and_changes_nothing(address, cause):
         if "tiler" in address:
             driver.tab.tiler().stop()
         assert cause in driver("follow_link", address).notices[-1]
-        assert driver.stage.fixes == 0
+        assert driver.snapshot.fixes == 0

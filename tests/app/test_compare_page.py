@@ -7,11 +7,11 @@ from tests.app.tabs import Driver
 from zonoscope.app.compare.files import open_tables
 from zonoscope.app.requests import handle
 from zonoscope.app.tab import Page
-from zonoscope.engine.debugging.options import Options, Search, Tactic
-from zonoscope.engine.debugging.trace import Trace
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Robustness
+from zonoscope.engine.proofs.tree import ProofTree
+from zonoscope.engine.search.options import Options, Search, Tactic
+from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import read_trace, trace_bytes
 from zonoscope.engine.traces.problems import fingerprint
 from zonoscope.sample_models.catalogue import find_sample
@@ -46,7 +46,7 @@ def tab():
 
 
 def runs(tab):
-    return [(run.label, run.ending.verdict, run.stage.fixes) for run in tab.tab.compare.comparison.runs]
+    return [(run.label, run.ending.verdict, run.snapshot.fixes) for run in tab.tab.compare.comparison.runs]
 
 
 def test_runs_keep_their_limits_and_open_as_copies(tab):
@@ -60,8 +60,8 @@ def test_runs_keep_their_limits_and_open_as_copies(tab):
     view = tab("debug_run", 1, 2).tab.bench.view
     assert (tab.tab.page, view.selection.node, view.tactic.strategy) == (Page.DEBUG, 2, "gradient")
     assert not view.moment.unchecked
-    assert tab("run").stage.fixes == 4
-    assert tab.tab.compare.comparison.runs[1].stage.trace.fixes == 2
+    assert tab("run").snapshot.fixes == 4
+    assert tab.tab.compare.comparison.runs[1].snapshot.trace.fixes == 2
     assert "surgeon (k = 2)" in tab("show_page", "compare").text("controls")
 
 
@@ -75,7 +75,7 @@ def test_a_bad_form_starts_nothing(tab):
 def test_stop_keeps_the_fixes_so_far_and_starts_no_other_run():
     with Driver(find_sample("mnist-3x10").problem(), SEARCH) as tab:
         handle(tab("show_page", "compare").tab, "run_comparison", [form("random", "gradient")])
-        while not any(run.stage.fixes for run in tab.tab.compare.comparison.runs):
+        while not any(run.snapshot.fixes for run in tab.tab.compare.comparison.runs):
             assert tab.look()
             time.sleep(0.05)
         assert "waiting" in tab.text("compare-results")
@@ -102,7 +102,7 @@ def test_saved_traces_are_compared_as_unchecked_claims(tab, saved):
     assert tab.text("compare-results").count("Verified, unchecked") == 2
     assert tab.html["compare-difference"].count('class="ranking"') == 2
 
-    tab.drop(("c.zono", trace_bytes(Trace(find_sample("classifier").problem()))))
+    tab.drop(("c.zono", trace_bytes(ProofTree(find_sample("classifier").problem()))))
     assert "different problems, as their networks differ" in tab.notices[-1]
     assert len(runs(tab.drop(("again.zono", saved["surgeon"])))) == 3
     assert "the same fix in every sub-problem" in tab.text("compare-difference")
@@ -120,7 +120,7 @@ def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved, table):
 
     tab.drop(("other.csv", table), ("2.zono", saved["surgeon"]))
     assert len(tab.plots["cactus"]["sources"]["lines"]["xs"]) == 2
-    assert tab("show_table", 0)("debug_row", 2).stage.fixes == 4
+    assert tab("show_table", 0)("debug_row", 2).snapshot.fixes == 4
     assert (tab.tab.page, tab.tab.bench.view.moment.unchecked) == (Page.DEBUG, True)
 
 

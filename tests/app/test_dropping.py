@@ -42,7 +42,7 @@ def page():
 
 
 def lead(page):
-    return round(page.stage.bound, 3)
+    return round(page.snapshot.bound, 3)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def lead(page):
 def test_a_cancelled_network_is_not_used_for_the_next_property(page, cancel):
     cancel(page.drop(onnx_file("other.onnx", 2)))
     page.drop(("next.vnnlib", PROPERTY.read_bytes()))
-    assert (page.stage.trace.problem.name, lead(page)) == ("mine · next", 1)
+    assert (page.snapshot.trace.problem.name, lead(page)) == ("mine · next", 1)
 
 
 def test_a_cancelled_network_is_neither_preselected_nor_brought_back_by_a_stray_file(page):

@@ -7,7 +7,7 @@ import pytest
 from tests.app.tabs import Driver
 from tests.engine.traces.examples import QUICK, sample, two_boxes
 from zonoscope.app.downloads import DOWNLOADS
-from zonoscope.engine.debugging.options import Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.views.overview.choices import Colouring, Panel
 
 
@@ -23,28 +23,28 @@ def selected(driver):
 
 
 def test_jumps_and_folds(driver):
-    stage, (worst,) = driver.stage, driver.stage.open_nodes
+    snapshot, (worst,) = driver.snapshot, driver.snapshot.open_nodes
     assert selected(driver("go_to_number", {"node": "0"})("jump", "worst")) == worst
-    assert selected(driver("jump", "parent")) == stage.trace.parent(worst)
+    assert selected(driver("jump", "parent")) == snapshot.trace.parent(worst)
     assert selected(driver("jump", "branch")) == worst
     assert (
-        stage.trace.parent(selected(driver("next_sibling", 1))) == stage.trace.parent(worst)
+        snapshot.trace.parent(selected(driver("next_sibling", 1))) == snapshot.trace.parent(worst)
         and selected(driver) != worst
     )
-    assert len(stage.trace.path(selected(driver("jump", "deepest")))) == max(
-        len(stage.trace.path(k)) for k in range(7)
+    assert len(snapshot.trace.path(selected(driver("jump", "deepest")))) == max(
+        len(snapshot.trace.path(k)) for k in range(7)
     )
     assert selected(driver("fold", 0)) == 0 and driver.text("tree") == "▸root+6"
     assert driver("fold").html["tree"].count("select_node") == 7
     assert "No counterexample" in driver("jump", "counterexample").notices[-1]
     assert "from 0 to 6" in driver("go_to_number", {"node": "7"}).notices[-1]
-    cuts = [d for d in map(stage.trace.decision, range(3)) if d.fix.position == 0]
+    cuts = [d for d in map(snapshot.trace.decision, range(3)) if d.fix.position == 0]
     driver("show_places")("show_fixes_number", {"layer": "0", "position": "0"})
     assert re.findall(r"go_to&#34;,(\d+)", driver.html["dialog"]) == [str(d.node) for d in cuts] != []
 
 
 def test_clicks_in_the_pictures_select_what_is_there(driver):
-    trace = driver.stage.trace
+    trace = driver.snapshot.trace
     driver("show_panel", "Overview")
     assert [selected(driver("select_in_icicle", *at)) for at in ((0.5, 0), (0.01, 0.4), (0.99, 0.4))] == [
         0,
@@ -72,7 +72,7 @@ def test_every_panel_draws_before_and_after_a_run(problem):
                 assert driver("show_panel", panel.value).text("graph")
             for colouring in Colouring:
                 assert "<path" in driver("show_panel", "Overview")("colour_by", colouring.value).html["graph"]
-        assert ("✕" in driver.text("graph")) == bool(driver.stage.refutation)
+        assert ("✕" in driver.text("graph")) == bool(driver.snapshot.refutation)
 
 
 def test_bookmarks_outlast_undo_saving_checking_and_recovery(driver):

@@ -11,19 +11,19 @@ from tests.tilings import finish
 from zonoscope.app.export.paths import keep
 from zonoscope.app.export.tiler_report import tiler_report
 from zonoscope.app.tiler.state import TilerState
-from zonoscope.engine.debugging.fixes import Bisection
-from zonoscope.engine.debugging.options import Author, Tactic
-from zonoscope.engine.debugging.stage import Stage
-from zonoscope.engine.debugging.trace import Outcome, Trace
+from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.snapshot import TreeSnapshot
+from zonoscope.engine.proofs.tree import Outcome, ProofTree
+from zonoscope.engine.search.options import Author, Tactic
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.sample_models.catalogue import SAMPLES
 from zonoscope.sample_models.scenes import SCENES, shipped_network
 
 
 @pytest.fixture
-def stage():
+def snapshot():
     """Node k < 31 has the children 2k + 1 and 2k + 2, and 62 has 63 and 64. The worst leaf is 40."""
-    trace = Trace(SAMPLES[0].problem())
+    trace = ProofTree(SAMPLES[0].problem())
     trace.examine_root(Outcome((-9.0,), 1.0))
     for node in (*range(31), 62):
         first = len(trace.bound)
@@ -31,20 +31,20 @@ def stage():
             Outcome((-2.0 if child in (1, 4, 9, 19, 40) else -1.0,), 1.0) for child in (first, first + 1)
         ]
         trace.divide(node, Bisection(0, 0.0), Author(Tactic()), 0, 0.0, children)
-    return Stage.latest(trace)
+    return TreeSnapshot.latest(trace)
 
 
-def test_the_paths_to_the_worst_the_deepest_and_a_bookmark_come_before_other_nodes(stage):
-    stage.trace.bookmarks = {8: "look", 999: "undone"}
-    kept = keep(stage, 15)
+def test_the_paths_to_the_worst_the_deepest_and_a_bookmark_come_before_other_nodes(snapshot):
+    snapshot.trace.bookmarks = {8: "look", 999: "undone"}
+    kept = keep(snapshot, 15)
     assert kept.landmarks == [(40, "worst open", ""), (8, "bookmark", "look"), (63, "deepest", "")]
     assert set(kept.nodes) == {0, 1, 4, 9, 19, 40} | {3, 8} | {2, 6, 14, 30, 62, 63} | {5}
     assert kept.gaps == 0
-    assert keep(stage, 100).nodes == list(range(65))
+    assert keep(snapshot, 100).nodes == list(range(65))
 
 
-def test_a_path_that_does_not_fit_loses_its_middle(stage):
-    kept = keep(stage, 4)
+def test_a_path_that_does_not_fit_loses_its_middle(snapshot):
+    kept = keep(snapshot, 4)
     assert (kept.nodes, kept.gaps) == ([0, 19, 40, 63], 8)
 
 

@@ -23,11 +23,11 @@ from tests.shared_data import shared
 from zonoscope.app.requests import handle
 from zonoscope.app.workbench.history import Moment
 from zonoscope.engine import Options, Tactic, Verdict, check, load_problem, verify
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.fixes import Tighten
-from zonoscope.engine.debugging.options import AUTO, Author
-from zonoscope.engine.debugging.stage import Stage
-from zonoscope.engine.debugging.steps import apply
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.fixes import Tighten
+from zonoscope.engine.proofs.snapshot import TreeSnapshot
+from zonoscope.engine.proofs.steps import apply
+from zonoscope.engine.search.options import AUTO, Author
 
 BOTH_SHAPES = pytest.mark.parametrize("inputs", [3, 40], ids=["few inputs", "many inputs"])
 
@@ -40,7 +40,7 @@ def fixes(trace):
 def test_finish_makes_the_run_of_the_command_line_and_its_nodes_show_their_bounds(inputs):
     problem = laborious(inputs)
     with Driver(problem, QUICK) as driver:
-        trace = driver("finish").stage.trace
+        trace = driver("finish").snapshot.trace
         assert fixes(trace) == fixes(verify(problem, Options(AUTO, QUICK)).trace)
         assert driver.tab.bench.view.tactic == Tactic("surgeon")
         for number in (0, 1, trace.fixes // 2):
@@ -51,25 +51,25 @@ def test_finish_makes_the_run_of_the_command_line_and_its_nodes_show_their_bound
             assert scene.listed or scene.listed_elsewhere
             assert scene.bound.value == pytest.approx(trace.bound[decision.node], abs=1e-4)
             assert scene.margin(scene.bound.value) in driver.text("waterfall")
-        assert driver("undo").stage.fixes == 0
+        assert driver("undo").snapshot.fixes == 0
 
 
 def test_a_person_stops_it_fixes_a_node_and_lets_it_go_on():
     with Driver(laborious(5, widths=(30, 30, 30), room=0.001), QUICK) as driver:
         changed, bench = driver.tab.changed, driver.tab.bench
-        driver.tab.changed = lambda: bench.worker.stop() if bench.view.stage.fixes > 20 else None
-        stopped = driver("finish").stage
+        driver.tab.changed = lambda: bench.worker.stop() if bench.view.snapshot.fixes > 20 else None
+        stopped = driver("finish").snapshot
         driver.tab.changed = changed
         assert (stopped.verdict, stopped.fixes > 20) == (Verdict.UNKNOWN, True)
         driver("select_node", stopped.open_nodes[0])("tighten")("step")
-        trace = driver("finish").stage.trace
+        trace = driver("finish").snapshot.trace
         authors = [trace.decision(stopped.fixes + k).author for k in range(3)]
         assert [(each.by_hand, each.tactic.strategy) for each in authors] == [
             (True, "surgeon"),
             (False, "surgeon"),
             (False, "auto"),
         ]
-        assert (driver.stage.verdict, check(trace).stood) == (Verdict.UNSAT, True)
+        assert (driver.snapshot.verdict, check(trace).stood) == (Verdict.UNSAT, True)
 
 
 @BOTH_SHAPES
@@ -78,10 +78,10 @@ def test_auto_can_be_stepped(inputs):
         assert "Tighten, preview" in driver.text("decision")
         for _ in range(3):
             handle(driver.tab, "step", ())
-        kinds = [type(fix) for _, fix in fixes(driver.settle().stage.trace)]
+        kinds = [type(fix) for _, fix in fixes(driver.settle().snapshot.trace)]
         assert (kinds[0], len(kinds), Tighten in kinds[1:]) == (Tighten, 3, False)
         driver("next_candidate", 1)("apply")
-        assert driver.stage.trace.decision(3).author.by_hand
+        assert driver.snapshot.trace.decision(3).author.by_hand
 
 
 def test_advice_comes_unasked_only_once_the_work_is_stuck():
@@ -92,7 +92,7 @@ def test_advice_comes_unasked_only_once_the_work_is_stuck():
         advice = driver.settle().tab.scene().advice
         assert f"tightening {advice.tightening:.0%}" in driver.text("decision")
         before = driver.tab.scene().outcome.bounds[condition := driver.tab.scene().condition]
-        after = driver("tighten").stage.trace.outcome(driver.stage.size - 1).bounds[condition]
+        after = driver("tighten").snapshot.trace.outcome(driver.snapshot.size - 1).bounds[condition]
         assert advice.tightening == pytest.approx(1 - after / before)
 
 
@@ -101,7 +101,7 @@ def test_a_harder_attack_reports_what_it_saw_or_finds_the_counterexample():
         assert "no counterexample. The smallest margin seen is 2" in driver("attack").notices[-1]
     with Driver(shifted(laborious(3), -0.025), QUICK) as driver:
         deadline = time.monotonic() + 100
-        while driver.stage.verdict is not Verdict.SAT and time.monotonic() < deadline:
+        while driver.snapshot.verdict is not Verdict.SAT and time.monotonic() < deadline:
             driver("attack")
         assert "A real input breaks it" in driver.text("why")
 
@@ -112,11 +112,11 @@ def test_any_node_of_a_random_run_can_be_shown(seed):
     random = np.random.default_rng(seed)
     problem = with_many_inputs(random, random_problem(random, random_network(random, 4, 8)))
     with Driver(problem, QUICK) as driver:
-        trace, analyst = driver.stage.trace, Analyst(problem)
+        trace, cache = driver.snapshot.trace, BoundCache(problem)
         for fix in (Tighten(), None, None, None):
-            for node in Stage.latest(trace).open_nodes[-1:]:
-                if fix := fix or random_fix(random, analyst.abstractions(trace.subproblem(node))):
-                    apply(trace, analyst, node, fix, Author(AUTO), trace.worst_condition(node))
+            for node in TreeSnapshot.latest(trace).open_nodes[-1:]:
+                if fix := fix or random_fix(random, cache.abstractions(trace.subproblem(node))):
+                    apply(trace, cache, node, fix, Author(AUTO), trace.worst_condition(node))
         driver.tab.bench.open(lambda: Moment.at_end(trace))
         for node in range(max(len(trace.bound) - 3, 0), len(trace.bound)):
             driver.settle()("select_node", node)
@@ -131,13 +131,13 @@ def test_any_node_of_a_random_run_can_be_shown(seed):
 def test_a_tie_is_proved_by_intervals_and_the_page_says_so(button):
     clipped = model("g = Gemm(x, w); r = Relu(g); s = Gemm(r, v); y = Min(s, k)", w=(4, 8), v=(8, 1), k=0.25)
     with Driver(verdicts.problem(clipped, (-3, 3), "(> Y_0 0.25)"), QUICK) as driver:
-        assert driver.stage.verdict is Verdict.UNKNOWN and "It is a tie" in driver.text("why")
-        assert (driver(button).stage.verdict, driver.stage.fixes) == (Verdict.UNSAT, 1)
+        assert driver.snapshot.verdict is Verdict.UNKNOWN and "It is a tie" in driver.text("why")
+        assert (driver(button).snapshot.verdict, driver.snapshot.fixes) == (Verdict.UNSAT, 1)
         assert "Intervals show it" in driver("select_node", 1).text("why")
 
 
 def test_a_step_before_finish_does_not_leave_a_plateau_to_bisection():
     folder = shared("faults/duplicate_neurons_5")
     with Driver(load_problem(folder / "network.onnx", folder / "property.vnnlib"), QUICK) as driver:
-        stage = driver("step")("finish").stage
-    assert stage.verdict is Verdict.UNSAT and stage.fixes < 100
+        snapshot = driver("step")("finish").snapshot
+    assert snapshot.verdict is Verdict.UNSAT and snapshot.fixes < 100

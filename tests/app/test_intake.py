@@ -14,11 +14,11 @@ from zonoscope.app.fields import real_numbers
 from zonoscope.app.intake.uploads import Uploads
 from zonoscope.app.recovery import MOST_KEPT, Recovery
 from zonoscope.app.workbench.history import Moment
-from zonoscope.engine.debugging.fixes import Bisection
-from zonoscope.engine.debugging.options import Author, Tactic
-from zonoscope.engine.debugging.stage import Verdict
-from zonoscope.engine.debugging.trace import Outcome, Trace
 from zonoscope.engine.errors import InputError
+from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.proofs.tree import Outcome, ProofTree
+from zonoscope.engine.search.options import Author, Tactic
 from zonoscope.engine.traces import trace_bytes
 from zonoscope.sample_models.catalogue import digit_images, find_sample
 
@@ -38,20 +38,20 @@ def tab(tmp_path):
 def test_a_network_and_a_property_open_in_any_order(tab, drops):
     for files in drops:
         tab.drop(*files)
-    assert tab.stage.bound == pytest.approx(-1.9375)
+    assert tab.snapshot.bound == pytest.approx(-1.9375)
     assert tab.html["dialog"] == ""
 
 
 def test_a_property_is_not_paired_with_the_old_network_while_a_new_one_has_failed(tab):
-    trace = tab.drop(NETWORK, PROPERTY).stage.trace
+    trace = tab.drop(NETWORK, PROPERTY).snapshot.trace
     tab.drop(("new.onnx", NETWORK.read_bytes()[:200])).drop(PROPERTY)
-    assert tab.stage.trace is trace
+    assert tab.snapshot.trace is trace
     assert "that of the open problem" in tab.text("dialog")
 
 
 def test_files_are_told_apart_by_their_contents(tab):
     tab.drop(("a.gz", gzip.compress(PROPERTY.read_bytes())), ("model.bin", NETWORK.read_bytes()))
-    assert tab.stage.bound == pytest.approx(-1.9375)
+    assert tab.snapshot.bound == pytest.approx(-1.9375)
 
 
 def test_a_missing_side_file_is_asked_for_and_can_follow(tab):
@@ -65,10 +65,10 @@ def test_a_missing_side_file_is_asked_for_and_can_follow(tab):
 def test_the_units_of_an_nnet_file_are_asked_for(tab):
     folder = shared("input-cases/nnet_normalised_unsat")
     assert "raw units" in tab.drop(folder / "network.nnet", folder / "property.vnnlib").text("dialog")
-    raw = tab("open_draft", {"units": "raw"}).stage.bound
+    raw = tab("open_draft", {"units": "raw"}).snapshot.bound
     assert tab.drop(folder / "network.nnet", folder / "property.vnnlib")(
         "open_draft", {"units": "normalised"}
-    ).stage.bound != pytest.approx(raw)
+    ).snapshot.bound != pytest.approx(raw)
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,9 @@ def test_the_units_of_an_nnet_file_are_asked_for(tab):
     ids=range(8),
 )
 def test_a_bad_file_is_named_and_the_open_work_stays(tab, files, message):
-    trace = tab("step").stage.trace
+    trace = tab("step").snapshot.trace
     assert message in tab.drop(*files).text("dialog")
-    assert tab.stage.trace is trace
+    assert tab.snapshot.trace is trace
 
 
 def test_an_upload_stays_inside_its_folder_and_within_the_limits():
@@ -116,13 +116,13 @@ def test_robustness_around_a_csv_row_is_made_edited_and_saved(tab):
     tab("open_draft", {"label": "", "radius": "1/255", "classes": names})
     assert "<eight> wins, for every image with each pixel within ±1/255" in tab.text("title")
     assert not any("<eight>" in markup for markup in tab.html.values())
-    assert tab.stage.verdict is Verdict.UNSAT
+    assert tab.snapshot.verdict is Verdict.UNSAT
     expected = find_sample("mnist-3x10").problem(8, 1 / 255).property.regions[0]
-    assert tab.stage.trace.problem.property.regions[0].upper.equal(expected.upper)
+    assert tab.snapshot.trace.problem.property.regions[0].upper.equal(expected.upper)
 
     saved = DOWNLOADS["property"](tab.tab)
-    assert tab("set_radius", "0.4").stage.verdict is Verdict.SAT
-    assert tab.drop(saved).stage.verdict is Verdict.UNSAT
+    assert tab("set_radius", "0.4").snapshot.verdict is Verdict.SAT
+    assert tab.drop(saved).snapshot.verdict is Verdict.UNSAT
     assert "<eight> wins" in tab.text("title")
 
 
@@ -153,13 +153,13 @@ def test_a_saved_trace_is_unchecked_until_checked_and_goes_on(tab):
     saved = DOWNLOADS["trace"](tab("select_neuron", 0, 1)("apply")("step")("back").tab)
     with Driver(worked_example()) as other:
         assert "unchecked" in other.drop(saved).text("verdict")
-        assert [other.stage.trace.decision(k).author.by_hand for k in range(2)] == [True, False]
+        assert [other.snapshot.trace.decision(k).author.by_hand for k in range(2)] == [True, False]
         assert "unchecked" not in other("check").text("verdict")
-        assert other("run").stage.verdict is Verdict.UNSAT
+        assert other("run").snapshot.verdict is Verdict.UNSAT
 
 
 def test_a_forged_proof_is_never_shown_as_verified(tab):
-    forged = Trace(find_sample("classifier-counterexample").problem())
+    forged = ProofTree(find_sample("classifier-counterexample").problem())
     forged.examine_root(Outcome((-99.0, -99.0), math.inf))
     forged.divide(0, Bisection(0, 0.0), Author(Tactic()), 0, 0.0, [Outcome((1.0, 1.0), math.inf)] * 2)
     tab.drop(("forged.zono", trace_bytes(forged)))
@@ -183,7 +183,7 @@ def test_work_is_kept_as_it_is_done_and_offered_until_saved(tab, tmp_path):
 
 
 def test_only_the_newest_work_is_kept(tmp_path):
-    recovery, trace = Recovery(tmp_path), Trace(worked_example())
+    recovery, trace = Recovery(tmp_path), ProofTree(worked_example())
     moments = [Moment.at_end(trace) for _ in range(MOST_KEPT + 2)]
     for moment in moments:
         recovery.write(moment, Tactic())
@@ -193,5 +193,5 @@ def test_only_the_newest_work_is_kept(tmp_path):
 def test_a_folder_that_cannot_be_written_is_reported_and_work_goes_on(tmp_path):
     (tmp_path / "file").touch()
     with Driver(worked_example(), home=tmp_path / "file") as driver:
-        assert driver("step").stage.verdict is Verdict.UNSAT
+        assert driver("step").snapshot.verdict is Verdict.UNSAT
         assert "use Save" in driver.notices[-1]

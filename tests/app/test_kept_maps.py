@@ -30,9 +30,9 @@ def runs(monkeypatch):
     """The plan of each run, and how many tiles it started with."""
     started = []
 
-    def counted(scene, network, plan, resume, checkpoint):
+    def counted(scene, network, plan, resume, check_cancelled):
         started.append((plan.cell, resume.done if resume else 0))
-        return run_tiles(scene, network, plan, resume, checkpoint)
+        return run_tiles(scene, network, plan, resume, check_cancelled)
 
     monkeypatch.setattr(bench, "run_tiles", counted)
     return started

@@ -13,8 +13,8 @@ from tests.challenges import POTHOLE
 from tests.random_problems import QUICK, worked_example
 from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.recovery import Recovery
-from zonoscope.engine.debugging.options import Tactic
 from zonoscope.engine.forms.robustness import Preparation, Robustness
+from zonoscope.engine.search.options import Tactic
 
 
 def robustness():
@@ -34,7 +34,7 @@ def test_a_search_for_the_radius_pushes_out_no_trace(tmp_path):
         page.tab.recovery._most = 2
         own = [page("run").tab.bench.view.moment.work]
         own.append(page("set_radius", "0.99")("step").tab.bench.view.moment.work)
-        assert page("set_radius", "0.98")("run").stage.fixes
+        assert page("set_radius", "0.98")("run").snapshot.fixes
         for radius in ("0.1", "0.2", "0.3"):
             page("set_radius", radius)
     kept = Recovery(tmp_path).kept()
@@ -60,9 +60,9 @@ def test_a_samples_link_offers_the_work_on_that_sample(tmp_path):
     before = Recovery(tmp_path).kept()
     with Driver(proved(), QUICK, home=tmp_path) as page:
         assert "Worked example, 2 fixes" in page("follow_link", link).text("offer")
-        assert page.stage.fixes and Recovery(tmp_path).kept() == before  # A link's fixes are not work.
+        assert page.snapshot.fixes and Recovery(tmp_path).kept() == before  # A link's fixes are not work.
         page(*request_of(page, "offer", "restore"))
-        assert (page.stage.fixes, page.text("offer")) == (2, "")
+        assert (page.snapshot.fixes, page.text("offer")) == (2, "")
         assert "sample=worked-example" in page.tab.news()["address"]
 
 
@@ -82,7 +82,7 @@ def test_work_kept_without_a_digest_opens_whole_and_in_its_challenge(tmp_path):
     with Driver(proved(), QUICK, home=tmp_path) as page:
         assert "The pothole, 1 fix" in page.text("offer")
         page("start_challenge", POTHOLE)
-        assert page.stage.fixes == 1 and "Found by hand" in page.text("debug-guide")
+        assert page.snapshot.fixes == 1 and "Found by hand" in page.text("debug-guide")
         assert "Found by hand" in page("remove_bookmark", 0).text("debug-guide")
 
 
@@ -93,8 +93,8 @@ def marked(tmp_path):
 
 
 def test_a_bookmark_comes_back_when_its_fix_is_made_again(marked):
-    assert marked("undo")("step").stage.trace.bookmarks == {2: "<b>look</b>"}
-    assert marked("remove_bookmark", 2)("undo")("redo").stage.trace.bookmarks == {}
+    assert marked("undo")("step").snapshot.trace.bookmarks == {2: "<b>look</b>"}
+    assert marked("remove_bookmark", 2)("undo")("redo").snapshot.trace.bookmarks == {}
 
 
 def test_a_bookmark_follows_its_sub_problem_to_another_number():
@@ -104,9 +104,9 @@ def test_a_bookmark_follows_its_sub_problem_to_another_number():
             return page("select_node", node)("select_neuron", 0, 0)("apply")
 
         bisect(0), bisect(1), bisect(2)
-        sub = page("bookmark", 5, {"note": "here"}).stage.trace.subproblem(5)
+        sub = page("bookmark", 5, {"note": "here"}).snapshot.trace.subproblem(5)
         page("undo")("undo")
-        trace = bisect(2).stage.trace
+        trace = bisect(2).snapshot.trace
         assert {trace.subproblem(node): note for node, note in trace.bookmarks.items()} == {sub: "here"}
 
 
@@ -120,8 +120,8 @@ def test_an_undone_bookmark_is_listed_saved_kept_and_brought_back(marked, tmp_pa
     for reopen in (lambda: marked.drop(saved), lambda: marked("restore", kept.work)):
         reopen()("show_places")
         marked(*request_of(marked, "dialog", "remake_detached"))
-        assert marked.stage.trace.bookmarks == {marked.tab.scene().node: "<b>look</b>"}
-        assert marked.stage.verdict == "unsat" and "replaces 1 later fix" in marked.notices[-1]
+        assert marked.snapshot.trace.bookmarks == {marked.tab.scene().node: "<b>look</b>"}
+        assert marked.snapshot.verdict == "unsat" and "replaces 1 later fix" in marked.notices[-1]
     marked("undo")("show_places")
     marked(*request_of(marked, "dialog", "remove_detached"))
-    assert "look" not in marked.text("dialog") and not marked("redo").stage.trace.bookmarks
+    assert "look" not in marked.text("dialog") and not marked("redo").snapshot.trace.bookmarks

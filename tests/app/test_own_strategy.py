@@ -22,9 +22,9 @@ def test_it_is_in_the_menu_with_its_scores_and_its_failure_loses_nothing(fragile
         assert "7.25" not in page("set_strategy", "gradient").text("decision")
         assert "fragile.py:Fragile" in page.text("controls")
         page("set_strategy", "fragile.py:Fragile")("run")
-        assert page.notices[-1] == FAILURE and page.stage.fixes == 1
+        assert page.notices[-1] == FAILURE and page.snapshot.fixes == 1
         assert FAILURE[1:] in page.text("decision") and "<b>lost" not in page.html["decision"]
-        assert page("set_strategy", "surgeon")("run").stage.verdict is Verdict.UNSAT
+        assert page("set_strategy", "surgeon")("run").snapshot.verdict is Verdict.UNSAT
 
 
 def test_tightening_and_a_pick_by_hand_show_its_own_scores():
@@ -35,7 +35,7 @@ def test_tightening_and_a_pick_by_hand_show_its_own_scores():
     with Driver(worked_example(), QUICK, Tactic(Tightener())) as page:
         assert "tighten8.75" in page.text("decision") and "−∞" not in page.text("decision")
         assert "−∞" in page("select_neuron", 0, 1).text("decision")
-        assert page("step").stage.verdict is Verdict.UNSAT
+        assert page("step").snapshot.verdict is Verdict.UNSAT
 
 
 def test_neither_a_file_nor_a_request_imports_it(fragile, tmp_path, monkeypatch):
@@ -52,7 +52,7 @@ def test_neither_a_file_nor_a_request_imports_it(fragile, tmp_path, monkeypatch)
         assert "ranking of fragile.py:Fragile is not available" in page.text("decision")
         assert "fragile.py:Fragile (not loaded)" in page.text("controls")
         page("set_k", 2)("set_strategy", "fragile.py:Fragile")("check")("step")
-        assert "only named by a file" in page.notices[-1] and page.stage.fixes == 1
+        assert "only named by a file" in page.notices[-1] and page.snapshot.fixes == 1
     assert not (tmp_path / "imported").exists()
 
     with Driver(worked_example(), QUICK, fragile) as page:

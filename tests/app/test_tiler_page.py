@@ -12,7 +12,7 @@ from tests.scenes import bars, bars_file, simulator, simulator_file  # noqa: F40
 from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.requests import handle
 from zonoscope.app.tiler.state import TilerStart
-from zonoscope.engine.debugging.stage import Verdict
+from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.run import run_tiles
 from zonoscope.engine.tiler.tiles import Status
@@ -103,7 +103,7 @@ def test_a_tile_opens_on_the_debug_page_with_its_own_bound(road):
     error = 0.99 * tile.bound[0]
     road("debug_tile", {"error": str(error)})
     assert "road tile: offset error at most" in road.text("title")
-    assert road.stage.bound == pytest.approx(error - tile.bound[0], rel=1e-2)
+    assert road.snapshot.bound == pytest.approx(error - tile.bound[0], rel=1e-2)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_a_tile_opens_on_the_debug_page_with_its_own_bound(road):
 )
 def test_a_violation_is_told_real_or_only_in_the_enclosure(road, share, words):
     road("debug_tile", {"error": str(share * road.tab.tiler().painting.tile.sampled[0])})
-    assert road.stage.verdict is Verdict.SAT
+    assert road.snapshot.verdict is Verdict.SAT
     assert words in road.text("why")
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.app.tabs import Driver
 from tests.random_problems import QUICK, worked_example
 from zonoscope.app.workbench import time_limit
-from zonoscope.engine.debugging.options import Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.sample_models.catalogue import find_sample
 
 
@@ -21,12 +21,12 @@ def hurried(monkeypatch):
 @pytest.mark.parametrize("button", ["Run", "Finish"])
 def test_a_run_stops_at_its_limit_and_gets_further_with_each_press(hurried, button):
     with Driver(worked_example(), QUICK, Tactic("gradient")) as page:
-        assert page(button.lower()).stage.verdict == "unknown"
+        assert page(button.lower()).snapshot.verdict == "unknown"
         assert page.notices == [
             "The run has stopped: the time limit of 120 s was reached. "
             f"Press {button} to go on from here, for up to 240 s."
         ]
-        assert any(page(button.lower()).stage.verdict == "unsat" for _ in range(16))
+        assert any(page(button.lower()).snapshot.verdict == "unsat" for _ in range(16))
 
 
 def test_prove_it_stops_at_its_limit(hurried):

@@ -17,11 +17,11 @@ from tests.random_problems import (
     worked_example,
 )
 from zonoscope.app.requests import handle
-from zonoscope.engine.debugging.options import Options, Tactic
-from zonoscope.engine.debugging.stage import Verdict
-from zonoscope.engine.debugging.verify import verify
-from zonoscope.engine.model.activations import ReLU
-from zonoscope.engine.model.problem import Problem
+from zonoscope.engine.ops import ReLU
+from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.search.options import Options, Tactic
+from zonoscope.engine.search.verify import verify
+from zonoscope.engine.specs.problem import Problem
 from zonoscope.sample_models.catalogue import find_sample
 
 
@@ -42,37 +42,37 @@ def test_stepping_makes_the_same_decisions_as_the_command_line():
         for _ in range(expected.fixes + 2):
             handle(driver.tab, "step", ())
         driver.settle()
-        assert driver.stage.verdict is Verdict.UNSAT
-        assert fixes(driver.stage.trace) == fixes(expected)
+        assert driver.snapshot.verdict is Verdict.UNSAT
+        assert fixes(driver.snapshot.trace) == fixes(expected)
 
 
 def test_back_loses_nothing_and_step_replays(worked):
     worked("set_strategy", "gradient")("run")
-    trace = worked.stage.trace
+    trace = worked.snapshot.trace
     worked("back")("back")
-    assert worked.stage.fixes == 2
+    assert worked.snapshot.fixes == 2
     assert "as recorded" in worked.text("decision")
     worked("step")("step")
-    assert worked.stage.trace is trace
-    assert worked.stage.verdict is Verdict.UNSAT
+    assert worked.snapshot.trace is trace
+    assert worked.snapshot.verdict is Verdict.UNSAT
 
 
 def test_a_new_strategy_midway_replaces_the_later_fixes_until_undo(worked):
     worked("set_strategy", "gradient")("run")("scrub", 1)("set_strategy", "surgeon")("step")
-    trace = worked.stage.trace
+    trace = worked.snapshot.trace
     assert [trace.decision(k).author.tactic.strategy for k in range(trace.fixes)] == ["gradient", "surgeon"]
     assert "replaces 3 later fixes" in worked.notices[-1]
     worked("undo")("scrub", "end")
-    assert fixes(worked.stage.trace) == fixes(verify(worked_example(), Options(Tactic("gradient"))).trace)
+    assert fixes(worked.snapshot.trace) == fixes(verify(worked_example(), Options(Tactic("gradient"))).trace)
 
 
 def test_a_past_decision_can_be_made_differently(worked):
     worked("step")("select_node", 0)("select_neuron", 3, 1)
     assert "Split instead" in worked.text("decision")
     worked("apply")
-    assert (worked.stage.fixes, worked.stage.bound) == (1, pytest.approx(-1))
-    assert worked.stage.trace.decision(0).author.by_hand
-    assert worked("undo").stage.verdict is Verdict.UNSAT
+    assert (worked.snapshot.fixes, worked.snapshot.bound) == (1, pytest.approx(-1))
+    assert worked.snapshot.trace.decision(0).author.by_hand
+    assert worked("undo").snapshot.verdict is Verdict.UNSAT
 
 
 def test_a_double_click_applies_a_fix_once(worked):
@@ -81,14 +81,14 @@ def test_a_double_click_applies_a_fix_once(worked):
     for _ in range(2):
         worked.tab.bench.fix(scene.node, scene.condition, scene.fix)
     worked.settle()
-    assert (worked.stage.fixes, len(worked.tab.bench.history.undos)) == (1, 1)
+    assert (worked.snapshot.fixes, len(worked.tab.bench.history.undos)) == (1, 1)
 
 
 def test_a_strategy_without_a_fix_leaves_the_node_open_for_another(worked):
     worked("set_strategy", "deepz")("step")
     assert "stays open" in worked.notices[-1]
-    assert worked.stage.open_nodes == [0]
-    assert worked("set_strategy", "surgeon")("step").stage.verdict is Verdict.UNSAT
+    assert worked.snapshot.open_nodes == [0]
+    assert worked("set_strategy", "surgeon")("step").snapshot.verdict is Verdict.UNSAT
 
 
 def test_a_bound_of_exactly_zero_is_shown_as_no_proof(worked):
@@ -99,11 +99,11 @@ def test_a_bound_of_exactly_zero_is_shown_as_no_proof(worked):
 
 def test_the_selected_condition_drives_the_diagnosis_and_the_waterfall():
     with Driver(find_sample("classifier").problem()) as driver:
-        for index, bound in enumerate(driver.stage.trace.outcome(0).bounds):
+        for index, bound in enumerate(driver.snapshot.trace.outcome(0).bounds):
             scene = driver("select_condition", 0, index).tab.scene()
             assert f"lower bound{scene.margin(bound)}" in driver.text("waterfall")
             assert scene.goal.violated(scene.diagnosis.witness.values[-1][None])
-        assert driver("step").stage.trace.decision(0).condition == index
+        assert driver("step").snapshot.trace.decision(0).condition == index
 
 
 def test_an_abstraction_is_only_called_proved_safe_once_it_is():
@@ -112,14 +112,14 @@ def test_an_abstraction_is_only_called_proved_safe_once_it_is():
         assert "was found to violate" in driver.text("why")
         assert "is proved to satisfy" in driver("prove").text("why")
         assert "likely safe" not in driver.html["graph"]
-        assert driver.stage.fixes == 0
+        assert driver.snapshot.fixes == 0
 
 
 def test_undo_returns_from_a_sample_to_the_work_before_it(worked):
     worked("step")("open_sample", "mnist-3x10", {"digit": "2", "radius": "0,01"})
     assert "digit 2" in worked.text("title")
-    assert worked("undo").stage.verdict is Verdict.UNSAT
-    assert worked.stage.fixes == 1
+    assert worked("undo").snapshot.verdict is Verdict.UNSAT
+    assert worked.snapshot.fixes == 1
 
 
 @pytest.mark.parametrize(
@@ -191,5 +191,5 @@ def test_whatever_is_clicked_the_page_can_be_drawn(seed):
             (driver.settle if random.random() < 0.6 else driver.look)()
         driver.settle()
         scene = driver.tab.scene()
-        assert scene.node < driver.stage.size
+        assert scene.node < driver.snapshot.size
         assert scene.empty or len(scene.thumbnails) == scene.network.depth + 1

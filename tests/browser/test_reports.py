@@ -17,8 +17,8 @@ from zonoscope.app.export.tiler_report import tiler_report
 from zonoscope.app.export.trace_report import trace_report
 from zonoscope.app.tiler.state import TilerState
 from zonoscope.app.workbench.history import Moment
-from zonoscope.engine.debugging.options import Options, Tactic
-from zonoscope.engine.debugging.verify import verify
+from zonoscope.engine.search.options import Options, Tactic
+from zonoscope.engine.search.verify import verify
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.sample_models.catalogue import SAMPLES
 from zonoscope.sample_models.scenes import SCENES, shipped_network

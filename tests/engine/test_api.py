@@ -66,8 +66,8 @@ def test_class_wins_refuses_a_bad_box(lower, upper, classes, cause):
         (lambda problem: verify(problem, Tactic("auto")), "instance of Options"),
         (lambda problem: verify(problem.network), "instance of Problem"),
         (lambda problem: Run(problem, "gradient").step(), "instance of Tactic"),
-        (lambda problem: check(Run(problem).result), "instance of Trace"),
-        (lambda problem: save_trace(Run(problem), "never.zono"), "instance of Trace"),
+        (lambda problem: check(Run(problem).result), "instance of ProofTree"),
+        (lambda problem: save_trace(Run(problem), "never.zono"), "instance of ProofTree"),
     ],
 )
 def test_a_mistaken_argument_is_named(act, cause):

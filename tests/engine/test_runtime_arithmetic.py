@@ -227,7 +227,7 @@ def test_what_the_runtime_does_in_a_part_of_the_box_is_never_proved_away(
 ):
     data = model(f"{TENT}; {ending}", (1, 1), c=0.3, slope=-1000.0, top=200.0, **constants)
     assert settle(problem(data, (-1, 1), unsafe)).verdict is Verdict.SAT
-    monkeypatch.setattr("zonoscope.engine.debugging.steps._run_file", lambda *_: None)
+    monkeypatch.setattr("zonoscope.engine.proofs.steps._run_file", lambda *_: None)
     assert settle(problem(data, (-1, 1), unsafe), max_fixes=50).verdict is not Verdict.UNSAT
 
 

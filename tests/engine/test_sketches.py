@@ -50,11 +50,11 @@ def test_a_zonotope_is_the_hull_of_its_corners_and_intervals_hold_it(
 @given(tenths, st.integers(1, 40), st.none() | st.floats(0, 1))
 def test_every_slope_holds_the_relu_and_none_is_thinner_than_deepz(lower, width, slope):
     sketch = ReluSketch(lower, lower + width / 10, slope)
-    xs = np.append(np.linspace(sketch.lower, sketch.upper), [0] * sketch.undecided)
+    xs = np.append(np.linspace(sketch.lower, sketch.upper), [0] * sketch.unstable)
     below, above = (np.interp(xs, *sketch.corners[edge].T) for edge in ([0, 1], [3, 2]))
     assert (below <= xs.clip(0) + 1e-12).all()
     assert (xs.clip(0) <= above + 1e-12).all()
-    thinnest = -sketch.lower * sketch.upper / (sketch.upper - sketch.lower) if sketch.undecided else 0
+    thinnest = -sketch.lower * sketch.upper / (sketch.upper - sketch.lower) if sketch.unstable else 0
     assert ReluSketch(sketch.lower, sketch.upper).height == pytest.approx(thinnest)
     assert sketch.height >= thinnest - 1e-12
 

@@ -22,8 +22,8 @@ from zonoscope.engine import (
     save_trace,
     verify,
 )
-from zonoscope.engine.domain import abstractions
-from zonoscope.engine.model import network
+from zonoscope.engine.domains import abstractions
+from zonoscope.engine.graph import network
 
 BLAS = ThreadpoolController().select(user_api="blas")
 DATA = files("zonoscope.sample_models") / "data"

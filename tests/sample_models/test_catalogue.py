@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from zonoscope.engine.debugging.options import Options, Tactic
-from zonoscope.engine.debugging.stage import Verdict
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.errors import InputError
+from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.search.options import Options, Tactic
+from zonoscope.engine.search.verify import verify
 from zonoscope.sample_models.catalogue import SAMPLES, digit_images, find_sample
 from zonoscope.sample_models.training import worked_example
 

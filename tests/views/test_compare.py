@@ -2,11 +2,11 @@ import htpy as h
 import numpy as np
 import pytest
 
-from zonoscope.engine.debugging.columns import Halvings
-from zonoscope.engine.debugging.options import Author, Tactic
-from zonoscope.engine.debugging.stage import Status
-from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.formats.result_rows import ResultRow
+from zonoscope.engine.proofs.columns import FixBatch
+from zonoscope.engine.proofs.snapshot import Status
+from zonoscope.engine.proofs.tree import ProofTree
+from zonoscope.engine.search.options import Author, Tactic
 from zonoscope.sample_models.catalogue import find_sample
 from zonoscope.views.axis import Axis
 from zonoscope.views.compare.batch import cactus
@@ -21,14 +21,14 @@ PROBLEM = find_sample("worked-example").problem()
 
 def full_tree(depth):
     """Every leaf is proved but the last."""
-    trace = Trace(PROBLEM)
+    trace = ProofTree(PROBLEM)
     for level in range(depth):
         size = 2**level
         below = np.full((2 * size, 1), level + 1.5 - depth)
         below[-1] = min(below[-1, 0], -0.25)
         zeros = np.zeros(size, int)
         targets, seen = np.zeros((size, 2), int), np.ones(2 * size)
-        fixes = Halvings(np.arange(size - 1, 2 * size - 1), targets, zeros * 1.0, zeros, 0.5, below, seen)
+        fixes = FixBatch(np.arange(size - 1, 2 * size - 1), targets, zeros * 1.0, zeros, 0.5, below, seen)
         trace.halve(fixes, Author(Tactic()))
     return Run.of("full", trace, None, None)
 
@@ -41,7 +41,7 @@ def test_a_huge_tree_takes_few_cells_and_hides_no_open_leaf():
     ends = sorted((cell for cell in cells if cell.status is not Status.DIVIDED), key=lambda cell: cell.left)
     assert [cell.left for cell in ends] + [leaves] == [0, *np.cumsum([cell.leaves for cell in ends])]
     assert [cell.status for cell in ends] == [Status.PROVED] * (len(ends) - 1) + [Status.OPEN]
-    assert str(h.fragment[tree(Names(PROBLEM), 0, run, run.stage.size - 1)]).count("marked") == 1
+    assert str(h.fragment[tree(Names(PROBLEM), 0, run, run.snapshot.size - 1)]).count("marked") == 1
 
 
 def read_off(places, labels):
@@ -65,7 +65,7 @@ def test_thinned_curves_never_show_more_than_was_proved():
     assert len(points) < 800
     assert (fixes[-1], levels[-1]) == pytest.approx((4095, -0.25))
     known = fixes > 1.5
-    assert (levels[known] <= run.stage.timeline[fixes[known].round().astype(int)] + 1e-9).all()
+    assert (levels[known] <= run.snapshot.timeline[fixes[known].round().astype(int)] + 1e-9).all()
     assert np.array_equal(run.steps[:, 1], run.steps[:, 0] / 2)
 
 

@@ -1,35 +1,35 @@
 from tests.random_problems import worked_example
-from zonoscope.engine.debugging.fixes import Bisection
-from zonoscope.engine.debugging.options import Author, Tactic
-from zonoscope.engine.debugging.stage import Stage
-from zonoscope.engine.debugging.trace import Outcome, Trace
+from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.snapshot import TreeSnapshot
+from zonoscope.engine.proofs.tree import Outcome, ProofTree
+from zonoscope.engine.search.options import Author, Tactic
 from zonoscope.views.tree import Folds, rows
 
 
 def grown(next_node):
-    trace = Trace(worked_example())
+    trace = ProofTree(worked_example())
     for number in range(2000):
         trace.divide(next_node(number), Bisection(0, 0), Author(Tactic()), 0, 0, [Outcome((-1.0,), 1.0)] * 2)
-    return Stage.latest(trace)
+    return TreeSnapshot.latest(trace)
 
 
 def test_the_rows_stay_few_and_hold_the_selected_node_in_a_wide_tree_and_a_deep_one():
-    for stage in (grown(lambda number: number), grown(lambda number: 2 * number)):
-        for selected in (0, 1234, stage.size - 1):
-            listed = [row.node for row in rows(stage, selected)]
+    for snapshot in (grown(lambda number: number), grown(lambda number: 2 * number)):
+        for selected in (0, 1234, snapshot.size - 1):
+            listed = [row.node for row in rows(snapshot, selected)]
             assert selected in listed
             assert len(listed) == len(set(listed)) < 100
 
 
 def test_a_closed_subtree_of_a_large_tree_stays_folded_until_it_is_opened():
-    trace = Trace(worked_example())
+    trace = ProofTree(worked_example())
     trace.divide(0, Bisection(0, 0), Author(Tactic()), 0, 0, [Outcome((-1.0,), 1.0)] * 2)
     for number in range(40):
         children = [Outcome((1.0,), 1.0), Outcome((1.0 if number == 39 else -1.0,), 1.0)]
         trace.divide(2 + 2 * number, Bisection(0, 0), Author(Tactic()), 0, 0, children)
-    stage = Stage.latest(trace)
-    assert rows(stage, 1) == [(0, 0, False), (1, 1, False), (2, 1, True)]
-    assert rows(stage, 1, Folds().setting(2, folded=False))[2:] == [
+    snapshot = TreeSnapshot.latest(trace)
+    assert rows(snapshot, 1) == [(0, 0, False), (1, 1, False), (2, 1, True)]
+    assert rows(snapshot, 1, Folds().setting(2, folded=False))[2:] == [
         (2, 1, False),
         (3, 2, False),
         (4, 2, True),

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import htpy as h
 import numpy as np
 
+from ...engine.diagnosis.projection.regions import Frame
 from ...engine.formats.result_rows import ResultRow
-from ...engine.projection.regions import Frame
 from ..drawing import Drawing
 from ..markup import as_button
 from .results import result

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
 from ..axis import Axis
 from ..drawing import Drawing, Ink, Line, stairs
 from .run import Run
@@ -13,7 +13,9 @@ from .series import add_letters, add_series
 
 def bounds(runs: Sequence[Run], by_time: bool) -> Drawing:
     curves = {
-        index: run.steps[:, [int(by_time), 2]] for index, run in enumerate(runs) if run.stage.bound > -np.inf
+        index: run.steps[:, [int(by_time), 2]]
+        for index, run in enumerate(runs)
+        if run.snapshot.bound > -np.inf
     }
     spent, levels = np.vstack([np.zeros((1, 2)), *curves.values()]).T
     levels = levels[np.isfinite(levels)]

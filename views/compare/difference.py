@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import htpy as h
 
-from ...engine.debugging.difference import Side
-from ...engine.debugging.ranking import Candidate, Obstacle, Ranking
-from ...engine.debugging.stage import Status
-from ...engine.debugging.trace import Decision
+from ...engine.proofs.difference import Side
+from ...engine.proofs.snapshot import Status
+from ...engine.proofs.tree import Decision
+from ...engine.search.ranking import Candidate, Obstacle, Ranking
 from ..claim import requirement
 from ..markup import heading, note, on_change, on_click, own_name, signed_bound, waiting
 from ..names import Names, author_name
@@ -44,11 +44,11 @@ def difference_heading(runs: Sequence[Run], pair: tuple[int, int]) -> h.Node:
 
 def difference(names: Names, runs: Sequence[Run], pair: tuple[int, int], choices: Sequence[Choice]) -> h.Node:
     if not choices:
-        if not runs[pair[0]].stage.fixes:
+        if not runs[pair[0]].snapshot.fixes:
             return h.p["There is none, as neither run makes a fix."]
         return h.p["The two runs make the same fix in every sub-problem."]
     first = choices[0]
-    trace, node = runs[first.run].stage.trace, first.side.node
+    trace, node = runs[first.run].snapshot.trace, first.side.node
     path = trace.path(node)
     region = path[0][0].node if path else node
     where = "the root" if trace.roots == 1 else f"input box {region + 1}"
@@ -73,7 +73,7 @@ def _choice(names: Names, run: Run, choice: Choice, region: int) -> h.Element:
 
 
 def _no_decision(run: Run, node: int) -> h.Node:
-    status = run.stage.status(node)
+    status = run.snapshot.status(node)
     if status is Status.OPEN:
         return h.p[f"No fix: {run.ending.reason}." if run.ending else "No fix."]
     return h.p[
@@ -82,7 +82,7 @@ def _no_decision(run: Run, node: int) -> h.Node:
 
 
 def _decision(names: Names, run: Run, made: Decision, ranking: Ranking | str | None, region: int) -> h.Node:
-    trace = run.stage.trace
+    trace = run.snapshot.trace
     after, conditions = (
         [trace.bound[k] for k in made.children],
         trace.problem.property.regions[region].conditions,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.debugging.stage import Stage, Status
-from ...engine.projection.icicle import icicle
+from ...engine.diagnosis.projection.icicle import icicle
+from ...engine.proofs.snapshot import Status, TreeSnapshot
 
 MOST_CELLS = 240
 
@@ -30,19 +30,19 @@ class Outline(NamedTuple):
     rows: int
 
 
-def outline(stage: Stage) -> Outline:
+def outline(snapshot: TreeSnapshot) -> Outline:
     """The widest sub-problems are unfolded first, for as long as there are cells."""
-    trace, forest, found = stage.trace, stage.forest, stage.refutation
-    laid, leaves = icicle(stage, None, 1, 1), int((forest.size == 1).sum())
+    trace, tree_index, found = snapshot.trace, snapshot.tree_index, snapshot.refutation
+    laid, leaves = icicle(snapshot, None, 1, 1), int((tree_index.size == 1).sum())
     left, right = (np.rint(edge * leaves).astype(int).tolist() for edge in (laid.left, laid.right))
-    deepest = -forest.least_below(-forest.depth.astype(np.float64))
+    deepest = -tree_index.least_below(-tree_index.depth.astype(np.float64))
     refuted = {found.node, *(made.node for made, _ in trace.path(found.node))} if found else set()
 
     def cell(nodes: range, folded: bool) -> Cell:
         first, part = nodes.start, slice(nodes.start, nodes.stop)
-        depth, status, rows = int(forest.depth[first]), stage.status(first), 1
+        depth, status, rows = int(tree_index.depth[first]), snapshot.status(first), 1
         if folded:
-            closed, rows = stage.subtree_bounds[part].min() > 0, int(deepest[part].max()) - depth + 1
+            closed, rows = snapshot.subtree_bounds[part].min() > 0, int(deepest[part].max()) - depth + 1
             status = (
                 Status.REFUTED if refuted.intersection(nodes) else Status.PROVED if closed else Status.OPEN
             )
@@ -58,7 +58,7 @@ def outline(stage: Stage) -> Outline:
     waiting = [] if cells else widest_first(roots)
     while waiting:
         _, node = heapq.heappop(waiting)
-        children = stage.children(node)
+        children = snapshot.children(node)
         folded = bool(children) and len(cells) + len(waiting) + len(children) >= MOST_CELLS
         cells.append(cell(range(node, node + 1), folded))
         for child in () if folded else widest_first(children):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import htpy as h
 
-from ...engine.debugging.stage import Verdict
+from ...engine.proofs.snapshot import Verdict
 from ..markup import on_click
 from ..numbers import count
 from .run import Run
@@ -33,21 +33,21 @@ def summary(runs: Sequence[Run]) -> str:
     """For runs that have ended."""
     named = [(f"{letter(index)} ({run.label})", run) for index, run in enumerate(runs)]
     settled = [(name, run) for name, run in named if run.ending and run.ending.verdict in _SETTLED]
-    if len({run.stage.verdict for _, run in settled}) > 1:
+    if len({run.snapshot.verdict for _, run in settled}) > 1:
         return "These runs contradict each other. Open each on the Debug page, and check it."
     if not settled:
-        best = max(run.stage.bound for run in runs)
-        leaders = [name for name, run in named if run.stage.bound == best]
+        best = max(run.snapshot.bound for run in runs)
+        leaders = [name for name, run in named if run.snapshot.bound == best]
         lead = f" {leaders[0]} comes nearest, with {runs[0].margin(best)}." * (len(leaders) == 1 < len(runs))
         return f"No run settles the property.{lead}"
-    (name, first), *others = sorted(settled, key=lambda pair: pair[1].stage.fixes)
-    deed = "a proof" if first.stage.verdict is Verdict.UNSAT else "a counterexample"
+    (name, first), *others = sorted(settled, key=lambda pair: pair[1].snapshot.fixes)
+    deed = "a proof" if first.snapshot.verdict is Verdict.UNSAT else "a counterexample"
     words = f"{name} {'records' if first.unchecked else 'finds'} {deed}"
-    words += f" after {count(first.stage.fixes, 'fix', 'fixes')}"
-    if others and all(run.stage.fixes == first.stage.fixes for _, run in others):
+    words += f" after {count(first.snapshot.fixes, 'fix', 'fixes')}"
+    if others and all(run.snapshot.fixes == first.snapshot.fixes for _, run in others):
         words += f", as {'do' if len(others) > 1 else 'does'} " + " and ".join(name for name, _ in others)
     elif others:
-        words += ", against " + " and ".join(f"{run.stage.fixes:,} for {name}" for name, run in others)
+        words += ", against " + " and ".join(f"{run.snapshot.fixes:,} for {name}" for name, run in others)
     left = len(runs) - len(settled)
     return f"{words}." + f" {count(left, 'run leaves', 'runs leave')} it open." * (left > 0)
 
@@ -70,11 +70,11 @@ def results(runs: Sequence[Run], waiting: Sequence[str]) -> h.Element:
 
 
 def _row(index: int, run: Run) -> h.Element:
-    ending, bound = run.ending, run.stage.bound
+    ending, bound = run.ending, run.snapshot.bound
     return h.tr[
         h.td(".text.name", title=run.label)[badge(index), run.label],
         h.td(".text")[result(ending.verdict, run.unchecked) if ending else [h.span(".spinner"), "running"]],
-        h.td(".fixes")[f"{run.stage.fixes:,}"],
+        h.td(".fixes")[f"{run.snapshot.fixes:,}"],
         h.td[f"{ending.seconds if ending else run.steps[-1, 1]:,.2f}"],
         h.td(class_="good" if bound > 0 else "bad")[run.margin(bound)],
         h.td(".text.rest.muted", title=ending and ending.reason)[ending and ending.reason],

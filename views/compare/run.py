@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.debugging.options import Options
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.trace import Trace
-from ...engine.debugging.verify import Result
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import Options
+from ...engine.search.verify import Result
 from ...engine.traces import Ending
 from ..numbers import margin_text
 from .outline import Outline, outline
@@ -19,7 +19,7 @@ _MOST_STEPS = 400
 @dataclass(frozen=True, eq=False)
 class Run:
     label: str
-    stage: Stage
+    snapshot: TreeSnapshot
     options: Options | None
     ending: Ending | None
     """None while the run goes on."""
@@ -33,16 +33,16 @@ class Run:
 
     @staticmethod
     def of(
-        label: str, trace: Trace, options: Options | None, ending: Ending | None, unchecked: bool = False
+        label: str, trace: ProofTree, options: Options | None, ending: Ending | None, unchecked: bool = False
     ) -> "Run":
         """No other thread may be extending the trace."""
-        stage = Stage.latest(trace)
+        snapshot = TreeSnapshot.latest(trace)
         clock = np.concatenate([[0.0], trace.columns().seconds.cumsum()])
         # Half of the steps kept are spaced by ratio, so that a long run's start shows beside a short run.
-        spaced = (space(1, stage.fixes + 1, _MOST_STEPS // 2) for space in (np.linspace, np.geomspace))
+        spaced = (space(1, snapshot.fixes + 1, _MOST_STEPS // 2) for space in (np.linspace, np.geomspace))
         kept = np.unique(np.concatenate(list(spaced)).round().astype(int)) - 1
-        steps = np.column_stack([kept, clock[kept], stage.timeline[kept]])
-        return Run(label, stage, options, ending, unchecked, steps, outline(stage))
+        steps = np.column_stack([kept, clock[kept], snapshot.timeline[kept]])
+        return Run(label, snapshot, options, ending, unchecked, steps, outline(snapshot))
 
     @staticmethod
     def ended(label: str, result: Result, options: Options | None, unchecked: bool = False) -> "Run":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import htpy as h
 import numpy as np
 
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
 from ..drawing import Dots, Drawing, Ink, Line, Text
 
 _INKS = (Ink.CLASS_A, Ink.CLASS_B, Ink.CLASS_C, Ink.CLASS_D)

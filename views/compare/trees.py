@@ -2,7 +2,7 @@
 
 import htpy as h
 
-from ...engine.debugging.stage import Status
+from ...engine.proofs.snapshot import Status
 from ..markup import on_click
 from ..names import STATUS_SIGNS, Names
 from ..numbers import count
@@ -23,7 +23,7 @@ def trees_legend(marked: bool) -> h.Node:
 def tree(names: Names, index: int, run: Run, marked: int | None) -> h.Node:
     """The cell of the node `marked` is outlined, or else the block that it is folded into."""
     cells, leaves, rows = run.outline
-    path = [] if marked is None else [*(made.node for made, _ in run.stage.trace.path(marked)), marked]
+    path = [] if marked is None else [*(made.node for made, _ in run.snapshot.trace.path(marked)), marked]
     drawn = {cell.node for cell in cells if cell.nodes == 1}
     mark = next((node for node in reversed(path) if node in drawn), None)
     return [
@@ -40,12 +40,12 @@ def tree(names: Names, index: int, run: Run, marked: int | None) -> h.Node:
 
 def _cell(names: Names, index: int, run: Run, cell: Cell, marked: bool) -> h.Element:
     _, leaves, rows = run.outline
-    made = None if cell.folded else run.stage.decision_at(cell.node)
+    made = None if cell.folded else run.snapshot.decision_at(cell.node)
     if cell.folded:
         words = STATUS_SIGNS[cell.status]
         about = f"{count(cell.leaves, 'leaf', 'leaves')} folded, {_FOLDED[cell.status]}"
     else:
-        bound = run.margin(run.stage.trace.bound[cell.node])
+        bound = run.margin(run.snapshot.trace.bound[cell.node])
         words = names.fix(made.fix) if made and cell.status is Status.DIVIDED else STATUS_SIGNS[cell.status]
         about = f"bound {bound}, " + (f"fix {made.number + 1:,}: {words}" if made else cell.status.value)
     place = (cell.left / leaves, cell.leaves / leaves, cell.depth / rows, cell.rows / rows)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import htpy as h
 import numpy as np
 
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
 from ...engine.sketches.generators import GeneratorSketch, Shape
 from ..drawing import Area, Dots, Drawing, Ink, Line, Text
 from ..numbers import brief, count, span, subscript

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import htpy as h
 
-from ...engine.debugging.diagnosis import Diagnosis, Safety
+from ...engine.diagnosis.critical import Diagnosis, Safety
 from ..markup import on_click
 from ..names import SAFETY_MARKS, abstraction
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import htpy as h
 import numpy as np
 
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
 from ...engine.sketches.relu import ReluSketch
 from ..drawing import Area, Dots, Drawing, Ink, Line, Text
 from ..numbers import brief, span
@@ -35,7 +35,7 @@ def _relu_board(sketch: ReluSketch, reach: float) -> h.Element:
     edge = 1.1 * reach
     drawing = Drawing(Frame(-edge, edge, -edge, edge), "x (before the ReLU)", "y (after)")
     rail = -0.92 * reach
-    if sketch.undecided:
+    if sketch.unstable:
         drawing.add(Area((sketch.corners,), Ink.ABSTRACTION, 0.16), "parallelogram")
         drawing.add(Line.around(sketch.corners, Ink.ABSTRACTION, 2.4))
     else:
@@ -49,7 +49,7 @@ def _relu_board(sketch: ReluSketch, reach: float) -> h.Element:
         Handle("lower", "The lower end, l", sketch.lower, rail, STRIDE),
         Handle("upper", "The upper end, u", sketch.upper, rail, STRIDE),
     ]
-    phase = "undecided" if sketch.undecided else "active" if sketch.upper > 0 else "inactive"
+    phase = "undecided" if sketch.unstable else "active" if sketch.upper > 0 else "inactive"
     return board("A ReLU on a range", drawing, handles, phase)
 
 
@@ -59,7 +59,7 @@ def _slope_board(sketch: ReluSketch, reach: float) -> h.Element:
     slopes = 0.0, sketch.deepz[0], 1.0
     curve = np.array([[slope, replace(sketch, chosen=slope).height] for slope in slopes])
     drawing.add(Line(curve, Ink.ABSTRACTION, 2.4), "height")
-    if not sketch.undecided:
+    if not sketch.unstable:
         drawing.add(Text(0.5, 0.5 * reach, "A decided ReLU is exact.", Ink.MUTED, "center"))
     elif sketch.chosen is not None and abs(sketch.chosen - slopes[1]) < 2 * SLOPE_STRIDE:
         drawing.add(Dots(curve[1:2], Ink.ABSTRACTION, 5))

@@ -3,8 +3,8 @@
 import htpy as h
 import numpy as np
 
-from ...engine.model.network import Neuron
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
+from ...engine.graph.network import Neuron
 from ...engine.sketches.witness import Execution, WitnessSketch
 from ..claim import margin_of
 from ..drawing import Area, Dots, Drawing, Ink, Line

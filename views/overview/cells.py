@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import htpy as h
 import numpy as np
 
-from ...engine.domain.forms import Indices
+from ...engine.domains.forms import Indices
 from ..markup import on_click
 from ..scene import Scene
 from .choices import Overview, tops
@@ -57,7 +57,7 @@ def label(x: float, y: float, style: str, text: str) -> h.Element:
 
 
 def zoom_buttons(scene: Scene, chosen: Overview) -> h.Element:
-    listed, top = tops(scene.stage, scene.node), chosen.top(scene.stage, scene.node)
+    listed, top = tops(scene.snapshot, scene.node), chosen.top(scene.snapshot, scene.node)
     return h.span(".zoom")[
         h.button(on_click("zoom", "in"), title="To the selected subtree (Z)", disabled=top == listed[-1])[
             "Zoom in"

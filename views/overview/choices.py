@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ...engine.debugging.stage import Stage
+from ...engine.proofs.snapshot import TreeSnapshot
 from ..tree import ancestry
 
 
@@ -28,12 +28,12 @@ class Overview:
     """An index into the selected node's `tops`, so the selection is always in view."""
     inputs: tuple[int, int] | None = None
 
-    def top(self, stage: Stage, selected: int) -> int | None:
-        listed = tops(stage, selected)
+    def top(self, snapshot: TreeSnapshot, selected: int) -> int | None:
+        listed = tops(snapshot, selected)
         return listed[min(self.zoom, len(listed) - 1)]
 
 
-def tops(stage: Stage, selected: int) -> list[int | None]:
+def tops(snapshot: TreeSnapshot, selected: int) -> list[int | None]:
     """What can fill a picture: the whole trace, and then each divided node on the way to the selected one."""
-    divided = [node for node in ancestry(stage, selected) if stage.children(node)]
-    return [None, *divided[stage.trace.roots == 1 :]]
+    divided = [node for node in ancestry(snapshot, selected) if snapshot.children(node)]
+    return [None, *divided[snapshot.trace.roots == 1 :]]

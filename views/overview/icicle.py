@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import htpy as h
 import numpy as np
 
-from ...engine.debugging.stage import Stage
-from ...engine.debugging.trace import NONE
-from ...engine.domain.forms import Indices
-from ...engine.model.network import Neuron
-from ...engine.projection.icicle import Icicle, icicle
+from ...engine.diagnosis.projection.icicle import Icicle, icicle
+from ...engine.domains.forms import Indices
+from ...engine.graph.network import Neuron
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.tree import NONE
 from ..markup import on_change, on_click
 from ..names import abstraction
 from ..numbers import brief, count
@@ -29,14 +29,14 @@ Keys = list[tuple[str, str]]
 """Styles, each with its meaning."""
 
 
-def laid_out(stage: Stage, selected: int, chosen: Overview, size: tuple[int, int]) -> Icicle:
+def laid_out(snapshot: TreeSnapshot, selected: int, chosen: Overview, size: tuple[int, int]) -> Icicle:
     columns = min(max(size[0] // _CELL, 1), _MOST_COLUMNS)
     rows = min(max((size[1] - _BARS) // _LEAST_ROW, 1), _MOST_ROWS)
-    return stage.derive(icicle, chosen.top(stage, selected), columns, rows)
+    return snapshot.derive(icicle, chosen.top(snapshot, selected), columns, rows)
 
 
 def icicle_view(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node:
-    found = laid_out(scene.stage, scene.node, chosen, size)
+    found = laid_out(scene.snapshot, scene.node, chosen, size)
     rows, columns = found.cells.shape
     width, pitch = size[0], min((size[1] - _BARS) / rows, _MOST_ROW)
     cell, height = width / columns, rows * pitch
@@ -81,30 +81,30 @@ def icicle_view(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
         ],
         h.div(".legend")[
             [swatch(*key) for index, key in enumerate(keys) if (styles == index).any()],
-            h.span(".key.unsafe")[h.b["✕"], "counterexample"] if scene.stage.refutation else None,
-            h.span(".key")["★ bookmark"] if scene.stage.trace.bookmarks else None,
+            h.span(".key.unsafe")[h.b["✕"], "counterexample"] if scene.snapshot.refutation else None,
+            h.span(".key")["★ bookmark"] if scene.snapshot.trace.bookmarks else None,
         ],
     ]
 
 
 def _by_status(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
-    stage = scene.stage
+    snapshot = scene.snapshot
     keys = [
         ("unsettled", "open below"),
         ("still-open", "○ open"),
         ("shut-below", "closed below"),
         ("shut", "✓ proved or empty"),
     ]
-    return 2 * (stage.subtree_bounds[nodes] > 0) + (stage.forest.size[nodes] == 1), keys
+    return 2 * (snapshot.subtree_bounds[nodes] > 0) + (snapshot.tree_index.size[nodes] == 1), keys
 
 
 def _by_fix(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
     """By the fix that divided the node. The commonest kinds get a colour each."""
-    stage, inputs = scene.stage, scene.network.size(0)
-    columns, few = stage.columns, inputs <= _FEW_INPUTS
+    snapshot, inputs = scene.snapshot, scene.network.size(0)
+    columns, few = snapshot.columns, inputs <= _FEW_INPUTS
     layers, positions = columns.targets[(columns.target_counts.cumsum() - 1)[columns.target_counts > 0]].T
     # Kind 0 is a tightening. One for each input follows, if they are few, and then one for each layer.
-    kinds = np.zeros(stage.fixes, np.intp)
+    kinds = np.zeros(snapshot.fixes, np.intp)
     kinds[columns.target_counts > 0] = 1 + np.where(layers, _FEW_INPUTS + layers, positions * few)
     counts = np.bincount(kinds)
     common = sorted(
@@ -118,7 +118,7 @@ def _by_fix(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
             return f"bisect {scene.names.neuron(Neuron(0, kind - 1)) if few else 'an input'}"
         return "tighten"
 
-    by_kind, by_node = np.full(len(counts), len(common)), np.full(stage.size, len(common) + 1)
+    by_kind, by_node = np.full(len(counts), len(common)), np.full(snapshot.size, len(common) + 1)
     by_kind[common] = np.arange(len(common))
     by_node[columns.divided] = by_kind[kinds]
     keys = [*zip(_KINDS, map(name, common), strict=False), ("shade-3", "other fixes"), ("shade-0", "leaf")]
@@ -127,9 +127,9 @@ def _by_fix(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
 
 def _by_time(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
     """By when the node was made, on the clock of the fixes."""
-    stage = scene.stage
+    snapshot = scene.snapshot
     made = np.append(
-        np.zeros(stage.trace.roots), stage.columns.seconds.cumsum().repeat(stage.columns.branches)
+        np.zeros(snapshot.trace.roots), snapshot.columns.seconds.cumsum().repeat(snapshot.columns.branches)
     )
     ends = np.linspace(0, made[-1], SHADES + 1)[1:]
     keys = [(f"shade-{shade}", f"made by {brief(end)} s") for shade, end in enumerate(ends)]
@@ -139,12 +139,12 @@ def _by_time(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
 def _labels(
     scene: Scene, chosen: Overview, wide: list[tuple[int, int, int, int]], cell: float, pitch: float
 ) -> Iterator[h.Element]:
-    stage = scene.stage
+    snapshot = scene.snapshot
     for row, column, length, node in wide:
-        sign = "" if stage.children(node) else "✓" if stage.bounds[node] > 0 else "○"
+        sign = "" if snapshot.children(node) else "✓" if snapshot.bounds[node] > 0 else "○"
         text = sign
         if length * cell > 50:
-            decision = stage.decision_at(node) if chosen.colouring is Colouring.FIX else None
+            decision = snapshot.decision_at(node) if chosen.colouring is Colouring.FIX else None
             name = scene.names.fix(decision.fix) if decision else node_name(scene, node, short=True)
             text = f"{sign} {name}".strip() if 6 * len(name) + 18 < length * cell else sign
         if text:
@@ -153,9 +153,11 @@ def _labels(
 
 def _marks(scene: Scene, found: Icicle, cell: float, pitch: float) -> Iterator[h.Element]:
     """At the left of their nodes, clear of the names."""
-    stage = scene.stage
-    marks = [(node, "star", "★") for node in stage.trace.bookmarks if node < stage.size]
-    for node, style, sign in marks + ([(stage.refutation.node, "cross", "✕")] if stage.refutation else []):
+    snapshot = scene.snapshot
+    marks = [(node, "star", "★") for node in snapshot.trace.bookmarks if node < snapshot.size]
+    for node, style, sign in marks + (
+        [(snapshot.refutation.node, "cross", "✕")] if snapshot.refutation else []
+    ):
         if found.row[node] != NONE:
             left, right = found.left[node] * cell, found.right[node] * cell
             inset = min((right - left) / 2, 9 if style == "star" else 22)

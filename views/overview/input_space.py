@@ -5,11 +5,11 @@ from typing import NamedTuple
 import htpy as h
 import numpy as np
 
-from ...engine.debugging.stage import Stage
-from ...engine.domain.forms import Array
-from ...engine.model.network import Neuron
-from ...engine.model.problem import Problem
-from ...engine.projection.partition import Partition, partition
+from ...engine.diagnosis.projection.partition import Partition, partition
+from ...engine.domains.forms import Array
+from ...engine.graph.network import Neuron
+from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.specs.problem import Problem
 from ..markup import on_change, on_click
 from ..numbers import count, precise
 from ..scene import Scene
@@ -37,9 +37,9 @@ def mappable(problem: Problem, region: int) -> list[int]:
     return free.tolist() if 2 <= len(free) <= _FEW else []
 
 
-def plane_of(stage: Stage, selected: int, chosen: Overview) -> Plane | None:
+def plane_of(snapshot: TreeSnapshot, selected: int, chosen: Overview) -> Plane | None:
     """Unless two inputs are chosen, it is along the two widest."""
-    problem, sub, found = stage.trace.problem, stage.trace.subproblem(selected), stage.refutation
+    problem, sub, found = snapshot.trace.problem, snapshot.trace.subproblem(selected), snapshot.refutation
     if not (free := mappable(problem, sub.region)):
         return None
     inputs, box = chosen.inputs, problem.property.regions[sub.region]
@@ -50,12 +50,12 @@ def plane_of(stage: Stage, selected: int, chosen: Overview) -> Plane | None:
     through = lower / 2 + upper / 2
     if found and found.node == selected:
         through = found.counterexample.inputs.clip(lower, np.maximum(np.nextafter(upper, lower), lower))
-    top = chosen.top(stage, selected)
+    top = chosen.top(snapshot, selected)
     return Plane(sub.region if top is None else top, inputs, tuple(through.tolist()))
 
 
 def input_space(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node:
-    if (plane := plane_of(scene.stage, scene.node, chosen)) is None:
+    if (plane := plane_of(scene.snapshot, scene.node, chosen)) is None:
         return h.div(".overview.vacant")[f"This map needs an input box in which 2 to {_FEW} inputs vary."]
     free = mappable(scene.problem, scene.sub.region)
     others = [position for position in free if position not in plane.inputs]
@@ -67,7 +67,9 @@ def input_space(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
         return h.label[name, h.select(on_change("map_input", index), aria_label=f"Input {name}")[options]]
 
     shared = (
-        "The branches of a neuron's split share one box." if scene.stage.columns.targets[:, 0].any() else ""
+        "The branches of a neuron's split share one box."
+        if scene.snapshot.columns.targets[:, 0].any()
+        else ""
     )
     return h.div(".overview")[
         h.div(".tools")[
@@ -79,11 +81,11 @@ def input_space(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
 
 class _Maps:
     def __init__(self, scene: Scene, plane: Plane, width: int, height: int) -> None:
-        stage = scene.stage
+        snapshot = scene.snapshot
         self._scene, self._plane, self._size = scene, plane, np.array([width, height])
-        self._found: Partition = stage.derive(partition, *plane)
-        self._open = self._found.leaf & (stage.bounds[self._found.nodes] <= 0)
-        ends = stage.trace.subproblem(plane.top).box(scene.problem.property)
+        self._found: Partition = snapshot.derive(partition, *plane)
+        self._open = self._found.leaf & (snapshot.bounds[self._found.nodes] <= 0)
+        ends = snapshot.trace.subproblem(plane.top).box(scene.problem.property)
         self._lower, self._upper = (end.numpy() for end in ends)
 
     def name(self, position: int) -> str:
@@ -99,7 +101,7 @@ class _Maps:
         corners = np.rint(boxes[largest[sides[largest] >= 2]]).astype(int).reshape(-1, 4).tolist()
         lines = dict.fromkeys(f"M{left} {top}V{bottom}H{right}" for left, bottom, right, top in corners)
         values = ", ".join(f"{self.name(k)} = {self._value(k, self._plane.through[k])}" for k in others)
-        refutation = self._scene.stage.refutation
+        refutation = self._scene.snapshot.refutation
         top = self._plane.top
         whole = "The whole input box" if top == self._scene.sub.region else f"The box of sub-problem {top}"
         return self._figure(
@@ -183,7 +185,7 @@ class _Maps:
         ]
 
     def _cross(self) -> h.Node:
-        found, inputs = self._scene.stage.refutation, list(self._plane.inputs)
+        found, inputs = self._scene.snapshot.refutation, list(self._plane.inputs)
         if found is None or found.counterexample.region != self._scene.sub.region:
             return None
         point = found.counterexample.inputs

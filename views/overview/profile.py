@@ -2,8 +2,8 @@
 
 import htpy as h
 
-from ...engine.model.network import Neuron
-from ...engine.projection.profile import TIGHTENINGS, Tally, profile
+from ...engine.diagnosis.projection.profile import TIGHTENINGS, Tally, profile
+from ...engine.graph.network import Neuron
 from ..markup import as_button, note
 from ..names import abstraction
 from ..numbers import count, number
@@ -14,9 +14,9 @@ GAIN = "The share of the gap from the bound to 0 that a fix closed, in its worse
 
 
 def profile_view(scene: Scene) -> h.Node:
-    if not scene.stage.fixes:
+    if not scene.snapshot.fixes:
         return h.div(".overview.vacant")["No fixes yet. Step, Run or Finish makes some."]
-    found = scene.stage.derive(profile, _LISTED)
+    found = scene.snapshot.derive(profile, _LISTED)
     more = found.distinct - len(found.neurons)
     return h.div(".overview")[
         h.div(".profile")[

@@ -12,7 +12,7 @@ from ..scene import Scene
 
 def domains(scene: Scene, by_intervals: float) -> h.Element:
     by_zonotope = scene.outcome.bounds[scene.condition]
-    where = "" if scene.node < scene.stage.trace.roots else ", in this branch"
+    where = "" if scene.node < scene.snapshot.trace.roots else ", in this branch"
     title = f"Margin of {requirement(scene.names, scene.goal)}{where}"
     switch = h.button(
         ".link",

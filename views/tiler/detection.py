@@ -6,7 +6,7 @@ import htpy as h
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
 from ...engine.tiler.detector import Detection
 from ...engine.tiler.tiling import Tiling
 from ..images import data_url, figure

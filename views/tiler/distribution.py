@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import htpy as h
 import numpy as np
 
-from ...engine.domain.forms import Array
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
+from ...engine.domains.forms import Array
 from ...engine.tiler.tiles import Status
 from ...engine.tiler.tiling import Tiling
 from ..drawing import Area, Drawing, Ink, Line

@@ -7,7 +7,7 @@ import htpy as h
 import numpy as np
 from bokeh.palettes import Viridis256
 
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
 from ...engine.tiler.tiles import Status, Tiles
 from ...engine.tiler.tiling import Tiling
 from ..drawing import Dots, Drawing, Ink, Line, Text

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import htpy as h
 
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
 from ...engine.tiler.description import Description
 from ...engine.tiler.tile_problem import Realisation
 from ..markup import own_name

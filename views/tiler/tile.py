@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import htpy as h
 import numpy as np
 
-from ...engine.domain.forms import Array
+from ...engine.domains.forms import Array
 from ...engine.tiler.description import Description
 from ...engine.tiler.tiles import Status, Tiles
 from ..images import data_url, figure

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.domain.forms import Array
-from ...engine.projection.regions import Frame
+from ...engine.diagnosis.projection.regions import Frame
+from ...engine.domains.forms import Array
 from ...engine.tiler.description import Description
 from ...engine.tiler.raster import rasterise
 from ...engine.tiler.scene import Quantity, Variable

@@ -9,8 +9,8 @@ import torch
 from ....engine.challenges import Challenge
 from ....engine.challenges.challenge import Goal
 from ....engine.challenges.par import Solution
-from ....engine.domain.forms import Array
-from ....engine.model.problem import Problem
+from ....engine.domains.forms import Array
+from ....engine.specs.problem import Problem
 from ....views.scene import Veil
 from ...workbench.history import History, Moment
 

@@ -12,7 +12,7 @@ from ....engine.challenges.standing import (
     broken_rule,
     reaches_goal,
 )
-from ....engine.debugging.stage import Stage, Verdict
+from ....engine.proofs.snapshot import TreeSnapshot, Verdict
 from ....views.claim import requirement
 from ....views.markup import note, on_change, on_click, waiting
 from ....views.names import Names, abstraction
@@ -41,28 +41,28 @@ def challenge_card(
     attempt: Attempt, view: View, made_by: tuple[str, ...], following: str | None, student: str
 ) -> h.Node:
     """It judges the whole trace, wherever the cursor is, since that is what is handed in."""
-    challenge, stage = attempt.challenge, view.whole
-    region = view.stage.trace.subproblem(view.selection.node).region
-    rule = stage.derive(broken_rule, challenge.moves)
-    ended = stage.verdict is not Verdict.UNKNOWN and not view.moment.unchecked
-    solved = ended and reaches_goal(challenge, stage) and not rule
+    challenge, snapshot = attempt.challenge, view.whole
+    region = view.snapshot.trace.subproblem(view.selection.node).region
+    rule = snapshot.derive(broken_rule, challenge.moves)
+    ended = snapshot.verdict is not Verdict.UNKNOWN and not view.moment.unchecked
+    solved = ended and reaches_goal(challenge, snapshot) and not rule
     body = [
         h.div(".scroll")[
             None if solved else [h.p(".story")[challenge.summary], _task(challenge)],
-            _score(challenge, stage),
+            _score(challenge, snapshot),
             h.p(".remark.foul")[h.b["This earns no credit: "], f"{rule}. Undo takes it back."]
             if rule
             else None,
             note("This attempt comes from a file. Once it is solved, press Check.")
             if view.moment.unchecked
             else None,
-            _success(challenge, stage, made_by) if solved else None,
-            _impossible(stage) if ended and not reaches_goal(challenge, stage) else None,
-            finder(attempt, view.names, stage, region) if attempt.sliders(region) else None,
+            _success(challenge, snapshot, made_by) if solved else None,
+            _impossible(snapshot) if ended and not reaches_goal(challenge, snapshot) else None,
+            finder(attempt, view.names, snapshot, region) if attempt.sliders(region) else None,
             None if ended else _hints(attempt, view.names),
         ],
         _signature(student) if solved else None,
-        _buttons(attempt, stage, solved, following),
+        _buttons(attempt, snapshot, solved, following),
     ]
     conditions = sum(len(box.conditions) for box in challenge.problem.property.regions)
     crowded = conditions == 1 or challenge.goal is Goal.REFUTE
@@ -77,8 +77,8 @@ def _task(challenge: Challenge) -> h.Node:
     ]
 
 
-def _score(challenge: Challenge, stage: Stage) -> h.Node:
-    fixes, par = stage.fixes, challenge.par
+def _score(challenge: Challenge, snapshot: TreeSnapshot) -> h.Node:
+    fixes, par = snapshot.fixes, challenge.par
     pips = [
         h.i(class_={"made": k < fixes, "over": k >= par}) for k in range(min(max(fixes, par), _MOST_PIPS))
     ]
@@ -92,10 +92,10 @@ def _score(challenge: Challenge, stage: Stage) -> h.Node:
     ]
 
 
-def _success(challenge: Challenge, stage: Stage, made_by: tuple[str, ...]) -> h.Node:
+def _success(challenge: Challenge, snapshot: TreeSnapshot, made_by: tuple[str, ...]) -> h.Node:
     done = "Proved" if challenge.goal is Goal.PROVE else "Found"
     helpers = [name for name in made_by if name not in (STUDENT, ATTACK)]
-    how = "by hand" if stage.trace.found_by_hand else against_par(challenge, stage.fixes)
+    how = "by hand" if snapshot.trace.found_by_hand else against_par(challenge, snapshot.fixes)
     if ATTACK in made_by:
         how, words = (
             "by an attack",
@@ -105,13 +105,13 @@ def _success(challenge: Challenge, stage: Stage, made_by: tuple[str, ...]) -> h.
         share = "some of" if STUDENT in made_by else "all"
         words = f"{' and '.join(helpers)} made {share} the fixes. Your teacher will see that, "
         words += "and it earns no tick."
-    elif stage.refutation:
+    elif snapshot.refutation:
         words = "It is your own find, and onnxruntime confirms it."
-    elif stage.fixes > challenge.par:
+    elif snapshot.fixes > challenge.par:
         words = f"Every fix is your own. It can be done in {challenge.par}."
     else:
         words = "Every fix is your own" + (
-            ", and no proof is shorter." if challenge.least and stage.fixes == challenge.par else "."
+            ", and no proof is shorter." if challenge.least and snapshot.fixes == challenge.par else "."
         )
     return [
         h.div(class_=["success", {"helped": made_by != (STUDENT,)}], role="status")[
@@ -121,8 +121,8 @@ def _success(challenge: Challenge, stage: Stage, made_by: tuple[str, ...]) -> h.
     ]
 
 
-def _impossible(stage: Stage) -> h.Node:
-    truth = "false" if stage.refutation else "true"
+def _impossible(snapshot: TreeSnapshot) -> h.Node:
+    truth = "false" if snapshot.refutation else "true"
     return h.p(".remark.foul")[f"The property is {truth}, so this challenge cannot be met as it is set."]
 
 
@@ -157,13 +157,13 @@ def _signature(student: str) -> h.Node:
     return h.label(".signature")["Your name", field]
 
 
-def _buttons(attempt: Attempt, stage: Stage, solved: bool, following: str | None) -> h.Node:
+def _buttons(attempt: Attempt, snapshot: TreeSnapshot, solved: bool, following: str | None) -> h.Node:
     """Each keeps its place, so that a second click never lands on another."""
     hint, spent = (
         min(attempt.hints + 1, HINTS),
-        attempt.hints == HINTS or stage.verdict is not Verdict.UNKNOWN,
+        attempt.hints == HINTS or snapshot.verdict is not Verdict.UNKNOWN,
     )
-    begun = stage.fixes or stage.refutation or attempt.hints or attempt.tries
+    begun = snapshot.fixes or snapshot.refutation or attempt.hints or attempt.tries
     onward = on_click("start_challenge", following) if following else on_click("show_page", "learn")
     return h.div(".buttons")[
         h.button(on_click("take_hint"), title=_HINT_OFFERS[hint - 1], disabled=spent)[f"Hint {hint}"],

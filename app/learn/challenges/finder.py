@@ -3,9 +3,9 @@
 import htpy as h
 import numpy as np
 
-from ....engine.debugging.stage import Stage
-from ....engine.domain.forms import Array
-from ....engine.model.network import Neuron
+from ....engine.domains.forms import Array
+from ....engine.graph.network import Neuron
+from ....engine.proofs.snapshot import TreeSnapshot
 from ....views.markup import on_click, on_drag
 from ....views.names import Names
 from ....views.numbers import number, precise
@@ -16,9 +16,9 @@ _WINDOW = 0.3
 _STRIDE = 4 / NOTCHES
 
 
-def finder(attempt: Attempt, names: Names, stage: Stage, region: int) -> h.Node:
+def finder(attempt: Attempt, names: Names, snapshot: TreeSnapshot, region: int) -> h.Node:
     problem, sliders, tried = attempt.challenge.problem, attempt.sliders(region), attempt.latest(region)
-    box, found = problem.property.regions[region], stage.refutation
+    box, found = problem.property.regions[region], snapshot.refutation
     inputs = tried.inputs if tried else (box.lower / 2 + box.upper / 2).numpy()
     if found and found.counterexample.region == region:
         inputs = found.counterexample.inputs
@@ -34,7 +34,7 @@ def finder(attempt: Attempt, names: Names, stage: Stage, region: int) -> h.Node:
     ]
     return h.div(class_=["finder", {"found": bool(found)}])[
         _plane(attempt, region, shares, window, labels) if len(sliders) > 1 else None,
-        h.div[rows, _reading(attempt, tried, stage)],
+        h.div[rows, _reading(attempt, tried, snapshot)],
     ]
 
 
@@ -116,8 +116,8 @@ def _plane(
     ]
 
 
-def _reading(attempt: Attempt, tried: Try | None, stage: Stage) -> h.Node:
-    if stage.refutation:
+def _reading(attempt: Attempt, tried: Try | None, snapshot: TreeSnapshot) -> h.Node:
+    if snapshot.refutation:
         return h.p(".reading")[h.b(".bad")["✕ counterexample"]]
     if tried is None:
         return h.p(".reading.note")["Move the point, and get its margin below 0."]

@@ -6,15 +6,15 @@ from weakref import WeakKeyDictionary
 
 import htpy as h
 
+from ....engine.cancellation import CancelCheck
 from ....engine.challenges.challenge import Goal
 from ....engine.challenges.par import solve
 from ....engine.challenges.sameness import difference
 from ....engine.challenges.standing import STUDENT, broken_rule, makers, reaches_goal, record_by_hand
-from ....engine.checkpoint import Checkpoint
-from ....engine.debugging.stage import Stage
-from ....engine.debugging.trace import Trace
 from ....engine.errors import InputError
-from ....engine.model.problem import Problem
+from ....engine.proofs.snapshot import TreeSnapshot
+from ....engine.proofs.tree import ProofTree
+from ....engine.specs.problem import Problem
 from ...workbench.bench import Workbench
 from ...workbench.history import Mark, Moment
 from ...workbench.view import View
@@ -42,13 +42,15 @@ class ChallengeGuide(Guide):
             raise InputError(f"the course has no challenge {name[:100]!r}")
         attempt = old = learning.attempts.get(name)
         if afresh or attempt is None:
-            attempt = learning.attempts[name] = Attempt(challenge, Moment.at_end(Trace(challenge.problem)))
+            attempt = learning.attempts[name] = Attempt(
+                challenge, Moment.at_end(ProofTree(challenge.problem))
+            )
         if afresh and old:  # Undo returns to it.
             attempt.history = old.history
             old.history.record(Mark(old.moment, 0))
         self.name, self._bench, self._learning, self._attempt = name, bench, learning, attempt
         self._opened, self._same = False, WeakKeyDictionary[Problem, bool]()
-        self._judged: tuple[Stage | None, tuple[str, ...]] = None, ()
+        self._judged: tuple[TreeSnapshot | None, tuple[str, ...]] = None, ()
         """The last stage that reached the goal, and who brought it there."""
         learning.follow(self)
 
@@ -65,12 +67,16 @@ class ChallengeGuide(Guide):
 
     def _oversee(self, view: View) -> View:
         self._opened = True
-        attempt, challenge, stage = self._attempt, self._attempt.challenge, view.whole
+        attempt, challenge, snapshot = self._attempt, self._attempt.challenge, view.whole
         attempt.moment = view.moment
-        if stage is not self._judged[0] and reaches_goal(challenge, stage) and not view.moment.unchecked:
-            self._judged = stage, makers(stage, view.analyst)
-            if self._judged[1] == (STUDENT,) and not stage.derive(broken_rule, challenge.moves):
-                self._learning.solved(self.name, stage.fixes)
+        if (
+            snapshot is not self._judged[0]
+            and reaches_goal(challenge, snapshot)
+            and not view.moment.unchecked
+        ):
+            self._judged = snapshot, makers(snapshot, view.cache)
+            if self._judged[1] == (STUDENT,) and not snapshot.derive(broken_rule, challenge.moves):
+                self._learning.solved(self.name, snapshot.fixes)
         return replace(view, veil=attempt.veil, moves=challenge.moves)
 
     def link(self) -> dict[str, object]:
@@ -88,9 +94,9 @@ class ChallengeGuide(Guide):
         attempt, challenge = self._attempt, self._attempt.challenge
         wanted = min(attempt.hints + 1, HINTS)
 
-        def give(checkpoint: Checkpoint) -> None:
+        def give(check_cancelled: CancelCheck) -> None:
             if challenge.goal is Goal.REFUTE and attempt.solution is None:
-                attempt.solution = solve(challenge.problem, challenge.moves, checkpoint)
+                attempt.solution = solve(challenge.problem, challenge.moves, check_cancelled)
             attempt.hints = wanted
             self._bench.update(lambda view: view)
 
@@ -101,7 +107,7 @@ class ChallengeGuide(Guide):
         view, attempt = self._bench.view, self._attempt
         if not (self._opened and self._shows(view)) or view.whole.refutation:
             return
-        region = view.stage.trace.subproblem(view.selection.node).region
+        region = view.snapshot.trace.subproblem(view.selection.node).region
         sliders = attempt.sliders(region)
         if max(moved) >= len(sliders):
             raise InputError("that input cannot be set by hand here")

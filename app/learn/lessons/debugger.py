@@ -8,18 +8,18 @@ from functools import partial
 import htpy as h
 from scipy import ndimage
 
+from ....engine.cancellation import CancelCheck
 from ....engine.challenges.standing import makers
-from ....engine.checkpoint import Checkpoint
-from ....engine.debugging.diagnosis import Diagnosis, Safety
-from ....engine.debugging.options import Options, Tactic
-from ....engine.debugging.settling import settle
-from ....engine.debugging.stage import Verdict
-from ....engine.debugging.trace import Trace
-from ....engine.debugging.verify import verify
-from ....engine.domain.intervals import propagate_intervals
-from ....engine.domain.subproblem import SubProblem
+from ....engine.diagnosis.critical import Diagnosis, Safety
+from ....engine.domains.intervals import propagate_intervals
+from ....engine.domains.subproblem import SubProblem
 from ....engine.forms.robustness import robustness_of
-from ....engine.model.problem import Problem
+from ....engine.proofs.snapshot import Verdict
+from ....engine.proofs.tree import ProofTree
+from ....engine.search.options import Options, Tactic
+from ....engine.search.settling import settle
+from ....engine.search.verify import verify
+from ....engine.specs.problem import Problem
 from ....views.learn.probes import probes
 from ....views.learn.prose import Fact, Facts
 from ....views.scene import Veil
@@ -47,7 +47,7 @@ class _Study:
 
 
 class DebugExhibit(Exhibit):
-    def __init__(self, tab: Tab, settings: Debug, trace: Trace, used: Collection[str]) -> None:
+    def __init__(self, tab: Tab, settings: Debug, trace: ProofTree, used: Collection[str]) -> None:
         self._tab, self._settings, self._trace, self._used = tab, settings, trace, used
         self.without = settings.hide
         self._study: _Study | None = None
@@ -64,18 +64,20 @@ class DebugExhibit(Exhibit):
         if (study := self._current()) is None:
             return None
         scene = self._tab.scene()
-        stage, picture, names = scene.stage, scene.neuron_picture, scene.names
+        snapshot, picture, names = scene.snapshot, scene.neuron_picture, scene.names
         form = names.form
         digit = original.label if (original := self._unshifted or form) else None
         return study.facts | {
-            "verdict": VERDICTS[stage.verdict],
-            "bound": stage.bound,
-            "root_bound": float(stage.timeline[0]),
-            "seen": stage.seen if math.isfinite(stage.seen) else None,
-            "fixes": stage.fixes,
-            "last_fix": FIXES[type(stage.trace.decision(stage.fixes - 1).fix)] if stage.fixes else None,
-            "made_by": " + ".join(stage.derive(makers)) or None,
-            "open": len(stage.open_nodes),
+            "verdict": VERDICTS[snapshot.verdict],
+            "bound": snapshot.bound,
+            "root_bound": float(snapshot.timeline[0]),
+            "seen": snapshot.seen if math.isfinite(snapshot.seen) else None,
+            "fixes": snapshot.fixes,
+            "last_fix": FIXES[type(snapshot.trace.decision(snapshot.fixes - 1).fix)]
+            if snapshot.fixes
+            else None,
+            "made_by": " + ".join(snapshot.derive(makers)) or None,
+            "open": len(snapshot.open_nodes),
             "inputs": scene.network.size(0),
             "layer": scene.layer,
             "neuron": names.neuron(picture.neuron) if picture else None,
@@ -93,9 +95,9 @@ class DebugExhibit(Exhibit):
     def show(self) -> None:
         bench, work = self._tab.bench, self._work
 
-        def study(checkpoint: Checkpoint) -> None:
+        def study(check_cancelled: CancelCheck) -> None:
             if (view := bench.view).moment.work == work and not self._current():
-                self._study = self._studied(view, checkpoint)
+                self._study = self._studied(view, check_cancelled)
 
         first = partial(self._first_view, work=work)
         self._tab.learning.detour.open(
@@ -135,14 +137,14 @@ class DebugExhibit(Exhibit):
         safe = (layer for layer in self._probed if diagnosis.safety(layer) is not Safety.UNSAFE)
         return critical in self._probed and max(safe, default=-1) == critical - 1
 
-    def _shifted(self) -> Trace:
+    def _shifted(self) -> ProofTree:
         """The claim is that the moved digit keeps whatever class the network gives it."""
         problem = self._trace.problem
         if (form := self._unshifted) is None:
-            return Trace(problem)
+            return ProofTree(problem)
         image = [form.centre[row * _SIDE :][:_SIDE] for row in range(_SIDE)]
         form = replace(form, centre=tuple(ndimage.shift(image, (0, self._shift), order=0).ravel().tolist()))
-        return Trace(
+        return ProofTree(
             replace(form, label=form.predicted(problem.network)).problem(problem.network, problem.name)
         )
 
@@ -170,12 +172,12 @@ class DebugExhibit(Exhibit):
         self._left = moment, view.selection, view.tactic
         return replace(view, moment=moment, veil=_VEILS[self._settings.conceal], moves=self._settings.moves)
 
-    def _studied(self, view: View, checkpoint: Checkpoint) -> _Study:
+    def _studied(self, view: View, check_cancelled: CancelCheck) -> _Study:
         trace, facts, diagnosis = view.moment.trace, dict[str, Fact](), None
         root = SubProblem(min(range(trace.roots), key=trace.bound.__getitem__))
         if self._settings.tool == "probe" or any(name in self._used for name in DIAGNOSED):
-            analyst = view.analyst.watched(checkpoint)
-            diagnosis = settle(analyst, root, trace.worst_condition(root.region), _SPLITS_TO_SETTLE)
+            cache = view.cache.watched(check_cancelled)
+            diagnosis = settle(cache, root, trace.worst_condition(root.region), _SPLITS_TO_SETTLE)
             facts |= {"critical": diagnosis.critical, "root_cause": diagnosis.root_cause}
             facts["witness_margin"] = diagnosis.witness.margin if diagnosis.witness else None
         if "interval_bound" in self._used:
@@ -183,8 +185,8 @@ class DebugExhibit(Exhibit):
         for name in COMPARED.keys() & self._used:
             # With no clock, the count is the same on a busy server.
             options = Options(Tactic(COMPARED[name]), timeout=None, memory=run_megabytes())
-            result = verify(trace.problem, options, stop=checkpoint)
-            checkpoint()
+            result = verify(trace.problem, options, stop=check_cancelled)
+            check_cancelled()
             facts[name] = result.fixes if result.verdict in (Verdict.UNSAT, Verdict.SAT) else None
         return _Study(view.moment.work, facts, diagnosis)
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from math import prod
 from pathlib import Path
 
-from ....engine.debugging.trace import Trace
 from ....engine.errors import InputError
 from ....engine.formats.files import naming
 from ....engine.formats.load import load_problem
 from ....engine.formats.toml import named_file, read_toml
+from ....engine.proofs.tree import ProofTree
 from ....engine.sketches.witness import WitnessSketch
 from ....engine.tiler.description import describe_scene
 from ....engine.tiler.grid import grid_shape
@@ -24,7 +24,7 @@ from .settings import Debug, Posed, Tiler, Witness
 
 _MOST_BYTES = 1 << 20
 
-Material = Trace | WitnessSketch | None
+Material = ProofTree | WitnessSketch | None
 """What a step works on. Every tab shares it, so a trace is copied before it is used."""
 
 
@@ -38,7 +38,7 @@ class Lesson:
 
 def load_lesson(path: Path) -> Lesson:
     file, materials = read_toml(path, LessonFile, _MOST_BYTES), list[Material]()
-    traces: dict[tuple[object, ...], Trace] = {}
+    traces: dict[tuple[object, ...], ProofTree] = {}
     with naming(path):
         for number, step in enumerate(file.step, start=1):
             try:
@@ -64,7 +64,7 @@ def load_tour(path: Path) -> Lesson:
     return Lesson(path.stem, literal(f"{trace.problem.name}, with {sizes}."), steps, (trace,) * len(steps))
 
 
-def _material(step: Step, folder: Path, traces: dict[tuple[object, ...], Trace]) -> Material:
+def _material(step: Step, folder: Path, traces: dict[tuple[object, ...], ProofTree]) -> Material:
     settings = step.settings
     if isinstance(settings, Tiler):
         _check_tiler(settings)
@@ -79,18 +79,18 @@ def _material(step: Step, folder: Path, traces: dict[tuple[object, ...], Trace])
     return trace
 
 
-def _trace(posed: Posed, folder: Path) -> Trace:
+def _trace(posed: Posed, folder: Path) -> ProofTree:
     def file(name: str) -> Path:
         return named_file(folder.parent, name, folder.name)
 
     if posed.trace is not None:
         return load_trace(file(posed.trace)).trace
     if posed.network is not None and posed.property is not None:
-        return Trace(load_problem(file(posed.network), file(posed.property)))
-    return Trace(find_sample(posed.sample or "").problem(posed.digit, posed.radius))
+        return ProofTree(load_problem(file(posed.network), file(posed.property)))
+    return ProofTree(find_sample(posed.sample or "").problem(posed.digit, posed.radius))
 
 
-def _check_debug(settings: Debug, trace: Trace) -> None:
+def _check_debug(settings: Debug, trace: ProofTree) -> None:
     limits = {"layer": trace.problem.network.depth, "node": trace.size(trace.fixes) - 1}
     for name, last in limits.items():
         if (getattr(settings, name) or 0) > last:

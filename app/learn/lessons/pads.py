@@ -99,7 +99,7 @@ class ReluPad(Exhibit):
         return {
             "lower": float(sketch.lower),
             "upper": float(sketch.upper),
-            "undecided": sketch.undecided,
+            "undecided": sketch.unstable,
             "slope": sketch.relaxed[0],
             "height": sketch.height,
             "least": float(sketch.corners[:, 1].min()),

@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from ....engine.challenges.moves import Move
-from ....engine.debugging.fixes import Bisection, Split, Tighten
-from ....engine.debugging.options import STRATEGIES
-from ....engine.debugging.stage import Verdict
 from ....engine.formats.toml import Table
+from ....engine.proofs.fixes import Bisection, Split, Tighten
+from ....engine.proofs.snapshot import Verdict
+from ....engine.search.options import STRATEGIES
 
 Size = Annotated[float, Field(ge=-1000, le=1000)]
 Pair = tuple[Size, Size]

@@ -2,8 +2,8 @@
 
 import htpy as h
 
-from ....engine.debugging.trace import Trace
 from ....engine.errors import InputError
+from ....engine.proofs.tree import ProofTree
 from ....engine.sketches.witness import WitnessSketch
 from ....views.learn.prose import Facts
 from ....views.markup import on_click
@@ -105,7 +105,7 @@ class Walk(Guide):
 
     def _exhibit(self) -> Exhibit:
         step, material = self._progress.step, self.lesson.materials[self.index]
-        if step.debug and isinstance(material, Trace):
+        if step.debug and isinstance(material, ProofTree):
             return DebugExhibit(self._tab, step.debug, material, set(step.facts_used()))
         if step.tiler:
             return TilerExhibit(self._tab.tiler(), step.tiler)

@@ -96,4 +96,4 @@ def _claim(typed: Typed) -> h.Element:
 def _domains(view: View) -> h.Element:
     """The intervals of so small a network take less time than its markup does."""
     scene = gather(view)[0]
-    return domains(scene, view.analyst.lineage.intervals(scene.sub).bound(scene.goal))
+    return domains(scene, view.cache.tightened.intervals(scene.sub).bound(scene.goal))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import htpy as h
 
-from ....engine.checkpoint import Checkpoint
-from ....engine.debugging.trace import Trace
+from ....engine.cancellation import CancelCheck
 from ....engine.errors import InputError
 from ....engine.forms.design import Design, Designed, design_of
-from ....engine.model.problem import Problem
+from ....engine.proofs.tree import ProofTree
+from ....engine.specs.problem import Problem
 from ....views.numbers import count
 from ....views.playground.network import Place
 from ...workbench.bench import Workbench
@@ -41,7 +41,7 @@ class Playground(Guide):
         """The latest edit, until it is on the page. It holds all that came before it."""
         self._ordered = False
         """Whether the worker has an order that has not begun. A burst of edits shares one."""
-        self._made: tuple[Trace, Hashable] | None = None
+        self._made: tuple[ProofTree, Hashable] | None = None
         """What the last edit put on the page, and its gesture."""
         self._typed = Typed("", "", None, 0)
 
@@ -111,20 +111,20 @@ class Playground(Guide):
                 self._bench.worker.order(Order(self._carry_out))
             self._pending, self._ordered = edit, True
 
-    def _carry_out(self, checkpoint: Checkpoint) -> None:
+    def _carry_out(self, check_cancelled: CancelCheck) -> None:
         with self._lock:
             edit, self._ordered = self._pending, False
         try:
             if edit:
-                self._show(edit, checkpoint)
+                self._show(edit, check_cancelled)
         finally:
             with self._lock:
                 if self._pending is edit:
                     self._pending = None
 
-    def _show(self, edit: _Edit, checkpoint: Checkpoint) -> None:
+    def _show(self, edit: _Edit, check_cancelled: CancelCheck) -> None:
         bench = self._bench
-        ready, old = prepared(bench.view, edit.design, checkpoint), bench.view
+        ready, old = prepared(bench.view, edit.design, check_cancelled), bench.view
         if self._made != (old.moment.trace, edit.gesture) or old.moment.changed or bench.history.redos:
             bench.history.record(bench.mark())
         self._made = None if edit.gesture is None else (ready.moment.trace, edit.gesture)

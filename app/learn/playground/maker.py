@@ -9,7 +9,7 @@ import htpy as h
 from ....engine.challenges import challenge_bytes
 from ....engine.challenges.reading import LONGEST_TEXT, LONGEST_TITLE
 from ....engine.errors import InputError
-from ....engine.model.problem import Problem
+from ....engine.specs.problem import Problem
 from ....views.markup import dialog_heading, note, on_change, on_submit, waiting
 from ....views.scene import Scene
 from ...classroom.turns import give_way
@@ -30,7 +30,7 @@ class ChallengeMaker:
         """The file. It is called on a download's own thread, and gives up once it is no longer `wanted`."""
         deadline = time.monotonic() + MOST_SECONDS
 
-        def checkpoint() -> None:
+        def check_cancelled() -> None:
             give_way()
             if not wanted():
                 raise InputError("the search for par was cancelled, so no challenge was saved")
@@ -43,7 +43,7 @@ class ChallengeMaker:
             raise InputError("par is already being searched for")
         try:
             changed()
-            return challenge_bytes(problem, self.title, self.summary, checkpoint)
+            return challenge_bytes(problem, self.title, self.summary, check_cancelled)
         finally:
             self._searching.release()
             changed()

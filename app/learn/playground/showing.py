@@ -3,11 +3,11 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from ....engine.checkpoint import Checkpoint
-from ....engine.debugging.steps import examine_roots
-from ....engine.debugging.trace import Trace
+from ....engine.cancellation import CancelCheck
+from ....engine.diagnosis.projection.axes import Kind
 from ....engine.forms.design import Design, Designed
-from ....engine.projection.axes import Kind
+from ....engine.proofs.steps import examine_roots
+from ....engine.proofs.tree import ProofTree
 from ....views.overview.choices import Overview
 from ...workbench.gather import gather
 from ...workbench.history import Moment
@@ -24,9 +24,7 @@ class DesignView(View):
     def moved(self, moment: Moment, node: int | None = None) -> View:
         view = super().moved(moment, node)
         problem = moment.trace.problem
-        return (
-            _like(self, view) if isinstance(problem, Designed) and view.analyst is not self.analyst else view
-        )
+        return _like(self, view) if isinstance(problem, Designed) and view.cache is not self.cache else view
 
 
 def _like(old: View, new: View) -> View:
@@ -66,12 +64,12 @@ def _pinned(view: View) -> View:
     return view.choosing(replace(chosen, layer=scene.layer, axes=axes))
 
 
-def prepared(old: View, design: Design, checkpoint: Checkpoint) -> View:
+def prepared(old: View, design: Design, check_cancelled: CancelCheck) -> View:
     """All of it but any advice is worked out, so the page never shows it half drawn."""
-    trace = Trace(design.problem(NAME), old.moment.trace.search)
+    trace = ProofTree(design.problem(NAME), old.moment.trace.search)
     view = View.of(Moment.at_end(trace), old.tactic)
-    analyst = view.analyst.watched(checkpoint)
-    examine_roots(trace, analyst, attack=False)
+    cache = view.cache.watched(check_cancelled)
+    examine_roots(trace, cache, attack=False)
     view = _like(_pinned(old), view.moved(view.moment))
     done = set[Hashable]()
     while True:
@@ -79,7 +77,7 @@ def prepared(old: View, design: Design, checkpoint: Checkpoint) -> View:
         quick = (job for job in jobs if not (scene.advising and job.urgency is Urgency.EXTRA))
         if (job := next((job for job in quick if job.key not in done), None)) is None:
             return view
-        job.run(analyst)
+        job.run(cache)
         done.add(job.key)
 
 

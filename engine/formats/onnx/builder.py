@@ -14,11 +14,10 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ...model.activations import Activation
-from ...model.composites import Composite
-from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum, Weighted
-from ...model.network import STAND_IN, Node, Shape
-from ...model.rounding import INFINITY
+from ...graph.network import STAND_IN, Node, Shape
+from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Scale, Select, Sum, Weighted
+from ...ops.composites import Composite
+from ...ops.rounding import INFINITY
 from ..quota import Size, demand
 from .limits import MAX_NODES, MAX_PRODUCTS, MAX_TOTAL_ELEMENTS, checked
 from .parsing import Array

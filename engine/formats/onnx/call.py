@@ -82,6 +82,16 @@ class Call:
     def has(self, name: str) -> bool:
         return name in self._attributes
 
+    def attributes(self) -> dict[str, object]:
+        """All of them, for an operator of one input. Text is decoded."""
+        if len(self.operands) != 1:
+            raise InputError(f"it has {len(self.operands)} inputs, and an activation has one")
+        self.unread.clear()
+        found = {name: helper.get_attribute_value(each) for name, each in self._attributes.items()}
+        return {
+            k: v.decode("utf-8", errors="replace") if isinstance(v, bytes) else v for k, v in found.items()
+        }
+
     def ignore(self, *names: str) -> None:
         """Accept attributes that have no bearing on the result."""
         self.unread.difference_update(names)

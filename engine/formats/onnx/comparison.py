@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...errors import InputError
-from ...model.linear import Convolution, Dense, Linear
-from ...model.network import Network, Node
-from ...model.rounding import Rounding
+from ...graph.network import Network, Node
+from ...ops import Convolution, Dense, Linear, Rectifier, Rounding
 from .graph import Graph
 
 _PROBES = ((0.0, 1.0), (-1.0, 1.0), (-0.1, 0.1), (-10.0, 10.0))
@@ -122,9 +121,8 @@ def _local_error(
         spread = operation.absolute.map(*(e + share * x.abs() for x, e in zip(operands, errors, strict=True)))
         return spread if operation.bias is None else spread + share * operation.bias.abs()
     (x,), (error,) = operands, errors
-    spread = error * operation.slopes(x - error, x + error)[1] + (
-        0 if operation.splittable else 8 * float(number.eps)
-    )
+    spread = error * torch.stack(operation.slope_range(x - error, x + error)).abs().amax(dim=0)
+    spread += 0 if isinstance(operation, Rectifier) else 8 * float(number.eps)
     if isinstance(operation, Rounding):
         spread += 2 * operation.relax(x - error, x + error).noise
     return spread + _SAFETY * float(number.eps) * result.abs()
@@ -149,7 +147,7 @@ def _rounding_error(
             terms = operation.absolute.map(*(operand[:1].abs() for operand in operands))
             terms = terms if operation.bias is None else terms + operation.bias.abs()
         else:  # Runtimes approximate smooth functions to within an absolute error.
-            terms = result[:1].abs() + (0 if operation.splittable else 1)
+            terms = result[:1].abs() + (0 if isinstance(operation, Rectifier) else 1)
         rounding = epsilon * terms + smallest
         noise = torch.from_numpy(random.standard_normal(result.shape))
         noise[0] = 0

@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ...model.activations import ReLU, Sigmoid, Tanh
-from ...model.linear import Scale, Sum
-from ...model.network import Node
-from ...model.property import Condition, Property
+from ...graph.network import Node
+from ...ops import ReLU, Scale, Sigmoid, Sum, Tanh
+from ...specs.property import Condition, Property
 from .builder import Variable
 from .final_softmax import compares
 from .graph import Ending, Graph

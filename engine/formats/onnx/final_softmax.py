@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.property import Condition, Property, Region
-from ...model.rounding import Rounding
+from ...ops import Rounding
+from ...specs.property import Condition, Property, Region
 from .graph import Ending, Graph
 from .operators.piecewise import UPWARD, extreme
 from .operators.reductions import MAXIMUM

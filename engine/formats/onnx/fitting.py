@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from ...errors import InputError
-from ...model.intervals import propagate
-from ...model.network import Network, Shape
-from ...model.problem import Problem
-from ...model.property import Property, class_wins
+from ...graph.intervals import propagate
+from ...graph.network import Network, Shape
+from ...specs.problem import Problem
+from ...specs.property import Property, class_wins
 from .builder import Clipping
 from .comparison import compare_tensors
 from .final_activation import without_final_activation

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
-from ...model.linear import Linear, Sum
-from ...model.network import Network, Node
+from ...graph.network import Network, Node
+from ...ops import Linear, Sum
 
 
 def fold_biases(network: Network) -> Network:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.network import STAND_IN, Layout, Network, Node, Shape, assemble
+from ...graph.network import STAND_IN, Layout, Network, Node, Shape, assemble
 from .builder import Builder, Clipping, Ranking, Variable
 from .folding import fold_biases
 from .runtime import OnnxFile

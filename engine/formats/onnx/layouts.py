@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.activations import Activation
-from ...model.linear import Concatenate, Scale, Select, Sum
-from ...model.network import Layout, Node, Shape
+from ...graph.network import Layout, Node, Shape
+from ...ops import Activation, Concatenate, Scale, Select, Sum
 from .builder import Builder
 from .parsing import Array
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from ...errors import InputError
-from ...model.network import Shape
+from ...graph.network import Shape
 from ..quota import Size, demand
 
 MAX_FIELDS = 2_000_000

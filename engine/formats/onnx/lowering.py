@@ -9,7 +9,7 @@ import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, defs
 
 from ...errors import InputError
-from ...model.network import Shape
+from ...graph.network import Shape
 from .builder import Builder, Variable
 from .limits import MAX_NODES, checked
 from .parsing import FLOAT_TYPES, to_array, type_name

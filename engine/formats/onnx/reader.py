@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...model.network import Network
+from ...graph.network import Network
 from .comparison import compare
 from .graph import Graph
 from .layouts import with_layouts

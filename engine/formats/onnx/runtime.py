@@ -13,7 +13,7 @@ from onnx import ModelProto, NodeProto, helper, numpy_helper
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
 from ...errors import InputError
-from ...model.network import Shape
+from ...graph.network import Shape
 from .parsing import Array
 
 # For a program that loaded onnxruntime before the engine could set ORT_DISABLE_TELEMETRY, and for the Windows

@@ -8,10 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...model.activations import CappedExp, Sigmoid, Tanh
-from ...model.linear import Convolution, Dense, Linear
-from ...model.network import Node
-from ...model.rounding import Rounding
+from ...graph.network import Node
+from ...ops import CappedExp, Convolution, Dense, Linear, Rounding, Sigmoid, Tanh
 
 
 def saturation_error(precision: np.dtype[np.floating]) -> float:

@@ -14,10 +14,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...model.activations import Activation
-from ...model.linear import Concatenate, Convolution, Dense, Linear, Scale, Select, Sum
-from ...model.network import Node, same_operation
-from ...model.rounding import Rounding
+from ...graph.network import Node, same_operation
+from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Rounding, Scale, Select, Sum
 from .graph import OnnxNetwork
 
 _MOST_RIVALS = 16

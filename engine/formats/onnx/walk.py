@@ -12,9 +12,10 @@ import torch
 from onnx import NodeProto
 
 from ...errors import InputError
-from ...model.rounding import Either, Rounding
+from ...ops import Either, Rounding
+from ...ops.registry import REGISTERED, checked_activation
 from .builder import Builder, Value, Variable
-from .call import Call
+from .call import Call, Operator
 from .limits import MAX_OPERANDS
 from .operators import EXACT, OPERATORS
 from .parsing import Array
@@ -58,21 +59,21 @@ class Walk:
             return self.builder.activate(Rounding(torch.float16), value)
 
     def lower(self, node: NodeProto) -> None:
-        if node.domain not in STANDARD_DOMAINS:
-            raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
-        if node.op_type not in OPERATORS:
-            raise InputError(f"the operator {node.op_type} is not supported")
+        """Add the node's results to `values`, or raise InputError if it is not supported."""
+        operator = _operator(node)
         check_operands(len(node.input), len(node.output))
         read = self._look_up if node.op_type in EXACT else self.used
         operands = [read(name) if name else None for name in node.input]
-        dtype, results = self._apply(node, operands, _Reading.CASTS)
+        dtype, results = self._apply(operator, node, operands, _Reading.CASTS)
         computed = dtype == np.float16 and not isinstance(results[0], Variable)
         for reading in (_Reading.ALL, _Reading.NONE):
             others = [self._other_readings.get((name, reading)) for name in node.input]
             if (computed and node.op_type not in EXACT) or any(other is not None for other in others):
                 mixed = [own if other is None else other for own, other in zip(operands, others, strict=True)]
                 with self.builder.standing_in():
-                    pairs = zip(node.output, results, self._apply(node, mixed, reading)[1], strict=False)
+                    pairs = zip(
+                        node.output, results, self._apply(operator, node, mixed, reading)[1], strict=False
+                    )
                     results = [self._joined(*pair, reading) for pair in pairs]
         # An output past those that the operator gives, such as Dropout's mask, is refused where it is read.
         for name, result in zip(node.output, results, strict=False):
@@ -91,7 +92,7 @@ class Walk:
 
     @np.errstate(all="ignore")
     def _apply(
-        self, node: NodeProto, operands: list[Value | None], reading: _Reading
+        self, operator: Operator, node: NodeProto, operands: list[Value | None], reading: _Reading
     ) -> tuple[np.dtype | None, list[Value]]:
         """The node's results, and the type of those that are floating-point numbers."""
         constants = [operand for operand in operands if isinstance(operand, np.ndarray)]
@@ -102,7 +103,7 @@ class Walk:
         call = Call(node, self.opset, operands, [self.types.get(name) for name in node.input], self.builder)
         overflows = call.dtype == np.float32 and node.op_type in _PRODUCTS
         self.builder.largest = float(np.finfo(np.float32).max) if overflows else np.inf
-        found = OPERATORS[node.op_type](call)
+        found = operator(call)
         if call.unread:
             raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
         if isinstance(found, np.ndarray) and operands:
@@ -135,6 +136,20 @@ class Walk:
         if not np.array_equal(first, other):
             self._other_readings[name, reading] = other
         return first
+
+
+def _operator(node: NodeProto) -> Operator:
+    """How to lower a node. A user's activation goes before a shipped operator of the same name."""
+    standard = node.domain in STANDARD_DOMAINS
+    if kind := REGISTERED.get(node.op_type if standard else f"{node.domain}.{node.op_type}"):
+        return lambda call: call.builder.activate(
+            checked_activation(kind, call.attributes()), call.variable(0)
+        )
+    if not standard:
+        raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
+    if node.op_type not in OPERATORS:
+        raise InputError(f"the operator {node.op_type} is not supported")
+    return OPERATORS[node.op_type]
 
 
 def _widened(operand: Value | None) -> Value | None:

@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import torch
 
-from ...model.input_groups import Array, InputGroup
-from ...model.property import Region
+from ...specs.input_groups import Array, InputGroup
+from ...specs.property import Region
 from .branches import Branch, Clause, Group, disjoint_groups
 from .limits import MAX_GROUP_BOUNDS
 from .syntax import Fault

@@ -1,7 +1,7 @@
 """From the text of a VNN-LIB file to a property."""
 
 from ...errors import InputError
-from ...model.property import Property
+from ...specs.property import Property
 from .branches import branches
 from .commands import read_commands
 from .regions import regions

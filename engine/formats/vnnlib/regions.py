@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ...model.property import Condition, Region
+from ...specs.property import Condition, Region
 from ..quota import Size, demand
 from .boxes import Boxes
 from .branches import Branch, Clause

@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.property import Declaration
+from ...specs.property import Declaration
 from .expressions import Comparison, Formula, Term
 from .variables import Variable
 

@@ -4,7 +4,7 @@ import re
 from math import prod
 from typing import NamedTuple
 
-from ...model.property import Declaration
+from ...specs.property import Declaration
 from .limits import MAX_VARIABLES
 from .syntax import Fault, Form, shown
 

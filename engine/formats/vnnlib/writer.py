@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...errors import InputError
-from ...model.property import Condition, Property, Region
+from ...specs.property import Condition, Property, Region
 
 
 def write_vnnlib(property: Property, comments: Sequence[str] = ()) -> str:

@@ -13,7 +13,7 @@ from zonoscope.app.classroom.room import Classroom
 from zonoscope.app.tab import TabStart
 from zonoscope.app.web.site import Site
 from zonoscope.app.workbench.history import Moment
-from zonoscope.engine.debugging.trace import Trace
+from zonoscope.engine.proofs.tree import ProofTree
 
 
 def scenario(test):
@@ -41,7 +41,7 @@ class Room:
 async def classroom(start=None, **limits):
     """`start` has fields of TabStart."""
     sockets = bind_sockets(0, "127.0.0.1")
-    port, moment = sockets[0].getsockname()[1], Moment.at_end(Trace(worked_example(), QUICK))
+    port, moment = sockets[0].getsockname()[1], Moment.at_end(ProofTree(worked_example(), QUICK))
     door = Classroom(TabStart(moment, **start or {}), ["127.0.0.1", "class.test"], port, Limits(**limits))
     server = Site(door).server()
     server.add_sockets(sockets)

@@ -16,9 +16,9 @@ from tests.random_problems import worked_example
 from zonoscope.app.classroom.limits import MEGABYTE, Limits
 from zonoscope.app.classroom.turns import Rota, Share, acting_for
 from zonoscope.app.intake.vetting import vetted
-from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import load_network, load_problem
+from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.tiler.storage import load_tiling
 from zonoscope.engine.traces import load_trace, trace_bytes
 
@@ -41,7 +41,7 @@ def one_side_file_many_times():
 
 
 def inside_a_trace():
-    old, stream = zipfile.ZipFile(io.BytesIO(trace_bytes(Trace(worked_example())))), io.BytesIO()
+    old, stream = zipfile.ZipFile(io.BytesIO(trace_bytes(ProofTree(worked_example())))), io.BytesIO()
     with zipfile.ZipFile(stream, "w") as new:
         for name in old.namelist():
             new.writestr(name, WIDE if name == "network.onnx" else old.read(name))

@@ -22,15 +22,15 @@ from zonoscope.app.tiler import atlas
 from zonoscope.app.tiler.state import TilerStart
 from zonoscope.app.workbench.worker import Order
 from zonoscope.engine import load_strategy
-from zonoscope.engine.debugging.options import Tactic
-from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.formats.vnnlib import write_vnnlib
+from zonoscope.engine.proofs.tree import ProofTree
+from zonoscope.engine.search.options import Tactic
 from zonoscope.engine.traces import read_trace, trace_bytes
 
 
-def endless(checkpoint):
+def endless(check_cancelled):
     while True:
-        checkpoint()
+        check_cancelled()
 
 
 async def fixes(screen):
@@ -93,7 +93,7 @@ async def test_a_closed_tab_frees_its_threads_memory_and_files_and_a_dropped_one
         tab.compare._runner.start(endless)
         file, held = (
             tab.uploads.path("a.txt"),
-            [weakref.ref(it) for it in (tab, tab.bench.view.analyst.cache)],
+            [weakref.ref(it) for it in (tab, tab.bench.view.cache.store)],
         )
         assert file.exists()
         del tab
@@ -194,7 +194,7 @@ async def test_uploads_are_limited_as_they_are_sent_and_unpacked():
 @scenario
 async def test_a_small_file_of_a_large_problem_is_refused():
     wide = model("y = Concat<axis=1>(x, x, x)", x=(1, 40))
-    trace = trace_bytes(Trace(worked_example(), replace(QUICK, starts=33)))
+    trace = trace_bytes(ProofTree(worked_example(), replace(QUICK, starts=33)))
     rows = "".join(f"(and (<= Y_0 {-k}))" for k in range(60))
     boxes = "".join(f"(declare-const X_{k} Real)(assert (<= 0 X_{k} 1))" for k in range(2))
     many = f"{boxes}(declare-const Y_0 Real)(declare-const Y_1 Real)(assert (or {rows}))".encode()
@@ -269,13 +269,13 @@ async def test_a_class_computes_each_map_once_and_another_tab_takes_over(monkeyp
     scene, network, run_tiles = Simulator(), linear_network([[1, 0]]), atlas.run_tiles
     finished, held, go = [], threading.Event(), threading.Event()
 
-    def counted(scene, network, plan, resume, checkpoint):
-        for tiling in run_tiles(scene, network, plan, resume, checkpoint):
+    def counted(scene, network, plan, resume, check_cancelled):
+        for tiling in run_tiles(scene, network, plan, resume, check_cancelled):
             yield tiling
             while plan.cell == (0.1, 0.1) and not go.is_set():
                 held.set()
                 rest(0.01)
-                checkpoint()
+                check_cancelled()
         finished.append(tiling.plan.cell)
 
     monkeypatch.setattr(atlas, "run_tiles", counted)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pytest
 
 from zonoscope.app.cli import main
-from zonoscope.engine.tightening.lineage import Lineage
+from zonoscope.engine.kernels.tightened import TightenedBounds
 
 
 class Ran(NamedTuple):
@@ -47,7 +47,7 @@ def folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
 @pytest.fixture
 def no_intervals(monkeypatch: pytest.MonkeyPatch) -> None:
     """Intervals prove `true.vnnlib` at once. Without them `auto` needs a fix, which a test can catch."""
-    monkeypatch.setattr(Lineage, "raised_by_intervals", lambda self, sub, bounds: list(bounds))
+    monkeypatch.setattr(TightenedBounds, "raised_by_intervals", lambda self, sub, bounds: list(bounds))
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 
 from zonoscope.app.cli import rows
 from zonoscope.engine import load_trace
-from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.formats import packed
+from zonoscope.engine.search.auto import run
 
 pytestmark = pytest.mark.usefixtures("no_intervals")
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from zonoscope.app.cli import rows
-from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.formats import load
+from zonoscope.engine.search.auto import run
 
 pytestmark = pytest.mark.usefixtures("no_intervals")
 
@@ -29,10 +29,10 @@ def skip_ahead(monkeypatch):
 def hard(monkeypatch, skip_ahead):
     """`auto` settles nothing that needs a fix. It works for a day, with a checkpoint each second."""
 
-    def decide(analyst, *_):
+    def decide(cache, *_):
         for _ in range(86_400):
             skip_ahead(1)
-            analyst.checkpoint()
+            cache.check_cancelled()
         raise AssertionError("the run has no time limit")
 
     monkeypatch.setattr(run, "decide", decide)
@@ -115,12 +115,12 @@ def test_radius_says_which_inputs_it_did_not_reach(zonoscope, folder, hard):
 
 def test_a_default_check_ends_and_rejects_nothing(zonoscope, monkeypatch, skip_ahead):
     zonoscope("verify net.onnx true.vnnlib --strategy gradient --trace run.zono")
-    monkeypatch.setattr("zonoscope.engine.debugging.check.examine_roots", lambda *_, **__: None)
-    monkeypatch.setattr("zonoscope.engine.debugging.check.replay", lambda _, __, analyst: an_hour(analyst))
+    monkeypatch.setattr("zonoscope.engine.search.check.examine_roots", lambda *_, **__: None)
+    monkeypatch.setattr("zonoscope.engine.search.check.replay", lambda _, __, cache: an_hour(cache))
 
-    def an_hour(analyst):
+    def an_hour(cache):
         skip_ahead(3600)
-        analyst.checkpoint()
+        cache.check_cancelled()
         raise KeyboardInterrupt
 
     facts = zonoscope("check run.zono --json").json()

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.strategies import write_fragile
-from zonoscope.engine.debugging.options import Tactic
+from zonoscope.engine.search.options import Tactic
 
 
 @pytest.fixture(autouse=True)
@@ -92,7 +92,7 @@ def test_traces_of_one_problem_and_results_of_batch_open_side_by_side(zonoscope,
     zonoscope("open one.zono two.zono")
     zonoscope("results.csv")
     traces, results = (call.compare for call in served)
-    assert [(run.label, run.stage.fixes, run.unchecked) for run in traces.runs] == [
+    assert [(run.label, run.snapshot.fixes, run.unchecked) for run in traces.runs] == [
         ("one.zono", 1, True),
         ("two.zono", 2, True),
     ]

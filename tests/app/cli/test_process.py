@@ -14,11 +14,11 @@ import pytest
 
 from tests.random_problems import condition, on_box
 from zonoscope.engine import load_network, load_trace
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.options import AUTO
-from zonoscope.engine.debugging.refine import refine
 from zonoscope.engine.formats.onnx.writer import Affine, write_network
 from zonoscope.engine.formats.vnnlib import write_vnnlib
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.search.options import AUTO
+from zonoscope.engine.search.refine import refine
 
 UI_LIBRARIES = {"bokeh", "htpy", "panel", "tornado"}
 
@@ -85,5 +85,5 @@ def test_verify_needs_no_ui_library_and_ctrl_c_leaves_a_trace_that_goes_on(folde
     assert (process.returncode, facts["result"], facts["reason"]) == (0, "unknown", "the run was interrupted")
     trace = load_trace("t.zono").trace
     assert trace.fixes == facts["fixes"] >= 100
-    list(refine(trace, Analyst(trace.problem), AUTO, trace.fixes + 10))
+    list(refine(trace, BoundCache(trace.problem), AUTO, trace.fixes + 10))
     assert trace.fixes == facts["fixes"] + 10

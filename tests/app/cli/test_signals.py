@@ -13,7 +13,7 @@ from tests import scenes
 from zonoscope.app.cli import progress, tile_file
 from zonoscope.app.web.tabs import Tabs
 from zonoscope.engine import load_trace, traces
-from zonoscope.engine.debugging.auto import run
+from zonoscope.engine.search.auto import run
 from zonoscope.engine.tiler.storage import load_tiling
 
 pytestmark = pytest.mark.usefixtures("no_intervals")

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from zonoscope.engine.debugging.auto import run
 from zonoscope.engine.formats import load
+from zonoscope.engine.search.auto import run
 
 
 def test_the_worked_example_ends_with_its_verdict(zonoscope):

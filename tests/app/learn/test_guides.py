@@ -35,18 +35,20 @@ def test_undo_stays_inside_a_step_whose_work_is_not_kept(page):
     assert page("start_lesson", "2-relu", 5)("undo").tab.bench.view.veil is Veil.DIAGNOSIS
     assert page("open_sample", "classifier", {}).tab.bench.view.veil is Veil.NONE
     assert page("undo").tab.bench.view.veil is Veil.DIAGNOSIS
-    assert page("step").stage.fixes == 1 and len(page.tab.recovery.kept()) == 1
-    assert page("show_page", "debug").stage.fixes == 1
-    assert page("undo").stage.fixes == 0
+    assert page("step").snapshot.fixes == 1 and len(page.tab.recovery.kept()) == 1
+    assert page("show_page", "debug").snapshot.fixes == 1
+    assert page("undo").snapshot.fixes == 0
     assert (bench.view.veil, bench.overseer) == (Veil.NONE, None)
 
 
 def test_no_way_out_of_a_challenge_gives_its_answer_away(page):
-    own = page.stage.trace.problem
+    own = page.snapshot.trace.problem
     page("start_challenge", "3-the-pothole")("start_challenge", FIRST)("undo")
-    assert (page.stage.trace.problem.name, page.tab.bench.view.veil) == ("First cut", Veil.DIAGNOSIS)
-    assert page("start_challenge", "3-the-pothole")("show_page", "debug")("undo").stage.trace.problem is own
-    assert page("start_challenge", "3-the-pothole").stage.refutation is None
+    assert (page.snapshot.trace.problem.name, page.tab.bench.view.veil) == ("First cut", Veil.DIAGNOSIS)
+    assert (
+        page("start_challenge", "3-the-pothole")("show_page", "debug")("undo").snapshot.trace.problem is own
+    )
+    assert page("start_challenge", "3-the-pothole").snapshot.refutation is None
 
 
 def test_a_restored_attempt_goes_on_inside_its_challenge(tmp_path):
@@ -55,18 +57,18 @@ def test_a_restored_attempt_goes_on_inside_its_challenge(tmp_path):
         assert page.tab.learning.detour.own_view.moment.trace.problem is own
     with Driver(own, QUICK, home=tmp_path) as page:
         page("restore", page.tab.recovery.kept()[0].work)
-        assert (page.stage.fixes, page.stage.refutation) == (1, None)
+        assert (page.snapshot.fixes, page.snapshot.refutation) == (1, None)
         assert "1 fixpar 2" in page.text("debug-guide")
     with Driver(own, QUICK, home=tmp_path) as page:
-        assert page("start_challenge", "3-the-pothole").stage.fixes == 1
+        assert page("start_challenge", "3-the-pothole").snapshot.fixes == 1
 
 
 def test_a_live_step_is_found_as_it_was_left_until_it_is_reset(page):
     page("start_lesson", "4-refinement", 1)("step")("step")("next_step", 1)
-    assert page.stage.fixes == 0
+    assert page.snapshot.fixes == 0
     assert "Fixes so far: 2." in page("next_step", -1).text("debug-guide")
-    assert page("undo")("step")("step").stage.trace.decision(2).author.tactic.strategy == "gradient"
-    assert page("reset_step").stage.fixes == 0
+    assert page("undo")("step")("step").snapshot.trace.decision(2).author.tactic.strategy == "gradient"
+    assert page("reset_step").snapshot.fixes == 0
 
 
 def test_a_pad_is_found_as_it_was_left_until_it_is_reset(page):
@@ -91,7 +93,7 @@ def test_work_comes_back_as_it_was_when_the_lesson_took_the_page(page):
     with held(page) as send:
         send("show_page", "learn")
         send("start_lesson", "4-refinement", 1)
-    assert page("show_page", "debug").stage.verdict == "unsat"
+    assert page("show_page", "debug").snapshot.verdict == "unsat"
     assert page.tab.bench.view.tactic.strategy == "surgeon"
 
 

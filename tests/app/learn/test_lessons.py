@@ -166,7 +166,7 @@ def test_a_task_is_not_done_by_means_that_would_make_its_words_untrue(problem):
         tab("start_lesson", "1-zonotopes", 3)("move_in_lesson", "generator0", 0.5, 2)
         assert tab.tab.learning.guide.look()["waste"] > 2 and "Try it" in tab.text("learn-guide")
         tab("start_lesson", "4-refinement", 1)("set_strategy", "surgeon")("step")
-        assert tab.stage.verdict == "unsat" and "Try it" in tab.text("debug-guide")
+        assert tab.snapshot.verdict == "unsat" and "Try it" in tab.text("debug-guide")
         tab("start_lesson", "2-relu", 5)("step")("select_layer", 5)
         assert "DeepZ bounds the margin by −1.94" in tab.text("debug-guide")
 

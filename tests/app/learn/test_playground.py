@@ -15,9 +15,9 @@ from zonoscope.app.requests import handle
 from zonoscope.app.workbench.gather import gather
 from zonoscope.app.workbench.worker import Order
 from zonoscope.engine.challenges import load_challenge
-from zonoscope.engine.debugging.stage import Verdict
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.forms.design import Slot, design_of
+from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.traces import load_trace
 
 
@@ -39,24 +39,24 @@ def test_an_edit_changes_the_bounds_as_on_paper(play):
     assert "zonotope ≥ −1.94intervals ≥ 2.00 ✓" in play.text("debug-guide")
     play("type_number", 3, 0, 2, "1/2")  # The bias of y0 rises by 2.5.
     assert "zonotope ≥ 0.56 ✓intervals ≥ 4.50 ✓" in play.text("debug-guide")
-    assert play.stage.verdict is Verdict.UNSAT
+    assert play.snapshot.verdict is Verdict.UNSAT
     play("type_claim", {"claim": "y0 > y1 + 5"})
-    assert play.stage.verdict is Verdict.SAT
+    assert play.snapshot.verdict is Verdict.SAT
 
 
 def test_a_drag_is_one_redraw_and_one_undo_and_keeps_the_selection(play):
     bench, gate, views = play.tab.bench, threading.Event(), []
     play("select_layer", 3)("pick_axis", 0, 1)("toggle_intervals")
     chosen, undos = bench.view.selection, len(bench.history.undos)
-    play.tab.changed = lambda: views.append((bench.view.analyst, gather(bench.view)[1]))
+    play.tab.changed = lambda: views.append((bench.view.cache, gather(bench.view)[1]))
     bench.worker.order(Order(lambda _: gate.wait()))
     for step in range(1, 31):
         handle(play.tab, "drag_number", [1, 0, 0, 1 + step / 30, 0.01])
     views.clear()
-    before = bench.view.analyst
+    before = bench.view.cache
     gate.set()
     play.settle()
-    assert len({analyst for analyst, _ in views} - {before}) == 1
+    assert len({cache for cache, _ in views} - {before}) == 1
     assert not any(jobs for _, jobs in views), "a view was shown before it was worked out"
     play("drag_number", 1, 0, 0, 2, 0.5)
     assert on_page(play)[Slot(1, 0, 0)] == 2.5
@@ -73,9 +73,9 @@ def test_fixes_survive_an_edit_by_undo_and_save_as_a_trace(play, tmp_path):
     (tmp_path / "t.zono").write_bytes(DOWNLOADS["trace"](play.tab).data)
     assert design_of(load_trace(tmp_path / "t.zono").trace.problem) == on_page(play)
     play("add_layer")
-    assert (play.stage.fixes, on_page(play).widths) == (0, (2, 2, 2, 2, 2))
+    assert (play.snapshot.fixes, on_page(play).widths) == (0, (2, 2, 2, 2, 2))
     assert "its 1 fix" in play.notices[-1]
-    assert play("undo").stage.verdict is Verdict.UNSAT
+    assert play("undo").snapshot.verdict is Verdict.UNSAT
 
 
 def test_bad_input_changes_nothing(play):
@@ -119,7 +119,7 @@ def test_the_design_outlasts_other_problems_and_leaving(play):
 def test_degenerate_designs_are_drawn(play, link, verdict):
     play("toggle_intervals")("start_playground", link)
     assert write_link(on_page(play)) == link
-    assert play.stage.verdict is verdict
+    assert play.snapshot.verdict is verdict
     assert "intervals" in play.text("projection-legend")
     left, right, bottom, top = play.plots["projection"]["frame"]
     assert left < right and bottom < top

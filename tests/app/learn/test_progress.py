@@ -64,12 +64,12 @@ def made_by(page):
 def test_who_found_a_counterexample_does_not_hang_on_a_note():
     with tab() as page:
         page("start_challenge", POTHOLE)("bookmark", 0, {"note": "mine"})("drag_input", 0.675, 0.6)
-        assert page.stage.trace.bookmarks == {0: "mine"}
+        assert page.snapshot.trace.bookmarks == {0: "mine"}
         assert made_by(page("bookmark", 0, {"note": "edited"})) == ("student",)
         page.drop(DOWNLOADS["trace"](page("remove_bookmark", 0).tab))("check")
         assert made_by(page) == ("student",) and "Found by hand" in page.text("debug-guide")
 
-        node, found = page("restart_challenge")("step").stage.refutation
+        node, found = page("restart_challenge")("step").snapshot.refutation
         note = f"Tried by hand: ({', '.join(f'{value:.6g}' for value in found.inputs)})"
         assert made_by(page("bookmark", node, {"note": note})) == ("attack",)
 
@@ -106,8 +106,8 @@ def test_an_attempt_goes_by_its_problem_and_not_by_its_title(tmp_path):
         work = page("start_challenge", "a")("step").tab.bench.view.moment.work
     course = course_of(tmp_path / "new", a=(LEAKS, "Homework"), b=(OPINION, "Renamed"))
     with tab(home, course) as page:
-        assert page("start_challenge", "a").stage.fixes == 0
-        assert page("start_challenge", "b").stage.fixes == 1
+        assert page("start_challenge", "a").snapshot.fixes == 0
+        assert page("start_challenge", "b").snapshot.fixes == 1
     with tab(home, course) as page:
         assert page("restore", work).tab.learning.guide.name == "b" and "critical" not in page.text("why")
 

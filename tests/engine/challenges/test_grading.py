@@ -11,10 +11,10 @@ from zonoscope.engine import Options, Run, Tactic, verify
 from zonoscope.engine.challenges.grading import grade_file
 from zonoscope.engine.challenges.reading import layered_network
 from zonoscope.engine.challenges.standing import record_by_hand
-from zonoscope.engine.debugging.counterexample import Counterexample
-from zonoscope.engine.debugging.fixes import Bisection, Split
 from zonoscope.engine.forms.ranges import ranges_problem
-from zonoscope.engine.model.network import Neuron
+from zonoscope.engine.graph.network import Neuron
+from zonoscope.engine.proofs.counterexample import Counterexample
+from zonoscope.engine.proofs.fixes import Bisection, Split
 from zonoscope.engine.traces import trace_bytes
 from zonoscope.sample_models.training.challenges import RECIPES
 

@@ -10,8 +10,8 @@ from zonoscope.engine.challenges.moves import Move
 from zonoscope.engine.challenges.par import solve
 from zonoscope.engine.challenges.sameness import difference
 from zonoscope.engine.challenges.standing import broken_rule
-from zonoscope.engine.debugging.stage import Stage
 from zonoscope.engine.errors import Interrupted
+from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.sample_models.training.challenges import RECIPES
 
 
@@ -34,7 +34,7 @@ def ends_within(result, moves, fixes, goal):
 def test_a_shipped_challenge_is_its_recipe_with_the_par_that_the_search_finds(name):
     challenge, recipe, found = SHIPPED[name], RECIPES[name], solution(name)
     assert (found.goal, found.trace.fixes, found.least) == (challenge.goal, challenge.par, True)
-    assert challenge.least and broken_rule(Stage.latest(found.trace), challenge.moves) is None
+    assert challenge.least and broken_rule(TreeSnapshot.latest(found.trace), challenge.moves) is None
     assert difference(challenge.problem, recipe.problem()) is None
     stated = challenge.title, challenge.summary, challenge.moral, challenge.moves
     assert stated == (recipe.title, recipe.summary, recipe.moral, recipe.moves)
@@ -79,8 +79,8 @@ def test_a_search_that_gives_up_says_so_and_still_has_a_solution(name):
     challenge = SHIPPED[name]
     found = solve(challenge.problem, challenge.moves, effort=2)
     assert not found.least and found.goal == challenge.goal and found.trace.fixes >= challenge.par
-    stage = Stage.latest(found.trace)
-    assert stage.verdict != "unknown" and broken_rule(stage, challenge.moves) is None
+    snapshot = TreeSnapshot.latest(found.trace)
+    assert snapshot.verdict != "unknown" and broken_rule(snapshot, challenge.moves) is None
 
 
 @pytest.mark.parametrize(
@@ -96,4 +96,4 @@ def test_the_search_can_be_stopped():
         raise Interrupted
 
     with pytest.raises(Interrupted):
-        solve(SHIPPED[FIRST].problem, checkpoint=stop)
+        solve(SHIPPED[FIRST].problem, check_cancelled=stop)

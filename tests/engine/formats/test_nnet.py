@@ -6,7 +6,7 @@ from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import pose
 from zonoscope.engine.formats.nnet import read_nnet
 from zonoscope.engine.formats.onnx import read_onnx
-from zonoscope.engine.model.property import class_wins
+from zonoscope.engine.specs.property import class_wins
 
 NNET = """// h = relu(a - b + 1, b), y = (h0 + 2 h1, -h1 + 0.5)
 2,2,2,2,

@@ -6,8 +6,8 @@ import torch
 from tests.shared_data import shared
 from zonoscope.engine import InputError, load_network
 from zonoscope.engine.forms.centres import read_examples
-from zonoscope.engine.model.linear import Dense
-from zonoscope.engine.model.network import Node, assemble
+from zonoscope.engine.graph.network import Node, assemble
+from zonoscope.engine.ops import Dense
 
 FLAGGED = [[1, 0.5, 0.25, 0.75], [0, 0.5, 1, 2]]
 """The first feature would pass for a label."""

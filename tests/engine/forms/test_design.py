@@ -11,13 +11,13 @@ from numpy.testing import assert_allclose
 
 from tests.random_problems import chain, condition, dense, for_seeds, on_box, tensor, worked_example
 from zonoscope import sample_models
-from zonoscope.engine.debugging.options import Options
-from zonoscope.engine.debugging.stage import Verdict
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import load_problem
 from zonoscope.engine.forms.design import Design, Slot, design_of
-from zonoscope.engine.model.activations import Tanh
+from zonoscope.engine.ops import Tanh
+from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.search.options import Options
+from zonoscope.engine.search.verify import verify
 from zonoscope.sample_models.training import worked_example as maker
 
 WORKED = Design(

@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from tests.random_problems import worked_example
-from zonoscope.engine.debugging.stage import Verdict
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.forms.ranges import ranges_problem, read_conditions, write_conditions
+from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.search.verify import verify
 
 POINTS = list(itertools.product([-2.0, -1.0, 0.0, 0.5, 1.0, 3.0], repeat=3))
 

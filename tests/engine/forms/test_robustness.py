@@ -7,14 +7,14 @@ import torch
 from PIL import Image
 
 from tests.random_problems import for_seeds
-from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import pose
 from zonoscope.engine.formats.vnnlib import read_vnnlib
 from zonoscope.engine.forms.centres import Units, read_examples
 from zonoscope.engine.forms.robustness import Preparation, Robustness, robustness_of
-from zonoscope.engine.model.linear import Dense
-from zonoscope.engine.model.network import Node, assemble
+from zonoscope.engine.graph.network import Node, assemble
+from zonoscope.engine.ops import Dense
+from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.traces import read_trace, trace_bytes
 from zonoscope.sample_models.catalogue import find_sample
 from zonoscope.views.names import Names
@@ -66,7 +66,7 @@ def test_the_form_travels_in_a_trace_but_is_dropped_once_the_file_says_something
     problem = find_sample("mnist-3x10").problem(5, 0.01)
     form = replace(robustness_of(problem), class_names=(*"abcdefghi", 'j"\n(assert false)'))
     problem = form.problem(problem.network, "named")
-    assert robustness_of(read_trace(trace_bytes(Trace(problem))).trace.problem) == form
+    assert robustness_of(read_trace(trace_bytes(ProofTree(problem))).trace.problem) == form
     text = problem.property.statement.text
     for edited in (
         text + "(assert (<= X_0 0.005))",

@@ -366,12 +366,12 @@ def test_a_resumed_run_gives_the_same_result(every_snapshot, gap, kind):
 def test_a_checkpoint_interrupts(every_snapshot):
     calls, seen, plan = count(), [], Plan((0.125, 0.0625))
 
-    def checkpoint():
+    def check_cancelled():
         if next(calls) == 20:
             raise Interrupted
 
     with pytest.raises(Interrupted):
-        seen.extend(run_tiles(Plane(), TOO_STEEP, plan, checkpoint=checkpoint))
+        seen.extend(run_tiles(Plane(), TOO_STEEP, plan, check_cancelled=check_cancelled))
     assert 0 < seen[-1].done < seen[-1].tiles
     assert_same(finish(Plane(), TOO_STEEP, plan, resume=seen[-1]), finish(Plane(), TOO_STEEP, plan))
 

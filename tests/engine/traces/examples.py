@@ -10,17 +10,17 @@ from itertools import islice
 import numpy as np
 import torch
 
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.fixes import Bisection, Split, Tighten
-from zonoscope.engine.debugging.options import Author, Search, Tactic
-from zonoscope.engine.debugging.refine import refine
-from zonoscope.engine.debugging.stage import Stage
-from zonoscope.engine.debugging.steps import apply, examine_roots
-from zonoscope.engine.debugging.trace import Trace
 from zonoscope.engine.formats.load import pose
-from zonoscope.engine.model.network import Neuron
-from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import Condition, Property, Region
+from zonoscope.engine.graph.network import Neuron
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.fixes import Bisection, Split, Tighten
+from zonoscope.engine.proofs.snapshot import TreeSnapshot
+from zonoscope.engine.proofs.steps import apply, examine_roots
+from zonoscope.engine.proofs.tree import ProofTree
+from zonoscope.engine.search.options import Author, Search, Tactic
+from zonoscope.engine.search.refine import refine
+from zonoscope.engine.specs.problem import Problem
+from zonoscope.engine.specs.property import Condition, Property, Region
 from zonoscope.sample_models.catalogue import find_sample
 
 QUICK = Search(seed=3, starts=2, steps=10)
@@ -53,18 +53,18 @@ def two_boxes() -> Problem:
     return worked_margin(([-1, -1], [1, 1], [1.9, 0]), ([-2, -2], [2, 1], [1.9, 1, -50]))
 
 
-def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> Trace:
+def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> ProofTree:
     """A move is a strategy's name, or by hand "tighten" or a random "split" or "bisect"."""
-    trace, analyst, random = Trace(problem, QUICK), Analyst(problem, QUICK), np.random.default_rng(seed)
-    examine_roots(trace, analyst)
+    trace, cache, random = ProofTree(problem, QUICK), BoundCache(problem, QUICK), np.random.default_rng(seed)
+    examine_roots(trace, cache)
     for move in moves:
         if move not in ("split", "bisect", "tighten"):
-            list(islice(refine(trace, analyst, Tactic(move)), 1))
-        elif nodes := Stage.latest(trace).open_nodes:
+            list(islice(refine(trace, cache, Tactic(move)), 1))
+        elif nodes := TreeSnapshot.latest(trace).open_nodes:
             node = nodes[random.integers(len(nodes))]
-            state = analyst.abstractions(trace.subproblem(node))
+            state = cache.abstractions(trace.subproblem(node))
             neurons = [
-                Neuron(layer, k) for layer, r in state.relaxations.items() for k in r.undecided.tolist()
+                Neuron(layer, k) for layer, r in state.relaxations.items() for k in r.unstable.tolist()
             ]
             if move == "tighten" and Tighten.allowed(trace.subproblem(node)):
                 fix = Tighten()
@@ -75,11 +75,11 @@ def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> Trace:
             else:
                 k = int(random.integers(2))
                 fix = Bisection(k, float(0.7 * state.lower[k] + 0.3 * state.upper[k]))
-            apply(trace, analyst, node, fix, Author(Tactic(k=2), by_hand=True), trace.worst_condition(node))
+            apply(trace, cache, node, fix, Author(Tactic(k=2), by_hand=True), trace.worst_condition(node))
     return trace
 
 
-def assert_same(trace: Trace, other: Trace) -> None:
+def assert_same(trace: ProofTree, other: ProofTree) -> None:
     """Every attribute is equal, so one that the file forgets is noticed."""
     for name in vars(trace).keys() - {"problem", "refutation"}:
         assert repr(getattr(other, name)) == repr(getattr(trace, name)), name

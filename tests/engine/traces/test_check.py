@@ -6,27 +6,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.engine.traces.examples import assert_same, sample, unzipped, worked_by, worked_margin, zipped
-from zonoscope.engine.checkpoint import until
-from zonoscope.engine.debugging.check import check
-from zonoscope.engine.debugging.fixes import Bisection
-from zonoscope.engine.debugging.options import Author, Options, Tactic
-from zonoscope.engine.debugging.stage import Stage, Verdict
-from zonoscope.engine.debugging.trace import Outcome, Trace
-from zonoscope.engine.debugging.verify import verify
+from zonoscope.engine.cancellation import until
 from zonoscope.engine.errors import InputError, Interrupted
 from zonoscope.engine.formats.vnnlib import write_vnnlib
+from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.snapshot import TreeSnapshot, Verdict
+from zonoscope.engine.proofs.tree import Outcome, ProofTree
+from zonoscope.engine.search.check import check
+from zonoscope.engine.search.options import Author, Options, Tactic
+from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import read_trace, trace_bytes
 
 BOX = [-1, -1], [1, 1]
 
 
-def claiming(trace: Trace, bound: float) -> Trace:
+def claiming(trace: ProofTree, bound: float) -> ProofTree:
     """The trace after an edit of its file, which raises every bound and drops any counterexample."""
     members = unzipped(trace_bytes(trace))
     members["nodes/bounds.f64"] = np.maximum(members["nodes/bounds.f64"], bound)
     members["tree.json"]["counterexample"] = None
     edited = read_trace(zipped(members)).trace
-    assert Stage.latest(edited).verdict is Verdict.UNSAT
+    assert TreeSnapshot.latest(edited).verdict is Verdict.UNSAT
     return edited
 
 
@@ -84,7 +84,7 @@ def test_a_leaf_that_rounding_reopens_is_refined_and_other_leaves_are_not():
     claimed = read_trace(zipped(members)).trace
     checked = check(claimed)
     assert (checked.verdict, checked.stood, checked.fixes) == (Verdict.UNKNOWN, True, 1)
-    assert Stage.latest(checked.trace).open_nodes == [1]
+    assert TreeSnapshot.latest(checked.trace).open_nodes == [1]
     assert not check(claimed, max_fixes=0).stood
 
 

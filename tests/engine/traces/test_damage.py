@@ -12,16 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.engine.traces.examples import sample, two_boxes, unzipped, worked_by, zipped
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.check import check
-from zonoscope.engine.debugging.fixes import Bisection, Split
-from zonoscope.engine.debugging.options import Author, Options, Tactic
-from zonoscope.engine.debugging.refine import refine
-from zonoscope.engine.debugging.stage import Stage
-from zonoscope.engine.debugging.trace import Outcome, Trace
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.model.network import Neuron
+from zonoscope.engine.graph.network import Neuron
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.snapshot import TreeSnapshot
+from zonoscope.engine.proofs.tree import Outcome, ProofTree
+from zonoscope.engine.search.check import check
+from zonoscope.engine.search.options import Author, Options, Tactic
+from zonoscope.engine.search.refine import refine
+from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import archive, load_trace, read_trace, trace_bytes, validation
 
 
@@ -41,16 +41,16 @@ def use_if_it_opens(data: bytes) -> None:
     except InputError as error:
         assert str(error)
         return
-    trace, stage = saved.trace, Stage.latest(saved.trace)
-    assert saved.result.bound == min(stage.subtree_bounds[: trace.roots]) and not math.isnan(stage.seen)
-    for node in range(stage.size):
+    trace, snapshot = saved.trace, TreeSnapshot.latest(saved.trace)
+    assert saved.result.bound == min(snapshot.subtree_bounds[: trace.roots]) and not math.isnan(snapshot.seen)
+    for node in range(snapshot.size):
         lower, upper = trace.subproblem(node).box(trace.problem.property)
-        assert (lower <= upper).all() and stage.status(node) and trace.worst_condition(node) >= 0
+        assert (lower <= upper).all() and snapshot.status(node) and trace.worst_condition(node) >= 0
     if (same := trace_bytes(trace)) in USED:
         return  # Most damage that a file survives leaves its tree and its problem as they were.
     assert read_trace(trace_bytes(check(trace, max_fixes=1).trace)).trace.fixes >= trace.fixes
     with suppress(InputError):
-        list(refine(trace, Analyst(trace.problem, trace.search), Tactic(), trace.fixes + 1))
+        list(refine(trace, BoundCache(trace.problem, trace.search), Tactic(), trace.fixes + 1))
     assert read_trace(trace_bytes(trace)).trace.fixes == trace.fixes
     USED.add(same)
 
@@ -105,7 +105,7 @@ def test_changed_fields(seed):
 
 def unproved(problem, decisions) -> bytes:
     """The file of a tree of (node, fix) whose bounds claim nothing."""
-    trace = Trace(problem)
+    trace = ProofTree(problem)
     trace.examined = trace.roots
     for node, fix in decisions:
         trace.divide(node, fix, Author(Tactic()), 0, 0.0, [trace.outcome(node)] * fix.branches)
@@ -116,7 +116,7 @@ def unproved(problem, decisions) -> bytes:
 @given(st.integers(0, 2**32))
 def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
     problem, random = two_boxes(), np.random.default_rng(seed)
-    leaves = {root: Trace(problem).subproblem(root) for root in range(2)}
+    leaves = {root: ProofTree(problem).subproblem(root) for root in range(2)}
     decisions, size, fits = [], 2, True
     sloppy = random.integers(30)
     for number in range(20):
@@ -217,7 +217,7 @@ def test_depth_has_a_limit():
 
 
 def test_an_empty_node_that_is_recorded_as_open_is_bad_input_until_checked():
-    trace = Trace(sample("worked-example"))
+    trace = ProofTree(sample("worked-example"))
     trace.examine_root(Outcome((-9.0,), 5.0))
     # Neuron 0 of layer 1 is x_0 - 2·x_1 + 1, which is positive where x_1 ≤ -0.5.
     trace.divide(0, Bisection(1, -0.5), Author(Tactic()), 0, 0.0, [Outcome((-2.0,), 5.0)] * 2)
@@ -227,4 +227,4 @@ def test_an_empty_node_that_is_recorded_as_open_is_bad_input_until_checked():
     opened = read_trace(trace_bytes(trace)).trace
     assert check(opened).trace.bound[3] == math.inf
     with pytest.raises(InputError, match="empty"):
-        list(refine(opened, Analyst(opened.problem), Tactic()))
+        list(refine(opened, BoundCache(opened.problem), Tactic()))

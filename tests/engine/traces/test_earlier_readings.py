@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from zonoscope.engine import Verdict, check, load_trace
-from zonoscope.engine.model.activations import ReLU
+from zonoscope.engine.ops import ReLU
 from zonoscope.engine.traces import read_trace, trace_bytes
 
 FOLDER = Path(__file__).with_name("format-2-readings")

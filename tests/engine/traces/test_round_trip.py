@@ -17,21 +17,21 @@ from tests.engine.traces.examples import (
     worked_margin,
 )
 from tests.onnx_models import model
-from zonoscope.engine.debugging.analyst import Analyst
-from zonoscope.engine.debugging.check import check
-from zonoscope.engine.debugging.fixes import Bisection, Split, Tighten
-from zonoscope.engine.debugging.options import Author, Options, Tactic
-from zonoscope.engine.debugging.refine import refine
-from zonoscope.engine.debugging.stage import Verdict
-from zonoscope.engine.debugging.trace import Outcome, Trace
-from zonoscope.engine.debugging.verify import verify
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import pose
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.formats.vnnlib import read_vnnlib
-from zonoscope.engine.model.network import assemble
-from zonoscope.engine.model.problem import Problem
-from zonoscope.engine.model.property import class_wins
+from zonoscope.engine.graph.network import assemble
+from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.fixes import Bisection, Split, Tighten
+from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.proofs.tree import Outcome, ProofTree
+from zonoscope.engine.search.check import check
+from zonoscope.engine.search.options import Author, Options, Tactic
+from zonoscope.engine.search.refine import refine
+from zonoscope.engine.search.verify import verify
+from zonoscope.engine.specs.problem import Problem
+from zonoscope.engine.specs.property import class_wins
 from zonoscope.engine.traces import (
     is_trace,
     load_trace,
@@ -54,7 +54,7 @@ moves = st.lists(
 
 def goes_on(trace):
     """Two more fixes, without the time that they took."""
-    list(refine(trace, Analyst(trace.problem, trace.search), Tactic(), trace.fixes + 2))
+    list(refine(trace, BoundCache(trace.problem, trace.search), Tactic(), trace.fixes + 2))
     decisions = [replace(trace.decision(number), seconds=0) for number in range(trace.fixes)]
     return decisions, trace.bound
 
@@ -96,7 +96,7 @@ def test_a_bare_trace_has_the_verdict_of_its_tree():
 def test_the_text_of_the_property_is_kept():
     worked = sample("worked-example")
     text = "; classes: 猫, chien\n" + worked.property.statement.text
-    opened = read_trace(trace_bytes(Trace(pose(worked.network, read_vnnlib(text), "naïve")))).trace
+    opened = read_trace(trace_bytes(ProofTree(pose(worked.network, read_vnnlib(text), "naïve")))).trace
     assert (opened.problem.property.statement.text, opened.problem.name) == (text, "naïve")
 
 
@@ -105,7 +105,7 @@ def test_a_softmax_stays_dropped_or_kept(put):
     network = read_onnx(model("h = MatMul(x, w); r = Relu(h); y = Softmax(r)", w=(4, 3)))
     corner = torch.ones(4, dtype=torch.float64)
     problem = put(network, class_wins(-corner, corner, 0, 3))
-    opened = read_trace(trace_bytes(Trace(problem))).trace.problem
+    opened = read_trace(trace_bytes(ProofTree(problem))).trace.problem
     assert bool(opened.network.notes) == (put is pose)
     assert torch.equal(opened.network(corner[None]), problem.network(corner[None]))
 
@@ -118,24 +118,24 @@ def test_what_could_not_be_opened_is_not_saved():
         (worked_margin(box, box), "repeats an input box"),
     ):
         with pytest.raises(InputError, match=cause):
-            trace_bytes(Trace(problem))
+            trace_bytes(ProofTree(problem))
 
 
 def test_the_halves_must_belong_together():
-    tree = tree_bytes(Trace(sample("classifier")))
+    tree = tree_bytes(ProofTree(sample("classifier")))
     assert "network.onnx" not in unzipped(tree)
     with pytest.raises(InputError, match="another problem"):
         read_parts(problem_bytes(sample("classifier-counterexample")), tree)
 
 
 def test_a_trace_is_known_by_its_first_bytes():
-    data = trace_bytes(Trace(sample("worked-example")))
+    data = trace_bytes(ProofTree(sample("worked-example")))
     assert is_trace(data[:64])
     assert not any(map(is_trace, [b"", data[:20], b"PK\x03\x04" + bytes(60), unzipped(data)["network.onnx"]]))
 
 
 def test_a_large_tree_takes_under_100_bytes_a_node():
-    trace, random = Trace(worked_margin(([-1, -1], [1, 1], [0, 1]))), np.random.default_rng(0)
+    trace, random = ProofTree(worked_margin(([-1, -1], [1, 1], [0, 1]))), np.random.default_rng(0)
     trace.examine_root(Outcome((-100.0, -100.0), 1.0))
     ranges = [(-1.0, 1.0)]
     for node in range(10_000):

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from zonoscope.engine.checkpoint import carry_on
+from zonoscope.engine.cancellation import never_cancel
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.workers import KILLED, Pool, Supply, Task, crew
 from zonoscope.engine.workers.code import gather_code
@@ -36,7 +36,7 @@ class Fragile:
         self.calls += 1
         if self.calls in self.fatal:
             raise crew.WorkerLost
-        return serve(request, supplies, carry_on)
+        return serve(request, supplies, never_cancel)
 
 
 def shares(worker, *denominators):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ....errors import InputError
-from ....model.composites import quotient_interval
+from ....ops.composites import quotient_interval
 from ..builder import Value, Variable, common_shape
 from ..call import Call, Operator
 from ..parsing import Array

@@ -6,7 +6,7 @@ from operator import itemgetter
 import numpy as np
 
 from ....errors import InputError
-from ....model.linear import Convolution
+from ....ops import Convolution
 from ..builder import Builder, Value, Variable, weights
 from ..call import Call, Operator
 from ..limits import MAX_WINDOW_ELEMENTS, checked

@@ -6,8 +6,8 @@ from operator import itemgetter
 import numpy as np
 import torch
 
-from ....model.activations import LeakyReLU, ReLU
-from ....model.composites import extreme_interval, leaky_interval
+from ....ops import LeakyReLU, ReLU
+from ....ops.composites import extreme_interval, leaky_interval
 from ..builder import Builder, Clipping, Value, Variable, common_shape, weights
 from ..call import Call, Operator
 from ..parsing import Array
@@ -136,5 +136,5 @@ OPERATORS: dict[str, Operator] = {
     "Max": partial(_extreme_of_all, UPWARD),
     "Min": partial(_extreme_of_all, DOWNWARD),
     "PRelu": lambda call: _leaky(call.builder, call.variable(0), call.constant(1, "slope")),
-    "Relu": _relu,
+    **dict.fromkeys(ReLU.onnx, _relu),
 }

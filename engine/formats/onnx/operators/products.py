@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from ....errors import InputError
-from ....model.linear import Convolution, Dense
+from ....ops import Convolution, Dense
 from ..builder import Builder, Value, Variable, weights
 from ..call import Call, Operator
 from ..parsing import Array

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ....errors import InputError
-from ....model.rounding import Rounding
+from ....ops import Rounding
 from ..builder import Value, Variable
 from ..call import Call, Operator, axis_of
 from ..parsing import FLOAT_TYPES, NUMBER_TYPES, type_name

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ....model.activations import CappedExp, ReLU, Sigmoid, Smooth, Softplus, Tanh
-from ....model.composites import elu_interval, log_add_exp_interval, log_probability_interval
+from ....ops import Activation, CappedExp, ReLU, Sigmoid, Softplus, Tanh
+from ....ops.composites import elu_interval, log_add_exp_interval, log_probability_interval
 from ..builder import Builder, Ranking, Value, Variable
 from ..call import Call, Operator, axis_of
 from .piecewise import UPWARD
@@ -20,7 +20,7 @@ def _underflow(call: Call) -> float:
     return 2 * float(np.finfo(np.float64 if call.dtype == np.float64 else np.float32).smallest_normal)
 
 
-def _activation(activation: Smooth, call: Call) -> Value:
+def _activation(activation: Activation, call: Call) -> Value:
     return call.builder.activate(activation, call.variable(0))
 
 
@@ -56,8 +56,7 @@ def _softmax(logarithm: bool, call: Call) -> Value:
 OPERATORS: dict[str, Operator] = {
     "Elu": _elu,
     "LogSoftmax": partial(_softmax, True),
-    "Sigmoid": partial(_activation, Sigmoid()),
     "Softmax": partial(_softmax, False),
     "Softplus": lambda call: _activation(Softplus(_underflow(call)), call),
-    "Tanh": partial(_activation, Tanh()),
+    **{name: partial(_activation, each) for each in (Sigmoid(), Tanh()) for name in each.onnx},
 }

@@ -10,11 +10,11 @@ from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKern
 
 from tests.random_graphs import RECIPES, UPSAMPLE, random_graph
 from zonoscope.engine import Run, class_wins, pose
-from zonoscope.engine.domain.intervals import propagate_intervals
-from zonoscope.engine.domain.subproblem import SubProblem
+from zonoscope.engine.domains.intervals import propagate_intervals
+from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.formats.onnx.operators import OPERATORS
-from zonoscope.engine.model.problem import Problem
+from zonoscope.engine.specs.problem import Problem
 
 ROUNDS = int(os.environ.get("ZONOSCOPE_GRAPH_ROUNDS", "1"))
 FUSIONS = ["ConvAddFusion", "ConvBNFusion", "ConvMulFusion"]

@@ -12,8 +12,8 @@ from tests.onnx_models import assert_agrees, build, model
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.formats.onnx.operators import OPERATORS
-from zonoscope.engine.model.linear import Convolution, Dense
-from zonoscope.engine.model.network import Layout, Neuron, Place
+from zonoscope.engine.graph.network import Layout, Neuron, Place
+from zonoscope.engine.ops import Convolution, Dense
 
 FIRST, LAST, UNKNOWN = Layout.CHANNELS_FIRST, Layout.CHANNELS_LAST, Layout.UNKNOWN
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.vnnlib import read_vnnlib, write_vnnlib
-from zonoscope.engine.model.property import Condition, Property, Region
+from zonoscope.engine.specs.property import Condition, Property, Region
 
 quick = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 

@@ -7,7 +7,7 @@ import torch
 
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.vnnlib import write_vnnlib
-from zonoscope.engine.model.property import class_wins
+from zonoscope.engine.specs.property import class_wins
 
 
 def robustness(lower, upper, classes):

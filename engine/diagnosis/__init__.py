@@ -1,0 +1,1 @@
+"""Why a proof fails: witnesses, the critical abstraction, influence, and what there is to draw."""

@@ -1,0 +1,39 @@
+"""Interval gradients, as in ReluVal (Wang et al., USENIX Security 2018)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from ..domains.abstractions import Abstractions
+from ..graph.network import Node
+from ..ops import Linear
+
+
+def influences(state: Abstractions, row: Tensor) -> dict[int, Tensor]:
+    """For each layer, the largest magnitude that the gradient of row·outputs can have at each neuron.
+
+    An interval, as a middle and a radius, is pushed back from the outputs and multiplied by the range of each
+    activation's derivative: [0, 1] at an unstable ReLU.
+    """
+    network = state.network
+    largest = {
+        layer: torch.zeros(network.size(layer), dtype=torch.float64) for layer in range(network.depth + 1)
+    }
+
+    def through(tensor: int, node: Node, interval: Tensor) -> Sequence[Tensor]:
+        if tensor in network.layer_of:
+            largest[network.layer_of[tensor]] = interval.abs().sum(dim=0)
+        middle, radius = interval[:1], interval[1:]
+        if isinstance(operation := node.operation, Linear):
+            pairs = zip(operation.transpose(middle), operation.absolute.transpose(radius), strict=True)
+            return [torch.cat(pair) for pair in pairs]
+        relaxation = state.relaxations[network.layer_of[tensor - 1]]
+        slopes = operation.slope_range(relaxation.lower, relaxation.upper)
+        products = torch.cat([end * slope for end in (middle - radius, middle + radius) for slope in slopes])
+        least, greatest = products.aminmax(dim=0)
+        return (torch.stack([(greatest + least) / 2, (greatest - least) / 2]),)
+
+    seed = torch.stack([row, torch.zeros_like(row)])
+    largest[0] = network.pull_back({len(network.nodes): seed}, through).abs().sum(dim=0)
+    return largest

@@ -1,0 +1,68 @@
+"""Points to draw inside the polygons: real executions, and other points of an abstraction."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...domains.forms import Array
+from ...domains.pgd import pgd, shrinking_steps
+from ...domains.points import Runner
+from ...domains.subproblem import SubProblem
+from ...proofs.bound_cache import BoundCache
+
+_UNIFORM = 64
+_REPAIR = shrinking_steps(40, first=0.25, last=0.01)
+
+
+def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tensor]:
+    """Each layer's values [executions, size] for real inputs that meet the splits. None found is not empty.
+
+    Uniform inputs crowd into the centre when there are many, so others lean towards `extremes`, the symbols
+    of the polygons' corners. Those that break a split are moved inside by descent.
+    """
+    state, random = cache.abstractions(sub), cache.random(sub, "executions")
+    runner, inputs = Runner(state), len(state.free)
+
+    def meet_splits(symbols: Tensor) -> Tensor:
+        return runner.breach(runner.run(symbols, torch.zeros(len(symbols), dtype=torch.long))) == 0
+
+    plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.phases else _UNIFORM
+    uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, inputs)))
+    if sub.phases:
+        uniform = uniform[
+            meet_splits(uniform).to(torch.int8).argsort(descending=True, stable=True)[:_UNIFORM]
+        ]
+    lean = np.sqrt(random.random((len(extremes), 1)))
+    leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
+    symbols = torch.cat([uniform, torch.from_numpy(leaning)])
+    if sub.phases:
+        found = pgd(
+            state, symbols, torch.zeros(len(symbols), dtype=torch.long), None, _REPAIR, cache.check_cancelled
+        )
+        symbols = found.symbols
+    values = runner.run(runner.allowed(symbols), torch.zeros(len(symbols), dtype=torch.long))
+    inside = runner.breach(values) == 0
+    return [values[tensor][inside] for tensor in state.network.tensors]
+
+
+def abstract_points(
+    cache: BoundCache, sub: SubProblem, condition: int, layer: int, extremes: Array, count: int = 80
+) -> tuple[Tensor, Tensor]:
+    """Points of a_layer [points, size] that meet the splits, and whether each leads to a violation."""
+    state, random = cache.zonotope(sub, condition), cache.random(sub, "points")
+    symbols = random.uniform(-1, 1, (count, state.symbols()))
+    # Half lean towards the bound's minimiser, which is where the violations are, and all towards some corner.
+    for share, towards in (
+        (
+            random.random((count, 1)) * (np.arange(count) % 2)[:, None],
+            cache.bounds(sub)[condition].minimiser[None],
+        ),
+        (random.random((count, 1)), extremes[random.integers(len(extremes), size=count)]),
+    ):
+        columns = towards.shape[1]
+        symbols[:, :columns] += share * (towards - symbols[:, :columns])
+    runner = Runner(state)
+    values = runner.run(torch.from_numpy(symbols), torch.full((count,), layer))
+    inside = runner.breach(values) == 0
+    violating = cache.conditions(sub)[condition].violated(values[-1])
+    return values[state.network.tensors[layer]][inside], violating[inside]

@@ -1,0 +1,105 @@
+"""The proved lower bound of each condition's margin, and the blame for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..cancellation import CancelCheck, never_cancel
+from ..graph.network import Neuron
+from ..specs.property import Condition
+from .abstractions import Abstractions
+from .forms import Array, Forms, widen
+from .optimise import Minimum, all_pivots, minimise, minimise_largest
+
+_ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """value ≈ centre + splits - Σ|generators|, less rounding. The condition holds where value > 0."""
+
+    value: float
+    centre: float
+    splits: float
+    """What the split constraints add to the centre, at the multipliers that were found."""
+    generators: Array
+    """One for each noise symbol, at those multipliers. Its magnitude is that symbol's blame."""
+    best_row: int
+    """The row of the condition that is bounded best by itself."""
+    minimiser: Array
+    """The symbols at which the bound is reached."""
+
+
+@np.errstate(all="ignore")
+def bound_conditions(
+    state: Abstractions, conditions: Sequence[Condition], check_cancelled: CancelCheck = never_cancel
+) -> tuple[Bound, ...]:
+    """A sound bound for each condition, of abstractions that are not empty."""
+    bounds: list[Bound] = []
+    # With no neuron left to split, nothing else can close the sub-problem: its programs are solved in full.
+    pivots = None if state.splittable else all_pivots(state.constraints)
+    for start in range(0, len(conditions), _ROWS_AT_ONCE):
+        batch = conditions[start : start + _ROWS_AT_ONCE]
+        rows, offsets = torch.cat([c.rows for c in batch]), torch.cat([c.offsets for c in batch])
+        forms = state.forms(state.network.depth, rows, offsets)
+        alone = minimise(forms, state.constraints, pivots)
+        each = alone.bound
+        first = 0
+        for condition in batch:
+            check_cancelled()
+            own = slice(first, first := first + len(condition.rows))
+            if len(condition.rows) == 1:
+                least, weights = Minimum(alone.certificate[own], alone.points[own]), np.ones(1)
+            else:
+                least, weights = minimise_largest(forms[own], state.constraints, pivots is not None)
+            bounds.append(_bound(forms[own], least, weights, int(each[own].argmax()), state.symbols()))
+    return tuple(bounds)
+
+
+@np.errstate(all="ignore")
+def bound_at(state: Abstractions, condition: Condition, weights: Array, multipliers: Array) -> Bound:
+    """The sound bound at given weights of the rows, which add up to 1, and multipliers of the splits."""
+    forms = state.forms(state.network.depth, condition.rows, condition.offsets)
+    certificate = forms.combine(weights[None]) - state.constraints.combine(multipliers[None].clip(min=0))
+    least = Minimum(certificate, -np.sign(certificate.generators))
+    return _bound(forms, least, weights, int(weights.argmax()), state.symbols())
+
+
+def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, symbols: int) -> Bound:
+    centre = float(weights @ forms.centre)
+    return Bound(
+        value=float(least.bound[0]),
+        centre=centre,
+        splits=float(least.certificate.centre[0]) - centre,
+        generators=widen(least.certificate.generators, symbols)[0].copy(),
+        best_row=best_row,
+        minimiser=np.nan_to_num(widen(least.points, symbols)[0]),
+    )
+
+
+def blame(state: Abstractions, bound: Bound, layer: int) -> Array:
+    """How much of the margin the relaxation of each neuron of `layer` costs [neurons]."""
+    shares = np.zeros(state.network.size(layer))
+    if layer in state.relaxations:
+        relaxation = state.relaxations[layer]
+        shares[relaxation.unstable.numpy()] = np.abs(bound.generators[relaxation.symbols])
+    return shares
+
+
+def input_blame(state: Abstractions, bound: Bound) -> Array:
+    """How much of the margin each input's own range costs [inputs]."""
+    shares = np.zeros(state.network.size(0))
+    shares[state.free.numpy()] = np.abs(bound.generators[: len(state.free)])
+    return shares
+
+
+def most_blamed(state: Abstractions, bound: Bound, first: int = 0) -> Neuron | None:
+    """Among the unstable neurons that can be split, from layer `first` on."""
+    best: list[tuple[float, Neuron]] = []
+    for layer, relaxation in state.relaxations.items():
+        if layer >= first and len(relaxation.unstable) and state.network.activations[layer].splittable:
+            shares = np.nan_to_num(blame(state, bound, layer))[relaxation.unstable.numpy()]
+            best.append((shares.max(), Neuron(layer, int(relaxation.unstable[shares.argmax()]))))
+    return max(best, key=lambda pair: pair[0])[1] if best else None

@@ -1,0 +1,97 @@
+"""Projected gradient descent on the noise symbols, to points that meet the splits and violate a condition.
+
+A point that breaks a split descends on the breach, and one that meets them all descends on the margin.
+Descending on the margin alone rarely ends inside ten splits or more.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..cancellation import CancelCheck, never_cancel
+from ..specs.property import Condition
+from .abstractions import Abstractions
+from .points import Runner
+
+_PATIENCE = 25
+"""A point is dropped when this many steps have brought it nowhere."""
+
+
+@dataclass(frozen=True, eq=False)
+class PgdResult:
+    """The best place that each start reached inside the splits. Its margin is ∞ if it never got inside."""
+
+    symbols: Tensor
+    margins: Tensor
+
+
+def pgd(
+    state: Abstractions,
+    starts: Tensor,
+    layers: Tensor,
+    goals: Sequence[Condition] | None,
+    step_sizes: Sequence[float],
+    check_cancelled: CancelCheck = never_cancel,
+    target: float | None = None,
+) -> PgdResult:
+    """Take signed steps from `starts` [points, symbols], each a point of a_layers[k] with its own goal.
+
+    Without goals a point stops as soon as it meets the splits. Once some a_i has a violating point, the
+    points of later abstractions stop: those abstractions hold its image, and are unsafe too. With a `target`,
+    so does any point whose margin would not reach it even if it kept up its present pace to the end.
+    """
+    runner, columns = Runner(state), starts.shape[1]
+    rows, offsets = _stack(goals, len(starts), state.network.size(state.network.depth))
+    best = PgdResult(starts.clone(), torch.full((len(starts),), torch.inf, dtype=torch.float64))
+    live, symbols, kept = torch.arange(len(starts)), starts.clone(), starts.clone()
+    margins, breaches = best.margins.clone(), best.margins.clone()
+    earlier = margins, breaches
+
+    for step, size in enumerate([*step_sizes, 0.0], start=1):
+        check_cancelled()
+        values = runner.run(symbols, layers)
+        breach = runner.breach(values)
+        margin, worst = torch.baddbmm(offsets, rows, values[-1][:, :, None])[:, :, 0].max(dim=1)
+        inside = breach == 0
+        better = inside & (margin < margins)
+        margins, breaches = torch.where(better, margin, margins), torch.minimum(breach, breaches)
+        kept = torch.where(better[:, None], symbols, kept)
+        if size == 0 or (goals is None and bool(inside.all())):
+            break
+        goal = rows[torch.arange(len(rows)), worst] * inside[:, None]
+        symbols.sub_(runner.gradient(values, layers, goal, columns).sign_(), alpha=size).clamp_(-1, 1)
+
+        if step == 1 or step % _PATIENCE == 0:
+            best.symbols[live], best.margins[live] = kept, margins
+            go = (margins + 1e-4 * margins.abs() < earlier[0]) | (breaches < 0.999 * earlier[1])
+            if target is not None and step > _PATIENCE:
+                fall = (earlier[0] - margins) * (len(step_sizes) - step) / _PATIENCE
+                go &= ~(margins - fall > target)
+            if bool((margins < 0).any()):
+                go &= layers <= layers[margins < 0].min()
+            live, symbols, kept, layers, rows, offsets, margins, breaches = (
+                part[go] for part in (live, symbols, kept, layers, rows, offsets, margins, breaches)
+            )
+            earlier = margins, breaches
+            if not len(live):
+                break
+    best.symbols[live], best.margins[live] = kept, margins
+    return best
+
+
+def shrinking_steps(count: int, first: float, last: float) -> list[float]:
+    return [first * (last / first) ** (step / (count - 1)) for step in range(count)]
+
+
+def _stack(goals: Sequence[Condition] | None, count: int, outputs: int) -> tuple[Tensor, Tensor]:
+    """Rows [points, rows, outputs] and offsets [points, rows, 1]. Short conditions repeat their last row."""
+    if goals is None:
+        return torch.zeros(count, 1, outputs, dtype=torch.float64), torch.zeros(
+            count, 1, 1, dtype=torch.float64
+        )
+    order = torch.arange(max(len(goal.rows) for goal in goals))
+    picks = [order.clamp(max=len(goal.rows) - 1) for goal in goals]
+    rows = torch.stack([goal.rows[pick] for goal, pick in zip(goals, picks, strict=True)])
+    return rows, torch.stack([goal.offsets[pick, None] for goal, pick in zip(goals, picks, strict=True)])

@@ -1,0 +1,162 @@
+"""Points of the abstractions, run forward and differentiated without any generator matrix.
+
+A point of a_i is a choice of the noise symbols. In its forward pass the activations before step i use their
+parallelogram, with the chosen noise, and the later ones are exact. A point of a_0 is a real execution.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..graph.network import Node
+from ..ops import Linear
+from ..specs.input_groups import nearest_allowed
+from .abstractions import Abstractions, positions_and_signs
+
+
+@dataclass(frozen=True, eq=False)
+class _Loose:
+    """The parallelograms of one layer's unstable neurons."""
+
+    positions: Tensor
+    symbols: slice
+    slope: Tensor
+    offset: Tensor
+    noise: Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class _Splits:
+    """One layer's splits: signs·x[positions] ≥ 0. The signs are scaled to the neurons' ranges."""
+
+    tensor: int
+    positions: Tensor
+    signs: Tensor
+
+
+@dataclass(frozen=True, eq=False)
+class _Limits:
+    """One layer's tightened ranges. Of a neuron whose phase is clear, only the end nearer to 0 matters."""
+
+    tensor: int
+    lower: Tensor
+    upper: Tensor
+    scale: Tensor
+
+    @staticmethod
+    def of(state: Abstractions, layer: int) -> "_Limits":
+        relaxation = state.relaxations[layer]
+        lower, upper = relaxation.lower - relaxation.error, relaxation.upper + relaxation.error
+        width, room = upper - lower, 1e-9 * torch.maximum(-lower, upper)
+        if state.network.activations[layer].splittable:
+            lower, upper = (
+                lower.clamp(max=0).masked_fill(relaxation.upper <= 0, -torch.inf),
+                upper.clamp(min=0).masked_fill((relaxation.lower >= 0) & (relaxation.upper > 0), torch.inf),
+            )
+        scale = (1 / torch.maximum(width, width.mean() / 100)).nan_to_num(1, 1, 1)
+        return _Limits(state.network.tensors[layer], lower - room, upper + room, scale)
+
+    def excess(self, values: Sequence[Tensor]) -> Tensor:
+        """[points, neurons]: below 0 under the range, and above 0 over it."""
+        return (values[self.tensor] - values[self.tensor].clamp(self.lower, self.upper)) * self.scale
+
+
+class Runner:
+    """Runs batches of points. `symbols` is [points, symbols], and `layers` [points] says whose they are.
+
+    Columns of `symbols` that no point needs may be left off.
+    """
+
+    def __init__(self, state: Abstractions) -> None:
+        self._state, self._network = state, state.network
+        self._centre, self._radius = state.centre, state.radius[state.free]
+        self._loose: dict[int, _Loose] = {}
+        self._splits: list[_Splits] = []
+        self._limits = [_Limits.of(state, layer) for layer in state.relaxations if state.tightened]
+        reach = iter(state.constraints.radius.tolist())
+        for layer, relaxation in state.relaxations.items():
+            if len(where := relaxation.unstable):
+                parts = (part[where] for part in relaxation.parallelogram)
+                self._loose[layer] = _Loose(where, relaxation.symbols, *parts)
+            if relaxation.phases:
+                positions, signs = positions_and_signs(relaxation.phases)
+                scale = torch.tensor([next(reach) or 1.0 for _ in positions], dtype=torch.float64)
+                self._splits.append(_Splits(self._network.tensors[layer], positions, signs / scale))
+
+    def inputs(self, symbols: Tensor) -> Tensor:
+        """The inputs [points, inputs] that the symbols stand for."""
+        state = self._state
+        moves = symbols[:, : len(state.free)] * self._radius
+        if len(state.free) == len(self._centre):
+            inputs = moves.add_(self._centre)
+        else:
+            inputs = self._centre.repeat(len(symbols), 1).index_add_(1, state.free, moves)
+        return inputs.clamp_(state.lower, state.upper)
+
+    def allowed(self, symbols: Tensor) -> Tensor:
+        """The inputs' symbols [points, inputs that can vary], moved to the nearest that the groups allow."""
+        state = self._state
+        if not state.groups:
+            return symbols
+        inputs = nearest_allowed(
+            state.groups, self.inputs(symbols).numpy(), state.lower.numpy(), state.upper.numpy()
+        )
+        return (torch.from_numpy(inputs) - self._centre)[:, state.free] / self._radius
+
+    def run(self, symbols: Tensor, layers: Tensor) -> list[Tensor]:
+        """Every tensor of the points' forward passes."""
+        deepest = int(layers.max()) if len(layers) else 0
+
+        def activate(layer: int, x: Tensor) -> Tensor:
+            y = self._network.activations[layer](x)
+            if layer < deepest and (loose := self._loose.get(layer)):
+                relaxed = torch.addcmul(loose.offset, x.index_select(1, loose.positions), loose.slope)
+                relaxed.addcmul_(symbols[:, loose.symbols], loose.noise)
+                exact = y.index_select(1, loose.positions)
+                y.index_copy_(1, loose.positions, torch.where((layers > layer)[:, None], relaxed, exact))
+            return y
+
+        return self._network.run([self.inputs(symbols)], activate)
+
+    def breach(self, values: Sequence[Tensor]) -> Tensor:
+        """By how much each point [points] breaks the splits and tightened ranges: 0 if it meets them all."""
+        total = values[0].new_zeros(len(values[0]))
+        for splits in self._splits:
+            total -= (
+                (values[splits.tensor].index_select(1, splits.positions) * splits.signs).clamp_(max=0).sum(1)
+            )
+        for limits in self._limits:
+            total += limits.excess(values).abs_().sum(dim=1)
+        return total
+
+    def gradient(self, values: Sequence[Tensor], layers: Tensor, goal: Tensor, columns: int) -> Tensor:
+        """The gradient [points, columns] of goal·outputs + breach, up to a positive factor on each symbol."""
+        gradient = goal.new_zeros(len(goal), columns)
+        deepest = int(layers.max())
+        seeds = {len(values) - 1: goal}
+        for splits in self._splits:
+            value = values[splits.tensor]
+            broken = value.index_select(1, splits.positions) * splits.signs < 0
+            seeds[splits.tensor] = torch.zeros_like(value).index_copy_(
+                1, splits.positions, broken * -splits.signs
+            )
+        for limits in self._limits:
+            seeds[limits.tensor] = limits.excess(values).sign_() * limits.scale + seeds.get(limits.tensor, 0)
+
+        def through(tensor: int, node: Node, rows: Tensor) -> Sequence[Tensor]:
+            if isinstance(node.operation, Linear):
+                return node.operation.transpose(rows)
+            layer = self._network.layer_of[tensor - 1]
+            slopes = node.operation.derivative(values[tensor - 1])
+            if layer < deepest and (loose := self._loose.get(layer)):
+                relaxed = (layers > layer)[:, None]
+                gradient[:, loose.symbols] = rows.index_select(1, loose.positions) * relaxed
+                exact = slopes.index_select(1, loose.positions)
+                slopes.index_copy_(1, loose.positions, torch.where(relaxed, loose.slope, exact))
+            return (slopes.mul_(rows),)
+
+        rows, free = self._network.pull_back(seeds, through), self._state.free
+        gradient[:, : len(free)] = rows if len(free) == rows.shape[1] else rows.index_select(1, free)
+        return gradient

@@ -1,0 +1,255 @@
+"""Compiled search for good slopes and multipliers, on sixteen jobs at a time.
+
+A job is one objective under one set of splits. Each kept neuron has one *setting*: if it is unstable, the
+slope of its lower line, and if it is split, the multiplier of that split. A backward pass gives the bound at
+those settings (as in β-CROWN: Wang et al., NeurIPS 2021), a forward pass through the same lines gives its
+gradient, and Adamax takes a step. An objective of several rows also has a weight for each.
+
+It works in float32 and proves nothing: `tuning` evaluates the multipliers that it returns. A lane that
+finishes takes the next job, and no job's result depends on another.
+"""
+
+import numpy as np
+
+from .compiling import kernel
+from .jobs import LANES, TILE, Effort, Found, Goals, Jobs, Lanes, Panels, Singles, Tables
+from .panels import ROWS, add_panel
+
+_ZERO, _ONE, _TINY, _HUGE = map(np.float32, (0, 1, 1e-30, 1e30))
+_MOMENTUM, _MEMORY, _AVERAGING = map(np.float32, (0.6, 0.95, 0.2))
+
+
+@kernel(entry=True)
+def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lanes, found: Found) -> None:
+    """Raise each job's lower bound on the largest of its rows, until it is positive or it gives up."""
+    waiting, busy = 0, 0
+    while True:
+        for lane in range(LANES):
+            if lanes.job[lane] < 0 and waiting < len(jobs.first):
+                _load(tables, goals, jobs, lanes, lane, waiting)
+                waiting, busy = waiting + 1, busy + 1
+        if not busy:
+            return
+        _backward(tables, lanes)
+        _keep_best(tables, goals, jobs, lanes, found)
+        _forward(tables, lanes)
+        for lane in range(LANES):
+            job = lanes.job[lane]
+            if job < 0:
+                continue
+            bound, step = found.bounds[job], lanes.step[lane]
+            done = step >= effort.steps or bound > goals.enough[jobs.first[job]]
+            if step % effort.patience == 0:
+                done |= step > 0 and not bound + effort.hope * (bound - lanes.earlier[lane]) > 0
+                lanes.earlier[lane] = bound
+            if done:
+                _unload(tables, jobs, lanes, lane, found)
+                busy -= 1
+                continue
+            if step == 0:
+                _set_rates(tables, lanes, lane, effort.rate)
+            offsets = goals.offsets[jobs.first[job] : jobs.first[job] + jobs.rows[job]]
+            _reweigh(lanes, lane, offsets, effort.rate * effort.decay**step / 2)
+            lanes.step[lane] += 1
+        _climb(lanes, tables.edges[1] * LANES, np.float32(effort.decay))
+
+
+@kernel()
+def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job: int) -> None:
+    inputs, size = tables.edges[1], tables.edges[-1]
+    lanes.job[lane], lanes.step[lane] = job, 0
+    for row in range(len(lanes.rows)):
+        goal, target = goals.matrix[jobs.first[job] + min(row, jobs.rows[job] - 1)], lanes.rows[row]
+        lanes.weights[row, lane] = jobs.weights[job, row]
+        for k in range(size):
+            target[k * LANES + lane] = goal[k]
+    for k in range(inputs, size):
+        i, phase = k * LANES + lane, jobs.phases[job, k - inputs]
+        low = max(tables.lower[k], _ZERO) if phase > 0 else tables.lower[k]
+        high = min(tables.upper[k], _ZERO) if phase < 0 else tables.upper[k]
+        lanes.lower[i], lanes.upper[i], lanes.settings[i] = low, high, jobs.settings[job, k - inputs]
+        lanes.ceiling[i] = _ONE if low < 0 < high else _HUGE
+        lanes.pace[i] = lanes.steepest[i] = _ZERO
+
+
+@kernel()
+def _unload(tables: Tables, jobs: Jobs, lanes: Lanes, lane: int, found: Found) -> None:
+    inputs, size, job = tables.edges[1], tables.edges[-1], lanes.job[lane]
+    lanes.job[lane] = -1
+    for k in range(size):
+        found.after[job, k] = lanes.mean_after[k * LANES + lane]
+    for k in range(inputs, size):
+        i = k * LANES + lane
+        found.before[job, k - inputs] = lanes.mean_before[i]
+        found.multipliers[job, k - inputs] = lanes.best_multipliers[i]
+        jobs.settings[job, k - inputs] = lanes.best_settings[i]
+
+
+@kernel()
+def _backward(tables: Tables, lanes: Lanes) -> None:
+    """The coefficients and multipliers, each variable's term of the bound, and the free variables' corner."""
+    coefficients, tile = lanes.coefficients, lanes.tile
+    for row in range(len(lanes.rows)):
+        for i in range(TILE):
+            tile[i] = lanes.weights[row, i % LANES]
+        for start in range(0, len(coefficients), TILE):
+            target, source = coefficients[start : start + TILE], lanes.rows[row, start : start + TILE]
+            for i in range(len(target)):
+                target[i] = (target[i] if row else _ZERO) + tile[i] * source[i]
+    for block in range(len(tables.free) - 1, -1, -1):
+        _multiply(
+            coefficients, tables.backward, lanes.multipliers, tables.edges[block], tables.edges[block + 1]
+        )
+        at = slice(tables.edges[block] * LANES, tables.edges[block + 1] * LANES)
+        mus, terms = coefficients[at], lanes.terms[at]
+        if tables.free[block]:
+            corner = lanes.after[at]
+            for i in range(len(mus)):
+                terms[i] = -abs(mus[i])
+                corner[i] = (_ONE if mus[i] < _ZERO else _ZERO) - (_ONE if mus[i] > _ZERO else _ZERO)
+            continue
+        lower, upper, settings = lanes.lower[at], lanes.upper[at], lanes.settings[at]
+        multipliers, constant = lanes.multipliers[at], lanes.constant[at]
+        for i in range(len(mus)):
+            mu, low, high, setting = mus[i], lower[i], upper[i], settings[i]
+            unstable = (low < _ZERO) & (high > _ZERO)
+            relaxed = mu * (setting if mu >= _ZERO else high / (high - low + _TINY))
+            multiplier = relaxed if unstable else (mu - setting if high > _ZERO else setting)
+            multipliers[i] = multiplier
+            terms[i] = multiplier * (constant[i] - (low if unstable & (mu < _ZERO) else _ZERO))
+
+
+@kernel()
+def _keep_best(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, found: Found) -> None:
+    _sum_products(lanes.terms, lanes.ones, lanes.tile, lanes.sums[0])
+    for lane in range(LANES):
+        job, better = lanes.job[lane], False
+        if job >= 0:
+            bound = lanes.sums[0, lane]
+            for row in range(jobs.rows[job]):
+                bound += lanes.weights[row, lane] * goals.offsets[jobs.first[job] + row]
+            better = lanes.step[lane] == 0 or bound > found.bounds[job]
+            if better:
+                found.bounds[job] = bound
+                for row in range(len(lanes.rows)):
+                    jobs.weights[job, row] = lanes.weights[row, lane]
+        for i in range(lane, TILE, LANES):
+            lanes.tile[i] = better
+    tail = tables.edges[1] * LANES
+    _blend(lanes.best_settings[tail:], lanes.settings[tail:], lanes.tile)
+    _blend(lanes.best_multipliers[tail:], lanes.multipliers[tail:], lanes.tile)
+
+
+@kernel()
+def _forward(tables: Tables, lanes: Lanes) -> None:
+    """The point at which the bound is reached, the gradient of the settings, and each row's value there."""
+    for block in range(1, len(tables.free)):
+        if tables.free[block]:
+            continue
+        at = slice(tables.edges[block] * LANES, tables.edges[block + 1] * LANES)
+        before, after, constant, mus = (
+            lanes.before[at],
+            lanes.after[at],
+            lanes.constant[at],
+            lanes.coefficients[at],
+        )
+        lower, upper, settings, gradient = (
+            lanes.lower[at],
+            lanes.upper[at],
+            lanes.settings[at],
+            lanes.gradient[at],
+        )
+        for i in range(len(before)):
+            before[i] = constant[i]
+        _multiply(lanes.before, tables.forward, lanes.after, tables.edges[block], tables.edges[block + 1])
+        for i in range(len(before)):
+            z, mu, low, high, setting = before[i], mus[i], lower[i], upper[i], settings[i]
+            unstable = (low < _ZERO) & (high > _ZERO)
+            line = setting * z if mu >= _ZERO else high / (high - low + _TINY) * (z - low)
+            after[i] = line if unstable else (z if high > _ZERO else _ZERO)
+            gradient[i] = (mu * z if mu >= _ZERO else _ZERO) if unstable else (-z if high > _ZERO else z)
+    for i in range(TILE):
+        lanes.tile[i] = max(_AVERAGING, _ONE / np.float32(1 + lanes.step[i % LANES]))
+    tail = tables.edges[1] * LANES
+    _blend(lanes.mean_before[tail:], lanes.before[tail:], lanes.tile)
+    _blend(lanes.mean_after, lanes.after, lanes.tile)
+    if len(lanes.rows) > 1:
+        for row in range(len(lanes.rows)):
+            _sum_products(lanes.rows[row], lanes.after, lanes.tile, lanes.sums[row])
+
+
+@kernel()
+def _set_rates(tables: Tables, lanes: Lanes, lane: int, rate: float) -> None:
+    """A slope moves in units of 1, and a multiplier in units of the coefficients around it."""
+    for block in range(1, len(tables.free)):
+        places = range(tables.edges[block] * LANES + lane, tables.edges[block + 1] * LANES, LANES)
+        typical = 0.0
+        for i in places:
+            typical += abs(lanes.coefficients[i])
+        typical /= len(places)
+        for i in places:
+            unit = (typical + abs(lanes.coefficients[i])) / 2 + lanes.settings[i] / 5
+            lanes.rate[i] = rate if lanes.ceiling[i] == _ONE else rate * unit
+
+
+@kernel()
+def _reweigh(lanes: Lanes, lane: int, offsets: Singles, stride: float) -> None:
+    """Move weight to the rows that are largest at the present point."""
+    if len(offsets) == 1:
+        return
+    weights, values = lanes.weights[:, lane], lanes.sums[:, lane]
+    mean, spread, total = 0.0, 1e-30, 0.0
+    for row in range(len(offsets)):
+        values[row] += offsets[row]
+        mean += weights[row] * values[row]
+    for row in range(len(offsets)):
+        spread = max(spread, abs(values[row] - mean))
+    for row in range(len(offsets)):
+        weights[row] = max(weights[row] + stride * (values[row] - mean) / spread, 0.0)
+        total += weights[row]
+    for row in range(len(offsets)):
+        weights[row] /= total
+
+
+@kernel()
+def _climb(lanes: Lanes, tail: int, decay: np.float32) -> None:
+    gradient, pace, steepest = lanes.gradient[tail:], lanes.pace[tail:], lanes.steepest[tail:]
+    settings, ceiling, rate = lanes.settings[tail:], lanes.ceiling[tail:], lanes.rate[tail:]
+    for i in range(len(gradient)):
+        pace[i] = _MOMENTUM * pace[i] + (_ONE - _MOMENTUM) * gradient[i]
+        steepest[i] = max(_MEMORY * steepest[i], abs(gradient[i]))
+    for i in range(len(gradient)):
+        settings[i] = min(max(settings[i] + rate[i] * pace[i] / (steepest[i] + _TINY), _ZERO), ceiling[i])
+        rate[i] *= decay
+
+
+@kernel()
+def _multiply(sums: Singles, panels: Panels, operand: Singles, start: int, stop: int) -> None:
+    for panel in range(start // ROWS, stop // ROWS):
+        first, last = panels.starts[panel], panels.starts[panel + 1]
+        add_panel(sums, panel * TILE, LANES, panels.factors, 0, ROWS, operand, 0, panels.places, first, last)
+
+
+@kernel()
+def _blend(old: Singles, new: Singles, shares: Singles) -> None:
+    """`shares` is one tile. At 0 and at 1 the other side is not read, so a NaN cannot pass between jobs."""
+    for start in range(0, len(old), TILE):
+        target, source = old[start : start + TILE], new[start : start + TILE]
+        for i in range(len(target)):
+            before, value, share = target[i], source[i], shares[i]
+            mixed = before + share * (value - before)
+            target[i] = value if share == _ONE else (before if share == _ZERO else mixed)
+
+
+@kernel()
+def _sum_products(first: Singles, second: Singles, tile: Singles, sums: Singles) -> None:
+    for i in range(TILE):
+        tile[i] = _ZERO
+    for start in range(0, len(first), TILE):
+        left, right = first[start : start + TILE], second[start : start + TILE]
+        for i in range(len(left)):
+            tile[i] += left[i] * right[i]
+    for lane in range(LANES):
+        sums[lane] = _ZERO
+        for i in range(lane, TILE, LANES):
+            sums[lane] += tile[i]

@@ -1,0 +1,151 @@
+"""The arrays that `ascent` reads and writes. Those over the *neurons* leave out the inputs."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..domains.forms import Indices
+from .panels import ROWS, VECTOR_BYTES
+from .reduced import Reduced
+
+LANES = VECTOR_BYTES // 4
+TILE = ROWS * LANES
+
+Singles = NDArray[np.float32]
+Phases = NDArray[np.int8]
+"""For each neuron, 1 or -1 if it is split, and otherwise 0."""
+
+
+class Panels(NamedTuple):
+    """A matrix, `ROWS` rows at a time: for each panel, the columns that are not all 0."""
+
+    starts: NDArray[np.int64]
+    places: NDArray[np.uint32]
+    """Each column's number, times `LANES`."""
+    factors: Singles
+
+    @staticmethod
+    def of(matrix: sparse.csr_array) -> "Panels":
+        blocks = matrix.tobsr(blocksize=(ROWS, 1)) if matrix.shape[0] else matrix
+        places = blocks.indices.astype(np.uint32) * LANES
+        return Panels(blocks.indptr.astype(np.int64), places, blocks.data.ravel())
+
+
+class Tables(NamedTuple):
+    """A reduced sub-problem. Arrays over the variables are 0 where they do not apply."""
+
+    edges: NDArray[np.int64]
+    """[blocks + 1]"""
+    free: NDArray[np.bool_]
+    constant: Singles
+    lower: Singles
+    upper: Singles
+    forward: Panels
+    backward: Panels
+
+    @staticmethod
+    @np.errstate(all="ignore")
+    def of(reduced: Reduced) -> "Tables":
+        constant, matrix = reduced.constant.astype(np.float32), reduced.matrix.astype(np.float32)
+        edges = np.array([0, *(block.stop for block in reduced.blocks)], np.int64)
+        free = np.array([block.rows is None for block in reduced.blocks])
+        lower, upper = reduced.ranges.astype(np.float32)
+        return Tables(edges, free, constant, lower, upper, Panels.of(matrix), Panels.of(matrix.T.tocsr()))
+
+    @property
+    def cost(self) -> int:
+        """Roughly the time of one step of one job, in multiplications."""
+        return len(self.forward.factors) + len(self.backward.factors) + 60 * len(self.constant) + 1
+
+
+class Goals(NamedTuple):
+    """Rows of offsets + matrix·variables."""
+
+    matrix: Singles
+    offsets: Singles
+    enough: Singles
+    """A bound above this is still positive once float32's rounding is gone."""
+
+
+class Jobs(NamedTuple):
+    first: Indices
+    rows: Indices
+    """[jobs]: so many rows of the goals, from the first, are those whose largest is bounded."""
+    phases: Phases
+    settings: Singles
+    weights: Singles
+    """[jobs, neurons] and [jobs, most rows]. They are where a job starts, and receive the best found."""
+
+    def pick(self, which: Indices | slice) -> "Jobs":
+        return Jobs._make(part[which] for part in self)
+
+    def split(self, which: Indices, neurons: Indices, active: NDArray[np.bool_]) -> "Jobs":
+        """Copies of some jobs, each with one more split, whose multiplier starts at 0."""
+        jobs, each = self.pick(which), np.arange(len(which))
+        jobs.phases[each, neurons], jobs.settings[each, neurons] = np.where(active, 1, -1), 0
+        return jobs
+
+
+class Found(NamedTuple):
+    bounds: Singles
+    multipliers: Singles
+    """[jobs, neurons]: each z's coefficient at the best settings."""
+    before: Singles
+    after: Singles
+    """[jobs, neurons] and [jobs, variables]: each z and each variable, averaged over the last forward passes.
+    They approach the optimum of the relaxation."""
+
+
+class Effort(NamedTuple):
+    steps: int
+    rate: float
+    decay: float
+    patience: int
+    hope: float
+    """Every `patience` steps, a job ends unless `hope` times its gain since the last look would reach 0."""
+
+
+class Lanes(NamedTuple):
+    """Room to work in. Up to `rows`, each field has a vector of `LANES` numbers for each variable."""
+
+    constant: Singles
+    ones: Singles
+    lower: Singles
+    upper: Singles
+    settings: Singles
+    ceiling: Singles
+    rate: Singles
+    pace: Singles
+    steepest: Singles
+    gradient: Singles
+    coefficients: Singles
+    multipliers: Singles
+    terms: Singles
+    before: Singles
+    after: Singles
+    best_settings: Singles
+    best_multipliers: Singles
+    mean_before: Singles
+    mean_after: Singles
+    rows: Singles
+    weights: Singles
+    sums: Singles
+    """[most rows, LANES], as are the weights."""
+    tile: Singles
+    job: Indices
+    step: Indices
+    earlier: Singles
+
+    @staticmethod
+    def of(tables: Tables, most_rows: int) -> "Lanes":
+        fields, length = Lanes._fields.index("rows"), len(tables.constant) * LANES
+        room = np.zeros((fields + most_rows) * length + LANES, np.float32)
+        skew = -(room.ctypes.data // 4) % LANES  # A vector that straddles two cache lines loads slowly.
+        lines = room[skew : skew + (fields + most_rows) * length].reshape(fields + most_rows, length)
+        lines[0], lines[1] = tables.constant.repeat(LANES), 1
+        weights, sums = np.zeros((2, most_rows, LANES), np.float32)
+        idle, steps = np.full(LANES, -1, np.intp), np.zeros(LANES, np.intp)
+        tile, earlier = np.zeros(TILE, np.float32), np.zeros(LANES, np.float32)
+        return Lanes._make([*lines[:fields], lines[fields:], weights, sums, tile, idle, steps, earlier])

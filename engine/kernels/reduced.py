@@ -1,0 +1,252 @@
+"""A sub-problem reduced to the neurons that matter, for searches that bound it thousands of times.
+
+Everything that is linear in the sub-problem is multiplied out. What is left is a list of *variables*, in
+blocks: the inputs that can vary, then the kept neurons of each layer. A kept neuron's variable is
+y = max(z, 0), where z is an affine form of the variables of earlier blocks. A LeakyReLU is α·z + (1 - α)·y.
+A smooth activation keeps its parallelogram, and its noise symbols form a *free* block, as the inputs do.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from ..cancellation import CancelCheck
+from ..domains.abstractions import Abstractions, positions_and_signs
+from ..domains.forms import Array, Forms, Indices, widen
+from ..ops import Parallelogram
+from ..specs.property import Condition
+from .panels import ROWS
+
+COUNTED_BYTES = 2**25
+"""The most that a cache is charged for a search's tables. However large they are, it must not refuse them."""
+
+_DENSE_ABOVE = 0.15
+"""The share of coefficients other than 0 from which a dense product is the faster."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Quantities q = constant + matrix·variables ± error, in every real execution. As in `Forms`, the error
+    also exceeds the rounding of any one sum over a row's terms or over rows."""
+
+    constant: Array
+    matrix: sparse.csr_array
+    error: Array
+
+    def __len__(self) -> int:
+        return len(self.constant)
+
+    @cached_property
+    def fast(self) -> Array | sparse.csr_array:
+        """The matrix in the form that multiplies faster."""
+        rows, columns = self.matrix.shape
+        return self.matrix.toarray() if self.matrix.nnz > _DENSE_ABOVE * rows * columns else self.matrix
+
+    def dense(self, columns: int) -> Array:
+        return widen(self.matrix.toarray(), columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The variables from `start` on, one for each of `positions` in `layer`. `rows` is None if it is free."""
+
+    layer: int
+    positions: Indices
+    start: int
+    rows: Rows | None
+    lower: Array
+    upper: Array
+    """The range of each z, rounding included. In a free block, that of each variable."""
+
+    @property
+    def variables(self) -> slice:
+        return slice(self.start, self.start + len(self.positions))
+
+    @property
+    def stop(self) -> int:
+        """Where the next block starts. Unused variables, which are 0, fill it up to whole panels."""
+        return self.start + -(-len(self.positions) // ROWS) * ROWS
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    blocks: tuple[Block, ...]
+    view: Abstractions
+    """The same abstractions, but with the variables for noise symbols. Only its `forms` mean anything."""
+    whole: bool
+
+    @staticmethod
+    def start(state: Abstractions, whole: bool = False) -> "Reduced":
+        """The inputs alone, as their noise symbols. It will keep the unstable and the split neurons.
+
+        With `whole` the inputs stand for themselves, and it will keep every neuron that can be active.
+        The variable of an activation that cannot be split is then its result.
+        """
+        free, view = state.free.numpy(), replace(state, relaxations={})
+        lower, upper = -np.ones(len(free)), np.ones(len(free))
+        if whole:
+            lower, upper = state.lower.numpy()[free], state.upper.numpy()[free]
+            view.lower, view.upper = (
+                state.lower.index_fill(0, state.free, -1),
+                state.upper.index_fill(0, state.free, 1),
+            )
+        return Reduced((Block(0, free, 0, None, lower, upper),), view, whole)
+
+    @property
+    def size(self) -> int:
+        return self.blocks[-1].stop
+
+    @property
+    def inputs(self) -> int:
+        """How many variables come before the *neurons*, which is the name for all the others."""
+        return self.blocks[0].stop
+
+    @property
+    def exact(self) -> bool:
+        """Whether the inputs determine every variable, so that `run` gives real executions."""
+        return not any(block.rows is None and len(block.positions) for block in self.blocks[1:])
+
+    @cached_property
+    def ranges(self) -> Array:
+        """[2, variables]: each block's `lower` and `upper`."""
+        ranges = np.zeros((2, self.size))
+        for block in self.blocks:
+            ranges[:, block.variables] = block.lower, block.upper
+        return ranges
+
+    @cached_property
+    def constant(self) -> Array:
+        """[variables]: with `matrix`, the form of each z. Both are 0 for any other variable."""
+        constant = np.zeros(self.size)
+        for block in self.blocks:
+            constant[block.variables] = 0 if block.rows is None else block.rows.constant
+        return constant
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        parts = [
+            sparse.csr_array((0, 0)) if block.rows is None else block.rows.matrix.copy()
+            for block in self.blocks
+        ]
+        for block, part in zip(self.blocks, parts, strict=True):
+            part.resize((block.stop - block.start, self.size))
+        return sparse.vstack(parts, format="csr")
+
+    @cached_property
+    def neurons(self) -> Indices:
+        """[neurons, 2]: each kept neuron's layer and position, and -1 for any other variable."""
+        neurons = np.full((self.size, 2), -1)
+        for block in self.blocks:
+            if block.rows is not None:
+                neurons[block.variables, 0], neurons[block.variables, 1] = block.layer, block.positions
+        return neurons[self.inputs :]
+
+    @cached_property
+    def unstable(self) -> NDArray[np.bool_]:
+        """[neurons]"""
+        lower, upper = self.ranges[:, self.inputs :]
+        unstable: NDArray[np.bool_] = (lower < 0) & (upper > 0) & (self.neurons[:, 0] >= 0)
+        return unstable
+
+    @cached_property
+    def sides(self) -> Array:
+        """[neurons]: 1 or -1 for those that the sub-problem itself splits, and otherwise 0."""
+        lower, upper = self.ranges[:, self.inputs :]
+        sides: Array = np.sign(lower) + np.sign(upper)
+        return sides
+
+    def by_layer(self, values: Array, otherwise: float) -> dict[int, Tensor]:
+        """Numbers for the variables as numbers for all the neurons of each splittable layer."""
+        spread = {}
+        for block in self.blocks:
+            if block.rows is not None:
+                layer = np.full(self.view.network.size(block.layer), otherwise)
+                layer[block.positions] = values[block.variables]
+                spread[block.layer] = torch.from_numpy(layer)
+        return spread
+
+    def caught_up(self, state: Abstractions, check_cancelled: CancelCheck) -> "Reduced":
+        """With a block for every activation that `state` has so far."""
+        reduced = self
+        for layer in list(state.relaxations)[len(self.blocks) - 1 :]:
+            reduced = reduced._extended(state, layer, check_cancelled)
+        return reduced
+
+    def _extended(self, state: Abstractions, layer: int, check_cancelled: CancelCheck) -> "Reduced":
+        relaxation, activation = state.relaxations[layer], state.network.activations[layer]
+        parallelogram, rows, kept = relaxation.parallelogram, None, relaxation.unstable
+        lower, upper = -np.ones(len(kept)), np.ones(len(kept))
+        if activation.splittable:
+            others = torch.nonzero(relaxation.upper > 0)[:, 0] if self.whole else kept
+            kept = torch.from_numpy(np.union1d(others, positions_and_signs(relaxation.phases)[0]))
+            rows = self.of_neurons(state, layer, kept, check_cancelled)
+            lower, upper = relaxation.outer[:, kept].numpy()
+            leak = float(activation.derivative(-torch.ones(1, dtype=torch.float64)))
+            parts = zip(parallelogram, (leak, 0.0, 1 - leak), strict=True)
+            parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
+        elif self.whole:
+            rows, (lower, upper) = (
+                self.of_neurons(state, layer, kept, check_cancelled),
+                relaxation.outer[:, kept].numpy(),
+            )
+            parts = zip(parallelogram, (0.0, 0.0, 1.0), strict=True)
+            parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
+        block = Block(layer, kept.numpy(), self.size, rows, lower, upper)
+        opened = replace(relaxation, parallelogram=parallelogram, unstable=kept, symbols=block.variables)
+        view = replace(self.view, relaxations=self.view.relaxations | {layer: opened})
+        return Reduced((*self.blocks, block), view, self.whole)
+
+    def of_neurons(
+        self, state: Abstractions, layer: int, positions: Tensor, check_cancelled: CancelCheck
+    ) -> Rows:
+        view = self._view(state)
+        return self._rows((view.neurons(layer, chunk) for chunk in view.chunks(positions)), check_cancelled)
+
+    def of_conditions(
+        self, state: Abstractions, conditions: Sequence[Condition], check_cancelled: CancelCheck
+    ) -> Rows:
+        """The rows of all the conditions, end to end."""
+        view, depth = self._view(state), state.network.depth
+        rows, offsets = torch.cat([c.rows for c in conditions]), torch.cat([c.offsets for c in conditions])
+        chunks = view.chunks(torch.arange(len(rows)))
+        return self._rows(
+            (view.forms(depth, rows[chunk], offsets[chunk]) for chunk in chunks), check_cancelled
+        )
+
+    def run(self, free: Array) -> tuple[Array, Array]:
+        """Each z and each variable [points, variables], given the free ones in an array of that shape."""
+        before, after = free.copy(), free.copy()
+        for block in self.blocks:
+            if block.rows is not None:
+                before[:, block.variables] = after[:, : block.start] @ block.rows.fast.T + block.rows.constant
+                after[:, block.variables] = before[:, block.variables].clip(min=0)
+        return before, after
+
+    def _view(self, state: Abstractions) -> Abstractions:
+        return replace(self.view, slack=state.slack, total_slack=state.total_slack)
+
+    def _rows(self, parts: Iterable[Forms], check_cancelled: CancelCheck) -> Rows:
+        constants, matrices, errors = [np.zeros(0)], [], [np.zeros(0)]
+        for part in parts:
+            check_cancelled()
+            constants.append(part.centre)
+            matrices.append(_compressed(part.generators, self.size))
+            errors.append(part.error)
+        matrix = sparse.vstack(matrices, format="csr") if len(matrices) > 1 else next(iter(matrices), None)
+        if matrix is None:
+            matrix = sparse.csr_array((0, self.size))
+        return Rows(np.concatenate(constants), matrix, np.concatenate(errors))
+
+
+def _compressed(dense: Array, columns: int) -> sparse.csr_array:
+    """Several times faster than scipy's own conversion."""
+    used = dense != 0
+    starts = np.append(0, used.sum(axis=1).cumsum())
+    places = np.broadcast_to(np.arange(dense.shape[1], dtype=np.int32), dense.shape)[used]
+    return sparse.csr_array((dense[used], places, starts.astype(np.int32)), shape=(len(dense), columns))

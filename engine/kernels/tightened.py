@@ -1,0 +1,225 @@
+"""The ranges, bounds and zonotopes of tightened sub-problems, each worked out from those above it.
+
+The *base* of such a sub-problem has its box, and the splits up to its last tightening. All the branches
+below a base share its ranges. The base's ranges come from one of three places:
+
+- With few inputs, from the compiled forward pass over its box, unless this is a second tightening.
+- Otherwise, if an input was bisected since the tightening, from its zonotope, within the ranges found then.
+- Otherwise from a round of `Tightener`, within the ranges of the tightening before.
+
+A search calls the same `Bisector` and `Splitter` in batches, so a node opens with the bound that it recorded.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from ..cancellation import CancelCheck
+from ..domains.abstractions import Abstractions
+from ..domains.bounds import Bound, bound_at, bound_conditions
+from ..domains.forms import Array
+from ..domains.intervals import Intervals, propagate_intervals
+from ..domains.propagation import RangeMethod, Ranges, abstract
+from ..domains.subproblem import SubProblem
+from ..ops import Smooth
+from ..specs.problem import Problem
+from ..specs.property import TIE, Condition
+from .bisecting import Bisector, suits_boxes
+from .choice import Choice
+from .ranges import Tightener, given, ranges_of, within
+from .smooth import tune_slopes
+from .splitting import Branch, Leads, Splitter
+
+T = TypeVar("T")
+
+
+class Store(Protocol):
+    def peek(self, key: Hashable) -> Any: ...
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T: ...
+
+
+@dataclass(frozen=True, eq=False)
+class TightenedBounds:
+    problem: Problem
+    store: Store
+    check_cancelled: CancelCheck
+
+    def suits_boxes(self, region: int) -> bool:
+        return suits_boxes(self.problem.network, self.problem.property.regions[region])
+
+    def boxed(self, sub: SubProblem) -> bool:
+        """Whether the compiled forward pass bounds it."""
+        if not sub.tightenings or sub.tightenings[-1].phases < len(sub.phases):
+            return False
+        again = sub.rounds and any(earlier.phases == len(sub.phases) for earlier in sub.tightenings[:-1])
+        return not again and self.suits_boxes(sub.region)
+
+    def bisector(self, sub: SubProblem) -> Bisector:
+        """For boxes under the sub-problem's splits."""
+
+        def compute() -> Bisector:
+            root = SubProblem(sub.region)
+            whole = self.store.peek(("abstractions", root)) or abstract(
+                self.problem, root, None, self.check_cancelled
+            )
+            return Bisector.of(whole, self._conditions(root), self.check_cancelled)
+
+        return self.store.remember(("bisector", sub.region), compute).under(sub.phases)
+
+    def box(self, sub: SubProblem) -> tuple[Array, Array]:
+        """As the bisector takes it."""
+        free = self.bisector(sub).whole.free
+        lower, upper = sub.box(self.problem.property)
+        return lower[free].numpy(), upper[free].numpy()
+
+    def splitter(self, base: SubProblem) -> Splitter:
+        return self.store.remember(
+            ("splitter", base),
+            lambda: Splitter.of(self.abstractions(base), self._conditions(base), self.check_cancelled),
+        )
+
+    def start(self, base: SubProblem) -> tuple[Branch, Leads]:
+        def compute() -> tuple[Branch, Leads]:
+            proved = self.raised_by_intervals(base, [-np.inf] * len(self._conditions(base)))
+            return self.splitter(base).start(self.check_cancelled, np.array(proved))
+
+        return self.store.remember(("start", base), compute)
+
+    def branches(self, subs: Sequence[SubProblem]) -> list[Branch]:
+        """Of sub-problems with one base, which is not empty. Missing ancestors are made in batches."""
+        base = subs[0].base
+        splitter, first = self.splitter(base), len(base.phases)
+        known, missing = {base: self.start(base)[0]}, dict[int, dict[SubProblem, SubProblem]]()
+        for sub in subs:
+            while sub not in known and sub not in missing.get(len(sub.phases), ()):
+                if (cached := self.store.peek(("branch", sub))) is not None:
+                    known[sub] = cached
+                    break
+                parent = replace(sub, phases=sub.phases[:-1])
+                missing.setdefault(len(sub.phases), {})[sub], sub = parent, parent
+        for depth in range(first + 1, max(missing, default=0) + 1):
+            wanted = []
+            for sub, parent in missing.get(depth, {}).items():
+                known[sub], number = known[parent], splitter.numbers.get(sub.phases[-1].neuron)
+                if number is not None and known[sub].bounds.min() <= 0 and not known[sub].phases[number]:
+                    wanted.append(sub)  # Any other split is needless, and it is sound to ignore it.
+            if wanted:
+                numbers = np.array([splitter.numbers[sub.phases[-1].neuron] for sub in wanted])
+                active = np.array([sub.phases[-1].active for sub in wanted])
+                found, _ = splitter.split(
+                    [known[sub] for sub in wanted], numbers, active, self.check_cancelled
+                )
+                for sub, branch in zip(wanted, found, strict=True):
+                    known[sub] = self.store.remember(("branch", sub), lambda: branch)  # noqa: B023
+        return [known[sub] for sub in subs]
+
+    def abstractions(self, sub: SubProblem) -> Abstractions:
+        """With the chord's slope everywhere."""
+        return self.store.remember(
+            ("abstractions", sub),
+            lambda: abstract(self.problem, sub, None, self.check_cancelled, self._range_method(sub)),
+        )
+
+    def zonotope(self, sub: SubProblem, condition: int) -> Abstractions:
+        """The same ranges and noise symbols, with the slopes that give the condition its bound."""
+
+        def compute() -> Abstractions:
+            state = self.abstractions(sub)
+            if state.empty or state.symbols() == len(state.free):
+                return state
+            if state.splittable:
+                slopes = self._choice(sub, condition).slopes
+            else:
+                goal = self._conditions(sub)[condition]
+                (plain,) = bound_conditions(state, [goal], self.check_cancelled)
+                if plain.value > 0:
+                    return state
+                slopes = tune_slopes(state, goal.rows[plain.best_row], self.check_cancelled)
+            return abstract(self.problem, sub, None, self.check_cancelled, given(ranges_of(state)), slopes)
+
+        return self.store.remember(("zonotope", sub, condition), compute)
+
+    def bounds(self, sub: SubProblem) -> tuple[Bound, ...]:
+        """Each read off its zonotope. With no neuron left to split, the linear programs are solved."""
+        state, conditions = self.abstractions(sub), self._conditions(sub)
+        if not state.splittable:
+            each = ((self.zonotope(sub, number), [condition]) for number, condition in enumerate(conditions))
+            return tuple(bound_conditions(*pair, self.check_cancelled)[0] for pair in each)
+        order = [phase.neuron for relaxation in state.relaxations.values() for phase in relaxation.phases]
+        bounds = []
+        for number, condition in enumerate(conditions):
+            choice = self._choice(sub, number)
+            multipliers = np.array([choice.multipliers.get(neuron, 0.0) for neuron in order])
+            bounds.append(bound_at(self.zonotope(sub, number), condition, choice.weights, multipliers))
+        return tuple(bounds)
+
+    def proved(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
+        """The bounds that a search records, given those of the parent. All are ∞ if it is found empty."""
+        return self.store.remember(("proved", sub, tuple(above)), lambda: self._prove(sub, above))
+
+    def intervals(self, sub: SubProblem) -> Intervals:
+        plain = replace(sub, tightenings=())
+        return self.store.remember(("intervals", plain), lambda: propagate_intervals(self.problem, plain))
+
+    def proves_tie(self, sub: SubProblem, condition: int) -> bool:
+        """Whether intervals prove the condition with a margin of exactly 0, as no zonotope can."""
+        goal = self._conditions(sub)[condition]
+        return bool(goal.ties.any()) and self.intervals(sub).bound(goal) == TIE
+
+    def raised_by_intervals(self, sub: SubProblem, bounds: Sequence[float]) -> list[float]:
+        """The conditions' `bounds`, with that of the intervals for each open one that they prove."""
+        pairs = zip(bounds, self._conditions(sub), strict=True)
+        found = (old if old > 0 else self.intervals(sub).bound(each) for old, each in pairs)
+        return [new if new > 0 else old for old, new in zip(bounds, found, strict=True)]
+
+    def _prove(self, sub: SubProblem, above: Sequence[float]) -> list[float]:
+        if self.boxed(sub):
+            lower, upper = self.box(sub)
+            found = self.bisector(sub).bound(
+                lower[None], upper[None], np.array([above]), self.check_cancelled
+            )
+            bounds = list(map(float, found.bounds[0]))
+            if not sub.rounds:
+                return bounds
+            smooth = any(isinstance(each, Smooth) for each in self.problem.network.activations.values())
+            if smooth and min(bounds) <= 0 and not self.abstractions(sub).empty:  # The pass tunes only ReLUs.
+                bounds = [max(old, new.value) for old, new in zip(bounds, self.bounds(sub), strict=True)]
+            return self.raised_by_intervals(sub, bounds)
+        if self.abstractions(sub.base).empty:
+            return [np.inf] * len(above)
+        (branch,) = self.branches([sub])
+        own = np.maximum(branch.bounds, above)
+        if branch.linear:
+            exact = np.inf if self.abstractions(sub).empty else [bound.value for bound in self.bounds(sub)]
+            own = np.maximum(own, exact)
+        return list(map(float, own))
+
+    def _conditions(self, sub: SubProblem) -> tuple[Condition, ...]:
+        return self.problem.property.regions[sub.region].conditions
+
+    def _explained(self, sub: SubProblem) -> tuple[dict[int, Ranges], list[Choice]]:
+        return self.store.remember(("box", sub), lambda: self.bisector(sub).explain(*self.box(sub)))
+
+    def _choice(self, sub: SubProblem, condition: int) -> Choice:
+        if self.boxed(sub):
+            return self._explained(sub)[1][condition]
+        return self.splitter(sub.base).choice(self.branches([sub])[0], condition, self.check_cancelled)
+
+    def _range_method(self, sub: SubProblem) -> RangeMethod:
+        if self.boxed(sub):
+            return given(self._explained(sub)[0])
+        if sub != sub.base:
+            base = self.abstractions(sub.base)
+            return within({}) if base.empty else given(ranges_of(base))
+        if len(sub.cuts) > sub.tightenings[-1].cuts:
+            return within(
+                ranges_of(self.abstractions(replace(sub, cuts=sub.cuts[: sub.tightenings[-1].cuts])))
+            )
+        if len(sub.tightenings) == 1:
+            return Tightener({}, 1)
+        return Tightener(
+            ranges_of(self.abstractions(replace(sub, tightenings=sub.tightenings[:-1]))), sub.rounds
+        )

@@ -1,1 +1,0 @@
-"""What is verified: networks, properties and problems."""

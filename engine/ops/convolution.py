@@ -1,0 +1,59 @@
+"""The convolution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+import torch.nn.functional as functional
+from torch import Tensor
+from torch.nn.grad import conv2d_input
+
+from .linear import Weighted
+
+
+@dataclass(frozen=True, eq=False)
+class Convolution(Weighted):
+    """A 2-D convolution of one [channels, height, width] image.
+
+    `weight` has shape [filters, channels / groups, rows, columns]. `padding` is zeros, in the order
+    (top, left, bottom, right).
+    """
+
+    input_shape: tuple[int, int, int]
+    stride: tuple[int, int] = (1, 1)
+    padding: tuple[int, int, int, int] = (0, 0, 0, 0)
+    dilation: tuple[int, int] = (1, 1)
+    groups: int = 1
+
+    @cached_property
+    def _padded_shape(self) -> tuple[int, int, int]:
+        channels, height, width = self.input_shape
+        top, left, bottom, right = self.padding
+        return channels, top + height + bottom, left + width + right
+
+    @cached_property
+    def output_shape(self) -> tuple[int, int, int]:
+        axes = zip(self._padded_shape[1:], self.weight.shape[2:], self.dilation, self.stride, strict=True)
+        height, width = ((size - gap * (kernel - 1) - 1) // stride + 1 for size, kernel, gap, stride in axes)
+        return self.weight.shape[0], height, width
+
+    def map(self, *inputs: Tensor) -> Tensor:
+        top, left, bottom, right = self.padding
+        images = functional.pad(inputs[0].reshape(-1, *self.input_shape), (left, right, top, bottom))
+        return functional.conv2d(
+            images, self.weight, None, self.stride, 0, self.dilation, self.groups
+        ).flatten(1)
+
+    def transpose(self, rows: Tensor) -> tuple[Tensor, ...]:
+        padded = conv2d_input(  # type: ignore[no-untyped-call]
+            (len(rows), *self._padded_shape),
+            self.weight,
+            rows.reshape(-1, *self.output_shape),
+            self.stride,
+            0,
+            self.dilation,
+            self.groups,
+        )
+        top, left, _, _ = self.padding
+        _, height, width = self.input_shape
+        return (padded[:, :, top : top + height, left : left + width].reshape(-1, prod(self.input_shape)),)

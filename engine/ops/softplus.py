@@ -1,0 +1,27 @@
+"""The softplus."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .smooth import Smooth
+
+
+@dataclass(frozen=True)
+class Softplus(Smooth):
+    """log(1 + exp(x)). A softmax is built from it, since log(exp(a) + exp(b)) = a + softplus(b - a)."""
+
+    exact_at_zero = False
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.logaddexp(x, torch.zeros_like(x))
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return x.sigmoid()
+
+    def interval(self, ends: Tensor) -> Tensor:
+        return super().interval(ends).relu()
+
+    def tangent_points(self, slope: Tensor) -> tuple[Tensor, ...]:
+        return (slope.logit(),)

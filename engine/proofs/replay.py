@@ -1,0 +1,123 @@
+"""Making the fixes of a recorded trace again, on a new trace, with bounds of its own.
+
+What `auto` did in batches is repeated in batches. Only the fixes are taken from the record.
+"""
+
+import math
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from ..domains.forms import Array
+from ..domains.subproblem import SubProblem
+from ..errors import InputError
+from ..search.options import AUTO, Author
+from .bound_cache import BoundCache
+from .columns import FixBatch
+from .fixes import Bisection, Split, Tighten
+from .steps import outcome_of
+from .tree import NONE, Decision, ProofTree
+
+_LARGEST_BATCH = 512
+
+
+def replay(claimed: ProofTree, fresh: ProofTree, cache: BoundCache) -> Iterator[None]:
+    """`fresh` has its roots examined, and no fixes. It yields after each fix or batch."""
+    yield from _Replay(claimed, fresh, cache).run()
+
+
+class _Replay:
+    def __init__(self, claimed: ProofTree, fresh: ProofTree, cache: BoundCache) -> None:
+        self._claimed, self._fresh, self._cache = claimed, fresh, cache
+        self._leaves = {root: SubProblem(root) for root in range(fresh.roots)}
+        """Those that the record divides later on."""
+
+    def run(self) -> Iterator[None]:
+        while self._fresh.fixes < self._claimed.fixes:
+            self._cache.check_cancelled()
+            first = self._claimed.decision(self._fresh.fixes)
+            if first.node not in self._leaves or len(first.children) != first.fix.branches:
+                raise InputError(f"fix {first.number} does not divide a leaf into branches that cover it")
+            kind, decisions, subs = self._kind(first), [first], [self._leaves.pop(first.node)]
+            for number in range(first.number + 1, min(first.number + _LARGEST_BATCH, self._claimed.fixes)):
+                if kind is None or self._kind(decision := self._claimed.decision(number)) != kind:
+                    break
+                decisions.append(decision)
+                subs.append(self._leaves.pop(decision.node))
+            pairs = zip(decisions, subs, strict=True)
+            parts = [
+                made.fix.apply(sub, branch) for made, sub in pairs for branch in range(made.fix.branches)
+            ]
+            if kind is None:
+                self._repeat(first, subs[0], parts)
+            else:
+                self._repeat_batch(decisions, parts)
+            for child, part in enumerate(parts, start=first.children.start):
+                if self._claimed.fate[child] != NONE:
+                    self._leaves[child] = part
+            yield
+
+    def _kind(self, decision: Decision) -> Hashable:
+        """What the fixes of one batch share. It is None for a fix that is made alone."""
+        sub, fix = self._leaves.get(decision.node), decision.fix
+        if (
+            sub is None
+            or decision.author != Author(AUTO)
+            or not sub.tightenings
+            or len(decision.children) != 2
+        ):
+            return None
+        if isinstance(fix, Bisection):
+            return (sub.region, sub.phases) if self._cache.tightened.boxed(fix.apply(sub, 0)) else None
+        return sub.base if isinstance(fix, Split) and fix.branches == 2 else None
+
+    def _repeat(self, decision: Decision, sub: SubProblem, parts: list[SubProblem]) -> None:
+        """A split's neurons need not be unstable here: a needless split is still sound."""
+        node, fix, fresh, cache = decision.node, decision.fix, self._fresh, self._cache
+        if isinstance(fix, Bisection):
+            fix.check(cache.abstractions(sub))
+        if isinstance(fix, Tighten) and not fix.allowed(sub):
+            raise InputError(f"fix {decision.number} tightens a sub-problem once too often")
+        outcomes = [outcome_of(cache, part, fresh.outcome(node)) for part in parts]
+        fresh.divide(node, fix, decision.author, decision.condition, decision.seconds, outcomes)
+        for child, part, outcome in zip(decision.children, parts, outcomes, strict=True):
+            if min(outcome.bounds) <= 0:
+                fresh.observe(child, math.inf, cache.glance(part).counterexample)
+
+    def _repeat_batch(self, decisions: list[Decision], parts: list[SubProblem]) -> None:
+        parents = [self._fresh.outcome(decision.node) for decision in decisions]
+        above = np.array([parent.bounds for parent in parents]).repeat(2, axis=0)
+        bisects, first = isinstance(decisions[0].fix, Bisection), decisions[0].children.start
+        bounds = self._bound_boxes(decisions, parts, above) if bisects else self._bound_branches(parts, above)
+        for place in np.flatnonzero(bounds.min(axis=1) <= 0).tolist():
+            if self._claimed.bound[first + place] > 0:  # It may be empty, or need its linear programs.
+                bounds[place] = outcome_of(self._cache, parts[place], parents[place // 2]).bounds
+        batch = FixBatch(
+            np.array([decision.node for decision in decisions]),
+            np.array([decision.fix.neurons[0] for decision in decisions]),
+            np.array([each.fix.at if isinstance(each.fix, Bisection) else math.nan for each in decisions]),
+            np.array([decision.condition for decision in decisions]),
+            np.array([decision.seconds for decision in decisions]),
+            bounds,
+            np.full(len(parts), math.inf),
+        )
+        self._fresh.halve(batch, Author(AUTO))
+
+    def _bound_boxes(self, decisions: list[Decision], parts: list[SubProblem], above: Array) -> Array:
+        bisector = self._cache.tightened.bisector(parts[0])
+        whole, free = bisector.whole, bisector.whole.free.numpy()
+        ends = np.tile(np.stack([whole.upper.numpy(), whole.lower.numpy()]), (len(parts), 1, 1))
+        for place, part in enumerate(parts):
+            box = ends[place]
+            for position, at, is_above in part.cuts:
+                if not (0 <= position < box.shape[1] and box[1, position] < at < box[0, position]):
+                    raise InputError(f"fix {decisions[place // 2].number} bisects an input outside its range")
+                box[int(is_above), position] = at
+        lower, upper = (np.ascontiguousarray(ends[:, side, free]) for side in (1, 0))
+        return bisector.bound(*bisector.hull(lower, upper), above, self._cache.check_cancelled).bounds
+
+    def _bound_branches(self, parts: list[SubProblem], above: Array) -> Array:
+        if self._cache.abstractions(parts[0].base).empty:
+            return np.full_like(above, np.inf)
+        bounds: Array = np.maximum(above, [branch.bounds for branch in self._cache.tightened.branches(parts)])
+        return bounds

@@ -1,0 +1,65 @@
+"""The attacks of `auto`. They grow as the work on a proof does, so neither starves the other."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...domains.forms import Array
+from ...domains.pgd import pgd, shrinking_steps
+from ...domains.points import Runner
+from ...domains.subproblem import SubProblem
+from ...proofs.bound_cache import BoundCache
+from ...proofs.counterexample import try_inputs
+from ...proofs.tree import ProofTree
+
+LAST_WAVE = 6
+_SAMPLES = 512
+_STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
+_NUMBERS_AT_ONCE = 2**19
+_MOST_CONDITIONS = 16
+
+
+def sample(trace: ProofTree, cache: BoundCache, root: int, wave: int = 0) -> None:
+    """Random inputs, which suit a box of few. Violations are often on its faces, so many samples are too."""
+    state = cache.abstractions(SubProblem(root))
+    runner, random = Runner(state), cache.random(SubProblem(root), f"samples {wave}")
+    for _ in range(4**wave):
+        cache.check_cancelled()
+        symbols = random.uniform(-1, 1, (_SAMPLES, len(state.free))) * random.uniform(1, 3, (_SAMPLES, 1))
+        _inspect(trace, root, runner.inputs(torch.from_numpy(symbols.clip(-1, 1))))
+        if trace.refutation is not None:
+            return
+
+
+def pgd_attack(trace: ProofTree, cache: BoundCache, node: int, wave: int, lead: Array | None = None) -> None:
+    """Projected gradient descent over the node's whole input box, on the conditions that are open in it.
+
+    Each wave has twice the starts of the one before. Half of them lie near the input `lead`, if it is given.
+    """
+    root = trace.subproblem(node).region
+    state, conditions = cache.abstractions(SubProblem(root)), cache.conditions(SubProblem(root))
+    random, bounds = cache.random(SubProblem(root), f"wave {wave} of {node}"), trace.outcome(node).bounds
+    weakest = [k for k in np.argsort(bounds, kind="stable").tolist() if bounds[k] <= 0][
+        : _MOST_CONDITIONS << wave
+    ]
+    at_once, free = max(_NUMBERS_AT_ONCE // state.network.widest, 1), state.free.numpy()
+    aims = np.resize(weakest, max(_STARTS << wave, len(weakest)))
+    for start in range(0, len(aims), at_once):
+        goals = [conditions[k] for k in aims[start : start + at_once]]
+        starts = random.uniform(-1, 1, (len(goals), len(free)))
+        corners = random.random(len(goals)) < 0.5
+        starts[corners] = np.sign(starts[corners])
+        if lead is not None:
+            near = random.random(len(goals)) < 0.5
+            symbols = (lead - state.centre.numpy())[free] / state.radius.numpy()[free]
+            starts[near] = (symbols + starts[near] * random.random((near.sum(), 1))).clip(-1, 1)
+        layers = torch.zeros(len(goals), dtype=torch.long)
+        found = pgd(state, torch.from_numpy(starts), layers, goals, _STEPS, cache.check_cancelled)
+        _inspect(trace, root, Runner(state).inputs(found.symbols))
+        if trace.refutation is not None:
+            return
+
+
+def _inspect(trace: ProofTree, root: int, inputs: Tensor) -> None:
+    margins, found = try_inputs(trace.problem, root, inputs.numpy())
+    trace.observe(root, float(margins.min()), found and found[1])

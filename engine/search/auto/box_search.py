@@ -1,0 +1,215 @@
+"""Bisection of the inputs, thousands of boxes at a time."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...domains.forms import Array, Indices
+from ...domains.subproblem import SubProblem
+from ...kernels.bisecting import Bisector, continuous_inputs
+from ...kernels.box_tables import Bounded
+from ...proofs.bound_cache import BoundCache
+from ...proofs.columns import FixBatch
+from ...proofs.counterexample import Counterexample, try_inputs
+from ...proofs.snapshot import TreeSnapshot
+from ...specs.input_groups import nearest_allowed
+from .batch import Batch
+
+FEW_INPUTS = 8
+_FEW_UNSTABLE = 3
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 4096
+_DIVES, _DEEPEST_DIVE, _MOST_BOXES = 32, 28, 2**20
+
+
+class Boxes(NamedTuple):
+    """Open boxes, over the inputs that can vary."""
+
+    numbers: Indices
+    lower: Array
+    upper: Array
+    cuts: Indices
+    bounds: Array
+    seen: Array
+    choices: Indices
+    """The input to bisect."""
+
+    def pick(self, which: Indices | NDArray[np.bool_] | slice) -> "Boxes":
+        return Boxes._make(column[which] for column in self)
+
+
+def bisection_spent(cuts: Indices, unstable: Indices, inputs: int) -> NDArray[np.bool_]:
+    """Where splits take over. Boxes along a kink never become linear, however small, but a split ends it."""
+    spent: NDArray[np.bool_] = (unstable == 0) | (cuts >= inputs * np.where(unstable > _FEW_UNSTABLE, 16, 4))
+    return spent
+
+
+def input_scores(scores: Array, lower: Array, upper: Array) -> Array:
+    """The kernel's scores, or the widths where it has none. An input that cannot be bisected gets -1."""
+    middle, total = lower / 2 + upper / 2, scores.sum(axis=1, keepdims=True)
+    return np.where(
+        (lower < middle) & (middle < upper),
+        np.where((total > 0) & (total < np.inf), scores, upper - lower),
+        -1,
+    )
+
+
+def bisection_scores(
+    bisector: Bisector, bounded: Bounded, lower: Array, upper: Array, cuts: Indices
+) -> Array:
+    """`input_scores`. Where bisection is spent, all are -1 but for inputs that a group leaves open."""
+    spent = bisection_spent(cuts, bounded.unstable + (_FEW_UNSTABLE + 1) * bounded.smooth, lower.shape[1])
+    useless = spent[:, None] & ~bisector.undetermined(lower, upper)
+    return np.where(useless, -1, input_scores(bounded.scores, lower, upper))
+
+
+def bisection_works(cache: BoundCache, region: int) -> bool:
+    """Whether bisecting the input box would end soon enough. With more than a few inputs, it is estimated
+    from the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
+
+    def estimate() -> bool:
+        bisector, random = cache.tightened.bisector(root), cache.random(root, "dives")
+        lower, upper = (np.tile(end, (_DIVES, 1)) for end in cache.tightened.box(root))
+        bounds, boxes = np.full((_DIVES, len(cache.conditions(root))), -np.inf), 0.0
+        for depth in range(_DEEPEST_DIVE):
+            found = bisector.bound(lower, upper, bounds, cache.check_cancelled)
+            boxes += len(lower) / _DIVES * 2**depth
+            go = (found.unstable > 0) | found.smooth | bisector.undetermined(lower, upper).any(axis=1)
+            go &= found.bounds.min(axis=1) <= 0
+            choices = input_scores(found.scores, lower, upper).argmax(axis=1)[go]
+            lower, upper, _ = halves(lower[go], upper[go], choices)
+            side = 2 * np.arange(go.sum()) + random.integers(2, size=go.sum())
+            (lower, upper), bounds = bisector.hull(lower[side], upper[side]), found.bounds[go]
+        return boxes <= _MOST_BOXES
+
+    root = SubProblem(region)
+    if not cache.tightened.suits_boxes(region):
+        return False
+    if len(cache.tightened.box(root)[0]) <= FEW_INPUTS or cache.store.remember(("dives", region), estimate):
+        return True
+    # Where the hull of some groups holds a violation, no amount of splitting can do without bisecting them.
+    box = cache.problem.property.regions[region]
+    return bool(box.groups) and continuous_inputs(box) <= FEW_INPUTS and cache.attack(root).in_hull <= 0
+
+
+def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, Array]:
+    """The two branches of each box in turn, and where they meet, in the middle."""
+    each = np.arange(len(lower))
+    at = lower[each, choices] / 2 + upper[each, choices] / 2
+    lower, upper = lower.repeat(2, axis=0), upper.repeat(2, axis=0)
+    upper[2 * each, choices] = lower[2 * each + 1, choices] = at
+    return lower, upper, at
+
+
+def boxes_of(snapshot: TreeSnapshot, nodes: Indices, root: int) -> tuple[Array, Array]:
+    """The boxes of many nodes below one root, over the inputs that can vary."""
+    columns, tree_index, region = (
+        snapshot.columns,
+        snapshot.tree_index,
+        snapshot.trace.problem.property.regions[root],
+    )
+    free, bisects = (region.lower < region.upper).numpy(), columns.bisects
+    lower, upper = (np.tile(end.numpy()[free], (len(nodes), 1)) for end in (region.lower, region.upper))
+    which, first_target = np.arange(len(nodes)), columns.target_counts.cumsum() - columns.target_counts
+    while (below := nodes != root).any():
+        which, nodes = which[below], nodes[below]
+        decisions = tree_index.origin[nodes]
+        for branch, ends, tighter in ((0, upper, np.minimum), (1, lower, np.maximum)):
+            cut = bisects[decisions] & (nodes == tree_index.first_child[decisions] + branch)
+            places = which[cut], (free.cumsum() - 1)[columns.targets[first_target[decisions[cut]], 1]]
+            ends[places] = tighter(ends[places], columns.at[decisions[cut]])
+        nodes = tree_index.parent[nodes]
+    return lower, upper
+
+
+class BoxSearch:
+    """By turns it takes the boxes nearest to a violation, and those with the worst bounds. Once the open ones
+    outgrow `room` bytes it takes the newest, which keeps them few."""
+
+    def __init__(
+        self,
+        cache: BoundCache,
+        like: SubProblem,
+        lower: Array,
+        upper: Array,
+        cuts: Indices,
+        bounds: Array,
+        room: float,
+    ) -> None:
+        """The boxes lie in the input box of `like`, and have its splits."""
+        self._cache, self._like, self._bisector = cache, like, cache.tightened.bisector(like)
+        self._room, self._numbered, self._count, self._turn = room, 0, 0, 0
+        self.left: list[int] = []
+        """The open nodes that bisection is not the fix for."""
+        self.lead: Array | None = None
+        """The input with the smallest margin in the last batch."""
+        self._pool = Boxes(cuts[:0], lower[:0], upper[:0], cuts[:0], bounds[:0], np.zeros(0), cuts[:0])
+        self._admit(lower, upper, cuts, bounds, raising=False)
+
+    def __bool__(self) -> bool:
+        return self._count > 0
+
+    def advance(self, most: float) -> Batch:
+        started, parents = time.monotonic(), self._take(most)
+        lower, upper, at = halves(parents.lower, parents.upper, parents.choices)
+        cuts, above = parents.cuts.repeat(2) + 1, parents.bounds.repeat(2, axis=0)
+        bounds, seen, found = self._admit(lower, upper, cuts, above, raising=True)
+        positions = self._bisector.whole.free.numpy()[parents.choices]
+        targets, seconds = np.column_stack([0 * positions, positions]), (time.monotonic() - started) / len(at)
+        inside = np.full_like(seen, np.inf) if self._like.phases else seen  # No input is tried on the splits.
+        fixes = FixBatch(parents.numbers, targets, at, parents.bounds.argmin(axis=1), seconds, bounds, inside)
+        return Batch(fixes, found, float(seen.min()))
+
+    def _admit(
+        self, lower: Array, upper: Array, cuts: Indices, above: Array, raising: bool
+    ) -> tuple[Array, Array, tuple[int, Counterexample] | None]:
+        """Bound new boxes, look for violations in the open ones, and keep those."""
+        lower, upper = self._bisector.hull(lower, upper)
+        # A box that is open on record stays open, and gets its scores, whatever it is bounded by now.
+        known = above if raising else np.where(above > 0, above, -np.inf)
+        bounded = self._bisector.bound(lower, upper, known, self._cache.check_cancelled)
+        bounds = bounded.bounds if raising else above
+        unproved = np.flatnonzero(bounds.min(axis=1) <= 0)
+        points = np.vstack([bounded.corners[unproved], lower[unproved] / 2 + upper[unproved] / 2])
+        inputs = self._bisector.inputs(points)
+        if groups := self._bisector.whole.groups:
+            ends = (self._bisector.inputs(np.tile(end[unproved], (2, 1))) for end in (lower, upper))
+            inputs = nearest_allowed(groups, inputs, *ends)
+        margins, found = try_inputs(self._cache.problem, self._like.region, inputs)
+        seen = np.full(len(lower), np.inf)
+        seen[unproved] = margins.min(axis=1).reshape(2, -1).min(axis=0)
+        self.lead = inputs[margins.min(axis=1).argmin()] if len(inputs) else self.lead
+
+        scores = bisection_scores(self._bisector, bounded, lower, upper, cuts)
+        numbers = self._numbered + np.arange(len(lower))
+        boxes = Boxes(numbers, lower, upper, cuts, bounds, seen, scores.argmax(axis=1)).pick(unproved)
+        spent = scores[unproved].max(axis=1) < 0
+        self.left += boxes.numbers[spent].tolist()
+        self._numbered += len(lower)
+        self._add(boxes.pick(~spent))
+        return bounds, seen, found and (int(unproved[found[0] % len(unproved)]), found[1])
+
+    def _add(self, boxes: Boxes) -> None:
+        count = self._count + len(boxes.numbers)
+        if count > len(self._pool.numbers):
+            self._pool = Boxes._make(
+                np.resize(column, (count * 3 // 2, *column.shape[1:])) for column in self._pool
+            )
+        for column, new in zip(self._pool, boxes, strict=True):
+            column[self._count : count] = new
+        self._count = count
+
+    def _take(self, most: float) -> Boxes:
+        pool, self._turn = self._pool.pick(slice(self._count)), self._turn + 1
+        count = int(min(max(self._count // 4, _SMALLEST_BATCH), _LARGEST_BATCH, self._count, most))
+        crowded = sum(column.nbytes for column in pool) > self._room
+        priority = -pool.numbers if crowded else pool.seen if self._turn % 2 else pool.bounds.min(axis=1)
+        chosen = np.argpartition(priority, count - 1)[:count]
+        taken = pool.pick(chosen[np.argsort(pool.numbers[chosen])])
+        self._count -= count
+        holes = chosen[chosen < self._count]
+        last = np.setdiff1d(np.arange(self._count, self._count + count), chosen, assume_unique=True)
+        for column in pool:
+            column[holes] = column[last]
+        return taken

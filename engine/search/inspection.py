@@ -1,0 +1,182 @@
+"""One condition of one sub-problem, as a program or a user's strategy sees it.
+
+It hands out copies and plain numbers only, so nothing that is done to them reaches a bound.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..diagnosis.graphs import dependency_graph
+from ..diagnosis.records import Diagnosis, Fix, Zonotope
+from ..domains.abstractions import Abstractions
+from ..domains.bounds import blame, input_blame
+from ..domains.forms import Array, widen
+from ..domains.subproblem import SubProblem
+from ..errors import InputError
+from ..graph.network import Neuron
+from ..proofs import fixes
+from ..proofs.bound_cache import BoundCache
+from ..proofs.steps import preview
+from ..proofs.tree import Outcome
+from ..threads import one_thread
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_MOST_GENERATOR_ENTRIES = 2**27
+
+
+class Node:
+    """Everything is computed when it is asked for. `Run.node` makes one, and a strategy is handed one."""
+
+    def __init__(self, cache: BoundCache, sub: SubProblem, condition: int) -> None:
+        self._cache, self._sub, self._condition = cache, sub, condition
+
+    def __repr__(self) -> str:
+        return f"<Node: condition {self._condition}, {len(self._sub.cuts)} cuts, {len(self.splits)} splits>"
+
+    @property
+    def condition(self) -> int:
+        return self._condition
+
+    @property
+    def layers(self) -> int:
+        """Layer 0 is the input, and the last is the output."""
+        return self._cache.problem.network.depth + 1
+
+    @property
+    def splits(self) -> tuple[tuple[int, int, bool], ...]:
+        """The layer and position of each split neuron, and whether it is at least 0, by layer."""
+        phases = sorted(self._sub.phases, key=lambda phase: phase.neuron.layer)
+        return tuple((*phase.neuron, phase.active) for phase in phases)
+
+    @property
+    def tightenings(self) -> int:
+        """How many there are on the path from the root."""
+        return len(self._sub.tightenings)
+
+    @property
+    @one_thread()
+    def empty(self) -> bool:
+        """Whether the splits are known to contradict each other."""
+        return self._cache.abstractions(self._sub).empty
+
+    @property
+    @one_thread()
+    def bound(self) -> float:
+        """The sound bound that this node's own zonotope gives. An ancestor's may be higher."""
+        return math.inf if self.empty else self._cache.bounds(self._sub)[self._condition].value
+
+    @cached_property
+    @one_thread()
+    def fixes(self) -> tuple[Fix, ...]:
+        """Every fix that applies: the splits by layer and position, then the bisections, then tightening."""
+        tightening = (Fix("tighten"),) * fixes.Tighten.allowed(self._sub)
+        if self.empty:
+            return tightening
+        state, bound = self._cache.abstractions(self._sub), self._cache.bounds(self._sub)[self._condition]
+        influences = self._cache.influences(self._sub, self._condition)
+
+        def offer(
+            kind: Literal["split", "bisect"], layer: int, positions: Tensor, *columns: Tensor | Array
+        ) -> list[Fix]:
+            chosen = positions.numpy()
+            rows = np.column_stack([np.asarray(each)[chosen] for each in (*columns, influences[layer])])
+            return [Fix(kind, layer, k, *row) for k, row in zip(chosen.tolist(), rows.tolist(), strict=True)]
+
+        offered: list[Fix] = []
+        for layer, each in state.relaxations.items():
+            if state.network.activations[layer].splittable:
+                shares = blame(state, bound, layer)
+                offered += offer("split", layer, each.unstable, each.lower, each.upper, shares)
+        divisible = torch.nonzero((state.lower < state.centre) & (state.centre < state.upper))[:, 0]
+        offered += offer("bisect", 0, divisible, state.lower, state.upper, input_blame(state, bound))
+        return (*offered, *tightening)
+
+    @one_thread()
+    def preview(self, fix: Fix) -> Array:
+        """The condition's bound in each branch [branches], if the fix were made. It is ∞ in an empty one."""
+        conditions = len(self._cache.conditions(self._sub))
+        own = [math.inf] * conditions if self.empty else [b.value for b in self._cache.bounds(self._sub)]
+        made = engine_fix(fix, self._cache.abstractions(self._sub))
+        outcomes = preview(self._cache, self._sub, Outcome(tuple(own), math.inf), made)
+        return np.array([outcome.bounds[self._condition] for outcome in outcomes])
+
+    @one_thread()
+    def zonotope(self, layer: int = -1, neurons: Sequence[int] | None = None) -> Zonotope:
+        """A layer's abstraction, or the rows of some of its neurons. All layers share the same symbols."""
+        state, layer = self._state(), index("the layer", layer, self.layers)
+        size, symbols = state.network.size(layer), state.symbols()
+        wanted = range(size) if neurons is None else [index("the neuron", k, size) for k in neurons]
+        if len(wanted) * symbols > _MOST_GENERATOR_ENTRIES:
+            raise InputError(
+                f"{len(wanted):,} neurons with {symbols:,} generators need over 1 GB: name fewer `neurons`"
+            )
+        positions = torch.tensor(wanted, dtype=torch.long)
+        centre, generators, done = np.zeros(len(wanted)), np.zeros((len(wanted), symbols)), 0
+        for chunk in state.chunks(positions):
+            self._cache.check_cancelled()
+            forms, rows = state.neurons(layer, chunk), slice(done, done := done + len(chunk))
+            centre[rows], generators[rows, : forms.symbols] = forms.centre, forms.generators
+        lower, upper = self._ranges(state, layer, positions).numpy()
+        splits = state.constraints
+        constraints = widen(splits.generators, symbols).copy()
+        return Zonotope(centre, generators, lower, upper, constraints, splits.centre.copy())
+
+    @one_thread()
+    def diagnosis(self) -> Diagnosis:
+        """The search that `surgeon` goes by. "unsafe" is a fact, and "likely safe" only a failed search."""
+        self._state()
+        found = self._cache.diagnosis(self._sub, self._condition)
+        margins = np.full(self.layers, np.inf)
+        for probe in found.probes:
+            margins[probe.layer :] = probe.margin
+        safety = np.array([found.safety(layer).value for layer in range(self.layers)])
+        witness = tuple(value.numpy().copy() for value in found.witness.values) if found.witness else None
+        return Diagnosis(found.critical, found.root_cause, safety, margins, witness)
+
+    @one_thread()
+    def graph(self) -> "nx.DiGraph[str]":
+        """The abstraction dependency graph, with the diagnosis."""
+        return dependency_graph(self._state(), self.diagnosis())
+
+    def _state(self) -> Abstractions:
+        if self.empty:
+            raise InputError("this sub-problem is empty, so it has no abstractions")
+        return self._cache.zonotope(self._sub, self._condition)
+
+    def _ranges(self, state: Abstractions, layer: int, positions: Tensor) -> Tensor:
+        """[2, positions], with their rounding error."""
+        if layer in state.relaxations:
+            return state.relaxations[layer].outer[:, positions]
+        if layer == 0:
+            return torch.stack([state.lower, state.upper])[:, positions]
+        lower, upper, error = state.ranges(layer, positions, self._cache.check_cancelled)
+        return torch.stack([lower - error, upper + error])
+
+
+def engine_fix(fix: Fix, state: Abstractions) -> fixes.Fix:
+    """Only its kind and its neuron are believed. Whether it applies is checked when it is made."""
+    if not isinstance(fix, Fix) or fix.kind not in ("split", "bisect", "tighten"):
+        raise InputError(f"the fix is {fix!r}: expected a Fix of the kind split, bisect or tighten")
+    if fix.kind == "tighten":
+        return fixes.Tighten()
+    layer = index("the layer", fix.layer, state.network.depth + 1 if fix.kind == "split" else 1, least=0)
+    position = index("the position", fix.position, state.network.size(layer), least=0)
+    if fix.kind == "split":
+        return fixes.Split((Neuron(layer, position),))
+    return fixes.Bisection.of(state, position)
+
+
+def index(name: str, value: object, count: int, least: int | None = None) -> int:
+    """One of `count` things. A negative number counts from the end, as far as `least`."""
+    if not isinstance(value, Integral) or not (-count if least is None else least) <= int(value) < count:
+        raise InputError(f"{name} is {value!r}: expected a whole number from 0 to {count - 1}")
+    return int(value) % count

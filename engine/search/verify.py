@@ -1,0 +1,153 @@
+"""One whole run of a strategy on a problem, within limits."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..cancellation import CancelCheck, never_cancel, until, within
+from ..errors import Interrupted, OverBudget, expect
+from ..kernels.warming import warm_up
+from ..proofs.bound_cache import CACHE_BYTES, BoundCache
+from ..proofs.counterexample import Counterexample
+from ..proofs.snapshot import TreeSnapshot, Verdict
+from ..proofs.steps import Stuck
+from ..proofs.store import Store
+from ..proofs.tree import ProofTree
+from ..specs.problem import Problem
+from ..specs.property import TIE
+from ..threads import one_thread
+from .options import Options
+from .own import StrategyError
+from .ranking import Obstacle
+from .refine import refine
+
+Limit = Literal["timeout", "max_fixes", "memory"]
+"""The fields of `Options` that can end a run."""
+
+REASONS = {
+    Verdict.UNSAT: "every sub-problem has a positive bound or is empty",
+    Verdict.SAT: "a real input violates the property",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    verdict: Verdict
+    reason: str
+    """Why the run ended, in words."""
+    seconds: float
+    trace: ProofTree
+    interrupted: bool = False
+    """Whether Ctrl-C ended the run."""
+    failed: bool = field(default=False, kw_only=True)
+    """Whether a user's strategy ended the run, by raising or by returning nonsense."""
+    computed: bool = field(default=False, kw_only=True)
+    """Whether the bounds are known to have been proved here, and are not a file's claims."""
+    limit: Limit | None = field(default=None, kw_only=True)
+    """The option that ended the run without a verdict, and that must be raised for it to go further."""
+
+    @property
+    def fixes(self) -> int:
+        return self.trace.fixes
+
+    @property
+    def bound(self) -> float:
+        """The least bound of any leaf. It is -∞ if the run ended before the first."""
+        bound = TreeSnapshot.latest(self.trace).bound
+        return 0.0 if bound == TIE else bound
+
+    @property
+    def critical(self) -> int | None:
+        """The index of the root's critical abstraction, or None if none was found or sought."""
+        return self.trace.critical
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        return self.trace.refutation.counterexample if self.trace.refutation else None
+
+
+def prepare(options: Options) -> None:
+    """Load the compiled code that a run needs. Like the imports, it is not on any run's clock."""
+    if options.tactic.strategy == "auto":
+        warm_up()
+
+
+@one_thread()
+def verify(
+    problem: Problem,
+    options: Options | None = None,
+    *,
+    started: float | None = None,
+    progress: Callable[[ProofTree], None] | None = None,
+    stop: CancelCheck = never_cancel,
+    load_kernels: Callable[[], None] = warm_up,
+) -> Result:
+    """Refine until there is a verdict or a limit is reached.
+
+    The time limit counts from `started`, a reading of `time.monotonic()` that defaults to now. `progress` is
+    called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace, and
+    so does a user's strategy that fails. `stop` is called often, and its `Interrupted` counts as Ctrl-C.
+    `load_kernels` is called, outside the limits, once `auto` turns out to need its compiled code.
+    """
+    options = options or Options()
+    expect("the problem", problem, Problem)
+    expect("the second argument", options, Options)
+    started = time.monotonic() if started is None else started
+    allowed = math.inf if options.timeout is None else options.timeout
+    trace = ProofTree(problem, options.search)
+    quarter = math.inf if options.memory is None else options.memory * 2**20 / 4
+    store = Store(int(min(max(quarter, CACHE_BYTES // 4), CACHE_BYTES)))
+    limits = within(options.memory, until(started + allowed))
+
+    def check_cancelled() -> None:
+        limits()
+        try:
+            stop()
+        except Interrupted:
+            raise KeyboardInterrupt from None
+
+    cache = BoundCache(problem, options.search, store, check_cancelled)
+    obstacles: Counter[Obstacle] = Counter()
+    ending, interrupted, failed = None, False, False
+    limit: Limit | None = None
+    try:
+        if options.tactic.strategy == "auto" and not warm_up.cache_info().currsize:
+            list(refine(trace, cache, options.tactic, max_fixes=0))
+            if options.max_fixes != 0 and TreeSnapshot.latest(trace).verdict is Verdict.UNKNOWN:
+                paused = time.monotonic()
+                load_kernels()
+                started += time.monotonic() - paused
+                limits = within(options.memory, until(started + allowed))
+        for event in refine(trace, cache, options.tactic, options.max_fixes, options.memory):
+            if isinstance(event, Stuck):
+                obstacles[event.obstacle] += 1
+            elif progress:
+                progress(trace)
+    except OverBudget as budget:
+        ending, limit = (Verdict.UNKNOWN, str(budget)), "memory"
+    except StrategyError as error:
+        ending, failed = (Verdict.UNKNOWN, str(error)), True
+    except Interrupted:
+        ending, limit = (Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"), "timeout"
+    except KeyboardInterrupt:
+        trace, ending = trace.prefix(trace.fixes), (Verdict.UNKNOWN, "the run was interrupted")
+        interrupted = True
+    snapshot = TreeSnapshot.latest(trace)
+    if ending is None or snapshot.verdict is not Verdict.UNKNOWN:
+        out_of_fixes = f"the limit of {snapshot.fixes} fixes was reached"
+        ending = snapshot.verdict, reason_for(snapshot, obstacles, out_of_fixes)
+        limit = "max_fixes" if ending[1] == out_of_fixes else None
+    seconds = time.monotonic() - started
+    return Result(*ending, seconds, trace, interrupted, failed=failed, computed=True, limit=limit)
+
+
+def reason_for(snapshot: TreeSnapshot, obstacles: Counter[Obstacle], unfinished: str) -> str:
+    """`unfinished` is the reason if the strategy could go on."""
+    if snapshot.verdict in REASONS:
+        return REASONS[snapshot.verdict]
+    if obstacles.total() < len(snapshot.open_nodes):
+        return unfinished
+    return "; ".join(obstacle.value for obstacle, _ in obstacles.most_common())

@@ -1,1 +1,0 @@
-"""Better slopes and narrower ranges for the same zonotopes, compiled and batched. Start at `lineage`."""
