@@ -14,11 +14,12 @@ from ..engine.tiler import storage
 from ..engine.traces import SUFFIX, trace_bytes
 from ..views.numbers import count
 from ..views.tiler.network import map_stem
-from .classroom.turns import give_way
 from .export.tiler_report import tiler_report
 from .export.trace_report import trace_report
 from .learn.playground.guide import playground_of
-from .tab import Page, Tab
+from .page.pages import Page
+from .quotas.turns import give_way
+from .tab import Tab
 from .tiler.store import map_work
 
 

@@ -13,12 +13,12 @@ from tornado.netutil import bind_sockets
 
 from ..engine.errors import InputError
 from ..engine.kernels.warming import warm_up
-from .classroom.limits import Limits
-from .classroom.memory import prepare_memory
 from .classroom.names import host_name, own_names
 from .classroom.room import Classroom
 from .learn.course import shipped_course
 from .page.frame import frame
+from .quotas.limits import Limits
+from .quotas.memory import prepare_memory
 from .recovery import Recovery
 from .tab import TabStart
 from .web.door import Door, OwnMachine

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from .learn.learning import Learning
 from .learn.parts import draw_guide, draw_learn
 from .offers import Offers
 from .page.dialogs import Dialog
+from .page.pages import Page
 from .page.parts import Parts, draw
 from .page.recovery import offer
 from .recovery import Kept, Recovery
@@ -37,13 +37,6 @@ from .workbench.desk import Notice
 from .workbench.gather import gather
 from .workbench.history import Moment
 from .workbench.jobs import Urgency
-
-
-class Page(StrEnum):
-    DEBUG = "debug"
-    COMPARE = "compare"
-    TILER = "tiler"
-    LEARN = "learn"
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ import psutil
 
 from tests.live_app import LiveApp
 from tests.students import Screen, Student
-from zonoscope.app.classroom.limits import MEGABYTE, Limits
+from zonoscope.app.quotas.limits import MEGABYTE, Limits
 from zonoscope.engine.formats.vnnlib import write_vnnlib
 from zonoscope.engine.traces import read_trace
 from zonoscope.sample_models.catalogue import SAMPLES

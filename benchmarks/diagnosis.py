@@ -19,12 +19,12 @@ import torch
 from torch import Tensor
 
 from zonoscope.app.cli.threads import limit_threads
-from zonoscope.engine.diagnosis.critical import Diagnosis
+from zonoscope.engine.diagnosis.critical import Diagnosis, diagnose
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.load import load_problem
 from zonoscope.engine.ops import Linear
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.search.options import Search
+from zonoscope.engine.proofs.settings import Search
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import Condition
 
@@ -87,7 +87,7 @@ def measure(problem: Problem) -> tuple[list[float], tuple[float, float], Diagnos
     cache = BoundCache(problem)
     bounds, bounding = timed(lambda: [bound.value for bound in cache.bounds(ROOT)])
     worst = bounds.index(min(bounds))
-    diagnosis, diagnosing = timed(lambda: cache.diagnosis(ROOT, worst))
+    diagnosis, diagnosing = timed(lambda: diagnose(cache, ROOT, worst))
     plain, forward = timed(lambda: forward_deepz(problem))
     _, attacking = timed(lambda: plain_attack(problem, cache.conditions(ROOT)[worst]))
     return [bounding, diagnosing, forward, attacking], (bounds[worst], plain[worst]), diagnosis

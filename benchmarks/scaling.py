@@ -35,9 +35,9 @@ PARTS = {
     "sample": "attacks",
     "attack_node": "attacks",
     "_leads": "trying real inputs",
-    "margins_at": "trying real inputs",
+    "try_inputs": "trying real inputs",
     "forms": "backward passes of the zonotope",
-    "halve": "recording",
+    "record": "recording",
 }
 
 

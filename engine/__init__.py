@@ -1,4 +1,4 @@
-"""The verification engine: formats → model → domain → tightening → debugging → traces. No UI library.
+"""The verification engine. It uses no UI library, and docs/architecture.md has its parts.
 
 The names in `__all__` are the public API, described in docs/api.md. Each is imported when it is first used,
 so that importing a light module of this package does not wait for torch.
@@ -18,21 +18,28 @@ provide_kernel_cache()
 
 if TYPE_CHECKING:
     from .diagnosis.records import Diagnosis, Fix, Zonotope
+    from .domains.catalogue import load_domain
+    from .domains.domain import Domain
     from .errors import InputError
     from .formats.load import load_network, load_problem, load_property, pose
     from .formats.torch_module import network_from_module
+    from .ops import Activation
+    from .ops.registry import register_operator
+    from .proofs.settings import Search
     from .proofs.snapshot import Verdict
+    from .search.check import check
     from .search.inspection import Node
-    from .search.options import Options, Search, Tactic
+    from .search.options import Options, Tactic
     from .search.own import Strategy, load_strategy
     from .search.stepping import Run
-    from .search.timed_check import check
     from .search.verify import Result, verify
     from .specs.property import class_wins
     from .traces import load_trace, save_trace
 
 __all__ = [
+    "Activation",
     "Diagnosis",
+    "Domain",
     "Fix",
     "InputError",
     "Node",
@@ -46,6 +53,7 @@ __all__ = [
     "Zonotope",
     "check",
     "class_wins",
+    "load_domain",
     "load_network",
     "load_problem",
     "load_property",
@@ -53,18 +61,24 @@ __all__ = [
     "load_trace",
     "network_from_module",
     "pose",
+    "register_operator",
     "save_trace",
     "verify",
 ]
 
 _HOMES = {
     ".search.inspection": ("Node",),
-    ".search.options": ("Options", "Search", "Tactic"),
+    ".search.options": ("Options", "Tactic"),
+    ".proofs.settings": ("Search",),
+    ".domains.domain": ("Domain",),
+    ".domains.catalogue": ("load_domain",),
+    ".ops": ("Activation",),
+    ".ops.registry": ("register_operator",),
     ".search.own": ("Strategy", "load_strategy"),
     ".diagnosis.records": ("Diagnosis", "Fix", "Zonotope"),
     ".proofs.snapshot": ("Verdict",),
     ".search.stepping": ("Run",),
-    ".search.timed_check": ("check",),
+    ".search.check": ("check",),
     ".search.verify": ("Result", "verify"),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),

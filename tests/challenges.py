@@ -6,9 +6,10 @@ from zonoscope.app.learn.course import shipped_course
 from zonoscope.engine import Options, verify
 from zonoscope.engine.challenges.par import solve
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.steps import apply, examine_roots
+from zonoscope.engine.proofs.steps import bound_roots
 from zonoscope.engine.proofs.tree import ProofTree
-from zonoscope.engine.search.options import Author, Tactic
+from zonoscope.engine.search.options import Tactic
+from zonoscope.engine.search.refine import apply
 
 SHIPPED = shipped_course().challenges
 FIRST, LEAKS, POTHOLE, OPINION, RIVALS, NEEDLE, LAST = SHIPPED
@@ -31,7 +32,7 @@ def decisions(trace):
 def by_hand(problem, *fixes):
     """Each fix comes with the node that it divides."""
     trace, cache = ProofTree(problem), BoundCache(problem)
-    examine_roots(trace, cache, attack=False)
+    bound_roots(trace, cache)
     for node, fix in fixes:
-        apply(trace, cache, node, fix, Author(Tactic(), by_hand=True), trace.worst_condition(node))
+        apply(trace, cache, node, fix, Tactic().author(by_hand=True), trace.worst_condition(node))
     return trace

@@ -1,7 +1,9 @@
 """Every test runs on one thread, and Hypothesis draws the same examples on every run."""
 
 import os
+import sys
 
+import pytest
 import torch
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
@@ -22,3 +24,18 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture
+def own_code(monkeypatch: pytest.MonkeyPatch):
+    """Calling it forgets the user's operators and domains, as a new process would. So does the test's end."""
+    from zonoscope.engine.domains.catalogue import LOADED
+    from zonoscope.engine.ops.registry import ORIGINS, REGISTERED
+
+    def forget():
+        for registry in (LOADED, ORIGINS, REGISTERED):
+            registry.clear()
+
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    yield forget
+    forget()

@@ -17,15 +17,16 @@ from torch import Tensor
 from tests import reference
 from zonoscope import sample_models
 from zonoscope.engine.domains.abstractions import Abstractions
+from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.domains.forms import Array
-from zonoscope.engine.domains.propagation import abstract
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.load import load_problem
 from zonoscope.engine.graph.network import Network, Neuron, Node, assemble
 from zonoscope.engine.ops import Activation, Concatenate, Dense, Linear, ReLU, Scale, Select, Sum
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Fix, Split, Tighten
-from zonoscope.engine.search.options import AUTO, Options, Search
+from zonoscope.engine.proofs.fixes import Fix, Split, Tighten
+from zonoscope.engine.proofs.settings import Search
+from zonoscope.engine.search.options import AUTO, Options
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import Condition, Property, Region
@@ -182,32 +183,31 @@ def random_fix(random: Generator, state: Abstractions) -> Fix | None:
     """A split of one or two neurons of any layers, or a bisection off the middle."""
     neurons = [
         Neuron(layer, position)
-        for layer, relaxation in state.relaxations.items()
-        if state.network.activations[layer].splittable
-        for position in relaxation.unstable.tolist()
+        for layer in state.relaxations
+        for position in state.splittable(layer).tolist()
     ]
     if neurons and random.random() < 0.8:
         picks = random.permutation(len(neurons))[: random.choice([1, 1, 2])]
-        return Split(tuple(neurons[k] for k in picks))
+        return Fix.of([Split.at_best(state, neurons[k].layer, [neurons[k].position])[0] for k in picks])
     if not len(state.free):
         return None
     position, share = int(random.choice(state.free.numpy())), random.uniform(0.2, 0.8)
     lower, upper = float(state.lower[position]), float(state.upper[position])
     at = lower * (1 - share) + upper * share
-    return Bisection(position, at) if lower < at < upper else None
+    return Split(0, position, at) if lower < at < upper else None
 
 
 def random_leaves(random: Generator, problem: Problem, fixes: int = 5) -> dict[SubProblem, Abstractions]:
     """The leaves, empty ones included, of a tree of random fixes on the last box. It tends to be deep."""
     root = SubProblem(len(problem.property.regions) - 1)
-    leaves = {root: abstract(problem, root)}
+    leaves = {root: DEEPZ.propagate(problem, root)}
     for _ in range(fixes):
         recent = [sub for sub, state in leaves.items() if not state.empty][-2:]
         sub = recent[random.integers(len(recent))]
         if fix := random_fix(random, leaves[sub]):
             fix.check(leaves.pop(sub))
             for branch in random.permutation(fix.branches).tolist():
-                leaves[fix.apply(sub, branch)] = abstract(problem, fix.apply(sub, branch))
+                leaves[fix.apply(sub, branch)] = DEEPZ.propagate(problem, fix.apply(sub, branch))
     return leaves
 
 

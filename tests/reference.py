@@ -75,7 +75,7 @@ def margins(condition: Condition, outputs: Array, number: Callable[[Array], Arra
 def box(problem: Problem, sub: SubProblem) -> tuple[Array, Array]:
     region = problem.property.regions[sub.region]
     lower, upper = region.lower.numpy().copy(), region.upper.numpy().copy()
-    for position, at, above in sub.cuts:
+    for (_, position), at, above in sub.cuts:
         if above:
             lower[position] = max(lower[position], at)
         else:
@@ -87,8 +87,8 @@ def belongs(problem: Problem, sub: SubProblem, layers: Sequence[Array], toleranc
     """Which executions lie in the sub-problem's box and meet its splits."""
     lower, upper = box(problem, sub)
     inside = ((lower - tolerance <= layers[0]) & (layers[0] <= upper + tolerance)).all(axis=1)
-    for (layer, position), active in sub.phases:
-        inside &= (1 if active else -1) * layers[layer][:, position] >= -tolerance
+    for (layer, position), at, above in sub.splits:
+        inside &= (1 if above else -1) * (layers[layer][:, position] - at) >= -tolerance
     return inside
 
 
@@ -139,7 +139,10 @@ def _objectives(condition: Condition, outputs: Array, one: Array) -> Array:
 
 
 def _splits(sub: SubProblem, layer: int, x: Array) -> list[Array]:
-    return [(1 if active else -1) * x[:, k] for (read, k), active in sub.phases if read == layer]
+    one = np.eye(len(x))[0]
+    return [
+        (1 if above else -1) * (x[:, k] - at * one) for (read, k), at, above in sub.splits if read == layer
+    ]
 
 
 def deepz_bounds(problem: Problem, sub: SubProblem) -> list[float]:
@@ -187,7 +190,7 @@ def true_margins(problem: Problem, sub: SubProblem, relaxed=None) -> list[float]
         y = np.zeros_like(x)
         for k, form in enumerate(x.T):
             (share, active), big = next(fresh), np.abs(form).sum()
-            if relaxed and layer < relaxed[1] and k in (ranges := relaxed[0].relaxations[layer]).unstable:
+            if relaxed and layer < relaxed[1] and k in (ranges := relaxed[0].relaxations[layer]).relaxed:
                 low, high = float(ranges.lower[k]), float(ranges.upper[k])
                 y[:, k] = high / (high - low) * (form - low * share)
                 continue

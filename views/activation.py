@@ -1,4 +1,4 @@
-"""One neuron's activation, with the parallelogram that stands for it."""
+"""One neuron's activation, with the linear bounds that stand for it."""
 
 import numpy as np
 
@@ -27,7 +27,8 @@ def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
         )
         drawing.add(Area((band,), Ink.VIOLATION, 0.13), meaning)
     if picture.noise:
-        drawing.add(Area((picture.parallelogram,), Ink.ABSTRACTION, 0.16), "parallelogram")
+        shape = "its two bounds" if picture.floor else "parallelogram" if picture.slope else "box"
+        drawing.add(Area((picture.parallelogram,), Ink.ABSTRACTION, 0.16), shape)
         drawing.add(Line.around(picture.parallelogram, Ink.ABSTRACTION))
     else:
         drawing.add(Line(picture.parallelogram[:2], Ink.ABSTRACTION, 6), "its range here")
@@ -47,14 +48,24 @@ def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
     return drawing
 
 
+def _line(slope: float, offset: float, width: float) -> str:
+    rise, shift = {0.0: "", 1.0: "x"}.get(slope, f"{brief(slope)}x"), brief(abs(offset), width)
+    if not rise:
+        return brief(offset, width)
+    return rise if abs(offset) <= 1e-9 * width else f"{rise} {'−' if offset < 0 else '+'} {shift}"
+
+
 def _formula(scene: Scene, picture: NeuronPicture) -> str:
     width = picture.upper - picture.lower
+    if picture.floor:
+        ceiling = _line(picture.slope, picture.offset + picture.noise, width)
+        return f"{_line(*picture.floor, width)} ≤ y ≤ {ceiling}"
     if picture.noise:
         offset = f"{'−' if picture.offset < 0 else '+'} {brief(abs(picture.offset), width)}"
         if not picture.slope:
             return f"y = {brief(picture.offset, width)} ± {brief(picture.noise)}"
         return f"y = {brief(picture.slope)}x {offset} ± {brief(picture.noise)}"
-    split = any(phase.neuron == picture.neuron for phase in scene.sub.phases)
+    split = any(side.neuron == picture.neuron for side in scene.sub.splits)
     line = (
         "x" if picture.slope == 1 else f"{brief(picture.slope)}x" if picture.slope else brief(picture.offset)
     )

@@ -2,7 +2,6 @@
 
 import htpy as h
 
-from ..engine.proofs.fixes import Split
 from ..engine.search.advice import Advice, Way
 from .markup import on_click, waiting
 from .scene import Scene
@@ -13,7 +12,7 @@ def advice(scene: Scene) -> h.Node:
         return None
     if (found := scene.advice) is None:
         return waiting("Measuring what would help…")
-    dividing = "splitting" if found.division is None or isinstance(found.division, Split) else "bisecting"
+    dividing = "splitting" if found.division is None or found.division.kind == "split" else "bisecting"
     names = {Way.TIGHTEN: "Tightening", Way.DIVIDE: dividing.capitalize(), Way.ATTACK: "Attacking"}
     verdict = f"{names[found.best]} looks most promising. " if found.best else "No single fix gains much. "
     if min(found.tightening or 0, found.dividing or 0) >= 1:
@@ -36,7 +35,7 @@ def _share(gain: float) -> str:
 def _gains(scene: Scene, found: Advice) -> str:
     ways = [("the last tightening" if found.in_hindsight else "tightening", found.tightening)]
     if fix := found.division:
-        verb = "splitting" if isinstance(fix, Split) else "bisecting"
+        verb = "splitting" if fix.kind == "split" else "bisecting"
         ways.append((f"{verb} {scene.names.neuron(fix.neurons[0])}", found.dividing))
     raised = "; ".join(f"{way} {_share(gain)}" for way, gain in ways if gain is not None)
     words = f"Share of the bound's gap to 0 that each closes: {raised}. " if raised else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import htpy as h
 
-from ..engine.proofs.fixes import Bisection, Split, Tighten
+from ..engine.proofs.fixes import Fix, Tighten
 from ..engine.proofs.tree import Outcome
 from ..engine.search.ranking import OWN_SCORE, Candidate, Obstacle
 from .markup import as_button, note, on_click, signed_bound, waiting
@@ -13,6 +13,7 @@ from .scene import Scene
 
 _HEADS = {
     "width × gradient": "width × infl.",
+    "height × gradient": "height × infl.",
     "random draw": "draw",
     "share of the first width": "share",
     "blame": "blame",
@@ -21,7 +22,7 @@ _HEADS = {
 }
 
 _MEANINGS = {
-    "blame": "How much of what the relaxations cost goes back to each input",
+    "blame": "How much of what the relaxations cost goes back to each candidate",
     "trial gain": "How much a quick trial raises the bounds of the two branches, added up",
     OWN_SCORE: "Your strategy's own score. It makes the fix with the highest.",
 }
@@ -55,8 +56,8 @@ def plain_list(scene: Scene) -> h.Node:
 
     return [
         [note(words), h.div(".choices")[map(choice, listed)]]
-        for kind, words in ((Split, "Split an undecided neuron at 0:"), (Bisection, "Bisect an input:"))
-        if (listed := [candidate for candidate in scene.listed if isinstance(candidate.fix, kind)])
+        for kind, words in (("split", "Split an undecided neuron at 0:"), ("bisect", "Bisect an input:"))
+        if (listed := [candidate for candidate in scene.listed if candidate.fix.kind == kind])
     ]
 
 
@@ -78,7 +79,7 @@ def ranking_table(scene: Scene) -> h.Node:
         return h.p(".remark", style="overflow-wrap:anywhere")[ranking.reason[:1].upper(), ranking.reason[1:]]
     if not (scene.listed or scene.listed_elsewhere or ranking.tightening is not None):
         return None
-    inputs = bool(scene.listed) and isinstance(scene.listed[0].fix, Bisection)
+    inputs = bool(scene.listed) and scene.listed[0].fix.kind == "bisect"
     crowded = any(scene.names.channels(layer) is not None for layer in scene.network.activations)
     return h.table(".ranking")[
         h.thead[
@@ -134,7 +135,7 @@ def _row(scene: Scene, candidate: Candidate) -> h.Element:
     return h.tr(
         as_button("select_neuron", *neuron),
         class_={
-            "chosen": isinstance(chosen, Split | Bisection) and neuron in chosen.neurons,
+            "chosen": isinstance(chosen, Fix) and neuron in chosen.neurons,
             "selected": scene.fix is not None and neuron in scene.fix.neurons,
         },
         title="Preview this fix",

@@ -5,8 +5,8 @@ from collections import Counter
 import htpy as h
 
 from ..engine.challenges.moves import Move, describe
-from ..engine.proofs.fixes import Bisection, Fix, Split, Tighten
-from ..engine.search.options import Author
+from ..engine.proofs.fixes import Fix, Tighten
+from ..engine.proofs.settings import Author
 from ..engine.search.ranking import Obstacle
 from .advice import advice
 from .candidates import bounds_after, plain_list, ranking_table
@@ -29,7 +29,7 @@ def decision(scene: Scene) -> h.Node:
             _origin(scene) if scene.outcome.bounds[scene.condition] > 0 or scene.snapshot.refutation else None
         )
     if made is None:
-        head = heading("Next fix", "your choice" if scene.veil else _credit("by", Author(scene.tactic)))
+        head = heading("Next fix", "your choice" if scene.veil else _credit("by", scene.tactic.author()))
     else:
         title = f"Fix {made.number + 1:,}" if made.number < scene.snapshot.fixes else "Next fix, as recorded"
         head = heading(title, _credit("made by", made.author))
@@ -53,7 +53,7 @@ def _remark(scene: Scene) -> h.Node:
         return h.p(".remark")[f"This sub-problem stays open: {ranking.choice.value}.{way_on}"]
     if scene.tactic.strategy == "auto":
         return note(ranking.reason) if ranking.reason else None
-    if not isinstance(ranking.choice, Split) or diagnosis is None:
+    if ranking.choice.kind != "split" or diagnosis is None:
         return None
     if ranking.diagnosis and ranking.diagnosis.critical != diagnosis.critical:
         return note(
@@ -110,7 +110,7 @@ def _origin(scene: Scene) -> h.Node:
     trace = scene.snapshot.trace
     if scene.node < trace.roots:
         return None
-    made = trace.decision(trace.origin[scene.node])
+    made = trace.decision(trace.made_by[scene.node])
     after = bounds_after(scene, tuple(map(trace.outcome, made.children)))
     return [
         heading(f"It comes from fix {made.number + 1:,}", _credit("made by", made.author)),
@@ -126,18 +126,13 @@ def _origin(scene: Scene) -> h.Node:
 def _buttons(scene: Scene) -> h.Node:
     if not scene.fixable or scene.state is None:
         return None
-    network = scene.network
-    layers = [
-        layer
-        for layer, relaxation in scene.state.relaxations.items()
-        if len(relaxation.unstable) and network.activations[layer].splittable
-    ]
+    layers = [layer for layer in scene.state.relaxations if len(scene.state.splittable(layer))]
     nearest = min(layers, key=lambda layer: abs(layer - scene.layer), default=None)
     splits, bisects = (scene.moves is None or move in scene.moves for move in (Move.SPLIT, Move.BISECT))
     if scene.veil:  # A list that is complete needs no dialog.
-        listed = Counter(type(candidate.fix) for candidate in scene.listed)
-        splits &= listed[Split] < sum(len(scene.state.relaxations[layer].unstable) for layer in layers)
-        bisects &= listed[Bisection] < len(scene.state.free)
+        listed = Counter(candidate.fix.kind for candidate in scene.listed)
+        splits &= listed["split"] < sum(len(scene.state.relaxations[layer].relaxed) for layer in layers)
+        bisects &= listed["bisect"] < len(scene.state.free)
     return h.div(".buttons")[
         _apply_button(scene, scene.fix) if scene.fix else None,
         h.button(on_click("show_picker", nearest))["Other neuron…"] if splits and layers else None,
@@ -173,7 +168,7 @@ def _apply_button(scene: Scene, fix: Fix) -> h.Node:
         return None
     if scene.moves is not None and not scene.allows(fix):
         return note(f"Here a fix must {describe(scene.moves)}.")
-    verb = "Split" if isinstance(fix, Split) else "Bisect"
+    verb = "Split" if fix.kind == "split" else "Bisect"
     hint = (
         "Go back to before this decision and make this fix instead. Undo restores the rest." if made else None
     )

@@ -48,7 +48,7 @@ def _describe(scene: Scene, index: int) -> str:
         )
         facts += ", exact"
     elif scene.state and index in scene.state.relaxations:
-        unstable = len(scene.state.relaxations[index].unstable)
+        unstable = len(scene.state.unstable(index))
         facts = f"{unstable:,} of {count(network.size(index), 'neuron')} undecided"
     else:
         facts = count(network.size(index), "neuron")
@@ -85,7 +85,7 @@ def graph(scene: Scene, width: float, height: float) -> h.Node:
         layout = replace(layout, pitch=min(max((layout.path - 52) / len(shown), LANE), 36))
     elif scene.bounds and not scene.fixable:
         layout = replace(layout, lift=max(layout.path - 40, 0) / 2)
-    splits = Counter([phase.neuron.layer for phase in scene.sub.phases] + [0] * len(scene.sub.cuts))
+    splits = Counter([phase.neuron.layer for phase in scene.sub.splits] + [0] * len(scene.sub.cuts))
     return h.svg(
         class_=["graph", {"compact": not layout.roomy}],
         width=f"{layout.width:.0f}",
@@ -122,16 +122,7 @@ def _spine(layout: Geometry) -> h.Node:
 def _skips(scene: Scene, layout: Geometry) -> Iterator[h.Element]:
     """An arc from an abstraction to each later step that reads one of its tensors past the layers between."""
     network, y = scene.network, layout.path
-    made_by = {tensor: index + 1 for index, step in enumerate(network.steps) for tensor in step.tensors} | {
-        0: 0
-    }
-    reads = {
-        (made_by[source], index)
-        for index, step in enumerate(network.steps)
-        for tensor in step.tensors
-        for source in network.nodes[tensor - 1].inputs
-    }
-    for layer, index in sorted(read for read in reads if read[0] < read[1]):
+    for layer, index in sorted((a, b - 1) for a, b in network.step_graph.edges if a < b - 1):
         start, end, low = layout.x(layer + 0.22), layout.x(index + 0.5), y + layout.radius + 19 + layout.skips
         arc = f"M{start} {y + 8:.1f}Q{start + 8} {low:.1f} {start + 20} {low:.1f}"
         arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"

@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.diagnosis.critical import Safety
-from ..engine.domains.subproblem import Cut, Phase
+from ..engine.domains.subproblem import Side
 from ..engine.forms.robustness import Robustness, robustness_of
 from ..engine.graph.network import STAND_IN, Layout, Network, Neuron
-from ..engine.ops import Convolution
-from ..engine.proofs.fixes import Fix, Split, Tighten
+from ..engine.ops import Convolution, Rectifier
+from ..engine.proofs.fixes import Fix, Tighten
+from ..engine.proofs.settings import Author
 from ..engine.proofs.snapshot import Status
-from ..engine.search.options import Author
 from ..engine.specs.problem import Problem
 from .images import image_format
-from .numbers import precise, subscript
+from .numbers import number, precise, subscript
 
 SAFETY_MARKS = {
     Safety.PROVED: ("✓", "proved"),
@@ -42,11 +42,8 @@ def abstraction(layer: int) -> str:
 def author_name(author: Author) -> str:
     if author.by_hand:
         return "hand"
-    tactic = author.tactic
-    settings = [f"k = {tactic.k}"] * (tactic.k > 1) + [f"β = {tactic.beta}"] * (tactic.beta > 0)
-    return tactic.strategy + (
-        f" ({', '.join(settings)})" if settings and tactic.strategy == "surgeon" else ""
-    )
+    settings = [f"k = {author.k}"] * (author.k > 1) + [f"β = {author.beta}"] * (author.beta > 0)
+    return author.name + (f" ({', '.join(settings)})" if settings and author.name == "surgeon" else "")
 
 
 def channels_of(network: Network, layer: int) -> np.ndarray | None:
@@ -114,40 +111,49 @@ class Names:
         """An output, as a class."""
         return self._classes[position] if self._classes else f"class {position}"
 
-    def term(self, term: Cut | Phase) -> str:
-        if isinstance(term, Phase):
-            return f"{self.neuron(term.neuron)} {'≥' if term.active else '≤'} 0"
+    def term(self, side: Side) -> str:
+        neuron, at, above = side
+        return f"{self.neuron(neuron)} {'≥' if above else '≤'} {self.split_point(neuron, at)}"
+
+    def split_point(self, neuron: Neuron, at: float) -> str:
+        """An input's has the digits that tell it from the neighbouring cuts."""
+        if neuron.layer:
+            return number(at) if at else "0"
         box = self._problem.property.regions[0]
-        lower, upper = float(box.lower[term.position]), float(box.upper[term.position])
-        width = _spacing(term.at - lower, upper - lower)
-        return (
-            f"{self.neuron(Neuron(0, term.position))} {'≥' if term.above else '≤'} {precise(term.at, width)}"
-        )
+        lower, upper = float(box.lower[neuron.position]), float(box.upper[neuron.position])
+        return precise(at, _spacing(at - lower, upper - lower))
 
     def branch(self, fix: Fix, branch: int) -> str:
-        return "tightened" if isinstance(fix, Tighten) else ", ".join(map(self.term, fix.terms(branch)))
+        return "tightened" if isinstance(fix, Tighten) else ", ".join(map(self.term, fix.sides(branch)))
 
     def short_branch(self, fix: Fix, branch: int) -> str:
-        """The branches of a split of several neurons are told apart by their phases alone."""
-        if isinstance(fix, Split) and len(fix.neurons) > 1:
-            return ", ".join("on" if phase.active else "off" for phase in fix.terms(branch))
+        """The branches of a split of several neurons are told apart by their sides alone."""
+        if len(fix.splits) > 1:
+            words = ("low", "high") if any(split.at for split in fix.splits) else ("off", "on")
+            return ", ".join(words[side.above] for side in fix.sides(branch))
         return self.branch(fix, branch)
 
     def fix(self, fix: Fix) -> str:
         """As an order: "Split x₁,₀ at 0"."""
         if isinstance(fix, Tighten):
             return "Tighten"
-        if not isinstance(fix, Split):
-            return f"Bisect {self.neuron(fix.neurons[0])}"
-        what = self.neuron(fix.neurons[0]) if len(fix.neurons) == 1 else f"{len(fix.neurons)} neurons"
-        return f"Split {what} at 0"
+        if len(fix.splits) > 1:
+            return (
+                f"Split {len(fix.splits)} neurons{'' if any(split.at for split in fix.splits) else ' at 0'}"
+            )
+        (neuron,), (split,) = fix.neurons, fix.splits
+        if fix.kind == "bisect":
+            return f"Bisect {self.neuron(neuron)}"
+        return f"Split {self.neuron(neuron)} at {self.split_point(neuron, split.at)}"
 
     def step(self, index: int) -> str:
         """A ReLU that only stands for part of another operator goes by that one's name."""
         step = self._network.steps[index]
         if step.activation:
             operator = self._network.nodes[step.tensors[0] - 1].operator
-            return _LOWERED.get(operator if step.activation.splittable else "", step.activation.name)
+            return _LOWERED.get(
+                operator if isinstance(step.activation, Rectifier) else "", step.activation.name
+            )
         kinds = {type(self._network.nodes[tensor - 1].operation) for tensor in step.tensors}
         return "conv" if Convolution in kinds else "affine"
 

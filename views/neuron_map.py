@@ -42,12 +42,12 @@ def neuron_map(scene: Scene, layer: int) -> h.Node:
     if scene.state is None or scene.bound is None:
         return None
     relaxation, size = scene.state.relaxations[layer], scene.network.size(layer)
-    shares, unstable = blame(scene.state, scene.bound, layer), relaxation.unstable.numpy()
+    shares, unstable = blame(scene.state, scene.bound, layer), scene.state.unstable(layer).numpy()
     colours = np.zeros((size + 1, 4))
     colours[:size] = np.where((relaxation.upper > 0).numpy()[:, None], _ACTIVE, _INACTIVE)
     colours[unstable, :3] = _UNDECIDED
     colours[unstable, 3] = 0.4 + 0.6 * np.sqrt(np.nan_to_num(shares[unstable] / (shares.max() or 1)))
-    colours[[phase.neuron.position for phase in relaxation.phases]] = _SPLIT
+    colours[[phase.neuron.position for phase in relaxation.splits]] = _SPLIT
 
     cells, labels = arrange(scene.names, layer, size)
     rows, columns = cells.shape
@@ -96,6 +96,6 @@ def neuron_map(scene: Scene, layer: int) -> h.Node:
             key(_UNDECIDED, "undecided (stronger: more blame)"),
             key(_ACTIVE, "on"),
             key(_INACTIVE, "off"),
-            key(_SPLIT, "split") if relaxation.phases else None,
+            key(_SPLIT, "split") if relaxation.splits else None,
         ],
     ]

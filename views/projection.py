@@ -10,7 +10,6 @@ from ..engine.diagnosis.projection.axes import Axes, Kind, inequalities
 from ..engine.diagnosis.projection.pictures import Picture
 from ..engine.domains.forms import Array
 from ..engine.graph.network import Neuron
-from ..engine.proofs.fixes import Bisection
 from .claim import margin_of
 from .drawing import Area, Dots, Drawing, Ink, Line, Text
 from .markup import heading, number_field, on_change, on_click, spare
@@ -71,14 +70,14 @@ def _add_cuts(scene: Scene, axes: Axes, drawing: Drawing) -> None:
     fix = scene.fix
     for axis, position in enumerate(axes.picks):
         neuron = Neuron(axes.layer, position)
-        for phase in scene.sub.phases:
-            if phase.neuron == neuron:
-                _add_cut(drawing, axis, 0, scene.names.term(phase), phase.active)
-        for cut in scene.sub.cuts[-1:]:
-            if Neuron(0, cut.position) == neuron:
-                _add_cut(drawing, axis, cut.at, scene.names.term(cut), cut.above)
+        sides = [side for side in (*scene.sub.splits, *scene.sub.cuts[-1:]) if side.neuron == neuron]
+        for side in {side.above: side for side in sides}.values():  # The last on either side is the tightest.
+            _add_cut(drawing, axis, side.at, scene.names.term(side), side.above)
         if fix and neuron in fix.neurons:
-            at, text = (fix.at, "bisect here") if isinstance(fix, Bisection) else (0.0, "split at 0")
+            at = fix.splits[fix.neurons.index(neuron)].at
+            text = (
+                "bisect here" if fix.kind == "bisect" else f"split at {scene.names.split_point(neuron, at)}"
+            )
             _add_cut(drawing, axis, at, text, None)
 
 
@@ -177,5 +176,5 @@ def _switch(scene: Scene) -> h.Element:
         disabled=scene.by_intervals,
         title="The intervals give this proof, so their box is drawn"
         if scene.by_intervals
-        else "Draw the interval domain's box over the zonotope",
+        else f"Draw the box of plain intervals over the {scene.set_name}",
     )[h.i, "overflowed" if overflowed else None]

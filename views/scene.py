@@ -15,15 +15,16 @@ from ..engine.diagnosis.projection.neuron import NeuronPicture
 from ..engine.diagnosis.projection.pictures import Picture
 from ..engine.domains.abstractions import Abstractions
 from ..engine.domains.bounds import Bound
+from ..engine.domains.deepz import DEEPZ
 from ..engine.domains.forms import Array
 from ..engine.domains.subproblem import SubProblem
 from ..engine.graph.network import Network, Neuron
 from ..engine.proofs.counterexample import Counterexample
-from ..engine.proofs.fixes import Fix
+from ..engine.proofs.fixes import Fix, Tighten
+from ..engine.proofs.minimisers import AttackResult
 from ..engine.proofs.snapshot import TreeSnapshot
 from ..engine.proofs.tree import Decision, Outcome
 from ..engine.search.advice import Advice
-from ..engine.search.attack import AttackResult
 from ..engine.search.options import Tactic
 from ..engine.search.ranking import Candidate, Obstacle, Ranking
 from ..engine.specs.problem import Problem
@@ -134,7 +135,14 @@ class Scene:
         )
 
     def allows(self, fix: Fix) -> bool:
-        return self.moves is None or foul(self.moves, fix, self.sub, self.problem.property) is None
+        if isinstance(fix, Tighten) and self.snapshot.trace.domain is not DEEPZ:
+            return False
+        return self.moves is None or foul(self.moves, fix, self.sub, self.problem) is None
+
+    @property
+    def set_name(self) -> str:
+        """What one abstraction is in this trace's domain: "zonotope", "box" or "polytope"."""
+        return self.snapshot.trace.domain.set_name
 
     @property
     def chosen(self) -> Fix | Obstacle | None:

@@ -123,7 +123,7 @@ def node_name(scene: Scene, node: int, short: bool = False) -> str:
     trace = scene.snapshot.trace
     if node < trace.roots:
         return "root" if trace.roots == 1 else f"box {node + 1}"
-    decision = trace.decision(trace.origin[node])
+    decision = trace.decision(trace.made_by[node])
     if isinstance(decision.fix, Tighten) and (rounds := trace.subproblem(node).rounds) > 1:
         return f"tightened {rounds}×"
     return (scene.names.short_branch if short else scene.names.branch)(

@@ -20,10 +20,10 @@ from .scene import Scene
 _FEW_NEURONS = 3
 _PARTS = 5
 _MEANINGS = {
-    "centre": "The margin at the centre of the last zonotope, which need not be a real output",
+    "centre": "The margin at the centre of the last abstraction, which need not be a real output",
     "splits": "How the splits move that centre. They also shrink the bars below, by more than this costs.",
     "inputs": "How far the inputs' own ranges take the margin from the centre",
-    "relaxed": "How far the parallelograms of undecided neurons take it",
+    "relaxed": "How far the relaxations of the neurons take it",
 }
 
 
@@ -54,12 +54,12 @@ def bars(scene: Scene, state: Abstractions, bound: Bound) -> Iterator[Bar]:
     for layer, relaxation in state.relaxations.items():
         shares, kind = blame(state, bound, layer), scene.names.step(layer)
         if few:
-            for position in relaxation.unstable.tolist():
+            for position in relaxation.relaxed.tolist():
                 neuron = Neuron(layer, position)
                 name, action = f"{kind} {scene.names.neuron(neuron)}", as_button("select_neuron", *neuron)
                 yield Bar(name, level, -shares[position], "relaxed", action=action, layer=layer)
                 level -= shares[position]
-        elif len(relaxation.unstable):
+        elif len(relaxation.relaxed):
             yield from _group(scene, f"{kind} on {abstraction(layer)}", layer, shares, level, "relaxed")
             level -= shares.sum()
     yield Bar("lower bound", 0, bound.value, "proved" if bound.value > 0 else "failed")
@@ -138,7 +138,8 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
     cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
     if scene.by_intervals:
-        return f"These bars are the zonotope's. Intervals give the bound on record, {scene.margin(recorded)}."
+        on_record = scene.margin(recorded)
+        return f"These bars are the {scene.set_name}'s. Intervals give the bound on record, {on_record}."
     if recorded - bound.value > 1e-3 * abs(recorded):
         reason = "that is the file's claim" if scene.unchecked else "a parent's bound holds here too"
         return f"The bound on record is higher, {scene.margin(recorded)}: {reason}."
@@ -149,7 +150,7 @@ def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
     ):
         return f"The bound on record is lower, {scene.margin(recorded)}: its slopes were tuned less well."
     if cost <= 1e-9 * max(abs(bar.amount) for bar in listed):
-        if relaxed and scene.sub.phases and bound.value <= 0:
+        if relaxed and scene.sub.splits and bound.value <= 0:
             return "Here the bound rests on a split, so this sum does not show what the relaxations cost."
         return "No relaxation costs anything here."
     if scene.counterexample:

@@ -6,6 +6,7 @@ import htpy as h
 
 from ..engine.diagnosis.critical import Diagnosis, Probe
 from ..engine.ops import Rounding
+from ..engine.proofs.fixes import Tighten
 from ..engine.proofs.snapshot import Verdict
 from .claim import margin_of, misclassified, requirement
 from .markup import heading, note, on_click, waiting
@@ -39,7 +40,7 @@ def _tightened(scene: Scene) -> h.Node:
         return None
     activations, relaxations = scene.network.activations, scene.state.relaxations
     unstable = sum(
-        len(each.unstable) for k, each in relaxations.items() if not isinstance(activations[k], Rounding)
+        len(each.relaxed) for k, each in relaxations.items() if not isinstance(activations[k], Rounding)
     )
     slopes = " The slopes are tuned for this condition." if unstable else ""
     return note(f"Its ranges are tightened, with {count(unstable, 'neuron')} undecided.{slopes}")
@@ -82,23 +83,26 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
             "No input meets all of its splits at once, so nothing is left to prove.",
         ]
     if scene.bound is None:
-        return "Why the proof fails", waiting("Pushing the zonotope through the network…")
+        return "Why the proof fails", waiting(f"Pushing the {scene.set_name} through the network…")
     if scene.proved:
         return "Why the proof holds", _proved(scene, wanted, scene.bound.value)
     title = "Why the proof fails"
     if snapshot.subtree_bounds[scene.node] > 0:
         title = "Why this needed a fix"
     if not math.isfinite(scene.bound.value):
-        return title, h.p["The zonotope's numbers overflow, so it gives no bound. A smaller input box may."]
+        return title, h.p[
+            f"The {scene.set_name}'s numbers overflow, so it gives no bound. A smaller input box may."
+        ]
     if scene.tie and scene.veil < Veil.DIAGNOSIS:
         return title, h.p[
             h.b["It is a tie. "],
-            f"“{unbroken(wanted)}” allows a margin of exactly 0, but a zonotope needs one above 0. ",
-            "Intervals prove the tie, and Tighten uses them.",
+            f"“{unbroken(wanted)}” allows a margin of exactly 0, but a {scene.set_name} needs one above 0. ",
+            "Intervals prove the tie, and "
+            + ("Tighten uses them." if scene.allows(Tighten()) else "auto uses them."),
         ]
     if diagnosis is None:
         shown = f"{_margin(scene)} ≥ {scene.margin(scene.bound.value)}"
-        words = f"The zonotope only shows {shown}, and a proof needs more than 0."
+        words = f"The {scene.set_name} only shows {shown}, and a proof needs more than 0."
         if scene.veil is Veil.DIAGNOSIS:
             return title, [h.p[words], note(_YOURS_TO_FIND)]
         return title, [h.p[words], waiting("Searching each abstraction for a witness…")]
@@ -109,7 +113,7 @@ def _claimed(scene: Scene) -> str:
     if scene.counterexample or scene.bound is None:
         return "It records a counterexample here."
     recorded, own = scene.margin(scene.outcome.bounds[scene.condition]), scene.margin(scene.bound.value)
-    return f"It records the bound {recorded} here, but this zonotope gives {own}."
+    return f"It records the bound {recorded} here, but this {scene.set_name} gives {own}."
 
 
 def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
@@ -124,12 +128,12 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
         shown = unbroken(f"{_margin(scene)} ≥ {scene.margin(recorded)}")
         reason = (
             f"Intervals show it: their dashed box has {shown}, and holds the real outputs. "
-            f"The zonotope alone gives {scene.margin(own)}, which is no proof."
+            f"The {scene.set_name} alone gives {scene.margin(own)}, which is no proof."
         )
     else:
         reason = (
-            f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this zonotope "
-            f"alone gives {scene.margin(own)}."
+            f"The parent's bound, {scene.margin(recorded)}, holds in its branches too, though this "
+            f"{scene.set_name} alone gives {scene.margin(own)}."
         )
     if snapshot.verdict is Verdict.UNSAT and scene.unchecked:
         rest = " The file claims the same of every other branch; Check proves them again."
@@ -182,7 +186,7 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
         else f"Every point of {abstraction(critical - 1)} is proved to satisfy the property. ",
         f"The {scene.names.step(critical - 1)} after it adds points that the network never reaches, ",
         f"and one of them{where} {ending}.",
-        " That is a flaw of the zonotope, not a counterexample."
+        f" That is a flaw of the {scene.set_name}, not a counterexample."
         if scene.node < scene.snapshot.trace.roots
         else None,
     ]

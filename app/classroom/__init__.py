@@ -1,1 +1,1 @@
-"""One server for a whole class: who is let in, what each visitor may use, and whose turn it is."""
+"""One server for a whole class: who is let in, and what belongs to each visitor."""

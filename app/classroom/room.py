@@ -13,12 +13,12 @@ from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler, create_signed_value, decode_signed_value
 
 from ...engine.errors import InputError
+from ..quotas.limits import Limits
+from ..quotas.memory import release_memory, short_of_memory
+from ..quotas.turns import Rota, Share
 from ..tab import TabStart
 from ..tiler.atlas import Atlas
 from ..web.door import Door, Refusal
-from .limits import Limits
-from .memory import release_memory, short_of_memory
-from .turns import Rota, Share
 from .visitor import Visitor
 
 _ALPHABET, _TOKEN_LENGTH = "abcdefghjkmnpqrstuvwxyz23456789", 16

@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...engine.errors import InputError
+from ..quotas.turns import Share
 from ..recovery import Recovery
 from ..tab import Tab, TabStart
 from ..web.tabs import Tabs
-from .turns import Share
 
 _BURST_SECONDS = 3
 """A visitor may send the messages of so many seconds at once."""

@@ -1,17 +1,24 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...engine.errors import InputError
 from ...engine.own_code import names_code
+from ...engine.proofs.settings import MOST_NEURONS_A_FIX
 from ...engine.search import own
-from ...engine.search.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Options, Tactic
+from ...engine.search.options import DOMAINS, MOST_LAYERS_BACK, STRATEGIES, Options, Tactic
+
+if TYPE_CHECKING:
+    from ...engine.domains.domain import Domain
 
 DEFAULTS = Options(Tactic())
 """With the page's strategy, for a trace that records none. A command that runs one chooses its own."""
 STRATEGY_HELP = f"One of {', '.join(STRATEGIES)}, or your own as module:Name or file.py:Name."
+DOMAIN_HELP = f"One of {', '.join(DOMAINS)}, or your own as module:Name or file.py:Name."
+OPERATOR_HELP = "An activation of your own, as module:Name or file.py:Name. Give it once for each."
 K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
 BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."
 SEED_HELP = "The seed of every random choice."
@@ -28,6 +35,37 @@ Normalised = Annotated[
     bool,
     typer.Option("--normalised", help="The property is in a .nnet network's normalised units, not raw ones."),
 ]
+
+
+Operators = Annotated[list[str] | None, typer.Option("--operator", metavar="NAME", help=OPERATOR_HELP)]
+TraceDomain = Annotated[
+    str | None,
+    typer.Option("--domain", metavar="NAME", help="Your own domain, if the trace was made with one."),
+]
+
+
+def domain_named(name: str) -> "str | Domain":
+    """What `--domain` names. This imports a user's own, so the name must come from the command line."""
+    if not names_code(name):
+        return name
+    from ...engine.domains.catalogue import load_domain
+
+    return load_domain(name)
+
+
+def register_operators(names: list[str] | None) -> None:
+    """Import and register what `--operator` names."""
+    for name in names or ():
+        from ...engine.ops.registry import register_operator
+
+        register_operator(name)
+
+
+def load_for_trace(domain: str | None, operators: list[str] | None) -> None:
+    """Import the user's code that a saved trace needs."""
+    register_operators(operators)
+    if domain is not None and isinstance(domain_named(domain), str):
+        raise InputError(f"a trace keeps its own domain, so --domain {domain} cannot go with it")
 
 
 def strategy_named(name: str) -> str | own.Strategy:

@@ -40,7 +40,8 @@ def run(
     check_workers(jobs, scheduler)
 
     from ...engine.formats.instances import read_instances
-    from ...engine.workers.code import gather_code
+    from ...engine.ops.registry import ORIGINS
+    from ...engine.workers.code import Code, gather_code
     from .batch_output import BatchOutput
     from .dispatch import run_here, run_on_pool
     from .journal import Journal
@@ -50,13 +51,14 @@ def run(
 
     instances = read_instances(instances_file)
     named = {path for row in instances for path in (*network_files(row.network_path), row.property_path)}
-    inputs = [instances_file, *named, *code_files(given.strategy)]
+    inputs = [instances_file, *named, *code_files(*given.code_names)]
     check_destinations([Destination("--out", out, Output.TABLE)], inputs)
     journal = Journal(out, traces)
     check_destinations([Destination("the record beside --out,", journal.path, Output.RECORD)], inputs)
 
     limit_threads()
-    settings, code = Settings(options, normalised, traces), gather_code(given.strategy or "")
+    settings = Settings(options, normalised, traces, tuple(ORIGINS))
+    code = Code("", tuple(file for name in given.code_names for file in gather_code(name).files))
     orders = Orders(instances, settings, code, own_limits=given.timeout is None)
     total = len(instances)
     with hired(min(jobs, total), scheduler) as pool:

@@ -42,6 +42,8 @@ def run(
             show_default=f"{CHECK_SECONDS:g}, or {_SECONDS_A_HAND_IN:g} for each hand-in",
         ),
     ] = None,
+    domain: arguments.TraceDomain = None,
+    operators: arguments.Operators = None,
 ) -> None:
     """Prove a saved trace again, trusting none of its bounds. Also grades hand-ins, and finds par."""
     is_challenge = file.suffix.lower() == ".toml"
@@ -57,6 +59,7 @@ def run(
     if seconds == 0:
         raise InputError("the time limit is 0: expected more than 0 seconds")
 
+    arguments.load_for_trace(domain, operators)
     limit_threads()
     if against is not None:
         from .grading import print_grades
@@ -77,7 +80,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _check_trace(file: Path, as_json: bool, max_fixes: int | None, timeout: float | None) -> None:
-    from ...engine.search.timed_check import check
+    from ...engine.search.check import check
     from ...engine.traces import load_trace
     from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine

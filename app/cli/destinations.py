@@ -35,12 +35,12 @@ def network_files(network: Path) -> tuple[Path, Path]:
     return network, network.parent / f"{network.name}.data"
 
 
-def code_files(name: str | None) -> tuple[Path, ...]:
-    """The file of a scene or a strategy that is named as `file.py:Name` or `module:Name`."""
-    source = (name or "").rpartition(":")[0]
-    if not source:
-        return ()
-    return (Path(source if source.endswith(".py") else f"{source.replace('.', '/')}.py"),)
+def code_files(*names: str) -> list[Path]:
+    """The file of each of the names that is `file.py:Name` or `module:Name`."""
+    sources = filter(None, (name.rpartition(":")[0] for name in names))
+    return [
+        Path(source if source.endswith(".py") else f"{source.replace('.', '/')}.py") for source in sources
+    ]
 
 
 def is_device(path: Path) -> bool:

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from .arguments import DEFAULTS
+from .arguments import DEFAULTS, Operators, TraceDomain, load_for_trace
 from .console import say
-from .destinations import Destination, check_destinations
+from .destinations import Destination, check_destinations, code_files
 from .output_kinds import Output
 from .sniffing import holds_tiling
 from .threads import limit_threads
@@ -24,9 +24,14 @@ def run(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace or Tiler result.")],
     out: Annotated[Path, typer.Option(metavar="REPORT.html", help="Where to write the report.")],
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help=_LIMIT_HELP)] = None,
+    domain: TraceDomain = None,
+    operators: Operators = None,
 ) -> None:
     """Write one HTML file that shows a trace or a Tiler result, with no server and no network."""
-    check_destinations([Destination("--out", out, Output.REPORT)], [file])
+    check_destinations(
+        [Destination("--out", out, Output.REPORT)], [file, *code_files(domain or "", *(operators or ()))]
+    )
+    load_for_trace(domain, operators)
 
     from ...engine.traces.atomic import write_atomically
     from .progress import ProgressLine

@@ -6,16 +6,22 @@ from typing import Annotated, Any
 import typer
 
 from ...engine.errors import InputError
-from ...engine.search.options import Search, Tactic
+from ...engine.proofs.settings import Search
+from ...engine.search.options import Options, Tactic
 from .arguments import (
     BETA_HELP,
     DEFAULTS,
+    DOMAIN_HELP,
     K_HELP,
     SCENE_HELP,
     SEED_HELP,
     STRATEGY_HELP,
     Normalised,
+    Operators,
     SceneNetwork,
+    domain_named,
+    load_for_trace,
+    register_operators,
     strategy_named,
 )
 from .sniffing import holds_results, holds_tiling, holds_trace
@@ -54,6 +60,8 @@ def run(
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     strategy: Annotated[str | None, typer.Option(metavar="NAME", help=STRATEGY_HELP)] = None,
+    domain: Annotated[str | None, typer.Option(metavar="NAME", help=DOMAIN_HELP)] = None,
+    operators: Operators = None,
     k: Annotated[int | None, typer.Option("--k", metavar="N", help=K_HELP)] = None,
     beta: Annotated[int | None, typer.Option(metavar="N", help=BETA_HELP)] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help=SEED_HELP)] = None,
@@ -69,7 +77,7 @@ def run(
     traces = [file for file in files if file not in tables]
     comparing = bool(tables or len(traces) > 1) and all(map(holds_trace, traces))
     if tiling:
-        _refuse_options(others | settings | {"seed": seed}, "a scene or a Tiler result")
+        _refuse_options(others | settings | {"seed": seed, "domain": domain}, "a scene or a Tiler result")
         _check_tiler_files(files, scene, network)
     elif comparing:
         _refuse_options(others | {"seed": seed}, "files to compare")
@@ -78,7 +86,12 @@ def run(
     given = {name: value for name, value in settings.items() if value is not None}
     if strategy is not None:
         given["strategy"] = strategy_named(strategy)
-    tactic, search = Tactic(**given), DEFAULTS.search if seed is None else Search(seed)
+    if comparing or len(files) == 1:
+        load_for_trace(domain, operators)
+    else:
+        register_operators(operators)
+    search = DEFAULTS.search if seed is None else Search(seed)
+    options = Options(Tactic(**given), search, domain=domain_named(domain or "deepz"))
 
     from ..server import serve
     from . import starts
@@ -87,13 +100,13 @@ def run(
     if tiling:
         start = starts.on_tiling(files[0], scene) if files else starts.on_scene(str(scene), network)
     elif comparing:
-        start = starts.on_comparison(traces, tables, tactic)
+        start = starts.on_comparison(traces, tables, options.tactic)
     elif len(files) == 2:
-        start = starts.on_problem(files[0], files[1], normalised, tactic, search)
+        start = starts.on_problem(files[0], files[1], normalised, options)
     elif files:
         start = starts.on_trace(files[0], given)
     else:
-        start = starts.on_sample(sample, digit, radius, tactic, search)
+        start = starts.on_sample(sample, digit, radius, options)
     if course is not None:
         alone = not (tiling or files) and (sample, digit, radius) == (None, None, None)
         start = starts.with_course(start, course, alone)

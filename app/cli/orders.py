@@ -27,7 +27,13 @@ class Orders:
         self._instances, self._own_limits = instances, own_limits
         self._timeout = settings.options.timeout
         options = replace(settings.options, timeout=None)
-        self._shared = _engine_digest(), options, settings.normalised, code.digest
+        self._shared = (
+            _engine_digest(),
+            options,
+            settings.normalised,
+            [each.name for each in settings.operators],
+            code.digest,
+        )
         self._pack_network = lru_cache(1)(pack_network)
         self.keys: dict[int, str] = {}
         """For each row that has been read: a digest of its files, their contents and its options."""

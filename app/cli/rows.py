@@ -14,6 +14,8 @@ from ...engine.formats.packed import Packed
 from ...engine.formats.result_rows import with_fingerprint
 from ...engine.graph.network import Network
 from ...engine.interruptible import run_interruptibly
+from ...engine.ops.registry import ORIGINS, register_operator
+from ...engine.own_code import Origin
 from ...engine.proofs.tree import ProofTree
 from ...engine.search.options import Options
 from ...engine.search.verify import Result, verify
@@ -34,6 +36,7 @@ class Settings(NamedTuple):
     options: Options
     normalised: bool
     traces: bool
+    operators: tuple[Origin, ...] = ()
 
 
 class Order(NamedTuple):
@@ -106,6 +109,8 @@ class RowRunner:
         """None if the time is up first."""
 
         def load() -> Problem:
+            for operator in set(self._settings.operators) - set(ORIGINS):
+                register_operator(operator)
             name = f"{stem(order.network.name)} · {stem(order.property.name)}"
             return pose(self._network(order.network), order.property.property(), name)
 
@@ -124,9 +129,9 @@ class RowRunner:
 def _verify(
     problem: Problem, options: Options, started: float, progress: Callable[[ProofTree], None]
 ) -> Result | None:
-    """None if a user's strategy is stuck. It calls no checkpoint, and nobody is there to press Ctrl-C."""
+    """None if a user's code is stuck. It checks for no limit, and nobody is there to press Ctrl-C."""
     run = partial(verify, problem, options, started=started, progress=progress)
-    if options.tactic.own is None or options.timeout is None:
+    if (options.tactic.own is None and isinstance(options.domain, str)) or options.timeout is None:
         return run()
     try:
         return run_interruptibly(run, until(started + options.timeout + _GRACE))

@@ -10,8 +10,20 @@ from typing import Annotated, Any
 import typer
 
 from ...engine.errors import InputError
-from ...engine.search.options import PAPER_FIXES, PAPER_SECONDS, Options, Search, Tactic, check_time_limit
-from .arguments import BETA_HELP, DEFAULTS, K_HELP, SEED_HELP, STRATEGY_HELP, strategy_named
+from ...engine.proofs.settings import Search
+from ...engine.search.options import PAPER_FIXES, PAPER_SECONDS, Options, Tactic, check_time_limit
+from .arguments import (
+    BETA_HELP,
+    DEFAULTS,
+    DOMAIN_HELP,
+    K_HELP,
+    OPERATOR_HELP,
+    SEED_HELP,
+    STRATEGY_HELP,
+    domain_named,
+    register_operators,
+    strategy_named,
+)
 
 _NO_LIMIT = "none"
 _option = partial(typer.Option, metavar="N", rich_help_panel="Run options")
@@ -25,6 +37,8 @@ class RunOptions:
         str | None,
         _option(metavar="NAME", help=STRATEGY_HELP, show_default="auto, or surgeon with --k or --beta"),
     ] = None
+    domain: Annotated[str, _option(metavar="NAME", help=DOMAIN_HELP)] = "deepz"
+    operator: Annotated[list[str] | None, _option(metavar="NAME", help=OPERATOR_HELP)] = None
     timeout: Annotated[
         str | None,
         _option(
@@ -55,13 +69,21 @@ class RunOptions:
         DEFAULTS.search.step_size
     )
 
+    @property
+    def code_names(self) -> list[str]:
+        """The names that may be of the user's own code."""
+        return [self.strategy or "", self.domain, *(self.operator or ())]
+
     def read(self) -> Options:
-        """This imports a strategy of the user's own. A limit that was not given is the strategy's."""
+        """This imports the user's own code. A limit that was not given is the strategy's."""
+        register_operators(self.operator)
         search, tactic = Search(self.seed, self.starts, self.steps, self.step_size), self._tactic()
         usual = Options(tactic)
         fixes = usual.max_fixes if self.max_fixes is None else _whole_limit(self.max_fixes, "--max-fixes")
         seconds = usual.timeout if self.timeout is None else time_limit(self.timeout, "--timeout")
-        return Options(tactic, search, fixes, seconds, _whole_limit(self.memory, "--memory"))
+        return Options(
+            tactic, search, fixes, seconds, _whole_limit(self.memory, "--memory"), domain_named(self.domain)
+        )
 
     def _tactic(self) -> Tactic:
         """With no strategy named it is `auto`, unless a setting is given that only `surgeon` has."""

@@ -13,8 +13,10 @@ from .threads import limit_threads
 def run(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace or Tiler result.")],
     as_json: arguments.Json = False,
+    operators: arguments.Operators = None,
 ) -> None:
     """Print what a saved trace or Tiler result records, without proving any of it."""
+    arguments.register_operators(operators)
     limit_threads()
     if holds_tiling(file):
         from ...engine.tiler.storage import load_tiling
@@ -44,12 +46,14 @@ def _show_trace(file: Path, as_json: bool) -> None:
             "open": still_open,
             "by_hand": by_hand,
             "strategy": strategy,
+            "domain": saved.trace.domain.name,
             "bookmarks": bookmarks,
         },
         lines={
             "fixes": f"{snapshot.fixes} ({by_hand} by hand)",
             "sub-problems": f"{snapshot.size} ({still_open} open)",
             "strategy": strategy or "not recorded",
+            "domain": saved.trace.domain.name,
             "bookmarks": str(bookmarks),
             "checked": "no; 'zonoscope check' proves it again",
         },

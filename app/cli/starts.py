@@ -4,33 +4,36 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...engine.domains.catalogue import as_domain
 from ...engine.formats.load import load_problem
 from ...engine.proofs.tree import ProofTree
-from ...engine.search.options import Search, Tactic
+from ...engine.search.options import Options, Tactic
+from ...engine.specs.problem import Problem
 from ...engine.traces import load_trace
 from ...sample_models.catalogue import SAMPLES, find_sample
 from ...sample_models.scenes import network_name
 from ..compare.files import CompareStart, open_runs, open_tables
 from ..learn.course import load_course
-from ..tab import Page, TabStart
+from ..page.pages import Page
+from ..tab import TabStart
 from ..tiler.state import TilerStart
 from ..workbench.history import Moment, SampleChoice
 from .arguments import DEFAULTS
 from .scenes import open_result, open_scene
 
 
-def on_sample(
-    name: str | None, digit: int | None, radius: float | None, tactic: Tactic, search: Search
-) -> TabStart:
+def on_sample(name: str | None, digit: int | None, radius: float | None, options: Options) -> TabStart:
     found = SAMPLES[0] if name is None else find_sample(name)
     choice = SampleChoice(
         found.name, found.digit if digit is None else digit, found.radius if radius is None else radius
     )
-    return TabStart(Moment.at_end(ProofTree(found.problem(digit, radius), search), choice), tactic)
+    return TabStart(Moment.at_end(_tree(found.problem(digit, radius), options), choice), options.tactic)
 
 
-def on_problem(network: Path, property: Path, normalised: bool, tactic: Tactic, search: Search) -> TabStart:
-    return TabStart(Moment.at_end(ProofTree(load_problem(network, property, normalised), search)), tactic)
+def on_problem(network: Path, property: Path, normalised: bool, options: Options) -> TabStart:
+    return TabStart(
+        Moment.at_end(_tree(load_problem(network, property, normalised), options)), options.tactic
+    )
 
 
 def on_trace(file: Path, given: dict[str, Any]) -> TabStart:
@@ -65,9 +68,13 @@ def with_course(start: TabStart, folder: Path, alone: bool) -> TabStart:
     return replace(start, course=load_course(folder), page=Page.LEARN if alone else start.page)
 
 
+def _tree(problem: Problem, options: Options) -> ProofTree:
+    return ProofTree(problem, options.search, as_domain(options.domain))
+
+
 def _unchecked(trace: ProofTree) -> Moment:
     return replace(Moment.at_end(trace), unchecked=True)
 
 
 def _first_sample() -> Moment:
-    return on_sample(None, None, None, Tactic(), DEFAULTS.search).moment
+    return on_sample(None, None, None, DEFAULTS).moment

@@ -38,7 +38,7 @@ def run(
             Destination("--trace", trace_file, Output.TRACE),
             Destination("--result", result_file, Output.VERDICT),
         ],
-        [*network_files(network), property, *code_files(given.strategy)],
+        [*network_files(network), property, *code_files(*given.code_names)],
     )
 
     from ...engine.formats.files import stem

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from ...engine.cancellation import CancelCheck
+from ...engine.domains.catalogue import as_domain
 from ...engine.errors import InputError, Interrupted
 from ...engine.forms.radius import Radii, find_radii
 from ...engine.proofs.bound_cache import BoundCache
@@ -24,7 +25,7 @@ from ...views.compare.difference import Choice
 from ...views.compare.run import Run
 from ...views.names import Names
 from ...views.numbers import count
-from ..classroom.turns import give_way, run_megabytes
+from ..quotas.turns import give_way, run_megabytes
 from ..workbench.errand import Errand, Task
 from ..workbench.faults import guarded
 from ..workbench.history import SampleChoice
@@ -182,7 +183,7 @@ class CompareBench:
             for place, choice in enumerate(choices):
                 self._changed()
                 if made := choice.side.decision:
-                    tactic = self.settings.ranker(made.author.tactic)
+                    tactic = self.settings.ranker(Tactic.of(made.author))
                     ranking = _ranking(runs[choice.run].snapshot.trace, made, tactic, check_cancelled)
                     choices[place] = choice._replace(ranking=ranking)
                     comparison.choices[pair] = tuple(choices)
@@ -201,7 +202,10 @@ class CompareBench:
     def _run_one(
         self, comparison: Comparison, label: str, options: Options, check_cancelled: CancelCheck
     ) -> None:
-        before, trace = comparison.runs, ProofTree(comparison.problem, options.search)
+        before, trace = (
+            comparison.runs,
+            ProofTree(comparison.problem, options.search, as_domain(options.domain)),
+        )
         due, results, faults = 0.0, list[Result](), list[str]()
 
         def show() -> None:
@@ -238,7 +242,7 @@ class CompareBench:
 
 def _ranking(trace: ProofTree, made: Decision, tactic: Tactic, check_cancelled: CancelCheck) -> Ranking | str:
     """A trace records no rankings. This one is worked out again, from the trace's own seed."""
-    cache = BoundCache(trace.problem, trace.search, check_cancelled=check_cancelled)
+    cache = BoundCache.of(trace, check_cancelled)
     case, found = Case.of(trace, made.node, made.condition), list[Ranking | str]()
     if not guarded(
         lambda: found.append(rank(cache, case, tactic)),

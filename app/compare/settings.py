@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ...engine.errors import InputError
-from ...engine.search.options import PAPER_FIXES, PAPER_SECONDS, STRATEGIES, Author, Options, Search, Tactic
+from ...engine.proofs.tree import ProofTree
+from ...engine.search.options import PAPER_FIXES, PAPER_SECONDS, STRATEGIES, Options, Tactic
 from ...views.names import author_name
 from ..fields import real_number, whole_number
 
@@ -37,15 +38,18 @@ class Settings:
             return self
         return replace(self, latest=tactic, fields={**self.fields, box(tactic): "on"})
 
-    def options(self, search: Search) -> dict[str, Options]:
-        """For each ticked strategy, by its label. An empty limit is no limit."""
+    def options(self, like: ProofTree) -> dict[str, Options]:
+        """By each ticked strategy's label, with the settings of `like`. An empty limit is no limit."""
         fixes, seconds = (self.fields.get(name, "").strip() for name in ("fixes", "seconds"))
         max_fixes = whole_number(fixes, "the fix limit", 0, 10**9) if fixes else None
         timeout = real_number(seconds, "the time limit") if seconds else None
         ticked = {name: tactic for name, tactic in self.offered.items() if box(tactic) in self.fields}
         if not ticked:
             raise InputError("tick at least one strategy")
-        return {name: Options(tactic, search, max_fixes, timeout) for name, tactic in ticked.items()}
+        return {
+            name: Options(tactic, like.search, max_fixes, timeout, domain=like.domain)
+            for name, tactic in ticked.items()
+        }
 
     def ranker(self, recorded: Tactic) -> Tactic:
         """What ranks for a recorded decision. A file only names a user's strategy."""
@@ -54,7 +58,7 @@ class Settings:
 
 
 def label(tactic: Tactic) -> str:
-    return author_name(Author(tactic))
+    return author_name(tactic.author())
 
 
 def box(tactic: Tactic) -> str:

@@ -74,8 +74,8 @@ def trace_report(
 def _place(ending: Scene, node: int) -> dict[str, Any]:
     """Where a node comes in the run: before its own fix, or for a leaf, after the one that made it."""
     snapshot, trace = ending.snapshot, ending.snapshot.trace
-    decided = trace.fate[node] != NONE
-    fixes = trace.fate[node] if decided else trace.origin[node] + 1
+    decided = trace.divided_by[node] != NONE
+    fixes = trace.divided_by[node] if decided else trace.made_by[node] + 1
     drawing = timeline(replace(ending, snapshot=TreeSnapshot(trace, fixes)), snapshot)
     when = f"before fix {fixes + 1:,}" if decided else f"after fix {fixes:,}" if fixes else None
     parts = plotted("timeline", drawing, {"timeline-heading": heading("Timeline", when)})
@@ -108,7 +108,7 @@ def _about(view: View, kept: Kept, extras: bool) -> h.Node:
     if len(held) < snapshot.size:
         reached = dict.fromkeys(mark.name for mark in kept.landmarks if mark.node in held)
         lost = sum(mark.node not in held for mark in kept.landmarks)
-        decisions = sum(snapshot.trace.fate[node] != NONE for node in held)
+        decisions = sum(snapshot.trace.divided_by[node] != NONE for node in held)
         words = [
             f"It holds {len(held):,} of {snapshot.size:,} sub-problems, along the paths to these "
             f"landmarks: {', '.join(reached)}. Left out, and dimmed in the tree: "

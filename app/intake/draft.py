@@ -18,8 +18,8 @@ from ...engine.graph.pixels import pixel_positions
 from ...engine.specs.problem import Problem
 from ...engine.traces import network_digest
 from ...views.numbers import pixel_amount
-from ..classroom.turns import current_limits, reading
 from ..fields import real_number, real_numbers, whole_number
+from ..quotas.turns import current_limits, reading
 from .uploads import Role, Uploads
 from .vetting import vetted
 

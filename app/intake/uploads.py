@@ -20,8 +20,8 @@ from ...engine.formats.result_rows import is_result_table
 from ...engine.forms.centres import IMAGE_SUFFIXES
 from ...engine.tiler.storage import is_tiling
 from ...engine.traces import MAX_TRACE_BYTES, SUFFIX, is_trace
-from ..classroom.limits import Limits, megabytes
-from ..classroom.turns import current_limits
+from ..quotas.limits import Limits, megabytes
+from ..quotas.turns import current_limits
 
 MAX_FOLDER_BYTES = 4 * MAX_FILE_BYTES
 _HEAD_BYTES = 1 << 16

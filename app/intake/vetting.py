@@ -20,10 +20,10 @@ from ...engine.proofs.tree import ProofTree
 from ...engine.specs.problem import Problem
 from ...engine.tiler.tiling import Tiling
 from ...engine.traces import Saved
-from ..classroom.limits import Limits, megabytes
-from ..classroom.memory import short_of_memory
-from ..classroom.sizes import inequalities, property_numbers, weights
-from ..classroom.turns import current_limits, give_way, reading
+from ..quotas.limits import Limits, megabytes
+from ..quotas.memory import short_of_memory
+from ..quotas.sizes import inequalities, property_numbers, weights
+from ..quotas.turns import current_limits, give_way, reading
 
 Read = TypeVar("Read", Network, Problem, Saved, Tiling)
 

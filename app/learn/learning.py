@@ -8,7 +8,7 @@ from ...engine.errors import InputError
 from ...engine.proofs.tree import ProofTree
 from ...engine.traces import problem_digest
 from ..workbench.bench import Workbench
-from .challenges.attempt import Attempt
+from .attempt import Attempt
 from .course import Course, shipped_course
 from .detour import Detour
 from .guide import Guide

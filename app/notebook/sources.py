@@ -16,6 +16,6 @@ def opening(source: Source) -> tuple[Moment, Tactic]:
     """The end of a copy of its trace, and a run's strategy or else that of the last fix."""
     result = (source if isinstance(source, Run) else Run(source)).result
     trace = result.trace
-    last = trace.decision(trace.fixes - 1).author.tactic if trace.fixes else Tactic()
+    last = Tactic.of(trace.decision(trace.fixes - 1).author) if trace.fixes else Tactic()
     moment = replace(Moment.at_end(trace), unchecked=not result.computed)
     return moment, source.tactic if isinstance(source, Run) else last

@@ -2,7 +2,6 @@
 
 import htpy as h
 
-from ...engine.proofs.fixes import Bisection
 from ...views.inputs import counterexample, input_box
 from ...views.markup import heading, note, on_click
 from ...views.names import abstraction
@@ -23,7 +22,7 @@ def detail_shown(scene: Scene, chosen: Detail | None) -> Detail:
     offered = list(_offered(scene))
     if chosen in offered:
         return chosen
-    about_inputs = scene.counterexample or scene.names.image or isinstance(scene.fix, Bisection)
+    about_inputs = scene.counterexample or scene.names.image or (scene.fix and scene.fix.kind == "bisect")
     return offered[-1] if (scene.layer == 0 and about_inputs) or scene.empty or chosen else offered[0]
 
 

@@ -94,7 +94,7 @@ class Picker:
         if state is None or bound is None or state.empty:
             return [dialog_heading("Choose a fix"), note("Nothing can be divided here.")]
         offered = {0: state.free} | {
-            layer: relaxation.unstable
+            layer: relaxation.relaxed
             for layer, relaxation in state.relaxations.items()
             if scene.network.activations[layer].splittable
         }

@@ -4,8 +4,11 @@ import math
 
 import htpy as h
 
+from ...engine.domains.deepz import DEEPZ
+from ...engine.domains.domain import Domain
+from ...engine.proofs.settings import MOST_NEURONS_A_FIX
 from ...engine.proofs.snapshot import Verdict
-from ...engine.search.options import MOST_LAYERS_BACK, MOST_NEURONS_A_FIX, STRATEGIES, Tactic
+from ...engine.search.options import MOST_LAYERS_BACK, STRATEGIES, Tactic
 from ...engine.specs.problem import Problem
 from ...views.claim import claim
 from ...views.images import data_url
@@ -41,6 +44,7 @@ def title(view: View) -> h.Node:
     return [
         h.img(on_click("show_detail", "input"), src=picture, alt="The input") if picture else None,
         h.b(title=problem.name)[problem.name],
+        _domain(view.moment.trace.domain),
         h.button(".link", on_click("show_property"), title="Show the whole property, or change it")[
             claim(names, problem.property)
         ],
@@ -48,6 +52,11 @@ def title(view: View) -> h.Node:
         if radius
         else None,
     ]
+
+
+def _domain(domain: Domain) -> h.Node:
+    hint = f"Every bound and picture here is of the domain {domain.name}"
+    return None if domain is DEEPZ else h.span(".pill.domain", title=hint)[domain.name.rpartition(":")[2]]
 
 
 def plain_title(names: Names, problem: Problem) -> h.Node:

@@ -11,7 +11,8 @@ from ...sample_models.catalogue import find_sample
 from ...views.numbers import short_digest
 from ..address import MOST_FIXES
 from ..fields import real_number, whole_number
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from ..tiler.state import TilerState
 from ..workbench.history import SampleChoice
 from ..workbench.view import View

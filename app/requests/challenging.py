@@ -3,10 +3,11 @@
 from functools import partial
 
 from ..fields import real_number, whole_number
-from ..learn.challenges.attempt import MOST_SLIDERS
+from ..learn.attempt import MOST_SLIDERS
 from ..learn.challenges.card import MOST_NAME
 from ..learn.challenges.guide import ChallengeGuide
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from .registry import request
 from .restoring import challenge_of, restored_moment
 

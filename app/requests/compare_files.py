@@ -8,7 +8,8 @@ from ...engine.errors import InputError
 from ...views.numbers import listed, numbered
 from ..compare.files import Table, open_runs, open_tables
 from ..intake.uploads import Role
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 
 _ROW_TRACE = re.compile(r"([1-9][0-9]{0,8})\.zono", re.IGNORECASE)
 

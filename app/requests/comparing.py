@@ -8,7 +8,8 @@ from ...engine.traces import Saved
 from ...views.compare.batch import PAGE_ROWS
 from ..compare.bench import Comparison
 from ..fields import form_fields, whole_number
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from ..workbench.history import Moment
 from ..workbench.view import Selection
 from ..workbench.worker import Order
@@ -32,7 +33,7 @@ def run_comparison(tab: Tab, form: object) -> None:
     edit_comparison(tab, form)
     view = tab.bench.view
     moment = view.moment
-    plan = tab.compare.settings.options(moment.trace.search)
+    plan = tab.compare.settings.options(moment.trace)
     tab.bench.notice = None
     tab.bench.worker.stop_run()  # It would take its share of the time.
     tab.compare.run(Comparison(moment.trace.problem, view.names, moment.sample, moment.tile), plan)
@@ -42,7 +43,7 @@ def run_comparison(tab: Tab, form: object) -> None:
 def compare_radii(tab: Tab) -> None:
     comparison, settings = _comparison(tab), tab.compare.settings
     if not tab.compare.running:
-        tab.compare.find_radii(comparison, settings.options(comparison.runs[0].snapshot.trace.search))
+        tab.compare.find_radii(comparison, settings.options(comparison.runs[0].snapshot.trace))
 
 
 @request

@@ -42,7 +42,7 @@ def turn_page(tab: Tab, layer: object, page: object) -> None:
 def pick_fix(tab: Tab, layer: object, position: object) -> None:
     view, state = tab.bench.view, tab.scene().state
     neuron = neuron_of(view, layer, position)
-    if state and not (state.unstable(neuron) if neuron.layer else neuron.position in state.free):
+    if state and not (state.is_relaxed(neuron) if neuron.layer else neuron.position in state.free):
         reason = (
             "is not undecided here, so a split would gain nothing" if neuron.layer else "has only one value"
         )

@@ -12,7 +12,8 @@ from ...views.numbers import listed
 from ..intake.draft import Source
 from ..intake.uploads import Role
 from ..intake.vetting import vetted
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from ..workbench.worker import Order
 from .compare_files import take_for_compare
 from .drafting import current_draft, reopened_draft, revise, show_draft, turn_to_draft

@@ -1,7 +1,7 @@
 """Requests of a lesson."""
 
 from ..fields import form_fields, real_number, whole_number
-from ..learn.lessons.walk import Walk
+from ..learn.walks.walk import Walk
 from ..tab import Tab
 from .registry import request
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from ...engine.proofs.fixes import Fix, Tighten
 from ..fields import whole_number
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from .registry import request
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from ...engine.domains.domain import Domain
 from ...engine.proofs.tree import ProofTree
 from ...engine.specs.problem import Problem
 from ...engine.traces import Saved
@@ -15,8 +16,10 @@ from ..workbench.tile_origin import TileOrigin
 from .registry import request
 
 
-def fresh_moment(tab: Tab, problem: Problem) -> Moment:
-    return Moment.at_end(ProofTree(problem, tab.bench.view.moment.trace.search))
+def fresh_moment(tab: Tab, problem: Problem, domain: Domain | None = None) -> Moment:
+    """Unless it is given, the domain is the one that the app was started with."""
+    search = tab.bench.view.moment.trace.search
+    return Moment.at_end(ProofTree(problem, search, domain or tab.bench.first_domain))
 
 
 def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:
@@ -63,7 +66,9 @@ def set_radius(tab: Tab, radius: object) -> None:
     problem, sample = moment.trace.problem, moment.sample and moment.sample._replace(radius=value)
 
     def load() -> Moment:
-        resized = fresh_moment(tab, replace(form, radius=value).problem(problem.network, problem.name))
+        resized = fresh_moment(
+            tab, replace(form, radius=value).problem(problem.network, problem.name), moment.trace.domain
+        )
         return replace(resized, sample=sample, changed=sample is None)
 
     turn_to_problem(tab, load)

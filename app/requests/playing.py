@@ -7,7 +7,8 @@ from ..fields import form_fields, real_number, whole_number
 from ..learn.playground.guide import Playground, playground_of
 from ..learn.playground.link import read_link
 from ..learn.playground.presets import presets
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from .registry import request
 
 

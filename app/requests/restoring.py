@@ -6,8 +6,9 @@ from functools import partial
 from ...engine.errors import InputError
 from ...engine.traces import problem_digest
 from ..learn.challenges.guide import ChallengeGuide
+from ..page.pages import Page
 from ..recovery import Kept, Kind
-from ..tab import Page, Tab
+from ..tab import Tab
 from ..workbench.history import Moment
 from .opening import resumed_moment, turn_to_problem
 from .registry import request

@@ -12,10 +12,11 @@ from ...engine.forms.centres import read_examples
 from ...engine.tiler.scene import single
 from ...engine.tiler.storage import load_tiling
 from ...views.numbers import listed
-from ..classroom.turns import reading
 from ..intake.uploads import Role
 from ..intake.vetting import vetted
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..quotas.turns import reading
+from ..tab import Tab
 
 
 def take_for_tiler(tab: Tab, roles: dict[str, Role], remarks: list[str]) -> bool:

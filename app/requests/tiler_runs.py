@@ -9,7 +9,8 @@ from ...engine.tiler.plan import Plan
 from ...engine.tiler.tile_claim import TileClaim
 from ...views.tiler.verdict import advised_gap
 from ..fields import form_fields, number_within, real_number, whole_number
-from ..tab import Page, Tab
+from ..page.pages import Page
+from ..tab import Tab
 from ..tiler.state import TilerState
 from ..workbench.history import Moment
 from ..workbench.tile_origin import TileOrigin

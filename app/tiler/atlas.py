@@ -17,7 +17,7 @@ from ...engine.tiler.run import run_tiles
 from ...engine.tiler.scene import Scene
 from ...engine.tiler.tiling import Tiling
 from ...sample_models.scenes import shipped_network
-from ..classroom.turns import rest
+from ..quotas.turns import rest
 
 _MOST_MAPS = 24
 _SECONDS_BETWEEN_LOOKS = 0.5

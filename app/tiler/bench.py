@@ -18,7 +18,7 @@ from ...sample_models.scenes import SCENES, described_scene, is_shipped, network
 from ...views.numbers import numbered
 from ...views.tiler.network import map_name
 from ...views.tiler.sweep import Trial
-from ..classroom.turns import current_limits
+from ..quotas.turns import current_limits
 from ..recovery import Kept, Recovery
 from ..workbench.errand import Errand
 from .atlas import Atlas

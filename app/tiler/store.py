@@ -16,7 +16,7 @@ from ...engine.tiler.tiling import Tiling
 from ...engine.traces import network_digest
 from ...views.tiler.network import map_name
 from ...views.tiler.sweep import plan_words
-from ..classroom.turns import current_limits
+from ..quotas.turns import current_limits
 from ..recovery import Kept, Kind, Recovery
 
 MOST_TILES_HELD = 2_000_000

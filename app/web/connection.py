@@ -11,7 +11,7 @@ from contextlib import suppress
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from ...engine.errors import InputError
-from ..classroom.turns import acting_for
+from ..quotas.turns import acting_for
 from ..requests import handle
 from ..tab import Tab
 from ..workbench.faults import bug_report

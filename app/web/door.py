@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler
 
-from ..classroom.limits import Limits
+from ..quotas.limits import Limits
 from .tabs import Tabs
 
 _OWN_NAMES = {"localhost", "127.0.0.1", "[::1]"}

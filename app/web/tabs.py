@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from ..classroom.turns import Share, acting_for
+from ..quotas.turns import Share, acting_for
 from ..recovery import Recovery
 from ..tab import Tab, TabStart
 from ..workbench.history import new_work

@@ -13,9 +13,9 @@ from tornado.http1connection import HTTP1Connection
 from tornado.web import Finish, RequestHandler, stream_request_body
 
 from ...engine.errors import InputError, Interrupted
-from ..classroom.turns import give_way, in_turn
 from ..downloads import DOWNLOADS, Download
 from ..intake.vetting import vet_file
+from ..quotas.turns import give_way, in_turn
 from ..tab import Tab
 from .door import Door
 

@@ -95,7 +95,7 @@ class Workbench(Desk):
     def fix(self, node: int, condition: int, fix: Fix) -> None:
         """Make a person's fix. If the node has been divided, the trace goes back to just before that."""
         view, trace = self.view, self.view.snapshot.trace
-        if view.moves and (what := foul(view.moves, fix, trace.subproblem(node), trace.problem.property)):
+        if view.moves and (what := foul(view.moves, fix, trace.subproblem(node), trace.problem)):
             raise InputError(f"that fix {what}, but here a fix must {describe(view.moves)}")
         self._navigate(partial(refining.fix_by_hand, self, view, node, condition, fix), "Applying the fix")
 

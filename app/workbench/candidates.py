@@ -5,13 +5,14 @@ from itertools import islice
 import numpy as np
 
 from ...engine.challenges.moves import Move, on_offer
+from ...engine.diagnosis.influence import influences
 from ...engine.domains.abstractions import Abstractions
 from ...engine.errors import InputError
 from ...engine.graph.network import Neuron
-from ...engine.proofs.fixes import Bisection, Fix, Split, Tighten
+from ...engine.proofs.fixes import Fix, Split, Tighten
 from ...engine.proofs.steps import preview
 from ...engine.search.advice import advise
-from ...engine.search.ranking import Candidate, Case, Obstacle
+from ...engine.search.ranking import Candidate, Case, Obstacle, split_scores
 from ...engine.search.scoring import own_score
 from ...engine.search.strategies import rank
 from ...views.scene import Scene
@@ -66,26 +67,30 @@ def _unscored(state: Abstractions, fix: Fix) -> Candidate:
 
 def _scored(scene: Scene, state: Abstractions, neuron: Neuron, fetch: Fetcher) -> list[Candidate]:
     sub, condition, ranking, fix = scene.sub, scene.condition, scene.ranking, _fix_of(state, neuron)
+    case, layer = Case(sub, condition), neuron.layer
     scores = fetch(
-        ("influence", condition), Urgency.DIAGNOSIS, "Ranking", lambda a: a.influences(sub, condition)
+        ("influence", condition, layer),
+        Urgency.DIAGNOSIS,
+        "Ranking",
+        lambda a: split_scores(a, case, layer)[1] if layer else influences(a, sub, condition)[0],
     )
     if fix is None or scores is None or ranking is None:
         return []
     plain = _unscored(state, fix)
     if scene.tactic.own:
-        case = Case(sub, condition)
         own = fetch((neuron,), Urgency.DIAGNOSIS, "Ranking", lambda a: own_score(a, case, ranking, neuron))
         return [] if own is None else [Candidate(fix, plain.lower, plain.upper, own)]
     if ranking.measure in ("random draw", "blame", "trial gain"):
         return [plain]
-    by_width = isinstance(fix, Bisection) and scene.tactic.strategy == "gradient"
-    score = float(scores[neuron.layer][neuron.position]) * (plain.upper - plain.lower if by_width else 1)
+    by_width = fix.kind == "bisect" and scene.tactic.strategy == "gradient"
+    score = float(scores[neuron.position]) * (plain.upper - plain.lower if by_width else 1)
     return [Candidate(fix, plain.lower, plain.upper, score)]
 
 
 def _fix_of(state: Abstractions, neuron: Neuron) -> Fix | None:
-    """The split of an undecided neuron or the bisection of an input, if there is one."""
-    fix = Split((neuron,)) if neuron.layer else Bisection.of(state, neuron.position)
+    """The split of a relaxed neuron or the bisection of an input, if there is one."""
+    layer, position = neuron
+    fix = Split.at_best(state, layer, [position])[0] if layer else Split.bisecting(state, position)
     try:
         fix.check(state)
     except InputError:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.cancellation import CancelCheck
-from ...engine.proofs.steps import examine_roots
+from ...engine.proofs.steps import bound_roots
 from ...engine.proofs.tree import ProofTree
 from ...engine.search.options import Tactic
 from ...engine.search.ranking import Obstacle
@@ -35,6 +35,8 @@ class Desk:
         self.view, self.history = View.of(moment, tactic), History()
         self.first_tactic = tactic
         """If it has a user's strategy, that stays on offer."""
+        self.first_domain = moment.trace.domain
+        """That of every problem that is opened later."""
         self.overseer: Callable[[View], View] | None = None
         """It has the last word on every new view, so a guide's veil can outlast undo and redo."""
         self.notice: Notice | None = None
@@ -97,7 +99,7 @@ class Desk:
         view = self.view
         if (trace := view.moment.trace).examined < trace.roots:
             try:
-                examine_roots(trace, view.cache.watched(check_cancelled), attack=False)
+                bound_roots(trace, view.cache.watched(check_cancelled))
             finally:
                 self.update(lambda now: now.moved(now.moment, now.selection.node or None))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ...engine.cancellation import CancelCheck
 from ...engine.errors import Interrupted
-from ..classroom.turns import current_share, give_way, in_turn
+from ..quotas.turns import current_share, give_way, in_turn
 from .faults import guarded
 
 Task = Callable[[CancelCheck], None]

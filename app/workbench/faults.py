@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ...engine.errors import InputError, Interrupted, OverBudget
 from ...engine.threads import one_thread
-from ..classroom.turns import current_share
+from ..quotas.turns import current_share
 
 _LOG = logging.getLogger(__name__)
 

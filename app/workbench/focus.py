@@ -23,16 +23,14 @@ def layer_in_focus(scene: Scene, selection: Selection) -> int:
         return scene.diagnosis.root_cause + 1
     fix = scene.fix or (scene.decision.fix if scene.decision else None)
     if fix is None and scene.node >= trace.roots:
-        fix = trace.decision(trace.origin[scene.node]).fix
+        fix = trace.decision(trace.made_by[scene.node]).fix
     return fix.neurons[0].layer if fix and fix.neurons else scene.network.depth
 
 
 def _in_play(scene: Scene) -> list[Neuron]:
     """The neurons of the fix in focus, and then those of the last fixes that led here."""
     coming = scene.fix.neurons if scene.fix else ()
-    split = [phase.neuron for phase in scene.sub.phases[-1:]]
-    bisected = [Neuron(0, cut.position) for cut in scene.sub.cuts[-1:]]
-    return [*coming, *split, *bisected]
+    return [*coming, *(side.neuron for side in scene.sub.splits[-1:] + scene.sub.cuts[-1:])]
 
 
 def neuron_in_focus(scene: Scene, selection: Selection, state: Abstractions, bound: Bound) -> Neuron | None:
@@ -48,7 +46,7 @@ def neuron_in_focus(scene: Scene, selection: Selection, state: Abstractions, bou
         if neuron and neuron.layer in layers:
             return neuron
     if scene.veil and layers:
-        layer = next((layer for layer in layers if len(state.relaxations[layer].unstable)), layers[0])
+        layer = next((layer for layer in layers if len(state.relaxations[layer].relaxed)), layers[0])
         return Neuron(layer, _plain_order(scene, layer)[0])
     shares = {layer: np.nan_to_num(blame(state, bound, layer)) for layer in layers}
     worst = max(shares, key=lambda layer: shares[layer].max(), default=None)
@@ -61,9 +59,7 @@ def _plain_order(scene: Scene, layer: int) -> tuple[int, ...]:
     if state := scene.state:
         relaxation = state.relaxations.get(layer) or state.relaxations.get(layer - 1)
         first = (
-            (relaxation.unstable if relaxation else state.free)[:2].tolist()
-            if relaxation or not layer
-            else []
+            (relaxation.relaxed if relaxation else state.free)[:2].tolist() if relaxation or not layer else []
         )
     return tuple(dict.fromkeys([*first, 0, 1]))[:2]
 

@@ -11,6 +11,7 @@ from ...engine.diagnosis.projection.axes import suggest
 from ...engine.diagnosis.projection.neuron import neuron_picture
 from ...engine.diagnosis.projection.pictures import Picture, close_up, overview
 from ...engine.diagnosis.projection.regions import Frame
+from ...engine.search.options import Tactic
 from ...views.scene import Scene, Veil
 from .candidates import add_advice, add_candidates, add_previews
 from .diagnosing import add_diagnosis, attack_other_boxes
@@ -37,7 +38,7 @@ def _bare_scene(view: View) -> Scene:
         condition = found.counterexample.condition
     elif condition is None:
         condition = decision.condition if decision else trace.worst_condition(node)
-    tactic = decision.author.tactic if decision else view.tactic
+    tactic = Tactic.of(decision.author) if decision else view.tactic
     if not tactic.loaded and tactic.strategy == view.tactic.strategy:
         tactic = view.tactic
     scene = Scene(

@@ -5,12 +5,13 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ...engine.domains.catalogue import UserDomain
 from ...engine.proofs.snapshot import TreeSnapshot
 from ...engine.proofs.tree import Decision, ProofTree
 from ...engine.traces import Saved
 from ...engine.traces.bookmarks import Detached
-from ..classroom.sizes import held_bytes
-from ..classroom.turns import current_limits
+from ..quotas.sizes import held_bytes
+from ..quotas.turns import current_limits
 from .tile_origin import TileOrigin
 
 _MOST_UNDOS = 500
@@ -52,6 +53,9 @@ class Moment:
 
     @staticmethod
     def at_end(trace: ProofTree, sample: SampleChoice | None = None) -> "Moment":
+        """Raises InputError if the trace's domain is not loaded, as nothing of it could be drawn."""
+        if isinstance(trace.domain, UserDomain):
+            trace.domain.loaded()
         return Moment(trace, trace.fixes, trace.fixes, sample)
 
     @staticmethod

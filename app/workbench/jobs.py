@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ...engine.graph.network import Network
 from ...engine.proofs.bound_cache import BoundCache
-from ...engine.proofs.store import Missing, ReadOnlyStore
+from ...engine.store import Missing, ReadOnlyStore
 from ...views.scene import Scene
 
 T = TypeVar("T")

@@ -4,17 +4,19 @@ import time
 from dataclasses import replace
 
 from ...engine.cancellation import CancelCheck, within
+from ...engine.domains.deepz import DEEPZ
 from ...engine.errors import OverBudget
 from ...engine.kernels.warming import warm_up
 from ...engine.proofs.fixes import Fix, Tighten
 from ...engine.proofs.snapshot import TreeSnapshot, Verdict
-from ...engine.proofs.steps import Stuck, apply, examine_roots
 from ...engine.proofs.tree import ProofTree
-from ...engine.search.options import AUTO, Author, Tactic
+from ...engine.search.loop import Stuck
+from ...engine.search.options import AUTO, Tactic
 from ...engine.search.ranking import Obstacle
-from ...engine.search.refine import choose, refine
+from ...engine.search.refine import apply, refine
+from ...engine.search.refine import step as make_step
 from ...views.numbers import count
-from ..classroom.turns import run_megabytes
+from ..quotas.turns import run_megabytes
 from .bookmarks import carry_bookmarks
 from .desk import Desk
 from .time_limit import OutOfTime
@@ -39,7 +41,7 @@ def step(desk: Desk, check_cancelled: CancelCheck) -> None:
         desk.seek(desk.view.moment.cursor + 1)
         return
     desk.examine(check_cancelled)
-    view, started = desk.view, time.monotonic()
+    view = desk.view
     snapshot, selection = view.snapshot, view.selection
     if snapshot.refutation or not snapshot.open_nodes:
         return
@@ -48,23 +50,21 @@ def step(desk: Desk, check_cancelled: CancelCheck) -> None:
     draft, cache, condition = _draft(view), view.cache.watched(check_cancelled), selection.condition
     if node != selection.node or condition is None or draft.outcome(node).bounds[condition] > 0:
         condition = draft.worst_condition(node)
-    examine_roots(draft, cache)
-    choice = None if draft.refutation else choose(draft, cache, node, condition, view.tactic)
-    if choice is None or draft.refutation:
-        desk.commit(draft, draft.fixes)
-    elif isinstance(choice, Obstacle):
-        desk.stuck[node] = choice
-        desk.update(lambda now: now.at(node))
-        desk.tell(f"This sub-problem stays open: {choice.value}.")
-    else:
-        apply(draft, cache, node, choice, Author(view.tactic), condition, started)
+    stuck = dict[int, Obstacle]()
+    if make_step(draft, cache, view.tactic, [node], stuck, condition):
         desk.commit(draft, draft.fixes - 1)
+    elif stuck:
+        desk.stuck[node] = stuck[node]
+        desk.update(lambda now: now.at(node))
+        desk.tell(f"This sub-problem stays open: {stuck[node].value}.")
+    else:
+        desk.commit(draft, draft.fixes)
 
 
 def run(desk: Desk, tactic: Tactic, check_cancelled: CancelCheck, button: str) -> None:
     """`button` is the one that goes on from where a limit ends the run."""
     desk.examine(check_cancelled)
-    if tactic.strategy == AUTO.strategy:
+    if tactic.strategy == AUTO.strategy and desk.view.cache.domain is DEEPZ:
         _load_kernels(desk)
     if desk.view.moment.upcoming:
         desk.seek(desk.view.moment.length)
@@ -116,7 +116,7 @@ def fix_by_hand(
 ) -> None:
     """`asked` is the view in which the person chose the fix. Earlier orders may have moved on from it."""
     desk.examine(check_cancelled)
-    if isinstance(fix, Tighten):
+    if isinstance(fix, Tighten) and desk.view.cache.domain is DEEPZ:
         _load_kernels(desk)
     view = desk.view
     if (
@@ -129,7 +129,7 @@ def fix_by_hand(
     if made and asked.snapshot.decision_at(node) is None:
         return  # An earlier order has divided the node since: a double click, or a run.
     draft = replace(view.moment, cursor=made.number if made else view.moment.cursor).draft()
-    apply(draft, view.cache.watched(check_cancelled), node, fix, Author(view.tactic, by_hand=True), condition)
+    apply(draft, view.cache.watched(check_cancelled), node, fix, view.tactic.author(by_hand=True), condition)
     desk.commit(draft, draft.fixes - 1)
 
 

@@ -81,7 +81,7 @@ class View:
         moment = replace(moment, tile=moment.tile or TileOrigin.of(problem))
         selection = Selection(most_urgent(snapshot, 0) if node is None else node)
         names = Names(problem, subject=moment.tile.subject()) if moment.tile else Names.of(problem)
-        return View(moment, snapshot, BoundCache(problem, moment.trace.search), names, tactic, selection)
+        return View(moment, snapshot, BoundCache.of(moment.trace), names, tactic, selection)
 
     def choosing(self, selection: Selection) -> "View":
         return replace(self, selection=selection)

@@ -6,9 +6,9 @@ from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.proofs.snapshot import TreeSnapshot
-from ...engine.proofs.steps import apply
 from ...engine.proofs.tree import ProofTree
-from ...engine.search.options import Author, Tactic
+from ...engine.search.options import Tactic
+from ...engine.search.refine import apply
 from ...engine.traces.routes import Route, follow_route
 from .desk import Desk
 from .view import View
@@ -59,7 +59,7 @@ def _walk(
     for fix, branch in route.turns:
         made = TreeSnapshot.latest(trace).decision_at(node)
         if made is None and extend and trace.bound[node] <= 0 and trace.refutation is None:
-            made = apply(trace, cache, node, fix, Author(tactic, by_hand=True), trace.worst_condition(node))
+            made = apply(trace, cache, node, fix, tactic.author(by_hand=True), trace.worst_condition(node))
         if made is None or made.fix != fix:
             return node, False
         node = made.children[branch]

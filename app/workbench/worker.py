@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError, Interrupted
 from ...views.scene import Scene
-from ..classroom.turns import current_share, give_way, in_turn
+from ..quotas.turns import current_share, give_way, in_turn
 from .faults import guarded
 from .gather import gather
 from .jobs import Job, Urgency

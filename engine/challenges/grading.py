@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..cancellation import CancelCheck, never_cancel, until, within
+from ..domains.deepz import DEEPZ
 from ..errors import InputError, Interrupted, OverBudget
 from ..proofs.bound_cache import BoundCache
+from ..proofs.settings import Search
 from ..proofs.snapshot import TreeSnapshot, Verdict
 from ..proofs.tree import ProofTree
 from ..search.check import check
-from ..search.options import DEFAULT_MEGABYTES, Search
+from ..search.options import DEFAULT_MEGABYTES
 from ..traces import load_trace
 from .challenge import Challenge, Goal
 from .sameness import difference
@@ -59,7 +61,7 @@ def grade(challenge: Challenge, trace: ProofTree, check_cancelled: CancelCheck =
     rule = broken_rule(claimed, challenge.moves)
     if rule and trace.fixes > MOST_FIXES:
         return Grade(False, rule, None, trace.fixes, makers(claimed))
-    checked = check(claimed.trace, check_cancelled, max_fixes=0, intervals=False)
+    checked = check(claimed.trace, check_cancelled, max_fixes=0, timeout=None, intervals=False)
     # `check` attacks by itself. What it finds is not the student's, so only a recorded counterexample counts.
     if not checked.stood:
         reason = checked.reason.rpartition("; ")[0] or checked.reason
@@ -78,6 +80,7 @@ def _as_set(challenge: Challenge, trace: ProofTree) -> ProofTree:
     """The same tree, on the teacher's own files and with none of the hand-in's settings."""
     copy = trace.prefix(trace.fixes)
     copy.problem, copy.search, copy.critical = challenge.problem, Search(), None
+    copy.domain = DEEPZ
     return copy
 
 

@@ -5,9 +5,10 @@ from enum import StrEnum
 
 from ..domains.abstractions import Abstractions
 from ..domains.subproblem import SubProblem
-from ..graph.network import Neuron
-from ..proofs.fixes import Bisection, Fix, Split, Tighten
-from ..specs.property import Property
+from ..ops import Rectifier
+from ..proofs.fixes import Fix, Split, Tighten
+from ..search.ranking import splits_exactly
+from ..specs.problem import Problem
 
 
 class Move(StrEnum):
@@ -31,29 +32,30 @@ def describe(moves: Moves) -> str:
     return ", or ".join(_WORDS[move] for move in Move if move in moves)
 
 
-def foul(moves: Moves, fix: Fix, sub: SubProblem, of: Property) -> str | None:
-    """What the fix does that is none of the moves, such as "tightens"."""
-    match fix:
-        case Tighten():
-            return None if Move.TIGHTEN in moves else "tightens"
-        case Split(neurons) if len(neurons) > 1:
-            return f"splits {len(neurons)} neurons at once"
-        case Split():
-            return None if Move.SPLIT in moves else "splits a neuron"
-        case Bisection(position, at):
-            lower, upper = (float(end[position]) for end in sub.box(of))
-            if Move.BISECT not in moves:
-                return "bisects an input"
-            return None if at == lower / 2 + upper / 2 else "cuts an input away from its middle"
+def foul(moves: Moves, fix: Fix, sub: SubProblem, problem: Problem) -> str | None:
+    """What the fix does that is none of the moves, such as "tightens". None if it is one of them."""
+    if len(fix.splits) > 1:
+        return f"splits {len(fix.splits)} neurons at once"
+    if not fix.splits:
+        return None if Move.TIGHTEN in moves else "tightens"
+    (split,) = fix.splits
+    exact = splits_exactly(problem.network, split)
+    if exact and Move.SPLIT in moves:
+        return None
+    if split.layer:
+        return "splits a neuron" if exact else "splits a neuron other than a ReLU at 0"
+    if Move.BISECT not in moves:
+        return "bisects an input"
+    lower, upper = (float(end[split.position]) for end in sub.box(problem.property))
+    return None if split.at == lower / 2 + upper / 2 else "cuts an input away from its middle"
 
 
 def on_offer(moves: Moves, sub: SubProblem, state: Abstractions) -> Iterator[Fix]:
     """Every move that applies: the splits by layer and position, then the bisections, then tightening."""
     for layer, relaxation in state.relaxations.items():
-        if Move.SPLIT in moves and state.network.activations[layer].splittable:
-            yield from (Split((Neuron(layer, position),)) for position in relaxation.unstable.tolist())
+        if Move.SPLIT in moves and isinstance(state.network.activations[layer], Rectifier):
+            yield from (Split(layer, position) for position in relaxation.relaxed.tolist())
     if Move.BISECT in moves:
-        divisible = ((state.lower < state.centre) & (state.centre < state.upper)).nonzero()[:, 0]
-        yield from (Bisection.of(state, position) for position in divisible.tolist())
+        yield from (Split.bisecting(state, position) for position in state.divisible.tolist())
     if Move.TIGHTEN in moves and Tighten.allowed(sub):
         yield Tighten()

@@ -17,12 +17,13 @@ from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from ..proofs.bound_cache import BoundCache
 from ..proofs.counterexample import Counterexample
-from ..proofs.fixes import Bisection, Fix
+from ..proofs.fixes import Fix
 from ..proofs.snapshot import TreeSnapshot, Verdict
-from ..proofs.steps import apply, examine_roots, outcome_of
+from ..proofs.steps import bound_roots, outcome_of
 from ..proofs.tree import Outcome, ProofTree
-from ..search.options import Author, Tactic
-from ..search.refine import refine
+from ..search.attacks import examine_roots
+from ..search.options import Tactic
+from ..search.refine import apply, refine
 from ..specs.problem import Problem
 from .challenge import Goal
 from .moves import USUAL_MOVES, Move, Moves, describe, on_offer
@@ -31,7 +32,7 @@ EFFORT = 4000
 """How many sub-problems each part of the search may bound."""
 MOST_PAR = 40
 
-_BY_HAND = Author(Tactic(), by_hand=True)
+_BY_HAND = Tactic().author(by_hand=True)
 _STRATEGIES = {Move.SPLIT: Tactic("surgeon"), Move.BISECT: Tactic("gradient")}
 
 
@@ -81,7 +82,7 @@ def solve(
 ) -> Solution:
     """The shortest solution found. Raises InputError, saying why, if the problem makes no challenge."""
     cache, start = BoundCache(problem, check_cancelled=check_cancelled), ProofTree(problem)
-    examine_roots(start, cache, attack=False)
+    bound_roots(start, cache)
     if start.refutation:
         raise InputError(
             "this makes no challenge: the debugger comes upon a counterexample as it opens the problem, "
@@ -127,8 +128,8 @@ class _Search:
         """With `merge`, the same cuts and splits in another order count as the same sub-problem."""
         sub = fix.apply(part.sub, branch)
         if merge and not sub.tightenings:
-            cuts = sorted(sub.cuts, key=lambda cut: cut.position)
-            sub = replace(sub, cuts=tuple(cuts), phases=tuple(sorted(sub.phases)))
+            cuts = sorted(sub.cuts, key=lambda cut: cut.neuron)
+            sub = replace(sub, cuts=tuple(cuts), splits=tuple(sorted(sub.splits)))
         if (key := (sub, part.key[1])) not in self._outcomes:
             self._cache.check_cancelled()
             if (spent := self.spent + 1) > self._effort:
@@ -224,7 +225,7 @@ class _Search:
             for fix in self._offered(part.sub):
                 for branch in range(fix.branches):
                     below, turns = self._branch(part, fix, branch, merge=False), [*path, (fix, branch)]
-                    if below.open and self._cache.glance(below.sub).counterexample:
+                    if below.open and self._cache.try_minimisers(below.sub).counterexample:
                         plan = _along(turns)
                         return [
                             plan if root == part.sub.region else _Plan() for root in range(len(self._roots))
@@ -245,7 +246,7 @@ class _Search:
             fix = offered[trace.fixes % len(offered)]
             layer, position = fix.neurons[0]
             above = float(values[network.tensors[layer]][0, position]) > (
-                fix.at if isinstance(fix, Bisection) else 0
+                fix.splits[0].at if fix.splits else 0
             )
             node = self._make(trace, node, fix)[above]
         return trace if trace.refutation else None

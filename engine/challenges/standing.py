@@ -22,7 +22,7 @@ def broken_rule(snapshot: TreeSnapshot, moves: Moves) -> str | None:
     """The first, in words."""
     trace = snapshot.trace
     for made in map(trace.decision, range(min(snapshot.fixes, MOST_FIXES))):
-        if what := foul(moves, made.fix, trace.subproblem(made.node), trace.problem.property):
+        if what := foul(moves, made.fix, trace.subproblem(made.node), trace.problem):
             return f"fix {made.number + 1} {what}, but a fix must {describe(moves)}"
     return (
         f"it has {snapshot.fixes:,} fixes, and the limit is {MOST_FIXES:,}"
@@ -43,11 +43,11 @@ def against_par(challenge: Challenge, fixes: int) -> str:
 def makers(snapshot: TreeSnapshot, cache: BoundCache | None = None) -> tuple[str, ...]:
     """Who the trace says made its fixes: the student first, and then strategies by name.
 
-    Given an analyst, also who found its counterexample, unless the look that follows every fix did.
+    Given a cache, also who found its counterexample, unless trying a new node's minimisers did.
     """
     columns = snapshot.columns
     authors = (columns.authors[index] for index in np.unique(columns.author))
-    names = [STUDENT if author.by_hand else author.tactic.strategy for author in authors]
+    names = [STUDENT if author.by_hand else author.name for author in authors]
     if cache and (found := snapshot.refutation):
         if found.counterexample.by_hand:
             names.append(STUDENT)
@@ -60,7 +60,7 @@ def makers(snapshot: TreeSnapshot, cache: BoundCache | None = None) -> tuple[str
 
 def _shows_counterexample(trace: ProofTree, cache: BoundCache, node: int) -> bool:
     sub = trace.subproblem(node)
-    return not cache.abstractions(sub).empty and cache.glance(sub).counterexample is not None
+    return not cache.abstractions(sub).empty and cache.try_minimisers(sub).counterexample is not None
 
 
 def record_by_hand(trace: ProofTree, region: int, condition: int, inputs: Array, margin: float) -> None:

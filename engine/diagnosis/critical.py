@@ -1,8 +1,8 @@
 """The search for the critical abstraction: the first one that holds a point leading to a violation.
 
 After SURGEON (Li, Bai, Pham and Sun, "Towards an Effective and Interpretable Refinement Approach for DNN
-Verification"). Linear steps and decided neurons are exact, so only a_0 and the outputs of activations with
-unstable neurons are probed. All probes run in one batch, and the first unsafe one is the boundary that a
+Verification"). Linear steps and stable neurons are exact, so only a_0 and the outputs of activations with
+relaxed neurons are probed. All probes run in one batch, and the first unsafe one is the boundary that a
 binary search would look for.
 """
 
@@ -20,9 +20,10 @@ from ..domains.bounds import Bound
 from ..domains.forms import Array
 from ..domains.pgd import PgdResult, pgd, shrinking_steps
 from ..domains.points import Runner
+from ..domains.subproblem import SubProblem
+from ..proofs.bound_cache import BoundCache
 from ..proofs.counterexample import Counterexample, confirm
-from ..search.options import Search
-from ..specs.problem import Problem
+from ..proofs.settings import Search
 from ..specs.property import Condition
 
 _SCOUTING_STEPS = shrinking_steps(40, first=0.6, last=0.01)
@@ -83,22 +84,18 @@ class Diagnosis:
         return any(probe.safety is Safety.LIKELY for probe in self.probes)
 
 
-def diagnose(
-    problem: Problem,
-    region: int,
-    condition: int,
-    state: Abstractions,
-    bound: Bound,
-    search: Search,
-    random: np.random.Generator,
-    check_cancelled: CancelCheck,
-) -> Diagnosis:
+def diagnose(cache: BoundCache, sub: SubProblem, condition: int) -> Diagnosis:
     """Probe the abstractions for one condition. "Unsafe" is a fact; "likely safe" is only a failed search."""
+    return cache.store.remember(("diagnosis", sub, condition), lambda: _diagnose(cache, sub, condition))
+
+
+def _diagnose(cache: BoundCache, sub: SubProblem, condition: int) -> Diagnosis:
+    state, bound = cache.zonotope(sub, condition), cache.bounds(sub)[condition]
     if bound.value > 0:
         return Diagnosis()
-    goal = problem.property.regions[region].conditions[condition]
-    probed = [0, *(layer + 1 for layer, relaxation in state.relaxations.items() if len(relaxation.unstable))]
-    symbols, margins = _search(state, goal, probed, bound, search, random, check_cancelled)
+    goal, random = cache.conditions(sub)[condition], cache.random(sub, f"diagnosis {condition}")
+    probed = [0, *(layer + 1 for layer, relaxation in state.relaxations.items() if len(relaxation.relaxed))]
+    symbols, margins = _search(state, goal, probed, bound, cache.search, random, cache.check_cancelled)
     values = Runner(state).run(symbols, torch.tensor(probed))
     unsafe = (goal.violated(values[-1]) & margins.isfinite()).tolist()
     first = unsafe.index(True) if any(unsafe) else len(probed)
@@ -113,7 +110,7 @@ def diagnose(
         return Diagnosis(probes, hull=hull)
     path = tuple(values[tensor][first].clone() for tensor in state.network.tensors)
     witness = Witness(symbols[first].clone(), path, float(margins[first]))
-    real = confirm(problem, region, condition, path[0].numpy()) if first == 0 else None
+    real = confirm(cache.problem, sub.region, condition, path[0].numpy()) if first == 0 else None
     return Diagnosis(probes, probed[first], witness, real, hull)
 
 

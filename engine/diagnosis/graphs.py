@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from ..domains.abstractions import Abstractions
-from ..proofs.fixes import Bisection, Split
 from ..proofs.snapshot import TreeSnapshot
 from .records import Diagnosis
 
@@ -28,20 +27,17 @@ def dependency_graph(state: Abstractions, diagnosis: Diagnosis) -> "nx.DiGraph[s
             critical=layer == diagnosis.critical,
         )
         graph.add_edge(f"f{layer - 1}" if layer else "Pre", f"a{layer}")
-    made_by = {0: 0}
     for layer, step in enumerate(network.steps):
         graph.add_node(
             f"f{layer}",
             kind="step",
             layer=layer,
             operation=step.activation.name if step.activation else "linear",
-            undecided=len(state.relaxations[layer].unstable) if step.activation else 0,
+            undecided=len(state.unstable(layer)) if step.activation else 0,
             root_cause=layer == diagnosis.root_cause,
         )
-        read = {source for tensor in step.tensors for source in network.nodes[tensor - 1].inputs}
-        sources = {layer, *(made_by[tensor] for tensor in read if tensor in made_by)}
-        graph.add_edges_from((f"a{source}", f"f{layer}") for source in sorted(sources))
-        made_by |= dict.fromkeys(step.tensors, layer + 1)
+        sources = sorted({layer, *network.step_graph.predecessors(layer + 1)})
+        graph.add_edges_from((f"a{source}", f"f{layer}") for source in sources)
     graph.add_node("¬Post", kind="property")
     graph.add_edge(f"a{network.depth}", "¬Post")
     return graph
@@ -60,9 +56,9 @@ def tree_graph(snapshot: TreeSnapshot) -> "nx.DiGraph[int]":
         fix, author = made.fix, made.author
         graph.add_node(
             made.node,
-            fix="split" if isinstance(fix, Split) else "bisect" if isinstance(fix, Bisection) else "tighten",
+            fix=fix.kind,
             neurons=tuple(map(tuple, fix.neurons)),
-            by="hand" if author.by_hand else author.tactic.strategy,
+            by="hand" if author.by_hand else author.name,
         )
         graph.add_edges_from((made.node, child) for child in made.children)
     return graph

@@ -6,12 +6,24 @@ import torch
 from torch import Tensor
 
 from ..domains.abstractions import Abstractions
+from ..domains.subproblem import SubProblem
 from ..graph.network import Node
 from ..ops import Linear
+from ..proofs.bound_cache import BoundCache
 
 
-def influences(state: Abstractions, row: Tensor) -> dict[int, Tensor]:
-    """For each layer, the largest magnitude that the gradient of row·outputs can have at each neuron.
+def influences(cache: BoundCache, sub: SubProblem, condition: int) -> dict[int, Tensor]:
+    """By layer, the largest magnitude [neurons] that the gradient of the condition's best row can have."""
+
+    def compute() -> dict[int, Tensor]:
+        row = cache.conditions(sub)[condition].rows[cache.bounds(sub)[condition].best_row]
+        return interval_gradients(cache.abstractions(sub), row)
+
+    return cache.store.remember(("influences", sub, condition), compute)
+
+
+def interval_gradients(state: Abstractions, row: Tensor) -> dict[int, Tensor]:
+    """By layer, the largest magnitude [neurons] that the gradient of row·outputs can have.
 
     An interval, as a middle and a radius, is pushed back from the outputs and multiplied by the range of each
     activation's derivative: [0, 1] at an unstable ReLU.

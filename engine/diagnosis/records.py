@@ -11,7 +11,7 @@ from ..domains.forms import Array
 
 @dataclass(frozen=True)
 class Fix:
-    """A fix on offer: the split of a neuron at 0, the bisection of an input at its middle, or a tightening.
+    """A fix on offer: the split of a neuron, the bisection of an input, or a tightening.
 
     A tightening has no neuron, so its layer and position are -1 and its other numbers 0.
     """
@@ -26,6 +26,8 @@ class Fix:
     """How much of the bound the neuron's relaxation costs, or the input's own range."""
     influence: float = 0.0
     """The largest magnitude that the margin's gradient can have there."""
+    at: float | None = None
+    """Where to divide the range. None is the middle of an input, and a neuron's `split_points`."""
 
 
 @dataclass(frozen=True, eq=False)

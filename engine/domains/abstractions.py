@@ -1,6 +1,6 @@
-"""The abstractions a_0 … a_n of one sub-problem.
+"""The abstractions a_0 … a_n of one sub-problem: ranges, relaxations, and the backward pass through them.
 
-They share one list of noise symbols: one for each input that can vary, then one for each unstable neuron,
+They share one list of noise symbols: one for each input that can vary, then one for each relaxed neuron,
 layer by layer. No generator matrix is stored. Any row of any zonotope is one backward pass away, through
 the transposes and the relaxations, so memory grows with the network and not with its square.
 """
@@ -18,8 +18,8 @@ from ..ops import Linear, Parallelogram
 from ..ops.op import UNDERFLOW
 from ..specs.input_groups import InputGroup, undetermined
 from .forms import Array, Forms, widen
-from .optimise import extents, pivots_for
-from .subproblem import Phase
+from .optimise import extents, minimise, pivots_for
+from .subproblem import Side, clamp_to
 
 _CHUNK = 2**18
 """The most numbers in one tensor of a backward pass. More would not fit in the processor's cache."""
@@ -27,67 +27,57 @@ _CHUNK = 2**18
 
 @dataclass(frozen=True, eq=False)
 class Relaxation:
-    """What one activation became. Tensors have shape [neurons] unless they list positions."""
+    """One activation's input ranges and linear bounds. Tensors have the shape [neurons] unless said."""
 
     lower: Tensor
     upper: Tensor
-    """The input's range under the splits up to this layer. It may be loose where the phase is clear."""
+    """The input's range under the splits up to this layer. It may be loose for a stable neuron."""
     error: Tensor
     """How far rounding may have moved either end of the range."""
     parallelogram: Parallelogram
+    """Its upper edge is the upper bound, and its lower edge the lower bound unless `below` is given."""
+    below: Parallelogram | None
+    """Where the two bounds are not parallel, as in DeepPoly, the lower edge of this one is the lower."""
     spill: Tensor
-    """How far that error can carry the activation outside its parallelogram."""
-    unstable: Tensor
-    """The positions of the neurons that add a noise symbol."""
+    """How far `error` can carry the activation outside those bounds."""
+    relaxed: Tensor
+    """The positions of the neurons that add a noise symbol. In DeepZ and DeepPoly, the unstable ones."""
     symbols: slice
-    phases: tuple[Phase, ...]
+    splits: tuple[Side, ...]
     """The splits in this layer."""
     constraints: Forms
     """The splits in this layer and before it, each as a form that is at least 0."""
     inside: Array
-    """Symbols that meet `constraints` with room to spare, if any do."""
+    """[symbols so far]: a point that meets `constraints` with room to spare, if any does."""
 
     @property
     def outer(self) -> Tensor:
         """[2, neurons]: the range with its rounding error. No real execution leaves it."""
-        return clamp_to(self.phases, torch.stack([self.lower - self.error, self.upper + self.error]))
-
-
-def positions_and_signs(phases: tuple[Phase, ...]) -> tuple[Tensor, Tensor]:
-    """Where the split neurons are, and for each the sign by which its value is at least 0."""
-    positions = torch.tensor([phase.neuron.position for phase in phases], dtype=torch.long)
-    return positions, torch.tensor([1.0 if phase.active else -1.0 for phase in phases], dtype=torch.float64)
-
-
-def clamp_to(phases: tuple[Phase, ...], ends: Tensor) -> Tensor:
-    """Move the split neurons' `ends` [ends, neurons] to their own side of 0, in place."""
-    if phases:
-        split, signs = positions_and_signs(phases)
-        ends[:, split] = signs * (signs * ends[:, split]).clamp(min=0)
-    return ends
+        return clamp_to(self.splits, torch.stack([self.lower - self.error, self.upper + self.error]))
 
 
 @dataclass(eq=False)
 class Abstractions:
-    """Filled in layer by layer by `deepz.abstract`, and not changed afterwards."""
+    """What `Domain.propagate` returns. It fills this in layer by layer, and nothing changes it afterwards."""
 
     network: Network
     lower: Tensor
     upper: Tensor
+    """[inputs]: the input box."""
     free: Tensor
     """The positions of the inputs that can vary."""
     rounding: float
     """The relative error of the longest sum in any pass, with a factor of two to spare."""
     groups: tuple[InputGroup, ...] = ()
     """Those of the input box."""
+    tightened: bool = False
+    """Whether the ranges may be narrower than the zonotopes. They then cut them, as the splits do."""
     slack: list[Tensor] = field(default_factory=list)
     """For each tensor, the rounding error that a unit coefficient on each element can cause."""
     total_slack: float = 0.0
     relaxations: dict[int, Relaxation] = field(default_factory=dict)
     """By the layer that the activation reads."""
     constraints: Forms = field(default_factory=Forms.none)
-    tightened: bool = False
-    """Whether the ranges may be narrower than the zonotopes. They then cut them, as the splits do."""
     empty: bool = False
     """Whether the splits contradict each other. Then the later layers are missing, and have no points."""
 
@@ -107,37 +97,71 @@ class Abstractions:
         )
 
     @property
-    def splittable(self) -> int:
-        """How many unstable neurons a split would make exact."""
-        activations = self.network.activations
-        return sum(
-            len(each.unstable) for layer, each in self.relaxations.items() if activations[layer].splittable
-        )
+    def parallel(self) -> bool:
+        """Whether every neuron's two bounds are parallel, so that every abstraction is a zonotope."""
+        return all(each.below is None for each in self.relaxations.values())
+
+    @property
+    def divisible(self) -> Tensor:
+        """The positions of the inputs whose range can still be bisected."""
+        return torch.nonzero((self.lower < self.centre) & (self.centre < self.upper))[:, 0]
+
+    @property
+    def unstable_relus(self) -> int:
+        """How many hidden neurons a split at 0 would make exact."""
+        return sum(len(self.unstable(layer)) for layer in self.relaxations if layer in self.network.relus)
+
+    @property
+    def inside(self) -> Array:
+        """[symbols]: a point that keeps well inside the splits."""
+        known = self.relaxations[max(self.relaxations)].inside if self.relaxations else np.zeros(0)
+        inside: Array = widen(known[None], self.symbols())[0]
+        return inside
 
     def symbols(self, layer: int | None = None) -> int:
         """How many noise symbols a_layer has. By default, all of them."""
         earlier = (r.symbols.stop for read, r in self.relaxations.items() if layer is None or read < layer)
         return int(max(earlier, default=len(self.free)))
 
-    @property
-    def inside(self) -> Array:
-        """A choice of all the symbols that keeps well inside the splits."""
-        known = self.relaxations[max(self.relaxations)].inside if self.relaxations else np.zeros(0)
-        inside: Array = widen(known[None], self.symbols())[0]
-        return inside
+    def unstable(self, layer: int) -> Tensor:
+        """The positions of the layer's relaxed neurons over whose range the activation is not linear."""
+        each = self.relaxations[layer]
+        return each.relaxed[self.network.activations[layer].unstable(each.lower, each.upper)[each.relaxed]]
+
+    def is_relaxed(self, neuron: Neuron) -> bool:
+        relaxation = self.relaxations.get(neuron.layer)
+        return relaxation is not None and bool((relaxation.relaxed == neuron.position).any())
+
+    def ends(self, layer: int) -> tuple[Tensor, Tensor]:
+        """The lower and upper ends [neurons] of the input, or of a layer that an activation reads."""
+        each = self.relaxations[layer] if layer else self
+        return each.lower, each.upper
+
+    def splittable(self, layer: int) -> Tensor:
+        """The positions of the layer's relaxed neurons that a split can narrow."""
+        if layer not in self.relaxations or not self.network.activations[layer].splittable:
+            return self.free[:0]
+        each = self.relaxations[layer]
+        middle = each.lower / 2 + each.upper / 2
+        return each.relaxed[((each.lower < middle) & (middle < each.upper))[each.relaxed]]
 
     def add_slack(self, slack: Tensor) -> Tensor:
-        """Record the slack of the next tensor, with room for underflow."""
+        """Record the slack [size] of the next tensor, with room for underflow, and return it."""
         self.slack.append(slack + UNDERFLOW)
         self.total_slack += float(slack.sum())
         return self.slack[-1]
 
-    def unstable(self, neuron: Neuron) -> bool:
-        relaxation = self.relaxations.get(neuron.layer)
-        return relaxation is not None and bool((relaxation.unstable == neuron.position).any())
+    def forms(
+        self, layer: int, rows: Tensor, offsets: Tensor | None = None, gaps: Tensor | None = None
+    ) -> Forms:
+        """One backward pass: the quantities rows·x + offsets of a layer x, as forms in the noise symbols.
 
-    def forms(self, layer: int, rows: Tensor, offsets: Tensor | None = None) -> Forms:
-        """The zonotope's rows for the quantities rows·x + offsets of a layer x, with `rows` [rows, size]."""
+        Args:
+            rows: [rows, size of the layer].
+            offsets: [rows].
+            gaps: zeros [rows, symbols]. If given, a positive coefficient takes the lower bound `below`, as in
+                CROWN, and the forms are only lower bounds. It receives how much each such bound may lose.
+        """
         centre = torch.zeros(len(rows), dtype=torch.float64) if offsets is None else offsets.clone()
         # A coefficient that underflows loses less than 1e-300 of the slack of the element that it stands on.
         error = self.rounding * centre.abs() + (UNDERFLOW + 1e-300 * self.total_slack)
@@ -149,12 +173,16 @@ class Abstractions:
                 if node.operation.bias is not None:
                     centre.addmv_(rows, node.operation.bias)
                 return node.operation.transpose(rows)
-            relaxation = self.relaxations[self.network.layer_of[tensor - 1]]
-            slope, offset, noise = relaxation.parallelogram
+            relaxation, rising = self.relaxations[self.network.layer_of[tensor - 1]], None
+            relaxed, (slope, offset, noise) = relaxation.relaxed, relaxation.parallelogram
+            if gaps is not None and (below := relaxation.below) is not None:
+                rising, rows = rows.clamp(min=0), rows.clamp(max=0)
+                centre.addmv_(rising, below.offset - below.noise)
+                gaps[:, relaxation.symbols] = (rising * below.noise).index_select(1, relaxed)
+                rising *= below.slope
             centre.addmv_(rows, offset)
-            unstable = relaxation.unstable
-            generators[:, relaxation.symbols] = rows.index_select(1, unstable) * noise[unstable]
-            return (rows * slope,)
+            generators[:, relaxation.symbols] = rows.index_select(1, relaxed) * noise[relaxed]
+            return (rows * slope if rising is None else rising.addcmul_(rows, slope),)
 
         rows = self.network.pull_back({self.network.tensors[layer]: rows}, through)
         error.addmv_(rows.abs(), self.slack[0])
@@ -163,10 +191,20 @@ class Abstractions:
         generators[:, : len(self.free)] = varying * self.radius[self.free]
         return Forms(centre.numpy(), generators.numpy(), error.numpy())
 
+    def lower_forms(self, layer: int, rows: Tensor, offsets: Tensor | None = None) -> tuple[Forms, Array]:
+        """The domain's lower bounds of rows·x + offsets, and their `gaps` [rows, symbols]. See `forms`."""
+        gaps = torch.zeros(len(rows), self.symbols(layer), dtype=torch.float64)
+        return self.forms(layer, rows, offsets, gaps), gaps.numpy()
+
     def neurons(self, layer: int, positions: Tensor) -> Forms:
+        """The `forms` of some neurons of a layer."""
+        return self.forms(layer, self.unit_rows(layer, positions))
+
+    def unit_rows(self, layer: int, positions: Tensor) -> Tensor:
+        """[positions, size of the layer]: the rows that pick those neurons out."""
         rows = torch.zeros(len(positions), self.network.size(layer), dtype=torch.float64)
         rows[torch.arange(len(positions)), positions] = 1
-        return self.forms(layer, rows)
+        return rows
 
     def ranges(
         self,
@@ -175,25 +213,33 @@ class Abstractions:
         check_cancelled: CancelCheck = never_cancel,
         unstable: Callable[[Tensor, Tensor], Tensor] = torch.lt,
     ) -> tuple[Tensor, ...]:
-        """The lower ends, upper ends and rounding errors of the neurons' ranges under the splits.
+        """The lower ends, upper ends and rounding errors [positions] of some neurons, under the splits.
 
-        The splits narrow only those ranges that are `unstable` without them.
+        In a zonotope, the splits narrow only those ranges that are `unstable` without them.
         """
         pivots = pivots_for(2 * len(positions), self.constraints)
         parts = [np.zeros((3, 0))]
         for chunk in self.chunks(positions):
             check_cancelled()
-            forms = self.neurons(layer, chunk)
-            radius = forms.radius
-            part = np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error])
-            if len(self.constraints):
-                wanted = np.flatnonzero(unstable(*torch.from_numpy(part[:2])).numpy())
-                part[:, wanted] = extents(forms[wanted], self.constraints, pivots)
+            rows = self.unit_rows(layer, chunk)
+            if self.parallel:
+                forms = self.forms(layer, rows)
+                radius = forms.radius
+                part = np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error])
+                if len(self.constraints):
+                    wanted = np.flatnonzero(unstable(*torch.from_numpy(part[:2])).numpy())
+                    part[:, wanted] = extents(forms[wanted], self.constraints, pivots)
+            else:
+                least = minimise(
+                    self.lower_forms(layer, torch.cat([rows, -rows]))[0], self.constraints, pivots
+                )
+                low, high = least.value.reshape(2, -1)
+                part = np.stack([low, -high, 2 * least.certificate.error.reshape(2, -1).max(axis=0)])
             parts.append(part)
         return tuple(torch.from_numpy(np.hstack(parts)))
 
     def chunks(self, positions: Tensor) -> Iterator[Tensor]:
-        """As many rows at a time as one backward pass should take."""
+        """`positions` in pieces, each of as many rows as one backward pass should take."""
         size = max(_CHUNK // max(self.network.widest, self.symbols(), 2 * len(self.constraints) ** 2), 8)
         for start in range(0, len(positions), size):
             yield positions[start : start + size]

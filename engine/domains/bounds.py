@@ -25,11 +25,11 @@ class Bound:
     splits: float
     """What the split constraints add to the centre, at the multipliers that were found."""
     generators: Array
-    """One for each noise symbol, at those multipliers. Its magnitude is that symbol's blame."""
+    """[symbols], at those multipliers. The magnitude of each is that symbol's blame."""
     best_row: int
     """The row of the condition that is bounded best by itself."""
     minimiser: Array
-    """The symbols at which the bound is reached."""
+    """[symbols]: where the bound is reached."""
 
 
 @np.errstate(all="ignore")
@@ -38,12 +38,12 @@ def bound_conditions(
 ) -> tuple[Bound, ...]:
     """A sound bound for each condition, of abstractions that are not empty."""
     bounds: list[Bound] = []
-    # With no neuron left to split, nothing else can close the sub-problem: its programs are solved in full.
-    pivots = None if state.splittable else all_pivots(state.constraints)
+    # With no ReLU left to split, little else can close the sub-problem: its programs are solved in full.
+    pivots = None if state.unstable_relus else all_pivots(state.constraints)
     for start in range(0, len(conditions), _ROWS_AT_ONCE):
         batch = conditions[start : start + _ROWS_AT_ONCE]
         rows, offsets = torch.cat([c.rows for c in batch]), torch.cat([c.offsets for c in batch])
-        forms = state.forms(state.network.depth, rows, offsets)
+        forms, gaps = state.lower_forms(state.network.depth, rows, offsets)
         alone = minimise(forms, state.constraints, pivots)
         each = alone.bound
         first = 0
@@ -54,52 +54,54 @@ def bound_conditions(
                 least, weights = Minimum(alone.certificate[own], alone.points[own]), np.ones(1)
             else:
                 least, weights = minimise_largest(forms[own], state.constraints, pivots is not None)
-            bounds.append(_bound(forms[own], least, weights, int(each[own].argmax()), state.symbols()))
+            bounds.append(_bound(forms[own], least, weights, int(each[own].argmax()), weights @ gaps[own]))
     return tuple(bounds)
 
 
 @np.errstate(all="ignore")
 def bound_at(state: Abstractions, condition: Condition, weights: Array, multipliers: Array) -> Bound:
-    """The sound bound at given weights of the rows, which add up to 1, and multipliers of the splits."""
+    """The sound bound at given `weights` [rows], which add up to 1, and `multipliers` [splits]."""
     forms = state.forms(state.network.depth, condition.rows, condition.offsets)
     certificate = forms.combine(weights[None]) - state.constraints.combine(multipliers[None].clip(min=0))
     least = Minimum(certificate, -np.sign(certificate.generators))
-    return _bound(forms, least, weights, int(weights.argmax()), state.symbols())
+    return _bound(forms, least, weights, int(weights.argmax()), np.zeros(state.symbols()))
 
 
-def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, symbols: int) -> Bound:
+def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, gaps: Array) -> Bound:
+    """A lower bound that is not parallel to the upper is written as a centre and a generator too."""
     centre = float(weights @ forms.centre)
+    generators, points = (widen(each, len(gaps))[0] for each in (least.certificate.generators, least.points))
     return Bound(
         value=float(least.bound[0]),
-        centre=centre,
+        centre=centre + float(gaps.sum()),
         splits=float(least.certificate.centre[0]) - centre,
-        generators=widen(least.certificate.generators, symbols)[0].copy(),
+        generators=np.where(gaps > 0, gaps + np.abs(generators), generators),
         best_row=best_row,
-        minimiser=np.nan_to_num(widen(least.points, symbols)[0]),
+        minimiser=np.where(gaps > 0, -1.0, np.nan_to_num(points)),
     )
 
 
 def blame(state: Abstractions, bound: Bound, layer: int) -> Array:
-    """How much of the margin the relaxation of each neuron of `layer` costs [neurons]."""
+    """[neurons]: how much of the margin the relaxation of each neuron of `layer` costs."""
     shares = np.zeros(state.network.size(layer))
     if layer in state.relaxations:
         relaxation = state.relaxations[layer]
-        shares[relaxation.unstable.numpy()] = np.abs(bound.generators[relaxation.symbols])
+        shares[relaxation.relaxed.numpy()] = np.abs(bound.generators[relaxation.symbols])
     return shares
 
 
 def input_blame(state: Abstractions, bound: Bound) -> Array:
-    """How much of the margin each input's own range costs [inputs]."""
+    """[inputs]: how much of the margin each input's own range costs."""
     shares = np.zeros(state.network.size(0))
     shares[state.free.numpy()] = np.abs(bound.generators[: len(state.free)])
     return shares
 
 
 def most_blamed(state: Abstractions, bound: Bound, first: int = 0) -> Neuron | None:
-    """Among the unstable neurons that can be split, from layer `first` on."""
+    """The neuron with the most blame, of those that can be split in layer `first` or later."""
     best: list[tuple[float, Neuron]] = []
-    for layer, relaxation in state.relaxations.items():
-        if layer >= first and len(relaxation.unstable) and state.network.activations[layer].splittable:
-            shares = np.nan_to_num(blame(state, bound, layer))[relaxation.unstable.numpy()]
-            best.append((shares.max(), Neuron(layer, int(relaxation.unstable[shares.argmax()]))))
+    for layer in state.relaxations:
+        if layer >= first and len(positions := state.splittable(layer).numpy()):
+            shares = np.nan_to_num(blame(state, bound, layer))[positions]
+            best.append((shares.max(), Neuron(layer, int(positions[shares.argmax()]))))
     return max(best, key=lambda pair: pair[0])[1] if best else None

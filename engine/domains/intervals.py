@@ -1,7 +1,7 @@
-"""The interval domain of a sub-problem.
+"""Plain intervals of a sub-problem, by each operator's own `interval`.
 
-Neither domain holds the other: a box loses every relation between neurons, but it knows that a ReLU is never
-negative. So `auto` and a tightening also close the conditions that intervals prove.
+They lose every relation between neurons, but they know that a ReLU is never negative and a maximum is one of
+its operands, and they can be exact. So `auto` and a tightening also close the conditions that these prove.
 """
 
 from dataclasses import dataclass
@@ -11,8 +11,7 @@ from torch import Tensor
 from ..graph.intervals import propagate
 from ..specs.problem import Problem
 from ..specs.property import Condition
-from .abstractions import clamp_to
-from .subproblem import SubProblem
+from .subproblem import SubProblem, clamp_to
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,7 @@ class Intervals:
 def propagate_intervals(problem: Problem, sub: SubProblem) -> Intervals:
     """Sound intervals of every execution in `sub`.
 
-    A split cuts its own neuron's range at 0, and so narrows the later layers, but no earlier one. Tightenings
+    A split cuts its own neuron's range, and so narrows the later layers, but no earlier one. Tightenings
     play no part. The sums are only examined for exactness where a tie could be a proof.
     """
     network, region = problem.network, problem.property.regions[sub.region]
@@ -38,6 +37,6 @@ def propagate_intervals(problem: Problem, sub: SubProblem) -> Intervals:
         network.nodes,
         region.outer_ends(*sub.box(problem.property)),
         region.has_ties,
-        lambda tensor, ends: clamp_to(sub.phases_in(network.layer_of[tensor]), ends),
+        lambda tensor, ends: clamp_to(sub.splits_in(network.layer_of[tensor]), ends),
     )
     return Intervals(tuple(ends[tensor] for tensor in network.tensors))

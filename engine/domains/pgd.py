@@ -1,4 +1,4 @@
-"""Projected gradient descent on the noise symbols, to points that meet the splits and violate a condition.
+"""Projected gradient descent (PGD) on the noise symbols, towards violations that meet the splits.
 
 A point that breaks a split descends on the breach, and one that meets them all descends on the margin.
 Descending on the margin alone rarely ends inside ten splits or more.
@@ -42,7 +42,7 @@ def pgd(
     points of later abstractions stop: those abstractions hold its image, and are unsafe too. With a `target`,
     so does any point whose margin would not reach it even if it kept up its present pace to the end.
     """
-    runner, columns = Runner(state), starts.shape[1]
+    runner = Runner(state)
     rows, offsets = _stack(goals, len(starts), state.network.size(state.network.depth))
     best = PgdResult(starts.clone(), torch.full((len(starts),), torch.inf, dtype=torch.float64))
     live, symbols, kept = torch.arange(len(starts)), starts.clone(), starts.clone()
@@ -61,7 +61,7 @@ def pgd(
         if size == 0 or (goals is None and bool(inside.all())):
             break
         goal = rows[torch.arange(len(rows)), worst] * inside[:, None]
-        symbols.sub_(runner.gradient(values, layers, goal, columns).sign_(), alpha=size).clamp_(-1, 1)
+        symbols.sub_(runner.gradient(values, symbols, layers, goal).sign_(), alpha=size).clamp_(-1, 1)
 
         if step == 1 or step % _PATIENCE == 0:
             best.symbols[live], best.margins[live] = kept, margins

@@ -1,7 +1,8 @@
 """Points of the abstractions, run forward and differentiated without any generator matrix.
 
-A point of a_i is a choice of the noise symbols. In its forward pass the activations before step i use their
-parallelogram, with the chosen noise, and the later ones are exact. A point of a_0 is a real execution.
+A point of a_i is a choice of the noise symbols. In its forward pass each activation before step i lies
+between its two linear bounds, where its symbol says, and the later ones are exact. A point of a_0 is a real
+execution.
 """
 
 from collections.abc import Sequence
@@ -11,29 +12,37 @@ import torch
 from torch import Tensor
 
 from ..graph.network import Node
-from ..ops import Linear
+from ..ops import Linear, Rectifier
 from ..specs.input_groups import nearest_allowed
-from .abstractions import Abstractions, positions_and_signs
+from .abstractions import Abstractions
+from .subproblem import stack_sides
 
 
 @dataclass(frozen=True, eq=False)
 class _Loose:
-    """The parallelograms of one layer's unstable neurons."""
+    """The linear bounds of one layer's relaxed neurons."""
 
     positions: Tensor
     symbols: slice
     slope: Tensor
     offset: Tensor
     noise: Tensor
+    skew: tuple[Tensor, Tensor] | None
+    """The lower bound's slope and offset, less those of the parallelogram's lower edge."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Splits:
-    """One layer's splits: signs·x[positions] ≥ 0. The signs are scaled to the neurons' ranges."""
+    """One layer's splits: signs·(x[positions] - at) ≥ 0. The signs are scaled to the neurons' ranges."""
 
     tensor: int
     positions: Tensor
+    at: Tensor
     signs: Tensor
+
+    def room(self, values: Sequence[Tensor]) -> Tensor:
+        """[points, splits]: below 0 where a point breaks a split."""
+        return (values[self.tensor].index_select(1, self.positions) - self.at) * self.signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +59,7 @@ class _Limits:
         relaxation = state.relaxations[layer]
         lower, upper = relaxation.lower - relaxation.error, relaxation.upper + relaxation.error
         width, room = upper - lower, 1e-9 * torch.maximum(-lower, upper)
-        if state.network.activations[layer].splittable:
+        if isinstance(state.network.activations[layer], Rectifier):
             lower, upper = (
                 lower.clamp(max=0).masked_fill(relaxation.upper <= 0, -torch.inf),
                 upper.clamp(min=0).masked_fill((relaxation.lower >= 0) & (relaxation.upper > 0), torch.inf),
@@ -77,13 +86,15 @@ class Runner:
         self._limits = [_Limits.of(state, layer) for layer in state.relaxations if state.tightened]
         reach = iter(state.constraints.radius.tolist())
         for layer, relaxation in state.relaxations.items():
-            if len(where := relaxation.unstable):
-                parts = (part[where] for part in relaxation.parallelogram)
-                self._loose[layer] = _Loose(where, relaxation.symbols, *parts)
-            if relaxation.phases:
-                positions, signs = positions_and_signs(relaxation.phases)
+            if len(where := relaxation.relaxed):
+                (slope, offset, noise), skew = (part[where] for part in relaxation.parallelogram), None
+                if below := relaxation.below:
+                    skew = below.slope[where] - slope, (below.offset - below.noise)[where] - offset + noise
+                self._loose[layer] = _Loose(where, relaxation.symbols, slope, offset, noise, skew)
+            if relaxation.splits:
+                positions, at, signs = stack_sides(relaxation.splits)
                 scale = torch.tensor([next(reach) or 1.0 for _ in positions], dtype=torch.float64)
-                self._splits.append(_Splits(self._network.tensors[layer], positions, signs / scale))
+                self._splits.append(_Splits(self._network.tensors[layer], positions, at, signs / scale))
 
     def inputs(self, symbols: Tensor) -> Tensor:
         """The inputs [points, inputs] that the symbols stand for."""
@@ -106,14 +117,16 @@ class Runner:
         return (torch.from_numpy(inputs) - self._centre)[:, state.free] / self._radius
 
     def run(self, symbols: Tensor, layers: Tensor) -> list[Tensor]:
-        """Every tensor of the points' forward passes."""
+        """Every tensor [points, size] of the points' forward passes."""
         deepest = int(layers.max()) if len(layers) else 0
 
         def activate(layer: int, x: Tensor) -> Tensor:
             y = self._network.activations[layer](x)
             if layer < deepest and (loose := self._loose.get(layer)):
-                relaxed = torch.addcmul(loose.offset, x.index_select(1, loose.positions), loose.slope)
-                relaxed.addcmul_(symbols[:, loose.symbols], loose.noise)
+                own, chosen = x.index_select(1, loose.positions), symbols[:, loose.symbols]
+                relaxed = torch.addcmul(loose.offset, own, loose.slope).addcmul_(chosen, loose.noise)
+                if loose.skew:
+                    relaxed.addcmul_((1 - chosen) / 2, own * loose.skew[0] + loose.skew[1])
                 exact = y.index_select(1, loose.positions)
                 y.index_copy_(1, loose.positions, torch.where((layers > layer)[:, None], relaxed, exact))
             return y
@@ -124,23 +137,20 @@ class Runner:
         """By how much each point [points] breaks the splits and tightened ranges: 0 if it meets them all."""
         total = values[0].new_zeros(len(values[0]))
         for splits in self._splits:
-            total -= (
-                (values[splits.tensor].index_select(1, splits.positions) * splits.signs).clamp_(max=0).sum(1)
-            )
+            total -= splits.room(values).clamp_(max=0).sum(1)
         for limits in self._limits:
             total += limits.excess(values).abs_().sum(dim=1)
         return total
 
-    def gradient(self, values: Sequence[Tensor], layers: Tensor, goal: Tensor, columns: int) -> Tensor:
-        """The gradient [points, columns] of goal·outputs + breach, up to a positive factor on each symbol."""
-        gradient = goal.new_zeros(len(goal), columns)
+    def gradient(self, values: Sequence[Tensor], symbols: Tensor, layers: Tensor, goal: Tensor) -> Tensor:
+        """The gradient [points, symbols] of goal·outputs + breach, up to a positive factor on each symbol."""
+        gradient = torch.zeros_like(symbols)
         deepest = int(layers.max())
         seeds = {len(values) - 1: goal}
         for splits in self._splits:
-            value = values[splits.tensor]
-            broken = value.index_select(1, splits.positions) * splits.signs < 0
-            seeds[splits.tensor] = torch.zeros_like(value).index_copy_(
-                1, splits.positions, broken * -splits.signs
+            pull = (splits.room(values) < 0) * -splits.signs
+            seeds[splits.tensor] = torch.zeros_like(values[splits.tensor]).index_add_(
+                1, splits.positions, pull
             )
         for limits in self._limits:
             seeds[limits.tensor] = limits.excess(values).sign_() * limits.scale + seeds.get(limits.tensor, 0)
@@ -154,7 +164,12 @@ class Runner:
                 relaxed = (layers > layer)[:, None]
                 gradient[:, loose.symbols] = rows.index_select(1, loose.positions) * relaxed
                 exact = slopes.index_select(1, loose.positions)
-                slopes.index_copy_(1, loose.positions, torch.where(relaxed, loose.slope, exact))
+                own = (
+                    loose.slope + (1 - symbols[:, loose.symbols]) / 2 * loose.skew[0]
+                    if loose.skew
+                    else loose.slope
+                )
+                slopes.index_copy_(1, loose.positions, torch.where(relaxed, own, exact))
             return (slopes.mul_(rows),)
 
         rows, free = self._network.pull_back(seeds, through), self._state.free

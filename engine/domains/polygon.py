@@ -1,16 +1,22 @@
-"""The projection of a zonotope, cut by the splits, onto a plane.
+"""The projection of an abstraction, cut by the splits, onto a plane.
 
 The polygon is an intersection of half-planes, each a sound bound in one direction, so it always holds the
 true projection. Directions are added where two neighbouring extreme points leave a gap. Small zonotopes
 come out exact; large ones have their hundreds of tiny edges merged into a few dozen.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import torch
+from torch import Tensor
 
+from .abstractions import Abstractions
 from .forms import Array, Forms, widen
 from .optimise import minimise, pivots_for
+from .points import Runner
 
 _FIRST_DIRECTIONS = 24
 _MOST_DIRECTIONS = 96
@@ -29,7 +35,7 @@ class Polygon:
 
 @np.errstate(all="ignore")
 def project(plane: Forms, constraints: Forms) -> Polygon:
-    """The polygon of two forms."""
+    """The polygon of two forms, where each of `constraints` is at least 0."""
     symbols = max(plane.symbols, constraints.symbols)
     if not (plane.finite and constraints.finite):
         return Polygon(np.zeros((0, 2)), np.zeros((0, symbols)))
@@ -38,16 +44,56 @@ def project(plane: Forms, constraints: Forms) -> Polygon:
     local = Forms(np.zeros(2), widen(plane.generators, symbols) / unit[:, None], 2 * plane.error / unit)
     pivots = pivots_for(4 * _FIRST_DIRECTIONS, constraints)
 
-    directions, levels, extremes = np.zeros((0, 2)), np.zeros(0), np.zeros((0, symbols))
-    fresh = _first_directions(local.generators)
-    for _ in range(_ROUNDS):
-        least = minimise(local.combine(-fresh), constraints, pivots)
-        directions, levels = np.vstack([directions, fresh]), np.append(levels, -least.bound)
-        extremes = np.vstack([extremes, least.points])
-        fresh = _across_gaps(directions, levels, local.at(extremes))[: _MOST_DIRECTIONS - len(directions)]
+    def support(directions: Array) -> tuple[Array, Array, Array]:
+        least = minimise(local.combine(-directions), constraints, pivots)
+        return -least.bound, least.points, local.at(least.points)
+
+    return _outline(support, local.generators, plane.centre, unit)
+
+
+@np.errstate(all="ignore")
+def project_layer(
+    state: Abstractions, layer: int, rows: Tensor, offsets: Tensor, constraints: Forms
+) -> Polygon:
+    """The polygon of a_layer in any domain, in the coordinates rows·x + offsets, with `rows` [2, size]."""
+    plane, pivots = state.forms(layer, rows, offsets), pivots_for(4 * _FIRST_DIRECTIONS, constraints)
+    if state.parallel or not (plane.finite and constraints.finite):
+        return project(plane, constraints)
+
+    def support(directions: Array, centre: Array, unit: Array) -> tuple[Array, Array, Array]:
+        back = torch.from_numpy(-directions / unit)
+        forms, gaps = state.lower_forms(layer, back @ rows, back @ (offsets - torch.from_numpy(centre)))
+        least = minimise(forms, constraints, pivots)
+        symbols = np.where(widen(gaps, state.symbols()) > 0, -1.0, widen(least.points, state.symbols()))
+        values = Runner(state).run(torch.from_numpy(symbols), torch.full((len(symbols),), layer))
+        points = torch.addmm(offsets, values[state.network.tensors[layer]], rows.T).numpy()
+        return -least.bound + np.abs(back.numpy()) @ plane.error, symbols, (points - centre) / unit
+
+    high, low = support(np.vstack([np.eye(2), -np.eye(2)]), np.zeros(2), np.ones(2))[0].reshape(2, 2)
+    centre, unit = (high - low) / 2, np.abs(high + low) / 2 + 4 * plane.error
+    if not np.isfinite(centre + unit).all():
+        return Polygon(np.zeros((0, 2)), np.zeros((0, state.symbols())))
+    return _outline(
+        partial(support, centre=centre, unit=unit), plane.generators / unit[:, None], centre, unit
+    )
+
+
+def _outline(
+    support: Callable[[Array], tuple[Array, Array, Array]], generators: Array, centre: Array, unit: Array
+) -> Polygon:
+    """The polygon of a set that lies within ±1 in the coordinates (point - centre) / unit.
+
+    `support(directions)` gives an upper bound in each, the symbols that reach it, and their point.
+    """
+    directions = _first_directions(generators)
+    found = support(directions)
+    for _ in range(_ROUNDS - 1):
+        fresh = _across_gaps(directions, found[0], found[2])[: _MOST_DIRECTIONS - len(directions)]
         if not len(fresh):
             break
-    return Polygon(plane.centre + unit * _intersect(directions, levels), extremes)
+        levels, extremes, points = map(np.concatenate, zip(found, support(fresh), strict=True))
+        directions, found = np.vstack([directions, fresh]), (levels, extremes, points)
+    return Polygon(centre + unit * _intersect(directions, found[0]), found[1])
 
 
 def _first_directions(generators: Array) -> Array:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, expect
 from ..graph.network import Network
 from ..specs.capacity import check_capacity
 from ..specs.problem import Problem
-from ..specs.property import Property
+from ..specs.property import Property, Spec
 from ..threads import one_thread
 from .files import AnyPath, decode, naming, read_bytes, stem
 from .nnet import read_nnet
@@ -70,8 +70,8 @@ def read_property(data: bytes, name: str) -> Property:
 
 
 @one_thread()
-def pose(network: Network, property: Property, name: str = "") -> Problem:
-    """The problem of proving `property` of `network`.
+def pose(network: Network | Sequence[Network], property: Spec, name: str = "") -> Problem:
+    """The problem of proving `property` of a network, or of several for a `Spec` that relates them.
 
     The problem's network leaves out what cannot change the verdict, and says so in its `notes`: a final
     activation that keeps the order of values, and a clipping of the inputs that no box reaches. Its
@@ -80,6 +80,8 @@ def pose(network: Network, property: Property, name: str = "") -> Problem:
     Raises:
         InputError: the two do not fit, are too large, or onnxruntime reads the file otherwise inside a box.
     """
+    expect("the property", property, Spec)
+    network, property = property.compile(*(network if isinstance(network, Sequence) else [network]))
     whole = Problem(network, property, name)  # This checks the sizes.
     check_capacity(network, property)
     check_against_file(network, property)

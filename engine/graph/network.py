@@ -10,14 +10,17 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from enum import Enum
 from functools import cached_property
 from math import inf, prod
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..ops import Activation, Linear, Sum
+from ..ops import Activation, Linear, Rectifier, Sum
 from ..ops.composites import Composite
+
+if TYPE_CHECKING:  # A run that asks for no graph does not wait for the import.
+    import networkx as nx
 
 Shape = tuple[int, ...]
 
@@ -132,6 +135,32 @@ class Network:
     notes: tuple[str, ...] = ()
 
     @cached_property
+    def tensor_graph(self) -> "nx.DiGraph[int]":
+        """The tensors by number, each with its `shape` and the `op` and `name` of the node that writes it.
+
+        An edge leads from each operand to the result. `nodes` is this graph in a topological order.
+        """
+        import networkx as nx
+
+        graph: nx.DiGraph[int] = nx.DiGraph()
+        graph.add_node(0, op=None, name="input", shape=self.input_shape)
+        for tensor, node in enumerate(self.nodes, start=1):
+            graph.add_node(tensor, op=node.operation, name=node.name, shape=node.shape)
+            graph.add_edges_from((source, tensor) for source in node.inputs)
+        nx.freeze(graph)
+        return graph
+
+    @cached_property
+    def step_graph(self) -> "nx.DiGraph[int]":
+        """The layers by number, with an edge from each to every later one whose step reads its tensors."""
+        import networkx as nx
+
+        layers = {0: 0} | {t: layer for layer, step in enumerate(self.steps, start=1) for t in step.tensors}
+        return nx.DiGraph(
+            (layers[a], layers[b]) for a, b in self.tensor_graph.edges if layers[a] != layers[b]
+        )
+
+    @cached_property
     def steps(self) -> tuple[Step, ...]:
         runs: list[list[int]] = []
         for tensor, node in enumerate(self.nodes, start=1):
@@ -159,6 +188,13 @@ class Network:
     def activations(self) -> dict[int, Activation]:
         """Each activation, by the layer that it reads."""
         return {layer: step.activation for layer, step in enumerate(self.steps) if step.activation}
+
+    @cached_property
+    def relus(self) -> frozenset[int]:
+        """The hidden layers that a ReLU or LeakyReLU reads. The kernels split these at 0."""
+        return frozenset(
+            layer for layer, each in self.activations.items() if layer and isinstance(each, Rectifier)
+        )
 
     @cached_property
     def layer_of(self) -> dict[int, int]:
@@ -195,8 +231,7 @@ class Network:
 
     def bypassed(self, layer: int) -> bool:
         """Whether a skip connection carries an older tensor past this layer."""
-        tensor = self.tensors[layer]
-        return any(source < tensor for node in self.nodes[tensor:] for source in node.inputs)
+        return any(source < self.tensors[layer] < result for source, result in self.tensor_graph.edges)
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Outputs [batch, outputs] for inputs [batch, inputs]."""

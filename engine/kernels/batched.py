@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from ..cancellation import CancelCheck, never_cancel
+from ..domains.deepz import DEEPZ
 from ..domains.forms import Array
-from ..domains.propagation import abstract
 from ..domains.subproblem import SubProblem
 from ..graph.network import Network, Node
 from ..ops import Dense, Select, Sum
@@ -136,7 +136,7 @@ def _general(network: Network, lower: Array, upper: Array, shared: Array, rows: 
         torch.tensor(np.r_[np.full(symbols, sign), end]) for sign, end in ((-1.0, lower), (1.0, upper))
     )
     asked = Condition(torch.tensor(rows), torch.zeros(len(rows)), torch.zeros(len(rows), dtype=torch.bool))
-    state = abstract(Problem(network, Property((Region(low, high, (asked,)),))), SubProblem())
+    state = DEEPZ.propagate(Problem(network, Property((Region(low, high, (asked,)),))), SubProblem())
     found = state.forms(network.depth, asked.rows)
     rest = np.abs(found.generators[:, symbols:]).sum(axis=1)
     return np.vstack([found.centre, found.generators[:, :symbols].T, rest]), 2 * found.error

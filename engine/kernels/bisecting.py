@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
+from ..domains.domain import Ranges
 from ..domains.forms import Array
-from ..domains.propagation import Ranges
-from ..domains.subproblem import Phase
+from ..domains.subproblem import Side
 from ..graph.network import Network
+from ..ops import Rectifier
 from ..specs.input_groups import hull, undetermined
 from ..specs.property import Condition, Region
 from .box_tables import Bounded, Details, Layers, Room
@@ -40,7 +41,7 @@ def suits_boxes(network: Network, region: Region) -> bool:
         0 < int((region.lower < region.upper).sum()) <= _MOST_WITH_GROUPS
         and continuous_inputs(region) <= _MOST_INPUTS
         and sum(map(network.size, network.activations)) <= _MOST_NEURONS
-        and all(each.splittable or type(each) in KINDS for each in network.activations.values())
+        and all(isinstance(each, Rectifier) or type(each) in KINDS for each in network.activations.values())
     )
 
 
@@ -85,12 +86,12 @@ class Bisector:
             :, self.whole.free.numpy()
         ]
 
-    def under(self, phases: Sequence[Phase]) -> "Bisector":
-        """For boxes in which these splits hold. One of a neuron that is never active is ignored."""
+    def under(self, splits: Sequence[Side]) -> "Bisector":
+        """For boxes in which these splits hold. It uses those at 0 of ReLUs that can be active."""
         sides = np.zeros_like(self.layers.sides)
         for block, start in zip(self.reduced.blocks[1:], self.layers.edges[1:], strict=False):
-            for (layer, position), active in phases:
-                if layer == block.layer:
+            for (layer, position), at, active in splits:
+                if layer == block.layer and at == 0:
                     sides[start + np.flatnonzero(block.positions == position)] = 1 if active else -1
         return replace(self, layers=self.layers._replace(sides=sides))
 

@@ -10,7 +10,7 @@ from ..graph.network import Neuron
 
 class Choice(NamedTuple):
     slopes: dict[int, Tensor]
-    """By layer, as `abstract` takes them."""
+    """By layer, as `KnownRanges` takes them."""
     weights: Array
     """Of the condition's rows."""
     multipliers: dict[Neuron, float]

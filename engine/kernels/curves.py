@@ -1,4 +1,4 @@
-"""Compiled parallelograms of the activations that cannot be split, as `boxes` needs them.
+"""Compiled parallelograms of the shipped activations other than rectifiers, as `boxes` needs them.
 
 Each is that of the activation's own `relax`, or wider.
 """
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ..domains.forms import Array
-from ..ops import Activation, CappedExp, Rounding, Sigmoid, Softplus, Tanh
+from ..ops import Activation, CappedExp, Rectifier, Rounding, Sigmoid, Softplus, Tanh
 from .compiling import kernel
 
 KINDS: tuple[type[Activation], ...] = (Rounding, Sigmoid, Tanh, Softplus, CappedExp)
@@ -22,7 +22,13 @@ def curve_of(activation: Activation) -> Array:
         number = torch.finfo(activation.dtype)
         return np.array([ROUNDING, activation.extra, number.eps, number.smallest_normal, number.max])
     return np.array(
-        [0 if activation.splittable else 1 + KINDS.index(type(activation)), activation.error, 0, 0, 0]
+        [
+            0 if isinstance(activation, Rectifier) else 1 + KINDS.index(type(activation)),
+            activation.error,
+            0,
+            0,
+            0,
+        ]
     )
 
 

@@ -6,6 +6,7 @@ phases of earlier neurons. A neuron whose range no longer spans 0 adds no noise,
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from torch import Tensor
 
 from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
+from ..domains.deepz import DEEPZ, DeepZ
+from ..domains.domain import Ranges
 from ..domains.forms import Array, Indices
-from ..domains.propagation import RangeMethod, Ranges, zonotope_ranges
+from ..ops import Activation, Parallelogram, Rectifier
 from .jobs import Effort, Jobs, Tables
 from .reduced import Reduced, Rows
 from .tuning import Tuner, both_branches
@@ -34,41 +37,61 @@ _SETTLED = 1e-3
 _NUMBERS_AT_ONCE = 2**22
 
 
-def given(ranges: Mapping[int, Ranges]) -> RangeMethod:
-    return lambda state, layer, lower, upper, check_cancelled: ranges[layer]
-
-
 def ranges_of(state: Abstractions) -> dict[int, Ranges]:
+    """The ranges that `state` was relaxed over, by layer."""
     return {layer: Ranges(each.lower, each.upper, each.error) for layer, each in state.relaxations.items()}
 
 
-def within(known: Mapping[int, Ranges]) -> RangeMethod:
-    """The zonotope's ranges, cut by those of a sub-problem that holds this one."""
+@dataclass(eq=False)
+class KnownRanges(DeepZ):
+    """DeepZ over the `known` ranges, by layer. `shares` are `tilt`'s, and are NaN for the chord's slope."""
 
-    def range_method(
-        state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
+    known: Mapping[int, Ranges]
+    shares: Mapping[int, Tensor] = field(default_factory=dict)
+
+    tightened = True
+
+    def relax(self, layer: int, activation: Activation, lower: Tensor, upper: Tensor) -> list[Parallelogram]:
+        plain = activation.relax(lower, upper)
+        if (shares := self.shares.get(layer)) is None:
+            return [plain]
+        chosen = [(plain.noise > 0) & ~shares.isnan()] * 3
+        return [Parallelogram(*map(torch.where, chosen, activation.tilt(lower, upper, shares), plain))]
+
+    def ranges(
+        self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
     ) -> Ranges:
-        if (old := known.get(layer)) is not None:  # The intervals are cut first, to spare backward passes.
+        return self.known[layer]
+
+
+class WithinRanges(KnownRanges):
+    """DeepZ's own ranges, cut by the `known` ones of a sub-problem that holds this one."""
+
+    def ranges(
+        self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
+    ) -> Ranges:
+        if (
+            old := self.known.get(layer)
+        ) is not None:  # The intervals are cut first, to spare backward passes.
             lower, upper = _narrowed(lower, upper, old.lower - old.error, old.upper + old.error)
-        new = zonotope_ranges(state, layer, lower, upper, check_cancelled)
+        new = DEEPZ.ranges(state, layer, lower, upper, check_cancelled)
         if old is None:
             return new
         return Ranges(*_narrowed(new.lower, new.upper, old.lower, old.upper), new.error + old.error)
 
-    return range_method
 
-
-class Tightener:
-    """A `RangeMethod` for one call of `abstract`. It reduces the sub-problem as the layers go by."""
+class Tightener(WithinRanges):
+    """One round of tightening, for one call of `propagate`. It reduces the sub-problem layer by layer."""
 
     def __init__(self, known: Mapping[int, Ranges], round: int) -> None:
-        self._start, self._splits = within(known), SPLITS[min(round, MOST_ROUNDS) - 1]
+        super().__init__(known)
+        self._splits = SPLITS[min(round, MOST_ROUNDS) - 1]
         self._reduced: Reduced | None = None
 
-    def __call__(
+    def ranges(
         self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
     ) -> Ranges:
-        ranges = lower, upper, _ = self._start(state, layer, lower, upper, check_cancelled)
+        ranges = lower, upper, _ = super().ranges(state, layer, lower, upper, check_cancelled)
         self._reduced = reduced = (self._reduced or Reduced.start(state)).caught_up(state, check_cancelled)
         activation = state.network.activations[layer]
         unclear = torch.nonzero(activation.unstable(lower, upper))[:, 0]
@@ -79,7 +102,11 @@ class Tightener:
         for chunk in torch.split(unclear, max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), 4)):
             rows = reduced.of_neurons(state, layer, chunk, check_cancelled)
             # A search ends when it passes 0. That settles a ReLU. Other ranges count from their middle.
-            origin = np.zeros(len(chunk)) if activation.splittable else (lower + upper)[chunk].numpy() / 2
+            origin = (
+                np.zeros(len(chunk))
+                if isinstance(activation, Rectifier)
+                else (lower + upper)[chunk].numpy() / 2
+            )
             constant, error = rows.constant - origin, rows.error + state.rounding * np.abs(origin)
             matrix = sparse.vstack([rows.matrix, -rows.matrix], format="csr")
             ends = Rows(np.append(constant, -constant), matrix, np.tile(error, 2))

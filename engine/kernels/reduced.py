@@ -17,9 +17,10 @@ from scipy import sparse
 from torch import Tensor
 
 from ..cancellation import CancelCheck
-from ..domains.abstractions import Abstractions, positions_and_signs
+from ..domains.abstractions import Abstractions
 from ..domains.forms import Array, Forms, Indices, widen
-from ..ops import Parallelogram
+from ..domains.subproblem import stack_sides
+from ..ops import Parallelogram, Rectifier
 from ..specs.property import Condition
 from .panels import ROWS
 
@@ -86,7 +87,7 @@ class Reduced:
         """The inputs alone, as their noise symbols. It will keep the unstable and the split neurons.
 
         With `whole` the inputs stand for themselves, and it will keep every neuron that can be active.
-        The variable of an activation that cannot be split is then its result.
+        The variable of any other activation than a rectifier is then its result.
         """
         free, view = state.free.numpy(), replace(state, relaxations={})
         lower, upper = -np.ones(len(free)), np.ones(len(free))
@@ -158,11 +159,11 @@ class Reduced:
     def sides(self) -> Array:
         """[neurons]: 1 or -1 for those that the sub-problem itself splits, and otherwise 0."""
         lower, upper = self.ranges[:, self.inputs :]
-        sides: Array = np.sign(lower) + np.sign(upper)
+        sides: Array = np.sign(np.sign(lower) + np.sign(upper))
         return sides
 
     def by_layer(self, values: Array, otherwise: float) -> dict[int, Tensor]:
-        """Numbers for the variables as numbers for all the neurons of each splittable layer."""
+        """Numbers for the variables as numbers for all the neurons of each layer that has rows."""
         spread = {}
         for block in self.blocks:
             if block.rows is not None:
@@ -180,15 +181,14 @@ class Reduced:
 
     def _extended(self, state: Abstractions, layer: int, check_cancelled: CancelCheck) -> "Reduced":
         relaxation, activation = state.relaxations[layer], state.network.activations[layer]
-        parallelogram, rows, kept = relaxation.parallelogram, None, relaxation.unstable
+        parallelogram, rows, kept = relaxation.parallelogram, None, relaxation.relaxed
         lower, upper = -np.ones(len(kept)), np.ones(len(kept))
-        if activation.splittable:
+        if isinstance(activation, Rectifier):
             others = torch.nonzero(relaxation.upper > 0)[:, 0] if self.whole else kept
-            kept = torch.from_numpy(np.union1d(others, positions_and_signs(relaxation.phases)[0]))
+            kept = torch.from_numpy(np.union1d(others, stack_sides(relaxation.splits)[0]))
             rows = self.of_neurons(state, layer, kept, check_cancelled)
             lower, upper = relaxation.outer[:, kept].numpy()
-            leak = float(activation.derivative(-torch.ones(1, dtype=torch.float64)))
-            parts = zip(parallelogram, (leak, 0.0, 1 - leak), strict=True)
+            parts = zip(parallelogram, (activation.alpha, 0.0, 1 - activation.alpha), strict=True)
             parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
         elif self.whole:
             rows, (lower, upper) = (
@@ -198,7 +198,7 @@ class Reduced:
             parts = zip(parallelogram, (0.0, 0.0, 1.0), strict=True)
             parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
         block = Block(layer, kept.numpy(), self.size, rows, lower, upper)
-        opened = replace(relaxation, parallelogram=parallelogram, unstable=kept, symbols=block.variables)
+        opened = replace(relaxation, parallelogram=parallelogram, relaxed=kept, symbols=block.variables)
         view = replace(self.view, relaxations=self.view.relaxations | {layer: opened})
         return Reduced((*self.blocks, block), view, self.whole)
 

@@ -1,4 +1,4 @@
-"""Better slopes for activations that cannot be split, such as the sigmoid, by gradient ascent in torch.
+"""Better slopes for smooth activations, such as the sigmoid, by gradient ascent in torch.
 
 It proves nothing: the bound is read off the zonotope that has these slopes.
 """
@@ -11,16 +11,16 @@ from torch import Tensor
 from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
 from ..graph.network import Node
-from ..ops import Linear, Rounding
+from ..ops import Linear
 
 _STEPS, _RATE, _DECAY = 24, 0.2, 0.88
 
 
 def tune_slopes(state: Abstractions, row: Tensor, check_cancelled: CancelCheck) -> dict[int, Tensor]:
-    """Slopes, as `abstract` takes them, that raise the lower bound of row·outputs. The splits are ignored."""
+    """By layer, `tilt`'s shares [neurons] that raise the lower bound of row·outputs. Splits are ignored."""
     shares = {}
     for layer, relaxation in state.relaxations.items():
-        if len(relaxation.unstable) and not isinstance(state.network.activations[layer], Rounding):
+        if len(state.splittable(layer)):
             flattest, steepest = state.network.activations[layer].slope_range(*relaxation.outer)
             shares[layer] = ((relaxation.parallelogram.slope - flattest) / (steepest - flattest)).nan_to_num(
                 0, 0, 0

@@ -120,7 +120,9 @@ class Splitter:
         leads = self._leads(tuned, jobs, np.zeros(len(self.counts), np.intp), tuned.bounds[None])
         phases = jobs.phases[0].copy()
         return Branch(
-            phases, tuned.bounds, tuple(_settings(tuned, jobs, [phases] * len(self.counts), 0 * self.counts))
+            phases,
+            tuned.bounds,
+            tuple(self._settings(tuned, jobs, [phases] * len(self.counts), 0 * self.counts)),
         ), leads
 
     def split(
@@ -145,7 +147,7 @@ class Splitter:
         tuned = self._tune(jobs, bounds[owners, conditions], stalls, check_cancelled)
         bounds[owners, conditions] = np.maximum(bounds[owners, conditions], tuned.bounds)
         settings = [list(parent.settings) for parent in parents]
-        found = _settings(tuned, jobs, [phases[owner] for owner, _ in pairs], stalls)
+        found = self._settings(tuned, jobs, [phases[owner] for owner, _ in pairs], stalls)
         for (owner, condition), setting in zip(pairs, found, strict=True):
             settings[owner][condition] = setting
         branches = [
@@ -201,6 +203,28 @@ class Splitter:
             _write((*tuned, *jobs), stuck[gained], (*exact, *again), gained)
         return tuned
 
+    def _settings(self, tuned: Tuned, jobs: Jobs, phases: Sequence[Phases], stalls: Indices) -> list[Setting]:
+        """Each owns its arrays, so that it does not keep the whole batch alive."""
+        blame, most = tuned.blame, min(_NOMINEES, tuned.blame.shape[1])
+        blame[:, self.tuner.reduced.neurons[:, 0] == 0] = -1  # A split of an input changes the box.
+        best = (
+            np.sort(np.argpartition(-blame, most - 1, axis=1)[:, :most], axis=1)
+            if most
+            else blame.astype(np.intp)
+        )
+        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(blame, best, 1), kind="stable"), 1)
+        counts = (np.take_along_axis(blame, best, axis=1) >= 0).sum(axis=1).tolist()
+        return [
+            Setting(
+                own,
+                jobs.settings[job].copy(),
+                jobs.weights[job].copy(),
+                best[job, : counts[job]].copy(),
+                int(stalls[job]),
+            )
+            for job, own in enumerate(phases)
+        ]
+
     def _jobs(self, branches: Sequence[Branch], conditions: Indices) -> Jobs:
         chosen = [branch.settings[k] for branch, k in zip(branches, conditions.tolist(), strict=True)]
         phases, settings, weights = (np.stack([setting[part] for setting in chosen]) for part in range(3))
@@ -234,25 +258,3 @@ class Splitter:
 def _write(wholes: Sequence[Any], places: Indices, parts: Sequence[Any], which: Indices | slice) -> None:
     for whole, part in zip(wholes, parts, strict=True):
         whole[places] = part[which]
-
-
-def _settings(tuned: Tuned, jobs: Jobs, phases: Sequence[Phases], stalls: Indices) -> list[Setting]:
-    """Each owns its arrays, so that it does not keep the whole batch alive."""
-    blame, most = tuned.blame, min(_NOMINEES, tuned.blame.shape[1])
-    best = (
-        np.sort(np.argpartition(-blame, most - 1, axis=1)[:, :most], axis=1)
-        if most
-        else blame.astype(np.intp)
-    )
-    best = np.take_along_axis(best, np.argsort(-np.take_along_axis(blame, best, 1), kind="stable"), 1)
-    counts = (np.take_along_axis(blame, best, axis=1) >= 0).sum(axis=1).tolist()
-    return [
-        Setting(
-            own,
-            jobs.settings[job].copy(),
-            jobs.weights[job].copy(),
-            best[job, : counts[job]].copy(),
-            int(stalls[job]),
-        )
-        for job, own in enumerate(phases)
-    ]

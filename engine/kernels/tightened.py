@@ -1,48 +1,43 @@
 """The ranges, bounds and zonotopes of tightened sub-problems, each worked out from those above it.
 
 The *base* of such a sub-problem has its box, and the splits up to its last tightening. All the branches
-below a base share its ranges. The base's ranges come from one of three places:
+below a base share its ranges, unless they split a smooth activation. Those of a base come from:
 
-- With few inputs, from the compiled forward pass over its box, unless this is a second tightening.
-- Otherwise, if an input was bisected since the tightening, from its zonotope, within the ranges found then.
-- Otherwise from a round of `Tightener`, within the ranges of the tightening before.
+- With few inputs, the compiled forward pass over its box, unless this is a second tightening.
+- Otherwise, if an input was bisected since the tightening, its zonotope, within the ranges found then.
+- Otherwise a round of `Tightener`, within the ranges of the tightening before.
 
 A search calls the same `Bisector` and `Splitter` in batches, so a node opens with the bound that it recorded.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
 from ..domains.bounds import Bound, bound_at, bound_conditions
+from ..domains.deepz import DEEPZ
+from ..domains.domain import Domain, Ranges
 from ..domains.forms import Array
 from ..domains.intervals import Intervals, propagate_intervals
-from ..domains.propagation import RangeMethod, Ranges, abstract
 from ..domains.subproblem import SubProblem
 from ..ops import Smooth
 from ..specs.problem import Problem
 from ..specs.property import TIE, Condition
+from ..store import Store
 from .bisecting import Bisector, suits_boxes
 from .choice import Choice
-from .ranges import Tightener, given, ranges_of, within
+from .ranges import KnownRanges, Tightener, WithinRanges, ranges_of
 from .smooth import tune_slopes
 from .splitting import Branch, Leads, Splitter
-
-T = TypeVar("T")
-
-
-class Store(Protocol):
-    def peek(self, key: Hashable) -> Any: ...
-
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T: ...
 
 
 @dataclass(frozen=True, eq=False)
 class TightenedBounds:
+    """Every method takes a sub-problem with at least one tightening, unless it is about intervals."""
+
     problem: Problem
     store: Store
     check_cancelled: CancelCheck
@@ -52,22 +47,25 @@ class TightenedBounds:
 
     def boxed(self, sub: SubProblem) -> bool:
         """Whether the compiled forward pass bounds it."""
-        if not sub.tightenings or sub.tightenings[-1].phases < len(sub.phases):
+        if not sub.tightenings or sub.tightenings[-1].splits < len(sub.splits):
             return False
-        again = sub.rounds and any(earlier.phases == len(sub.phases) for earlier in sub.tightenings[:-1])
+        again = sub.rounds and any(earlier.splits == len(sub.splits) for earlier in sub.tightenings[:-1])
         return not again and self.suits_boxes(sub.region)
+
+    def branched(self, sub: SubProblem) -> bool:
+        """Whether every split since its last tightening is one that `Splitter` makes: of a ReLU, at 0."""
+        since = sub.splits[sub.tightenings[-1].splits :]
+        return all(side.at == 0 and side.neuron.layer in self.problem.network.relus for side in since)
 
     def bisector(self, sub: SubProblem) -> Bisector:
         """For boxes under the sub-problem's splits."""
 
         def compute() -> Bisector:
             root = SubProblem(sub.region)
-            whole = self.store.peek(("abstractions", root)) or abstract(
-                self.problem, root, None, self.check_cancelled
-            )
+            whole = self.store.peek(("abstractions", root)) or self._propagate(DEEPZ, root)
             return Bisector.of(whole, self._conditions(root), self.check_cancelled)
 
-        return self.store.remember(("bisector", sub.region), compute).under(sub.phases)
+        return self.store.remember(("bisector", sub.region), compute).under(sub.splits)
 
     def box(self, sub: SubProblem) -> tuple[Array, Array]:
         """As the bisector takes it."""
@@ -91,24 +89,26 @@ class TightenedBounds:
     def branches(self, subs: Sequence[SubProblem]) -> list[Branch]:
         """Of sub-problems with one base, which is not empty. Missing ancestors are made in batches."""
         base = subs[0].base
-        splitter, first = self.splitter(base), len(base.phases)
+        splitter, first = self.splitter(base), len(base.splits)
         known, missing = {base: self.start(base)[0]}, dict[int, dict[SubProblem, SubProblem]]()
         for sub in subs:
-            while sub not in known and sub not in missing.get(len(sub.phases), ()):
+            while sub not in known and sub not in missing.get(len(sub.splits), ()):
                 if (cached := self.store.peek(("branch", sub))) is not None:
                     known[sub] = cached
                     break
-                parent = replace(sub, phases=sub.phases[:-1])
-                missing.setdefault(len(sub.phases), {})[sub], sub = parent, parent
+                parent = replace(sub, splits=sub.splits[:-1])
+                missing.setdefault(len(sub.splits), {})[sub], sub = parent, parent
         for depth in range(first + 1, max(missing, default=0) + 1):
             wanted = []
             for sub, parent in missing.get(depth, {}).items():
-                known[sub], number = known[parent], splitter.numbers.get(sub.phases[-1].neuron)
-                if number is not None and known[sub].bounds.min() <= 0 and not known[sub].phases[number]:
-                    wanted.append(sub)  # Any other split is needless, and it is sound to ignore it.
+                known[sub], number = known[parent], splitter.numbers.get(sub.splits[-1].neuron)
+                if number is None or sub.splits[-1].at or known[sub].phases[number]:
+                    continue  # The kernel only splits unstable ReLUs at 0. Ignoring a split is sound.
+                if known[sub].bounds.min() <= 0:
+                    wanted.append(sub)
             if wanted:
-                numbers = np.array([splitter.numbers[sub.phases[-1].neuron] for sub in wanted])
-                active = np.array([sub.phases[-1].active for sub in wanted])
+                numbers = np.array([splitter.numbers[sub.splits[-1].neuron] for sub in wanted])
+                active = np.array([sub.splits[-1].above for sub in wanted])
                 found, _ = splitter.split(
                     [known[sub] for sub in wanted], numbers, active, self.check_cancelled
                 )
@@ -120,7 +120,7 @@ class TightenedBounds:
         """With the chord's slope everywhere."""
         return self.store.remember(
             ("abstractions", sub),
-            lambda: abstract(self.problem, sub, None, self.check_cancelled, self._range_method(sub)),
+            lambda: self._propagate(self._domain(sub), sub),
         )
 
     def zonotope(self, sub: SubProblem, condition: int) -> Abstractions:
@@ -130,25 +130,31 @@ class TightenedBounds:
             state = self.abstractions(sub)
             if state.empty or state.symbols() == len(state.free):
                 return state
-            if state.splittable:
-                slopes = self._choice(sub, condition).slopes
-            else:
-                goal = self._conditions(sub)[condition]
-                (plain,) = bound_conditions(state, [goal], self.check_cancelled)
-                if plain.value > 0:
-                    return state
-                slopes = tune_slopes(state, goal.rows[plain.best_row], self.check_cancelled)
-            return abstract(self.problem, sub, None, self.check_cancelled, given(ranges_of(state)), slopes)
+            if state.unstable_relus and self.branched(sub):
+                return self._propagate(
+                    KnownRanges(ranges_of(state), self._choice(sub, condition).slopes), sub, True
+                )
+            goal = self._conditions(sub)[condition]
+            (plain,) = bound_conditions(state, [goal], self.check_cancelled)
+            if plain.value > 0:
+                return state
+            shares = tune_slopes(state, goal.rows[plain.best_row], self.check_cancelled)
+            tuned = self._propagate(KnownRanges(ranges_of(state), shares), sub, True)
+            return (
+                tuned
+                if bound_conditions(tuned, [goal], self.check_cancelled)[0].value > plain.value
+                else state
+            )
 
         return self.store.remember(("zonotope", sub, condition), compute)
 
     def bounds(self, sub: SubProblem) -> tuple[Bound, ...]:
-        """Each read off its zonotope. With no neuron left to split, the linear programs are solved."""
+        """Each condition's, read off its zonotope, at the kernel's multipliers or else the simplex's."""
         state, conditions = self.abstractions(sub), self._conditions(sub)
-        if not state.splittable:
+        if not (state.unstable_relus and self.branched(sub)):
             each = ((self.zonotope(sub, number), [condition]) for number, condition in enumerate(conditions))
             return tuple(bound_conditions(*pair, self.check_cancelled)[0] for pair in each)
-        order = [phase.neuron for relaxation in state.relaxations.values() for phase in relaxation.phases]
+        order = [side.neuron for relaxation in state.relaxations.values() for side in relaxation.splits]
         bounds = []
         for number, condition in enumerate(conditions):
             choice = self._choice(sub, number)
@@ -192,7 +198,7 @@ class TightenedBounds:
             return [np.inf] * len(above)
         (branch,) = self.branches([sub])
         own = np.maximum(branch.bounds, above)
-        if branch.linear:
+        if branch.linear or not self.branched(sub):
             exact = np.inf if self.abstractions(sub).empty else [bound.value for bound in self.bounds(sub)]
             own = np.maximum(own, exact)
         return list(map(float, own))
@@ -208,16 +214,19 @@ class TightenedBounds:
             return self._explained(sub)[1][condition]
         return self.splitter(sub.base).choice(self.branches([sub])[0], condition, self.check_cancelled)
 
-    def _range_method(self, sub: SubProblem) -> RangeMethod:
+    def _propagate(self, domain: Domain, sub: SubProblem, to_the_end: bool = False) -> Abstractions:
+        return domain.propagate(self.problem, sub, None, self.check_cancelled, to_the_end)
+
+    def _domain(self, sub: SubProblem) -> Domain:
+        """DeepZ, with the sub-problem's source of ranges."""
         if self.boxed(sub):
-            return given(self._explained(sub)[0])
+            return KnownRanges(self._explained(sub)[0])
         if sub != sub.base:
             base = self.abstractions(sub.base)
-            return within({}) if base.empty else given(ranges_of(base))
+            return (KnownRanges if self.branched(sub) and not base.empty else WithinRanges)(ranges_of(base))
         if len(sub.cuts) > sub.tightenings[-1].cuts:
-            return within(
-                ranges_of(self.abstractions(replace(sub, cuts=sub.cuts[: sub.tightenings[-1].cuts])))
-            )
+            uncut = replace(sub, cuts=sub.cuts[: sub.tightenings[-1].cuts])
+            return WithinRanges(ranges_of(self.abstractions(uncut)))
         if len(sub.tightenings) == 1:
             return Tightener({}, 1)
         return Tightener(

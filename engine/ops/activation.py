@@ -32,7 +32,7 @@ class Activation(Op):
 
     inflections: ClassVar[tuple[float, ...]] = ()
     """The points, in increasing order, at which it turns from convex to concave or back, or has a kink."""
-    splittable: ClassVar[bool] = False
+    splittable: ClassVar[bool] = True
     """Whether a narrower range makes the relaxation thinner, so that a split can help."""
     error: float = 0.0
     """How far a runtime's result may lie from the function's where that has levelled off."""

@@ -6,6 +6,9 @@ from ..errors import InputError
 from ..own_code import Origin, reporting_failure
 from .activation import Activation
 
+_OVERFLOW = 100
+"""Beyond this a function may overflow, which gives no bound."""
+
 REGISTERED: dict[str, type[Activation]] = {}
 ORIGINS: list[Origin] = []
 """Where those that were named come from, so that a worker process can register them too."""
@@ -47,13 +50,15 @@ def check_curvature(activation: Activation) -> None:
     inflections = torch.tensor(activation.inflections, dtype=torch.float64)
     if not (inflections.diff() > 0).all():
         raise InputError(f"its inflections are {activation.inflections}: expected them in increasing order")
-    steps = torch.logspace(-4, 2.5, 1500, dtype=torch.float64)
+    steps = torch.logspace(-7, 8, 6000, dtype=torch.float64)
     centres = torch.cat([inflections, inflections.new_zeros(1)])[:, None]
     x = torch.cat([centres - steps, centres + steps]).flatten().sort().values
     x = x[~torch.isin(x, inflections)]
+    finite = activation(x).isfinite() & activation.derivative(x).isfinite()
+    if len(undefined := x[~finite & (x.abs() < _OVERFLOW)]):
+        raise InputError(f"it or its derivative is not finite at {undefined[undefined.abs().argmin()]:.6g}")
+    x = x[finite]
     values, slopes, pieces = activation(x), activation.derivative(x), torch.bucketize(x, inflections)
-    if (undefined := ~(values.isfinite() & slopes.isfinite())).any():
-        raise InputError(f"it or its derivative is not finite at {x[undefined][0]:.6g}")
     trapezoids = x.diff() * (slopes[1:] + slopes[:-1]) / 2
     room = x.diff() * slopes.diff().abs() + 1e-12 * (1 + values[1:].abs())
     room += (pieces.diff() > 0) * x.diff() * slopes[1:].abs().maximum(slopes[:-1].abs())
@@ -62,9 +67,18 @@ def check_curvature(activation: Activation) -> None:
         noise = 1e-12 * (1 + own.abs())
         fall, rise = own.cummax(0).values - own > noise, own - own.cummin(0).values > noise
         if fall.any() and rise.any():
-            turn = max(places[fall][0], places[rise][0])
+            rose, turned = int(rise.nonzero()[0]), int(fall.nonzero()[0])
+            turn = _extreme_slope(activation, places[: max(rose, turned) + 1], 1 if rose < turned else -1)
             raise InputError(
-                f"it turns between convex and concave near {turn:.3g}: add that to `inflections`"
+                f"it turns between convex and concave near {turn:.7g}: add that to `inflections`"
             )
     if (jumps := (values.diff() - trapezoids).abs() > room).any():
         raise InputError(f"it jumps near {x[1:][jumps][0]:.3g}, or its derivative is wrong there")
+
+
+def _extreme_slope(activation: Activation, x: torch.Tensor, sign: int) -> float:
+    """Where, among and between the points `x`, the derivative times `sign` is greatest."""
+    for _ in range(4):
+        best = int((sign * activation.derivative(x)).argmax())
+        x = torch.linspace(x[max(best - 1, 0)], x[min(best + 1, len(x) - 1)], 101, dtype=torch.float64)
+    return round(float(x[50]), 7) + 0.0

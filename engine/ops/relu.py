@@ -21,7 +21,6 @@ class Rectifier(Activation):
     alpha: float
 
     inflections = (0.0,)
-    splittable = True
 
     def unstable(self, lower: Tensor, upper: Tensor) -> Tensor:
         return (lower < 0) & (upper > 0)

@@ -7,21 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..domains.forms import Array, Indices
-from ..search.options import Author
+from .settings import Author
 
 
 class FixBatch(NamedTuple):
-    """Fixes of two branches each, for nodes of one input box."""
+    """Fixes of k splits each, for nodes of one input box, with what is known of their branches."""
 
     nodes: Indices
+    """[fixes]"""
     targets: Indices
-    """[fixes, 2]: the layer and position of the neuron or input."""
+    """[fixes, k, 2]: the layer and position of each split."""
     at: Array
+    """[fixes, k]"""
     conditions: Indices
-    seconds: Array | float
+    """[fixes]: the condition that each was chosen for."""
     bounds: Array
-    """[2 · fixes, conditions]: each fix's two branches in turn."""
+    """[branches, conditions]: the branches of each fix in turn."""
     seen: Array
+    """[branches]: the smallest margin of a real input found in each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +43,25 @@ class Columns:
     """An index into `authors`."""
     condition: Indices
     seconds: Array
-    at: Array
-    """Where a bisection cuts. It is NaN for a split, and for a tightening, which has no targets."""
     target_counts: Indices
+    """How many splits it makes. A tightening makes none."""
     targets: Indices
-    """Each decision's neurons, end to end, as rows of (layer, position)."""
+    """[splits, 2]: the layer and position of each decision's splits, end to end."""
+    at: Array
+    """[splits]"""
     authors: tuple[Author, ...]
 
     @property
+    def first_target(self) -> Indices:
+        """For each decision, where its splits start in `targets`."""
+        return np.asarray(self.target_counts.cumsum() - self.target_counts)
+
+    @property
     def bisects(self) -> NDArray[np.bool_]:
-        """For each decision, as is `tightens`."""
-        return ~np.isnan(self.at)
+        """For each decision, whether it splits one input."""
+        bisects = self.target_counts == 1
+        bisects[bisects] = self.targets[self.first_target[bisects], 0] == 0
+        return np.asarray(bisects)
 
     @property
     def tightens(self) -> NDArray[np.bool_]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..cancellation import CancelCheck, never_cancel
 from ..specs.problem import Problem
 from ..specs.property import differing_part
-from .fixes import Fix, Split
+from .fixes import Fix
 from .snapshot import TreeSnapshot
 from .tree import Decision
 
@@ -42,7 +42,9 @@ def first_difference(
 
     def meet(this: int, that: int) -> None:
         pairs = (one, this), (other, that)
-        if numbers := [snapshot.trace.fate[node] for snapshot, node in pairs if snapshot.children(node)]:
+        if numbers := [
+            snapshot.trace.divided_by[node] for snapshot, node in pairs if snapshot.children(node)
+        ]:
             heapq.heappush(waiting, (min(numbers), this, that))
 
     for root in range(one.trace.roots):
@@ -64,9 +66,7 @@ def first_difference(
 
 def _pairing(one: Fix, other: Fix) -> list[int] | None:
     """The other's number for each branch, if the fixes are the same but for the order of their neurons."""
-    if one == other:
-        return list(range(one.branches))
-    if isinstance(one, Split) and isinstance(other, Split) and set(one.neurons) == set(other.neurons):
-        numbers = {frozenset(other.terms(branch)): branch for branch in range(other.branches)}
-        return [numbers[frozenset(one.terms(branch))] for branch in range(one.branches)]
+    if set(one.splits) == set(other.splits):
+        numbers = {frozenset(other.sides(branch)): branch for branch in range(other.branches)}
+        return [numbers[frozenset(one.sides(branch))] for branch in range(one.branches)]
     return None

@@ -11,10 +11,10 @@ import numpy as np
 from ..domains.forms import Array
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
-from ..search.options import AUTO, Author
 from .bound_cache import BoundCache
 from .columns import FixBatch
-from .fixes import Bisection, Split, Tighten
+from .fixes import Tighten
+from .settings import Author
 from .steps import outcome_of
 from .tree import NONE, Decision, ProofTree
 
@@ -53,7 +53,7 @@ class _Replay:
             else:
                 self._repeat_batch(decisions, parts)
             for child, part in enumerate(parts, start=first.children.start):
-                if self._claimed.fate[child] != NONE:
+                if self._claimed.divided_by[child] != NONE:
                     self._leaves[child] = part
             yield
 
@@ -62,46 +62,47 @@ class _Replay:
         sub, fix = self._leaves.get(decision.node), decision.fix
         if (
             sub is None
-            or decision.author != Author(AUTO)
+            or decision.author != Author("auto")
             or not sub.tightenings
             or len(decision.children) != 2
         ):
             return None
-        if isinstance(fix, Bisection):
-            return (sub.region, sub.phases) if self._cache.tightened.boxed(fix.apply(sub, 0)) else None
-        return sub.base if isinstance(fix, Split) and fix.branches == 2 else None
+        branch, tightened = fix.apply(sub, 0), self._cache.tightened
+        if fix.kind == "bisect":
+            return (sub.region, sub.splits) if tightened.boxed(branch) else None
+        return sub.base if fix.branches == 2 and tightened.branched(branch) else None
 
     def _repeat(self, decision: Decision, sub: SubProblem, parts: list[SubProblem]) -> None:
-        """A split's neurons need not be unstable here: a needless split is still sound."""
+        """A split's neurons need not be relaxed here: a needless split is still sound."""
         node, fix, fresh, cache = decision.node, decision.fix, self._fresh, self._cache
-        if isinstance(fix, Bisection):
-            fix.check(cache.abstractions(sub))
-        if isinstance(fix, Tighten) and not fix.allowed(sub):
+        for split in fix.splits:
+            if not split.layer:  # A cut outside the box would widen it.
+                split.check(cache.abstractions(sub))
+        if isinstance(fix, Tighten) and not cache.can_tighten(sub):
             raise InputError(f"fix {decision.number} tightens a sub-problem once too often")
         outcomes = [outcome_of(cache, part, fresh.outcome(node)) for part in parts]
         fresh.divide(node, fix, decision.author, decision.condition, decision.seconds, outcomes)
         for child, part, outcome in zip(decision.children, parts, outcomes, strict=True):
             if min(outcome.bounds) <= 0:
-                fresh.observe(child, math.inf, cache.glance(part).counterexample)
+                fresh.observe(child, math.inf, cache.try_minimisers(part).counterexample)
 
     def _repeat_batch(self, decisions: list[Decision], parts: list[SubProblem]) -> None:
         parents = [self._fresh.outcome(decision.node) for decision in decisions]
         above = np.array([parent.bounds for parent in parents]).repeat(2, axis=0)
-        bisects, first = isinstance(decisions[0].fix, Bisection), decisions[0].children.start
+        bisects, first = decisions[0].fix.kind == "bisect", decisions[0].children.start
         bounds = self._bound_boxes(decisions, parts, above) if bisects else self._bound_branches(parts, above)
         for place in np.flatnonzero(bounds.min(axis=1) <= 0).tolist():
             if self._claimed.bound[first + place] > 0:  # It may be empty, or need its linear programs.
                 bounds[place] = outcome_of(self._cache, parts[place], parents[place // 2]).bounds
         batch = FixBatch(
             np.array([decision.node for decision in decisions]),
-            np.array([decision.fix.neurons[0] for decision in decisions]),
-            np.array([each.fix.at if isinstance(each.fix, Bisection) else math.nan for each in decisions]),
+            np.array([decision.fix.neurons for decision in decisions]),
+            np.array([[decision.fix.splits[0].at] for decision in decisions]),
             np.array([decision.condition for decision in decisions]),
-            np.array([decision.seconds for decision in decisions]),
             bounds,
             np.full(len(parts), math.inf),
         )
-        self._fresh.halve(batch, Author(AUTO))
+        self._fresh.record(batch, decisions[0].author, np.array([each.seconds for each in decisions]))
 
     def _bound_boxes(self, decisions: list[Decision], parts: list[SubProblem], above: Array) -> Array:
         bisector = self._cache.tightened.bisector(parts[0])
@@ -109,7 +110,7 @@ class _Replay:
         ends = np.tile(np.stack([whole.upper.numpy(), whole.lower.numpy()]), (len(parts), 1, 1))
         for place, part in enumerate(parts):
             box = ends[place]
-            for position, at, is_above in part.cuts:
+            for (_, position), at, is_above in part.cuts:
                 if not (0 <= position < box.shape[1] and box[1, position] < at < box[0, position]):
                     raise InputError(f"fix {decisions[place // 2].number} bisects an input outside its range")
                 box[int(is_above), position] = at

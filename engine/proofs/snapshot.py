@@ -54,11 +54,11 @@ class TreeSnapshot:
 
     def decision_at(self, node: int) -> Decision | None:
         """The decision that has divided the node by this stage."""
-        number = self.trace.fate[node]
+        number = self.trace.divided_by[node]
         return self.trace.decision(number) if NONE < number < self.fixes else None
 
     def children(self, node: int) -> range:
-        number = self.trace.fate[node]
+        number = self.trace.divided_by[node]
         return (
             range(self.trace.size(number), self.trace.size(number + 1))
             if NONE < number < self.fixes
@@ -96,15 +96,15 @@ class TreeSnapshot:
         return np.frombuffer(self.trace.bound[: self.size])
 
     @cached_property
-    def _fates(self) -> Indices:
+    def _divided_by(self) -> Indices:
         """For each node, how many fixes came before the one that divided it. Leaves have `fixes`."""
-        fates = np.array(self.trace.fate[: self.size], dtype=np.intp)
+        fates = np.array(self.trace.divided_by[: self.size], dtype=np.intp)
         return np.where(fates == NONE, self.fixes, fates.clip(max=self.fixes))
 
     @cached_property
     def open_nodes(self) -> list[int]:
         """The leaves that are not proved, worst bound first."""
-        nodes = np.flatnonzero((self._fates == self.fixes) & (self.bounds <= 0))
+        nodes = np.flatnonzero((self._divided_by == self.fixes) & (self.bounds <= 0))
         # Ties go by number. These two plain sorts take a third of the time of a stable one.
         ranks = np.unique(self.bounds[nodes], return_inverse=True)[1]
         ordered: list[int] = (np.sort(ranks * self.size + nodes) % self.size).tolist()
@@ -117,7 +117,7 @@ class TreeSnapshot:
         No node is below its parent, so that is also the least bound of all the nodes not yet divided.
         """
         least = np.full(self.fixes + 1, np.inf)
-        np.minimum.at(least, self._fates, self.bounds)
+        np.minimum.at(least, self._divided_by, self.bounds)
         return np.minimum.accumulate(least[::-1])[::-1]
 
     @cached_property
@@ -131,7 +131,7 @@ class TreeSnapshot:
             return self.trace.outcome(node).bounds
         if node not in self._derived:
             nodes = self.tree_index.subtree(node)
-            leaves = nodes[self._fates[nodes] == self.fixes]
+            leaves = nodes[self._divided_by[nodes] == self.fixes]
             self._derived[node] = self.columns.bounds_of(leaves).min(axis=0).tolist()
         return tuple(self._derived[node])
 

@@ -1,52 +1,39 @@
-"""The steps that every way of refining is made of: bounding the roots, and previewing and making one fix."""
+"""The steps that every way of refining is made of: bounding the roots, and the branches of one fix."""
 
 import math
-import time
 from collections.abc import Container
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from ..domains.deepz import DEEPZ
 from ..domains.points import Runner
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
-from ..search.options import Author
-from ..search.ranking import Obstacle
 from .bound_cache import BoundCache
 from .counterexample import Counterexample, first_confirmed, margins_of
 from .fixes import Fix, Tighten
-from .tree import Decision, Outcome, ProofTree
+from .tree import Outcome, ProofTree
 
 _MOST_RUNS, _BYTES_RUN = 32, 2**22
 """How many random inputs the file itself is run on: fewer if so many times its size would pass this."""
 
 
-class Stuck(NamedTuple):
-    """A sub-problem that the strategy cannot fix. It stays open, for a person or another strategy."""
+def bound_roots(trace: ProofTree, cache: BoundCache, intervals: Container[int] = ()) -> None:
+    """Bound each input box that has no bound yet, and try its minimisers.
 
-    node: int
-    obstacle: Obstacle
-
-
-def examine_roots(
-    trace: ProofTree, cache: BoundCache, attack: bool = True, intervals: Container[int] = ()
-) -> None:
-    """Bound each input box that has no bound yet, then attack those that are not proved.
-
-    In the roots `intervals`, a condition that the zonotope leaves open may be closed by intervals.
+    In the roots `intervals`, a condition that the domain leaves open may be closed by plain intervals.
     """
     while trace.examined < trace.roots:
         sub = SubProblem(root := trace.examined)
         outcome = outcome_of(cache, sub, trace.outcome(root))
         if root in intervals:
             outcome = outcome._replace(bounds=tuple(cache.tightened.raised_by_intervals(sub, outcome.bounds)))
-        found = cache.glance(sub).counterexample or (None if trace.refutation else _run_file(cache, sub))
+        found = cache.try_minimisers(sub).counterexample or (
+            None if trace.refutation else _run_file(cache, sub)
+        )
         trace.examine_root(outcome)
         trace.observe(root, math.inf, found)
-    for root in range(trace.roots):
-        if attack and trace.refutation is None and trace.is_open(root):
-            attack_node(trace, cache, root)
     note_real_cause(trace)
 
 
@@ -83,37 +70,15 @@ def note_real_cause(trace: ProofTree) -> None:
 def preview(cache: BoundCache, sub: SubProblem, parent: Outcome, fix: Fix) -> tuple[Outcome, ...]:
     """What each branch of a fix would be recorded as. Raises InputError if the fix does not apply."""
     fix.check(cache.abstractions(sub))
+    if isinstance(fix, Tighten) and cache.domain is not DEEPZ:
+        raise InputError(f"only the domain deepz can be tightened, and this run has {cache.domain.name}")
     if isinstance(fix, Tighten) and not fix.allowed(sub):
         raise InputError("this sub-problem cannot be tightened any further: divide it first")
     return tuple(outcome_of(cache, fix.apply(sub, branch), parent) for branch in range(fix.branches))
 
 
-def apply(
-    trace: ProofTree,
-    cache: BoundCache,
-    node: int,
-    fix: Fix,
-    author: Author,
-    condition: int,
-    started: float | None = None,
-) -> Decision:
-    """Divide a leaf. `started` is when work on this decision began, by `time.monotonic()`."""
-    if not trace.is_open(node):
-        raise InputError(f"sub-problem {node} cannot be divided: it is not an open leaf")
-    started, sub = started or time.monotonic(), trace.subproblem(node)
-    outcomes = preview(cache, sub, trace.outcome(node), fix)
-    unproved = [branch for branch, outcome in enumerate(outcomes) if min(outcome.bounds) <= 0]
-    found = [cache.glance(fix.apply(sub, branch)).counterexample for branch in unproved]
-    decision = trace.divide(node, fix, author, condition, time.monotonic() - started, outcomes)
-    for branch, counterexample in sorted(
-        zip(unproved, found, strict=True), key=lambda pair: outcomes[pair[0]].seen
-    ):
-        trace.observe(decision.children[branch], math.inf, counterexample)
-    return decision
-
-
 def outcome_of(cache: BoundCache, sub: SubProblem, parent: Outcome) -> Outcome:
-    """A parent's bound holds in its branches too, and DeepZ on a smaller set is not always tighter."""
+    """What to record of a branch. It keeps any higher bound of its parent, as a smaller set may be looser."""
     if min(parent.bounds) == math.inf or cache.abstractions(sub).empty:
         return Outcome((math.inf,) * len(parent.bounds), math.inf)
     own = (
@@ -121,9 +86,4 @@ def outcome_of(cache: BoundCache, sub: SubProblem, parent: Outcome) -> Outcome:
         if sub.tightenings
         else [b.value for b in cache.bounds(sub)]
     )
-    return Outcome(tuple(map(max, own, parent.bounds)), float(cache.glance(sub).margins.min()))
-
-
-def attack_node(trace: ProofTree, cache: BoundCache, node: int) -> None:
-    attack_result = cache.attack(trace.subproblem(node))
-    trace.observe(node, float(attack_result.margins.min()), attack_result.counterexample)
+    return Outcome(tuple(map(max, own, parent.bounds)), float(cache.try_minimisers(sub).margins.min()))

@@ -1,11 +1,10 @@
-"""A trace: the tree of sub-problems and the decisions that made it, in flat arrays.
+"""`ProofTree`, which users know as a trace: sub-problems and the decisions that made them, in flat arrays.
 
-It records decisions and bounds only; the analyst recomputes the rest. There is one root for each input box.
-A trace only grows, so one thread may extend it while another reads an earlier `TreeSnapshot` of it.
+It records decisions and bounds only, and `BoundCache` recomputes the rest. Each input box has a root.
+A tree only grows, so one thread may extend it while another reads an earlier `TreeSnapshot` of it.
 """
 
 import copy
-import math
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,15 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..domains.forms import Indices
+from ..domains.deepz import DEEPZ
+from ..domains.domain import Domain
+from ..domains.forms import Array, Indices
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
-from ..graph.network import Neuron
-from ..search.options import Author, Search
 from ..specs.problem import Problem
 from .columns import Columns, FixBatch
 from .counterexample import Counterexample
-from .fixes import Bisection, Fix, Split, Tighten
+from .fixes import Fix, Split
+from .settings import Author, Search
 
 NONE = -1
 """In an array of indices, no node or no decision."""
@@ -60,9 +60,19 @@ class Decision:
 
 
 class ProofTree:
-    def __init__(self, problem: Problem, search: Search | None = None) -> None:
-        self.problem, self.search = problem, search or Search()
-        self.roots = len(problem.property.regions)
+    """Nodes are numbered as they are made, the roots first. A recorded bound is a claim until checked."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        search: Search | None = None,
+        domain: Domain = DEEPZ,
+        below: SubProblem | None = None,
+    ) -> None:
+        """With `below`, that sub-problem is the only root. Such a tree is for trials, and is never saved."""
+        self.problem, self.search, self.domain = problem, search or Search(), domain
+        self._roots = [below] if below else [SubProblem(k) for k in range(len(problem.property.regions))]
+        self.roots = len(self._roots)
         self.examined = 0
         """How many roots have been bounded. The others have the bound -∞."""
         self.refutation: Refutation | None = None
@@ -71,18 +81,24 @@ class ProofTree:
         self.bookmarks: Mapping[int, str] = {}
         """A note for each marked node, in their order. It is replaced, and never changed in place."""
 
-        # One entry for each node. `origin` is the decision that made it, and `fate` the one that divided it.
-        self.origin, self.fate = array("i"), array("i")
+        # One entry for each node. `made_by` and `divided_by` are numbers of decisions, or `NONE`.
+        self.made_by, self.divided_by = array("i"), array("i")
         self.bound, self.seen = array("d"), array("d")
         self._bounds, self._bounds_end = array("d"), array("q")
-        # One entry for each decision. `_targets` holds (layer, position) pairs, and `_at` is as in `Columns`.
+        # One entry for each decision. `_targets`, of (layer, position) pairs, and `_at` have one a split.
         self.divided, self.size_after = array("i"), array("i")
         self._author, self._condition = array("i"), array("i")
         self._seconds, self._at = array("d"), array("d")
         self._targets, self._targets_end = array("i"), array("q")
         self._authors: list[Author] = []
-        for region in problem.property.regions:
-            self._add_node(NONE, Outcome((-math.inf,) * len(region.conditions), math.inf))
+        widths = np.array([len(problem.property.regions[root.region].conditions) for root in self._roots])
+        self._add_nodes(
+            np.full(self.roots, NONE), widths, np.full(widths.sum(), -np.inf), np.full(self.roots, np.inf)
+        )
+
+    def restarted(self, problem: Problem | None = None) -> "ProofTree":
+        """A new tree with the same settings and no fixes, of this problem or another."""
+        return ProofTree(problem or self.problem, self.search, self.domain)
 
     @property
     def fixes(self) -> int:
@@ -98,11 +114,16 @@ class ProofTree:
         return self.size_after[fixes - 1] if fixes else self.roots
 
     def parent(self, node: int) -> int | None:
-        return None if node < self.roots else self.divided[self.origin[node]]
+        return None if node < self.roots else self.divided[self.made_by[node]]
+
+    def root_of(self, node: int) -> int:
+        while (parent := self.parent(node)) is not None:
+            node = parent
+        return node
 
     def is_open(self, node: int) -> bool:
         """Whether it is a leaf that is not proved."""
-        return self.fate[node] == NONE and self.bound[node] <= 0
+        return self.divided_by[node] == NONE and self.bound[node] <= 0
 
     def outcome(self, node: int) -> Outcome:
         start = self._bounds_end[node - 1] if node else 0
@@ -112,11 +133,9 @@ class ProofTree:
         return self.outcome(node).bounds.index(self.bound[node])
 
     def decision(self, number: int) -> Decision:
-        targets = self._targets[self._targets_end[number - 1] if number else 0 : self._targets_end[number]]
-        neurons, at = tuple(map(Neuron, targets[::2], targets[1::2])), self._at[number]
-        fix: Fix = Split(neurons) if neurons else Tighten()
-        if not math.isnan(at):
-            fix = Bisection(neurons[0].position, at)
+        start, stop = self._targets_end[number - 1] if number else 0, self._targets_end[number]
+        targets, at = self._targets[start:stop], self._at[start // 2 : stop // 2]
+        fix = Fix.of(list(map(Split, targets[::2], targets[1::2], at)))
         return Decision(
             number,
             self.divided[number],
@@ -131,7 +150,7 @@ class ProofTree:
         """The decisions from the root down to `node`, each with the branch that was taken."""
         path = []
         while node >= self.roots:
-            decision = self.decision(self.origin[node])
+            decision = self.decision(self.made_by[node])
             path.append((decision, node - decision.children.start))
             node = decision.node
         return path[::-1]
@@ -140,9 +159,9 @@ class ProofTree:
         """`known` keeps those of the nodes on the way, so that the next call need not read them again."""
         path = []
         while node >= self.roots and not (known and node in known):
-            path.append((node, decision := self.decision(self.origin[node])))
+            path.append((node, decision := self.decision(self.made_by[node])))
             node = decision.node
-        sub = (known or {}).get(node, SubProblem(node))
+        sub = (known or {}).get(node) or self._roots[node]
         for child, decision in reversed(path):
             sub = decision.fix.apply(sub, child - decision.children.start)
             if known is not None:
@@ -160,44 +179,31 @@ class ProofTree:
     def divide(
         self, node: int, fix: Fix, author: Author, condition: int, seconds: float, children: Sequence[Outcome]
     ) -> Decision:
-        number = self.fixes
-        for outcome in children:
-            self._add_node(number, outcome)
-        self.fate[node] = number
-        self.divided.append(node)
-        self._author.append(self._number(author))
-        self._condition.append(condition)
-        self._seconds.append(seconds)
-        self._at.append(fix.at if isinstance(fix, Bisection) else math.nan)
-        self._targets.extend(part for neuron in fix.neurons for part in neuron)
-        self._targets_end.append(len(self._targets))
-        self.size_after.append(len(self.bound))  # Last: this is what shows the decision to other threads.
-        return self.decision(number)
+        """Record one fix of a leaf, with the outcome of each branch."""
+        return self.record(batch_of_one(node, fix, condition, children), author, seconds)
 
-    def halve(self, batch: FixBatch, author: Author) -> Decision:
-        """Record a whole batch of fixes, and return the last."""
-        count, numbers = len(batch.nodes), self.fixes + np.arange(len(batch.nodes))
-        sizes, width = len(self.bound) + 2 + 2 * np.arange(count), batch.bounds.shape[1]
-        additions: list[tuple[array[Any], ArrayLike]] = [
-            (self.origin, numbers.repeat(2)),
-            (self.fate, np.full(2 * count, NONE)),
-            (self.bound, batch.bounds.min(axis=1)),
-            (self.seen, batch.seen),
-            (self._bounds_end, len(self._bounds) + width + width * np.arange(2 * count)),
-            (self._bounds, batch.bounds),
-            (self.divided, batch.nodes),
-            (self._author, np.full(count, self._number(author))),
-            (self._condition, batch.conditions),
-            (self._seconds, np.broadcast_to(batch.seconds, count)),
-            (self._at, batch.at),
-            (self._targets_end, len(self._targets) + 2 + 2 * np.arange(count)),
-            (self._targets, batch.targets),
-        ]
-        for column, values in additions:
-            column.extend(_packed(column.typecode, values))
+    def record(self, batch: FixBatch, author: Author, seconds: Array | float) -> Decision:
+        """Record a batch of fixes, each of which took `seconds`, and return the last."""
+        (count, splits), (children, width) = batch.at.shape, batch.bounds.shape
+        numbers, steps = self.fixes + np.arange(count), np.arange(1, count + 1)
+        sizes = len(self.bound) + children // count * steps
+        self._add_nodes(
+            numbers.repeat(children // count), np.full(children, width), batch.bounds.ravel(), batch.seen
+        )
+        if author not in self._authors:
+            self._authors.append(author)
+        _extend(self._author, np.full(count, self._authors.index(author)))
+        self._add_decisions(
+            batch.nodes,
+            batch.conditions,
+            np.broadcast_to(seconds, count),
+            splits * steps,
+            batch.targets,
+            batch.at,
+        )
         for node, number in zip(batch.nodes.tolist(), numbers.tolist(), strict=True):
-            self.fate[node] = number
-        self.size_after.extend(_packed("i", sizes))  # Last, as in `divide`.
+            self.divided_by[node] = number
+        _extend(self.size_after, sizes)  # Last: this is what shows the decisions to other threads.
         return self.decision(self.fixes - 1)
 
     def observe(self, node: int, seen: float, counterexample: Counterexample | None) -> None:
@@ -222,16 +228,17 @@ class ProofTree:
     def prefix(self, fixes: int) -> "ProofTree":
         """An independent copy of the trace as it was after so many fixes."""
         other, size = copy.copy(self), self.size(fixes)
-        for name in ("origin", "fate", "bound", "seen", "_bounds_end"):
+        for name in ("made_by", "divided_by", "bound", "seen", "_bounds_end"):
             setattr(other, name, getattr(self, name)[:size])
-        for name in ("divided", "size_after", "_author", "_condition", "_seconds", "_at", "_targets_end"):
+        for name in ("divided", "size_after", "_author", "_condition", "_seconds", "_targets_end"):
             setattr(other, name, getattr(self, name)[:fixes])
         other._bounds = self._bounds[: other._bounds_end[-1]]
         other._targets = self._targets[: other._targets_end[-1] if fixes else 0]
+        other._at = self._at[: len(other._targets) // 2]
         other._authors = self._authors.copy()
         other.bookmarks = {node: note for node, note in self.bookmarks.items() if node < size}
-        fates = np.array(other.fate)
-        other.fate = _packed("i", np.where(fates < fixes, fates, NONE))
+        fates = np.array(other.divided_by)
+        other.divided_by = _packed("i", np.where(fates < fixes, fates, NONE))
         if self.refutation and self.refutation.node >= size:
             other.refutation = None
         return other
@@ -253,49 +260,72 @@ class ProofTree:
             authors=tuple(self._authors),
         )
 
-    @staticmethod
-    def from_columns(problem: Problem, search: Search, columns: Columns) -> "ProofTree":
-        """The trace with this tree, which must be well formed. Its roots count as examined."""
-        trace, numbers = ProofTree(problem, search), np.arange(len(columns.divided))
-        ends, fates = columns.widths.cumsum(), np.full(len(columns.widths), NONE)
-        fates[columns.divided] = numbers
-        trace.examined = trace.roots
-        trace.origin.extend(_packed("i", numbers.repeat(columns.branches)))
-        trace.fate = _packed("i", fates)
-        trace.bound = _packed("d", np.minimum.reduceat(columns.bounds, ends - columns.widths))
-        trace.seen = _packed("d", columns.seen)
-        trace._bounds, trace._bounds_end = _packed("d", columns.bounds), _packed("q", ends)
-        trace.divided = _packed("i", columns.divided)
-        trace.size_after = _packed("i", trace.roots + columns.branches.cumsum())
-        trace._author, trace._condition = _packed("i", columns.author), _packed("i", columns.condition)
-        trace._seconds, trace._at = _packed("d", columns.seconds), _packed("d", columns.at)
-        trace._targets = _packed("i", columns.targets)
-        trace._targets_end = _packed("q", 2 * columns.target_counts.cumsum())
-        trace._authors = list(columns.authors)
-        return trace
+    def fill(self, columns: Columns) -> None:
+        """Make this new tree the one in `columns`, which must be well formed. Its roots count as examined."""
+        numbers, roots, firsts = np.arange(len(columns.divided)), self.roots, self._bounds_end[-1]
+        for root, bounds in enumerate(np.split(columns.bounds[:firsts], self._bounds_end[:-1])):
+            self.examine_root(Outcome(tuple(bounds), columns.seen[root]))
+        self._add_nodes(
+            numbers.repeat(columns.branches),
+            columns.widths[roots:],
+            columns.bounds[firsts:],
+            columns.seen[roots:],
+        )
+        self._add_decisions(
+            columns.divided,
+            columns.condition,
+            columns.seconds,
+            columns.target_counts.cumsum(),
+            columns.targets,
+            columns.at,
+        )
+        divided_by = np.full(len(columns.widths), NONE)
+        divided_by[columns.divided] = numbers
+        self.divided_by, self._authors = _packed("i", divided_by), list(columns.authors)
+        _extend(self._author, columns.author)
+        _extend(self.size_after, roots + columns.branches.cumsum())
 
     @property
     def seconds(self) -> float:
         """The time that all the decisions took."""
         return sum(self._seconds, 0.0)
 
-    def _number(self, author: Author) -> int:
-        if author not in self._authors:
-            self._authors.append(author)
-        return self._authors.index(author)
+    def _add_nodes(self, made_by: Indices, widths: Indices, bounds: Array, seen: Array) -> None:
+        _extend(self.made_by, made_by)
+        _extend(self.divided_by, np.full(len(made_by), NONE))
+        _extend(self.bound, np.minimum.reduceat(bounds, widths.cumsum() - widths))
+        _extend(self.seen, seen)
+        _extend(self._bounds_end, len(self._bounds) + widths.cumsum())
+        _extend(self._bounds, bounds)
 
-    def _add_node(self, origin: int, outcome: Outcome) -> None:
-        self.origin.append(origin)
-        self.fate.append(NONE)
-        self.bound.append(min(outcome.bounds))
-        self.seen.append(outcome.seen)
-        self._bounds.extend(outcome.bounds)
-        self._bounds_end.append(len(self._bounds))
+    def _add_decisions(
+        self, nodes: Indices, conditions: Indices, seconds: Array, ends: Indices, targets: Indices, at: Array
+    ) -> None:
+        _extend(self.divided, nodes)
+        _extend(self._condition, conditions)
+        _extend(self._seconds, seconds)
+        _extend(self._targets_end, len(self._targets) + 2 * ends)
+        _extend(self._targets, targets)
+        _extend(self._at, at)
+
+
+def batch_of_one(node: int, fix: Fix, condition: int, children: Sequence[Outcome]) -> FixBatch:
+    """One fix of `node`, with the outcome of each branch."""
+    targets, at = (
+        np.array(fix.neurons, np.intp).reshape(1, -1, 2),
+        np.array([[split.at for split in fix.splits]]),
+    )
+    bounds, seen = map(np.array, zip(*children, strict=True))
+    return FixBatch(np.array([node]), targets, at, np.array([condition]), bounds, seen)
+
+
+def _extend(column: "array[Any]", values: ArrayLike) -> None:
+    column.frombytes(np.ascontiguousarray(values, dtype=column.typecode).reshape(-1).view(np.uint8).data)
 
 
 def _packed(typecode: str, values: ArrayLike) -> "array[Any]":
     packed = array(typecode)
-    packed.frombytes(np.ascontiguousarray(values, dtype=typecode).reshape(-1).view(np.uint8).data)
+    _extend(packed, values)
     return packed
 
 

@@ -11,7 +11,7 @@ from ..proofs.counterexample import Counterexample
 from ..proofs.fixes import Fix, Split, Tighten
 from ..proofs.steps import preview
 from ..proofs.tree import Outcome
-from .attack import attack
+from .attacks import attack
 from .ranking import Case, Obstacle, by_gradient
 
 _LITTLE = 0.01
@@ -57,22 +57,22 @@ def advise(cache: BoundCache, sub: SubProblem, outcome: Outcome, condition: int)
         return _share(now, min(branch.bounds[condition] for branch in preview(cache, sub, outcome, fix)))
 
     in_hindsight, tightening = sub.rounds >= _QUICK_ROUNDS, None
-    if Tighten.allowed(sub) and in_hindsight:
+    if cache.can_tighten(sub) and in_hindsight:
         before = replace(sub, tightenings=sub.tightenings[:-1])
         tightening = _share(cache.bounds(before)[condition].value, now)
-    elif Tighten.allowed(sub):
+    elif cache.can_tighten(sub):
         tightening = gain(Tighten())
 
     neuron = most_blamed(state, bounds[condition])
-    fixes = neuron and Split((neuron,)), by_gradient(cache, Case(sub, condition)).choice
+    fixes = (
+        neuron and Split.at_best(state, neuron.layer, [neuron.position])[0],
+        by_gradient(cache, Case(sub, condition)).choice,
+    )
     gains = {fix: gain(fix) for fix in fixes if fix and not isinstance(fix, Obstacle)}
     division = max(gains, key=gains.__getitem__, default=None)
 
-    randoms = (cache.random(sub, f"advice {number}") for number in range(_FURTHER_ATTACKS))
-    further = [
-        attack(cache.problem, sub.region, state, bounds, random, cache.check_cancelled) for random in randoms
-    ]
-    first, least = cache.attack(sub).margins[condition], min(each.margins[condition] for each in further)
+    further = [attack(cache, sub, f"advice {number}") for number in range(_FURTHER_ATTACKS)]
+    first, least = attack(cache, sub).margins[condition], min(each.margins[condition] for each in further)
     attacking = _share(-first, -least) if 0 < first < math.inf else None
     found = next((each.counterexample for each in further if each.counterexample), None)
     return Advice(tightening, in_hindsight, max(gains.values(), default=None), division, attacking, found)

@@ -1,6 +1,5 @@
 """Checking a trace from a file: make its fixes again on a new trace, and believe none of its numbers."""
 
-import heapq
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -9,17 +8,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..cancellation import CancelCheck, never_cancel
+from ..diagnosis.critical import diagnose
+from ..domains.catalogue import UserDomain
+from ..domains.deepz import DEEPZ
 from ..domains.subproblem import SubProblem
-from ..errors import expect
+from ..errors import Interrupted, expect
 from ..proofs.bound_cache import BoundCache
 from ..proofs.counterexample import confirm
 from ..proofs.replay import replay
 from ..proofs.snapshot import TreeSnapshot, Verdict
-from ..proofs.steps import apply, examine_roots
+from ..proofs.steps import bound_roots
 from ..proofs.tree import ProofTree, Refutation
-from .options import Author, Tactic
-from .ranking import Obstacle
-from .refine import choose
+from ..threads import one_thread
+from .attacks import examine_roots
+from .loop import Stuck, branch_and_bound
+from .options import AUTO, CHECK_SECONDS, Tactic, check_time_limit
+from .refine import StrategyFrontier
 from .verify import REASONS, Result
 
 FURTHER_FIXES = 256
@@ -39,52 +43,102 @@ class Checked(Result):
     """Whether all that the file claimed was confirmed. If not, `reason` says what was not."""
 
 
+class _OutOfTime(Interrupted):
+    """Unlike the caller's own interruption, this one gives a result."""
+
+
+@one_thread()
 def check(
     trace: ProofTree,
     check_cancelled: CancelCheck = never_cancel,
     progress: Callable[[ProofTree], None] | None = None,
     *,
     max_fixes: int | None = None,
+    timeout: float | None = CHECK_SECONDS,
+    started: float | None = None,
     intervals: bool = True,
 ) -> Checked:
     """Recompute every bound, prove each closed leaf again, and confirm the counterexample.
 
     Sound whatever `trace` holds: only its fixes are reused, and the branches of any fix cover their parent.
-    A leaf that is claimed closed, but is not, gets up to `max_fixes` further fixes in all. Leaves that are
-    recorded as open stay open. `progress` is given the new trace now and then, and `trace` is not changed.
-    With `intervals`, they may close a root's conditions as they do for `auto`, where the trace claims that.
+    Leaves that are recorded as open stay open. If its domain is not loaded, DeepZ proves the closed ones.
+
+    Args:
+        progress: is given the new trace now and then. `trace` is not changed.
+        max_fixes: how many fixes may be added below leaves that are claimed closed, but are not.
+        timeout: seconds from `started`, as for `verify`. After it the verdict is `TIMEOUT`, with no fixes.
+        intervals: whether they may close a root's conditions, as for `auto`, where the trace claims that.
 
     Raises:
-        Interrupted: if the checkpoint does.
+        Interrupted: if `check_cancelled` does.
     """
     expect("the trace", trace, ProofTree)
-    started, claimed = time.monotonic(), trace.prefix(trace.fixes)
-    cache = BoundCache(claimed.problem, claimed.search, check_cancelled=check_cancelled)
-    fresh, report = ProofTree(claimed.problem, claimed.search), progress or (lambda _: None)
+    check_time_limit(timeout)
+    started, claimed = time.monotonic() if started is None else started, trace.prefix(trace.fixes)
+    missing = isinstance(claimed.domain, UserDomain) and claimed.domain.missing
+    fresh = ProofTree(claimed.problem, claimed.search, DEEPZ if missing else claimed.domain)
     fresh.bookmarks = claimed.bookmarks
-    closed = {
-        root for root in range(claimed.examined) if intervals and _beyond_zonotope(claimed, cache, root)
-    }
-    examine_roots(fresh, cache, intervals=closed)
-    for _ in replay(claimed, fresh, cache):
-        report(fresh)
-    faults = [*_confirm_again(claimed, fresh), *_inflated_bounds(claimed, fresh)]
 
-    doubted = [node for node in TreeSnapshot.latest(fresh).open_nodes if claimed.bound[node] > 0]
-    limit = max(FURTHER_FIXES, claimed.fixes) if max_fixes is None else max_fixes
-    if not _prove(doubted, fresh, cache, claimed.fixes + limit, report) and fresh.refutation is None:
-        faults.append("a sub-problem that is recorded as closed could not be proved again")
-    if claimed.critical is not None and fresh.critical is None:
-        _diagnose_root(fresh, cache)
+    def in_time() -> None:
+        check_cancelled()
+        if timeout is not None and time.monotonic() > started + timeout:
+            raise _OutOfTime
+
+    try:
+        limit = max(FURTHER_FIXES, claimed.fixes) if max_fixes is None else max_fixes
+        faults = _faults(
+            claimed, fresh, BoundCache.of(fresh, in_time), limit, intervals, progress or (lambda _: None)
+        )
+    except _OutOfTime:
+        reached, seconds = min(fresh.fixes, claimed.fixes), time.monotonic() - started
+        reason = f"the time limit of {timeout:g} s was reached after {reached:,} of {claimed.fixes:,} fixes"
+        return Checked(
+            Verdict.TIMEOUT, reason, seconds, fresh.restarted(), stood=False, computed=True, limit="timeout"
+        )
     snapshot = TreeSnapshot.latest(fresh)
     if snapshot.verdict is Verdict.SAT and TreeSnapshot.latest(claimed).verdict is Verdict.UNSAT:
         faults.insert(0, "it records a proof of a property that is false")
     reason = _finding(snapshot, fresh.fixes - claimed.fixes)
+    if missing:
+        reason += f", by deepz in place of the domain {claimed.domain.name}, which was not given"
     if faults:
         reason = f"the trace's claim is rejected: {faults[0]}; {reason}"
     return Checked(
         snapshot.verdict, reason, time.monotonic() - started, fresh, stood=not faults, computed=True
     )
+
+
+def _faults(
+    claimed: ProofTree,
+    fresh: ProofTree,
+    cache: BoundCache,
+    limit: int,
+    intervals: bool,
+    report: Callable[[ProofTree], None],
+) -> list[str]:
+    """Build `fresh` by the fixes of `claimed` and up to `limit` more, and return the claims that failed."""
+    same = fresh.domain is claimed.domain
+    roots = range(claimed.examined if intervals else 0)
+    bound_roots(fresh, cache, {root for root in roots if not same or _beyond_zonotope(claimed, cache, root)})
+    examine_roots(fresh, cache)
+    for _ in replay(claimed, fresh, cache):
+        report(fresh)
+    faults = [*_confirm_again(claimed, fresh), *(_inflated_bounds(claimed, fresh) if same else ())]
+    if doubted := [node for node in TreeSnapshot.latest(fresh).open_nodes if claimed.bound[node] > 0]:
+        frontier = StrategyFrontier(
+            fresh, cache, doubted, lambda node: _tactics(fresh, node) if same else [AUTO]
+        )
+        for event in (
+            branch_and_bound(frontier, claimed.fixes + limit) if limit and not fresh.refutation else ()
+        ):
+            if isinstance(event, Stuck):
+                break
+            report(fresh)
+        if fresh.refutation is None and TreeSnapshot.latest(fresh).subtree_bounds[doubted].min() <= 0:
+            faults.append("a sub-problem that is recorded as closed could not be proved again")
+    if claimed.critical is not None and fresh.critical is None:
+        _diagnose_root(fresh, cache)
+    return faults
 
 
 def _beyond_zonotope(claimed: ProofTree, cache: BoundCache, root: int) -> bool:
@@ -132,37 +186,9 @@ def _inflated_bounds(claimed: ProofTree, fresh: ProofTree) -> Iterator[str]:
         yield f"sub-problem {node} is recorded {claim}, but its bound comes out as {own[first]:.6g}"
 
 
-def _prove(
-    leaves: list[int],
-    fresh: ProofTree,
-    cache: BoundCache,
-    max_fixes: int,
-    report: Callable[[ProofTree], None],
-) -> bool:
-    """Refine below these leaves alone, worst first, and say whether they all close."""
-    queue = sorted((fresh.bound[leaf], leaf) for leaf in leaves)
-    while queue and fresh.refutation is None and fresh.fixes < max_fixes:
-        cache.check_cancelled()
-        started, (_, node) = time.monotonic(), heapq.heappop(queue)
-        condition = fresh.worst_condition(node)
-        for tactic in _tactics(fresh, node):
-            choice = choose(fresh, cache, node, condition, tactic)
-            if fresh.refutation is not None:
-                return False
-            if not isinstance(choice, Obstacle):
-                break
-        else:
-            return False
-        for child in apply(fresh, cache, node, choice, Author(tactic), condition, started).children:
-            if fresh.bound[child] <= 0:
-                heapq.heappush(queue, (fresh.bound[child], child))
-        report(fresh)
-    return not queue
-
-
 def _tactics(trace: ProofTree, node: int) -> list[Tactic]:
     """The one that made the node, then others for where it has no fix. A check runs no user's code."""
-    makers = [trace.decision(trace.origin[node]).author.tactic] if node >= trace.roots else []
+    makers = [Tactic.of(trace.decision(trace.made_by[node]).author)] if node >= trace.roots else []
     shipped = [tactic for tactic in makers if tactic.own is None]
     return list(dict.fromkeys([*shipped, Tactic("surgeon"), Tactic("gradient")]))
 
@@ -170,7 +196,7 @@ def _tactics(trace: ProofTree, node: int) -> list[Tactic]:
 def _diagnose_root(fresh: ProofTree, cache: BoundCache) -> None:
     root = min(range(fresh.roots), key=fresh.bound.__getitem__)
     if fresh.bound[root] <= 0:
-        diagnosis = cache.diagnosis(SubProblem(root), fresh.worst_condition(root))
+        diagnosis = diagnose(cache, SubProblem(root), fresh.worst_condition(root))
         fresh.critical = diagnosis.critical
         fresh.observe(root, math.inf, diagnosis.counterexample)
 

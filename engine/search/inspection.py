@@ -6,21 +6,24 @@ It hands out copies and plain numbers only, so nothing that is done to them reac
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
+from ..diagnosis.critical import diagnose
 from ..diagnosis.graphs import dependency_graph
+from ..diagnosis.influence import influences
 from ..diagnosis.records import Diagnosis, Fix, Zonotope
 from ..domains.abstractions import Abstractions
 from ..domains.bounds import blame, input_blame
 from ..domains.forms import Array, widen
+from ..domains.optimise import minimise
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
-from ..graph.network import Neuron
 from ..proofs import fixes
 from ..proofs.bound_cache import BoundCache
 from ..proofs.steps import preview
@@ -53,9 +56,9 @@ class Node:
 
     @property
     def splits(self) -> tuple[tuple[int, int, bool], ...]:
-        """The layer and position of each split neuron, and whether it is at least 0, by layer."""
-        phases = sorted(self._sub.phases, key=lambda phase: phase.neuron.layer)
-        return tuple((*phase.neuron, phase.active) for phase in phases)
+        """The layer and position of each split neuron, and whether it is on the upper side, by layer."""
+        sides = sorted(self._sub.splits, key=lambda side: side.neuron.layer)
+        return tuple((*side.neuron, side.above) for side in sides)
 
     @property
     def tightenings(self) -> int:
@@ -71,33 +74,32 @@ class Node:
     @property
     @one_thread()
     def bound(self) -> float:
-        """The sound bound that this node's own zonotope gives. An ancestor's may be higher."""
+        """The sound bound that this node's own abstractions give. An ancestor's may be higher."""
         return math.inf if self.empty else self._cache.bounds(self._sub)[self._condition].value
 
     @cached_property
     @one_thread()
     def fixes(self) -> tuple[Fix, ...]:
         """Every fix that applies: the splits by layer and position, then the bisections, then tightening."""
-        tightening = (Fix("tighten"),) * fixes.Tighten.allowed(self._sub)
+        tightening = (Fix("tighten"),) * self._cache.can_tighten(self._sub)
         if self.empty:
             return tightening
         state, bound = self._cache.abstractions(self._sub), self._cache.bounds(self._sub)[self._condition]
-        influences = self._cache.influences(self._sub, self._condition)
+        gradients = influences(self._cache, self._sub, self._condition)
 
         def offer(
             kind: Literal["split", "bisect"], layer: int, positions: Tensor, *columns: Tensor | Array
         ) -> list[Fix]:
             chosen = positions.numpy()
-            rows = np.column_stack([np.asarray(each)[chosen] for each in (*columns, influences[layer])])
+            rows = np.column_stack([np.asarray(each)[chosen] for each in (*columns, gradients[layer])])
             return [Fix(kind, layer, k, *row) for k, row in zip(chosen.tolist(), rows.tolist(), strict=True)]
 
         offered: list[Fix] = []
         for layer, each in state.relaxations.items():
-            if state.network.activations[layer].splittable:
-                shares = blame(state, bound, layer)
-                offered += offer("split", layer, each.unstable, each.lower, each.upper, shares)
-        divisible = torch.nonzero((state.lower < state.centre) & (state.centre < state.upper))[:, 0]
-        offered += offer("bisect", 0, divisible, state.lower, state.upper, input_blame(state, bound))
+            offered += offer(
+                "split", layer, state.splittable(layer), each.lower, each.upper, blame(state, bound, layer)
+            )
+        offered += offer("bisect", 0, state.divisible, state.lower, state.upper, input_blame(state, bound))
         return (*offered, *tightening)
 
     @one_thread()
@@ -131,10 +133,19 @@ class Node:
         return Zonotope(centre, generators, lower, upper, constraints, splits.centre.copy())
 
     @one_thread()
+    def support(self, directions: ArrayLike, layer: int = -1) -> Array:
+        """Sound upper bounds [count] of d·x over a layer's abstraction, for `directions` [count, size]."""
+        state, layer = self._state(), index("the layer", layer, self.layers)
+        rows, size = torch.tensor(np.atleast_2d(directions), dtype=torch.float64), state.network.size(layer)
+        if rows.shape[1:] != (size,):
+            raise InputError(f"the directions have the shape {tuple(rows.shape)}: expected (count, {size})")
+        return -minimise(state.lower_forms(layer, -rows)[0], state.constraints).bound
+
+    @one_thread()
     def diagnosis(self) -> Diagnosis:
         """The search that `surgeon` goes by. "unsafe" is a fact, and "likely safe" only a failed search."""
         self._state()
-        found = self._cache.diagnosis(self._sub, self._condition)
+        found = diagnose(self._cache, self._sub, self._condition)
         margins = np.full(self.layers, np.inf)
         for probe in found.probes:
             margins[probe.layer :] = probe.margin
@@ -163,16 +174,20 @@ class Node:
 
 
 def engine_fix(fix: Fix, state: Abstractions) -> fixes.Fix:
-    """Only its kind and its neuron are believed. Whether it applies is checked when it is made."""
+    """The engine's fix for a kind, a neuron and `at`. Whether it applies is checked when it is made."""
     if not isinstance(fix, Fix) or fix.kind not in ("split", "bisect", "tighten"):
         raise InputError(f"the fix is {fix!r}: expected a Fix of the kind split, bisect or tighten")
     if fix.kind == "tighten":
         return fixes.Tighten()
     layer = index("the layer", fix.layer, state.network.depth + 1 if fix.kind == "split" else 1, least=0)
     position = index("the position", fix.position, state.network.size(layer), least=0)
+    if fix.at is not None:
+        if not isinstance(fix.at, Real):
+            raise InputError(f"the fix's `at` is {fix.at!r}: expected a number")
+        return fixes.Split(layer, position, float(fix.at))
     if fix.kind == "split":
-        return fixes.Split((Neuron(layer, position),))
-    return fixes.Bisection.of(state, position)
+        return fixes.Split.at_best(state, layer, [position])[0]
+    return fixes.Split.bisecting(state, position)
 
 
 def index(name: str, value: object, count: int, least: int | None = None) -> int:

@@ -1,14 +1,17 @@
 """The options of a run. They are passed around, never global, as two browser tabs share one process."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, expect
+from ..proofs.settings import MOST_NEURONS_A_FIX, Author, Search, check_count
 from .own import Own, Strategy
 
+if TYPE_CHECKING:  # The command line reads its options before it imports torch.
+    from ..domains.domain import Domain
+
+DOMAINS = ("box", "deepz", "deeppoly")
 STRATEGIES = ("deepz", "surgeon", "random", "gradient", "auto")
-MOST_NEURONS_A_FIX = 6
 MOST_LAYERS_BACK = 3
 PAPER_FIXES, PAPER_SECONDS = 256, 120.0
 CHECK_SECONDS = 300.0
@@ -44,37 +47,23 @@ class Tactic:
                 f"unknown strategy {strategy!r}: expected one of {', '.join(STRATEGIES)}, or your own "
                 "(--strategy module:Name or file.py:Name, and in Python an object or load_strategy(name))"
             )
-        _count("k", k, 1, MOST_NEURONS_A_FIX)
-        _count("beta", beta, 0, MOST_LAYERS_BACK)
+        check_count("k", k, 1, MOST_NEURONS_A_FIX)
+        check_count("beta", beta, 0, MOST_LAYERS_BACK)
         vars(self).update(strategy=strategy, k=k, beta=beta, own=own)
+
+    @staticmethod
+    def of(author: Author) -> "Tactic":
+        """The tactic that made a decision. Any name but a shipped strategy's is a user's."""
+        return Tactic(author.name, author.k, author.beta, own=author.code or Own(author.name))
+
+    def author(self, by_hand: bool = False) -> Author:
+        """How a tree records it."""
+        return Author(self.strategy, self.k, self.beta, by_hand, self.own if self.loaded else None)
 
     @property
     def loaded(self) -> bool:
         """Whether it can rank. A user's strategy that is only named by a file cannot."""
         return self.own is None or self.own.code is not None
-
-
-class Author(NamedTuple):
-    """Who made a decision: a strategy, or a person who had that strategy's ranking on screen."""
-
-    tactic: Tactic
-    by_hand: bool = False
-
-
-@dataclass(frozen=True)
-class Search:
-    """How witnesses are sought. The defaults are those of the SURGEON paper."""
-
-    seed: int = 0
-    starts: int = 8
-    steps: int = 400
-    step_size: float = 0.005
-
-    def __post_init__(self) -> None:
-        _count("the seed", self.seed, 0, 2**63 - 1)
-        _count("the number of starts", self.starts, 1, 1024)
-        _count("the number of steps", self.steps, 1, 100_000)
-        _within("the step size", self.step_size, 1e-9, 2)
 
 
 @dataclass(frozen=True)
@@ -89,10 +78,16 @@ class Options:
     max_fixes: int | None = _UNSET
     timeout: float | None = PAPER_SECONDS
     memory: int | None = DEFAULT_MEGABYTES
+    domain: "str | Domain" = "deepz"
+    """One of `DOMAINS`, or a user's own."""
 
     def __post_init__(self) -> None:
         expect("the tactic", self.tactic, Tactic)
         expect("the search", self.search, Search)
+        if self.domain not in DOMAINS:
+            from ..domains.catalogue import as_domain
+
+            object.__setattr__(self, "domain", as_domain(self.domain))
         if self.max_fixes is _UNSET:
             object.__setattr__(self, "max_fixes", None if self.tactic.strategy == "auto" else PAPER_FIXES)
         if self.memory is not None and not self.memory >= 1:
@@ -105,17 +100,6 @@ class Options:
 def check_time_limit(seconds: float | None) -> None:
     if seconds is not None and not seconds >= 0:
         raise InputError(f"the time limit is {seconds}: expected 0 or more seconds")
-
-
-def _count(name: str, value: int, least: int, most: int) -> None:
-    if not isinstance(value, Integral):
-        raise InputError(f"{name} is {value!r}: expected a whole number")
-    _within(name, value, least, most)
-
-
-def _within(name: str, value: float, least: float, most: float) -> None:
-    if not least <= value <= most:
-        raise InputError(f"{name} is {value}: expected a number from {least} to {most}")
 
 
 AUTO: Tactic = Tactic("auto")

@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, SupportsFloat
 
 from ..errors import InputError
-from ..own_code import Origin, names_code
+from ..own_code import Origin, class_name
 
 if TYPE_CHECKING:  # The command line reads its options before it imports torch.
     from .inspection import Node
@@ -19,10 +18,6 @@ class Strategy(ABC):
     @abstractmethod
     def score(self, node: "Node") -> Iterable[SupportsFloat]:
         """One number for each of `node.fixes`. The highest is made, and -∞ rules a fix out."""
-
-
-class StrategyError(InputError):
-    """A user's strategy has raised, or has returned something other than its scores."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +33,7 @@ class Own:
             return Own(code.name, code)
         if not isinstance(code, Strategy):
             raise InputError(f"the strategy is {code!r}: expected a name, or an instance of a Strategy")
-        return Own(f"{type(code).__module__}:{type(code).__name__}", code)
+        return Own(class_name(code), code)
 
     def __eq__(self, other: object) -> bool:
         """A user's class need not be hashable, and two of its objects may score differently."""
@@ -54,11 +49,7 @@ def load_strategy(name: str) -> Strategy:
     Raises:
         InputError: there is no such strategy, or its code fails.
     """
-    if not names_code(name):
-        raise InputError(f"the strategy is {name!r}: expected module:Name or path/to/file.py:Name")
-    origin = Origin.named(name, "strategy")
-    source = origin.source if origin.contents is None else Path(origin.source).name
-    imported = _Imported(f"{source}:{origin.attribute}", origin)
+    imported = _Imported(Origin.named(name, "strategy"))
     imported.load()
     return imported
 
@@ -66,8 +57,8 @@ def load_strategy(name: str) -> Strategy:
 class _Imported(Strategy):
     """Another process imports it again at its first use, so the strategy itself need not be picklable."""
 
-    def __init__(self, name: str, origin: Origin) -> None:
-        self.name, self._origin = name, origin
+    def __init__(self, origin: Origin) -> None:
+        self.name, self._origin = origin.name, origin
         self._strategy: Strategy | None = None
 
     def load(self) -> Strategy:
@@ -78,5 +69,5 @@ class _Imported(Strategy):
     def score(self, node: "Node") -> Iterable[SupportsFloat]:
         return self.load().score(node)
 
-    def __reduce__(self) -> tuple[type["_Imported"], tuple[str, Origin]]:
-        return _Imported, (self.name, self._origin)
+    def __reduce__(self) -> tuple[type["_Imported"], tuple[Origin]]:
+        return _Imported, (self._origin,)

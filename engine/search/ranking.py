@@ -9,14 +9,19 @@ import torch
 from torch import Tensor
 
 from ..diagnosis.critical import Diagnosis
+from ..diagnosis.influence import influences
+from ..domains.bounds import blame
 from ..domains.forms import Array
 from ..domains.subproblem import SubProblem
-from ..graph.network import Neuron
+from ..graph.network import Network
+from ..ops import Rectifier
 from ..proofs.bound_cache import BoundCache
-from ..proofs.fixes import Bisection, Fix, Split
+from ..proofs.fixes import Fix, Split
 from ..proofs.tree import ProofTree
 
 LISTED = 12
+TOLERANCE = 1e-7
+"""Splitting smooth activations ends where their noise costs under this share of the root's whole blame."""
 OWN_SCORE = "score"
 """The measure of a user's strategy."""
 
@@ -30,13 +35,19 @@ class Obstacle(Enum):
     NOTHING_AFTER_LAST_SPLIT = (
         "no neuron is left to split from the last split on, and surgeon never goes back"
     )
-    NOT_SPLITTABLE = "the root cause is an activation that a split cannot make exact"
+    NOT_SPLITTABLE = "the root cause is the file's own rounding, which no split removes"
+    WITHIN_TOLERANCE = "the margin is so near 0 that splitting the curves further cannot tell"
     EXACT = "the bound is exact here, and within rounding of 0"
     WITHIN_ROUNDING = "the margin is within what rounding to the file's own type can change"
     REAL_VIOLATION = "a real input has a margin of 0 or less, up to rounding, so no fix can give a proof"
     RULED_OUT = "the strategy rules out every fix"
     NOT_LOADED = "the strategy is only named by a file, and code that a file names is never run"
     FAILED = "the strategy has failed"
+
+
+def splits_exactly(network: Network, split: Split) -> bool:
+    """Whether the activation is linear in both branches."""
+    return split.at == 0 and isinstance(network.activations.get(split.layer), Rectifier)
 
 
 @dataclass(frozen=True)
@@ -46,18 +57,19 @@ class Case:
     sub: SubProblem
     condition: int
     floor: int = 0
-    """The layer of the last split, if `surgeon` made it for this condition. It never goes back further."""
+    """The layer of the last split, if `surgeon` made a ReLU exact for this condition. It never goes back."""
 
     @staticmethod
     def of(trace: ProofTree, node: int, condition: int) -> "Case":
         floor = 0
         if node >= trace.roots:
-            last = trace.decision(trace.origin[node])
+            last = trace.decision(trace.made_by[node])
             if (
-                last.author.tactic.strategy == "surgeon"
+                last.author.name == "surgeon"
                 and not last.author.by_hand
                 and last.condition == condition
                 and last.fix.neurons
+                and splits_exactly(trace.problem.network, last.fix.splits[0])
             ):
                 floor = last.fix.neurons[0].layer
         return Case(trace.subproblem(node), condition, floor)
@@ -107,14 +119,14 @@ def by_gradient(cache: BoundCache, case: Case) -> Ranking:
             state.lower, state.upper, widths / (region.upper - region.lower), "share of the first width"
         )
     return rank_inputs(
-        state.lower, state.upper, widths * cache.influences(case.sub, case.condition)[0], "width × gradient"
+        state.lower, state.upper, widths * influences(cache, case.sub, case.condition)[0], "width × gradient"
     )
 
 
 def by_alternatives(cache: BoundCache, case: Case) -> Ranking:
     """Bisect the input with the largest width × interval gradient, of those that a group leaves open."""
     state = cache.abstractions(case.sub)
-    scores = (state.upper - state.lower) * cache.influences(case.sub, case.condition)[0]
+    scores = (state.upper - state.lower) * influences(cache, case.sub, case.condition)[0]
     ranking = rank_inputs(
         state.lower, state.upper.where(state.undetermined, state.lower), scores, "width × gradient"
     )
@@ -124,29 +136,60 @@ def by_alternatives(cache: BoundCache, case: Case) -> Ranking:
 
 
 def rank_inputs(lower: Tensor, upper: Tensor, scores: Tensor, measure: str) -> Ranking:
+    """The inputs of a box that can be bisected, by `scores`. All three tensors are [inputs]."""
     middle = lower / 2 + upper / 2
     divisible = torch.nonzero((lower < middle) & (middle < upper))[:, 0]
     candidates = tuple(
-        Candidate(Bisection(k, float(middle[k])), float(lower[k]), float(upper[k]), float(scores[k]))
+        Candidate(Split(0, k, float(middle[k])), float(lower[k]), float(upper[k]), float(scores[k]))
         for k in _best(divisible, scores)
     )
     return Ranking(measure, candidates[0].fix if candidates else Obstacle.NOTHING_TO_BISECT, candidates)
 
 
-def rank_neurons(cache: BoundCache, case: Case, wanted: Callable[[int], bool]) -> tuple[Candidate, ...]:
-    state, scores = cache.abstractions(case.sub), cache.influences(case.sub, case.condition)
-    candidates = [
-        Candidate(
-            Split((Neuron(layer, k),)),
-            float(ranges.lower[k]),
-            float(ranges.upper[k]),
-            float(scores[layer][k]),
-        )
-        for layer, ranges in state.relaxations.items()
-        if wanted(layer) and state.network.activations[layer].splittable
-        for k in _best(ranges.unstable, scores[layer])
-    ]
+def split_scores(cache: BoundCache, case: Case, layer: int) -> tuple[str, Tensor]:
+    """The name of `surgeon`'s measure for a layer, and its scores [neurons].
+
+    For unstable ReLUs it is the paper's interval gradient. Any other neuron may be split again and again, so
+    there the gradient is weighed by the height of the relaxation, which each split lowers.
+    """
+    state, gradients = cache.abstractions(case.sub), influences(cache, case.sub, case.condition)
+    relaxation, rectifier = state.relaxations[layer], isinstance(state.network.activations[layer], Rectifier)
+    if rectifier and len(state.unstable(layer)) == len(relaxation.relaxed):
+        return "interval gradient", gradients[layer]
+    return "height × gradient", 2 * relaxation.parallelogram.noise * gradients[layer + 1]
+
+
+def rank_neurons(
+    cache: BoundCache,
+    case: Case,
+    wanted: Callable[[int], bool] = lambda layer: True,
+    scores_of: Callable[[int], Tensor] | None = None,
+) -> tuple[Candidate, ...]:
+    """The best splits in the `wanted` layers, by `scores_of(layer)` [neurons] or else by `split_scores`."""
+    state, candidates = cache.abstractions(case.sub), list[Candidate]()
+    for layer, ranges in state.relaxations.items():
+        if wanted(layer) and len(positions := state.splittable(layer)):
+            scores = scores_of(layer) if scores_of else split_scores(cache, case, layer)[1]
+            for split in Split.at_best(state, layer, _best(positions, scores)):
+                numbers = (float(each[split.position]) for each in (ranges.lower, ranges.upper, scores))
+                candidates.append(Candidate(split, *numbers))
     return tuple(sorted(candidates, key=lambda candidate: -candidate.score)[:LISTED])
+
+
+def by_blame(cache: BoundCache, case: Case, reason: str) -> Ranking:
+    """Split the neuron whose relaxation costs the bound most."""
+    state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
+    listed = rank_neurons(cache, case, scores_of=lambda layer: torch.from_numpy(blame(state, bound, layer)))
+    return Ranking("blame", listed[0].fix if listed else Obstacle.NOTHING_TO_SPLIT, listed, reason=reason)
+
+
+def within_tolerance(cache: BoundCache, case: Case) -> bool:
+    """Whether only curves are left to split, and all their noise is within `TOLERANCE`."""
+    state, root = cache.abstractions(case.sub), SubProblem(case.sub.region)
+    if state.unstable_relus or state.symbols() == len(state.free):
+        return False
+    noise = np.abs(cache.bounds(case.sub)[case.condition].generators[len(state.free) :]).sum()
+    return bool(noise <= TOLERANCE * np.abs(cache.bounds(root)[case.condition].generators).sum() < np.inf)
 
 
 def _best(positions: Tensor, scores: Tensor) -> list[int]:

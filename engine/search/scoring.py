@@ -8,16 +8,16 @@ import numpy as np
 from ..domains.forms import Array
 from ..errors import InputError
 from ..graph.network import Neuron
-from ..own_code import reporting_failure
+from ..own_code import UserCodeError, reporting_failure
 from ..proofs.bound_cache import BoundCache
 from ..proofs.fixes import Tighten
 from .inspection import Node, engine_fix
-from .own import Own, StrategyError
+from .own import Own
 from .ranking import LISTED, OWN_SCORE, Candidate, Case, Obstacle, Ranking
 
 
 def by_own_scores(cache: BoundCache, case: Case, own: Own) -> Ranking:
-    """Raises StrategyError if the strategy fails."""
+    """Raises UserCodeError if the strategy fails."""
     if own.code is None:
         return Ranking(OWN_SCORE, Obstacle.NOT_LOADED)
     node, state = Node(cache, case.sub, case.condition), cache.abstractions(case.sub)
@@ -25,7 +25,7 @@ def by_own_scores(cache: BoundCache, case: Case, own: Own) -> Ranking:
         return Ranking(OWN_SCORE, Obstacle.NOTHING_TO_SPLIT)
     if node.empty:  # A tightening puts that on record, and there is nothing to show the strategy.
         return Ranking(OWN_SCORE, Tighten())
-    with reporting_failure(f"the strategy {own.name}", StrategyError):
+    with reporting_failure(f"the strategy {own.name}", UserCodeError):
         scores = _checked(own.code.score(node), len(offered))
     order = [k for k in np.argsort(-scores, kind="stable").tolist() if scores[k] > -np.inf]
     best = [(offered[k], float(scores[k])) for k in order]

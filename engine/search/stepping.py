@@ -1,23 +1,26 @@
 """A run that a program takes one fix at a time."""
 
-import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..diagnosis.graphs import tree_graph
 from ..diagnosis.records import Fix
+from ..domains.catalogue import as_domain
+from ..domains.domain import Domain
 from ..errors import InputError, expect
-from ..proofs import fixes
 from ..proofs.bound_cache import BoundCache
+from ..proofs.settings import Search
 from ..proofs.snapshot import TreeSnapshot
-from ..proofs.steps import apply, examine_roots
+from ..proofs.steps import bound_roots
 from ..proofs.tree import ProofTree
 from ..specs.problem import Problem
 from ..threads import one_thread
 from .inspection import Node, engine_fix, index
-from .options import Author, Search, Tactic
+from .options import Tactic
 from .ranking import Obstacle
-from .refine import choose
+from .refine import apply, step
 from .verify import Result, reason_for
 
 if TYPE_CHECKING:
@@ -29,23 +32,29 @@ class Run:
 
     @one_thread()
     def __init__(
-        self, start: Problem | Result | ProofTree, tactic: Tactic | None = None, search: Search | None = None
+        self,
+        start: Problem | Result | ProofTree,
+        tactic: Tactic | None = None,
+        search: Search | None = None,
+        domain: str | Domain | None = None,
     ) -> None:
         self.tactic = tactic or Tactic()
         """The strategy of the next step. It may be changed at any time."""
         self._computed = isinstance(start, Problem) or (isinstance(start, Result) and start.computed)
         trace = start.trace if isinstance(start, Result) else start
         if isinstance(trace, Problem):
-            self._trace = ProofTree(trace, search)
+            self._trace = ProofTree(trace, search, as_domain("deepz" if domain is None else domain))
         elif not isinstance(trace, ProofTree):
             raise InputError(f"expected a problem, a result or a trace, but found a {type(start).__name__}")
         elif search not in (None, trace.search):
             raise InputError("a trace keeps its own search options, so no others can go with it")
+        elif domain is not None and as_domain(domain).name != trace.domain.name:
+            raise InputError(f"a trace keeps its own domain, which is {trace.domain.name} here")
         else:
             self._trace = trace.prefix(trace.fixes)
-        self._cache = BoundCache(self._trace.problem, self._trace.search)
+        self._cache = BoundCache.of(self._trace)
         self._stuck: dict[Tactic, dict[int, Obstacle]] = {}
-        examine_roots(self._trace, self._cache, attack=False)
+        bound_roots(self._trace, self._cache)
 
     def __repr__(self) -> str:
         snapshot = TreeSnapshot.latest(self._trace)
@@ -86,18 +95,11 @@ class Run:
             InputError: the node is no open leaf, or a user's strategy fails. The run stays whole.
         """
         expect("the tactic", self.tactic, Tactic)
-        trace, stuck = self._trace, self._stuck.setdefault(self.tactic, {})
+        stuck = self._stuck.setdefault(self.tactic, {})
         nodes = [n for n in self.open_nodes if n not in stuck] if number is None else [self._leaf(number)]
-        examine_roots(trace, self._cache)
-        for node in nodes:
-            started, condition = time.monotonic(), trace.worst_condition(node)
-            choice = None if trace.refutation else choose(trace, self._cache, node, condition, self.tactic)
-            if choice is None or trace.refutation:
-                break
-            if not isinstance(choice, Obstacle):
-                return self._make(node, choice, Author(self.tactic), condition, started)
-            stuck[node] = choice
-        return ()
+        with self._keeping_whole():
+            made = step(self._trace, self._cache, self.tactic, nodes, stuck)
+        return tuple(made.children) if made else ()
 
     @one_thread()
     def apply(self, number: int, fix: Fix) -> tuple[int, ...]:
@@ -108,15 +110,15 @@ class Run:
         """
         node = self._leaf(number)
         made = engine_fix(fix, self._cache.abstractions(self._trace.subproblem(node)))
-        author = Author(self.tactic, by_hand=True)
-        return self._make(node, made, author, self._trace.worst_condition(node), time.monotonic())
+        author, condition = self.tactic.author(by_hand=True), self._trace.worst_condition(node)
+        with self._keeping_whole():
+            return tuple(apply(self._trace, self._cache, node, made, author, condition).children)
 
-    def _make(
-        self, node: int, fix: fixes.Fix, author: Author, condition: int, started: float
-    ) -> tuple[int, ...]:
+    @contextmanager
+    def _keeping_whole(self) -> Iterator[None]:
         try:
-            return tuple(apply(self._trace, self._cache, node, fix, author, condition, started).children)
-        except KeyboardInterrupt:  # It may have come while the fix was being recorded.
+            yield
+        except KeyboardInterrupt:  # It may have come while a fix was being recorded.
             self._trace = self._trace.prefix(self._trace.fixes)
             raise
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import torch
 
-from ..diagnosis.critical import Diagnosis
+from ..diagnosis.critical import Diagnosis, diagnose
 from ..domains.abstractions import Abstractions
+from ..own_code import UserCodeError
 from ..proofs.bound_cache import BoundCache
-from ..proofs.fixes import Split, Tighten
+from ..proofs.fixes import Fix, Tighten
 from .auto.deciding import decide
 from .options import Tactic
-from .own import StrategyError
 from .ranking import (
     OWN_SCORE,
     Case,
@@ -21,17 +21,19 @@ from .ranking import (
     by_gradient,
     rank_inputs,
     rank_neurons,
+    split_scores,
+    within_tolerance,
 )
 from .scoring import by_own_scores
 
 
 def rank(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
-    """For showing. If a user's strategy fails, the ranking says how."""
+    """A strategy's ranking, to be shown. If a user's strategy fails, the ranking says how."""
 
     def compute() -> Ranking:
         try:
             return rank_or_raise(cache, case, tactic)
-        except StrategyError as error:
+        except UserCodeError as error:
             return Ranking(OWN_SCORE, Obstacle.FAILED, reason=str(error))
 
     if tactic.own is None:
@@ -42,7 +44,7 @@ def rank(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
 
 
 def rank_or_raise(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
-    """For deciding. A user's strategy that fails raises StrategyError, and is asked again the next time."""
+    """A strategy's ranking, to be acted on. A user's that fails raises UserCodeError."""
 
     def compute() -> Ranking:
         if tactic.own:
@@ -53,33 +55,34 @@ def rank_or_raise(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
 
 
 def _deepz(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
-    """Plain DeepZ: one bound, and no refinement."""
-    return Ranking(
-        "interval gradient", Obstacle.NEVER_REFINES, elsewhere=rank_neurons(cache, case, lambda _: True)
-    )
+    """One bound in the run's domain, and no refinement."""
+    return Ranking("interval gradient", Obstacle.NEVER_REFINES, elsewhere=rank_neurons(cache, case))
 
 
 def _surgeon(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
-    """Split the k most influential undecided neurons that feed the root cause, or the layer β before it."""
-    diagnosis = cache.diagnosis(case.sub, case.condition)
-    if cache.tightened.proves_tie(case.sub, case.condition) and Tighten.allowed(case.sub):
-        others = rank_neurons(cache, case, lambda _: True)
+    """Split the k most influential relaxed neurons that feed the root cause, or the layer β before it."""
+    diagnosis = diagnose(cache, case.sub, case.condition)
+    if cache.tightened.proves_tie(case.sub, case.condition) and cache.can_tighten(case.sub):
+        others = rank_neurons(cache, case)
         return Ranking("interval gradient", Tighten(), elsewhere=others, diagnosis=diagnosis)
     if diagnosis.hull and diagnosis.critical == 0:
         return replace(by_alternatives(cache, case), diagnosis=diagnosis)
     target = _layer_to_split(cache.abstractions(case.sub), diagnosis, case.floor, tactic.beta)
+    if not isinstance(target, Obstacle) and target and within_tolerance(cache, case):
+        target = Obstacle.WITHIN_TOLERANCE
     candidates = rank_neurons(cache, case, lambda layer: layer == target)
-    top = Split(tuple(candidate.fix.neurons[0] for candidate in candidates[: tactic.k]))
     elsewhere = rank_neurons(cache, case, lambda layer: layer != target)
-    choice = target if isinstance(target, Obstacle) else top
-    return Ranking("interval gradient", choice, candidates, elsewhere, diagnosis)
+    if isinstance(target, Obstacle):
+        return Ranking("interval gradient", target, (), elsewhere, diagnosis)
+    choice = Fix.of([candidate.fix.splits[0] for candidate in candidates[: tactic.k]])
+    return Ranking(split_scores(cache, case, target)[0], choice, candidates, elsewhere, diagnosis)
 
 
 def _layer_to_split(state: Abstractions, diagnosis: Diagnosis, floor: int, beta: int) -> int | Obstacle:
     if diagnosis.critical == 0:
         return Obstacle.REAL_VIOLATION
     layers = [layer for layer, activation in state.network.activations.items() if activation.splittable]
-    usable = [layer for layer in layers if len(state.relaxations[layer].unstable)]
+    usable = [layer for layer in layers if len(state.splittable(layer))]
     cause = diagnosis.root_cause if diagnosis.root_cause is not None else max(usable, default=None)
     if cause is None:
         return Obstacle.NOTHING_TO_SPLIT
@@ -94,7 +97,7 @@ def _auto(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:
     ranking = decide(cache, case).ranking
     if ranking.candidates:
         return ranking
-    return replace(ranking, measure="interval gradient", elsewhere=rank_neurons(cache, case, lambda _: True))
+    return replace(ranking, measure="interval gradient", elsewhere=rank_neurons(cache, case))
 
 
 def _random(cache: BoundCache, case: Case, tactic: Tactic) -> Ranking:

@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..cancellation import CancelCheck, never_cancel, until, within
+from ..domains.catalogue import as_domain
+from ..domains.deepz import DEEPZ
 from ..errors import Interrupted, OverBudget, expect
 from ..kernels.warming import warm_up
+from ..own_code import UserCodeError
 from ..proofs.bound_cache import CACHE_BYTES, BoundCache
 from ..proofs.counterexample import Counterexample
 from ..proofs.snapshot import TreeSnapshot, Verdict
-from ..proofs.steps import Stuck
-from ..proofs.store import Store
 from ..proofs.tree import ProofTree
 from ..specs.problem import Problem
 from ..specs.property import TIE
 from ..threads import one_thread
+from .loop import Stuck
 from .options import Options
-from .own import StrategyError
 from .ranking import Obstacle
 from .refine import refine
 
@@ -43,7 +44,7 @@ class Result:
     interrupted: bool = False
     """Whether Ctrl-C ended the run."""
     failed: bool = field(default=False, kw_only=True)
-    """Whether a user's strategy ended the run, by raising or by returning nonsense."""
+    """Whether a user's strategy or domain ended the run, by raising or by returning nonsense."""
     computed: bool = field(default=False, kw_only=True)
     """Whether the bounds are known to have been proved here, and are not a file's claims."""
     limit: Limit | None = field(default=None, kw_only=True)
@@ -71,8 +72,12 @@ class Result:
 
 def prepare(options: Options) -> None:
     """Load the compiled code that a run needs. Like the imports, it is not on any run's clock."""
-    if options.tactic.strategy == "auto":
+    if _needs_kernels(options):
         warm_up()
+
+
+def _needs_kernels(options: Options) -> bool:
+    return options.tactic.strategy == "auto" and as_domain(options.domain) is DEEPZ
 
 
 @one_thread()
@@ -97,9 +102,8 @@ def verify(
     expect("the second argument", options, Options)
     started = time.monotonic() if started is None else started
     allowed = math.inf if options.timeout is None else options.timeout
-    trace = ProofTree(problem, options.search)
+    trace = ProofTree(problem, options.search, as_domain(options.domain))
     quarter = math.inf if options.memory is None else options.memory * 2**20 / 4
-    store = Store(int(min(max(quarter, CACHE_BYTES // 4), CACHE_BYTES)))
     limits = within(options.memory, until(started + allowed))
 
     def check_cancelled() -> None:
@@ -109,12 +113,12 @@ def verify(
         except Interrupted:
             raise KeyboardInterrupt from None
 
-    cache = BoundCache(problem, options.search, store, check_cancelled)
+    cache = BoundCache.of(trace, check_cancelled, int(min(max(quarter, CACHE_BYTES // 4), CACHE_BYTES)))
     obstacles: Counter[Obstacle] = Counter()
     ending, interrupted, failed = None, False, False
     limit: Limit | None = None
     try:
-        if options.tactic.strategy == "auto" and not warm_up.cache_info().currsize:
+        if _needs_kernels(options) and not warm_up.cache_info().currsize:
             list(refine(trace, cache, options.tactic, max_fixes=0))
             if options.max_fixes != 0 and TreeSnapshot.latest(trace).verdict is Verdict.UNKNOWN:
                 paused = time.monotonic()
@@ -128,7 +132,7 @@ def verify(
                 progress(trace)
     except OverBudget as budget:
         ending, limit = (Verdict.UNKNOWN, str(budget)), "memory"
-    except StrategyError as error:
+    except UserCodeError as error:
         ending, failed = (Verdict.UNKNOWN, str(error)), True
     except Interrupted:
         ending, limit = (Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"), "timeout"

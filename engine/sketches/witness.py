@@ -14,7 +14,7 @@ from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from ..graph.network import Neuron
 from ..proofs.bound_cache import BoundCache
-from ..search.options import Search
+from ..proofs.settings import Search
 from ..specs.problem import Problem
 
 MOST_LOOSE = 2
@@ -49,7 +49,7 @@ class WitnessSketch:
         neurons = [
             Neuron(read, position)
             for read, relaxation in state.relaxations.items()
-            for position in relaxation.unstable.tolist()
+            for position in relaxation.relaxed.tolist()
             if read < layer
         ]
         if len(neurons) > MOST_LOOSE:

@@ -1,6 +1,7 @@
 """A property: input boxes, each with an unsafe set that is an OR of ANDs of inequalities over the outputs."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from ..errors import InputError
+from ..graph.network import Network
 from ..ops import Dense
 from .input_groups import InputGroup
 
@@ -133,14 +135,31 @@ class Statement(Protocol):
         """
 
 
+class Spec(ABC):
+    """A claim about one or more networks. The search never sees it, but only what it compiles into."""
+
+    @abstractmethod
+    def compile(self, *networks: Network) -> tuple[Network, "Property"]:
+        """One network, and a property of it with boxes in and margins out, that holds if the claim does.
+
+        Raises:
+            InputError: the networks do not suit the claim.
+        """
+
+
 @dataclass(frozen=True, eq=False)
-class Property:
+class Property(Spec):
     """Holds when no input of any region has outputs that violate one of that region's conditions."""
 
     regions: tuple[Region, ...]
     statement: Statement | None = None
     restates: "Property | None" = None
     """Where `pose` has moved the conditions to the inputs of a final activation, the property as given."""
+
+    def compile(self, *networks: Network) -> tuple[Network, "Property"]:
+        if len(networks) != 1:
+            raise InputError(f"the property is of one network, but {len(networks)} are given")
+        return networks[0], self
 
     @property
     def given(self) -> "Property":

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..formats.files import MAX_FILE_BYTES
 from .fields import Fields, damaged, to_json
 
-FORMAT = 2
+FORMAT = 3
 """The version that is written, and the newest that can be read."""
 
 MAX_TRACE_BYTES = 2 * MAX_FILE_BYTES
@@ -83,7 +83,8 @@ class Archive:
             raise _foreign()
         _check_sizes([(_HEADER, self._zip.getinfo(_HEADER).file_size)])
         self.header = self.fields(_HEADER)
-        if (version := self.header.index("format", 1 << 31)) > FORMAT:
+        self.version = version = self.header.index("format", 1 << 31)
+        if version > FORMAT:
             raise InputError(
                 f"the trace has format version {version}, but this zonoscope reads versions up to {FORMAT}: "
                 "upgrade zonoscope to open it"

@@ -5,16 +5,14 @@ import re
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..graph.network import Neuron
-from ..proofs.fixes import Bisection, Fix, Split, Tighten
+from ..proofs.fixes import Fix, Split, Tighten
+from ..proofs.settings import MOST_NEURONS_A_FIX
 from ..proofs.snapshot import TreeSnapshot
 from ..proofs.tree import ProofTree
-from ..search.options import MOST_NEURONS_A_FIX
 
-_BISECTION = re.compile(r"b(\d{1,9})_(-?\d+\.?\d*(?:e[-+]?\d+)?)-(?P<branch>\d)")
-_SPLIT = re.compile(
-    rf"s((?:\d{{1,9}}\.\d{{1,9}}(?:_|(?=-))){{1,{MOST_NEURONS_A_FIX}}})-(?P<branch>\d{{1,9}})"
-)
+_NUMBER = r"-?\d+\.?\d*(?:e[-+]?\d+)?"
+_BISECTION = re.compile(rf"b(\d{{1,9}})_({_NUMBER})")
+_SPLIT = re.compile(rf"(\d{{1,9}})\.(\d{{1,9}})(?:@({_NUMBER}))?")
 
 
 class Route(NamedTuple):
@@ -43,13 +41,11 @@ def write_route(route: Route) -> str:
     """Such as 0~t~b2_0.5-1~s1.7-0: root 0, tightened, input 2 above 0.5, and neuron 7 of layer 1 inactive."""
     turns = [str(route.root)]
     for fix, branch in route.turns:
-        match fix:
-            case Bisection(position, at):
-                turns.append(f"b{position}_{at!r}-{branch}")
-            case Split(neurons):
-                turns.append(f"s{'_'.join(f'{layer}.{position}' for layer, position in neurons)}-{branch}")
-            case Tighten():
-                turns.append("t")
+        if fix.kind == "bisect":
+            turns.append(f"b{fix.splits[0].position}_{fix.splits[0].at!r}-{branch}")
+        else:
+            splits = (f"{s.layer}.{s.position}{f'@{s.at!r}' if s.at else ''}" for s in fix.splits)
+            turns.append(f"s{'_'.join(splits)}-{branch}" if fix.splits else "t")
     return "~".join(turns)
 
 
@@ -64,17 +60,18 @@ def read_route(text: str, source: str, most: int) -> Route:
 
 
 def _read_turn(text: str, source: str) -> tuple[Fix, int]:
-    fix: Fix
     if text == "t":
         return Tighten(), 0
-    if (found := _BISECTION.fullmatch(text)) and math.isfinite(float(found[2])):
-        fix = Bisection(int(found[1]), float(found[2]))
-    elif found := _SPLIT.fullmatch(text):
-        fix = Split(tuple(Neuron(*map(int, pair)) for pair in re.findall(r"(\d+)\.(\d+)", found[1])))
-    else:
+    (body, _, branch), splits = text.rpartition("-"), list[Split]()
+    if found := _BISECTION.fullmatch(body):
+        splits = [Split(0, int(found[1]), float(found[2]))]
+    elif body.startswith("s") and all(parts := [_SPLIT.fullmatch(part) for part in body[1:].split("_")]):
+        splits = [Split(int(part[1]), int(part[2]), float(part[3] or 0)) for part in parts if part]
+    finite = all(math.isfinite(split.at) for split in splits)
+    if not (0 < len(splits) <= MOST_NEURONS_A_FIX and finite and re.fullmatch(r"[0-9]{1,9}", branch)):
         raise InputError(f"{source} has the fix {text[:40]!r}, which is not understood")
-    if int(found["branch"]) >= fix.branches:
+    if int(branch) >= (fix := Fix.of(splits)).branches:
         raise InputError(
-            f"{source}'s branch is {found['branch']!r}: expected a whole number from 0 to {fix.branches - 1}"
+            f"{source}'s branch is {branch!r}: expected a whole number from 0 to {fix.branches - 1}"
         )
-    return fix, int(found["branch"])
+    return fix, int(branch)

@@ -2,14 +2,16 @@
 
 import math
 
-from ..own_code import names_code
+from ..domains.domain import Domain
+from ..proofs.settings import Author, Search
 from ..proofs.snapshot import Verdict
-from ..search.options import Author, Options, Search, Tactic
-from ..search.own import Own
+from ..search.options import DOMAINS, Options, Tactic
 from .fields import Fields, damaged
 from .saved import Ending
 
 Json = dict[str, object]
+
+_LONGEST_NAME = 300
 
 
 def tactic_json(tactic: Tactic) -> Json:
@@ -17,10 +19,15 @@ def tactic_json(tactic: Tactic) -> Json:
 
 
 def read_tactic(fields: Fields) -> Tactic:
-    """A user's strategy comes back as a name without code."""
-    name = fields.text("strategy")
-    own = Own(name) if names_code(name) else None
-    return Tactic(name, fields.get("k", int), fields.get("beta", int), own=own)
+    """Any name but a shipped strategy's comes back as a name without code."""
+    return Tactic.of(Author(read_name(fields, "strategy"), fields.get("k", int), fields.get("beta", int)))
+
+
+def read_name(fields: Fields, key: str) -> str:
+    """The name of a strategy or a domain. It is only ever shown and compared."""
+    if not (name := fields.text(key)).isprintable() or not 0 < len(name) <= _LONGEST_NAME:
+        raise damaged(f"its {key} is {name[:40]!r}: expected a line of 1 to {_LONGEST_NAME} characters")
+    return name
 
 
 def search_json(search: Search) -> Json:
@@ -34,11 +41,11 @@ def read_search(fields: Fields) -> Search:
 
 
 def author_json(author: Author) -> Json:
-    return {**tactic_json(author.tactic), "by_hand": bool(author.by_hand)}
+    return {**tactic_json(Tactic.of(author)), "by_hand": bool(author.by_hand)}
 
 
 def read_author(fields: Fields) -> Author:
-    return Author(read_tactic(fields), fields.get("by_hand", bool))
+    return read_tactic(fields).author(fields.get("by_hand", bool))
 
 
 def options_json(options: Options) -> Json:
@@ -55,13 +62,14 @@ def _limit_json(limit: float | None, kind: type[int] | type[float]) -> float | N
     return None if limit is None or limit == math.inf else kind(limit)
 
 
-def read_options(fields: Fields) -> Options:
+def read_options(fields: Fields, domain: Domain) -> Options:
     return Options(
         read_tactic(fields.object("tactic")),
         read_search(fields.object("search")),
         fields.get("max_fixes", int) if fields.has("max_fixes") else None,
         fields.get("timeout", float) if fields.has("timeout") else None,
         fields.get("memory", int) if fields.has("memory") else None,
+        domain.name if domain.name in DOMAINS else domain,
     )
 
 

@@ -1,8 +1,11 @@
 """The members that hold a trace's tree: one JSON object, and a bare array for each column."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..domains.forms import Indices
+from ..domains.catalogue import recorded_domain
+from ..domains.deepz import DEEPZ
+from ..domains.forms import Array, Indices
 from ..errors import InputError
 from ..proofs.columns import Columns
 from ..proofs.counterexample import Counterexample
@@ -18,7 +21,7 @@ from .saved import Ending, Saved
 from .validation import validate, validate_branches, validated_index
 
 _OUTLINE = "tree.json"
-_SPLIT, _BISECTION, _TIGHTENING = 0, 1, 2
+_BISECTION, _TIGHTENING = 1, 2
 
 
 def tree_members(
@@ -32,6 +35,7 @@ def tree_members(
         "fixes": trace.fixes,
         "examined": trace.examined,
         "critical": trace.critical,
+        "domain": trace.domain.name,
         "search": settings.search_json(trace.search),
         "authors": [settings.author_json(author) for author in columns.authors],
         "options": options and settings.options_json(options),
@@ -41,7 +45,6 @@ def tree_members(
     arrays = {
         "nodes/bounds.f64": columns.bounds,
         "nodes/seen.f64": columns.seen,
-        "fixes/kind.u8": np.select([columns.bisects, columns.tightens], [_BISECTION, _TIGHTENING], _SPLIT),
         "fixes/node.i32": columns.divided,
         "fixes/branches.i32": columns.branches,
         "fixes/author.i32": columns.author,
@@ -50,7 +53,7 @@ def tree_members(
         "fixes/targets.i32": columns.target_counts,
         "targets/layer.i32": columns.targets[:, 0],
         "targets/position.i32": columns.targets[:, 1],
-        "bisections/at.f64": columns.at[columns.bisects],
+        "targets/at.f64": columns.at,
     }
     if trace.refutation is not None:
         node, found = trace.refutation
@@ -69,7 +72,11 @@ def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
     outline = archive.fields(_OUTLINE)
     examined = outline.index("examined", len(problem.property.regions) + 1)
     columns = _read_columns(archive, outline, problem, layers, examined)
-    trace = ProofTree.from_columns(problem, settings.read_search(outline.object("search")), columns)
+    domain = recorded_domain(settings.read_name(outline, "domain") if archive.version >= 3 else "deepz")
+    if domain is not DEEPZ and columns.tightens.any():
+        raise damaged(f"it tightens, which the domain {domain.name} cannot")
+    trace = ProofTree(problem, settings.read_search(outline.object("search")), domain)
+    trace.fill(columns)
     trace.examined = examined
     if outline.has("critical"):
         critical = outline.index("critical", len(layers))
@@ -79,7 +86,7 @@ def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
     options = ending = None
     if outline.has("options"):
-        options = settings.read_options(outline.object("options"))
+        options = settings.read_options(outline.object("options"), domain)
     if outline.has("ending"):
         ending = settings.read_ending(outline.object("ending"), TreeSnapshot.latest(trace).verdict)
     return Saved(trace, options, ending, detached)
@@ -90,26 +97,24 @@ def _read_columns(
 ) -> Columns:
     """Each array's length follows from those before it, and is compared before the array is unpacked."""
     regions, fixes = problem.property.regions, outline.index("fixes", MAX_NODES)
-    kinds = archive.indices("fixes/kind.u8", fixes)
-    if (kinds > _TIGHTENING).any():
-        raise damaged(f"it has a fix of the unknown kind {kinds.max()}")
-    bisects = kinds == _BISECTION
     divided, branches, author, condition, target_counts = (
         archive.indices(f"fixes/{name}.i32", fixes)
         for name in ("node", "branches", "author", "condition", "targets")
     )
-    validate_branches(bisects, kinds == _TIGHTENING, target_counts, branches)
+    validate_branches(target_counts, branches)
     _check_size(len(regions) + int(branches.sum()))
     tree_index = validated_index(len(regions), divided, branches)
     widths = np.array([len(region.conditions) for region in regions])[tree_index.root]
-    at = np.full(fixes, np.nan)
-    at[bisects] = archive.floats("bisections/at.f64", int(bisects.sum()))
     targets = [
         archive.indices(f"targets/{name}.i32", int(target_counts.sum())) for name in ("layer", "position")
     ]
     # An input keeps the layer 0, and a layer that does not exist stays one.
     known = np.append(layers, problem.network.depth + 1)[targets[0].clip(max=len(layers))]
-    targets[0] = np.where(bisects.repeat(target_counts), targets[0], known)
+    if archive.version >= 3:
+        at, inputs = archive.floats("targets/at.f64", len(known)), targets[0] == 0
+    else:
+        at, inputs = _split_points(archive, target_counts, targets[0])
+    targets[0] = np.where(inputs, 0, known)
     columns = Columns(
         widths=widths,
         bounds=archive.floats("nodes/bounds.f64", int(widths.sum())),
@@ -126,6 +131,22 @@ def _read_columns(
     )
     validate(problem, columns, tree_index, examined)
     return columns
+
+
+def _split_points(archive: Archive, counts: Indices, layers: Indices) -> tuple[Array, NDArray[np.bool_]]:
+    """Each split's value, and whether it is a bisection, in formats 1 and 2. They split neurons at 0."""
+    kinds = archive.indices("fixes/kind.u8", len(counts))
+    if (kinds > _TIGHTENING).any():
+        raise damaged(f"it has a fix of the unknown kind {kinds.max()}")
+    bisects, at = (kinds == _BISECTION).repeat(counts), np.zeros(len(layers))
+    if (
+        ((kinds == _TIGHTENING) != (counts == 0)).any()
+        or (counts[kinds == _BISECTION] > 1).any()
+        or layers[bisects].any()
+    ):
+        raise damaged("the kind of a fix does not suit its neurons or inputs")
+    at[bisects] = archive.floats("bisections/at.f64", int(bisects.sum()))
+    return at, bisects
 
 
 def _read_refutation(archive: Archive, fields: Fields, trace: ProofTree) -> Refutation:

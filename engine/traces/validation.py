@@ -8,8 +8,8 @@ from ..errors import InputError
 from ..graph.network import Network
 from ..proofs.columns import Columns
 from ..proofs.fixes import MOST_TIGHTENINGS
+from ..proofs.settings import MOST_NEURONS_A_FIX
 from ..proofs.tree_index import TreeIndex
-from ..search.options import MOST_NEURONS_A_FIX
 from ..specs.problem import Problem
 from ..specs.property import Property
 from .fields import damaged
@@ -19,14 +19,9 @@ MAX_DEPTH = 2**14 - 1
 _MOST_SECONDS = 1e10
 
 
-def validate_branches(
-    bisects: NDArray[np.bool_], tightens: NDArray[np.bool_], target_counts: Indices, branches: Indices
-) -> None:
+def validate_branches(target_counts: Indices, branches: Indices) -> None:
     """Each fix has all its branches, so that the leaves cover the input."""
-    most = np.select([bisects, tightens], [1, 0], MOST_NEURONS_A_FIX)
-    _refuse(
-        (target_counts < ~tightens) | (target_counts > most), "fix {} has no neuron or input, or too many"
-    )
+    _refuse(target_counts > MOST_NEURONS_A_FIX, "fix {} splits too many neurons")
     _refuse(branches != 1 << target_counts, "the branches of fix {} do not cover their parent")
 
 
@@ -57,13 +52,14 @@ def validate(problem: Problem, columns: Columns, tree_index: TreeIndex, examined
 
     fixes = np.arange(len(node)).repeat(columns.target_counts)
     bisects = columns.bisects[fixes]
-    neurons = _neuron_numbers(problem.network, columns.targets, bisects, fixes)
+    neurons = _neuron_numbers(problem.network, columns.targets, fixes)
+    _refuse(~np.isfinite(columns.at), "fix {} splits at no finite value", fixes)
     # In this order, each fix of a neuron is followed by all the fixes of that neuron in its subtree.
     offsets = neurons * len(tree_index.start)
     order = np.argsort(offsets + tree_index.start[node[fixes]])
-    splits, cuts = order[~bisects[order]], order[bisects[order]]
+    splits, cuts = order[(~bisects & (columns.at == 0))[order]], order[bisects[order]]
     _validate_splits(columns, tree_index, fixes[splits], offsets[splits])
-    _validate_cuts(problem.property, columns, tree_index, fixes[cuts], columns.targets[cuts, 1])
+    _validate_cuts(problem.property, columns, tree_index, fixes[cuts], cuts)
 
 
 def _validate_bounds(columns: Columns, tree_index: TreeIndex) -> None:
@@ -75,9 +71,7 @@ def _validate_bounds(columns: Columns, tree_index: TreeIndex) -> None:
         _refuse(empty != empty[starts][nodes], "sub-problem {} is empty for only some conditions", nodes)
 
 
-def _neuron_numbers(
-    network: Network, targets: Indices, bisects: NDArray[np.bool_], fixes: Indices
-) -> Indices:
+def _neuron_numbers(network: Network, targets: Indices, fixes: Indices) -> Indices:
     """One number for each target, counting through all the layers."""
     layers, positions = targets.T
     sizes = np.array([network.size(layer) for layer in range(network.depth + 1)])
@@ -85,8 +79,7 @@ def _neuron_numbers(
     _refuse(positions >= sizes[layers], "fix {} names a neuron or input that does not exist", fixes)
     splittable = np.zeros(len(sizes), dtype=bool)
     splittable[[layer for layer, activation in network.activations.items() if activation.splittable]] = True
-    _refuse(bisects & (layers != 0), "fix {} bisects something other than an input", fixes)
-    _refuse(~bisects & ~splittable[layers], "fix {} splits a neuron that cannot be split", fixes)
+    _refuse((layers > 0) & ~splittable[layers], "fix {} splits a neuron that cannot be split", fixes)
     numbers: Indices = (sizes.cumsum() - sizes)[layers] + positions
     return numbers
 
@@ -98,10 +91,11 @@ def _validate_splits(columns: Columns, tree_index: TreeIndex, fixes: Indices, of
 
 
 def _validate_cuts(
-    property: Property, columns: Columns, tree_index: TreeIndex, fixes: Indices, inputs: Indices
+    property: Property, columns: Columns, tree_index: TreeIndex, fixes: Indices, cuts: Indices
 ) -> None:
     """A cut lies inside its box if it is inside its root's, and on the right side of every cut above it."""
-    nodes, at, offsets = columns.divided[fixes], columns.at[fixes], inputs * len(tree_index.start)
+    inputs = columns.targets[cuts, 1]
+    nodes, at, offsets = columns.divided[fixes], columns.at[cuts], inputs * len(tree_index.start)
     roots = tree_index.root[nodes]
     lower = np.stack([region.lower.numpy() for region in property.regions])[roots, inputs]
     upper = np.stack([region.upper.numpy() for region in property.regions])[roots, inputs]

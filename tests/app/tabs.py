@@ -8,12 +8,14 @@ from functools import cache
 from pathlib import Path
 
 from tests.onnx_models import model
+from zonoscope.app.page.pages import Page
 from zonoscope.app.recovery import Recovery
 from zonoscope.app.requests import handle
-from zonoscope.app.tab import Page, TabStart
+from zonoscope.app.tab import TabStart
 from zonoscope.app.tiler.state import TilerStart
 from zonoscope.app.web.tabs import Tabs
 from zonoscope.app.workbench.history import Moment
+from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.forms.ranges import ranges_problem
 from zonoscope.engine.proofs.tree import ProofTree
@@ -27,11 +29,11 @@ def proved():
 
 
 class Driver:
-    def __init__(self, problem, search=None, tactic=None, home=None, tiler=None, course=None):
+    def __init__(self, problem, search=None, tactic=None, home=None, tiler=None, course=None, domain=DEEPZ):
         """A second one with the same `home` is a tab of a restarted server."""
         self._home = tempfile.TemporaryDirectory()
         recovery = Recovery(home or Path(self._home.name))
-        moment = Moment.at_end(ProofTree(problem, search))
+        moment = Moment.at_end(ProofTree(problem, search, domain))
         page = Page.TILER if tiler else Page.LEARN if course else Page.DEBUG
         start = TabStart(moment, tactic or Tactic(), page, tiler or TilerStart(), course=course)
         _, self.tab = Tabs(start, recovery).connect("", False, lambda: None)

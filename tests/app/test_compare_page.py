@@ -5,12 +5,13 @@ import pytest
 
 from tests.app.tabs import Driver
 from zonoscope.app.compare.files import open_tables
+from zonoscope.app.page.pages import Page
 from zonoscope.app.requests import handle
-from zonoscope.app.tab import Page
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Robustness
+from zonoscope.engine.proofs.settings import Search
 from zonoscope.engine.proofs.tree import ProofTree
-from zonoscope.engine.search.options import Options, Search, Tactic
+from zonoscope.engine.search.options import Options, Tactic
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import read_trace, trace_bytes
 from zonoscope.engine.traces.problems import fingerprint

@@ -38,7 +38,7 @@ def test_jumps_and_folds(driver):
     assert driver("fold").html["tree"].count("select_node") == 7
     assert "No counterexample" in driver("jump", "counterexample").notices[-1]
     assert "from 0 to 6" in driver("go_to_number", {"node": "7"}).notices[-1]
-    cuts = [d for d in map(snapshot.trace.decision, range(3)) if d.fix.position == 0]
+    cuts = [d for d in map(snapshot.trace.decision, range(3)) if d.fix.neurons == ((0, 0),)]
     driver("show_places")("show_fixes_number", {"layer": "0", "position": "0"})
     assert re.findall(r"go_to&#34;,(\d+)", driver.html["dialog"]) == [str(d.node) for d in cuts] != []
 

@@ -11,10 +11,10 @@ from tests.tilings import finish
 from zonoscope.app.export.paths import keep
 from zonoscope.app.export.tiler_report import tiler_report
 from zonoscope.app.tiler.state import TilerState
-from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
-from zonoscope.engine.search.options import Author, Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.sample_models.catalogue import SAMPLES
 from zonoscope.sample_models.scenes import SCENES, shipped_network
@@ -30,7 +30,7 @@ def snapshot():
         children = [
             Outcome((-2.0 if child in (1, 4, 9, 19, 40) else -1.0,), 1.0) for child in (first, first + 1)
         ]
-        trace.divide(node, Bisection(0, 0.0), Author(Tactic()), 0, 0.0, children)
+        trace.divide(node, Split(0, 0, 0.0), Tactic().author(), 0, 0.0, children)
     return TreeSnapshot.latest(trace)
 
 

@@ -26,8 +26,8 @@ from zonoscope.engine import Options, Tactic, Verdict, check, load_problem, veri
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.fixes import Tighten
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
-from zonoscope.engine.proofs.steps import apply
-from zonoscope.engine.search.options import AUTO, Author
+from zonoscope.engine.search.options import AUTO
+from zonoscope.engine.search.refine import apply
 
 BOTH_SHAPES = pytest.mark.parametrize("inputs", [3, 40], ids=["few inputs", "many inputs"])
 
@@ -64,7 +64,7 @@ def test_a_person_stops_it_fixes_a_node_and_lets_it_go_on():
         driver("select_node", stopped.open_nodes[0])("tighten")("step")
         trace = driver("finish").snapshot.trace
         authors = [trace.decision(stopped.fixes + k).author for k in range(3)]
-        assert [(each.by_hand, each.tactic.strategy) for each in authors] == [
+        assert [(each.by_hand, each.name) for each in authors] == [
             (True, "surgeon"),
             (False, "surgeon"),
             (False, "auto"),
@@ -116,7 +116,7 @@ def test_any_node_of_a_random_run_can_be_shown(seed):
         for fix in (Tighten(), None, None, None):
             for node in TreeSnapshot.latest(trace).open_nodes[-1:]:
                 if fix := fix or random_fix(random, cache.abstractions(trace.subproblem(node))):
-                    apply(trace, cache, node, fix, Author(AUTO), trace.worst_condition(node))
+                    apply(trace, cache, node, fix, AUTO.author(), trace.worst_condition(node))
         driver.tab.bench.open(lambda: Moment.at_end(trace))
         for node in range(max(len(trace.bound) - 3, 0), len(trace.bound)):
             driver.settle()("select_node", node)

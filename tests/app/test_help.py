@@ -8,8 +8,8 @@ import pytest
 from zonoscope.app.page.assets import asset
 from zonoscope.app.page.glossary import GLOSSARY
 from zonoscope.app.page.keys import KEYS, REPORT_KEYS
+from zonoscope.app.page.pages import Page
 from zonoscope.app.requests.registry import _HANDLERS
-from zonoscope.app.tab import Page
 
 
 @pytest.mark.parametrize("page", Page)

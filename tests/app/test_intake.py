@@ -15,10 +15,10 @@ from zonoscope.app.intake.uploads import Uploads
 from zonoscope.app.recovery import MOST_KEPT, Recovery
 from zonoscope.app.workbench.history import Moment
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
-from zonoscope.engine.search.options import Author, Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.engine.traces import trace_bytes
 from zonoscope.sample_models.catalogue import digit_images, find_sample
 
@@ -161,7 +161,7 @@ def test_a_saved_trace_is_unchecked_until_checked_and_goes_on(tab):
 def test_a_forged_proof_is_never_shown_as_verified(tab):
     forged = ProofTree(find_sample("classifier-counterexample").problem())
     forged.examine_root(Outcome((-99.0, -99.0), math.inf))
-    forged.divide(0, Bisection(0, 0.0), Author(Tactic()), 0, 0.0, [Outcome((1.0, 1.0), math.inf)] * 2)
+    forged.divide(0, Split(0, 0, 0.0), Tactic().author(), 0, 0.0, [Outcome((1.0, 1.0), math.inf)] * 2)
     tab.drop(("forged.zono", trace_bytes(forged)))
     assert "unchecked" in tab.text("verdict")
     assert "✓" not in tab.text("verdict")

@@ -60,7 +60,7 @@ def test_back_loses_nothing_and_step_replays(worked):
 def test_a_new_strategy_midway_replaces_the_later_fixes_until_undo(worked):
     worked("set_strategy", "gradient")("run")("scrub", 1)("set_strategy", "surgeon")("step")
     trace = worked.snapshot.trace
-    assert [trace.decision(k).author.tactic.strategy for k in range(trace.fixes)] == ["gradient", "surgeon"]
+    assert [trace.decision(k).author.name for k in range(trace.fixes)] == ["gradient", "surgeon"]
     assert "replaces 3 later fixes" in worked.notices[-1]
     worked("undo")("scrub", "end")
     assert fixes(worked.snapshot.trace) == fixes(verify(worked_example(), Options(Tactic("gradient"))).trace)

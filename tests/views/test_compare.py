@@ -6,7 +6,7 @@ from zonoscope.engine.formats.result_rows import ResultRow
 from zonoscope.engine.proofs.columns import FixBatch
 from zonoscope.engine.proofs.snapshot import Status
 from zonoscope.engine.proofs.tree import ProofTree
-from zonoscope.engine.search.options import Author, Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.sample_models.catalogue import find_sample
 from zonoscope.views.axis import Axis
 from zonoscope.views.compare.batch import cactus
@@ -27,9 +27,9 @@ def full_tree(depth):
         below = np.full((2 * size, 1), level + 1.5 - depth)
         below[-1] = min(below[-1, 0], -0.25)
         zeros = np.zeros(size, int)
-        targets, seen = np.zeros((size, 2), int), np.ones(2 * size)
-        fixes = FixBatch(np.arange(size - 1, 2 * size - 1), targets, zeros * 1.0, zeros, 0.5, below, seen)
-        trace.halve(fixes, Author(Tactic()))
+        targets, seen = np.zeros((size, 1, 2), int), np.ones(2 * size)
+        fixes = FixBatch(np.arange(size - 1, 2 * size - 1), targets, np.zeros((size, 1)), zeros, below, seen)
+        trace.record(fixes, Tactic().author(), 0.5)
     return Run.of("full", trace, None, None)
 
 

@@ -130,7 +130,5 @@ def _ranking(names: Names, made: Decision, ranking: Ranking | str | None) -> h.N
     return [
         h.table(".ranking")[head, h.tbody[rows]] if rows else None,
         note(ranking.reason) if ranking.reason and agrees else None,
-        None
-        if agrees
-        else note(f"Asked about this sub-problem now, {made.author.tactic.strategy} chooses otherwise."),
+        None if agrees else note(f"Asked about this sub-problem now, {made.author.name} chooses otherwise."),
     ]

@@ -19,8 +19,8 @@ from ....views.names import Names, abstraction
 from ....views.numbers import count
 from ....views.why import unbroken
 from ...workbench.view import View
+from ..attempt import HINTS, Attempt
 from ..guide import guide_card
-from .attempt import HINTS, Attempt
 from .finder import finder
 
 MOST_NAME = 60

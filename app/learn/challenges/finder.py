@@ -9,7 +9,7 @@ from ....engine.proofs.snapshot import TreeSnapshot
 from ....views.markup import on_click, on_drag
 from ....views.names import Names
 from ....views.numbers import number, precise
-from .attempt import NOTCHES, Attempt, Try, shares_of
+from ..attempt import NOTCHES, Attempt, Try, shares_of
 
 _WINDOW = 0.3
 """The width of the range that a hint marks, as a share of an input's."""

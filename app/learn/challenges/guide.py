@@ -19,10 +19,10 @@ from ...workbench.bench import Workbench
 from ...workbench.history import Mark, Moment
 from ...workbench.view import View
 from ...workbench.worker import Order
+from ..attempt import HINTS, Attempt
 from ..detour import Stay
 from ..guide import Guide
 from ..learning import Learning
-from .attempt import HINTS, Attempt
 from .card import away_card, challenge_card
 
 

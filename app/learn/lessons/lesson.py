@@ -18,7 +18,7 @@ from ....sample_models.catalogue import find_sample
 from ....sample_models.scenes import SCENES
 from ....views.learn.prose import literal
 from ....views.numbers import count
-from ...classroom.limits import Limits
+from ...quotas.limits import Limits
 from .format import LessonFile, Step
 from .settings import Debug, Posed, Tiler, Witness
 

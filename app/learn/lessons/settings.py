@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from ....engine.challenges.moves import Move
 from ....engine.formats.toml import Table
-from ....engine.proofs.fixes import Bisection, Split, Tighten
 from ....engine.proofs.snapshot import Verdict
 from ....engine.search.options import STRATEGIES
 
@@ -23,7 +22,7 @@ COMPARED = {f"{name}_fixes": name for name in ("surgeon", "gradient", "random")}
 """The facts that take a whole run, each with its strategy."""
 DIAGNOSED = "critical", "root_cause", "witness_margin", "found"
 VERDICTS = {Verdict.UNSAT: "verified", Verdict.SAT: "refuted", Verdict.UNKNOWN: "not proved"}
-FIXES = {Split: "split", Bisection: "bisection", Tighten: "tightening"}
+FIXES = {"split": "split", "bisect": "bisection", "tighten": "tightening"}
 WORDS = {"verdict": tuple(VERDICTS.values()), "last_fix": tuple(FIXES.values())}
 """The facts that are always one of a few words."""
 

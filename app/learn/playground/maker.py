@@ -12,7 +12,7 @@ from ....engine.errors import InputError
 from ....engine.specs.problem import Problem
 from ....views.markup import dialog_heading, note, on_change, on_submit, waiting
 from ....views.scene import Scene
-from ...classroom.turns import give_way
+from ...quotas.turns import give_way
 
 MOST_SECONDS = 60
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ....engine.cancellation import CancelCheck
 from ....engine.diagnosis.projection.axes import Kind
 from ....engine.forms.design import Design, Designed
-from ....engine.proofs.steps import examine_roots
+from ....engine.proofs.steps import bound_roots
 from ....engine.proofs.tree import ProofTree
 from ....views.overview.choices import Overview
 from ...workbench.gather import gather
@@ -69,7 +69,7 @@ def prepared(old: View, design: Design, check_cancelled: CancelCheck) -> View:
     trace = ProofTree(design.problem(NAME), old.moment.trace.search)
     view = View.of(Moment.at_end(trace), old.tactic)
     cache = view.cache.watched(check_cancelled)
-    examine_roots(trace, cache, attack=False)
+    bound_roots(trace, cache)
     view = _like(_pinned(old), view.moved(view.moment))
     done = set[Hashable]()
     while True:

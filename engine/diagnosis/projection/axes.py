@@ -13,6 +13,7 @@ from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...proofs.bound_cache import BoundCache
 from ...specs.property import Condition
+from ..influence import influences
 
 
 class Kind(StrEnum):
@@ -73,7 +74,7 @@ def suggest(cache: BoundCache, sub: SubProblem, condition: int) -> dict[tuple[in
 def _weightiest(cache: BoundCache, sub: SubProblem, condition: int, layer: int) -> tuple[int, ...]:
     """The two neurons with the most blame, and after that the most influence over their range."""
     state, bound = cache.abstractions(sub), cache.bounds(sub)[condition]
-    influence = cache.influences(sub, condition)[layer]
+    influence = influences(cache, sub, condition)[layer]
     if relaxation := state.relaxations.get(layer):
         influence = influence * (relaxation.upper - relaxation.lower)
     shares = blame(state, bound, layer) if layer else input_blame(state, bound)

@@ -1,4 +1,4 @@
-"""One neuron's activation beside the parallelogram that stands for it."""
+"""One neuron's activation beside the two linear bounds that stand for it."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from ...domains.forms import Array
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...graph.network import Neuron
-from ...ops import Rounding
+from ...ops import Rectifier, Rounding
 from ...proofs.bound_cache import BoundCache
 from ..critical import Diagnosis
 from .regions import Frame
@@ -19,7 +19,7 @@ _SWEEP = 161
 
 @dataclass(frozen=True, eq=False)
 class NeuronPicture:
-    """Over [lower, upper], the output is taken to be slope·x + offset ± noise."""
+    """Over [lower, upper], the output is taken to be slope·x + offset ± noise, unless `floor` is given."""
 
     neuron: Neuron
     lower: float
@@ -27,10 +27,13 @@ class NeuronPicture:
     slope: float
     offset: float
     noise: float
+    floor: tuple[float, float] | None
+    """The slope and offset of the lower bound, if it is not parallel to the upper."""
     frame: Frame
     curve: Array
     """The true activation [points, 2], across the frame."""
     parallelogram: Array
+    """[4, 2]: the corners of the area between the bounds, the lower two first."""
     witness: Array | None
     """The witness's input and output, if it passes through this neuron's parallelogram."""
     violating: tuple[tuple[float, float], ...]
@@ -50,13 +53,21 @@ def neuron_picture(
         lower, upper = min(max(lower, low), upper), max(min(upper, high), lower)
     xs = np.array([lower, upper, upper, lower])
     parallelogram = np.column_stack([xs, slope * xs + offset + noise * np.array([-1, -1, 1, 1])])
+    floor = None
+    if (below := relaxation.below) and float(below.slope[position]) != slope:
+        floor = float(below.slope[position]), float((below.offset - below.noise)[position])
+        parallelogram[:2, 1] = floor[0] * xs[:2] + floor[1]
     if not np.isfinite(parallelogram).all():
         return None
     bend = np.array([[0.0, float(activation(torch.zeros(1, dtype=torch.float64)))]])
     frame = Frame.around(
         parallelogram if isinstance(activation, Rounding) else np.vstack([parallelogram, bend]), 0.14
     )
-    across = np.array([frame.left, 0, frame.right]) if activation.splittable else np.linspace(*frame[:2], 129)
+    across = (
+        np.array([frame.left, 0, frame.right])
+        if isinstance(activation, Rectifier)
+        else np.linspace(*frame[:2], 129)
+    )
     curve = np.column_stack([across, activation(torch.from_numpy(across)).numpy()])
 
     point, violating = None, list[tuple[float, float]]()
@@ -72,7 +83,18 @@ def neuron_picture(
             margins = cache.conditions(sub)[condition].margin(state.network.run(known)[-1])
             violating = _below_zero(outputs, margins.numpy())
     return NeuronPicture(
-        neuron, lower, upper, slope, offset, noise, frame, curve, parallelogram, point, tuple(violating)
+        neuron,
+        lower,
+        upper,
+        slope,
+        offset,
+        noise,
+        floor,
+        frame,
+        curve,
+        parallelogram,
+        point,
+        tuple(violating),
     )
 
 

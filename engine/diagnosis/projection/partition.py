@@ -51,8 +51,8 @@ def partition(
 
     # First each node gets only the cut that made it. Then its parent's are handed down, level by level.
     boxes, sliced = np.tile([[0.0, 0.0], [1.0, 1.0]], (len(nodes), 1, 1)), np.ones(len(nodes), np.bool_)
-    fixes = np.flatnonzero(~np.isnan(columns.at) & (place[tree_index.first_child] > 0))
-    cut, at = columns.targets[columns.target_counts.cumsum()[fixes] - 1, 1], columns.at[fixes]
+    fixes = np.flatnonzero(columns.bisects & (place[tree_index.first_child] > 0))
+    cut, at = columns.targets[columns.first_target[fixes], 1], columns.at[columns.first_target[fixes]]
     below, above = place[tree_index.first_child[fixes]], place[tree_index.first_child[fixes] + 1]
     for axis, position in enumerate(inputs):
         along = cut == position

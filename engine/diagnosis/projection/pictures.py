@@ -8,7 +8,7 @@ import torch
 
 from ...domains.abstractions import Abstractions
 from ...domains.forms import Array, Forms
-from ...domains.polygon import Polygon, project
+from ...domains.polygon import Polygon, project_layer
 from ...domains.subproblem import SubProblem
 from ...graph.network import Neuron
 from ...proofs.bound_cache import BoundCache
@@ -89,7 +89,7 @@ def _polygon(cache: BoundCache, sub: SubProblem, condition: int, axes: Axes, pla
     cache.check_cancelled()
     state = cache.zonotope(sub, condition)
     constraints = Forms.stack([state.constraints, *_tightened(state, axes)])
-    return project(state.forms(axes.layer, plane.rows, plane.offsets), constraints)
+    return project_layer(state, axes.layer, plane.rows, plane.offsets, constraints)
 
 
 def _tightened(state: Abstractions, axes: Axes) -> list[Forms]:
@@ -98,7 +98,7 @@ def _tightened(state: Abstractions, axes: Axes) -> list[Forms]:
     if not (state.tightened and axes.kind is Kind.NEURONS and layer in state.relaxations):
         return []
     picks = torch.tensor(
-        [pick for pick in axes.picks if state.unstable(Neuron(layer, pick))], dtype=torch.long
+        [pick for pick in axes.picks if state.is_relaxed(Neuron(layer, pick))], dtype=torch.long
     )
     forms = state.neurons(layer, picks)
     lower, upper = (

@@ -26,16 +26,16 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
     def meet_splits(symbols: Tensor) -> Tensor:
         return runner.breach(runner.run(symbols, torch.zeros(len(symbols), dtype=torch.long))) == 0
 
-    plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.phases else _UNIFORM
+    plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.splits else _UNIFORM
     uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, inputs)))
-    if sub.phases:
+    if sub.splits:
         uniform = uniform[
             meet_splits(uniform).to(torch.int8).argsort(descending=True, stable=True)[:_UNIFORM]
         ]
     lean = np.sqrt(random.random((len(extremes), 1)))
     leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
     symbols = torch.cat([uniform, torch.from_numpy(leaning)])
-    if sub.phases:
+    if sub.splits:
         found = pgd(
             state, symbols, torch.zeros(len(symbols), dtype=torch.long), None, _REPAIR, cache.check_cancelled
         )

@@ -1,5 +1,7 @@
 """The attacks of `auto`. They grow as the work on a proof does, so neither starves the other."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,13 +12,42 @@ from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...proofs.bound_cache import BoundCache
 from ...proofs.counterexample import try_inputs
+from ...proofs.minimisers import MOST_CONDITIONS
 from ...proofs.tree import ProofTree
 
 LAST_WAVE = 6
 _SAMPLES = 512
 _STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
 _NUMBERS_AT_ONCE = 2**19
-_MOST_CONDITIONS = 16
+
+
+class Waves:
+    """The attacks of one run. Each input box gets each wave at most once."""
+
+    def __init__(self, trace: ProofTree, cache: BoundCache) -> None:
+        self._trace, self._cache, self._had = trace, cache, set[tuple[int, int]]()
+
+    def launch(self, node: int, wave: int, lead: Array | None) -> None:
+        """Attack the input box of `node`, partly from near the input `lead`."""
+        trace, cache, root = self._trace, self._cache, self._trace.subproblem(node).region
+        if (root, wave) not in self._had:
+            self._had.add((root, wave))
+            if wave and cache.tightened.suits_boxes(root):
+                sample(trace, cache, root, min(wave, LAST_WAVE) + 1)
+            if trace.refutation is None:
+                pgd_attack(trace, cache, node, min(wave, LAST_WAVE), lead)
+
+    def schedule(self, node: int, fixes: int) -> Callable[[Array | None], None]:
+        """A function to call often with a lead. It launches after so many fixes, then four times as many."""
+        first, wave = self._trace.fixes, 0
+
+        def when_due(lead: Array | None) -> None:
+            nonlocal wave
+            if self._trace.fixes - first >= fixes << 2 * wave:
+                wave += 1
+                self.launch(node, wave, lead)
+
+        return when_due
 
 
 def sample(trace: ProofTree, cache: BoundCache, root: int, wave: int = 0) -> None:
@@ -32,7 +63,7 @@ def sample(trace: ProofTree, cache: BoundCache, root: int, wave: int = 0) -> Non
 
 
 def pgd_attack(trace: ProofTree, cache: BoundCache, node: int, wave: int, lead: Array | None = None) -> None:
-    """Projected gradient descent over the node's whole input box, on the conditions that are open in it.
+    """PGD over the node's whole input box, on the conditions that are open in it.
 
     Each wave has twice the starts of the one before. Half of them lie near the input `lead`, if it is given.
     """
@@ -40,7 +71,7 @@ def pgd_attack(trace: ProofTree, cache: BoundCache, node: int, wave: int, lead: 
     state, conditions = cache.abstractions(SubProblem(root)), cache.conditions(SubProblem(root))
     random, bounds = cache.random(SubProblem(root), f"wave {wave} of {node}"), trace.outcome(node).bounds
     weakest = [k for k in np.argsort(bounds, kind="stable").tolist() if bounds[k] <= 0][
-        : _MOST_CONDITIONS << wave
+        : MOST_CONDITIONS << wave
     ]
     at_once, free = max(_NUMBERS_AT_ONCE // state.network.widest, 1), state.free.numpy()
     aims = np.resize(weakest, max(_STARTS << wave, len(weakest)))

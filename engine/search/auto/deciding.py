@@ -1,104 +1,145 @@
-"""Which fix `auto` makes on one sub-problem. The batched searches choose as this does, for many at once."""
+"""Which fix `auto` makes on one sub-problem. The batched frontiers choose as this does, for many at once."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from ...domains.bounds import bound_conditions
+from ...domains.bounds import blame, bound_conditions
+from ...domains.deepz import DEEPZ
 from ...domains.points import Runner
-from ...domains.propagation import abstract
-from ...domains.subproblem import Cut, SubProblem
+from ...domains.subproblem import Side, SubProblem
+from ...graph.network import Neuron
 from ...kernels.ranges import SPLITS
 from ...ops import Rounding
 from ...proofs.bound_cache import BoundCache
 from ...proofs.fixes import Split, Tighten
-from ..ranking import Candidate, Case, Obstacle, Ranking, by_alternatives, by_gradient, rank_inputs
-from .batch import Batch
-from .box_search import FEW_INPUTS, bisection_scores, bisection_spent, bisection_works
-from .split_search import SplitSearch
-
-BLAME = "blame"
-"""The measure of the bisections that the compiled forward pass chooses."""
+from ...proofs.tree import Outcome, ProofTree
+from ..attacks import attack
+from ..loop import Stuck, branch_and_bound
+from ..ranking import (
+    Candidate,
+    Case,
+    Obstacle,
+    Ranking,
+    by_alternatives,
+    by_blame,
+    by_gradient,
+    rank_inputs,
+    within_tolerance,
+)
+from .boxes import FEW_INPUTS, bisection_scores, bisection_spent, bisection_works
+from .splits import SplitFrontier
 
 _BISECTING = "With so few inputs, bisecting pays best."
 _SPLITTING = "auto tried splitting for a while, and that was enough."
 _TIGHTENING = "auto tightens first, since that makes no branches and every later branch gains from it."
+_BLAMING = "With many inputs, auto splits the neuron that costs the bound most."
 _SMALLEST_TRIAL = 64
 _FEW_UNSTABLE, _FIRST_TRIAL = 32, 256
 _WORTHWHILE_GAIN, _WORTHWHILE_DROP = 0.1, 0.02
-"""A round of tightening has worked if it closed so much of the gap, or decided so many of the neurons."""
+"""A round of tightening has worked if it closed so much of the gap, or made so many of the neurons stable."""
 
 
 class Trial(NamedTuple):
-    """A search that was tried off the record and has come to an end. A run records it as it is."""
+    """A search that has come to an end on a tree of its own, with the nodes that it left open."""
 
-    search: SplitSearch
-    batches: Sequence[Batch]
+    tree: ProofTree
+    left: list[int]
+    stuck: list[Stuck]
 
 
-class Move(NamedTuple):
+class Plan(NamedTuple):
     ranking: Ranking
+    batched: bool = False
+    """Whether a batched frontier makes the same fix, and can go on from there."""
     trial: Trial | None = None
+    """A finished search that starts with that fix. A run records it as it is."""
 
 
-def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Move:
-    sub, boxes = case.sub, bisection_works(cache, case.sub.region)
-    based = bool(sub.tightenings) and sub == sub.base
-    if boxes and based and (ranking := _by_blame(cache, case)):
+def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
+    """The fix for one condition of one sub-problem, by the rules in docs/auto.md."""
+    sub, tightened, kernels = case.sub, cache.tightened, cache.domain is DEEPZ
+    boxes, based = kernels and bisection_works(cache, sub.region), bool(sub.tightenings) and sub == sub.base
+    if boxes and based and (ranking := _by_box_blame(cache, case)):
         trial = _try_splitting(cache, sub, _FIRST_TRIAL, fixes_left) if _few_unstable(cache, sub) else None
-        if trial and trial.batches and not trial.search.left:
-            return Move(_by_trial(cache, case, _SPLITTING), trial)
-        return Move(ranking)
+        if trial and not trial.left:
+            return Plan(_by_trial(cache, case, _SPLITTING), trial=trial)
+        return Plan(ranking, batched=True)
     if (state := cache.abstractions(sub)).empty:
-        return Move(_tighten(sub, "No input meets the splits, which a tightening puts on record."))
-    if sub.tightenings and state.undetermined.any():
-        if sub.phases or not state.splittable or cache.attack(sub).in_hull <= 0:
-            return Move(by_alternatives(cache, case))
-    elif state.undetermined.any():
-        return Move(_tighten(sub, _TIGHTENING))
-    smooth = state.symbols() - len(state.free) - state.splittable
-    region = cache.problem.property.regions[sub.region]
-    inputs = int((region.lower < region.upper).sum())
-    if not state.splittable:
-        if _lost_in_rounding(cache, case):
-            return Move(Ranking("", Obstacle.WITHIN_ROUNDING))
-        stale = not sub.tightenings or sub != sub.base
-        if cache.tightened.boxed(sub) or (smooth and stale and (inputs > FEW_INPUTS or bool(sub.phases))):
-            return Move(_tighten(sub, "No neuron is left to split, and the bound can still be made tighter."))
-        return Move(
-            _by_gradient(cache, case, "No neuron is left to split.")
-            if smooth
-            else Ranking("", Obstacle.EXACT)
-        )
+        return _tighten(cache, sub, "No input meets the splits, which a tightening puts on record.")
+    if state.undetermined.any():
+        if kernels and not sub.tightenings:
+            return _tighten(cache, sub, _TIGHTENING)
+        if sub.splits or not state.unstable_relus or attack(cache, sub).in_hull <= 0:
+            return Plan(by_alternatives(cache, case))
+    relus, region = state.unstable_relus, cache.problem.property.regions[sub.region]
+    others, inputs = state.symbols() - len(state.free) - relus, int((region.lower < region.upper).sum())
+    if not relus:
+        return _without_relus(cache, case, inputs)
 
-    spent = not smooth and bisection_spent(np.array(len(sub.cuts)), np.array(state.splittable), inputs)
+    spent = not others and bisection_spent(np.array(len(sub.cuts)), np.array(relus), inputs)
     if inputs <= FEW_INPUTS and not (boxes or spent):
-        return Move(_by_gradient(cache, case, _BISECTING))
+        return Plan(_by_gradient(cache, case, _BISECTING))
+    if not kernels:
+        return Plan(by_blame(cache, case, "" if spent else _BLAMING))
     if not sub.tightenings or (boxes and not (based or spent) and Tighten.allowed(sub)):
-        return Move(_tighten(sub, _TIGHTENING))
+        return _tighten(cache, sub, _TIGHTENING)
+    if not tightened.branched(sub) or (others and _curves_cost_more(cache, case)):
+        return Plan(by_blame(cache, case, _BLAMING))
     if sub.rounds and Tighten.allowed(sub) and _tightening_works(cache, sub):
-        budget = max(state.splittable * SPLITS[sub.rounds] // 4, _SMALLEST_TRIAL)  # Half of another round.
+        budget = max(relus * SPLITS[sub.rounds] // 4, _SMALLEST_TRIAL)  # Half of another round.
         if trial := _try_splitting(cache, sub, budget, fixes_left):
-            return Move(_by_trial(cache, case, _SPLITTING), trial)
+            return Plan(_by_trial(cache, case, _SPLITTING), trial=trial)
         reason = "auto tried splitting for a while, found no end, and tightens once more."
-        return Move(replace(_by_trial(cache, case, reason), choice=Tighten()))
-    return Move(_by_trial(cache, case, "Tightening has little more to give." if sub.rounds else ""))
+        return Plan(replace(_by_trial(cache, case, reason), choice=Tighten()))
+    return Plan(
+        _by_trial(cache, case, "Tightening has little more to give." if sub.rounds else ""), batched=True
+    )
+
+
+def _without_relus(cache: BoundCache, case: Case, inputs: int) -> Plan:
+    """Where no ReLU is unstable, so that any noise is that of curves, of roundings or of the box domain."""
+    sub, state = case.sub, cache.abstractions(case.sub)
+    if _lost_in_rounding(cache, case):
+        return Plan(Ranking("", Obstacle.WITHIN_ROUNDING))
+    noisy, many = state.symbols() > len(state.free), inputs > FEW_INPUTS or bool(sub.splits)
+    stale = not sub.tightenings or (sub != sub.base and cache.tightened.branched(sub))
+    if cache.tightened.boxed(sub) or (noisy and stale and many and cache.domain is DEEPZ):
+        return _tighten(cache, sub, "No ReLU is left to split, and the bound can still be made tighter.")
+    if not noisy:
+        return Plan(Ranking("", Obstacle.EXACT))
+    if within_tolerance(cache, case):
+        return Plan(Ranking("", Obstacle.WITHIN_TOLERANCE))
+    if inputs > FEW_INPUTS and _curves_cost_more(cache, case):
+        return Plan(by_blame(cache, case, _BLAMING))
+    return Plan(_by_gradient(cache, case, "No ReLU is left to split."))
+
+
+def _curves_cost_more(cache: BoundCache, case: Case) -> bool:
+    """Whether the neurons that can be split, but not by a kernel, have most of the neurons' blame."""
+    state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
+    curves = (
+        layer for layer in state.relaxations if layer not in state.network.relus or cache.domain is not DEEPZ
+    )
+    cost = sum(blame(state, bound, layer)[state.splittable(layer).numpy()].sum() for layer in curves)
+    return bool(2 * cost > np.abs(bound.generators[len(state.free) :]).sum())
 
 
 def _by_gradient(cache: BoundCache, case: Case, reason: str) -> Ranking:
     return replace(by_gradient(cache, case), reason=reason)
 
 
-def _tighten(sub: SubProblem, reason: str) -> Ranking:
-    return Ranking("", Tighten() if Tighten.allowed(sub) else Obstacle.NOTHING_TO_SPLIT, reason=reason)
+def _tighten(cache: BoundCache, sub: SubProblem, reason: str) -> Plan:
+    return Plan(
+        Ranking("", Tighten() if cache.can_tighten(sub) else Obstacle.NOTHING_TO_SPLIT, reason=reason)
+    )
 
 
-def _by_blame(cache: BoundCache, case: Case) -> Ranking | None:
-    """The inputs of a box, unless bisection is spent there. It asks the kernel only, as `BoxSearch` does."""
+def _by_box_blame(cache: BoundCache, case: Case) -> Ranking | None:
+    """The inputs of a box, unless bisection is spent there. It asks only the kernel."""
     bisector = cache.tightened.bisector(case.sub)
     lower, upper = (end[None] for end in cache.tightened.box(case.sub))
     wanted = np.arange(len(cache.conditions(case.sub))) == case.condition
@@ -109,7 +150,7 @@ def _by_blame(cache: BoundCache, case: Case) -> Ranking | None:
     spread = torch.zeros_like(bisector.whole.lower).index_copy_(
         0, bisector.whole.free, torch.from_numpy(scores)
     )
-    ranking = rank_inputs(*case.sub.box(cache.problem.property), spread, BLAME)
+    ranking = rank_inputs(*case.sub.box(cache.problem.property), spread, "blame")
     return replace(ranking, reason=_BISECTING if case.sub.rounds else "")
 
 
@@ -120,23 +161,23 @@ def _by_trial(cache: BoundCache, case: Case, reason: str) -> Ranking:
     state, candidates = cache.abstractions(case.sub), []
     for place in np.argsort(-gains, kind="stable").tolist():
         neuron = splitter.neurons[branch.settings[case.condition].nominees[place]]
-        if state.unstable(neuron):
+        if state.is_relaxed(neuron):
             ranges = state.relaxations[neuron.layer]
             lower, upper = float(ranges.lower[neuron.position]), float(ranges.upper[neuron.position])
-            candidates.append(Candidate(Split((neuron,)), lower, upper, float(gains[place])))
+            candidates.append(Candidate(Split(*neuron), lower, upper, float(gains[place])))
     choice = candidates[0].fix if candidates else Obstacle.NOTHING_TO_SPLIT
     return Ranking("trial gain", choice, tuple(candidates), reason=reason)
 
 
 def _tightening_works(cache: BoundCache, sub: SubProblem) -> bool:
     state = cache.abstractions(sub)
-    if sum(bool(len(relaxation.unstable)) for relaxation in state.relaxations.values()) < 2:
+    if sum(bool(len(relaxation.relaxed)) for relaxation in state.relaxations.values()) < 2:
         return False  # The first undecided layer's ranges are exact already.
     if sub.rounds == 1:
         return True
     before = replace(sub, tightenings=sub.tightenings[:-1])
     old, new = (cache.tightened.start(each)[0].bounds.clip(max=0).sum() for each in (before, sub))
-    fewer = state.splittable <= (1 - _WORTHWHILE_DROP) * cache.abstractions(before).splittable
+    fewer = state.unstable_relus <= (1 - _WORTHWHILE_DROP) * cache.abstractions(before).unstable_relus
     return bool(fewer or new >= (1 - _WORTHWHILE_GAIN) * old)
 
 
@@ -146,8 +187,8 @@ def _lost_in_rounding(cache: BoundCache, case: Case) -> bool:
         return False
     state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
     (point,) = Runner(state).inputs(torch.from_numpy(bound.minimiser[None])).tolist()
-    cuts = tuple(Cut(k, point[k], above) for k in state.free.tolist() for above in (False, True))
-    there = abstract(
+    cuts = tuple(Side(Neuron(0, k), point[k], above) for k in state.free.tolist() for above in (False, True))
+    there = cache.domain.propagate(
         cache.problem, SubProblem(case.sub.region, case.sub.cuts + cuts), None, cache.check_cancelled
     )
     goal = cache.conditions(case.sub)[case.condition]
@@ -156,15 +197,17 @@ def _lost_in_rounding(cache: BoundCache, case: Case) -> bool:
 
 def _few_unstable(cache: BoundCache, sub: SubProblem) -> bool:
     """Whether splitting may well beat bisecting this newly tightened box, as along a kink on a plateau."""
-    return sub.rounds > 0 and 0 < cache.tightened.bisector(sub).whole.splittable <= _FEW_UNSTABLE
+    return sub.rounds > 0 and 0 < cache.tightened.bisector(sub).whole.unstable_relus <= _FEW_UNSTABLE
 
 
 def _try_splitting(cache: BoundCache, sub: SubProblem, budget: int, fixes_left: float) -> Trial | None:
-    """Split until there is an end, or `budget` bounds have been worked out."""
-    bounds = np.array(cache.tightened.proved(sub, [-math.inf] * len(cache.conditions(sub))))
-    search, batches = SplitSearch(cache, [sub], bounds[None], math.inf), list[Batch]()
-    while search and search.jobs < budget and fixes_left > 0 and not (batches and batches[-1].found):
-        if batch := search.advance(fixes_left):
-            batches.append(batch)
-            fixes_left -= len(batch.fixes.nodes)
-    return Trial(search, batches) if not search or (batches and batches[-1].found) else None
+    """Split on a tree of its own until there is an end. None if `budget` bounds are worked out first."""
+    tree, stuck = ProofTree(cache.problem, below=sub), list[Stuck]()
+    tree.examine_root(Outcome(tuple(cache.tightened.proved(sub, tree.outcome(0).bounds)), math.inf))
+    frontier = SplitFrontier(tree, cache, {0: sub}, math.inf, None)
+    for event in branch_and_bound(frontier, fixes_left):
+        if isinstance(event, Stuck):
+            stuck.append(event)
+        elif frontier and tree.refutation is None and (frontier.jobs >= budget or tree.fixes >= fixes_left):
+            return None
+    return Trial(tree, frontier.left, stuck) if tree.fixes else None

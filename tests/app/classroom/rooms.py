@@ -8,8 +8,8 @@ from tornado.netutil import bind_sockets
 
 from tests.random_problems import QUICK, worked_example
 from tests.students import Student, run_apart
-from zonoscope.app.classroom.limits import Limits
 from zonoscope.app.classroom.room import Classroom
+from zonoscope.app.quotas.limits import Limits
 from zonoscope.app.tab import TabStart
 from zonoscope.app.web.site import Site
 from zonoscope.app.workbench.history import Moment

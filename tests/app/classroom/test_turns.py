@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from zonoscope.app.classroom import turns
-from zonoscope.app.classroom.limits import MEGABYTE, Limits
-from zonoscope.app.classroom.turns import Rota, Share, give_way, in_turn, rest
+from zonoscope.app.quotas import turns
+from zonoscope.app.quotas.limits import MEGABYTE, Limits
+from zonoscope.app.quotas.turns import Rota, Share, give_way, in_turn, rest
 from zonoscope.engine.errors import OverBudget
 
 

@@ -15,8 +15,8 @@ from tests.app.classroom.rooms import classroom, eventually, scenario
 from tests.onnx_models import build, model
 from tests.random_problems import QUICK, worked_example
 from tests.scenes import Simulator, linear_network
-from zonoscope.app.classroom.turns import give_way, rest
 from zonoscope.app.downloads import DOWNLOADS
+from zonoscope.app.quotas.turns import give_way, rest
 from zonoscope.app.requests import registry
 from zonoscope.app.tiler import atlas
 from zonoscope.app.tiler.state import TilerStart

@@ -67,7 +67,7 @@ def test_a_live_step_is_found_as_it_was_left_until_it_is_reset(page):
     page("start_lesson", "4-refinement", 1)("step")("step")("next_step", 1)
     assert page.snapshot.fixes == 0
     assert "Fixes so far: 2." in page("next_step", -1).text("debug-guide")
-    assert page("undo")("step")("step").snapshot.trace.decision(2).author.tactic.strategy == "gradient"
+    assert page("undo")("step")("step").snapshot.trace.decision(2).author.name == "gradient"
     assert page("reset_step").snapshot.fixes == 0
 
 

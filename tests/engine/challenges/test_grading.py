@@ -12,9 +12,8 @@ from zonoscope.engine.challenges.grading import grade_file
 from zonoscope.engine.challenges.reading import layered_network
 from zonoscope.engine.challenges.standing import record_by_hand
 from zonoscope.engine.forms.ranges import ranges_problem
-from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.counterexample import Counterexample
-from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.fixes import Fix, Split
 from zonoscope.engine.traces import trace_bytes
 from zonoscope.sample_models.training.challenges import RECIPES
 
@@ -87,8 +86,8 @@ def test_a_proof_of_a_small_box_pasted_into_the_real_problem_gets_no_credit(grad
 @pytest.mark.parametrize(
     ("name", "fix", "cause"),
     [
-        (OPINION, Split((Neuron(3, 0), Neuron(3, 1))), "fix 1 splits 2 neurons at once"),
-        (LEAKS, Bisection(0, -0.01), "fix 1 cuts an input away from its middle"),
+        (OPINION, Fix.of([Split(3, 0), Split(3, 1)]), "fix 1 splits 2 neurons at once"),
+        (LEAKS, Split(0, 0, -0.01), "fix 1 cuts an input away from its middle"),
     ],
 )
 def test_a_proof_by_other_moves_gets_no_credit(graded, name, fix, cause):

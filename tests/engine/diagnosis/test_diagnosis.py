@@ -21,15 +21,16 @@ from tests.random_problems import (
     shifted,
     worked_example,
 )
-from zonoscope.engine.diagnosis.critical import Diagnosis, Safety
-from zonoscope.engine.diagnosis.influence import influences
+from zonoscope.engine.diagnosis.critical import Diagnosis, Safety, diagnose
+from zonoscope.engine.diagnosis.influence import interval_gradients
 from zonoscope.engine.domains.abstractions import Abstractions
 from zonoscope.engine.domains.forms import Array
-from zonoscope.engine.domains.subproblem import Phase, SubProblem
+from zonoscope.engine.domains.subproblem import Side, SubProblem
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.ops import ReLU
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.counterexample import confirm
+from zonoscope.engine.search.attacks import attack
 from zonoscope.engine.specs.problem import Problem
 
 
@@ -41,7 +42,7 @@ def replay(state: Abstractions, diagnosis: Diagnosis) -> list[Array]:
     def relu(layer: int, x: Array) -> Array:
         y, relaxation = np.maximum(x, 0), state.relaxations[layer]
         if layer < diagnosis.critical:
-            for k, noise in zip(relaxation.unstable.tolist(), symbols[relaxation.symbols], strict=True):
+            for k, noise in zip(relaxation.relaxed.tolist(), symbols[relaxation.symbols], strict=True):
                 lower, upper = float(relaxation.lower[k]), float(relaxation.upper[k])
                 y[0, k] = upper / (upper - lower) * (x[0, k] - lower * (1 + noise) / 2)
         return y
@@ -56,7 +57,7 @@ def test_witnesses_meet_every_split_and_violate_the_condition():
         cache = BoundCache(problem := random_problem(random), QUICK)
         for sub, state, _ in list(populated_leaves(random, problem, seed % 4))[-3:]:
             for number, goal in enumerate(cache.conditions(sub)):
-                diagnosis = cache.diagnosis(sub, number)
+                diagnosis = diagnose(cache, sub, number)
                 assert bool(diagnosis.probes) == (cache.bounds(sub)[number].value <= 0)
                 unsafe = [probe.layer for probe in diagnosis.probes if probe.safety is Safety.UNSAFE]
                 assert diagnosis.critical == min(unsafe, default=None)
@@ -67,7 +68,7 @@ def test_witnesses_meet_every_split_and_violate_the_condition():
                 assert reference.belongs(problem, sub, layers, tolerance=1e-8)[0]
                 assert reference.margins(goal, layers[-1])[0] <= 1e-8
                 assert (diagnosis.counterexample is not None) == (diagnosis.critical == 0)
-                seen[diagnosis.critical > 0, bool(sub.phases)] += 1
+                seen[diagnosis.critical > 0, bool(sub.splits)] += 1
     assert len(seen) == 4, "real and spurious witnesses should occur, with and without splits"
     assert min(seen.values()) >= 3
 
@@ -77,15 +78,15 @@ def test_a_witness_is_found_inside_twelve_splits():
     weight = random.normal(size=(24, 30))
     network = chain(dense(weight), ReLU(), dense(np.ones((1, 24))))
     problem = on_box(network, -np.ones(30), np.ones(30), condition([[1]], [1]))
-    sub = SubProblem(phases=tuple(Phase(Neuron(1, k), k % 2 == 0) for k in range(12)))
+    sub = SubProblem(splits=tuple(Side(Neuron(1, k), 0.0, k % 2 == 0) for k in range(12)))
     cache = BoundCache(problem)
-    diagnosis = cache.diagnosis(sub, 0)
+    diagnosis = diagnose(cache, sub, 0)
     assert diagnosis.critical == 2
     assert reference.belongs(problem, sub, replay(cache.abstractions(sub), diagnosis), 1e-9)[0]
 
 
 def test_a_proved_condition_is_not_probed():
-    diagnosis = BoundCache(shifted(worked_example(), 2)).diagnosis(SubProblem(), 0)
+    diagnosis = diagnose(BoundCache(shifted(worked_example(), 2)), SubProblem(), 0)
     assert (diagnosis.probes, diagnosis.critical, diagnosis.safety(5)) == ((), None, Safety.PROVED)
 
 
@@ -95,8 +96,8 @@ def test_margins_that_were_seen_are_real(seed):
     cache = BoundCache(problem, QUICK)
     for sub, _, _ in populated[-1:]:
         true = np.array(reference.true_margins(problem, sub))
-        assert (cache.attack(sub).margins >= true - 1e-4).all()
-        assert (cache.glance(sub).margins >= true - 1e-4).all()
+        assert (attack(cache, sub).margins >= true - 1e-4).all()
+        assert (cache.try_minimisers(sub).margins >= true - 1e-4).all()
 
 
 @pytest.mark.parametrize("seed", range(14))
@@ -107,7 +108,7 @@ def test_influences_bound_the_gradients_of_executions(seed):
         smooth = np.all([(layers[k] != 0).all(axis=1) for k in state.relaxations], axis=0)
         inputs = torch.tensor(layers[0][smooth], requires_grad=True)
         (gradients,) = torch.autograd.grad((problem.network(inputs) @ row).sum(), inputs)
-        assert (gradients.abs() <= influences(state, row)[0] + 1e-9).all()
+        assert (gradients.abs() <= interval_gradients(state, row)[0] + 1e-9).all()
 
 
 def test_a_counterexample_is_a_number_of_the_files_type_inside_the_box():

@@ -4,6 +4,7 @@ import torch
 
 from tests import reference
 from tests.random_problems import QUICK, for_seeds, random_problem, samples, worked_example
+from zonoscope.engine.diagnosis.critical import diagnose
 from zonoscope.engine.diagnosis.projection.axes import Axes, Kind, suggest
 from zonoscope.engine.diagnosis.projection.neuron import neuron_picture
 from zonoscope.engine.diagnosis.projection.pictures import close_up, overview
@@ -11,7 +12,7 @@ from zonoscope.engine.diagnosis.projection.regions import Frame, territories
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.sample_models.catalogue import find_sample
 
 
@@ -37,10 +38,8 @@ def descend_at_random(cache, random):
     sub, parent = SubProblem(), None
     for _ in range(random.integers(5)):
         state = cache.abstractions(sub)
-        fixes = [Bisection.of(state, k) for k in state.free.tolist()]
-        fixes += [
-            Split((Neuron(layer, k),)) for layer, r in state.relaxations.items() for k in r.unstable.tolist()
-        ]
+        fixes = [Split.bisecting(state, k) for k in state.free.tolist()]
+        fixes += [Split(layer, k) for layer, r in state.relaxations.items() for k in r.relaxed.tolist()]
         if fixes:
             child = fixes[random.integers(len(fixes))].apply(sub, random.integers(2))
             sub, parent = (sub, parent) if cache.abstractions(child).empty else (child, sub)
@@ -56,10 +55,10 @@ def test_every_drawn_point_and_every_execution_lies_inside_its_polygon(seed):
     lower, upper = (end.numpy() for end in sub.box(problem.property))
     layers = reference.run(network, samples(random, lower, upper))
     meets = np.ones(len(layers[0]), dtype=bool)
-    for (layer, position), active in sub.phases:
-        meets &= layers[layer][:, position] * (1 if active else -1) >= 0
+    for (layer, position), at, above in sub.splits:
+        meets &= (layers[layer][:, position] - at) * (1 if above else -1) >= 0
 
-    axes, diagnosis = list(suggest(cache, sub, 0).values()), cache.diagnosis(sub, 0)
+    axes, diagnosis = list(suggest(cache, sub, 0).values()), diagnose(cache, sub, 0)
     large = close_up(cache, sub, parent, 0, axes[random.integers(len(axes))])
     for picture in (*overview(cache, sub, 0, axes), large):
         real = picture.plane(torch.from_numpy(layers[picture.axes.layer][meets]))
@@ -103,17 +102,17 @@ def test_a_class_that_lies_wholly_inside_the_box_is_named_there():
 def test_real_executions_are_found_under_many_splits_of_an_image():
     cache, sub = BoundCache(find_sample("mnist-3x50").problem()), SubProblem()
     corner = cache.problem.network.run([cache.problem.property.regions[0].upper[None]])[1][0]
-    for k in cache.abstractions(sub).relaxations[1].unstable[:12].tolist():
-        sub = Split((Neuron(1, k),)).apply(sub, int(corner[k] > 0))
+    for k in cache.abstractions(sub).relaxations[1].relaxed[:12].tolist():
+        sub = Split(1, k).apply(sub, int(corner[k] > 0))
     picture = close_up(cache, sub, None, 0, Axes(5, Kind.PRINCIPAL))
-    assert len(sub.phases) >= 10
+    assert len(sub.splits) >= 10
     assert len(picture.executions) > 50
     assert outside(picture.polygon, picture.executions) < 1e-8
 
 
 def test_the_relu_of_the_worked_example():
     cache, root = BoundCache(worked_example()), SubProblem()
-    picture = neuron_picture(cache, root, 0, Neuron(1, 0), cache.diagnosis(root, 0))
+    picture = neuron_picture(cache, root, 0, Neuron(1, 0), diagnose(cache, root, 0))
     assert (picture.slope, picture.offset, picture.noise) == pytest.approx((2 / 3, 2 / 3, 2 / 3))
     assert picture.violating == (pytest.approx((picture.frame.bottom, -2 / 3)),)
     assert picture.witness[1] < -2 / 3

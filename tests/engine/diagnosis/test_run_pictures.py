@@ -12,10 +12,10 @@ from zonoscope.engine.diagnosis.projection.icicle import icicle
 from zonoscope.engine.diagnosis.projection.partition import partition
 from zonoscope.engine.diagnosis.projection.profile import TIGHTENINGS, fixes_of, gains, profile
 from zonoscope.engine.graph.network import Neuron
-from zonoscope.engine.proofs.fixes import Bisection, Split, Tighten
+from zonoscope.engine.proofs.fixes import Fix, Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.proofs.tree import NONE, Outcome, ProofTree
-from zonoscope.engine.search.options import Author, Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import Condition, Property, Region
 
@@ -35,13 +35,13 @@ def grown() -> ProofTree:
         node, kind = int(random.choice(TreeSnapshot.latest(trace).open_nodes)), int(random.integers(6))
         low, high = trace.subproblem(node).box(trace.problem.property)
         if kind < 3:
-            fix = Bisection(kind, float(0.3 * low[kind] + 0.7 * high[kind]))
+            fix = Split(0, kind, float(0.3 * low[kind] + 0.7 * high[kind]))
         else:
             neurons = [Neuron(1 + 2 * int(k % 2), int(k // 2)) for k in random.permutation(8)[: kind - 3]]
-            fix = Split(tuple(neurons)) if neurons else Tighten()
+            fix = Fix.of([Split(*neuron) for neuron in neurons])
         before = np.array(trace.outcome(node).bounds)
         children = [Outcome(tuple(before + random.integers(0, 3, 2)), 1.0) for _ in range(fix.branches)]
-        trace.divide(node, fix, Author(Tactic()), 0, random.random(), children)
+        trace.divide(node, fix, Tactic().author(), 0, random.random(), children)
     return trace
 
 

@@ -17,9 +17,9 @@ from tests.random_problems import (
     samples,
 )
 from zonoscope.engine.domains.bounds import blame, bound_conditions, input_blame
+from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.domains.forms import Forms
-from zonoscope.engine.domains.propagation import abstract
-from zonoscope.engine.domains.subproblem import Phase, SubProblem
+from zonoscope.engine.domains.subproblem import Side, SubProblem
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.ops import ReLU
 
@@ -55,7 +55,7 @@ def test_ranges_and_bounds_hold_for_sampled_executions(seed):
 def test_bounds_equal_those_of_a_plain_deepz_with_linear_programs(seed):
     (problem, _, populated), root = random_tree(seed), SubProblem()
     leaves = [(sub, state) for sub, state, layers in populated if len(layers[0]) > 5]
-    for sub, state in [(root, abstract(problem, root)), *leaves[-1:]]:
+    for sub, state in [(root, DEEPZ.propagate(problem, root)), *leaves[-1:]]:
         bounds = bound_conditions(state, problem.property.regions[sub.region].conditions)
         assert [b.value for b in bounds] == pytest.approx(reference.deepz_bounds(problem, sub), abs=1e-5)
 
@@ -88,13 +88,15 @@ def test_empty_leaves_have_no_execution_and_others_no_margin_below_their_bound()
 def test_splits_that_meet_in_one_point_are_not_empty(gap, empty):
     network = chain(dense([[1], [1]], [-0.1 - gap, -0.1]), ReLU(), dense([[1, 1]]))
     problem = on_box(network, [-1], [1], condition([[1]], [0]))
-    sub = SubProblem(phases=(Phase(Neuron(1, 0), True), Phase(Neuron(1, 1), False)))
-    assert abstract(problem, sub).empty == empty
+    sub = SubProblem(splits=(Side(Neuron(1, 0), 0.0, True), Side(Neuron(1, 1), 0.0, False)))
+    assert DEEPZ.propagate(problem, sub).empty == empty
 
 
 def test_an_and_is_proved_where_no_single_row_is():
     problem = on_box(chain(dense([[1]])), [-1], [1], condition([[1], [-3]], [0.5, 0.5]))
-    (bound,) = bound_conditions(abstract(problem, SubProblem()), problem.property.regions[0].conditions)
+    (bound,) = bound_conditions(
+        DEEPZ.propagate(problem, SubProblem()), problem.property.regions[0].conditions
+    )
     assert bound.value == pytest.approx(0.5)
     assert bound.minimiser == pytest.approx([0])
 
@@ -115,7 +117,7 @@ def test_reusing_another_sub_problems_layers_changes_no_bit(seed):
     (problem, leaves, _), random = random_tree(seed), np.random.default_rng(seed)
     for sub, fresh in leaves.items():
         relatives = [state for other, state in leaves.items() if other.cuts == sub.cuts]
-        reused = abstract(problem, sub, like=relatives[random.integers(len(relatives))])
+        reused = DEEPZ.propagate(problem, sub, like=relatives[random.integers(len(relatives))])
         assert reused.empty == fresh.empty
         if not fresh.empty:
             conditions = problem.property.regions[sub.region].conditions

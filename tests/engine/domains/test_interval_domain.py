@@ -20,7 +20,7 @@ from tests.random_problems import (
     worked_example,
 )
 from zonoscope.engine.domains.intervals import propagate_intervals
-from zonoscope.engine.domains.subproblem import Cut, Phase, SubProblem
+from zonoscope.engine.domains.subproblem import Side, SubProblem
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.ops import CappedExp, LeakyReLU, ReLU, Sigmoid, Softplus, Tanh
 
@@ -43,10 +43,10 @@ def test_the_worked_example_on_paper():
 
 def test_a_split_cuts_its_own_neuron_and_a_bisection_the_box():
     problem = worked_example()
-    off = propagate_intervals(problem, SubProblem(phases=(Phase(Neuron(1, 0), False),)))
+    off = propagate_intervals(problem, SubProblem(splits=(Side(Neuron(1, 0), 0.0, False),)))
     assert_allclose(np.stack(off.ends[:2]), [ON_PAPER[0], [[-2, -4], [0, 0]]], atol=1e-11)
     assert_allclose(off.ends[-1], [[-1, -3], [-1, -3]], atol=1e-11)
-    half = propagate_intervals(problem, SubProblem(cuts=(Cut(1, 0.0, True),)))
+    half = propagate_intervals(problem, SubProblem(cuts=(Side(Neuron(0, 1), 0.0, True),)))
     assert_allclose(half.ends[1], [[-2, -3], [2, 0]], atol=1e-11)
 
 

@@ -44,7 +44,7 @@ def assert_inside_its_zonotopes(example: Example, path, seed: int, radius: float
         assert reference.distance(own[inside][0].numpy(), forms, state.constraints, state.symbols()) < 1e-5
 
         # A point of the last abstraction, run forward, lands where the backward pass says.
-        symbols = state.inside if sub.phases else random.uniform(-1, 1, state.symbols())
+        symbols = state.inside if sub.splits else random.uniform(-1, 1, state.symbols())
         reached = Runner(state).run(tensor(symbols[None]), torch.tensor([network.depth]))[-1][0]
         assert reached.numpy() == pytest.approx(forms.at(symbols[None])[0], abs=1e-6)
         checked += 1

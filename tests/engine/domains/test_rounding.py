@@ -23,7 +23,7 @@ from tests.random_problems import (
     with_wild_weights,
 )
 from zonoscope.engine.domains.bounds import bound_conditions
-from zonoscope.engine.domains.propagation import abstract
+from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.ops import CappedExp, LeakyReLU, ReLU, Sigmoid, Softplus, Tanh
 from zonoscope.engine.proofs.snapshot import Verdict
@@ -35,7 +35,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def root_bound(problem: Problem) -> float:
-    return bound_conditions(abstract(problem, SubProblem()), problem.property.regions[0].conditions)[0].value
+    return bound_conditions(DEEPZ.propagate(problem, SubProblem()), problem.property.regions[0].conditions)[
+        0
+    ].value
 
 
 def verdicts(problem: Problem) -> set[Verdict]:
@@ -80,7 +82,7 @@ def test_cancellation(big, relus, row, offset):
 @pytest.mark.parametrize("bias", [-1, -0.5, 0, 0.5, 1])
 def test_a_relaxation_covers_the_error_of_its_range(bias):
     network = chain(dense([[1]], [2.0**40]), dense([[1]], [bias - 2.0**40]), ReLU())
-    (relaxation,) = abstract(
+    (relaxation,) = DEEPZ.propagate(
         on_box(network, [-1], [1], condition([[1]], [0])), SubProblem()
     ).relaxations.values()
     slope, offset, noise = relaxation.parallelogram
@@ -169,7 +171,7 @@ def test_other_activations_hold_to_the_last_bit(activation, function):
         network = chain(dense([[1]], [big]), dense([[1]], [-big]), activation)
         problem = on_box(network, [centre - radius], [centre + radius], condition([[1]], [0]))
         goals = condition([[1]], [0]), condition([[-1]], [0])
-        least, negated = bound_conditions(abstract(problem, SubProblem()), goals)
+        least, negated = bound_conditions(DEEPZ.propagate(problem, SubProblem()), goals)
         with localcontext(prec=120):
             assert Decimal(least.value) <= function(Decimal(centre - radius))
             assert function(Decimal(centre + radius)) <= Decimal(-negated.value)

@@ -8,7 +8,7 @@ import pytest
 
 from tests import reference
 from tests.random_problems import chain, condition, dense, for_seeds, on_box, random_network, tensor
-from zonoscope.engine.domains.propagation import abstract
+from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.graph.network import Network, Node
 from zonoscope.engine.kernels import batched
@@ -99,7 +99,9 @@ def test_boxes_get_the_bounds_of_the_domain(seed):
         bounds = domain.bound(lower, upper, rows)
     assert domain.compiled and (bounds.error < 1e-8).all()
     for item in range(3):
-        state = abstract(on_box(network, lower[item], upper[item], condition(rows, [0, 0])), SubProblem())
+        state = DEEPZ.propagate(
+            on_box(network, lower[item], upper[item], condition(rows, [0, 0])), SubProblem()
+        )
         forms = state.forms(network.depth, tensor(rows))
         assert bounds.centre[item] == pytest.approx(forms.centre, abs=1e-8)
         assert bounds.rest[item] == pytest.approx(forms.radius, abs=1e-8)

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from functools import store
+from functools import cache as once
 
 import numpy as np
 import pytest
@@ -30,14 +30,15 @@ from tests.random_problems import (
     with_wild_weights,
     worked_example,
 )
+from zonoscope.engine.diagnosis.critical import diagnose
 from zonoscope.engine.domains.points import Runner
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.load import load_network
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.ops import ReLU, Sigmoid, Softplus, Tanh
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Split, Tighten
-from zonoscope.engine.proofs.store import Store
+from zonoscope.engine.proofs.fixes import Fix, Split, Tighten
+from zonoscope.engine.store import Store
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -55,7 +56,7 @@ def recorded(cache, sub):
     return cache.tightened.proved(sub, [-np.inf] * len(cache.conditions(sub)))
 
 
-@store
+@once
 def deep_tree(seed):
     """The margins are far below 0, so that few searches stop early."""
     random, problem = drawn(seed, layers=4, width=8)
@@ -90,7 +91,7 @@ def through_parallelograms(state, symbols):
 
     def activate(layer, x):
         relaxation, noises = state.relaxations[layer], torch.zeros_like(x)
-        noises[:, relaxation.unstable] = symbols[:, relaxation.symbols]
+        noises[:, relaxation.relaxed] = symbols[:, relaxation.symbols]
         slope, offset, noise = relaxation.parallelogram
         return slope * x + offset + noise * noises
 
@@ -112,7 +113,7 @@ def test_the_second_round_sees_what_no_relaxation_does():
     network = chain(dense([[1], [1]]), ReLU(), dense([[1, -1]], [-0.1]), ReLU(), dense([[-1]]))
     problem = with_many_inputs(np.random.default_rng(0), on_box(network, [-1], [1], condition([[1]], [0.05])))
     cache, twice = BoundCache(problem), Tighten().apply(ONCE)
-    assert [cache.abstractions(sub).unstable(Neuron(3, 0)) for sub in (ONCE, twice)] == [True, False]
+    assert [cache.abstractions(sub).is_relaxed(Neuron(3, 0)) for sub in (ONCE, twice)] == [True, False]
     assert recorded(cache, ONCE)[0] < 0 < recorded(cache, twice)[0] == pytest.approx(0.05)
 
 
@@ -132,7 +133,7 @@ def test_no_bound_passes_the_exact_minimum_and_leaves_reach_it(seed):
             continue
         bounds = [bound.value for bound in cache.bounds(sub)]
         assert (np.maximum(bounds, recorded(cache, sub)) <= np.array(truth) + 1e-4).all()
-        if not state.splittable:
+        if not state.unstable_relus:
             assert bounds == pytest.approx(truth, abs=1e-4)
 
 
@@ -141,18 +142,18 @@ def test_the_zonotope_on_screen_gives_the_bound_of_the_search(seed):
     cache, subs = deep_tree(seed)
     for sub in subs:
         state, tightened = cache.abstractions(sub), cache.tightened
-        if state.empty or not state.splittable:
+        if state.empty or not state.unstable_relus:
             continue
         own = np.array([bound.value for bound in cache.bounds(sub)])
         if tightened.boxed(sub) or sub == sub.base:
             assert own == pytest.approx(recorded(cache, sub), abs=1e-3)
         else:  # A branch keeps its parent's bound where that is better.
-            above = tightened.branches([replace(sub, phases=sub.phases[:-1])])[0].bounds
+            above = tightened.branches([replace(sub, splits=sub.splits[:-1])])[0].bounds
             drawn_or_kept = np.where(above > 0, above, np.maximum(own, above))
             assert drawn_or_kept == pytest.approx(recorded(cache, sub), abs=1e-3)
         for number, (goal, bound) in enumerate(zip(cache.conditions(sub), cache.bounds(sub), strict=True)):
             assert bound.centre + bound.splits - np.abs(bound.generators).sum() == pytest.approx(bound.value)
-            if not sub.phases and len(goal.rows) == 1:  # Its minimiser, run forward, lands on the bound.
+            if not sub.splits and len(goal.rows) == 1:  # Its minimiser, run forward, lands on the bound.
                 outputs = through_parallelograms(cache.zonotope(sub, number), tensor(bound.minimiser[None]))
                 assert float(goal.margin(outputs)) == pytest.approx(bound.value)
 
@@ -171,11 +172,11 @@ def test_executions_are_points_of_the_zonotope_and_witnesses_meet_the_ranges(see
     forms = state.neurons(depth, torch.arange(problem.network.size(depth)))
     for outputs in layers[-1][inside][:3]:
         assert reference.distance(outputs, forms, state.constraints, state.symbols()) < 1e-6
-    if witness := cache.diagnosis(sub, 0).witness:
+    if witness := diagnose(cache, sub, 0).witness:
         for layer, relaxation in state.relaxations.items():
-            lower, upper = relaxation.outer[:, relaxation.unstable]
-            assert (lower - 1e-6 <= witness.values[layer][relaxation.unstable]).all()
-            assert (witness.values[layer][relaxation.unstable] <= upper + 1e-6).all()
+            lower, upper = relaxation.outer[:, relaxation.relaxed]
+            assert (lower - 1e-6 <= witness.values[layer][relaxation.relaxed]).all()
+            assert (witness.values[layer][relaxation.relaxed] <= upper + 1e-6).all()
 
 
 def test_a_branch_does_not_depend_on_its_batch_or_on_the_cache():
@@ -185,7 +186,7 @@ def test_a_branch_does_not_depend_on_its_batch_or_on_the_cache():
     problem = on_box(
         network, -np.ones(40), np.ones(40), condition([[1, 0]], [0]), condition(np.eye(2), [0, 1])
     )
-    split = Split(tuple(Neuron(layer, k) for layer in (3, 1) for k in range(3)))
+    split = Fix.of([Split(layer, k) for layer in (3, 1) for k in range(3)])
     subs = [split.apply(ONCE, branch) for branch in range(split.branches)]
     together = BoundCache(problem).tightened.branches(subs)
     assert len({float(branch.bounds[0]) for branch in together}) > 32

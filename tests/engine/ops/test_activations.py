@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from zonoscope.engine.ops import CappedExp, LeakyReLU, ReLU, Sigmoid, Softplus, Tanh
+from zonoscope.engine.ops import CappedExp, LeakyReLU, Rectifier, ReLU, Sigmoid, Softplus, Tanh
 
 ALL = [ReLU(), LeakyReLU(0.01), LeakyReLU(0.9), Sigmoid(), Tanh(), Softplus(), CappedExp()]
-SMOOTH = [activation for activation in ALL if not activation.splittable]
+SMOOTH = [activation for activation in ALL if not isinstance(activation, Rectifier)]
 EPSILON = torch.finfo(torch.float64).eps
 UNDERFLOW = 1e-300
 

@@ -30,17 +30,18 @@ from zonoscope.engine.errors import InputError, Interrupted
 from zonoscope.engine.kernels.ranges import MOST_ROUNDS
 from zonoscope.engine.ops import LeakyReLU, ReLU, Sigmoid, Tanh
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split, Tighten
+from zonoscope.engine.proofs.fixes import Tighten
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
-from zonoscope.engine.proofs.steps import apply, examine_roots, outcome_of, preview
+from zonoscope.engine.proofs.steps import bound_roots, outcome_of, preview
 from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.search.advice import Way, advise
-from zonoscope.engine.search.auto import box_search, split_search
+from zonoscope.engine.search.attacks import attack
+from zonoscope.engine.search.auto import attacks, boxes, splits
 from zonoscope.engine.search.auto import run as auto_run
-from zonoscope.engine.search.auto.box_search import bisection_works
-from zonoscope.engine.search.options import AUTO, Author
+from zonoscope.engine.search.auto.boxes import bisection_works
+from zonoscope.engine.search.options import AUTO
 from zonoscope.engine.search.ranking import Case
-from zonoscope.engine.search.refine import refine
+from zonoscope.engine.search.refine import apply, refine
 from zonoscope.engine.search.strategies import rank
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -54,7 +55,13 @@ def decisions(trace):
 
 
 def kinds(trace):
-    return Counter(type(decision.fix) for decision in decisions(trace))
+    return Counter(decision.fix.kind for decision in decisions(trace))
+
+
+def filled(problem, columns):
+    trace = ProofTree(problem, UNLIMITED.search)
+    trace.fill(columns)
+    return trace
 
 
 def record(trace):
@@ -69,8 +76,13 @@ def proof(inputs):
 
 @pytest.fixture
 def no_attacks(monkeypatch):
-    for name in ("sample", "pgd_attack", "attack_node"):
-        monkeypatch.setattr(auto_run, name, lambda *_: None)
+    for module, name in [
+        (auto_run, "sample"),
+        (auto_run, "attack_node"),
+        (attacks, "sample"),
+        (attacks, "pgd_attack"),
+    ]:
+        monkeypatch.setattr(module, name, lambda *_: None)
 
 
 @pytest.mark.parametrize("many", [False, True], ids=["few inputs", "many inputs"])
@@ -94,9 +106,9 @@ def test_it_settles_every_close_call_as_an_exact_milp_does(many, no_attacks):
 def test_the_shape_of_the_problem_decides_the_kind_of_fix():
     few, many = proof(3), proof(40)
     assert (few.verdict, many.verdict) == (Verdict.UNSAT, Verdict.UNSAT)
-    assert kinds(few.trace)[Bisection] > 30
-    assert kinds(many.trace).keys() == {Tighten, Split}
-    assert kinds(many.trace)[Split] > 30
+    assert kinds(few.trace)["bisect"] > 30
+    assert kinds(many.trace).keys() == {"tighten", "split"}
+    assert kinds(many.trace)["split"] > 30
 
 
 def test_between_the_two_it_estimates_whether_bisection_would_end():
@@ -105,7 +117,7 @@ def test_between_the_two_it_estimates_whether_bisection_would_end():
     thin = np.where(np.arange(24) < 3, 1, 1e-5)
     nearly_flat = on_box(wide.network, -thin, thin, *region.conditions)
     assert [bisection_works(BoundCache(problem), 0) for problem in (wide, nearly_flat)] == [False, True]
-    assert Bisection not in kinds(verify(wide, UNLIMITED).trace)
+    assert "bisect" not in kinds(verify(wide, UNLIMITED).trace)
 
 
 @BOTH_SHAPES
@@ -122,7 +134,7 @@ def test_leaves_cover_the_box_and_their_bounds_hold(inputs):
     layers, covered = [values[k].numpy() for k in problem.network.tensors], np.zeros(3000, bool)
     for node in range(len(trace.bound)):
         inside = reference.belongs(problem, trace.subproblem(node), layers)
-        covered |= inside & (trace.fate[node] < 0)
+        covered |= inside & (trace.divided_by[node] < 0)
         for goal, bound in zip(
             problem.property.regions[0].conditions, trace.outcome(node).bounds, strict=True
         ):
@@ -163,7 +175,7 @@ def test_the_same_seed_gives_the_same_run_and_check_confirms_it(inputs):
 @BOTH_SHAPES
 def test_check_gives_no_credit_for_the_proof_of_an_easier_property(inputs):
     trace, false = proof(inputs).trace, laborious(inputs, room=-0.001)
-    checked = check(ProofTree.from_columns(false, trace.search, trace.columns()))
+    checked = check(filled(false, trace.columns()))
     assert checked.verdict is not Verdict.UNSAT
     assert not checked.stood
 
@@ -174,7 +186,7 @@ def test_check_refines_further_where_another_machine_would_tune_less_well(inputs
     easier = verify(shifted(problem, 0.01), UNLIMITED).trace
     columns = easier.columns()
     columns.bounds[: columns.widths[0]] -= 0.01
-    checked = check(ProofTree.from_columns(problem, easier.search, columns))
+    checked = check(filled(problem, columns))
     assert (checked.verdict, checked.stood) == (Verdict.UNSAT, True)
     assert checked.fixes > easier.fixes
 
@@ -200,7 +212,7 @@ def test_auto_is_the_default_and_has_a_time_limit_but_no_fix_limit():
 @BOTH_SHAPES
 def test_a_person_can_stop_it_fix_nodes_and_let_it_go_on(inputs):
     problem = laborious(inputs)
-    trace, by_hand = ProofTree(problem, QUICK), Author(Tactic(), by_hand=True)
+    trace, by_hand = ProofTree(problem, QUICK), Tactic().author(by_hand=True)
     list(refine(trace, BoundCache(problem), AUTO, max_fixes=20))
     cache = BoundCache(problem, QUICK)
     for node, kind in zip(TreeSnapshot.latest(trace).open_nodes, ("surgeon", "gradient", None), strict=False):
@@ -244,8 +256,8 @@ def test_a_run_that_is_interrupted_again_and_again_still_ends_in_a_proof(inputs)
 
 @BOTH_SHAPES
 def test_with_no_room_for_open_nodes_it_goes_deep_first(inputs, monkeypatch):
-    monkeypatch.setattr(box_search, "_SMALLEST_BATCH", 2)  # So that a small tree takes many batches.
-    monkeypatch.setattr(split_search, "_JOBS_A_BATCH", 8)
+    monkeypatch.setattr(boxes, "_SMALLEST_BATCH", 2)  # So that a small tree takes many batches.
+    monkeypatch.setattr(splits, "_JOBS_A_BATCH", 8)
 
     def most_open(memory):
         trace = ProofTree(problem := laborious(inputs))
@@ -295,17 +307,17 @@ def test_rounding_that_would_fake_a_proof_gives_none(inputs, big, no_attacks):
 @pytest.mark.parametrize("activation", [Sigmoid(), Tanh()], ids=["sigmoid", "tanh"])
 def test_smooth_networks_with_few_inputs_are_bisected(activation):
     result = verify(laborious(2, activation, (6, 6), room=0.001), UNLIMITED)
-    assert (result.verdict, kinds(result.trace).keys()) == (Verdict.UNSAT, {Bisection})
+    assert (result.verdict, kinds(result.trace).keys()) == (Verdict.UNSAT, {"bisect"})
 
 
 def test_tightening_has_a_last_round():
     problem = shifted(worked_example(), -2.5)
     trace, cache = ProofTree(problem), BoundCache(problem)
-    examine_roots(trace, cache, attack=False)
+    bound_roots(trace, cache)
     for node in range(MOST_ROUNDS):
-        apply(trace, cache, node, Tighten(), Author(AUTO), 0)
+        apply(trace, cache, node, Tighten(), AUTO.author(), 0)
     with pytest.raises(InputError, match="cannot be tightened any further"):
-        apply(trace, cache, MOST_ROUNDS, Tighten(), Author(AUTO), 0)
+        apply(trace, cache, MOST_ROUNDS, Tighten(), AUTO.author(), 0)
 
 
 def advice_on(problem, sub=None):
@@ -331,7 +343,7 @@ def test_advice_is_to_attack_where_further_attacks_still_gain():
     network = chain(layers[0], ReLU(), layers[1], ReLU(), layers[2], ReLU(), layers[3])
     problem = on_box(network, -np.ones(40), np.ones(40), condition([[1]], [1000]))
     for room in (1, 0.001, 0.001):  # The first attack just fails. Where it gives up depends on the margin.
-        problem = shifted(problem, room - BoundCache(problem).attack(SubProblem()).margins[0])
+        problem = shifted(problem, room - attack(BoundCache(problem), SubProblem()).margins[0])
     advice = advice_on(problem)
     assert (advice.best, advice.attacking) == (Way.ATTACK, 1)
     assert advice.counterexample is not None
@@ -350,5 +362,5 @@ def test_with_few_inputs_it_bisects_in_batches_below_a_persons_splits_too():
     list(refine(trace, BoundCache(problem, QUICK), Tactic("surgeon"), 4))
     batches = list(refine(trace, BoundCache(problem), AUTO))
     assert (TreeSnapshot.latest(trace).verdict, check(trace).stood) == (Verdict.UNSAT, True)
-    assert kinds(trace)[Bisection] > 2 * len(batches)
+    assert kinds(trace)["bisect"] > 2 * len(batches)
     assert math.inf in trace.bound  # Some box breaks a split throughout.

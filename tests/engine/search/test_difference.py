@@ -2,25 +2,24 @@ from dataclasses import replace
 
 import pytest
 
-from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.difference import first_difference, mismatch
-from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.fixes import Fix, Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
-from zonoscope.engine.search.options import Author, Tactic
+from zonoscope.engine.search.options import Tactic
 from zonoscope.engine.specs.property import class_wins
 from zonoscope.engine.traces import read_trace, trace_bytes
 from zonoscope.sample_models.catalogue import find_sample
 
 PROBLEM = find_sample("worked-example").problem()
-X, Y, Z = Bisection(0, 0.0), Bisection(1, 0.0), Bisection(1, 0.5)
-P, Q = Neuron(1, 0), Neuron(1, 1)
+X, Y, Z = Split(0, 0, 0.0), Split(0, 1, 0.0), Split(0, 1, 0.5)
+P, Q = Split(1, 0), Split(1, 1)
 
 
 def snapshot(*fixes):
     trace = ProofTree(PROBLEM)
     for node, fix in fixes:
-        trace.divide(node, fix, Author(Tactic()), 0, 0.0, [Outcome((-1.0,), 1.0)] * fix.branches)
+        trace.divide(node, fix, Tactic().author(), 0, 0.0, [Outcome((-1.0,), 1.0)] * fix.branches)
     return TreeSnapshot.latest(trace)
 
 
@@ -47,9 +46,9 @@ def test_the_earliest_disagreement_comes_before_a_fix_that_only_one_makes():
 
 
 def test_a_split_of_the_same_neurons_in_another_order_is_the_same():
-    one = snapshot((0, Split((P, Q))), (2, X))
-    assert parting(one, snapshot((0, Split((Q, P))), (3, X))) is None
-    assert parting(one, snapshot((0, Split((Q, P))), (3, Y))) == [(2, X), (3, Y)]
+    one = snapshot((0, Fix.of([P, Q])), (2, X))
+    assert parting(one, snapshot((0, Fix.of([Q, P])), (3, X))) is None
+    assert parting(one, snapshot((0, Fix.of([Q, P])), (3, Y))) == [(2, X), (3, Y)]
 
 
 def test_a_problem_is_the_same_under_another_name_and_after_saving():

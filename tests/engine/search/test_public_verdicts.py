@@ -15,6 +15,7 @@ from zonoscope.engine import load_problem
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.fixes import Tighten
+from zonoscope.engine.search.attacks import attack
 from zonoscope.engine.search.options import Options, Tactic
 
 
@@ -79,7 +80,7 @@ def test_tightened_ranges_hold_the_extremes_that_descent_finds(network, property
     plain, state = cache.abstractions(SubProblem()), cache.abstractions(sub)
     reached = []
     for layer in list(state.relaxations)[1:]:
-        neurons = plain.relaxations[layer].unstable[:24].repeat(2)
+        neurons = plain.relaxations[layer].relaxed[:24].repeat(2)
         signs = torch.tensor([1.0, -1.0]).repeat_interleave(len(neurons) // 2)
         inputs = ((region.lower + region.upper) / 2).repeat(len(neurons), 1)
         for step in range(25):
@@ -94,5 +95,5 @@ def test_tightened_ranges_hold_the_extremes_that_descent_finds(network, property
     assert (
         max(reached) > 0.9
     )  # The search comes near enough to the ends to notice a range that is too narrow.
-    seen = cache.attack(SubProblem()).margins
+    seen = attack(cache, SubProblem()).margins
     assert (cache.tightened.proved(sub, [-math.inf] * len(seen)) <= seen).all()

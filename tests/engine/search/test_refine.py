@@ -8,25 +8,29 @@ import numpy as np
 import pytest
 
 from tests.random_problems import QUICK, chain, condition, dense, on_box, worked_example
+from zonoscope.engine.diagnosis.critical import diagnose
+from zonoscope.engine.diagnosis.influence import influences
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.errors import InputError, Interrupted
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.ops import ReLU
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.fixes import Fix, Split
+from zonoscope.engine.proofs.settings import Search
 from zonoscope.engine.proofs.snapshot import Status, TreeSnapshot, Verdict
-from zonoscope.engine.proofs.steps import Stuck, apply, examine_roots
-from zonoscope.engine.proofs.store import Store
 from zonoscope.engine.proofs.tree import ProofTree
-from zonoscope.engine.search.options import Author, Search, Tactic
+from zonoscope.engine.search.attacks import examine_roots
+from zonoscope.engine.search.loop import Stuck
+from zonoscope.engine.search.options import Tactic
 from zonoscope.engine.search.ranking import Case, Obstacle
-from zonoscope.engine.search.refine import refine
+from zonoscope.engine.search.refine import apply, refine
 from zonoscope.engine.search.strategies import rank
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import Property, Region
+from zonoscope.engine.store import Store
 
 ROOT = SubProblem()
-BY_HAND = Author(Tactic(), by_hand=True)
+BY_HAND = Tactic().author(by_hand=True)
 
 
 def demanding(seed: int = 0) -> Problem:
@@ -51,7 +55,7 @@ def record(trace: ProofTree) -> list:
     nodes = range(trace.size(trace.fixes))
     return [
         *((d.node, d.fix, d.author, d.condition, d.children) for d in decisions),
-        *((trace.subproblem(n), trace.outcome(n), trace.bound[n], trace.fate[n]) for n in nodes),
+        *((trace.subproblem(n), trace.outcome(n), trace.bound[n], trace.divided_by[n]) for n in nodes),
     ]
 
 
@@ -104,20 +108,21 @@ def test_surgeon_splits_the_k_most_influential_neurons_into_every_pattern(k):
     trace = run(cache, Tactic("surgeon", k), 1)
     decision = trace.decision(0)
     root = trace.subproblem(decision.node)
-    layer = cache.diagnosis(root, decision.condition).root_cause
-    scores = cache.influences(root, decision.condition)[layer]
-    unstable = cache.abstractions(root).relaxations[layer].unstable.tolist()
+    layer = diagnose(cache, root, decision.condition).root_cause
+    scores = influences(cache, root, decision.condition)[layer]
+    unstable = cache.abstractions(root).relaxations[layer].relaxed.tolist()
     best = [Neuron(layer, position) for position in sorted(unstable, key=lambda p: -scores[p])[:k]]
     assert len(best) == min(k, 4)
-    assert [list(trace.subproblem(child).phases) for child in decision.children] == [
-        list(zip(best, pattern, strict=True)) for pattern in product([False, True], repeat=len(best))
+    assert [list(trace.subproblem(child).splits) for child in decision.children] == [
+        [(neuron, 0, above) for neuron, above in zip(best, pattern, strict=True)]
+        for pattern in product([False, True], repeat=len(best))
     ]
 
 
 @pytest.mark.parametrize(("beta", "layer"), [(0, 5), (1, 3), (2, 1), (3, 1)])
 def test_beta_counts_relu_layers_back_from_the_root_cause_and_stops_at_the_first(beta, layer):
     cache = BoundCache(demanding(), QUICK)
-    assert cache.diagnosis(ROOT, 0).root_cause == 5
+    assert diagnose(cache, ROOT, 0).root_cause == 5
     assert rank(cache, Case(ROOT, 0), Tactic("surgeon", beta=beta)).choice.neurons[0].layer == layer
 
 
@@ -134,7 +139,7 @@ def test_surgeon_never_goes_back_before_its_last_split():
 def test_leaves_that_surgeon_cannot_fix_stay_open_for_another_strategy():
     cache = BoundCache(problem := worked_example())
     examine_roots(trace := ProofTree(problem), cache)
-    apply(trace, cache, 0, Split((Neuron(3, 1),)), Author(Tactic("surgeon")), 0)
+    apply(trace, cache, 0, Split(3, 1), Tactic("surgeon").author(), 0)
     stuck = {Stuck(node, Obstacle.NOTHING_AFTER_LAST_SPLIT) for node in (1, 2)}
     assert set(refine(trace, cache, Tactic("surgeon"))) == stuck
     assert [TreeSnapshot.latest(trace).status(node) for node in (1, 2)] == [Status.OPEN] * 2
@@ -152,22 +157,22 @@ def test_gradient_does_not_starve_an_input_that_only_another_row_depends_on():
 def test_surgeon_takes_over_from_a_person_at_any_layer():
     cache = BoundCache(problem := worked_example())
     examine_roots(trace := ProofTree(problem), cache)
-    apply(trace, cache, 0, Split((Neuron(3, 1),)), BY_HAND, 0)
-    assert {event.fix for event in refine(trace, cache, Tactic("surgeon"))} == {Split((Neuron(1, 0),))}
+    apply(trace, cache, 0, Split(3, 1), BY_HAND, 0)
+    assert {event.fix for event in refine(trace, cache, Tactic("surgeon"))} == {Split(1, 0)}
     assert TreeSnapshot.latest(trace).verdict is Verdict.UNSAT
 
 
 @pytest.mark.parametrize(
     "fix",
     [
-        Split((Neuron(1, 1),)),
-        Split((Neuron(2, 0),)),
-        Split((Neuron(1, 7),)),
-        Split((Neuron(1, 0), Neuron(1, 0))),
-        Bisection(2, 0),
-        Bisection(-1, 0),
-        Bisection(0, 1),
-        Bisection(0, math.nan),
+        Split(1, 1),
+        Split(2, 0),
+        Split(1, 7),
+        Fix.of([Split(1, 0), Split(1, 0)]),
+        Split(0, 2, 0),
+        Split(0, -1, 0),
+        Split(0, 0, 1),
+        Split(0, 0, math.nan),
     ],
     ids=str,
 )
@@ -183,7 +188,7 @@ def test_a_fix_that_divides_nothing_is_refused(fix):
 def test_only_an_open_leaf_can_be_divided(node):
     trace = run(cache := BoundCache(worked_example()), Tactic("surgeon"))
     with pytest.raises(InputError, match="not an open leaf"):
-        apply(trace, cache, node, Bisection(0, 0.5), BY_HAND, 0)
+        apply(trace, cache, node, Split(0, 0, 0.5), BY_HAND, 0)
 
 
 @pytest.mark.parametrize("tactic", [Tactic("surgeon", k=2, beta=2), Tactic("gradient")], ids=str)

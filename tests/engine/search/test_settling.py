@@ -7,10 +7,10 @@ import torch
 
 from tests import reference
 from tests.random_problems import populated_leaves, random_problem, worked_example
-from zonoscope.engine.diagnosis.critical import Safety
+from zonoscope.engine.diagnosis.critical import Safety, diagnose
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.search.options import Search
+from zonoscope.engine.proofs.settings import Search
 from zonoscope.engine.search.settling import settle
 
 
@@ -28,7 +28,7 @@ def test_a_settled_critical_abstraction_is_the_first_whose_least_margin_is_not_p
         random = np.random.default_rng(seed)
         cache = BoundCache(problem := random_problem(random), Search(starts=1, steps=1))
         for sub, state, _ in list(populated_leaves(random, problem, seed % 3))[-2:]:
-            before, after = cache.diagnosis(sub, 0), settle(cache, sub, 0, splits=64)
+            before, after = diagnose(cache, sub, 0), settle(cache, sub, 0, splits=64)
             for probe in after.probes:
                 least = reference.true_margins(problem, sub, relaxed=(state, probe.layer))[0]
                 seen[probe.safety] += 1

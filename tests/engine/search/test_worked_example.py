@@ -7,12 +7,11 @@ from numpy.testing import assert_allclose
 
 from tests import reference
 from tests.random_problems import worked_example
-from zonoscope.engine.diagnosis.critical import Safety
+from zonoscope.engine.diagnosis.critical import Safety, diagnose
 from zonoscope.engine.domains.bounds import blame, input_blame
 from zonoscope.engine.domains.subproblem import SubProblem
-from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import Status, TreeSnapshot, Verdict
 from zonoscope.engine.proofs.steps import preview
 from zonoscope.engine.proofs.tree import Outcome
@@ -33,7 +32,7 @@ def test_the_first_layer_has_one_undecided_neuron_and_one_that_ends_at_zero(cach
     relaxation = cache.abstractions(ROOT).relaxations[1]
     assert relaxation.lower.tolist() == [-2, -4]
     assert relaxation.upper.tolist() == [4, 0]
-    assert relaxation.unstable.tolist() == [0]
+    assert relaxation.relaxed.tolist() == [0]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +68,7 @@ def test_blame_adds_up_to_the_bound(cache):
 
 
 def test_the_first_relu_is_the_root_cause(cache):
-    diagnosis = cache.diagnosis(ROOT, 0)
+    diagnosis = diagnose(cache, ROOT, 0)
     assert (diagnosis.critical, diagnosis.root_cause, diagnosis.counterexample) == (2, 1, None)
     assert [diagnosis.safety(layer) for layer in range(6)] == [Safety.LIKELY] * 2 + [Safety.UNSAFE] * 4
     assert diagnosis.probes[0].margin == pytest.approx(2)
@@ -79,9 +78,9 @@ def test_the_first_relu_is_the_root_cause(cache):
 def test_surgeon_ranks_the_neuron_that_it_splits(cache):
     ranking = rank(cache, Case(ROOT, 0), Tactic("surgeon"))
     (candidate,) = ranking.candidates
-    assert ranking.choice == candidate.fix == Split((Neuron(1, 0),))
+    assert ranking.choice == candidate.fix == Split(1, 0)
     assert (candidate.lower, candidate.upper, candidate.score) == (-2, 4, 3)
-    assert [other.fix for other in ranking.elsewhere] == [Split((Neuron(3, 1),))]
+    assert [other.fix for other in ranking.elsewhere] == [Split(3, 1)]
 
 
 def test_surgeon_needs_one_fix(cache):
@@ -91,13 +90,13 @@ def test_surgeon_needs_one_fix(cache):
 
 
 def test_splitting_the_later_neuron_is_not_enough(cache):
-    outcomes = preview(cache, ROOT, Outcome((-np.inf,), np.inf), Split((Neuron(3, 1),)))
+    outcomes = preview(cache, ROOT, Outcome((-np.inf,), np.inf), Split(3, 1))
     assert [outcome.bounds[0] for outcome in outcomes] == pytest.approx([-1, -1])
 
 
 def test_gradient_needs_four_fixes_as_a_bound_of_zero_is_no_proof(cache):
     result = verify(cache.problem, Options(Tactic("gradient")))
     assert (result.verdict, result.fixes) == (Verdict.UNSAT, 4)
-    assert result.trace.decision(0).fix == Bisection(1, 0)
+    assert result.trace.decision(0).fix == Split(0, 1, 0)
     at_zero = [node for node, bound in enumerate(result.trace.bound) if abs(bound) < 1e-9]
     assert [TreeSnapshot.latest(result.trace).status(node) for node in at_zero] == [Status.DIVIDED] * 2

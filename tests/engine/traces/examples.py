@@ -11,14 +11,14 @@ import numpy as np
 import torch
 
 from zonoscope.engine.formats.load import pose
-from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split, Tighten
+from zonoscope.engine.proofs.fixes import Fix, Split, Tighten
+from zonoscope.engine.proofs.settings import Search
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
-from zonoscope.engine.proofs.steps import apply, examine_roots
 from zonoscope.engine.proofs.tree import ProofTree
-from zonoscope.engine.search.options import Author, Search, Tactic
-from zonoscope.engine.search.refine import refine
+from zonoscope.engine.search.attacks import examine_roots
+from zonoscope.engine.search.options import Tactic
+from zonoscope.engine.search.refine import apply, refine
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import Condition, Property, Region
 from zonoscope.sample_models.catalogue import find_sample
@@ -63,19 +63,17 @@ def worked_by(problem: Problem, moves: list[str], seed: int = 0) -> ProofTree:
         elif nodes := TreeSnapshot.latest(trace).open_nodes:
             node = nodes[random.integers(len(nodes))]
             state = cache.abstractions(trace.subproblem(node))
-            neurons = [
-                Neuron(layer, k) for layer, r in state.relaxations.items() for k in r.unstable.tolist()
-            ]
+            neurons = [Split(layer, k) for layer, r in state.relaxations.items() for k in r.relaxed.tolist()]
             if move == "tighten" and Tighten.allowed(trace.subproblem(node)):
                 fix = Tighten()
             elif move == "split" and neurons:
-                fix = Split(
+                fix = Fix.of(
                     tuple(neurons[k] for k in random.permutation(len(neurons))[: random.integers(1, 3)])
                 )
             else:
                 k = int(random.integers(2))
-                fix = Bisection(k, float(0.7 * state.lower[k] + 0.3 * state.upper[k]))
-            apply(trace, cache, node, fix, Author(Tactic(k=2), by_hand=True), trace.worst_condition(node))
+                fix = Split(0, k, float(0.7 * state.lower[k] + 0.3 * state.upper[k]))
+            apply(trace, cache, node, fix, Tactic(k=2).author(by_hand=True), trace.worst_condition(node))
     return trace
 
 

@@ -9,11 +9,11 @@ from tests.engine.traces.examples import assert_same, sample, unzipped, worked_b
 from zonoscope.engine.cancellation import until
 from zonoscope.engine.errors import InputError, Interrupted
 from zonoscope.engine.formats.vnnlib import write_vnnlib
-from zonoscope.engine.proofs.fixes import Bisection
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot, Verdict
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
 from zonoscope.engine.search.check import check
-from zonoscope.engine.search.options import Author, Options, Tactic
+from zonoscope.engine.search.options import Options, Tactic
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import read_trace, trace_bytes
 
@@ -115,7 +115,7 @@ def test_a_counterexample_to_a_true_property_is_dropped():
 @pytest.mark.parametrize(("at", "branches"), [(0.0, 1), (5.0, 2)])
 def test_leaves_that_do_not_cover_the_input_are_refused(at, branches):
     trace = worked_by(sample("worked-example"), [])
-    trace.divide(0, Bisection(0, at), Author(Tactic()), 0, 0.0, [Outcome((1.0,), 5.0)] * branches)
+    trace.divide(0, Split(0, 0, at), Tactic().author(), 0, 0.0, [Outcome((1.0,), 5.0)] * branches)
     with pytest.raises(InputError, match=r"cover|cannot be bisected"):
         check(trace)
 

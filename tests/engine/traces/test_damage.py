@@ -5,6 +5,7 @@ import math
 import zipfile
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,11 +16,11 @@ from tests.engine.traces.examples import sample, two_boxes, unzipped, worked_by,
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
 from zonoscope.engine.search.check import check
-from zonoscope.engine.search.options import Author, Options, Tactic
+from zonoscope.engine.search.options import Options, Tactic
 from zonoscope.engine.search.refine import refine
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.traces import archive, load_trace, read_trace, trace_bytes, validation
@@ -108,7 +109,7 @@ def unproved(problem, decisions) -> bytes:
     trace = ProofTree(problem)
     trace.examined = trace.roots
     for node, fix in decisions:
-        trace.divide(node, fix, Author(Tactic()), 0, 0.0, [trace.outcome(node)] * fix.branches)
+        trace.divide(node, fix, Tactic().author(), 0, 0.0, [trace.outcome(node)] * fix.branches)
     return trace_bytes(trace)
 
 
@@ -126,16 +127,16 @@ def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
             int(random.integers(2)),
         )
         lower, upper = (float(corner[position]) for corner in sub.box(problem.property))
-        fresh = neuron not in [phase.neuron for phase in sub.phases]
+        fresh = neuron not in [phase.neuron for phase in sub.splits]
         if random.random() < 0.3 and (fresh or number == sloppy):
-            fix, fits = Split((neuron,)), fits and fresh
+            fix, fits = Split(*neuron), fits and fresh
         else:
             at = float(
                 random.choice(
                     [lower, upper, lower - 0.01, upper + 0.01] if number == sloppy else [(lower + upper) / 2]
                 )
             )
-            fix, fits = Bisection(position, at), fits and lower < at < upper
+            fix, fits = Split(0, position, at), fits and lower < at < upper
         decisions.append((node, fix))
         leaves |= {size + branch: fix.apply(sub, branch) for branch in range(2)}
         size += 2
@@ -149,29 +150,28 @@ def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
 @pytest.mark.parametrize(
     ("member", "key", "value", "cause"),
     [
-        ("zonoscope-trace.json", "format", 3, "format version 3, but this zonoscope reads versions up to 2"),
+        ("zonoscope-trace.json", "format", 4, "format version 4, but this zonoscope reads versions up to 3"),
         ("problem.json", "layers", [[2, None]], "numbers layers differently"),
         ("problem.json", "conditions", [2], "input boxes and conditions"),
-        ("tree.json", "fixes", 2, "has 3 bytes: expected 2"),
+        ("tree.json", "fixes", 2, "has 12 bytes: expected 8"),
         ("tree.json", "examined", 0, "never bounded"),
         ("tree.json", "critical", 6, "critical in tree.json is 6: expected 0 to 5"),
         ("tree.json", "search", {"seed": "0"}, "expected a whole number for seed in search"),
         ("tree.json", "ending", {"result": "unsat", "seconds": 1}, "its tree gives unknown"),
-        ("fixes/kind.u8", 0, 3, "unknown kind 3"),
-        ("fixes/kind.u8", 0, 2, "fix 0 has no neuron or input, or too many"),
+        ("tree.json", "domain", "two\nlines", "expected a line"),
         ("fixes/node.i32", 0, 2, "does not exist yet"),
         ("fixes/node.i32", slice(None), 0, "divided twice"),
         ("fixes/node.i32", 0, -1, "negative"),
         ("fixes/branches.i32", 0, 1, "do not cover their parent"),
-        ("fixes/targets.i32", 0, 2, "too many"),
+        ("fixes/targets.i32", 0, 7, "too many"),
         ("fixes/author.i32", 0, 9, "author of fix 0"),
         ("fixes/condition.i32", 0, 3, "condition of fix 0"),
         ("fixes/seconds.f64", 0, math.inf, "impossible time"),
-        ("targets/layer.i32", 0, 1, "other than an input"),
+        ("targets/at.f64", 1, math.inf, "no finite value"),
         ("targets/layer.i32", 1, 2, "cannot be split"),
         ("targets/layer.i32", 1, 6, "layer that does not exist"),
         ("targets/position.i32", 1, 2, "neuron or input that does not exist"),
-        ("bisections/at.f64", 0, 2, "outside its range"),
+        ("targets/at.f64", 0, 2, "outside its range"),
         ("nodes/bounds.f64", -1, -1e9, "below its parent's"),
         ("nodes/bounds.f64", -1, math.inf, "empty for only some"),
         ("nodes/seen.f64", 0, math.nan, "NaN"),
@@ -180,6 +180,22 @@ def test_a_tree_opens_exactly_if_each_fix_fits_its_node(seed):
 def test_a_fault_is_named(member, key, value, cause):
     members = unzipped(intact())
     members[member][key] = value
+    with pytest.raises(InputError, match=cause):
+        read_trace(zipped(members))
+
+
+@pytest.mark.parametrize(
+    ("member", "value", "cause"),
+    [
+        ("fixes/kind.u8", 3, "unknown kind 3"),
+        ("fixes/kind.u8", 2, "does not suit its neurons or inputs"),
+        ("fixes/kind.u8", 1, "does not suit its neurons or inputs"),
+        ("bisections/at.f64", 2, "outside its range"),
+    ],
+)
+def test_a_fault_in_format_1_is_named(member, value, cause):
+    members = unzipped((Path(__file__).parent / "format-1-proof.zono").read_bytes())
+    members[member][0] = value
     with pytest.raises(InputError, match=cause):
         read_trace(zipped(members))
 
@@ -210,7 +226,7 @@ def test_the_members_together_have_a_limit(monkeypatch):
 
 
 def test_depth_has_a_limit():
-    chain = [(max(2 * k - 1, 0), Bisection(0, 0.5 - k / 1e5)) for k in range(validation.MAX_DEPTH + 1)]
+    chain = [(max(2 * k - 1, 0), Split(0, 0, 0.5 - k / 1e5)) for k in range(validation.MAX_DEPTH + 1)]
     assert read_trace(unproved(sample("worked-example"), chain[:-1])).trace.fixes == validation.MAX_DEPTH
     with pytest.raises(InputError, match="too deep"):
         read_trace(unproved(sample("worked-example"), chain))
@@ -220,10 +236,8 @@ def test_an_empty_node_that_is_recorded_as_open_is_bad_input_until_checked():
     trace = ProofTree(sample("worked-example"))
     trace.examine_root(Outcome((-9.0,), 5.0))
     # Neuron 0 of layer 1 is x_0 - 2·x_1 + 1, which is positive where x_1 ≤ -0.5.
-    trace.divide(0, Bisection(1, -0.5), Author(Tactic()), 0, 0.0, [Outcome((-2.0,), 5.0)] * 2)
-    trace.divide(
-        1, Split((Neuron(1, 0),)), Author(Tactic()), 0, 0.0, [Outcome((b,), 5.0) for b in (-2.0, -1.0)]
-    )
+    trace.divide(0, Split(0, 1, -0.5), Tactic().author(), 0, 0.0, [Outcome((-2.0,), 5.0)] * 2)
+    trace.divide(1, Split(1, 0), Tactic().author(), 0, 0.0, [Outcome((b,), 5.0) for b in (-2.0, -1.0)])
     opened = read_trace(trace_bytes(trace)).trace
     assert check(opened).trace.bound[3] == math.inf
     with pytest.raises(InputError, match="empty"):

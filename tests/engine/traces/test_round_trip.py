@@ -23,12 +23,14 @@ from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.formats.vnnlib import read_vnnlib
 from zonoscope.engine.graph.network import assemble
 from zonoscope.engine.proofs.bound_cache import BoundCache
-from zonoscope.engine.proofs.fixes import Bisection, Split, Tighten
+from zonoscope.engine.proofs.fixes import Split
+from zonoscope.engine.proofs.settings import Author
 from zonoscope.engine.proofs.snapshot import Verdict
+from zonoscope.engine.proofs.steps import bound_roots
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
 from zonoscope.engine.search.check import check
-from zonoscope.engine.search.options import Author, Options, Tactic
-from zonoscope.engine.search.refine import refine
+from zonoscope.engine.search.options import Options, Tactic
+from zonoscope.engine.search.refine import apply, refine
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import class_wins
@@ -144,20 +146,36 @@ def test_a_large_tree_takes_under_100_bytes_a_node():
         ranges += [(low, at), (at, high)]
         above = max(trace.outcome(node).bounds)
         children = [Outcome((above + a, above + b), seen) for a, b, seen in noise[1:].reshape(2, 3).tolist()]
-        trace.divide(node, Bisection(0, at), Author(Tactic("gradient")), 0, random.random(), children)
+        trace.divide(node, Split(0, 0, at), Tactic("gradient").author(), 0, random.random(), children)
     tree = tree_bytes(trace)
     assert len(tree) < 100 * trace.size(trace.fixes)
     assert_same(trace, read_parts(problem_bytes(trace.problem), tree).trace)
 
 
+def test_a_decision_s_author_is_free_text_and_its_proof_checks():
+    trace = ProofTree(sample("worked-example"))
+    bound_roots(trace, cache := BoundCache.of(trace))
+    apply(trace, cache, 0, Split(1, 0), Author("α,β-CROWN 2025, kFSB"), 0)
+    saved = read_trace(trace_bytes(trace)).trace
+    assert saved.decision(0).author.name == "α,β-CROWN 2025, kFSB"
+    assert check(saved).verdict is Verdict.UNSAT
+
+
+def test_a_proof_in_format_3_still_opens_and_checks():
+    saved = load_trace(HERE / "format-3-proof.zono")
+    assert saved.trace.domain.name == "deeppoly" and saved.trace.columns().at.any()
+    checked = check(saved.trace)
+    assert (saved.result.verdict, checked.verdict, checked.stood) == (Verdict.UNSAT, Verdict.UNSAT, True)
+
+
 def test_a_proof_in_format_1_still_opens_and_checks():
     saved = load_trace(HERE / "format-1-proof.zono")
     decisions = [saved.trace.decision(number) for number in range(saved.trace.fixes)]
-    assert [(type(decision.fix), decision.author.by_hand) for decision in decisions[:4]] == [
-        (Split, True),
-        (Bisection, True),
-        (Split, False),
-        (Bisection, False),
+    assert [(decision.fix.kind, decision.author.by_hand) for decision in decisions[:4]] == [
+        ("split", True),
+        ("bisect", True),
+        ("split", False),
+        ("bisect", False),
     ]
     assert (saved.options.tactic, saved.trace.search) == (Tactic("gradient"), QUICK)
     checked = check(saved.trace)
@@ -174,11 +192,11 @@ def test_a_counterexample_in_format_1_still_opens_and_checks():
 def test_a_proof_in_format_2_still_opens_and_checks():
     saved = load_trace(HERE / "format-2-proof.zono")
     decisions = [saved.trace.decision(number) for number in range(saved.trace.fixes)]
-    kinds = {(type(each.fix), each.author.tactic.strategy, each.author.by_hand) for each in decisions}
+    kinds = {(each.fix.kind, each.author.name, each.author.by_hand) for each in decisions}
     assert {
-        (Tighten, "surgeon", True),
-        (Tighten, "auto", False),
-        (Bisection, "auto", False),
+        ("tighten", "surgeon", True),
+        ("tighten", "auto", False),
+        ("bisect", "auto", False),
     } <= kinds
     assert saved.options == Options(Tactic("auto"), QUICK, None, None, 512)
     checked = check(saved.trace)

@@ -23,14 +23,14 @@ from ....engine.specs.problem import Problem
 from ....views.learn.probes import probes
 from ....views.learn.prose import Fact, Facts
 from ....views.scene import Veil
-from ...classroom.turns import run_megabytes
-from ...tab import Tab
+from ...quotas.turns import run_megabytes
 from ...workbench.history import History, Moment, new_work
 from ...workbench.view import Detail, Selection, View
 from ...workbench.worker import Order
 from ..detour import Stay
-from .exhibit import Exhibit, slider
-from .settings import COMPARED, DIAGNOSED, FIXES, MOST_SHIFT, VERDICTS, Debug
+from ..lessons.exhibit import Exhibit, slider
+from ..lessons.settings import COMPARED, DIAGNOSED, FIXES, MOST_SHIFT, VERDICTS, Debug
+from .host import Host
 
 _VEILS = {"nothing": Veil.NONE, "ranking": Veil.RANKING, "diagnosis": Veil.DIAGNOSIS}
 _SPLITS_TO_SETTLE = 16
@@ -47,7 +47,7 @@ class _Study:
 
 
 class DebugExhibit(Exhibit):
-    def __init__(self, tab: Tab, settings: Debug, trace: ProofTree, used: Collection[str]) -> None:
+    def __init__(self, tab: Host, settings: Debug, trace: ProofTree, used: Collection[str]) -> None:
         self._tab, self._settings, self._trace, self._used = tab, settings, trace, used
         self.without = settings.hide
         self._study: _Study | None = None
@@ -73,7 +73,7 @@ class DebugExhibit(Exhibit):
             "root_bound": float(snapshot.timeline[0]),
             "seen": snapshot.seen if math.isfinite(snapshot.seen) else None,
             "fixes": snapshot.fixes,
-            "last_fix": FIXES[type(snapshot.trace.decision(snapshot.fixes - 1).fix)]
+            "last_fix": FIXES[snapshot.trace.decision(snapshot.fixes - 1).fix.kind]
             if snapshot.fixes
             else None,
             "made_by": " + ".join(snapshot.derive(makers)) or None,

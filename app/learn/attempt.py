@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ....engine.challenges import Challenge
-from ....engine.challenges.challenge import Goal
-from ....engine.challenges.par import Solution
-from ....engine.domains.forms import Array
-from ....engine.specs.problem import Problem
-from ....views.scene import Veil
-from ...workbench.history import History, Moment
+from ...engine.challenges import Challenge
+from ...engine.challenges.challenge import Goal
+from ...engine.challenges.par import Solution
+from ...engine.domains.forms import Array
+from ...engine.specs.problem import Problem
+from ...views.scene import Veil
+from ..workbench.history import History, Moment
 
 HINTS = 2
 MOST_SLIDERS = 8

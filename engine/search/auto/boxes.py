@@ -1,6 +1,5 @@
-"""Bisection of the inputs, thousands of boxes at a time."""
+"""The frontier of input splitting, which bisects thousands of boxes at a time."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -14,26 +13,30 @@ from ...proofs.bound_cache import BoundCache
 from ...proofs.columns import FixBatch
 from ...proofs.counterexample import Counterexample, try_inputs
 from ...proofs.snapshot import TreeSnapshot
+from ...proofs.tree import ProofTree
 from ...specs.input_groups import nearest_allowed
-from .batch import Batch
+from ..attacks import attack
+from ..loop import Branches, Frontier
+from ..options import AUTO
+from .attacks import Waves
 
 FEW_INPUTS = 8
 _FEW_UNSTABLE = 3
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 4096
+_FIRST_WAVE_AFTER = 1024
 _DIVES, _DEEPEST_DIVE, _MOST_BOXES = 32, 28, 2**20
 
 
 class Boxes(NamedTuple):
-    """Open boxes, over the inputs that can vary."""
+    """Open boxes. The ends and the scores are [boxes, inputs that can vary]."""
 
     numbers: Indices
     lower: Array
     upper: Array
     cuts: Indices
     bounds: Array
-    seen: Array
-    choices: Indices
-    """The input to bisect."""
+    seen: Array = np.zeros(0)
+    scores: Array = np.zeros(0)
 
     def pick(self, which: Indices | NDArray[np.bool_] | slice) -> "Boxes":
         return Boxes._make(column[which] for column in self)
@@ -90,7 +93,7 @@ def bisection_works(cache: BoundCache, region: int) -> bool:
         return True
     # Where the hull of some groups holds a violation, no amount of splitting can do without bisecting them.
     box = cache.problem.property.regions[region]
-    return bool(box.groups) and continuous_inputs(box) <= FEW_INPUTS and cache.attack(root).in_hull <= 0
+    return bool(box.groups) and continuous_inputs(box) <= FEW_INPUTS and attack(cache, root).in_hull <= 0
 
 
 def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, Array]:
@@ -111,82 +114,79 @@ def boxes_of(snapshot: TreeSnapshot, nodes: Indices, root: int) -> tuple[Array, 
     )
     free, bisects = (region.lower < region.upper).numpy(), columns.bisects
     lower, upper = (np.tile(end.numpy()[free], (len(nodes), 1)) for end in (region.lower, region.upper))
-    which, first_target = np.arange(len(nodes)), columns.target_counts.cumsum() - columns.target_counts
+    which, first_target = np.arange(len(nodes)), columns.first_target
     while (below := nodes != root).any():
         which, nodes = which[below], nodes[below]
         decisions = tree_index.origin[nodes]
         for branch, ends, tighter in ((0, upper, np.minimum), (1, lower, np.maximum)):
             cut = bisects[decisions] & (nodes == tree_index.first_child[decisions] + branch)
             places = which[cut], (free.cumsum() - 1)[columns.targets[first_target[decisions[cut]], 1]]
-            ends[places] = tighter(ends[places], columns.at[decisions[cut]])
+            ends[places] = tighter(ends[places], columns.at[first_target[decisions[cut]]])
         nodes = tree_index.parent[nodes]
     return lower, upper
 
 
-class BoxSearch:
+class BoxFrontier(Frontier[Boxes, Boxes]):
     """By turns it takes the boxes nearest to a violation, and those with the worst bounds. Once the open ones
     outgrow `room` bytes it takes the newest, which keeps them few."""
 
     def __init__(
-        self,
-        cache: BoundCache,
-        like: SubProblem,
-        lower: Array,
-        upper: Array,
-        cuts: Indices,
-        bounds: Array,
-        room: float,
+        self, tree: ProofTree, cache: BoundCache, like: SubProblem, given: Boxes, room: float, waves: Waves
     ) -> None:
-        """The boxes lie in the input box of `like`, and have its splits."""
-        self._cache, self._like, self._bisector = cache, like, cache.tightened.bisector(like)
-        self._room, self._numbered, self._count, self._turn = room, 0, 0, 0
-        self.left: list[int] = []
-        """The open nodes that bisection is not the fix for."""
-        self.lead: Array | None = None
-        """The input with the smallest margin in the last batch."""
-        self._pool = Boxes(cuts[:0], lower[:0], upper[:0], cuts[:0], bounds[:0], np.zeros(0), cuts[:0])
-        self._admit(lower, upper, cuts, bounds, raising=False)
+        """The `given` boxes lie in the input box of `like`, and have its splits. They need no scores yet."""
+        super().__init__(tree, cache)
+        self._like, self._bisector = like, cache.tightened.bisector(like)
+        self._room, self._count, self._turn = room, 0, 0
+        self._attack = waves.schedule(int(given.numbers[0]), _FIRST_WAVE_AFTER)
+        self._lead: Array | None = None
+        self._pool = given.pick(slice(0))._replace(scores=given.lower[:0])
+        self._admit(given, raising=False)
 
     def __bool__(self) -> bool:
         return self._count > 0
 
-    def advance(self, most: float) -> Batch:
-        started, parents = time.monotonic(), self._take(most)
-        lower, upper, at = halves(parents.lower, parents.upper, parents.choices)
-        cuts, above = parents.cuts.repeat(2) + 1, parents.bounds.repeat(2, axis=0)
-        bounds, seen, found = self._admit(lower, upper, cuts, above, raising=True)
-        positions = self._bisector.whole.free.numpy()[parents.choices]
-        targets, seconds = np.column_stack([0 * positions, positions]), (time.monotonic() - started) / len(at)
-        inside = np.full_like(seen, np.inf) if self._like.phases else seen  # No input is tried on the splits.
-        fixes = FixBatch(parents.numbers, targets, at, parents.bounds.argmin(axis=1), seconds, bounds, inside)
-        return Batch(fixes, found, float(seen.min()))
+    def choose(self, boxes: Boxes) -> Boxes:
+        """The kernel has scored each box's inputs as it bounded the box."""
+        self._attack(self._lead)
+        return boxes
 
-    def _admit(
-        self, lower: Array, upper: Array, cuts: Indices, above: Array, raising: bool
-    ) -> tuple[Array, Array, tuple[int, Counterexample] | None]:
+    def branch(self, parents: Boxes) -> Branches:
+        choices = parents.scores.argmax(axis=1)
+        lower, upper, at = halves(parents.lower, parents.upper, choices)
+        numbers, above = len(self.tree.bound) + np.arange(len(lower)), parents.bounds.repeat(2, axis=0)
+        bounds, seen, found = self._admit(
+            Boxes(numbers, lower, upper, parents.cuts.repeat(2) + 1, above), raising=True
+        )
+        self.tree.observe(self._like.region, float(seen.min()), None)
+        targets = np.column_stack([0 * choices, self._bisector.whole.free.numpy()[choices]])
+        inside = np.full_like(seen, np.inf) if self._like.splits else seen  # No input is tried on the splits.
+        fixes = FixBatch(
+            parents.numbers, targets[:, None], at[:, None], parents.bounds.argmin(axis=1), bounds, inside
+        )
+        return Branches(fixes, AUTO.author(), found)
+
+    def _admit(self, new: Boxes, raising: bool) -> tuple[Array, Array, tuple[int, Counterexample] | None]:
         """Bound new boxes, look for violations in the open ones, and keep those."""
-        lower, upper = self._bisector.hull(lower, upper)
+        lower, upper = self._bisector.hull(new.lower, new.upper)
         # A box that is open on record stays open, and gets its scores, whatever it is bounded by now.
-        known = above if raising else np.where(above > 0, above, -np.inf)
-        bounded = self._bisector.bound(lower, upper, known, self._cache.check_cancelled)
-        bounds = bounded.bounds if raising else above
+        known = new.bounds if raising else np.where(new.bounds > 0, new.bounds, -np.inf)
+        bounded = self._bisector.bound(lower, upper, known, self.cache.check_cancelled)
+        bounds = bounded.bounds if raising else new.bounds
         unproved = np.flatnonzero(bounds.min(axis=1) <= 0)
         points = np.vstack([bounded.corners[unproved], lower[unproved] / 2 + upper[unproved] / 2])
         inputs = self._bisector.inputs(points)
         if groups := self._bisector.whole.groups:
             ends = (self._bisector.inputs(np.tile(end[unproved], (2, 1))) for end in (lower, upper))
             inputs = nearest_allowed(groups, inputs, *ends)
-        margins, found = try_inputs(self._cache.problem, self._like.region, inputs)
+        margins, found = try_inputs(self.cache.problem, self._like.region, inputs)
         seen = np.full(len(lower), np.inf)
         seen[unproved] = margins.min(axis=1).reshape(2, -1).min(axis=0)
-        self.lead = inputs[margins.min(axis=1).argmin()] if len(inputs) else self.lead
+        self._lead = inputs[margins.min(axis=1).argmin()] if len(inputs) else self._lead
 
-        scores = bisection_scores(self._bisector, bounded, lower, upper, cuts)
-        numbers = self._numbered + np.arange(len(lower))
-        boxes = Boxes(numbers, lower, upper, cuts, bounds, seen, scores.argmax(axis=1)).pick(unproved)
-        spent = scores[unproved].max(axis=1) < 0
+        scores = bisection_scores(self._bisector, bounded, lower, upper, new.cuts)
+        boxes = Boxes(new.numbers, lower, upper, new.cuts, bounds, seen, scores).pick(unproved)
+        spent = boxes.scores.max(axis=1) < 0
         self.left += boxes.numbers[spent].tolist()
-        self._numbered += len(lower)
         self._add(boxes.pick(~spent))
         return bounds, seen, found and (int(unproved[found[0] % len(unproved)]), found[1])
 
@@ -200,7 +200,7 @@ class BoxSearch:
             column[self._count : count] = new
         self._count = count
 
-    def _take(self, most: float) -> Boxes:
+    def take(self, most: float) -> Boxes:
         pool, self._turn = self._pool.pick(slice(self._count)), self._turn + 1
         count = int(min(max(self._count // 4, _SMALLEST_BATCH), _LARGEST_BATCH, self._count, most))
         crowded = sum(column.nbytes for column in pool) > self._room

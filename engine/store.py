@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from ..graph.network import Network
-from ..specs.problem import Problem
+from .graph.network import Network
+from .specs.problem import Problem
 
 T = TypeVar("T")
 

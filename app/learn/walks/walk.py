@@ -7,21 +7,22 @@ from ....engine.proofs.tree import ProofTree
 from ....engine.sketches.witness import WitnessSketch
 from ....views.learn.prose import Facts
 from ....views.markup import on_click
-from ...tab import Page, Tab
+from ...page.pages import Page
 from ..guide import Guide, guide_card
-from .card import lesson_body
+from ..lessons.card import lesson_body
+from ..lessons.exhibit import Exhibit
+from ..lessons.format import Question, holds
+from ..lessons.pads import GeneratorPad, ReluPad, WitnessPad
+from ..lessons.progress import Progress
+from ..lessons.tiler import TilerExhibit
 from .debugger import DebugExhibit
-from .exhibit import Exhibit
-from .format import Question, holds
-from .pads import GeneratorPad, ReluPad, WitnessPad
-from .progress import Progress
-from .tiler import TilerExhibit
+from .host import Host
 
 
 class Walk(Guide):
     detours = True
 
-    def __init__(self, tab: Tab, name: str, index: int | None = None) -> None:
+    def __init__(self, tab: Host, name: str, index: int | None = None) -> None:
         """By default it starts at the first step that is not complete."""
         learning = tab.learning
         self._tab, self.name, self.lesson = tab, name, learning.course.lesson(name)

@@ -1,0 +1,1 @@
+"""Leading a tab through a lesson, on the tab's own pages."""

@@ -1,0 +1,10 @@
+"""The pages of the app."""
+
+from enum import StrEnum
+
+
+class Page(StrEnum):
+    DEBUG = "debug"
+    COMPARE = "compare"
+    TILER = "tiler"
+    LEARN = "learn"

@@ -1,0 +1,209 @@
+"""`Domain`: the one bound propagation, in which a domain chooses the slopes of each neuron's linear bounds.
+
+Each activation is relaxed over the range of its input, cut by the splits so far. An interval pass runs
+alongside. It holds every point of the abstraction, so a neuron that it shows to be stable needs no backward
+pass, and it supplies the magnitudes by which rounding errors scale.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..cancellation import CancelCheck, never_cancel
+from ..graph.network import Network
+from ..ops import Activation, Linear, Parallelogram
+from ..ops.op import ULP
+from ..own_code import class_name
+from ..specs.problem import Problem
+from .abstractions import Abstractions, Relaxation
+from .forms import Array, Forms
+from .optimise import innermost
+from .subproblem import Side, SubProblem, clamp_to, stack_sides
+
+Slopes = tuple[Tensor | None, Tensor | None]
+
+_NEGLIGIBLE = 1e-200
+
+
+class Ranges(NamedTuple):
+    """Every real execution has each neuron [neurons] within `error` of its range."""
+
+    lower: Tensor
+    upper: Tensor
+    error: Tensor
+
+
+class Domain(ABC):
+    """An abstract domain of linear bounds. A subclass defines `slopes`, and is sound whatever they are."""
+
+    set_name: ClassVar[str] = "polytope"
+    """What the page calls one abstraction."""
+    tightened: ClassVar[bool] = False
+    """Whether `ranges` may be narrower than the abstractions that they are of."""
+
+    @property
+    def name(self) -> str:
+        """What a trace records: a shipped domain's name in lower case, or `module:Name`."""
+        return (
+            type(self).__name__.lower()
+            if type(self).__module__.startswith(f"{__package__}.")
+            else class_name(self)
+        )
+
+    @abstractmethod
+    def slopes(self, activation: Activation, lower: Tensor, upper: Tensor) -> Slopes:
+        """The slopes [neurons] of the lower and the upper linear bound over each range. None is the chord's.
+
+        Each line is then moved until it touches the activation's graph.
+        """
+
+    def relax(self, layer: int, activation: Activation, lower: Tensor, upper: Tensor) -> list[Parallelogram]:
+        """The parallelogram of the upper bound, and then that of the lower bound unless they are parallel."""
+        low, high = self.slopes(activation, lower, upper) if activation.splittable else (None, None)
+        above = activation.relax(lower, upper, high)
+        if low is high:
+            return [above]
+        pairs = zip(activation.relax(lower, upper, low), above, strict=True)
+        below = Parallelogram(*(own.where(above.noise > 0, exact) for own, exact in pairs))
+        return [above] if below.slope.equal(above.slope) else [above, below]
+
+    def ranges(
+        self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
+    ) -> Ranges:
+        """The ranges of a layer, given the abstractions up to it and its intervals [neurons].
+
+        A neuron that the intervals leave unstable gets a backward pass, under the splits.
+        """
+        activation = state.network.activations[layer]
+        # A neuron that reads only dead ones has no range but the room for underflow.
+        size = torch.maximum(-lower, upper)
+        dead = size < _NEGLIGIBLE
+        lower, upper, error = lower.masked_fill(dead, 0), upper.masked_fill(dead, 0), size.where(dead, 0)
+        unclear = torch.nonzero(activation.unstable(lower, upper))[:, 0]
+        found = snapped(*state.ranges(layer, unclear, check_cancelled, activation.unstable))
+        lower[unclear], upper[unclear], error[unclear] = found
+        return Ranges(lower, torch.maximum(lower, upper), error)
+
+    @np.errstate(all="ignore")
+    def propagate(
+        self,
+        problem: Problem,
+        sub: SubProblem,
+        like: Abstractions | None = None,
+        check_cancelled: CancelCheck = never_cancel,
+        to_the_end: bool = False,
+    ) -> Abstractions:
+        """Sound abstractions of every execution in `sub`, float64 rounding included.
+
+        Args:
+            like: abstractions over the same box. Their layers are reused up to the first other split.
+            to_the_end: fill in every layer, even if the splits cannot be met.
+        """
+        network, groups = problem.network, problem.property.regions[sub.region].groups
+        lower, upper = sub.box(problem.property)
+        free = torch.nonzero(lower < upper)[:, 0]
+        state = Abstractions(network, lower, upper, free, _rounding(network), groups, self.tightened)
+        # This slack, of many float64s at either end, also covers the ends of the file's box rounded outwards.
+        slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
+        middles, radii = [state.centre], [state.radius + slack]
+
+        for tensor, node in enumerate(network.nodes, start=1):
+            check_cancelled()
+            if isinstance(operation := node.operation, Linear):
+                middle = operation(*(middles[source][None] for source in node.inputs))[0]
+                sizes = (torch.stack([radii[source], middles[source].abs()]) for source in node.inputs)
+                radius, size = operation.absolute.map(*sizes)
+                slack = state.rounding * (
+                    radius + size + (0 if operation.bias is None else operation.bias.abs())
+                )
+                if node.largest < torch.inf:
+                    slack = slack.masked_fill(middle.abs() + radius > node.largest, torch.inf)
+            else:
+                splits = sub.splits_in(layer := network.layer_of[tensor - 1])
+                relaxation = like.relaxations.get(layer) if like else None
+                if relaxation is None or relaxation.splits != splits:
+                    like, inside = None, _constrain(state, layer, splits)
+                    if inside is None and not to_the_end:
+                        return replace(state, empty=True)
+                    ends = middles[-1] - radii[-1], middles[-1] + radii[-1]
+                    relaxation = self._relaxation(
+                        state, layer, splits, inside, self.ranges(state, layer, *ends, check_cancelled)
+                    )
+                state.relaxations[layer], state.constraints = relaxation, relaxation.constraints
+                middles[-1] = relaxation.lower / 2 + relaxation.upper / 2
+                radii[-1] = relaxation.upper / 2 - relaxation.lower / 2 + relaxation.error + state.slack[-1]
+                middle, radius, size = _between_bounds(relaxation, middles[-1], radii[-1])
+                if state.tightened:  # Any slope from 0 to 1 may be used with these ranges.
+                    size = size + 2 * (middles[-1].abs() + radii[-1])
+                slack = state.rounding * size + relaxation.spill
+                if operation.error:
+                    slack = slack + operation.error_over(relaxation.lower, relaxation.upper)
+            middles.append(middle)
+            radii.append(radius + state.add_slack(slack))
+        return state
+
+    def _relaxation(
+        self, state: Abstractions, layer: int, splits: tuple[Side, ...], inside: Array | None, ranges: Ranges
+    ) -> Relaxation:
+        """The computed range decides which neurons are unstable. Those are relaxed over the range with its
+        error, which so becomes noise. Passed on by itself, the error would multiply from layer to layer."""
+        activation, (lower, upper, error) = state.network.activations[layer], ranges
+        lower, upper, least, greatest = clamp_to(
+            splits, torch.stack([lower, upper, lower - error, upper + error])
+        )
+        unstable = activation.unstable(lower, upper)
+        above, *below = self.relax(
+            layer, activation, least.where(unstable, lower), greatest.where(unstable, upper)
+        )
+        flattest, steepest = activation.slope_range(least, greatest)
+        tilt = sum(torch.maximum(each.slope - flattest, steepest - each.slope) for each in (above, *below))
+        spill = (tilt * torch.maximum(lower - least, greatest - upper)).masked_fill_(unstable, 0)
+        relaxed = torch.nonzero(above.noise > 0)[:, 0]
+        symbols = slice(state.symbols(), state.symbols() + len(relaxed))
+        bounds, inside = (above, next(iter(below), None)), np.zeros(0) if inside is None else inside
+        return Relaxation(
+            lower, upper, error, *bounds, spill, relaxed, symbols, splits, state.constraints, inside
+        )
+
+
+def snapped(lower: Tensor, upper: Tensor, error: Tensor) -> Ranges:
+    """The ranges, with an end within `error` of 0 moved to 0, so that rounding makes no neuron unstable."""
+    return Ranges(
+        lower.masked_fill((lower < 0) & (lower >= -error), 0),
+        upper.masked_fill((upper > 0) & (upper <= error), 0),
+        2 * error,
+    )
+
+
+def _between_bounds(relaxation: Relaxation, middle: Tensor, radius: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """For inputs middle ± radius, the outputs' middle and radius, and the magnitude of the terms summed."""
+
+    def image(slope: Tensor, offset: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        reach = slope.abs() * radius + noise
+        return slope * middle + offset, reach, slope.abs() * middle.abs() + offset.abs() + reach
+
+    top, up, size = image(*relaxation.parallelogram)
+    if relaxation.below is None:
+        return top, up, size
+    bottom, down, more = image(*relaxation.below)
+    return (top + up + bottom - down) / 2, (top + up - bottom + down).abs() / 2, size + more
+
+
+def _rounding(network: Network) -> float:
+    """No sum in any pass has more terms than are counted here."""
+    symbols = network.size(0) + sum(network.size(layer) for layer in network.activations)
+    return (network.widest + symbols + len(network.nodes) + 16) * ULP
+
+
+def _constrain(state: Abstractions, layer: int, splits: tuple[Side, ...]) -> Array | None:
+    """Add a layer's splits to the constraints. Returns symbols inside them all, or None if there are none."""
+    if not splits:
+        return state.relaxations[max(state.relaxations)].inside if state.relaxations else np.zeros(0)
+    positions, at, signs = stack_sides(splits)
+    added = state.forms(layer, state.unit_rows(layer, positions), -at).combine(np.diag(signs.numpy()))
+    state.constraints = Forms.stack([state.constraints, added])
+    return innermost(state.constraints)
