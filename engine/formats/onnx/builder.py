@@ -40,6 +40,8 @@ class Variable:
 
     def reshape(self, shape: Sequence[int]) -> "Variable":
         """A view, as in numpy: one size may be -1. It makes no node."""
+        if tuple(shape) == self.shape:
+            return self
         return Variable(self.tensor, np.broadcast_to(False, self.size).reshape(shape).shape)
 
 
@@ -73,12 +75,13 @@ class Ranking:
     logarithm: bool
 
 
-def weights(array: Array) -> Tensor:
-    """A float64 copy of finite numbers."""
+def weights(array: Array, shape: Shape | None = None) -> Tensor:
+    """A float64 copy, which with `shape` is broadcast to it and flattened. Refuses NaN and infinities."""
     if not np.isfinite(array).all():
         found = "NaN" if np.isnan(array).any() else "infinite"
         raise InputError(f"a weight is {found}, but every weight must be a finite number")
-    return torch.from_numpy(np.array(array, dtype=np.float64, order="C"))
+    copy = np.full(array.shape if shape is None else shape, array, np.float64)
+    return torch.from_numpy(copy if shape is None else copy.ravel())
 
 
 def common_shape(*values: Value) -> Shape:
@@ -130,15 +133,15 @@ class Builder:
             raise InputError(f"the network is too large: its tensors pass {MAX_TOTAL_ELEMENTS:,} elements")
 
     def emit(self, operation: Linear | Activation, inputs: Sequence[Variable], shape: Shape) -> Variable:
-        if not prod(checked(shape)):
+        if not (size := prod(checked(shape))):
             raise InputError(f"the result, of shape {list(shape)}, is empty")
         if len(self.nodes) >= MAX_NODES:
             raise InputError(f"the network is too large: it needs more than {MAX_NODES:,} operations")
-        self._values += prod(shape)
+        self._values += size
         demand(Size.VALUES, self._values)
-        self.spend(prod(shape))
+        self.spend(size)
         if isinstance(operation, Dense | Convolution):
-            self._products += prod(shape) * prod(operation.weight.shape[1:])
+            self._products += size * prod(operation.weight.shape[1:])
             if self._products > MAX_PRODUCTS:
                 raise InputError(f"the network is too large: one run takes over {MAX_PRODUCTS:,} products")
         sources = tuple(x.tensor for x in inputs)
@@ -169,7 +172,7 @@ class Builder:
         if not amount.any():
             return x
         self._has_huge_shift |= bool(np.abs(amount.astype(np.float64)).max() > _HUGE)
-        return self.emit(Sum(bias=weights(np.broadcast_to(amount, x.shape)).flatten()), [x], x.shape)
+        return self.emit(Sum(bias=weights(amount, x.shape)), [x], x.shape)
 
     def fill(self, x: Variable, kept: Array, filling: Array) -> Variable:
         """x where `kept`, and elsewhere `filling`, which is 0 where x is kept and may be infinite."""
@@ -198,7 +201,7 @@ class Builder:
         x = self.broadcast(x, common_shape(x, factor))
         if (factor == 1).all():
             return x
-        return self.emit(Scale(weights(np.broadcast_to(factor, x.shape)).flatten()), [x], x.shape)
+        return self.emit(Scale(weights(factor, x.shape)), [x], x.shape)
 
     def add(self, x: Variable, y: Value) -> Variable:
         if not isinstance(y, Variable):

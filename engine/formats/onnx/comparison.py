@@ -1,21 +1,22 @@
-"""The guards against a silent misread: the lowered network must agree with its file.
+"""Checks that a network was read correctly, by comparing it with onnxruntime.
 
-`compare` looks at the outputs on fixed inputs, and `compare_tensors` at every tensor on inputs that matter.
+The bookkeeping is in numpy, whose calls cost much less than torch's on arrays of this size.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import prod
+from typing import TypeVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from ...errors import InputError
 from ...graph.network import Network, Node
-from ...ops import Convolution, Dense, Linear, Rectifier, Rounding
+from ...ops import Activation, Convolution, Dense, Linear, Rectifier, Rounding
 from .graph import Graph
+from .parsing import Array
 
 _PROBES = ((0.0, 1.0), (-1.0, 1.0), (-0.1, 0.1), (-10.0, 10.0))
 """The range from which each probe's inputs are drawn."""
@@ -24,33 +25,35 @@ _NOISY_RUNS = 3
 _SAFETY = 64
 """How many times the simulated rounding error the file's outputs may be off."""
 _UNKNOWN = 1e100
+_T = TypeVar("_T")
 
 
+@np.errstate(all="ignore")
 def compare(
     network: Network,
-    original: Callable[[NDArray[np.float64]], NDArray[np.float64]],
+    original: Callable[[Array], Array],
     precision: np.dtype[np.floating],
     judge: str = "onnxruntime",
 ) -> None:
-    """Refuse the network unless it matches `original`, which rounds to `precision`, on every probe."""
-    probes, random = np.random.default_rng(0).spawn(2)
+    """Raise InputError unless the network's outputs match those of `original` on a few fixed inputs.
+
+    `original` maps [inputs] to [outputs] in the type `precision`, and messages call it `judge`.
+    """
+    draws, random = np.random.default_rng(0).spawn(2)
+    probes = np.array([draws.uniform(*ends, network.size(0)) for ends in _PROBES], precision).astype(float)
+    outputs = _forward(network.nodes, torch.from_numpy(probes), lambda _, node, xs: node.operation(*xs))
     compared = False
-    for low, high in _PROBES:
-        inputs = probes.uniform(low, high, network.size(0)).astype(precision).astype(np.float64)
-        theirs = torch.from_numpy(original(inputs))
-        ours = network(torch.from_numpy(inputs)[None])[0]
+    for inputs, ours in zip(probes, outputs.detach().numpy(), strict=True):
+        theirs = original(inputs)
         if ours.shape != theirs.shape:
             raise InputError(f"it was read as having {len(ours)} outputs, but {judge} gives {len(theirs)}")
-        finite = theirs.isfinite() & ours.isfinite()
-        difference = torch.where(finite, ours - theirs, 0).abs()
-        sizes = torch.where(finite, ours, 0).abs()
+        finite = np.isfinite(theirs) & np.isfinite(ours)
+        difference, sizes = abs(np.where(finite, ours - theirs, 0)), abs(np.where(finite, ours, 0))
         wrong = difference > _SAFETY * float(np.finfo(precision).eps) * (sizes + sizes.mean())
         if wrong.any():
-            wrong &= difference > _SAFETY * _rounding_error(
-                network, torch.from_numpy(inputs), precision, random
-            )
+            wrong &= difference > _SAFETY * _rounding_error(network, inputs, precision, random)
         if wrong.any():
-            output = int(wrong.nonzero()[0])
+            output = wrong.argmax()
             raise InputError(
                 f"as read, the network differs from {judge}: on a test input, output {output} is "
                 f"{ours[output]:.9g}, but {judge} gives {theirs[output]:.9g}"
@@ -60,89 +63,100 @@ def compare(
         raise InputError("the network's outputs are NaN or infinite on every test input")
 
 
-def compare_tensors(graph: Graph, points: NDArray[np.float64]) -> None:
-    """Refuse the graph unless each of its file's nodes agrees with onnxruntime at `points` [points, inputs].
+@np.errstate(all="ignore")
+def compare_tensors(graph: Graph, points: Array) -> None:
+    """Raise InputError unless every tensor of the file matches onnxruntime's at `points` [points, inputs].
 
     Each node is run on onnxruntime's own operands, so the tolerance is that of one node at any depth, and no
     later ReLU can hide a difference.
     """
-    with np.errstate(over="ignore"):
-        points = np.hstack(
-            [points[:, part].astype(dtype) for part, dtype in graph.original.parts], dtype=np.float64
-        )
+    parts = [points[:, part].astype(dtype) for part, dtype in graph.original.parts]
+    points = np.concatenate(parts, axis=1, dtype=np.float64)
     points = points[np.isfinite(points).all(axis=1)]
     if not (graph.tensors and len(points)):
         return
-    exposed, named = graph.original.exposing(list(graph.tensors)), defaultdict[int, list[int]](list)
-    for number, variable in enumerate(graph.tensors.values()):
-        named[variable.tensor].append(number)
-    names, results = list(graph.tensors), [exposed.outputs(point) for point in points]
-    coarsest = min((result.dtype for result in results[0]), key=lambda each: each.itemsize)
-    last_use = {source: tensor for tensor, node in enumerate(graph.nodes, start=1) for source in node.inputs}
-    values, errors = {0: torch.from_numpy(points)}, {0: torch.zeros(points.shape, dtype=torch.float64)}
-    for tensor, node in enumerate(graph.nodes, start=1):
-        operands = [values[source] for source in node.inputs]
-        ours = node.operation(*operands)
-        error = _local_error(node, operands, [errors[source] for source in node.inputs], ours, coarsest)
-        for number in named[tensor]:
-            theirs = torch.from_numpy(np.stack([each[number].ravel() for each in results], dtype=np.float64))
+    results, names = graph.original.tensors(list(graph.tensors), points), defaultdict[int, list[str]](list)
+    for name, variable in graph.tensors.items():
+        names[variable.tensor].append(name)
+    coarsest = min((each[0].dtype for each in results.values()), key=lambda dtype: dtype.itemsize)
+    epsilon = float(np.finfo(np.promote_types(coarsest, np.float32)).eps)
+    least_share = 2 * float(np.finfo(coarsest).eps)
+
+    def step(tensor: int, node: Node, operands: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        """The tensor's values and their error [points, size], from those of the node's operands."""
+        ours = node.operation(*[torch.from_numpy(x) for x, _ in operands]).detach().numpy()
+        if isinstance(node.operation, Linear):
+            error = _linear_error(node.operation, operands, epsilon, least_share)
+        else:
+            error = _activation_error(node.operation, *operands[0], epsilon) + _SAFETY * epsilon * abs(ours)
+        for name in names[tensor]:
+            theirs = np.array(results[name], np.float64).reshape(len(points), -1)
             if theirs.shape != ours.shape:
                 sizes = f"{ours.shape[1]} elements, but onnxruntime gives {theirs.shape[1]}"
-                raise InputError(f"the tensor {names[number]!r} was read as having {sizes}")
-            own = np.finfo(results[0][number].dtype)
-            spacing = float(own.eps) * ours.abs() + float(own.smallest_normal)
-            wrong = ((ours - theirs).abs() > error + spacing) & theirs.isfinite()
+                raise InputError(f"the tensor {name!r} was read as having {sizes}")
+            own, known = np.finfo(results[name][0].dtype), np.isfinite(theirs)
+            spacing = float(own.eps) * abs(ours) + float(own.smallest_normal)
+            wrong = (abs(ours - theirs) > error + spacing) & known
             if tensor == graph.output and own.bits > 16:
-                wrong |= ~theirs.isfinite() & ours.isfinite()
+                wrong |= ~known & np.isfinite(ours)
             if wrong.any():
-                place = tuple(wrong.nonzero()[0].tolist())
+                place = tuple(np.argwhere(wrong)[0])
                 raise InputError(
                     f"as read, the network differs from onnxruntime: on an input of the property's box, "
-                    f"element {place[1]} of the tensor {names[number]!r} is {ours[place]:.9g}, but "
+                    f"element {place[1]} of the tensor {name!r} is {ours[place]:.9g}, but "
                     f"onnxruntime gives {theirs[place]:.9g}"
                 )
             # What follows an overflow is not compared.
-            known = theirs.isfinite()
-            ours, error = theirs.where(known, ours), spacing.where(known, _UNKNOWN)
-        values[tensor], errors[tensor] = ours, error
+            ours, error = np.where(known, theirs, ours), np.where(known, spacing, _UNKNOWN)
+        return ours, error
+
+    _forward(graph.nodes, (points, np.zeros_like(points)), step)
+
+
+def _forward(nodes: Sequence[Node], first: _T, step: Callable[[int, Node, list[_T]], _T]) -> _T:
+    """The last result of `step(tensor, node, operands)` over the nodes. Others are freed once read."""
+    last_use = {source: tensor for tensor, node in enumerate(nodes, start=1) for source in node.inputs}
+    values, result = {0: first}, first
+    for tensor, node in enumerate(nodes, start=1):
+        values[tensor] = result = step(tensor, node, [values[source] for source in node.inputs])
         for source in {*node.inputs, tensor}:
             if last_use.get(source, tensor) == tensor:
-                del values[source], errors[source]
+                del values[source]
+    return result
 
 
-def _local_error(
-    node: Node, operands: list[Tensor], errors: list[Tensor], result: Tensor, dtype: np.dtype[np.floating]
-) -> Tensor:
-    """How far a runtime's result may be from `result`, if its operands are within `errors` of `operands`."""
-    operation, number = node.operation, np.finfo(np.promote_types(dtype, np.float32))
-    if isinstance(operation, Linear):
-        terms = prod(operation.weight.shape[1:]) if isinstance(operation, Dense | Convolution) else 1
-        share = max((_SAFETY + terms / 8) * float(number.eps), 2 * float(np.finfo(dtype).eps))
-        spread = operation.absolute.map(*(e + share * x.abs() for x, e in zip(operands, errors, strict=True)))
-        return spread if operation.bias is None else spread + share * operation.bias.abs()
-    (x,), (error,) = operands, errors
-    spread = error * torch.stack(operation.slope_range(x - error, x + error)).abs().amax(dim=0)
-    spread += 0 if isinstance(operation, Rectifier) else 8 * float(number.eps)
-    if isinstance(operation, Rounding):
-        spread += 2 * operation.relax(x - error, x + error).noise
-    return spread + _SAFETY * float(number.eps) * result.abs()
+def _linear_error(
+    operation: Linear, operands: list[tuple[Array, Array]], epsilon: float, least_share: float
+) -> Array:
+    """How far a runtime's result may be from ours, for operands given as (values, error)."""
+    terms = prod(operation.weight.shape[1:]) if isinstance(operation, Dense | Convolution) else 1
+    share = max((_SAFETY + terms / 8) * epsilon, least_share)
+    spread = operation.absolute.map(*[torch.from_numpy(e + share * abs(x)) for x, e in operands]).numpy()
+    return spread if operation.bias is None else spread + share * abs(operation.bias.numpy())
+
+
+def _activation_error(operation: Activation, x: Array, error: Array, epsilon: float) -> Array:
+    ends = torch.from_numpy(x - error), torch.from_numpy(x + error)
+    least, greatest = (abs(slope.detach().numpy()) for slope in operation.slope_range(*ends))
+    spread: Array = error * np.maximum(least, greatest)
+    spread += 0 if isinstance(operation, Rectifier) else 8 * epsilon
+    return spread + 2 * operation.relax(*ends).noise.numpy() if isinstance(operation, Rounding) else spread
 
 
 def _rounding_error(
-    network: Network, inputs: Tensor, precision: np.dtype[np.floating], random: np.random.Generator
-) -> Tensor:
-    """An estimate of how far rounding to `precision` moves each output.
+    network: Network, inputs: Array, precision: np.dtype[np.floating], random: np.random.Generator
+) -> Array:
+    """An estimate [outputs] of how far rounding to `precision` moves the outputs at `inputs` [inputs].
 
     A worst-case bound grows exponentially with depth, and would let any deep network pass. So row 0 of the
-    batch is run exactly, and in the others each tensor is shaken by one rounding of the terms that it sums.
+    batch is run exactly, and in the others each tensor is perturbed by one rounding of the terms it sums.
     """
     epsilon, smallest = float(np.finfo(precision).eps), float(np.finfo(precision).tiny)
-    last_use = {source: number for number, node in enumerate(network.nodes) for source in node.inputs}
-    values = {0: inputs.expand(1 + _NOISY_RUNS, -1)}
     rounding = torch.zeros(1, 1)
-    for number, node in enumerate(network.nodes):
-        operation, operands = node.operation, [values[source] for source in node.inputs]
-        result = operation(*operands)
+
+    def step(tensor: int, node: Node, operands: list[Tensor]) -> Tensor:
+        nonlocal rounding
+        operation, result = node.operation, node.operation(*operands)
         if isinstance(operation, Linear):
             terms = operation.absolute.map(*(operand[:1].abs() for operand in operands))
             terms = terms if operation.bias is None else terms + operation.bias.abs()
@@ -151,10 +165,8 @@ def _rounding_error(
         rounding = epsilon * terms + smallest
         noise = torch.from_numpy(random.standard_normal(result.shape))
         noise[0] = 0
-        values[number + 1] = result + noise * rounding
-        for source in node.inputs:
-            if last_use[source] == number:
-                values.pop(source, None)
-    outputs = values[len(network.nodes)]
+        return result + noise * rounding
+
+    outputs = _forward(network.nodes, torch.from_numpy(inputs).expand(1 + _NOISY_RUNS, -1), step)
     spread = (outputs[1:] - outputs[0]).abs()
-    return spread.amax(dim=0) + spread.mean() + rounding[0]
+    return (spread.amax(dim=0) + spread.mean() + rounding[0]).detach().numpy()

@@ -18,11 +18,9 @@ def fold_biases(network: Network) -> Network:
         if follows and isinstance(shift, Sum) and shift.bias is not None:
             host = nodes[-1]
             if isinstance(host.operation, Linear) and host.operation.bias is None:
+                kept = {key: getattr(host, key) for key in ("name", "inputs", "composite", "largest")}
                 operation = replace(host.operation, bias=shift.bias)
-                merged = replace(node, name=host.name, operation=operation, folded=(node.name,))
-                nodes[-1] = replace(
-                    merged, inputs=host.inputs, composite=host.composite, largest=host.largest
-                )
+                nodes[-1] = replace(node, operation=operation, folded=(node.name,), **kept)
                 renumbered.append(len(nodes))
                 continue
         nodes.append(node.renumbered(renumbered.__getitem__))

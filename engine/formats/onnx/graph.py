@@ -58,9 +58,9 @@ class Graph:
         for clipping in sorted([*idle, *unreached], key=lambda clipping: clipping.result.tensor):
             skipped[clipping.result.tensor] = skipped.get(clipping.source.tensor, clipping.source.tensor)
         added, output = (ending.nodes, ending.output) if ending else ((), self.output)
-        nodes = [
-            node.renumbered(lambda tensor: skipped.get(tensor, tensor)) for node in (*self.nodes, *added)
-        ]
+        nodes = [*self.nodes, *added]
+        if skipped:
+            nodes = [node.renumbered(lambda tensor: skipped.get(tensor, tensor)) for node in nodes]
         network = fold_biases(assemble(self.input_shape, nodes, skipped.get(output, output)))
         notes = []
         if names := ", ".join(dict.fromkeys(clipping.name for clipping in idle if not clipping.extreme)):

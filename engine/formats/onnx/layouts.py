@@ -11,6 +11,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from networkx.utils import UnionFind
 
 from ...graph.network import Layout, Node, Shape
 from ...ops import Activation, Concatenate, Scale, Select, Sum
@@ -40,7 +41,7 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
     """The input's layout, and the nodes with theirs. An activation and what it reads get one shape."""
     nodes = builder.nodes
     shapes = [builder.input.shape, *(node.shape for node in nodes)]
-    group = _element_wise_groups(nodes)
+    group = _element_wise_groups(nodes) if builder.images else range(len(shapes))
     images: dict[int, _Image] = {}
     for view in builder.images:
         images.setdefault(group[view.tensor], _Image(view.shape, Layout.CHANNELS_FIRST))
@@ -65,7 +66,8 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
 
     described = (images.get(group[tensor], _Image(shapes[tensor], Layout.UNKNOWN)) for tensor, _ in numbered)
     labelled = [
-        replace(node, shape=x.shape, layout=x.layout) for node, x in zip(nodes, described, strict=True)
+        node if x == (node.shape, node.layout) else replace(node, shape=x.shape, layout=x.layout)
+        for node, x in zip(nodes, described, strict=True)
     ]
     # The input keeps the file's shape. With one channel, a plain reshape takes it from last to first.
     known = images.get(group[0])
@@ -74,21 +76,13 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
 
 
 def _element_wise_groups(nodes: Sequence[Node]) -> list[int]:
-    """For each tensor, the oldest one that element-wise nodes tie it to."""
-    parent = list(range(len(nodes) + 1))
-
-    def root(tensor: int) -> int:
-        while parent[tensor] != tensor:
-            parent[tensor] = parent[parent[tensor]]
-            tensor = parent[tensor]
-        return tensor
-
+    """For each tensor, a number that it shares with those that element-wise nodes connect it to."""
+    groups = UnionFind()
     for tensor, node in enumerate(nodes, start=1):
         if isinstance(node.operation, Activation | Scale | Sum):
             for source in node.inputs:
-                older, newer = sorted((root(source), root(tensor)))
-                parent[newer] = older
-    return [root(tensor) for tensor in range(len(parent))]
+                groups.union(source, tensor)
+    return [groups[tensor] for tensor in range(len(nodes) + 1)]
 
 
 def _fit(labels: Array, shape: Shape, neighbour: _Image) -> _Image | None:

@@ -31,10 +31,10 @@ MAX_WINDOW_ELEMENTS = 1 << 26
 
 def checked(shape: Sequence[int], limit: int = MAX_TENSOR_ELEMENTS) -> Shape:
     """`shape`, if a tensor may have it."""
-    sizes = [int(size) for size in shape]
-    if any(size < 0 for size in sizes):
-        raise InputError(f"the shape {sizes} has a negative size")
-    if prod(max(size, 1) for size in sizes) > limit:
-        raise InputError(f"a tensor of shape {sizes} is too large: the limit is {limit:,} elements")
-    demand(Size.TENSOR if limit == MAX_TENSOR_ELEMENTS else Size.ELEMENTS, prod(max(n, 1) for n in sizes))
-    return tuple(sizes)
+    sizes = tuple(map(int, shape))
+    if min(sizes, default=0) < 0:
+        raise InputError(f"the shape {list(sizes)} has a negative size")
+    if (elements := prod(filter(None, sizes))) > limit:
+        raise InputError(f"a tensor of shape {list(sizes)} is too large: the limit is {limit:,} elements")
+    demand(Size.TENSOR if limit == MAX_TENSOR_ELEMENTS else Size.ELEMENTS, elements)
+    return sizes

@@ -1,7 +1,6 @@
 """One walk over the file's nodes, which hands each to its operator."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from math import prod
 
@@ -9,31 +8,22 @@ import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, defs
 
 from ...errors import InputError
-from ...graph.network import Shape
 from .builder import Builder, Variable
+from .graph import Graph
+from .layouts import with_layouts
 from .limits import MAX_NODES, checked
 from .parsing import FLOAT_TYPES, to_array, type_name
-from .runtime import Port
+from .runtime import OnnxFile, Port
+from .saturation import with_saturation
 from .walk import STANDARD_DOMAINS, Walk, check_operands
 
 OLDEST_OPSET = 7
 
 
-@dataclass(frozen=True, eq=False)
-class Lowered:
-    """The nodes in `builder` compute `output`. `precision` is the coarsest type that the file computes in."""
-
-    ports: tuple[Port, ...]
-    builder: Builder
-    output: Variable
-    output_shapes: tuple[Shape, ...]
-    precision: np.dtype[np.floating]
-    tensors: dict[str, Variable]
-    """Each result of a node that depends on the input, by its name in the file."""
-
-
-def lower(model: ModelProto, size: int) -> Lowered:
-    """Lower a model of `size` bytes. Several inputs, or outputs, are laid end to end in the file's order."""
+@np.errstate(all="ignore")
+def lower(model: ModelProto) -> Graph:
+    """The model as the engine's nodes. Several inputs, or outputs, are concatenated in the file's order."""
+    data = model.SerializeToString(deterministic=True)
     graph, opset = model.graph, _opset(model)
     if graph.sparse_initializer:
         raise InputError("sparse weights are not supported: export the model with dense ones")
@@ -44,7 +34,7 @@ def lower(model: ModelProto, size: int) -> Lowered:
     check_operands(len(ports), len(graph.output))
     sizes = [prod(port.shape) for port in ports]
     shape = ports[0].shape if len(ports) == 1 else checked([sum(sizes)])
-    builder = Builder(shape, stored_elements=size // np.dtype(np.float16).itemsize)
+    builder = Builder(shape, stored_elements=len(data) // np.dtype(np.float16).itemsize)
     types = {name: array.dtype for name, array in stored.items()} | {port.name: port.dtype for port in ports}
     walk, start = Walk(opset, builder, dict(stored), types), 0
     for port, length in zip(ports, sizes, strict=True):
@@ -74,7 +64,12 @@ def lower(model: ModelProto, size: int) -> Lowered:
     precision = min((types[name] for name in computed), key=lambda dtype: dtype.itemsize)
     for port in ports:
         del computed[port.name]
-    return Lowered(ports, builder, builder.variable(outputs[0]), shapes, precision, computed)
+    output = builder.variable(outputs[0]).tensor
+    original = OnnxFile(data, ports, tuple(item.name for item in graph.output))
+    layout, nodes = with_layouts(builder)
+    nodes = with_saturation(nodes, output, precision)
+    noted = builder.clippings, builder.rankings
+    return Graph(shape, layout, nodes, output, shapes, precision, *noted, computed, original)
 
 
 def _opset(model: ModelProto) -> int:

@@ -4,12 +4,8 @@ from pathlib import Path
 
 from ...graph.network import Network
 from .comparison import compare
-from .graph import Graph
-from .layouts import with_layouts
 from .lowering import lower
 from .parsing import parse
-from .runtime import OnnxFile
-from .saturation import with_saturation
 
 
 def read_onnx(data: bytes, folder: Path | None = None) -> Network:
@@ -20,13 +16,6 @@ def read_onnx(data: bytes, folder: Path | None = None) -> Network:
     Raises:
         InputError: the file is damaged, too large or not understood, or onnxruntime reads it otherwise.
     """
-    model = parse(data, folder)
-    whole = model.SerializeToString(deterministic=True)
-    lowered = lower(model, len(whole))
-    original = OnnxFile(whole, lowered.ports)
-    builder, (layout, nodes) = lowered.builder, with_layouts(lowered.builder)
-    nodes = with_saturation(nodes, lowered.output.tensor, lowered.precision)
-    known = lowered.output_shapes, lowered.precision, builder.clippings, builder.rankings, lowered.tensors
-    network = Graph(builder.input.shape, layout, nodes, lowered.output.tensor, *known, original).whole
-    compare(network, original, lowered.precision)
-    return network
+    graph = lower(parse(data, folder))
+    compare(graph.whole, graph.original, graph.precision)
+    return graph.whole

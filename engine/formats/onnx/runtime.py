@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import ModelProto, NodeProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
 from ...errors import InputError
@@ -41,34 +41,37 @@ class Port:
 class OnnxFile:
     """An `Original`. Any number of threads may call it at once, and each call uses one core."""
 
-    def __init__(self, onnx: bytes, ports: tuple[Port, ...]) -> None:
-        self.onnx = onnx
+    def __init__(self, onnx: bytes, ports: tuple[Port, ...], outputs: tuple[str, ...]) -> None:
+        self.onnx, self.ports, self.outputs = onnx, ports, outputs
         self.dtype = min((port.dtype for port in ports), key=lambda dtype: dtype.itemsize)
-        self.ports = ports
         ends = pairwise(accumulate((prod(port.shape) for port in ports), initial=0))
         self.parts = tuple((slice(*pair), port.dtype) for pair, port in zip(ends, ports, strict=True))
         self._session = _Session(onnx)
 
-    def __reduce__(self) -> tuple[type["OnnxFile"], tuple[bytes, tuple[Port, ...]]]:
+    def __reduce__(self) -> tuple[type["OnnxFile"], tuple[object, ...]]:
         """A copy, or another process, starts a session of its own."""
-        return OnnxFile, (self.onnx, self.ports)
+        return OnnxFile, (self.onnx, self.ports, self.outputs)
 
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.concatenate([np.ravel(output) for output in self.outputs(inputs)], dtype=np.float64)
+        """The flat outputs for one flat input."""
+        return np.concatenate(self._run(self._session, inputs), axis=None, dtype=np.float64)
+
+    def tensors(self, names: Sequence[str], points: NDArray[np.float64]) -> dict[str, Sequence[Array]]:
+        """Each named tensor at each of the `points` [points, inputs], in its own shape and type."""
+        # Protobuf merges messages that are laid end to end, so the weights need not be parsed again.
+        added = [name for name in names if name not in self.outputs]
+        suffix = ModelProto(graph=GraphProto(output=[ValueInfoProto(name=name) for name in added]))
+        session = _Session(self.onnx + suffix.SerializeToString())
+        results = zip(*(self._run(session, point) for point in points), strict=True)
+        found = dict(zip([*self.outputs, *added], results, strict=True))
+        return {name: found[name] for name in names}
 
     @np.errstate(all="ignore")
-    def outputs(self, inputs: NDArray[np.float64]) -> Sequence[Array]:
-        """Each output in its own shape and type, for one flat input."""
-        pieces = (np.ravel(inputs)[part].astype(dtype) for part, dtype in self.parts)
-        pairs = zip(self.ports, pieces, strict=True)
-        return self._session({port.name: piece.reshape(port.shape) for port, piece in pairs})
-
-    def exposing(self, names: Sequence[str]) -> "OnnxFile":
-        """The same file with these tensors for outputs."""
-        model = ModelProto.FromString(self.onnx)
-        del model.graph.output[:]
-        model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-        return OnnxFile(model.SerializeToString(), self.ports)
+    def _run(self, session: "_Session", inputs: NDArray[np.float64]) -> Sequence[Array]:
+        flat, pairs = np.ravel(inputs), zip(self.ports, self.parts, strict=True)
+        return session(
+            {port.name: flat[part].astype(kind).reshape(port.shape) for port, (part, kind) in pairs}
+        )
 
 
 def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> Array:

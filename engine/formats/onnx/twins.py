@@ -32,7 +32,8 @@ def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
         firsts.append(own := _firsts(node, [firsts[source] for source in node.inputs]))
         bends = isinstance(node.operation, Activation)
         copied = copies[tensor - 1] < tensor - 1  # An activation must go on reading the tensor before it.
-        nodes.append(node.renumbered((own_numbers if bends and copied else read_numbers).__getitem__))
+        numbers = own_numbers if bends and copied else read_numbers
+        nodes.append(node.renumbered(numbers.__getitem__) if merged else node)
         own_numbers.append(len(nodes))
         if bends and copies[tensor] < tensor:
             merged += prod(node.shape)
@@ -98,7 +99,10 @@ def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
 def _equal_rows(weight: Tensor) -> _Firsts:
     """Rows of zeros are left apart, since their neurons are constant."""
     rows = weight.contiguous().numpy() + 0.0  # Adding turns -0.0 into 0.0.
-    _, place, counts = np.unique(rows.view(np.int64).sum(axis=1), return_inverse=True, return_counts=True)
+    sums = rows.view(np.int64).sum(axis=1)
+    if len(set(sums.tolist())) == len(sums):
+        return None
+    _, place, counts = np.unique(sums, return_inverse=True, return_counts=True)
     suspects = np.flatnonzero(counts[place] > 1)
     suspects = suspects[rows[suspects].any(axis=1)]
     if not len(suspects) or (among := _first_equal(rows[suspects])) is None:

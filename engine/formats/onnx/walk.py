@@ -23,6 +23,7 @@ from .runtime import evaluate
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _PRODUCTS = ("BatchNormalization", "Conv", "ConvTranspose", "Div", "Gemm", "MatMul", "Mul")
 _APPROXIMATED = ("Cos", "Exp", "Log", "Pow", "Sin")
 """Libraries differ in their last digit, which a later Floor would magnify. So onnxruntime is asked."""
@@ -66,7 +67,7 @@ class Walk:
         operands = [read(name) if name else None for name in node.input]
         dtype, results = self._apply(operator, node, operands, _Reading.CASTS)
         computed = dtype == np.float16 and not isinstance(results[0], Variable)
-        for reading in (_Reading.ALL, _Reading.NONE):
+        for reading in (_Reading.ALL, _Reading.NONE) if computed or self._other_readings else ():
             others = [self._other_readings.get((name, reading)) for name in node.input]
             if (computed and node.op_type not in EXACT) or any(other is not None for other in others):
                 mixed = [own if other is None else other for own, other in zip(operands, others, strict=True)]
@@ -90,7 +91,6 @@ class Walk:
             )
         return self.values[name]
 
-    @np.errstate(all="ignore")
     def _apply(
         self, operator: Operator, node: NodeProto, operands: list[Value | None], reading: _Reading
     ) -> tuple[np.dtype | None, list[Value]]:
@@ -102,7 +102,7 @@ class Walk:
             operands = [_widened(operand) for operand in operands]
         call = Call(node, self.opset, operands, [self.types.get(name) for name in node.input], self.builder)
         overflows = call.dtype == np.float32 and node.op_type in _PRODUCTS
-        self.builder.largest = float(np.finfo(np.float32).max) if overflows else np.inf
+        self.builder.largest = _FLOAT32_MAX if overflows else np.inf
         found = operator(call)
         if call.unread:
             raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 import torch
@@ -71,8 +72,8 @@ class Boxes:
                 raise Fault(
                     None, f"input {name} has no {side} bound; every input needs both, in every branch"
                 )
-        rounded = [[bounds[k].rounded() for k in inputs] for bounds in (clause.lower, clause.upper)]
-        ends = np.array(rounded).reshape(2, -1, 3).transpose(2, 0, 1)
+        rounded = (bounds[k].rounded() for bounds in (clause.lower, clause.upper) for k in inputs)
+        ends = np.fromiter(chain.from_iterable(rounded), np.float64).reshape(2, -1, 3).transpose(2, 0, 1)
         for place in np.flatnonzero((ends[0, 0] > ends[0, 1]) | (ends[2, 0] > ends[2, 1])).tolist():
             middle = (
                 Fraction(clause.lower[inputs[place]].exact) + Fraction(clause.upper[inputs[place]].exact)

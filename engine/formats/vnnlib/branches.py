@@ -7,7 +7,7 @@ flags, are not multiplied out: each stays a group of alternatives.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, product
+from itertools import chain, product, repeat
 from math import prod
 
 import networkx as nx
@@ -107,7 +107,7 @@ class _Expansion:
             if isinstance(part, Connective):
                 factors.append((self._disjunction(part, opposite), part.position))
                 self._spend(sum(map(len, factors[-1][0])), part.position)
-            elif not common.add(constraint(part, _relation(part, opposite), self._variables)):
+            elif not common.add(constraint(part, self._variables)):
                 factors.append(([], part.position))
         if fault := common.contradiction(self._variables):
             raise fault
@@ -147,10 +147,6 @@ def _only_bounds(options: list[Branch]) -> bool:
     return not any(clause.rows or clause.disjunctions for branch in options for clause in branch)
 
 
-def _relation(comparison: Comparison, negated: bool) -> str:
-    return _OPPOSITE[comparison.relation] if negated else comparison.relation
-
-
 def _parts(formula: Formula, negated: bool, operator: str) -> Iterator[tuple[Formula, bool]]:
     """The operands of a formula seen as one flat `and` or `or`, each with whether it is negated.
 
@@ -160,17 +156,18 @@ def _parts(formula: Formula, negated: bool, operator: str) -> Iterator[tuple[For
     while pending:
         part, negated = pending.pop()
         if isinstance(part, Comparison):
-            relation = _relation(part, negated)
-            if relation not in _HALVES:
-                yield part, negated
+            if negated:
+                part = part._replace(relation=_OPPOSITE[part.relation])
+            if part.relation not in _HALVES:
+                yield part, False
                 continue
-            joined, *halves = _HALVES[relation]
+            joined, *halves = _HALVES[part.relation]
             sides = tuple(part._replace(relation=half) for half in halves)
             pending.append((Connective(joined, sides, part.position), False))
         elif part.operator == "not":
             pending.append((part.parts[0], not negated))
         elif len(part.parts) == 1 or (part.operator == operator) != negated:
-            pending.extend((operand, negated) for operand in reversed(part.parts))
+            pending.extend(zip(reversed(part.parts), repeat(negated)))
         else:
             yield part, negated
 

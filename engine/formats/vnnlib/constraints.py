@@ -23,12 +23,13 @@ class Bound(NamedTuple):
 
     def rounded(self) -> tuple[float, float, float]:
         """The end that the box has, the end rounded outwards, and the nearest float64 that satisfies it."""
-        nearest, step = self.nearest, _inwards(self.nearest, self.upper)
-        own = step if self.strict else nearest
-        if nearest == self.exact:
+        nearest, inwards = self.nearest, -math.inf if self.upper else math.inf
+        step = math.nextafter(nearest, inwards)
+        own, as_decimal = step if self.strict else nearest, Decimal.from_float(nearest)
+        if as_decimal == self.exact:
             return own, nearest, own
-        if (nearest < self.exact) == self.upper:
-            return own, _inwards(nearest, not self.upper), nearest
+        if (as_decimal < self.exact) == self.upper:
+            return own, math.nextafter(nearest, -inwards), nearest
         return own, nearest, step
 
     def tighter_than(self, other: "Bound") -> bool:
@@ -53,9 +54,9 @@ class Row(NamedTuple):
     rounded: bool = False
 
 
-def constraint(comparison: Comparison, relation: str, variables: Variables) -> Bound | Row | bool:
+def constraint(comparison: Comparison, variables: Variables) -> Bound | Row | bool:
     """What the two sides state under `relation`, an inequality. It is a bool if no variable matters."""
-    _, left, right, position = comparison
+    relation, left, right, position = comparison
     less, strict = relation[0] == "<", len(relation) == 1
     if isinstance(left, Decimal) and isinstance(right, Variable) and not right.output:
         return Bound(right.element, not less, left, strict, float(left), position)
@@ -84,10 +85,6 @@ def constraint(comparison: Comparison, relation: str, variables: Variables) -> B
         moved = any(coefficients[variable.element] != value for variable, value in outputs.items())
         return Row(coefficients, offset, strict, moved or offset > exact.constant)
     return exact.constant < 0 if strict else exact.constant <= 0
-
-
-def _inwards(end: float, upper: bool) -> float:
-    return math.nextafter(end, -math.inf if upper else math.inf)
 
 
 def _rounded(number: Fraction, position: int) -> float:

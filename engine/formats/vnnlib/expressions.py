@@ -52,12 +52,12 @@ def formula(item: Form | str, position: int, variables: Variables) -> Formula:
             raise Fault(position, f"found {shown(item)} where a comparison such as (<= X_0 1.0) belongs")
         return Connective("and" if item == "true" else "or", (), position)
     head, operands, position = item.head, item.items[1:], item.position
-    if head in _RELATIONS:
-        relation = _RELATIONS[head]
+    if relation := _RELATIONS.get(head):
+        if len(operands) == 2:
+            left, right = _term(operands[0], position, variables), _term(operands[1], position, variables)
+            return Comparison(relation, left, right, position)
         _require_operands(item, 2, exactly=relation == "!=")
         terms = [_term(operand, position, variables) for operand in operands]
-        if len(terms) == 2:
-            return Comparison(relation, terms[0], terms[1], position)
         chain = tuple(Comparison(relation, left, right, position) for left, right in pairwise(terms))
         return Connective("and", chain, position)
     if head not in ("and", "or", "not", "=>"):
@@ -72,11 +72,12 @@ def formula(item: Form | str, position: int, variables: Variables) -> Formula:
 
 def _term(item: Form | str, position: int, variables: Variables) -> Term:
     if isinstance(item, str):
-        if number := _NUMBER.fullmatch(item):
-            return _literal(number, position)
-        if variable := variables.find(item, position):
-            return variable
-        raise Fault(position, f"{shown(item)} is neither a declared variable nor a finite number")
+        term = variables.terms.get(item)
+        if term is None:
+            number = _NUMBER.fullmatch(item)
+            term = _literal(number, position) if number else variables.element(item, position)
+            variables.terms[item] = term
+        return term
     if item.head not in ("+", "-", "*", "/"):
         raise Fault(item.position, f"{shown(item.head)} is not supported in a term; expected +, -, * or /")
     _require_operands(item, 2 if item.head == "/" else 1, exactly=False)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .limits import MAX_NESTING
 
 _TOKEN = re.compile(
-    r"""  \( (?P<words> [^()\[;"|]*+ ) \)
+    r"""  \( (?P<words> [^()\[;"|]*+ ) (?: \( (?P<inner> [^()\[;"|]*+ ) \) \s*+ )? \)
         | (?P<open> \( )
         | (?P<close> \) )
         | (?P<comment> ;[^\r\n]* )
@@ -16,6 +16,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+"""For speed, one token is a whole list of words, which may end in another: `(assert (<= X_0 1))`."""
 
 
 class Fault(Exception):
@@ -26,7 +27,8 @@ class Fault(Exception):
         self.position = position
 
 
-class Form(NamedTuple):
+@dataclass(slots=True)
+class Form:
     """A bracketed list that opens at character `position`. Indices belong to the word before: `X[0,1]`."""
 
     position: int
@@ -48,9 +50,12 @@ def forms(text: str) -> Iterator[Form]:
         item: Form | str
         if kind == "words":
             item = Form(token.start(), [*token[kind].split()])
+        elif kind in ("open", "inner") and len(unclosed) + 1 >= MAX_NESTING:
+            raise Fault(token.start(), f"brackets are nested more than {MAX_NESTING} deep, the limit")
+        elif kind == "inner":
+            inner = Form(token.end("words"), [*token[kind].split()])
+            item = Form(token.start(), [*token["words"].split(), inner])
         elif kind == "open":
-            if len(unclosed) + 1 >= MAX_NESTING:
-                raise Fault(token.start(), f"brackets are nested more than {MAX_NESTING} deep, the limit")
             unclosed.append(Form(token.start(), []))
             continue
         elif kind == "comment":

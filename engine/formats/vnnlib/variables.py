@@ -1,8 +1,12 @@
 """The declared inputs and outputs, and the element of the flat tensor that each name stands for."""
 
 import re
+from decimal import Decimal
 from math import prod
+from operator import ge
 from typing import NamedTuple
+
+import numpy as np
 
 from ...specs.property import Declaration
 from .limits import MAX_VARIABLES
@@ -22,19 +26,13 @@ class Variable(NamedTuple):
     element: int
 
 
-def _element_name(tensor: Declaration, element: int) -> str:
-    indices, rest = [], element
-    for size in reversed(tensor.shape):
-        rest, index = divmod(rest, size)
-        indices.append(str(index))
-    return f"{tensor.name}[{','.join(reversed(indices))}]" if indices else tensor.name
-
-
 class Variables:
     """Either version 1.0's constants X_i and Y_i, or the two tensors of version 2.0's network."""
 
     def __init__(self) -> None:
-        self._known: dict[str, Variable] = {}
+        self.terms: dict[str, Variable | Decimal] = {}
+        """Each word that has been declared or read as a term, so that none is parsed twice."""
+        self._constants: list[Variable] = []
         self._tensors: dict[bool, Declaration] = {}
 
     @property
@@ -56,18 +54,20 @@ class Variables:
                 form.position,
                 f"{shown(name)} is declared, but inputs must be named X_0, X_1, … and outputs Y_0, Y_1, …",
             )
-        if name in self._known:
+        if name in self.terms:
             raise Fault(form.position, f"{name} is declared twice")
         _require_real(name, sort, form.position)
-        if int(numbered[2]) >= MAX_VARIABLES:
+        variable = Variable(numbered[1] == "Y", int(numbered[2]))
+        if variable.element >= MAX_VARIABLES:
             raise Fault(form.position, f"{name} is past the limit of {MAX_VARIABLES:,} variables")
-        self._known[name] = Variable(numbered[1] == "Y", int(numbered[2]))
+        self.terms[name] = variable
+        self._constants.append(variable)
 
     def declare_network(self, form: Form) -> None:
         """Take `(declare-network f (declare-input X float32 [1,2]) (declare-output Y float32 [1,3]))`."""
         if self._tensors:
             raise Fault(form.position, "a second declare-network: several networks are not supported")
-        if self._known:
+        if self._constants:
             raise Fault(form.position, "declare-network cannot be used together with declare-const")
         if len(form.items) < 2 or not isinstance(form.items[1], str):
             raise Fault(form.position, "declare-network needs the network's name")
@@ -102,21 +102,24 @@ class Variables:
             )
         self._tensors[output] = Declaration(name, sort, shape)
 
-    def find(self, word: str, position: int) -> Variable | None:
-        """The variable that a word of an expression names, if any."""
-        variable = self._known.get(word)
-        if variable is None:
-            for output, tensor in self._tensors.items():
-                if word.partition("[")[0] == tensor.name:
-                    variable = self._known[word] = Variable(output, _element(tensor, word, position))
-        return variable
+    def element(self, word: str, position: int) -> Variable:
+        """The element of a declared tensor that a word such as `X[0,1]` names."""
+        for output, tensor in self._tensors.items():
+            if word.partition("[")[0] == tensor.name:
+                _, indices = _split_indices(word, position)
+                if len(indices) != len(tensor.shape) or any(map(ge, indices, tensor.shape)):
+                    raise Fault(
+                        position, f"{shown(word)} is no element of a tensor of shape {list(tensor.shape)}"
+                    )
+                return Variable(output, int(np.ravel_multi_index(indices, tensor.shape)))
+        raise Fault(position, f"{shown(word)} is neither a declared variable nor a finite number")
 
     def count(self, *, output: bool) -> int:
         """The number of inputs or outputs, once every declaration has been taken."""
         if self._tensors:
             return prod(self._tensors[output].shape)
         letter, kind = ("Y", "output") if output else ("X", "input")
-        elements = {variable.element for variable in self._known.values() if variable.output == output}
+        elements = {variable.element for variable in self._constants if variable.output == output}
         if not elements:
             raise Fault(None, f"the property declares no {kind}; expected (declare-const {letter}_0 Real)")
         if max(elements) >= len(elements):
@@ -126,9 +129,10 @@ class Variables:
 
     def name(self, variable: Variable) -> str:
         """The variable as the file would write it."""
-        if self._tensors:
-            return _element_name(self._tensors[variable.output], variable.element)
-        return f"{'Y' if variable.output else 'X'}_{variable.element}"
+        if not self._tensors:
+            return f"{'Y' if variable.output else 'X'}_{variable.element}"
+        name, _, shape = self._tensors[variable.output]
+        return f"{name}[{','.join(map(str, np.unravel_index(variable.element, shape)))}]" if shape else name
 
 
 def _require_real(name: str, sort: str, position: int) -> None:
@@ -142,13 +146,3 @@ def _split_indices(word: str, position: int) -> tuple[str, tuple[int, ...]]:
         if all(_INDEX.fullmatch(index) for index in indices):
             return indexed[1], tuple(int(index.strip()) for index in indices)
     raise Fault(position, f"cannot read {shown(word)}: expected up to {_MAX_AXES} whole numbers, as in [0,1]")
-
-
-def _element(tensor: Declaration, word: str, position: int) -> int:
-    _, indices = _split_indices(word, position)
-    if len(indices) != len(tensor.shape) or any(i >= n for i, n in zip(indices, tensor.shape, strict=True)):
-        raise Fault(position, f"{shown(word)} is no element of a tensor of shape {list(tensor.shape)}")
-    element = 0
-    for index, size in zip(indices, tensor.shape, strict=True):
-        element = element * size + index
-    return element

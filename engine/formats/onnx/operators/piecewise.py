@@ -111,8 +111,7 @@ def _leaky(builder: Builder, x: Variable, slope: Array) -> Variable:
         return x if alpha == 1 else builder.activate(LeakyReLU(alpha) if alpha else ReLU(), x)
     positive = builder.activate(ReLU(), x)
     result = builder.add(positive, builder.scale(builder.subtract(x, positive), slope))
-    slopes = weights(np.broadcast_to(slope, x.shape)).flatten()
-    return builder.composite(result, partial(leaky_interval, slopes), x)
+    return builder.composite(result, partial(leaky_interval, weights(slope, x.shape)), x)
 
 
 def _abs(call: Call) -> Value:

@@ -20,14 +20,14 @@ def multiply(builder: Builder, x: Variable, matrix: Array) -> Variable:
     (rows, inner), columns = x.shape[-2:], matrix.shape[-1]
     if matrix.shape[-2] != inner or not matrix.size:
         raise InputError(f"the shapes {list(x.shape)} and {list(matrix.shape)} cannot be multiplied")
-    batch = np.broadcast_shapes(x.shape[:-2], matrix.shape[:-2])
+    batch = np.broadcast_shapes(x.shape[:-2], matrix.shape[:-2]) if matrix.ndim > 2 else x.shape[:-2]
     x = builder.broadcast(x, (*batch, rows, inner))
     groups = 1
     if matrix.size != inner * columns:
         groups = prod(batch)
         builder.spend(groups * inner * columns)
         matrix = np.broadcast_to(matrix, (*batch, inner, columns))
-    weight = weights(matrix.swapaxes(-1, -2)).reshape(groups * columns, inner)
+    weight = weights(_swap(matrix).reshape(groups * columns, inner))
     if x.size == inner:
         return builder.emit(Dense(weight), [x], (*batch, rows, columns))
     pixels = x.size // (groups * inner)
