@@ -12,18 +12,6 @@ from pathlib import Path
 
 from ..errors import InputError
 
-__all__ = [
-    "MAX_FILE_BYTES",
-    "AnyPath",
-    "decode",
-    "naming",
-    "read_bytes",
-    "read_head",
-    "read_text",
-    "stem",
-    "unpack",
-]
-
 AnyPath = str | PathLike[str]
 
 MAX_FILE_BYTES = 1 << 30

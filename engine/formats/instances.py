@@ -12,8 +12,6 @@ from ..errors import InputError
 from .files import AnyPath, read_text
 from .tables import Row, read_rows
 
-__all__ = ["Instance", "read_instances"]
-
 _MAX_LIST_BYTES = 1 << 26
 _FILE_NAME = re.compile(r"[^\s(]\.(onnx|nnet|vnnlib|gz)$", re.IGNORECASE)
 _NETWORK = re.compile(r"net|model|onnx", re.IGNORECASE)

@@ -6,14 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
 from ..errors import InputError
 from ..graph.network import Network
 from .onnx import read_onnx
 from .onnx.limits import MAX_NODES
-
-__all__ = ["read_nnet"]
 
 MAX_NNET_CHARACTERS = 1 << 27
 
@@ -21,6 +19,8 @@ _LINE = re.compile(r"^[^\S\n]*+(?!//).+", re.MULTILINE)
 _OPSET = 14
 _IR_VERSION = 7
 _Numbers = NDArray[np.float64]
+_Layer = tuple[str, str, list[_Numbers]]
+"""An ONNX operator, the name of its node, and the constants that it reads after the node before it."""
 
 
 def read_nnet(text: str, normalised: bool = False) -> Network:
@@ -51,23 +51,20 @@ def read_nnet(text: str, normalised: bool = False) -> Network:
     if not normalised and not ranges[:-1].all():
         raise lines.fault(f"the range of input {np.argmin(ranges != 0)} is 0, but the input is divided by it")
 
-    chain = _Chain()
+    chain: list[_Layer] = []
     if not normalised:
-        chain.add("Max", "input minima", least)
-        chain.add("Min", "input maxima", greatest)
-        chain.add("Sub", "input means", means[:-1])
-        chain.add("Div", "input ranges", ranges[:-1])
+        chain += [("Max", "input minima", [least]), ("Min", "input maxima", [greatest])]
+        chain += [("Sub", "input means", [means[:-1]]), ("Div", "input ranges", [ranges[:-1]])]
     for layer, (before, after) in enumerate(pairwise(sizes), start=1):
         weight = np.stack([lines.numbers(before, f"the weights of layer {layer}") for _ in range(after)])
         bias = np.concatenate([lines.numbers(1, f"a bias of layer {layer}") for _ in range(after)])
-        chain.add("Gemm", f"dense {layer}", weight.T, bias)
+        chain.append(("Gemm", f"dense {layer}", [weight.T, bias]))
         if layer < layers:
-            chain.add("Relu", f"relu {layer}")
+            chain.append(("Relu", f"relu {layer}", []))
     lines.finish()
     if not normalised:
-        chain.add("Mul", "output range", ranges[-1:])
-        chain.add("Add", "output mean", means[-1:])
-    return read_onnx(chain.model(inputs, outputs))
+        chain += [("Mul", "output range", [ranges[-1:]]), ("Add", "output mean", [means[-1:]])]
+    return read_onnx(_model(chain, inputs, outputs))
 
 
 class _Lines:
@@ -119,25 +116,15 @@ class _Lines:
             raise self.fault("the last layer is complete, but the file goes on")
 
 
-class _Chain:
-    """An ONNX model in which each node reads the one before it, and constants."""
-
-    def __init__(self) -> None:
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
-        self._last = "input"
-
-    def add(self, operator: str, name: str, *constants: _Numbers) -> None:
-        tensors = [numpy_helper.from_array(array, f"{name}.{k}") for k, array in enumerate(constants)]
-        self._nodes.append(helper.make_node(operator, [self._last, *(t.name for t in tensors)], [name], name))
-        self._constants += tensors
-        self._last = name
-
-    def model(self, inputs: int, outputs: int) -> bytes:
-        source = helper.make_tensor_value_info("input", TensorProto.DOUBLE, [1, inputs])
-        result = helper.make_tensor_value_info(self._last, TensorProto.DOUBLE, [1, outputs])
-        graph = helper.make_graph(self._nodes, "nnet", [source], [result], self._constants)
-        model = helper.make_model(
-            graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION
-        )
-        return bytes(model.SerializeToString())
+def _model(chain: list[_Layer], inputs: int, outputs: int) -> bytes:
+    nodes, constants, last = [], [], "input"
+    for operator, name, arrays in chain:
+        tensors = [numpy_helper.from_array(array, f"{name}.{k}") for k, array in enumerate(arrays)]
+        nodes.append(helper.make_node(operator, [last, *(t.name for t in tensors)], [name], name))
+        constants += tensors
+        last = name
+    source = helper.make_tensor_value_info("input", TensorProto.DOUBLE, [1, inputs])
+    result = helper.make_tensor_value_info(last, TensorProto.DOUBLE, [1, outputs])
+    graph = helper.make_graph(nodes, "nnet", [source], [result], constants)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
+    return bytes(model.SerializeToString())

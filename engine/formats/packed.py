@@ -13,8 +13,6 @@ from .load import read_network, read_property
 from .onnx.parsing import parse
 from .recognition import Kind, recognise
 
-__all__ = ["Packed", "pack_network", "pack_property"]
-
 
 class Packed(NamedTuple):
     """A file's name and contents. If it could not be read, `fault` says why, and opening it raises that."""

@@ -5,8 +5,6 @@ import re
 from enum import Enum
 from pathlib import PurePath
 
-__all__ = ["Kind", "recognise"]
-
 _HEAD_BYTES = 1 << 16
 _TORCH = (
     "load it in Python and call torch.onnx.export(model, (example_input,), 'network.onnx', "

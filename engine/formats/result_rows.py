@@ -7,8 +7,6 @@ from ..errors import InputError
 from .files import AnyPath, naming, read_text
 from .tables import Row, read_rows
 
-__all__ = ["ResultRow", "is_result_table", "read_result_rows", "with_fingerprint"]
-
 _START = re.compile(rb"(?:\W*sep=.)?\W*network\W+property\W+result\W", re.IGNORECASE)
 _RESULTS = ("unsat", "sat", "unknown", "timeout", "error")
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")

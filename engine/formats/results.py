@@ -1,7 +1,8 @@
 """What a run leaves behind: VNN-COMP's result file, and the table of a batch."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -12,8 +13,6 @@ from ..errors import InputError
 from ..specs.property import Declaration
 from .files import AnyPath
 from .result_rows import ResultRow
-
-__all__ = ["ResultTable", "competition_result"]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -53,18 +52,14 @@ class ResultTable:
         self._path = Path(path)
 
     def __enter__(self) -> Self:
-        try:
+        with self._reporting_errors():
             self._file = self._path.open("w", encoding="utf-8", errors="replace", newline="")
-        except OSError as error:
-            raise self._unwritable(error) from None
         self._write(ResultRow._fields)
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
+        with self._reporting_errors():
             self._file.close()
-        except OSError as error:
-            raise self._unwritable(error) from None
 
     def add(
         self, network: str, property: str, result: str, seconds: float | None, fixes: int | None, message: str
@@ -72,25 +67,24 @@ class ResultTable:
         self._write(row_cells(ResultRow(network, property, result, seconds, fixes, message)))
 
     def _write(self, cells: Sequence[str]) -> None:
-        try:
+        with self._reporting_errors():
             csv.writer(self._file).writerow(cells)
             self._file.flush()
-        except OSError as error:
-            raise self._unwritable(error) from None
 
-    def _unwritable(self, error: OSError) -> InputError:
-        return InputError(f"{self._path}: the results cannot be written: {error.strerror or error}")
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = error.strerror or error
+            raise InputError(f"{self._path}: the results cannot be written: {cause}") from None
 
 
 def row_cells(row: ResultRow) -> list[str]:
-    """None leaves a cell empty, and the message is put on one line."""
-    seconds, fixes = (
-        "" if row.seconds is None else f"{row.seconds:.3f}",
-        "" if row.fixes is None else str(row.fixes),
-    )
-    return [
-        *map(as_text, (row.network, row.property, row.result, seconds, fixes, " ".join(row.message.split())))
-    ]
+    """The row as CSV cells. None leaves a cell empty, and the message is put on one line."""
+    seconds = "" if row.seconds is None else f"{row.seconds:.3f}"
+    fixes, message = "" if row.fixes is None else str(row.fixes), " ".join(row.message.split())
+    return [as_text(cell) for cell in (row.network, row.property, row.result, seconds, fixes, message)]
 
 
 def read_cells(path: Path) -> list[list[str]] | None:

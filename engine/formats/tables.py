@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from ..errors import InputError
 
-__all__ = ["Row", "read_rows"]
-
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][-+]?[0-9]++)?")

@@ -20,8 +20,6 @@ from .onnx import read_onnx
 from .onnx.comparison import compare
 from .onnx.limits import checked
 
-__all__ = ["network_from_module"]
-
 _OPSET = 18
 _EXPORTING = threading.Lock()
 """torch's exporter keeps its settings in globals."""
@@ -73,9 +71,8 @@ def network_from_module(module: torch.nn.Module, input_shape: Sequence[int]) -> 
             return _flat(private(torch.tensor(inputs, dtype=example.dtype).reshape(shape))).numpy()
 
     network = read_onnx(stream.getvalue())
-    compare(
-        network, run, np.dtype(np.float16 if example.dtype == torch.float16 else np.float32), "the module"
-    )
+    precision = np.dtype(np.float16 if example.dtype == torch.float16 else np.float32)
+    compare(network, run, precision, "the module")
     return network
 
 

@@ -7,7 +7,6 @@ read in two ways is refused, and all else that is assumed becomes a remark.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,15 +21,7 @@ _SURELY_A_HEADER = 4
 _MOST_NAMED = 24
 
 
-class Centres(NamedTuple):
-    """`values` are [examples, inputs]. `remarks` say what was assumed."""
-
-    values: np.ndarray
-    labels: tuple[str, ...]
-    remarks: tuple[str, ...]
-
-
-def read_centres(text: str, network: Network) -> Centres:
+def read_centres(text: str, network: Network) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
     """One example a row, with or without an index and a label; or else one example spread over the table."""
     size, remarks = network.size(0), list[str]()
     names, rows = _names_and_data(text, size, remarks)
@@ -42,11 +33,8 @@ def read_centres(text: str, network: Network) -> Centres:
         remarks.append(f"Column {columns.called(label)} is taken as the label.")
     remarks += (f"Column {columns.called(column)} is passed over, as text." for column in columns.text)
     if len(inputs) != size:
-        if (
-            label is not None
-            or len(inputs) * len(rows) != size
-            or not _may_spread(names, len(inputs), network)
-        ):
+        one_example = label is None and len(inputs) * len(rows) == size
+        if not (one_example and _may_spread(names, len(inputs), network)):
             besides = " and an index" * columns.has_index + " and a label" * (label is not None)
             fix = ": remove the columns that are no inputs" * (len(inputs) > size)
             raise InputError(
@@ -57,7 +45,7 @@ def read_centres(text: str, network: Network) -> Centres:
         remarks.append(f"The inputs are, in this order: {', '.join(names[k][:40] for k in inputs)}.")
     values = np.stack([_numbers(row, inputs) for row in rows]).reshape(-1, size)
     labels = () if label is None else tuple(_label_text(row, label) for row in rows)
-    return Centres(values, labels, tuple(remarks))
+    return values, labels, tuple(remarks)
 
 
 def _names_and_data(text: str, size: int, remarks: list[str]) -> tuple[Sequence[str], Sequence[Row]]:

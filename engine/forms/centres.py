@@ -46,12 +46,8 @@ class Examples:
 
     def likely_units(self) -> Units:
         values = self.values
-        whole = bool((values == values.round()).all())
-        return (
-            Units.BYTES
-            if self.photo or (whole and values.min() >= 0 and 1 < values.max() <= 255)
-            else Units.PIXELS
-        )
+        shades = (values == values.round()).all() and values.min() >= 0 and 1 < values.max() <= 255
+        return Units.BYTES if self.photo or shades else Units.PIXELS
 
     def centre(
         self, index: int, units: Units, preparation: Preparation, network: Network
@@ -66,14 +62,9 @@ class Examples:
             values = np.where(values == 255, high, low + values * (high - low) / 255)
         elif units is Units.INPUTS:
             values = preparation.pixels(network, values)
-            if (
-                preparation.pixel_range
-            ):  # A black pixel that was normalised in float32 comes back nearly black.
-                values = np.where(
-                    np.abs(values - values.clip(low, high)) < 1e-5 * (high - low),
-                    values.clip(low, high),
-                    values,
-                )
+            if preparation.pixel_range:  # Black that was normalised in float32 comes back nearly black.
+                clipped = values.clip(low, high)
+                values = np.where(np.abs(values - clipped) < 1e-5 * (high - low), clipped, values)
         return tuple(values.tolist())
 
 
@@ -154,14 +145,11 @@ def _from_array(data: bytes, network: Network) -> Examples:
         raise InputError(
             f"the array has the shape {list(array.shape)}, but the image is {height} × {width} × 3"
         )
+    if sum(side > 1 for side in network.input_shape) == 1:
+        remark = "The array is flattened as it is, since the network's input is flat."
+        return Examples(values, remarks=(remark,))
     images = array if array.shape[-3:] == positions.shape else np.moveaxis(array, -1, -3)
     ordered = np.empty_like(values)
     ordered[:, positions.ravel()] = images.reshape(-1, size)
-    if sum(side > 1 for side in network.input_shape) == 1:
-        return Examples(
-            values, remarks=("The array is flattened as it is, since the network's input is flat.",)
-        )
-    moved = (
-        () if np.array_equal(ordered, values) else ("Its channels are moved to where the network has them.",)
-    )
-    return Examples(ordered, remarks=moved)
+    remark = "Its channels are moved to where the network has them."
+    return Examples(ordered, remarks=() if np.array_equal(ordered, values) else (remark,))

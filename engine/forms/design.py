@@ -52,8 +52,8 @@ class Design:
             raise InputError(f"a design has from 0 to {MOST_HIDDEN_LAYERS} hidden layers")
         if not all(1 <= width <= MOST_NEURONS for width in self.widths):
             raise InputError(f"a layer of a design has from 1 to {MOST_NEURONS} neurons")
-        object.__setattr__(self, "box", _tidy(self.box))
-        object.__setattr__(self, "layers", tuple(map(_tidy, self.layers)))
+        object.__setattr__(self, "box", _as_float32(self.box))
+        object.__setattr__(self, "layers", tuple(map(_as_float32, self.layers)))
         for k, (low, high) in enumerate(self.box):
             if low > high:
                 raise InputError(f"x{k} would range from {low:g} to {high:g}: expected the lower end first")
@@ -74,32 +74,32 @@ class Design:
 
     def with_number(self, slot: Slot, value: float) -> "Design":
         rows = self.columns[slot.column]
-        rows = _put(rows, slot.position, _put(rows[slot.position], slot.term, value))
-        return self._of(_put(self.columns, slot.column, rows))
+        rows = _replaced(rows, slot.position, _replaced(rows[slot.position], slot.term, value))
+        return self._with_columns(_replaced(self.columns, slot.column, rows))
 
     def widened(self, column: int) -> "Design":
         """With one more neuron. Nothing reads it yet, so the old outputs stay as they are."""
         columns, width = self.columns, self.widths[column]
         fresh = (*((-1.0) ** (k * width) for k in range(self.widths[column - 1])), 0) if column else (-1, 1)
-        return self._of(_joined(_put(columns, column, (*columns[column], fresh))))
+        return self._with_columns(_reconnected(_replaced(columns, column, (*columns[column], fresh))))
 
     def narrowed(self, column: int) -> "Design":
         """Without the column's last neuron."""
-        return self._of(_joined(_put(self.columns, column, self.columns[column][:-1])))
+        return self._with_columns(_reconnected(_replaced(self.columns, column, self.columns[column][:-1])))
 
     def deepened(self) -> "Design":
         """With a last hidden layer that copies the column before it. After a ReLU, that changes nothing."""
         width = self.widths[-2]
         copy = tuple(map(tuple, np.eye(width, width + 1).tolist()))
-        return self._of((*self.columns[:-1], copy, self.columns[-1]))
+        return self._with_columns((*self.columns[:-1], copy, self.columns[-1]))
 
     def flattened(self) -> "Design":
         """Without the last hidden layer."""
         if len(self.layers) == 1:
             raise InputError("there is no hidden layer to remove")
-        return self._of(_joined((*self.columns[:-2], self.columns[-1])))
+        return self._with_columns(_reconnected((*self.columns[:-2], self.columns[-1])))
 
-    def _of(self, columns: Sequence[tuple[Row, ...]]) -> "Design":
+    def _with_columns(self, columns: Sequence[tuple[Row, ...]]) -> "Design":
         return replace(self, box=columns[0], layers=tuple(columns[1:]))
 
     def problem(self, name: str) -> "Designed":
@@ -150,7 +150,7 @@ def design_of(problem: Problem) -> Design | None:
     return design if same_box and all((rows == rows.astype(np.float32)).all() for rows in layers) else None
 
 
-def _tidy(rows: Sequence[Sequence[float]]) -> tuple[Row, ...]:
+def _as_float32(rows: Sequence[Sequence[float]]) -> tuple[Row, ...]:
     for value in (value for row in rows for value in row):
         if value and not 0.999 * LEAST_SIZE <= abs(value) <= LARGEST_SIZE:
             raise InputError(
@@ -159,11 +159,11 @@ def _tidy(rows: Sequence[Sequence[float]]) -> tuple[Row, ...]:
     return tuple(tuple(float(str(np.float32(value))) + 0.0 for value in row) for row in rows)
 
 
-def _put(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
+def _replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
     return (*items[:index], item, *items[index + 1 :])
 
 
-def _joined(columns: Sequence[tuple[Row, ...]]) -> list[tuple[Row, ...]]:
+def _reconnected(columns: Sequence[tuple[Row, ...]]) -> list[tuple[Row, ...]]:
     """Each neuron gets one weight for each neuron of the column before. New weights are 0."""
     joined = [columns[0]]
     for rows in columns[1:]:

@@ -101,12 +101,8 @@ def _clauses(node: ast.expr, outputs: int) -> Iterator[list[_Inequality]]:
         for (left, right), sign in zip(sides, node.ops, strict=True):
             if not isinstance(sign, ast.Gt | ast.GtE | ast.Lt | ast.LtE):
                 raise InputError("only <, <=, > and >= can compare outputs")
-            yield [
-                (
-                    left - right if isinstance(sign, ast.Gt | ast.GtE) else right - left,
-                    isinstance(sign, ast.GtE | ast.LtE),
-                )
-            ]
+            difference = left - right if isinstance(sign, ast.Gt | ast.GtE) else right - left
+            yield [(difference, isinstance(sign, ast.GtE | ast.LtE))]
     else:
         raise InputError("expected a comparison such as y0 > y1, with a point in any decimal number")
 
@@ -123,9 +119,8 @@ def _linear(node: ast.expr, outputs: int) -> np.ndarray:
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
             terms = _linear(operand, outputs) * (-1 if isinstance(sign, ast.USub) else 1)
         case ast.BinOp(op=ast.Add() | ast.Sub() as sign, left=left, right=right):
-            terms = _linear(left, outputs) + _linear(right, outputs) * (
-                -1 if isinstance(sign, ast.Sub) else 1
-            )
+            terms, other = _linear(left, outputs), _linear(right, outputs)
+            terms = terms - other if isinstance(sign, ast.Sub) else terms + other
         case ast.BinOp(op=ast.Mult() | ast.Div() as sign, left=left, right=right):
             terms, factor = _linear(left, outputs), _linear(right, outputs)
             if factor[:-1].any() and isinstance(sign, ast.Mult):
@@ -145,6 +140,5 @@ def _violation(clause: list[_Inequality]) -> Condition:
         raise InputError("a number is too large, or is divided by 0")
     if not terms[:, :-1].any(dim=1).all():
         raise InputError("a comparison does not depend on any output")
-    return Condition(
-        terms[:, :-1].clone(), terms[:, -1].clone(), torch.tensor([equal for _, equal in clause])
-    )
+    strict = torch.tensor([equal for _, equal in clause])
+    return Condition(terms[:, :-1].clone(), terms[:, -1].clone(), strict)

@@ -52,14 +52,16 @@ class Preparation:
         return positions[::-1] if positions is not None and self.bgr else positions
 
     def normalise(self, network: Network, pixels: np.ndarray) -> np.ndarray:
-        inputs: np.ndarray = (pixels - self._spread(network, "mean")) / self._spread(network, "deviation")
+        inputs: np.ndarray = (pixels - self._per_input(network, "mean")) / self._per_input(
+            network, "deviation"
+        )
         return inputs
 
     def pixels(self, network: Network, inputs: np.ndarray) -> np.ndarray:
-        pixels: np.ndarray = inputs * self._spread(network, "deviation") + self._spread(network, "mean")
+        pixels: np.ndarray = inputs * self._per_input(network, "deviation") + self._per_input(network, "mean")
         return pixels
 
-    def _spread(self, network: Network, name: str) -> np.ndarray:
+    def _per_input(self, network: Network, name: str) -> np.ndarray:
         """One number for each input."""
         values, size = np.array(getattr(self, name), dtype=np.float64), network.size(0)
         positions = pixel_positions(network, self.flat_channels_last)
@@ -142,26 +144,17 @@ def robustness_of(problem: Problem) -> Robustness | None:
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
         return None
     (region,) = regions
-    same = len(made.conditions) == len(region.conditions) and region.favourite == form.label
-    same = same and all(
-        torch.equal(a.rows, b.rows) for a, b in zip(made.conditions, region.conditions, strict=True)
-    )
-    return (
-        form
-        if same and torch.equal(made.lower, region.lower) and torch.equal(made.upper, region.upper)
-        else None
-    )
+    if len(made.conditions) != len(region.conditions) or region.favourite != form.label:
+        return None
+    rows = ((a.rows, b.rows) for a, b in zip(made.conditions, region.conditions, strict=True))
+    pairs = [(made.lower, region.lower), (made.upper, region.upper), *rows]
+    return form if all(torch.equal(*pair) for pair in pairs) else None
 
 
 def _from_json(fields: dict[str, Any]) -> Robustness:
     given = fields["preparation"]
-    preparation = Preparation(
-        tuple(map(float, given["mean"])),
-        tuple(map(float, given["deviation"])),
-        None,
-        bool(given["bgr"]),
-        bool(given["flat_channels_last"]),
-    )
+    mean, deviation = (tuple(map(float, given[key])) for key in ("mean", "deviation"))
+    preparation = Preparation(mean, deviation, None, bool(given["bgr"]), bool(given["flat_channels_last"]))
     if given["pixel_range"] is not None:
         low, high = map(float, given["pixel_range"])
         preparation = replace(preparation, pixel_range=(low, high))

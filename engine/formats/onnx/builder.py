@@ -176,9 +176,8 @@ class Builder:
 
     def fill(self, x: Variable, kept: Array, filling: Array) -> Variable:
         """x where `kept`, and elsewhere `filling`, which is 0 where x is kept and may be infinite."""
-        return self.shift(
-            self.scale(x, kept), np.nan_to_num(filling, nan=np.nan, posinf=INFINITY, neginf=-INFINITY)
-        )
+        finite = np.nan_to_num(filling, nan=np.nan, posinf=INFINITY, neginf=-INFINITY)
+        return self.shift(self.scale(x, kept), finite)
 
     def composite(self, result: Variable, interval: Callable[..., Tensor], *inputs: Variable) -> Variable:
         """`result`, whose node is noted to end a function of `inputs` with the given interval."""

@@ -43,8 +43,7 @@ class Call:
         return position < len(self.operands) and self.operands[position] is not None
 
     def value(self, position: int) -> Value:
-        operand = self.operands[position] if position < len(self.operands) else None
-        if operand is None:
+        if position >= len(self.operands) or (operand := self.operands[position]) is None:
             raise InputError(f"its input {position} is missing")
         return operand
 
@@ -87,10 +86,11 @@ class Call:
         if len(self.operands) != 1:
             raise InputError(f"it has {len(self.operands)} inputs, and an activation has one")
         self.unread.clear()
-        found = {name: helper.get_attribute_value(each) for name, each in self._attributes.items()}
-        return {
-            k: v.decode("utf-8", errors="replace") if isinstance(v, bytes) else v for k, v in found.items()
-        }
+        return {name: _decoded(each) for name, each in self._attributes.items()}
+
+    def refuse_unread(self) -> None:
+        if self.unread:
+            raise InputError(f"the attribute {min(map(str, self.unread))} is not supported")
 
     def ignore(self, *names: str) -> None:
         """Accept attributes that have no bearing on the result."""
@@ -120,10 +120,8 @@ class Call:
 
     def choice(self, name: str, default: _Choice, *others: _Choice) -> _Choice:
         """An attribute of which only the listed values are understood."""
-        found = self._attribute(
-            name, AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT, default
-        )
-        found = found.decode("utf-8", errors="replace") if isinstance(found, bytes) else found
+        kind = AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT
+        found = self._attribute(name, kind, default)
         options: list[_Choice] = [default, *others]
         if found in options:
             return options[options.index(found)]
@@ -139,11 +137,16 @@ class Call:
         if self._attributes[name].type != kind or self._attributes[name].ref_attr_name:
             expected = AttributeProto.AttributeType.Name(kind).lower()
             raise InputError(f"the attribute {name} must be of type {expected}")
-        return helper.get_attribute_value(self._attributes[name])
+        return _decoded(self._attributes[name])
 
 
 Operator = Callable[[Call], Value | list[Value]]
 """Lowers one node, and gives its output or outputs."""
+
+
+def _decoded(attribute: AttributeProto) -> Any:
+    value = helper.get_attribute_value(attribute)
+    return value.decode("utf-8", errors="replace") if isinstance(value, bytes) else value
 
 
 def axis_of(axis: int, rank: int) -> int:

@@ -43,8 +43,8 @@ class _Step(NamedTuple):
 
     node: Node
     source: int
-    back: Callable[[_Threshold], _Row]
-    pays: Callable[[_Threshold], bool] = lambda row: False
+    restate: Callable[[_Threshold], _Row]
+    gains: Callable[[_Threshold], bool] = lambda row: False
     """Whether leaving it out is worth it for this threshold."""
 
 
@@ -71,13 +71,13 @@ def without_final_activation(
     best, names = None, list[str]()
     for step in steps:
         listed = [row for each in rows.values() for row in each]
-        pays = None in listed or any(step.pays(row) for row in listed if isinstance(row, _Threshold))
+        gains = None in listed or any(step.gains(row) for row in listed if isinstance(row, _Threshold))
         rows = {
-            each: [step.back(r) if isinstance(r, _Threshold) else r for r in own]
+            each: [step.restate(r) if isinstance(r, _Threshold) else r for r in own]
             for each, own in rows.items()
         }
         names += [step.node.name]
-        best = (step, rows, names.copy()) if pays else best
+        best = (step, rows, names.copy()) if gains else best
     if best is None:
         return None
 
@@ -93,15 +93,12 @@ def without_final_activation(
         if not ends()[step.source].abs().max() <= limit:
             if True in strict:
                 return None
-            scores = limited(
-                DOWNWARD, builder, limited(UPWARD, builder, scores, np.array(-limit)), np.array(limit)
-            )
+            scores = limited(UPWARD, builder, scores, np.array(-limit))
+            scores = limited(DOWNWARD, builder, scores, np.array(limit))
             note += f", held within ±{limit:.3g}, beyond which it rounds them to a tie"
     if any(row is not None for each in rows.values() for row in each):
         restated = cache(lambda each: _condition(each, rows[each]))
-        regions = (
-            replace(each, conditions=tuple(map(restated, each.conditions))) for each in property.regions
-        )
+        regions = [replace(r, conditions=tuple(map(restated, r.conditions))) for r in property.regions]
         property = Property(tuple(regions), property.statement, property)
         note += ", and the conditions are restated for them"
     return Ending(builder.nodes[len(graph.nodes) :], scores.tensor, f"{note}."), property
@@ -128,7 +125,7 @@ def _final_steps(graph: Graph) -> list[_Step]:
 
 
 def _affine_step(node: Node, operation: Scale | Sum) -> _Step:
-    def back(row: _Threshold) -> _Row:
+    def restate(row: _Threshold) -> _Row:
         weight = float(operation.weight[row.position]) if isinstance(operation, Scale) else 1.0
         at = row.at - (0 if operation.bias is None else Fraction(operation.bias[row.position].item()))
         if not weight:
@@ -138,7 +135,7 @@ def _affine_step(node: Node, operation: Scale | Sum) -> _Step:
             at += sign * abs(at) / 2**48
         return row._replace(sign=sign, at=at)
 
-    return _Step(node, node.inputs[0], back)
+    return _Step(node, node.inputs[0], restate)
 
 
 def _clip_step(node: Node, source: int, lower: np.ndarray, upper: np.ndarray) -> _Step:
@@ -147,20 +144,20 @@ def _clip_step(node: Node, source: int, lower: np.ndarray, upper: np.ndarray) ->
         low, high = sorted(row.sign * float(end.flat[row.position % end.size]) for end in (lower, upper))
         return low, high
 
-    def back(row: _Threshold) -> _Row:
+    def restate(row: _Threshold) -> _Row:
         (low, high), at = limits(row), row.sign * row.at
         if at <= low if row.strict else at < low:
             return False
         return True if (at > high if row.strict else at >= high) else row
 
-    return _Step(node, source, back, lambda row: row.strict and row.sign * row.at == limits(row)[1])
+    return _Step(node, source, restate, lambda row: row.strict and row.sign * row.at == limits(row)[1])
 
 
 def _smooth_step(node: Node, graph: Graph) -> _Step:
     """A threshold moves outwards by the runtime's error, and lies no further out than the saturation."""
     sigmoid, limit = isinstance(node.operation, Sigmoid), _saturation(node, graph)
 
-    def back(row: _Threshold) -> _Row:
+    def restate(row: _Threshold) -> _Row:
         centred = row.sign * (2 * row.at - 1 if sigmoid else row.at)
         if centred < -1 or (centred == -1 and row.strict):
             return False
@@ -170,7 +167,7 @@ def _smooth_step(node: Node, graph: Graph) -> _Step:
         score = max(_inverse(node, centred), -limit) if centred < 1 else math.inf
         return row._replace(at=row.sign * Fraction(score), strict=False) if score < limit else True
 
-    return _Step(node, node.inputs[0], back, lambda row: back(row) is not False)
+    return _Step(node, node.inputs[0], restate, lambda row: restate(row) is not False)
 
 
 def _inverse(node: Node, centred: Fraction) -> float:

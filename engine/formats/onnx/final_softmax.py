@@ -23,10 +23,8 @@ def without_final_softmax(
     """The scores that enter the softmax, if `property` means the same of them. `ends` are the graph's."""
     tensor, dtype = graph.output, torch.float64 if graph.precision == np.float64 else torch.float32
     while tensor and isinstance(rounding := graph.nodes[tensor - 1].operation, Rounding):
-        tensor, dtype = (
-            graph.nodes[tensor - 1].inputs[0],
-            min(dtype, rounding.dtype, key=lambda t: t.itemsize),
-        )
+        tensor = graph.nodes[tensor - 1].inputs[0]
+        dtype = min(dtype, rounding.dtype, key=lambda t: t.itemsize)
     ranking = next((ranking for ranking in graph.rankings if ranking.result.tensor == tensor), None)
     conditions = {condition for region in property.regions for condition in region.conditions}
     if ranking is None or not all(compares(each).all() for each in conditions):

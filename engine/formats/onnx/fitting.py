@@ -59,9 +59,8 @@ def check_against_file(network: Network, property: Property) -> None:
     graph = network.graph
     if property.statement is not None:
         shapes = [port.shape for port in graph.original.ports], graph.output_shapes
-        for kind, declared, actual in zip(
-            ("input", "output"), property.statement.tensors, shapes, strict=False
-        ):
+        declarations = zip(("input", "output"), property.statement.tensors, shapes, strict=False)
+        for kind, declared, actual in declarations:
             if len(actual) == 1 and not _same_shape(declared.shape, actual[0]):
                 raise InputError(
                     f"the property declares the {kind} {declared.name} with the shape "

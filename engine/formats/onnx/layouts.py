@@ -7,7 +7,6 @@ neurons are named and drawn.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -64,11 +63,11 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
         elif isinstance(operation, Activation) and source:
             shapes[source] = node.shape
 
-    described = (images.get(group[tensor], _Image(shapes[tensor], Layout.UNKNOWN)) for tensor, _ in numbered)
-    labelled = [
-        node if x == (node.shape, node.layout) else replace(node, shape=x.shape, layout=x.layout)
-        for node, x in zip(nodes, described, strict=True)
-    ]
+    labelled = []
+    for tensor, node in numbered:
+        shape, layout = images.get(group[tensor], (shapes[tensor], Layout.UNKNOWN))
+        same = shape == node.shape and layout is node.layout
+        labelled.append(node if same else replace(node, shape=shape, layout=layout))
     # The input keeps the file's shape. With one channel, a plain reshape takes it from last to first.
     known = images.get(group[0])
     fitted = _fit(known.labels(), shapes[0], known) if known else None
@@ -93,8 +92,7 @@ def _fit(labels: Array, shape: Shape, neighbour: _Image) -> _Image | None:
         image = _Image(shape, layout)
         if neighbour.channels == 1 and image.channels > 1:
             continue
-        rows = np.moveaxis(labels.reshape(shape), _CHANNEL_AXIS[layout], 0)
-        rows = rows.reshape(image.channels, prod(shape) // image.channels)
+        rows = np.moveaxis(labels.reshape(shape), _CHANNEL_AXIS[layout], 0).reshape(image.channels, -1)
         if ((rows == rows.max(axis=1, keepdims=True)) | (rows == _UNREACHED)).all():
             return image
     return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate, pairwise
 from math import prod
 
 import numpy as np
@@ -32,28 +33,23 @@ def lower(model: ModelProto) -> Graph:
     if not ports:
         raise InputError("the network has no input")
     check_operands(len(ports), len(graph.output))
-    sizes = [prod(port.shape) for port in ports]
-    shape = ports[0].shape if len(ports) == 1 else checked([sum(sizes)])
+    ends = list(accumulate((prod(port.shape) for port in ports), initial=0))
+    shape = ports[0].shape if len(ports) == 1 else checked(ends[-1:])
     builder = Builder(shape, stored_elements=len(data) // np.dtype(np.float16).itemsize)
     types = {name: array.dtype for name, array in stored.items()} | {port.name: port.dtype for port in ports}
-    walk, start = Walk(opset, builder, dict(stored), types), 0
-    for port, length in zip(ports, sizes, strict=True):
+    walk = Walk(opset, builder, dict(stored), types)
+    for port, span in zip(ports, pairwise(ends), strict=True):
         builder.name = str(port.name)
-        walk.values[port.name] = builder.select(
-            builder.input, np.arange(start, start + length).reshape(port.shape)
-        )
-        start += length
+        walk.values[port.name] = builder.select(builder.input, np.arange(*span).reshape(port.shape))
 
     for number, node in _in_order(graph):
         builder.name, builder.operator = str(node.name or node.op_type), str(node.op_type)
         try:
             walk.lower(node)
         except (ValueError, IndexError, TypeError, ArithmeticError) as error:
-            cause = (
-                error if isinstance(error, InputError) else f"its inputs and attributes do not fit: {error}"
-            )
+            lead = "" if isinstance(error, InputError) else "its inputs and attributes do not fit: "
             place = repr(node.name) if node.name else f"number {number}"
-            raise InputError(f"node {place} ({node.op_type}): {cause}") from None
+            raise InputError(f"node {place} ({node.op_type}): {lead}{error}") from None
 
     builder.name = builder.operator = ""
     outputs = [walk.used(item.name) for item in graph.output]
@@ -108,9 +104,7 @@ def _in_order(graph: GraphProto) -> Iterator[tuple[int, NodeProto]]:
     if len(nodes) > MAX_NODES:
         raise InputError(f"the network is too large: {len(nodes):,} nodes, and the limit is {MAX_NODES:,}")
     writer = {name: number for number, node in enumerate(nodes) for name in node.output if name}
-    needs = {
-        number: [writer[name] for name in node.input if name in writer] for number, node in enumerate(nodes)
-    }
+    needs = {k: [writer[name] for name in node.input if name in writer] for k, node in enumerate(nodes)}
     order = list(needs)
     if any(source >= number for number, sources in needs.items() for source in sources):
         try:

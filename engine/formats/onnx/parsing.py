@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
-from onnx import ModelProto, TensorProto, numpy_helper
+from onnx import AttributeProto, ModelProto, TensorProto, helper, numpy_helper
 
 from ...errors import InputError
 from ..files import MAX_FILE_BYTES
@@ -22,22 +21,13 @@ Array = NDArray[Any]
 _MOST_AXES = 64
 """numpy's limit. Multiplying far more sizes would be slow."""
 
-FLOAT_TYPES: dict[int, np.dtype[np.floating]] = {
-    TensorProto.FLOAT16: np.dtype(np.float16),
-    TensorProto.FLOAT: np.dtype(np.float32),
-    TensorProto.DOUBLE: np.dtype(np.float64),
-}
-NUMBER_TYPES: dict[int, np.dtype[Any]] = FLOAT_TYPES | {
-    TensorProto.BOOL: np.dtype(np.bool_),
-    TensorProto.INT8: np.dtype(np.int8),
-    TensorProto.INT16: np.dtype(np.int16),
-    TensorProto.INT32: np.dtype(np.int32),
-    TensorProto.INT64: np.dtype(np.int64),
-    TensorProto.UINT8: np.dtype(np.uint8),
-    TensorProto.UINT16: np.dtype(np.uint16),
-    TensorProto.UINT32: np.dtype(np.uint32),
-    TensorProto.UINT64: np.dtype(np.uint64),
-}
+
+def _by_code(names: str) -> dict[int, np.dtype[Any]]:
+    return {helper.np_dtype_to_tensor_dtype(dtype): dtype for dtype in map(np.dtype, names.split())}
+
+
+FLOAT_TYPES = _by_code("float16 float32 float64")
+NUMBER_TYPES = FLOAT_TYPES | _by_code("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64")
 
 
 def parse(data: bytes, folder: Path | None) -> ModelProto:
@@ -86,7 +76,7 @@ def to_array(tensor: TensorProto) -> Array:
 def _tensors(model: ModelProto) -> Iterator[TensorProto]:
     yield from model.graph.initializer
     for node in model.graph.node:
-        yield from (item.t for item in node.attribute if item.type == onnx.AttributeProto.TENSOR)
+        yield from (item.t for item in node.attribute if item.type == AttributeProto.TENSOR)
 
 
 def _read_side_file(tensor: TensorProto, folder: Path | None, room: int) -> bytes:

@@ -79,12 +79,8 @@ def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> A
     names = ["" if operand is None else f"operand {k}" for k, operand in enumerate(operands)]
     alone = helper.make_node(node.op_type, names, ["result"])
     alone.attribute.extend(node.attribute)
-    stored = [
-        numpy_helper.from_array(each, name)
-        for each, name in zip(operands, names, strict=True)
-        if each is not None
-    ]
-    graph = helper.make_graph([alone], "node", [], [helper.make_empty_tensor_value_info("result")], stored)
+    stored = [numpy_helper.from_array(each, names[k]) for k, each in enumerate(operands) if each is not None]
+    graph = helper.make_graph([alone], "node", [], [ValueInfoProto(name="result")], stored)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=_IR_VERSION)
     return np.asarray(_Session(model.SerializeToString())({})[0])
 

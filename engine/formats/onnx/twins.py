@@ -18,7 +18,7 @@ from ...graph.network import Node, same_operation
 from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Rounding, Scale, Select, Sum
 from .graph import OnnxNetwork
 
-_MOST_RIVALS = 16
+_MOST_COMPARED = 16
 _Firsts = NDArray[np.intp] | None
 """For each element, the first that always equals it. None if all differ."""
 
@@ -30,20 +30,19 @@ def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
     nodes, own_numbers, read_numbers, merged = list[Node](), [0], [0], 0
     for tensor, node in enumerate(network.nodes, start=1):
         firsts.append(own := _firsts(node, [firsts[source] for source in node.inputs]))
-        bends = isinstance(node.operation, Activation)
+        is_activation = isinstance(node.operation, Activation)
         copied = copies[tensor - 1] < tensor - 1  # An activation must go on reading the tensor before it.
-        numbers = own_numbers if bends and copied else read_numbers
+        numbers = own_numbers if is_activation and copied else read_numbers
         nodes.append(node.renumbered(numbers.__getitem__) if merged else node)
         own_numbers.append(len(nodes))
-        if bends and copies[tensor] < tensor:
+        if is_activation and copies[tensor] < tensor:
             merged += prod(node.shape)
             read_numbers.append(read_numbers[copies[tensor]])
             continue
         following = network.nodes[tensor].operation if tensor < len(network.nodes) else None
-        if own is not None and bends and isinstance(following, Linear | Rounding):
-            nodes.append(
-                Node("", Select(torch.from_numpy(own), len(own)), (len(nodes),), node.shape, node.layout)
-            )
+        if own is not None and is_activation and isinstance(following, Linear | Rounding):
+            select = Select(torch.from_numpy(own), len(own))
+            nodes.append(Node("", select, (len(nodes),), node.shape, node.layout))
             merged += int((own != np.arange(len(own))).sum())
         read_numbers.append(len(nodes))
     if not merged:
@@ -61,8 +60,10 @@ def _copies(nodes: Sequence[Node]) -> list[int]:
         if isinstance(operation, Sum) and operation.count == 1 and operation.bias is None:
             copies.append(sources[0])
             continue
-        rivals = [] if isinstance(operation, Rounding) else readers[sources][:_MOST_RIVALS]
-        copies.append(next((k for k in rivals if same_operation(nodes[k - 1].operation, operation)), tensor))
+        candidates = [] if isinstance(operation, Rounding) else readers[sources][:_MOST_COMPARED]
+        copies.append(
+            next((k for k in candidates if same_operation(nodes[k - 1].operation, operation)), tensor)
+        )
         readers[sources].append(tensor)
     return copies
 
@@ -81,10 +82,9 @@ def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
     elif isinstance(operation, Concatenate):
         if all(each is None for each in before):
             return None
-        parts = (
-            np.arange(n) if each is None else each for each, n in zip(before, operation.sizes, strict=True)
-        )
-        keys = [np.concatenate(list(parts)), np.repeat(node.inputs, operation.sizes)]
+        sized = zip(before, operation.sizes, strict=True)
+        parts = [np.arange(n) if each is None else each for each, n in sized]
+        keys = [np.concatenate(parts), np.repeat(node.inputs, operation.sizes)]
     elif len(known := [each for each in before if each is not None]) == len(before):
         if isinstance(operation, Convolution):
             return None
@@ -103,12 +103,12 @@ def _equal_rows(weight: Tensor) -> _Firsts:
     if len(set(sums.tolist())) == len(sums):
         return None
     _, place, counts = np.unique(sums, return_inverse=True, return_counts=True)
-    suspects = np.flatnonzero(counts[place] > 1)
-    suspects = suspects[rows[suspects].any(axis=1)]
-    if not len(suspects) or (among := _first_equal(rows[suspects])) is None:
+    candidates = np.flatnonzero(counts[place] > 1)
+    candidates = candidates[rows[candidates].any(axis=1)]
+    if not len(candidates) or (among := _first_equal(rows[candidates])) is None:
         return None
     firsts = np.arange(len(rows))
-    firsts[suspects] = suspects[among]
+    firsts[candidates] = candidates[among]
     return firsts
 
 

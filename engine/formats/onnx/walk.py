@@ -72,10 +72,9 @@ class Walk:
             if (computed and node.op_type not in EXACT) or any(other is not None for other in others):
                 mixed = [own if other is None else other for own, other in zip(operands, others, strict=True)]
                 with self.builder.standing_in():
-                    pairs = zip(
-                        node.output, results, self._apply(operator, node, mixed, reading)[1], strict=False
-                    )
-                    results = [self._joined(*pair, reading) for pair in pairs]
+                    _, variants = self._apply(operator, node, mixed, reading)
+                    triples = zip(node.output, results, variants, strict=False)
+                    results = [self._joined(*triple, reading) for triple in triples]
         # An output past those that the operator gives, such as Dropout's mask, is refused where it is read.
         for name, result in zip(node.output, results, strict=False):
             if name and name in self.values:
@@ -104,13 +103,11 @@ class Walk:
         overflows = call.dtype == np.float32 and node.op_type in _PRODUCTS
         self.builder.largest = _FLOAT32_MAX if overflows else np.inf
         found = operator(call)
-        if call.unread:
-            raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
+        call.refuse_unread()
         if isinstance(found, np.ndarray) and operands:
             if node.op_type in _APPROXIMATED:
-                found = evaluate(
-                    node, [call.constant(k, "operand") for k in range(len(operands))], self.opset
-                )
+                arrays = [call.constant(k, "operand") for k in range(len(operands))]
+                found = evaluate(node, arrays, self.opset)
             if call.dtype == np.float16 and found.dtype.kind == "f":
                 if reading is _Reading.ALL:
                     found = found.astype(np.float16)
@@ -130,9 +127,8 @@ class Walk:
             raise InputError("its shape depends on how a float16 constant is rounded: store that as a weight")
         if isinstance(first, Variable) or isinstance(other, Variable):
             builder, first = self.builder, self.builder.variable(first)
-            return builder.add(
-                first, builder.activate(Either(), builder.subtract(builder.variable(other), first))
-            )
+            difference = builder.subtract(builder.variable(other), first)
+            return builder.add(first, builder.activate(Either(), difference))
         if not np.array_equal(first, other):
             self._other_readings[name, reading] = other
         return first

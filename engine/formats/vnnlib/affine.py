@@ -49,9 +49,8 @@ def _sum(operands: Sequence[Affine], position: int, *, subtract: bool) -> Affine
         if operand.constant:
             constant = _checked(combine(constant, operand.constant), position)
         for variable, coefficient in operand.coefficients.items():
-            coefficients[variable] = _checked(
-                combine(coefficients.get(variable, _ZERO), coefficient), position
-            )
+            total = combine(coefficients.get(variable, _ZERO), coefficient)
+            coefficients[variable] = _checked(total, position)
     return Affine(coefficients, constant)
 
 

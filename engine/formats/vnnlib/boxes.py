@@ -9,7 +9,7 @@ import torch
 
 from ...specs.input_groups import Array, InputGroup
 from ...specs.property import Region
-from .branches import Branch, Clause, Group, disjoint_groups
+from .branches import Branch, Clause, Group, bounded_inputs, disjoint_groups
 from .limits import MAX_GROUP_BOUNDS
 from .syntax import Fault
 from .variables import Variable, Variables
@@ -53,7 +53,7 @@ class Boxes:
 
     def _alternatives(self, group: Group, box: Clause) -> tuple[np.ndarray, Array] | Fault:
         """The group's inputs, and the ends [3, 2, alternatives, inputs] of those that meet the box."""
-        inputs = sorted({k for branch in group for clause in branch for k in (*clause.lower, *clause.upper)})
+        inputs = sorted(bounded_inputs(group))
         lower, upper = ({k: ends[k] for k in inputs if k in ends} for ends in (box.lower, box.upper))
         clauses = [Clause.joined([Clause(lower, upper), *branch]) for branch in group]
         faults = [clause.contradiction(self._variables) for clause in clauses]
@@ -75,9 +75,8 @@ class Boxes:
         rounded = (bounds[k].rounded() for bounds in (clause.lower, clause.upper) for k in inputs)
         ends = np.fromiter(chain.from_iterable(rounded), np.float64).reshape(2, -1, 3).transpose(2, 0, 1)
         for place in np.flatnonzero((ends[0, 0] > ends[0, 1]) | (ends[2, 0] > ends[2, 1])).tolist():
-            middle = (
-                Fraction(clause.lower[inputs[place]].exact) + Fraction(clause.upper[inputs[place]].exact)
-            ) / 2
+            k = inputs[place]
+            middle = (Fraction(clause.lower[k].exact) + Fraction(clause.upper[k].exact)) / 2
             ends[::2, :, place] = float(middle)
-            self.between_floats[inputs[place], float(middle)] = middle
+            self.between_floats[k, float(middle)] = middle
         return np.ascontiguousarray(ends + 0.0)  # Adding turns -0.0 into 0.0.

@@ -68,8 +68,7 @@ class Clause:
 
 
 Branch = tuple[Clause, ...]
-
-
+"""A conjunction of clauses: one disjunct of the property."""
 Group = list[Branch]
 """Alternatives that bound inputs only. One of them holds."""
 
@@ -79,14 +78,15 @@ def branches(assertion: Formula, variables: Variables, grouping: bool) -> list[B
     return _Expansion(variables, grouping).conjunction(assertion, False)
 
 
+def bounded_inputs(group: Group) -> set[int]:
+    return {k for branch in group for clause in branch for k in (*clause.lower, *clause.upper)}
+
+
 def disjoint_groups(disjunctions: Sequence[Group]) -> list[Group] | None:
     """ORs that share an input are multiplied out into one group. None if that would make one too large."""
     sharing: nx.Graph[int] = nx.empty_graph(len(disjunctions))
     for number, options in enumerate(disjunctions):
-        inputs = {
-            element for branch in options for clause in branch for element in (*clause.lower, *clause.upper)
-        }
-        sharing.add_edges_from((number, -1 - element) for element in inputs)
+        sharing.add_edges_from((number, -1 - element) for element in bounded_inputs(options))
     groups = []
     for component in nx.connected_components(sharing):
         members = [disjunctions[number] for number in sorted(component) if number >= 0]
@@ -122,18 +122,15 @@ class _Expansion:
             _check_disjuncts(count, place)
         if not all(choices):
             return []
-        self._spend(
-            count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices), formula.position
-        )
+        steps = count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices)
+        self._spend(steps, formula.position)
         return [(common, *chain.from_iterable(chosen)) for chosen in product(*choices)]
 
     def _spend(self, steps: int, position: int) -> None:
         self._copied += steps
         if self._copied > MAX_EXPANSION:
-            raise Fault(
-                position,
-                f"multiplying out the nested disjunctions passes the limit of {MAX_EXPANSION:,} steps",
-            )
+            limit = f"the limit of {MAX_EXPANSION:,} steps"
+            raise Fault(position, f"multiplying out the nested disjunctions passes {limit}")
 
     def _disjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         found: list[Branch] = []

@@ -30,40 +30,35 @@ def regions(
 
     Branches of different ORs may contradict each other. Such a combination holds no input and is left out.
     """
-    maker, outputs = Boxes(variables), variables.count(output=True)
+    builder, outputs = Boxes(variables), variables.count(output=True)
     if not branches:
         raise Fault(None, "the assertions are false whatever the network does, so there is nothing to verify")
-    bounding = [
-        tuple(clause for clause in branch if clause.lower or clause.upper or clause.disjunctions)
-        for branch in branches
-    ]
-    judging = [
-        tuple(clause for clause in branch if clause.rows) or (_ALWAYS_VIOLATED,) for branch in branches
-    ]
-    _check_size(set(bounding), set(judging), outputs)
+    bounding = [tuple(c for c in branch if c.lower or c.upper or c.disjunctions) for branch in branches]
+    constraining = [tuple(c for c in branch if c.rows) or (_ALWAYS_VIOLATED,) for branch in branches]
+    _check_size(set(bounding), set(constraining), outputs)
 
-    boxes = {clauses: maker.box(clauses) for clauses in dict.fromkeys(bounding)}
+    boxes = {clauses: builder.box(clauses) for clauses in dict.fromkeys(bounding)}
     block = cache(lambda clause: _block(clause.rows, outputs))
     condition = cache(lambda clauses: _condition([block(clause) for clause in clauses]))
     grouped: dict[bytes, list[Condition]] = {}
-    for clauses, rows in zip(bounding, judging, strict=True):
+    for clauses, rows in zip(bounding, constraining, strict=True):
         if isinstance(box := boxes[clauses], bytes):
             grouped.setdefault(box, []).append(condition(rows))
     if not grouped:
         raise next(box for box in boxes.values() if isinstance(box, Fault))
-    if set(judging) == {(_ALWAYS_VIOLATED,)}:
+    if set(constraining) == {(_ALWAYS_VIOLATED,)}:
         raise Fault(None, "no assertion constrains an output; is the file cut short?")
-    found = (replace(maker.regions[box], conditions=tuple(own)) for box, own in grouped.items())
-    return tuple(found), maker.between_floats
+    found = (replace(builder.regions[box], conditions=tuple(own)) for box, own in grouped.items())
+    return tuple(found), builder.between_floats
 
 
-def _check_size(bounding: set[Branch], judging: set[Branch], outputs: int) -> None:
+def _check_size(bounding: set[Branch], constraining: set[Branch], outputs: int) -> None:
     def count(branches: Iterable[Branch]) -> int:
         clauses = chain.from_iterable(branches)
         return sum(len(each.lower) + len(each.upper) + sum(map(count, each.disjunctions)) for each in clauses)
 
     bounds = count(bounding)
-    coefficients = outputs * sum(len(clause.rows) for clause in chain.from_iterable(judging))
+    coefficients = outputs * sum(len(clause.rows) for clause in chain.from_iterable(constraining))
     demand(Size.NUMBERS, bounds + coefficients)
     if bounds + coefficients > MAX_NUMBERS:
         raise Fault(

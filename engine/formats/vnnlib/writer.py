@@ -39,7 +39,7 @@ def _one_box(region: Region) -> Iterator[str]:
         yield from (f"(assert {row})" for row in _rows(region.conditions[0]))
     else:
         yield "(assert (or"
-        yield from (f"    {_applied('and', _rows(condition))}" for condition in region.conditions)
+        yield from (f"    {_form('and', _rows(condition))}" for condition in region.conditions)
         yield "))"
 
 
@@ -48,10 +48,9 @@ def _several_boxes(regions: Sequence[Region]) -> Iterator[str]:
     yield "(assert (or"
     for region in regions:
         unsafe = [_rows(condition) for condition in region.conditions]
-        parts = (
-            unsafe[0] if len(unsafe) == 1 else [_applied("or", [_applied("and", rows) for rows in unsafe])]
-        )
-        yield f"    {_applied('and', [*_bounds(region), *parts])}"
+        conjunctions = [_form("and", rows) for rows in unsafe]
+        parts = unsafe[0] if len(unsafe) == 1 else [_form("or", conjunctions)]
+        yield f"    {_form('and', [*_bounds(region), *parts])}"
     yield "))"
 
 
@@ -59,7 +58,7 @@ def _bounds(region: Region) -> Iterator[str]:
     yield from _ranges(np.arange(len(region.lower)), region.lower.numpy(), region.upper.numpy())
     for group in region.groups:
         boxes = (_ranges(group.positions, *ends) for ends in zip(*group.ends, strict=True))
-        yield _applied("or", [_applied("and", list(box)) for box in boxes])
+        yield _form("or", [_form("and", list(box)) for box in boxes])
 
 
 def _ranges(inputs: np.ndarray, lowers: np.ndarray, uppers: np.ndarray) -> Iterator[str]:
@@ -90,10 +89,10 @@ def _inequality(coefficients: Sequence[float], offset: float, strict: bool) -> s
 
 
 def _sum(terms: Sequence[str]) -> str:
-    return terms[0] if len(terms) == 1 else _applied("+", terms)
+    return terms[0] if len(terms) == 1 else _form("+", terms)
 
 
-def _applied(operator: str, operands: Sequence[str]) -> str:
+def _form(operator: str, operands: Sequence[str]) -> str:
     return f"({operator} {' '.join(operands)})"
 
 

@@ -1,6 +1,6 @@
 """Element-wise sums and products, and batch normalisation. Constants are combined in their own type."""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import torch
@@ -9,11 +9,6 @@ from ....errors import InputError
 from ....ops.composites import quotient_interval
 from ..builder import Value, Variable, common_shape
 from ..call import Call, Operator
-from ..parsing import Array
-
-
-def _reals(array: Array) -> Array:
-    return array.astype(np.float64)
 
 
 def _sum_of(call: Call, a: Value, b: Value) -> Value:
@@ -30,44 +25,35 @@ def _negative(call: Call, x: Value) -> Value:
 
 
 def _sum(call: Call) -> Value:
-    total, *rest = call.values()
-    for value in rest:
-        total = _sum_of(call, total, value)
-    return total
+    return reduce(partial(_sum_of, call), call.values())
 
 
 def _mean(call: Call) -> Value:
     total, share = _sum(call), 1 / len(call.operands)
-    return (
-        call.builder.scale(total, np.array(share))
-        if isinstance(total, Variable)
-        else np.asarray(total * share)
-    )
+    if isinstance(total, Variable):
+        return call.builder.scale(total, np.array(share))
+    return np.asarray(total * share)
 
 
 def _mul(call: Call) -> Value:
     a, b = call.value(0), call.value(1)
     common_shape(a, b)
-    if isinstance(b, Variable):
-        if isinstance(a, Variable):
-            raise InputError(
-                "a product of two computed tensors is not supported: one factor must be constant"
-            )
-        return call.builder.scale(b, a)
+    if not isinstance(b, Variable):
+        return call.builder.scale(a, b) if isinstance(a, Variable) else np.asarray(a * b)
     if isinstance(a, Variable):
-        return call.builder.scale(a, b)
-    return np.asarray(a * b)
+        raise InputError("a product of two computed tensors is not supported: one factor must be constant")
+    return call.builder.scale(b, a)
 
 
 def _div(call: Call) -> Value:
     a, b = call.value(0), call.constant(1, "divisor")
-    common_shape(a, b)
+    shape = common_shape(a, b)
     if not b.all():
         raise InputError("it divides by zero")
     if isinstance(a, Variable):
-        a = call.builder.broadcast(a, common_shape(a, b))
-        quotient = call.builder.scale(a, np.asarray(1 / _reals(b)))
-        interval = partial(quotient_interval, torch.tensor(np.broadcast_to(_reals(b), a.shape).ravel()))
+        a, b = call.builder.broadcast(a, shape), b.astype(np.float64)
+        quotient = call.builder.scale(a, np.asarray(1 / b))
+        interval = partial(quotient_interval, torch.tensor(np.broadcast_to(b, a.shape).ravel()))
         return a if quotient == a else call.builder.composite(quotient, interval, a)
     return np.asarray(a / b if a.dtype.kind == "f" else (a - np.fmod(a, b)) // b)  # Integers go towards zero.
 
@@ -83,7 +69,7 @@ def _batch_normalization(call: Call) -> Value:
         builder.image(x)
     per_channel = (x.shape[1], *[1] * (x.ndim - 2)) if x.ndim > 1 else (1,)
     scale, bias, mean, variance = (
-        _reals(call.constant(position, role)).reshape(per_channel)
+        call.constant(position, role).astype(np.float64).reshape(per_channel)
         for position, role in enumerate(("scale", "bias", "mean", "variance"), start=1)
     )
     spread = variance + call.real("epsilon", 1e-5)

@@ -31,8 +31,8 @@ def _constant(call: Call) -> Value:
         return np.array(call.integer("value_int"), dtype=np.int64)
     if call.has("value_ints"):
         return np.array(call.integers("value_ints"), dtype=np.int64)
-    if call.unread and not call.has("value"):
-        raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
+    if not call.has("value"):
+        call.refuse_unread()
     return call.tensor("value")
 
 

@@ -77,12 +77,11 @@ def _conv_transpose(call: Call) -> Value:
         crops.append(slice(start, start + max(full - before - after, 0)))
 
     shape = checked([*x.shape[:2], *(slide.size for slide in slides)])
+    lattice = (..., *(slice(None, None, slide.stride) for slide in written))
 
     def spread_out(array: Array, zero: Array) -> Array:
         result = np.full(shape, zero)
-        result[tuple(slice(None, None, step) for step in (1, 1, *(slide.stride for slide in written)))] = (
-            array
-        )
+        result[lattice] = array
         return result
 
     if groups < 1 or len(kernels) % groups:

@@ -1,6 +1,6 @@
 """Piecewise-linear functions, written with ReLUs."""
 
-from functools import partial
+from functools import partial, reduce
 from operator import itemgetter
 
 import numpy as np
@@ -54,9 +54,8 @@ def limited(direction: int, builder: Builder, x: Variable, limit: Array) -> Vari
         gap = builder.shift(builder.scale(x, -direction * real), np.where(real, direction * limit, 0))
         result = builder.add(x, builder.scale(builder.activate(ReLU(), gap), np.array(direction)))
         builder.composite(result, partial(extreme_interval, direction, torch.tensor(limit.ravel())), x)
-    lower, upper = (
-        (limit.ravel(), np.array(np.inf)) if direction == UPWARD else (np.array(-np.inf), limit.ravel())
-    )
+    unlimited = np.array(direction * np.inf)
+    lower, upper = (limit.ravel(), unlimited) if direction == UPWARD else (unlimited, limit.ravel())
     far = single and bool((direction * limit <= -float(np.finfo(np.float32).max)).all())
     builder.clippings.append(Clipping(builder.name, x, result, lower, upper, far))
     return result
@@ -79,10 +78,7 @@ def _extreme_of(direction: int, builder: Builder, a: Value, b: Value) -> Value:
 
 
 def _extreme_of_all(direction: int, call: Call) -> Value:
-    result, *rest = call.values()
-    for value in rest:
-        result = _extreme_of(direction, call.builder, result, value)
-    return result
+    return reduce(partial(_extreme_of, direction, call.builder), call.values())
 
 
 def _clip(call: Call) -> Value:

@@ -44,9 +44,8 @@ def _average_pool(call: Call) -> Value:
         counts.append(_taps_within(slide, start, end).sum(axis=0))
     shares = 1 / reduce(np.multiply.outer, counts)
     uniform = (shares == shares.flat[0]).all()
-    kernels = np.full(
-        checked([x.shape[1], 1, *(s.kernel for s in slides)]), shares.flat[0] if uniform else 1.0
-    )
+    shape = checked([x.shape[1], 1, *(slide.kernel for slide in slides)])
+    kernels = np.full(shape, shares.flat[0] if uniform else 1.0)
     pooled = convolve(builder, x, kernels, slides, groups=x.shape[1])
     return pooled if uniform else builder.scale(pooled, shares)
 

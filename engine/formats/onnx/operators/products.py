@@ -41,10 +41,6 @@ def _swap(array: Array) -> Array:
     return array.swapaxes(-1, -2)
 
 
-def _transposed(builder: Builder, value: Value) -> Value:
-    return builder.move(value, _swap) if isinstance(value, Variable) else _swap(value)
-
-
 def _product(builder: Builder, left: Value, right: Value, factor: float = 1.0) -> Variable:
     """factor · left · right, for operands with two axes or more."""
     if not isinstance(right, Variable):
@@ -75,8 +71,8 @@ def _gemm(call: Call) -> Value:
         raise InputError(
             f"expected two matrices, but the shapes are {list(left.shape)} and {list(right.shape)}"
         )
-    left = _transposed(builder, left) if call.flag("transA") else left
-    right = _transposed(builder, right) if call.flag("transB") else right
+    left = builder.rearrange([left], _swap) if call.flag("transA") else left
+    right = builder.rearrange([right], _swap) if call.flag("transB") else right
     product, beta = _product(builder, left, right, call.real("alpha", 1.0)), np.array(call.real("beta", 1.0))
     if not call.given(2):
         return product
