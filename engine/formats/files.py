@@ -51,7 +51,7 @@ def read_bytes(path: AnyPath, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def read_head(path: Path, size: int) -> bytes:
-    """The first bytes of a file, unpacked if they can be. Raises OSError if it cannot be opened."""
+    """The first `size` bytes of a file, gunzipped if possible. Raises OSError if it cannot be opened."""
     with path.open("rb") as file:
         head = file.read(size)
     try:
@@ -81,10 +81,10 @@ def read_text(path: AnyPath, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def unpack(data: bytes, limit: int = MAX_FILE_BYTES) -> bytes:
-    """`data`, gunzipped if it starts as gzip does. It is never empty."""
+    """`data`, gunzipped if it is gzip. Raises InputError if that is empty, damaged or over `limit` bytes."""
     if data.startswith(_GZIP_MAGIC):
         try:
-            _measure(data, limit)
+            _check_unpacked_size(data, limit)
             with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
                 data = stream.read()
         except (OSError, EOFError, zlib.error) as error:
@@ -94,7 +94,7 @@ def unpack(data: bytes, limit: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
-def _measure(packed: bytes, limit: int) -> None:
+def _check_unpacked_size(packed: bytes, limit: int) -> None:
     """Unpack without keeping anything, so that a file past the limit costs no memory."""
     with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
         size = 0

@@ -23,10 +23,7 @@ _TIMEOUT = re.compile(r"time.?out|limit", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Instance:
-    """One row. `network` and `property` are as given, and `timeout` is in seconds.
-
-    A row that cannot be run has a `fault`, which says why.
-    """
+    """One row: the paths as written and as found, `timeout` in seconds, and a `fault` if it cannot be run."""
 
     network: str
     property: str
@@ -71,7 +68,7 @@ def _without_header(rows: Sequence[Row], folder: Path) -> tuple[_Columns, Sequen
             body = [other for other in below if other.cells != row.cells]
             return _Columns(network, property, _timeout_column(row, body, (network, property))), body
     # A header in other words keeps the usual order. Without any instance, each row is to say what it lacks.
-    first = next((k for k, row in enumerate(leading) if _has_the_form(row)), len(leading))
+    first = next((k for k, row in enumerate(leading) if _looks_like_instance(row)), len(leading))
     return _Columns(), rows[first:] or rows
 
 
@@ -83,7 +80,7 @@ def _names_files(row: Row, folder: Path) -> bool:
     return any(_is_file(_locate(cell, folder)) for cell in {*files, *row.cells[:2]})
 
 
-def _has_the_form(row: Row) -> bool:
+def _looks_like_instance(row: Row) -> bool:
     """Two names without spaces and a number, as in a row whose files are mistyped."""
     return row.is_number(2) and all(len(cell.split()) <= 1 for cell in row.cells[:2])
 

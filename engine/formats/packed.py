@@ -1,4 +1,4 @@
-"""A network's or a property's file as one value, which another machine can read as if it had the file."""
+"""A network or property file as one self-contained value, to send to another machine."""
 
 import hashlib
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from .recognition import Kind, recognise
 
 
 class Packed(NamedTuple):
-    """A file's name and contents. If it could not be read, `fault` says why, and opening it raises that."""
+    """A file's name, unpacked contents and SHA-256. If it was unreadable, the methods raise `fault`."""
 
     name: str
     data: bytes
@@ -37,7 +37,7 @@ class Packed(NamedTuple):
 
 
 def pack_network(path: Path) -> Packed:
-    """The weights in any side files become part of the contents."""
+    """The network file, with the weights of any side files inlined. An error becomes its `fault`."""
     return _pack(path, _self_contained)
 
 

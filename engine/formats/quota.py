@@ -17,20 +17,22 @@ class Size(Enum):
     FIELDS = auto()
     """Protobuf fields in an ONNX file."""
     BYTES = auto()
-    """Of an ONNX file with its side files."""
+    """Bytes of an ONNX file with its side files."""
     WEIGHTS = auto()
-    """Numbers that it stores."""
+    """Numbers stored in an ONNX file."""
     TENSOR = auto()
-    """Elements of one tensor that it declares or makes."""
+    """Elements of one tensor, declared or computed."""
     ELEMENTS = auto()
-    """That all its nodes together read or make, or that the windows of one convolution read."""
+    """Elements that all nodes together read or make, or that the windows of one convolution read."""
     VALUES = auto()
-    """In its input and in the results of all operations, before any are merged."""
+    """Elements of the input and of the results of all operations, before any are merged."""
     NUMBERS = auto()
-    """In the boxes and conditions of a property."""
+    """Numbers in the boxes and conditions of a property."""
 
 
 class Allowance(NamedTuple):
+    """The largest amount of a `Size` that is allowed, and the error message for more."""
+
     most: int
     refusal: str
 
@@ -40,7 +42,7 @@ _QUOTA: ContextVar[Mapping[Size, Allowance] | None] = ContextVar("quota", defaul
 
 @contextmanager
 def quota(allowances: Mapping[Size, Allowance]) -> Iterator[None]:
-    """They hold for what this thread reads meanwhile, inside a trace or a Tiler result too."""
+    """Apply the limits to all that this thread reads meanwhile, inside a trace or a Tiler result too."""
     token = _QUOTA.set(allowances)
     try:
         yield
@@ -53,6 +55,6 @@ def allowed(size: Size) -> int:
 
 
 def demand(size: Size, amount: int) -> None:
-    """Raises InputError if the quota does not allow so much."""
+    """Raise InputError if `amount` is over the current quota for `size`."""
     if (allowances := _QUOTA.get()) and amount > allowances[size].most:
         raise InputError(allowances[size].refusal)

@@ -1,4 +1,4 @@
-"""What kind of file this is, told from its first bytes or its name. Nothing is unpacked, run or unpickled."""
+"""Recognises a file's format from its first bytes or its name. Nothing is unpacked, run or unpickled."""
 
 import codecs
 import re
@@ -14,7 +14,7 @@ _KERAS = "load it in Python and call model.export('network.onnx', format='onnx')
 
 
 class Kind(Enum):
-    """Each value completes the sentence "this is …"."""
+    """A file format. Each value completes the message "this is …"."""
 
     ONNX = "an ONNX network"
     NNET = "a .nnet network"

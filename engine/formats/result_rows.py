@@ -16,7 +16,7 @@ _MOST = 1e12
 
 
 class ResultRow(NamedTuple):
-    """Its fields are the table's columns."""
+    """One instance's result. The fields are the table's columns."""
 
     network: str
     property: str
@@ -26,7 +26,7 @@ class ResultRow(NamedTuple):
     message: str
 
     def fingerprint(self) -> str | None:
-        """That of the problem in the row's trace, if the message gives one."""
+        """The problem's fingerprint that `with_fingerprint` put in the message, if any."""
         found = _FINGERPRINT.search(self.message)
         return found[1] if found else None
 
@@ -44,7 +44,7 @@ def is_result_table(head: bytes) -> bool:
 
 
 def read_result_rows(path: AnyPath) -> tuple[ResultRow, ...]:
-    """The rows in the file's order. Any further columns are passed over."""
+    """The rows of a result table, in order. Further columns are ignored."""
     with naming(path):
         rows = read_rows(read_text(path, _MOST_BYTES))
         if not rows or tuple(cell.lower() for cell in rows[0].cells[: len(_HEADER)]) != _HEADER:

@@ -1,4 +1,4 @@
-"""What a run leaves behind: VNN-COMP's result file, and the table of a batch."""
+"""Writes results: VNN-COMP's result file, and the CSV table of a batch."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -46,7 +46,7 @@ def competition_result(
 
 
 class ResultTable:
-    """A CSV file that is opened by `with`. Each row is flushed, so an interrupted batch keeps its results."""
+    """Writes a CSV file inside `with`. Each row is flushed, so an interrupted batch keeps its results."""
 
     def __init__(self, path: AnyPath) -> None:
         self._path = Path(path)

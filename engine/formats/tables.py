@@ -1,4 +1,4 @@
-"""Rows of cells, as people and spreadsheets save them."""
+"""Reads CSV and similar tables, guessing the separator and the decimal mark."""
 
 import csv
 import io
@@ -69,10 +69,9 @@ def _ungrouped(cell: str) -> str:
 
 
 def read_rows(text: str) -> list[Row]:
-    """Every row that holds anything, a header included. Lines that start with `#` are comments, unless
-    that starts a spreadsheet's error value.
+    """The non-empty rows, any header included, split at commas, semicolons, tabs, bars or else spaces.
 
-    Cells are separated by commas, semicolons, tabs or bars, or failing those by spaces.
+    A line that starts with `#` is a comment, unless that starts a spreadsheet's error value.
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     declared = _SEPARATOR_LINE.match(text)

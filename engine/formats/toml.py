@@ -1,4 +1,4 @@
-"""TOML files that people write by hand, checked against a model so that a slip is named."""
+"""Reads TOML files into pydantic models, with errors that name the key at fault."""
 
 import posixpath
 import reprlib
@@ -15,13 +15,13 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Table(BaseModel):
-    """A table of a file. A key that it does not know is most likely misspelt, so it is refused."""
+    """A TOML table. An unknown key is most likely misspelt, so it is refused."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Versioned(Table):
-    """A whole file, which states its format."""
+    """A whole TOML file, whose `format` must be from 1 to `newest`."""
 
     newest: ClassVar[int]
 
@@ -43,9 +43,9 @@ class Versioned(Table):
 
 
 def named_file(folder: Path, name: str, start: str = "") -> Path:
-    """The file that a table names, from `start` in the folder, with slashes of either kind.
+    """The path `folder / start / name`, where `name` comes from a TOML file and has slashes of either kind.
 
-    Such files are passed around, so they may name nothing outside that folder.
+    Such files are passed around, so a path outside `folder` raises InputError.
     """
     written = PureWindowsPath(name)
     inside = posixpath.normpath(posixpath.join(start, *written.parts))
@@ -57,7 +57,7 @@ def named_file(folder: Path, name: str, start: str = "") -> Path:
 
 
 def read_toml(path: Path, model: type[Model], limit: int) -> Model:
-    """The file, of at most `limit` bytes. Raises InputError, naming the file and the key."""
+    """The file, of at most `limit` bytes, as a `model`. Raises InputError, naming the file and the key."""
     with naming(path):
         try:
             return model.model_validate(tomllib.loads(decode(read_bytes(path, limit))))

@@ -49,7 +49,7 @@ def network_from_module(module: torch.nn.Module, input_shape: Sequence[int]) -> 
         numbers = (x for x in chain(private.parameters(), private.buffers()) if x.is_floating_point())
         example = torch.zeros(shape, dtype=next((x.dtype for x in numbers), torch.float32))
         with _EXPORTING, warnings.catch_warnings(action="ignore"), torch.no_grad():
-            private(example.clone().as_subclass(_Watched))
+            private(example.clone().as_subclass(_OpaqueTensor))
             torch.onnx.export(
                 private,
                 (example,),
@@ -71,7 +71,7 @@ def network_from_module(module: torch.nn.Module, input_shape: Sequence[int]) -> 
             return _flat(private(torch.tensor(inputs, dtype=example.dtype).reshape(shape))).numpy()
 
     network = read_onnx(stream.getvalue())
-    precision = np.dtype(np.float16 if example.dtype == torch.float16 else np.float32)
+    precision: np.dtype[Any] = np.dtype(np.float16 if example.dtype == torch.float16 else np.float32)
     compare(network, run, precision, "the module")
     return network
 
@@ -84,8 +84,8 @@ def _flat(outputs: Any) -> Tensor:
     return torch.cat([_flat(part) for part in parts if part is not None])
 
 
-class _Watched(Tensor):
-    """The input, and so everything computed from it. Python code may not look at its values."""
+class _OpaqueTensor(Tensor):
+    """A tensor whose values Python code may not read. All that is computed from it is one too."""
 
     @classmethod
     def __torch_function__(

@@ -25,7 +25,9 @@ _NAME_IT = "Name the right one 'label' in a header, or remove it"
 
 
 class Columns:
-    """Names decide where there are any. Otherwise a spare column is the first or the last, as its cells tell.
+    """The indices of a table's `inputs` and `label` columns, and whether it `has_index`.
+
+    Header names decide where there are any. Otherwise a spare first or last column is judged by its cells.
 
     Raises:
         InputError: the label could be either of two columns, or is no class.
@@ -48,14 +50,14 @@ class Columns:
         if self._spare() and self.label is None and "x" not in map(str.lower, names):
             self._take_named_label([k for k in self._ends() if self._is_named(k, _LABEL_IF_SPARE)])
         if self.label is not None:
-            self._pass_over_text()
-        if self._spare() == 1 + (self.label is None) and 0 in self.inputs and self._counts(0):
+            self._drop_text_columns()
+        if self._spare() == 1 + (self.label is None) and 0 in self.inputs and self._is_sequence(0):
             self._take_index()
         if self._spare() == 1 and self.label is None:
             self._take_spare_column()
 
     def called(self, column: int) -> str:
-        """Its number, from 1, and any name."""
+        """The column as a message names it: its number from 1, and any header."""
         name = self._names[column] if column < len(self._names) else ""
         return f"{column + 1:,}" + f" ({name[:40]!r})" * bool(name)
 
@@ -87,7 +89,7 @@ class Columns:
         if columns:
             self._take_label(columns[0])
 
-    def _pass_over_text(self) -> None:
+    def _drop_text_columns(self) -> None:
         """Only if that leaves the inputs, since a column of words may be a feature that was not encoded."""
         if self._spare() and len(text := list(filter(self._is_words, self.inputs))) == self._spare():
             self.text, self.inputs = text, [column for column in self.inputs if column not in text]
@@ -96,11 +98,11 @@ class Columns:
         """Whole numbers outside the classes count too: they may be labels from 1, or a row's own number."""
         ends = [column for column in self._ends() if self._is_words(column) or self._is_whole(column)]
         if self._image:  # Pixels are whole numbers too, and a corner is often 0 in every image.
-            ends = [k for k in ends if not self._first_without_class(k) or (k == 0 and self._counts(k))]
+            ends = [k for k in ends if not self._first_without_class(k) or (k == 0 and self._is_sequence(k))]
             ends = [k for k in ends if self._is_words(k) or any(self._values(k))] or ends
         if len(ends) > 1:
             raise InputError(f"{self._surplus()}, and {self._either(ends)}. {_NAME_IT}")
-        if ends == [0] and self._counts(0) and self._first_without_class(0):
+        if ends == [0] and self._is_sequence(0) and self._first_without_class(0):
             self._take_index()
         elif ends and not (ends[0] == self.inputs[0] and self._may_be_a_feature(ends[0])):
             self._take_label(ends[0])
@@ -135,7 +137,7 @@ class Columns:
         """A cell that is no number is left to be refused, wherever the column belongs."""
         return all(value.is_integer() for value in self._values(column))
 
-    def _counts(self, column: int) -> bool:
+    def _is_sequence(self, column: int) -> bool:
         values = self._values(column)
         whole = len(values) == len(self._rows) >= _FEWEST_TO_COUNT and values[0] in (0, 1)
         return whole and all(after == before + 1 for before, after in pairwise(values))

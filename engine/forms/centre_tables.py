@@ -22,7 +22,10 @@ _MOST_NAMED = 24
 
 
 def read_centres(text: str, network: Network) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
-    """One example a row, with or without an index and a label; or else one example spread over the table."""
+    """The values [examples, inputs] of a CSV table, their labels if any, and remarks on what was assumed.
+
+    Each row is an example, with or without an index and a label, or else the whole table is one.
+    """
     size, remarks = network.size(0), list[str]()
     names, rows = _names_and_data(text, size, remarks)
     columns = Columns(names, rows, network)
@@ -62,7 +65,7 @@ def _names_and_data(text: str, size: int, remarks: list[str]) -> tuple[Sequence[
             _numbers(row, _columns_of_numbers(data[0]))  # It raises, with the cell at fault.
         elif wide:
             headers.append(row)
-    if len(data) > 1 and _numbers_the_columns(data, bool(headers), size, remarks):
+    if len(data) > 1 and _has_numeric_header(data, bool(headers), size, remarks):
         headers, above, data = [data[0]], rows[: first + 1], data[1:]
     for row in data:
         if len(row.cells) != width:
@@ -90,7 +93,7 @@ def _is_damaged_data(row: Row) -> bool:
     return bool(_columns_of_numbers(row)) or all(map(MISSING.fullmatch, row.cells))
 
 
-def _numbers_the_columns(data: Sequence[Row], named: bool, size: int, remarks: list[str]) -> bool:
+def _has_numeric_header(data: Sequence[Row], named: bool, size: int, remarks: list[str]) -> bool:
     """Whether the first row is a header such as `0,1,2,3` or `label,0,1,2,3`, as pandas writes them."""
     row, width = data[0], len(data[0].cells)
     words = [cell for column, cell in enumerate(row.cells) if not row.is_number(column)]

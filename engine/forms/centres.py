@@ -23,7 +23,7 @@ _NPY_MAGIC = b"\x93NUMPY"
 
 
 class Units(StrEnum):
-    """What the numbers in an array or a table are."""
+    """The scale of given numbers: pixel units, bytes from 0 to 255, or normalised network inputs."""
 
     PIXELS = "pixels"
     BYTES = "bytes"
@@ -52,7 +52,7 @@ class Examples:
     def centre(
         self, index: int, units: Units, preparation: Preparation, network: Network
     ) -> tuple[float, ...]:
-        """One example, in pixel units."""
+        """Example number `index` [inputs], converted from `units` to pixel units."""
         values = self.values[index].astype(np.float64)
         low, high = preparation.pixel_range or (0, 1)
         usual, wanted = pixel_positions(network), preparation.positions(network)
@@ -69,7 +69,7 @@ class Examples:
 
 
 def read_examples(data: bytes, name: str, network: Network) -> Examples:
-    """Raises InputError unless the file holds one or more inputs of the network. Nothing is unpickled."""
+    """The network inputs in a .npy, image or CSV file, or else InputError. Nothing is unpickled."""
     if data.startswith(_NPY_MAGIC) or name.lower().endswith(".npy"):
         examples = _from_array(data, network)
     elif name.lower().endswith(IMAGE_SUFFIXES):
@@ -87,7 +87,7 @@ def read_examples(data: bytes, name: str, network: Network) -> Examples:
 
 
 def read_image(data: bytes, positions: np.ndarray) -> Examples:
-    """An image, fitted to inputs arranged as `positions` [channels, height, width]."""
+    """An image file as one example, resized to the input indices `positions` [channels, height, width]."""
     channels, height, width = positions.shape
     image, remarks = _decoded(data), []
     if image.mode.startswith("I"):

@@ -28,9 +28,9 @@ LONGEST_CLAIM = 200
 
 
 class Slot(NamedTuple):
-    """The place of a number. In column 0, `term` is 0 for an input's lower end and 1 for its upper end.
+    """The address of one number in a design: entry `term` of neuron `position` in `column`.
 
-    Elsewhere it is the neuron of the column before that a weight multiplies, or one past them for the bias.
+    An input's entries are its lower and upper bounds. Any other neuron's are its weights and then its bias.
     """
 
     column: int
@@ -40,7 +40,10 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """Each number stands for the float32 nearest to it, and is the shortest decimal that does."""
+    """`box` is [inputs, 2], and each of `layers` is [neurons, neurons before + 1], with the bias last.
+
+    Each number is stored as the shortest decimal that reads back as its nearest float32.
+    """
 
     box: tuple[Row, ...]
     layers: tuple[tuple[Row, ...], ...]
@@ -78,23 +81,23 @@ class Design:
         return self._with_columns(_replaced(self.columns, slot.column, rows))
 
     def widened(self, column: int) -> "Design":
-        """With one more neuron. Nothing reads it yet, so the old outputs stay as they are."""
+        """The design with one more neuron in `column`. Nothing reads it yet, so the old outputs stay."""
         columns, width = self.columns, self.widths[column]
         fresh = (*((-1.0) ** (k * width) for k in range(self.widths[column - 1])), 0) if column else (-1, 1)
         return self._with_columns(_reconnected(_replaced(columns, column, (*columns[column], fresh))))
 
     def narrowed(self, column: int) -> "Design":
-        """Without the column's last neuron."""
+        """The design without the last neuron of `column`."""
         return self._with_columns(_reconnected(_replaced(self.columns, column, self.columns[column][:-1])))
 
     def deepened(self) -> "Design":
-        """With a last hidden layer that copies the column before it. After a ReLU, that changes nothing."""
+        """The design with an identity as a new last hidden layer. After a ReLU, that changes nothing."""
         width = self.widths[-2]
         copy = tuple(map(tuple, np.eye(width, width + 1).tolist()))
         return self._with_columns((*self.columns[:-1], copy, self.columns[-1]))
 
     def flattened(self) -> "Design":
-        """Without the last hidden layer."""
+        """The design without its last hidden layer."""
         if len(self.layers) == 1:
             raise InputError("there is no hidden layer to remove")
         return self._with_columns(_reconnected((*self.columns[:-2], self.columns[-1])))
@@ -103,7 +106,7 @@ class Design:
         return replace(self, box=columns[0], layers=tuple(columns[1:]))
 
     def problem(self, name: str) -> "Designed":
-        """The network is read back from its ONNX file, so what is analysed is what would be saved."""
+        """The design as a problem. Its network is read from ONNX, so what is analysed is what is saved."""
         layers = [Affine(rows[:, :-1], rows[:, -1]) for rows in map(np.array, self.layers)]
         network = read_onnx(network_bytes("playground", [1, len(self.box)], layers))
         # A range such as [0.1, 0.1] holds no input that the file could be given, and so no counterexample.
@@ -114,13 +117,13 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Designed(Problem):
-    """A problem that knows the design that it was made from."""
+    """A problem with the design that it was made from."""
 
     design: Design = field(kw_only=True)
 
 
 def design_of(problem: Problem) -> Design | None:
-    """The design that says just what a problem does, if there is one."""
+    """The design that is equivalent to the problem, or None if no design can express it."""
     if isinstance(problem, Designed):
         return problem.design
     network, regions = problem.network, problem.property.regions

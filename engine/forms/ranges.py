@@ -23,7 +23,7 @@ _Inequality = tuple[np.ndarray, bool]
 
 
 def ranges_property(network: Network, ranges: Sequence[tuple[float, float]], text: str) -> Property:
-    """Every line of `text` must hold throughout the ranges. It has no statement: see `ranges_problem`."""
+    """The property that each line of `text` holds on the box `ranges` [inputs, 2]. It has no VNN-LIB text."""
     if len(ranges) != network.size(0):
         raise InputError(f"there are {len(ranges):,} ranges, but the network has {network.size(0):,} inputs")
     for k, (low, high) in enumerate(ranges):
@@ -34,12 +34,13 @@ def ranges_property(network: Network, ranges: Sequence[tuple[float, float]], tex
 
 
 def ranges_problem(network: Network, ranges: Sequence[tuple[float, float]], text: str, name: str) -> Problem:
+    """`ranges_property` posed of the network, with VNN-LIB text so that it can be saved."""
     comments = ["Throughout the input box, each of these must hold:", *text.splitlines()]
     return pose_written(network, ranges_property(network, ranges, text), comments, name)
 
 
 def read_conditions(text: str, outputs: int) -> tuple[Condition, ...]:
-    """Each line is parsed as an expression, and never run."""
+    """The unsafe set: one `Condition` for each clause of the lines of `text`, which are parsed, never run."""
     conditions: list[Condition] = []
     for number, line in enumerate(text.splitlines(), start=1):
         try:
@@ -134,7 +135,7 @@ def _linear(node: ast.expr, outputs: int) -> np.ndarray:
 
 
 def _violation(clause: list[_Inequality]) -> Condition:
-    """A clause is violated where all of its inequalities fail."""
+    """The unsafe set of a clause: where all of its inequalities fail."""
     terms = torch.from_numpy(np.stack([terms for terms, _ in clause]) + 0)
     if not terms.isfinite().all():
         raise InputError("a number is too large, or is divided by 0")

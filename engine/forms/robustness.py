@@ -47,11 +47,12 @@ class Preparation:
             raise InputError(f"the pixel range is {low:g} to {high:g}: expected the lower end first")
 
     def positions(self, network: Network) -> np.ndarray | None:
-        """The inputs arranged [channels, height, width], with red first."""
+        """The input indices [channels, height, width] with red first, or None if the input is no image."""
         positions = pixel_positions(network, self.flat_channels_last)
         return positions[::-1] if positions is not None and self.bgr else positions
 
     def normalise(self, network: Network, pixels: np.ndarray) -> np.ndarray:
+        """Network inputs [..., inputs] for pixels of the same shape. `pixels` is the inverse."""
         inputs: np.ndarray = (pixels - self._per_input(network, "mean")) / self._per_input(
             network, "deviation"
         )
@@ -62,7 +63,6 @@ class Preparation:
         return pixels
 
     def _per_input(self, network: Network, name: str) -> np.ndarray:
-        """One number for each input."""
         values, size = np.array(getattr(self, name), dtype=np.float64), network.size(0)
         positions = pixel_positions(network, self.flat_channels_last)
         if len(values) in (1, size):
@@ -79,7 +79,7 @@ class Preparation:
 
 @dataclass(frozen=True)
 class Robustness:
-    """Class `label` wins while each pixel stays within `radius` of `centre`, in the inputs' order."""
+    """Class `label` wins on the L∞ ball of `radius` around `centre` [inputs], both in pixel units."""
 
     centre: tuple[float, ...]
     radius: float
@@ -99,7 +99,7 @@ class Robustness:
         return int(network(torch.from_numpy(self.centre_input(network))[None]).argmax())
 
     def property(self, network: Network) -> Property:
-        """Without a statement: see `problem`."""
+        """The property over the normalised inputs. Unlike that of `problem`, it has no VNN-LIB text."""
         classes, centre = network.size(network.depth), np.array(self.centre)
         self.centre_input(network)
         if classes < 2:
@@ -132,7 +132,7 @@ class Robustness:
 
 
 def robustness_of(problem: Problem) -> Robustness | None:
-    """The form behind a problem's property, if it has one that still gives the very same property."""
+    """The form saved in the property's VNN-LIB text, if there is one and it gives the same property."""
     statement, regions = problem.property.statement, problem.property.regions
     _, found, rest = (statement.text if statement else "").partition(f"; {_MARKER}")
     if not found or len(regions) != 1:

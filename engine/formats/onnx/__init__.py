@@ -1,8 +1,8 @@
 """The ONNX reader.
 
-A file is made self-contained (`parsing`), its nodes go one by one (`lowering`) to their `operators`, which
-make the engine's nodes (`builder`), and the network (`graph`) is compared with onnxruntime (`comparison`).
-Once there is a property, the two are compared again inside its boxes, and the network is `fitted` to it.
+`parsing` inlines side files. `lowering` passes each ONNX node to its function in `operators`, which adds the
+engine's nodes to a `builder`. `comparison` checks the resulting `graph` against onnxruntime, and checks it
+again inside a property's boxes. `fitting` then removes what cannot affect that property.
 """
 
 from .fitting import check_against_file, class_scores, fitted

@@ -1,4 +1,4 @@
-"""The engine's nodes, made through operations on shaped values.
+"""Builds the engine's flat nodes through numpy-like operations on shaped values.
 
 A value is a constant (an array) or a `Variable`, which depends on the input. Nothing here merges two shifts
 or multiplies two matrices, so the nodes compute the file's function in real arithmetic.
@@ -52,7 +52,7 @@ _HUGE = 2.0**20
 
 @dataclass(frozen=True, eq=False)
 class Clipping:
-    """`result` is `source` held within flat limits, which may be infinite.
+    """`result` is `source` clipped to [`lower`, `upper`], which are scalars or [size] and may be infinite.
 
     If it is `extreme`, its limits are float32's largest number, which exporters write for no limit.
     """
@@ -66,8 +66,8 @@ class Clipping:
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """`result`, a softmax or its logarithm, orders its elements as `scores` does."""
+class Softmax:
+    """`result` is the softmax, or if `logarithm` the log-softmax, of all elements of `scores`."""
 
     name: str
     scores: Variable
@@ -99,9 +99,9 @@ def _is_identity(index: Array, size: int) -> bool:
 
 
 class Builder:
-    """A growing list of nodes, each named `name` as it stands when the node is added.
+    """A growing list of nodes. Each new one gets the current `name`, `operator` and `largest`.
 
-    `images`, `clippings` and `rankings` keep what the operators know and the nodes no longer show.
+    `images`, `clippings` and `softmaxes` record structure that cannot be recovered from the nodes.
     """
 
     def __init__(self, input_shape: Shape, stored_elements: int) -> None:
@@ -112,7 +112,7 @@ class Builder:
         """For the nodes that multiply by weights: see `Node`."""
         self.images: list[Variable] = []
         self.clippings: list[Clipping] = []
-        self.rankings: list[Ranking] = []
+        self.softmaxes: list[Softmax] = []
         self._elements = -stored_elements
         self._products = 0
         self._values = prod(input_shape)
@@ -122,17 +122,20 @@ class Builder:
 
     @contextmanager
     def standing_in(self) -> Iterator[None]:
+        """Mark the nodes added meanwhile as `STAND_IN`: they model a runtime's rounding."""
         operator, self.operator = self.operator, STAND_IN
         yield
         self.operator = operator
 
     def spend(self, elements: int) -> None:
+        """Count elements that are read or made, and raise InputError past the limit."""
         self._elements += elements
         demand(Size.ELEMENTS, self._elements)
         if self._elements > MAX_TOTAL_ELEMENTS:
             raise InputError(f"the network is too large: its tensors pass {MAX_TOTAL_ELEMENTS:,} elements")
 
     def emit(self, operation: Linear | Activation, inputs: Sequence[Variable], shape: Shape) -> Variable:
+        """Append a node and return its result. Raises InputError past a limit on size."""
         if not (size := prod(checked(shape))):
             raise InputError(f"the result, of shape {list(shape)}, is empty")
         if len(self.nodes) >= MAX_NODES:
@@ -150,7 +153,7 @@ class Builder:
         return Variable(len(self.nodes), shape)
 
     def image(self, x: Variable) -> Variable:
-        """x, which is noted to have the shape [batch, channels, *position]."""
+        """Record that x has the shape [batch, channels, *position], and return it."""
         if x.ndim < 3:
             raise InputError(f"expected the shape [batch, channels, *position], but found {list(x.shape)}")
         self.images.append(x)
@@ -180,13 +183,13 @@ class Builder:
         return self.shift(self.scale(x, kept), finite)
 
     def composite(self, result: Variable, interval: Callable[..., Tensor], *inputs: Variable) -> Variable:
-        """`result`, whose node is noted to end a function of `inputs` with the given interval."""
+        """Record that `result` is a function of `inputs` whose IBP rule is `interval`, and return it."""
         whole = Composite(interval, tuple(x.tensor for x in inputs))
         self.nodes[result.tensor - 1] = replace(self.nodes[result.tensor - 1], composite=whole)
         return result
 
     def huge_elements(self, x: Variable) -> Array:
-        """The sign of each element that a shift has made huge, as a mask or a padding does, or else 0."""
+        """In the shape of x: the sign of each element that a mask or a padding has made huge, and else 0."""
         if not self._has_huge_shift:
             return np.zeros(x.shape)
         values = self._at_zero = self._at_zero or [torch.zeros(1, self.input.size, dtype=torch.float64)]
@@ -259,7 +262,7 @@ class Builder:
         return self.fill(moved, ~fixed, filling)
 
     def select(self, x: Variable, index: Array) -> Variable:
-        """The elements `index` of x. A selection from a selection is one selection, or none."""
+        """The flat elements `index` of x, in the shape of `index`. Consecutive selections are merged."""
         tensor, size = x.tensor, x.size
         if _is_identity(index, size):
             return x.reshape(index.shape)

@@ -1,4 +1,4 @@
-"""One node of the file, as its operator sees it: operands and attributes, each checked as it is read."""
+"""Checked access to one ONNX node's operands and attributes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ _Choice = TypeVar("_Choice", bound=int | str)
 
 
 class Call:
-    """An attribute that the operator never asks for stays in `unread`, and the node is then refused.
+    """The argument of an `Operator`. An attribute that it never reads makes the node an error.
 
     `types` are the operands' types in the file. `dtype` is the result's: that of the first operand with a
     floating-point type, unless the operator sets another.
@@ -82,7 +82,7 @@ class Call:
         return name in self._attributes
 
     def attributes(self) -> dict[str, object]:
-        """All of them, for an operator of one input. Text is decoded."""
+        """All attributes by name, for a registered activation, which must have one input."""
         if len(self.operands) != 1:
             raise InputError(f"it has {len(self.operands)} inputs, and an activation has one")
         self.unread.clear()
@@ -100,7 +100,7 @@ class Call:
         return int(self._attribute(name, AttributeProto.INT, default))
 
     def real(self, name: str, default: float | None = None) -> float:
-        """ONNX keeps real attributes, their defaults too, in float32."""
+        """A float attribute. ONNX stores these, and their defaults, in float32."""
         number = float(np.float32(self._attribute(name, AttributeProto.FLOAT, default)))
         if np.isnan(number):
             raise InputError(f"the attribute {name} is NaN")
@@ -119,7 +119,7 @@ class Call:
         return bool(self.choice(name, int(default), int(not default)))
 
     def choice(self, name: str, default: _Choice, *others: _Choice) -> _Choice:
-        """An attribute of which only the listed values are understood."""
+        """The value of an attribute, which must be `default` or one of `others`."""
         kind = AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT
         found = self._attribute(name, kind, default)
         options: list[_Choice] = [default, *others]
@@ -150,7 +150,7 @@ def _decoded(attribute: AttributeProto) -> Any:
 
 
 def axis_of(axis: int, rank: int) -> int:
-    """`axis` counted from the front."""
+    """`axis`, which may be negative, as an index from 0 to `rank` - 1."""
     if not -rank <= axis < rank:
         raise InputError(f"the axis {axis} does not exist in a tensor with {rank} axes")
     return axis % rank

@@ -39,7 +39,7 @@ _Row = _Threshold | bool | None
 
 
 class _Step(NamedTuple):
-    """An element-wise function of tensor `source`, and what it makes of a threshold on its result."""
+    """A monotone function of tensor `source`. `restate` moves a threshold from its output to its input."""
 
     node: Node
     source: int
@@ -51,7 +51,10 @@ class _Step(NamedTuple):
 def without_final_activation(
     graph: Graph, property: Property, ends: Callable[[], list[Tensor]]
 ) -> tuple[Ending, Property] | None:
-    """The other ending and the property of it, if there is a gain. `ends` are the graph's."""
+    """The output before the final activation and the property restated for it, or None if nothing is gained.
+
+    `ends()` gives the IBP bounds [2, size] of each of the graph's tensors.
+    """
     steps = _final_steps(graph)
     if all(isinstance(step.node.operation, Scale | Sum) and len(step.node.inputs) == 1 for step in steps):
         return None

@@ -20,18 +20,21 @@ from .operators.reductions import MAXIMUM
 def without_final_softmax(
     graph: Graph, property: Property, ends: Callable[[], list[Tensor]]
 ) -> Ending | None:
-    """The scores that enter the softmax, if `property` means the same of them. `ends` are the graph's."""
+    """The logits as the graph's output, or None if `property` would not mean the same of them.
+
+    `ends()` gives the IBP bounds [2, size] of each of the graph's tensors.
+    """
     tensor, dtype = graph.output, torch.float64 if graph.precision == np.float64 else torch.float32
     while tensor and isinstance(rounding := graph.nodes[tensor - 1].operation, Rounding):
         tensor = graph.nodes[tensor - 1].inputs[0]
         dtype = min(dtype, rounding.dtype, key=lambda t: t.itemsize)
-    ranking = next((ranking for ranking in graph.rankings if ranking.result.tensor == tensor), None)
+    softmax = next((softmax for softmax in graph.softmaxes if softmax.result.tensor == tensor), None)
     conditions = {condition for region in property.regions for condition in region.conditions}
-    if ranking is None or not all(compares(each).all() for each in conditions):
+    if softmax is None or not all(compares(each).all() for each in conditions):
         return None
-    builder, scores = graph.builder(ranking.name), ranking.scores.reshape((-1,))
+    builder, scores = graph.builder(softmax.name), softmax.scores.reshape((-1,))
     note = (
-        f"The final softmax ({ranking.name}) is left out, since the property only compares classes. "
+        f"The final softmax ({softmax.name}) is left out, since the property only compares classes. "
         "The outputs here are the scores that enter it"
     )
     number, strict = torch.finfo(dtype), torch.cat([each.strict for each in conditions])
@@ -39,14 +42,14 @@ def without_final_softmax(
     """A score that is no further below the best has a probability that does not underflow."""
     if strict.all():
         pass
-    elif all(map(_about_the_winner, property.regions)):
+    elif all(map(_is_about_top_class, property.regions)):
         if dtype == torch.float16:
             scores = builder.activate(Rounding(dtype, number.eps * (1 + math.log(scores.size))), scores)
             note += ", with noise for its rounding"
     elif dtype == torch.float16:
         return None
     elif (
-        not ranking.logarithm and not ends()[scores.tensor][1].max() - ends()[scores.tensor][0].min() <= depth
+        not softmax.logarithm and not ends()[scores.tensor][1].max() - ends()[scores.tensor][0].min() <= depth
     ):
         if strict.any():
             return None
@@ -57,12 +60,12 @@ def without_final_softmax(
 
 
 def compares(condition: Condition) -> Tensor:
-    """[rows]: those that are c·(y_i - y_j) with no offset, or have no output in them at all."""
+    """Booleans [rows]: the rows that are c·(y_i - y_j) with no offset, or that involve no output."""
     rows, terms = condition.rows, torch.count_nonzero(condition.rows, dim=1)
     return (terms == 0) | ((terms == 2) & (rows.amax(dim=1) == -rows.amin(dim=1)) & (condition.offsets == 0))
 
 
-def _about_the_winner(region: Region) -> bool:
+def _is_about_top_class(region: Region) -> bool:
     """Whether it asks that one class beats all the others, or that classes lose to some other.
 
     Then the best score is part of whichever comparison makes an output safe, and it never underflows.

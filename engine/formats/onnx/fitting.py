@@ -1,4 +1,4 @@
-"""The simplest network of a file on which a property means the same."""
+"""Checks an ONNX network against a property, and removes the nodes that cannot change its verdict."""
 
 from dataclasses import replace
 from functools import cache, partial
@@ -23,23 +23,23 @@ _PROBED_BOXES = 3
 
 
 def fitted(problem: Problem, keep_activation: bool = False) -> Problem:
-    """The same problem without what cannot change its verdict. Its network's `notes` say what that is.
+    """An equivalent problem without inactive clippings, final activation or duplicate neurons.
 
-    With `keep_activation`, a final activation other than a softmax stays in any case.
+    Its network's `notes` list them. With `keep_activation`, a final activation stays unless it is a softmax.
     """
     if not isinstance(problem.network, OnnxNetwork):
         return problem
     graph, property = problem.network.graph, problem.property.given
-    ends = cache(partial(_hull_ends, graph, property))
+    ends = cache(partial(_hull_bounds, graph, property))
     ending = without_final_softmax(graph, property, ends)
     if not (ending or keep_activation):
         ending, property = without_final_activation(graph, property, ends) or (None, property)
     reached = [
         each for each in graph.clippings if each.extreme and not _within(each, *ends()[each.source.tensor])
     ]
-    idle = _idle_clippings(graph, property)
-    changed = idle or ending or reached or problem.network is not graph.whole
-    network = graph.network(idle, ending, reached) if changed else problem.network
+    inactive = _inactive_clippings(graph, property)
+    changed = inactive or ending or reached or problem.network is not graph.whole
+    network = graph.network(inactive, ending, reached) if changed else problem.network
     return replace(problem, network=merge_twins(network), property=property)
 
 
@@ -49,11 +49,11 @@ def class_scores(network: Network) -> Network:
         return network
     graph, anywhere = network.graph, np.zeros(network.size(0))
     wins = class_wins(anywhere, anywhere, 0, network.size(network.depth))
-    return graph.network(ending=without_final_softmax(graph, wins, partial(_hull_ends, graph, wins)))
+    return graph.network(ending=without_final_softmax(graph, wins, partial(_hull_bounds, graph, wins)))
 
 
 def check_against_file(network: Network, property: Property) -> None:
-    """Refuse a property that declares other shapes, or in whose boxes the network differs from its file."""
+    """Raise InputError if the declared shapes, or the tensors at points of the boxes, are not the file's."""
     if not isinstance(network, OnnxNetwork):
         return
     graph = network.graph
@@ -74,8 +74,8 @@ def check_against_file(network: Network, property: Property) -> None:
     compare_tensors(graph, np.vstack(points))
 
 
-def _hull_ends(graph: Graph, property: Property) -> list[Tensor]:
-    """The intervals of every tensor of the graph, over one box around all of the property's."""
+def _hull_bounds(graph: Graph, property: Property) -> list[Tensor]:
+    """The IBP bounds [2, size] of every tensor, over the hull of the property's boxes."""
     boxes = torch.stack([region.outer_ends(region.lower, region.upper) for region in property.regions])
     around = torch.stack([boxes[:, 0].amin(dim=0), boxes[:, 1].amax(dim=0)])
     return propagate(graph.nodes, around, exact=any(region.has_ties for region in property.regions))
@@ -91,13 +91,13 @@ def _within(clipping: Clipping, lower: Tensor, upper: Tensor) -> bool:
     return bool((clipping.lower <= lower.numpy()).all() and (upper.numpy() <= clipping.upper).all())
 
 
-def _idle_clippings(graph: Graph, property: Property) -> list[Clipping]:
-    """The clippings of the input within whose limits every box lies."""
-    idle, inputs = [], {0}
+def _inactive_clippings(graph: Graph, property: Property) -> list[Clipping]:
+    """The clippings of the input that change no point of any box."""
+    inactive, inputs = [], {0}
     for clipping in graph.clippings:
         if clipping.source.tensor in inputs and all(
             _within(clipping, region.lower, region.upper) for region in property.regions
         ):
-            idle.append(clipping)
+            inactive.append(clipping)
             inputs.add(clipping.result.tensor)
-    return idle
+    return inactive

@@ -1,4 +1,4 @@
-"""Shifts become the bias of the operation before them, where that changes no number."""
+"""Folds constant shifts into the bias of the operation before them, where that changes no number."""
 
 from collections import Counter
 from dataclasses import replace

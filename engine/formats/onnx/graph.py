@@ -1,4 +1,4 @@
-"""A lowered file, and its networks: the whole one, or one without what a property cannot see."""
+"""A lowered ONNX file, from which networks are assembled: the whole one, or one fitted to a property."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...graph.network import STAND_IN, Layout, Network, Node, Shape, assemble
-from .builder import Builder, Clipping, Ranking, Variable
+from .builder import Builder, Clipping, Softmax, Variable
 from .folding import fold_biases
 from .runtime import OnnxFile
 
 
 class Ending(NamedTuple):
-    """Another output for a graph: tensor `output` of its nodes and then these `nodes`."""
+    """Another output for a graph: append `nodes` and take tensor `output`. `note` tells the user."""
 
     nodes: Sequence[Node]
     output: int
@@ -23,7 +23,11 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Tensor `output` of `nodes` is the file's output. The other fields are as in `Builder` and `Lowered`."""
+    """The nodes of a lowered file, of which tensor `output` is its flat output.
+
+    `precision` is the coarsest type that the file computes in. `tensors` has each node's result that depends
+    on the input, by its ONNX name.
+    """
 
     input_shape: Shape
     input_layout: Layout
@@ -32,7 +36,7 @@ class Graph:
     output_shapes: tuple[Shape, ...]
     precision: np.dtype[np.floating]
     clippings: Sequence[Clipping]
-    rankings: Sequence[Ranking]
+    softmaxes: Sequence[Softmax]
     tensors: dict[str, Variable]
     original: OnnxFile
 
@@ -41,21 +45,24 @@ class Graph:
         return self.network()
 
     def builder(self, name: str) -> Builder:
-        """For the nodes of an ending, which come after the graph's own."""
+        """A builder that appends the nodes of an `Ending` to a copy of the graph's own."""
         builder = Builder(self.input_shape, stored_elements=0)
         builder.nodes, builder.name, builder.operator = list(self.nodes), name, STAND_IN
         return builder
 
     def network(
-        self, idle: Sequence[Clipping] = (), ending: Ending | None = None, reached: Sequence[Clipping] = ()
+        self,
+        inactive: Sequence[Clipping] = (),
+        ending: Ending | None = None,
+        reached: Sequence[Clipping] = (),
     ) -> "OnnxNetwork":
-        """The network without the clippings `idle` of the input, and with the given ending.
+        """The network without the `inactive` clippings of the input, and with any `ending` as its output.
 
         Of the clippings at float32's largest number, it has only those that are `reached`.
         """
         unreached = [each for each in self.clippings if each.extreme and each not in reached]
         skipped: dict[int, int] = {}
-        for clipping in sorted([*idle, *unreached], key=lambda clipping: clipping.result.tensor):
+        for clipping in sorted([*inactive, *unreached], key=lambda clipping: clipping.result.tensor):
             skipped[clipping.result.tensor] = skipped.get(clipping.source.tensor, clipping.source.tensor)
         added, output = (ending.nodes, ending.output) if ending else ((), self.output)
         nodes = [*self.nodes, *added]
@@ -63,7 +70,7 @@ class Graph:
             nodes = [node.renumbered(lambda tensor: skipped.get(tensor, tensor)) for node in nodes]
         network = fold_biases(assemble(self.input_shape, nodes, skipped.get(output, output)))
         notes = []
-        if names := ", ".join(dict.fromkeys(clipping.name for clipping in idle if not clipping.extreme)):
+        if names := ", ".join(dict.fromkeys(clipping.name for clipping in inactive if not clipping.extreme)):
             notes.append(f"Input clipping ({names}) is left out: no input box reaches it.")
         if ending:
             notes.append(ending.note)
@@ -74,6 +81,6 @@ class Graph:
 
 @dataclass(frozen=True, eq=False)
 class OnnxNetwork(Network):
-    """A network that remembers the whole file, so that it can be fitted to one property after another."""
+    """A network that keeps its file's `graph`, so that it can be fitted to one property after another."""
 
     graph: Graph = field(kw_only=True, repr=False)

@@ -1,8 +1,7 @@
-"""Which tensors are images, and which of their axes holds the channels.
+"""Infers which tensors are images, and which of their axes holds the channels.
 
-Convolutions and poolings say so of the tensors that they touch. From there the knowledge spreads through
-element-wise nodes, and through any selection that keeps the channels on one axis. It only ever affects how
-neurons are named and drawn.
+Convolutions and poolings fix the layout of their operands. It propagates through element-wise nodes, and
+through any selection that keeps the channels on one axis. It affects only how neurons are named and drawn.
 """
 
 from collections.abc import Sequence
@@ -37,7 +36,7 @@ class _Image(NamedTuple):
 
 
 def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
-    """The input's layout, and the nodes with theirs. An activation and what it reads get one shape."""
+    """The input's layout, and the nodes with theirs. An activation and its operand get the same shape."""
     nodes = builder.nodes
     shapes = [builder.input.shape, *(node.shape for node in nodes)]
     group = _element_wise_groups(nodes) if builder.images else range(len(shapes))
@@ -76,7 +75,7 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
 
 def _element_wise_groups(nodes: Sequence[Node]) -> list[int]:
     """For each tensor, a number that it shares with those that element-wise nodes connect it to."""
-    groups = UnionFind()
+    groups: UnionFind[int] = UnionFind()
     for tensor, node in enumerate(nodes, start=1):
         if isinstance(node.operation, Activation | Scale | Sum):
             for source in node.inputs:

@@ -30,7 +30,7 @@ MAX_WINDOW_ELEMENTS = 1 << 26
 
 
 def checked(shape: Sequence[int], limit: int = MAX_TENSOR_ELEMENTS) -> Shape:
-    """`shape`, if a tensor may have it."""
+    """`shape` as a tuple. Raises InputError for a negative size, or for more than `limit` elements."""
     sizes = tuple(map(int, shape))
     if min(sizes, default=0) < 0:
         raise InputError(f"the shape {list(sizes)} has a negative size")

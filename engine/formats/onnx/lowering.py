@@ -1,4 +1,4 @@
-"""One walk over the file's nodes, which hands each to its operator."""
+"""Lowers an ONNX model to the engine's nodes, in topological order."""
 
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -64,7 +64,7 @@ def lower(model: ModelProto) -> Graph:
     original = OnnxFile(data, ports, tuple(item.name for item in graph.output))
     layout, nodes = with_layouts(builder)
     nodes = with_saturation(nodes, output, precision)
-    noted = builder.clippings, builder.rankings
+    noted = builder.clippings, builder.softmaxes
     return Graph(shape, layout, nodes, output, shapes, precision, *noted, computed, original)
 
 
@@ -79,7 +79,7 @@ def _opset(model: ModelProto) -> int:
 
 
 def _port(item: ValueInfoProto) -> Port:
-    """A first axis of no fixed size is the batch, and has size 1."""
+    """A first axis of no fixed size is the batch, and gets size 1."""
     declared = item.type.tensor_type
     if declared.elem_type not in FLOAT_TYPES:
         found = type_name(declared.elem_type)

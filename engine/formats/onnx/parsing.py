@@ -1,4 +1,4 @@
-"""From bytes to an ONNX model that needs no other file, and from its tensors to arrays."""
+"""Parses an ONNX file into a self-contained model, and its tensors into numpy arrays."""
 
 import os
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ def type_name(code: int) -> str:
 
 
 def to_array(tensor: TensorProto) -> Array:
-    """The tensor's numbers, in its own type."""
+    """The tensor as an array of its own shape and type. Raises InputError if it is damaged or holds NaN."""
     if tensor.data_type not in NUMBER_TYPES:
         raise InputError(f"the tensor {tensor.name!r} has the unsupported type {type_name(tensor.data_type)}")
     try:

@@ -1,4 +1,4 @@
-"""From the bytes of an ONNX file to a checked network."""
+"""Reads an ONNX file and checks the result against onnxruntime."""
 
 from pathlib import Path
 

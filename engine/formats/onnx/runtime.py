@@ -1,4 +1,4 @@
-"""The file itself, run by onnxruntime: the judge of every import and of every counterexample."""
+"""Runs the ONNX file in onnxruntime, the reference for every import and every counterexample."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -31,7 +31,7 @@ _Run = Callable[[None, dict[str, Array]], Sequence[Array]]
 
 @dataclass(frozen=True)
 class Port:
-    """One input of the file."""
+    """The name, shape and type of one input of the ONNX graph."""
 
     name: str
     shape: Shape
@@ -39,7 +39,10 @@ class Port:
 
 
 class OnnxFile:
-    """An `Original`. Any number of threads may call it at once, and each call uses one core."""
+    """A serialised model with its inputs `ports` and its output names `outputs`. It implements `Original`.
+
+    Any number of threads may call it at once, and each call uses one core.
+    """
 
     def __init__(self, onnx: bytes, ports: tuple[Port, ...], outputs: tuple[str, ...]) -> None:
         self.onnx, self.ports, self.outputs = onnx, ports, outputs
@@ -53,7 +56,7 @@ class OnnxFile:
         return OnnxFile, (self.onnx, self.ports, self.outputs)
 
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The flat outputs for one flat input."""
+        """The flat outputs for one flat input, each part of which is cast to its type."""
         return np.concatenate(self._run(self._session, inputs), axis=None, dtype=np.float64)
 
     def tensors(self, names: Sequence[str], points: NDArray[np.float64]) -> dict[str, Sequence[Array]]:
@@ -68,14 +71,12 @@ class OnnxFile:
 
     @np.errstate(all="ignore")
     def _run(self, session: "_Session", inputs: NDArray[np.float64]) -> Sequence[Array]:
-        flat, pairs = np.ravel(inputs), zip(self.ports, self.parts, strict=True)
-        return session(
-            {port.name: flat[part].astype(kind).reshape(port.shape) for port, (part, kind) in pairs}
-        )
+        pieces = (np.ravel(inputs)[part].astype(dtype) for part, dtype in self.parts)
+        return session({port.name: x.reshape(port.shape) for port, x in zip(self.ports, pieces, strict=True)})
 
 
 def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> Array:
-    """The first output of one node, for constant operands. None stands for one that is left out."""
+    """The first output of one ONNX node for constant operands, by onnxruntime. None is an omitted operand."""
     names = ["" if operand is None else f"operand {k}" for k, operand in enumerate(operands)]
     alone = helper.make_node(node.op_type, names, ["result"])
     alone.attribute.extend(node.attribute)
@@ -86,10 +87,10 @@ def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> A
 
 
 class _Session:
-    """Rewrites are off, so that the nodes run as they are written.
+    """An onnxruntime session with graph optimisations off, so that the nodes run as they are written.
 
     Where onnxruntime lacks something, as a float64 convolution or automatic padding with dilations, ONNX's
-    reference evaluator stands in. It reports some of that at once, and some only when it runs.
+    reference evaluator is used. onnxruntime reports some such gaps on loading, and some only when it runs.
     """
 
     def __init__(self, onnx: bytes) -> None:
@@ -105,16 +106,16 @@ class _Session:
                 onnx, options, ["CPUExecutionProvider"], enable_fallback=0
             ).run
         except Exception as error:  # onnxruntime's errors share no narrower base class.
-            self._stand_in(error, "rejects")
+            self._fall_back(error, "rejects")
 
     def __call__(self, feed: dict[str, Array]) -> Sequence[Array]:
         try:
             return self._run(None, feed)
         except Exception as error:
-            self._stand_in(error, "cannot run")
+            self._fall_back(error, "cannot run")
         return self(feed)
 
-    def _stand_in(self, error: Exception, verb: str) -> None:
+    def _fall_back(self, error: Exception, verb: str) -> None:
         cause = " ".join(_INTERNALS.sub("", str(error)[:_LONGEST_CAUSE]).split())
         lacking = isinstance(error, NoKernel) or (verb == "cannot run" and _UNSUPPORTED.search(cause))
         if not lacking or self._onnx is None:

@@ -13,12 +13,12 @@ from ...ops import CappedExp, Convolution, Dense, Linear, Rounding, Sigmoid, Tan
 
 
 def saturation_error(precision: np.dtype[np.floating]) -> float:
-    """How far such a function may be off. In float16, runtimes compute it in float32."""
+    """The absolute error of a runtime's sigmoid, tanh or exponential. float16 is computed in float32."""
     return 4 * float(np.finfo(np.promote_types(precision, np.float32)).eps)
 
 
 def with_saturation(nodes: Sequence[Node], output: int, precision: np.dtype[np.floating]) -> list[Node]:
-    """The nodes, with that error in each such activation that no further layer parts from the output."""
+    """The nodes, with that error set on each such activation that reaches `output` with no layer between."""
     marked, wanted = list(nodes), {output}
     for tensor in range(output, 0, -1):
         node = nodes[tensor - 1]

@@ -1,6 +1,6 @@
-"""Neurons that compute the very same function are read as one.
+"""Merges neurons that compute the same function of the input.
 
-Relaxed one by one, each gets noise of its own, and then two that cancel never do.
+Relaxed separately, each gets its own noise symbol, so their difference is not bounded by 0.
 """
 
 from collections import defaultdict
@@ -24,7 +24,7 @@ _Firsts = NDArray[np.intp] | None
 
 
 def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
-    """The network in which whatever follows an activation reads only the first of equal neurons."""
+    """An equivalent network in which the readers of an activation use only the first of identical neurons."""
     firsts: list[_Firsts] = [None]
     copies = _copies(network.nodes)
     nodes, own_numbers, read_numbers, merged = list[Node](), [0], [0], 0
@@ -53,7 +53,7 @@ def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
 
 
 def _copies(nodes: Sequence[Node]) -> list[int]:
-    """For each tensor, the first that the same operations make of the same tensors. Roundings all differ."""
+    """For each tensor, the first that is the same operation on the same tensors. Roundings all differ."""
     copies, readers = [0], defaultdict[tuple[int, ...], list[int]](list)
     for tensor, node in enumerate(nodes, start=1):
         operation, sources = node.operation, tuple(copies[source] for source in node.inputs)

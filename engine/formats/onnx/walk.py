@@ -1,7 +1,7 @@
-"""The tensors of a file so far, and how one more node adds to them, in the file's own types.
+"""Lowers ONNX nodes one at a time, and tracks each tensor's value and type.
 
 Constants are folded in their own type. Where that is float16, runtimes differ: one rounds every result, and
-another passes it on in float32. So such a constant has several readings, and the network holds them all.
+another passes it on in float32. So such a constant has several readings, and the network covers them all.
 """
 
 from dataclasses import dataclass, field
@@ -39,7 +39,7 @@ class _Reading(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """`values` and `types` are by the tensors' names."""
+    """The state of a lowering: the value and the type of each ONNX tensor so far, by name."""
 
     opset: int
     builder: Builder
@@ -48,10 +48,9 @@ class Walk:
     _other_readings: dict[tuple[str, _Reading], Array] = field(default_factory=dict)
 
     def used(self, name: str) -> Value:
-        """A tensor as arithmetic, or the caller, gets it.
+        """The tensor `name` as an arithmetic operand or an output: a float16 one gets a `Rounding` node.
 
-        A runtime may round a float16 tensor for one of its readers and not for another, so each has a
-        rounding of its own.
+        A runtime may round it for one of its readers and not for another, so each has a node of its own.
         """
         value = self._look_up(name)
         if not isinstance(value, Variable) or self.types[name] != np.float16:
@@ -122,7 +121,7 @@ class Walk:
         return call.dtype, results
 
     def _joined(self, name: str, first: Value, other: Value, reading: _Reading) -> Value:
-        """A result that holds another reading too."""
+        """`first`, extended to cover `other`, which is the same result under another reading."""
         if first.shape != other.shape:
             raise InputError("its shape depends on how a float16 constant is rounded: store that as a weight")
         if isinstance(first, Variable) or isinstance(other, Variable):

@@ -1,4 +1,4 @@
-"""A count of a file's protobuf fields before it is parsed: two bytes can stand for a message of hundreds."""
+"""Counts a file's protobuf fields before parsing: two bytes can become a message of hundreds in memory."""
 
 from typing import Any
 
@@ -16,7 +16,10 @@ _LONGEST_VARINT_BYTES = 10
 
 
 def check_field_count(data: bytes) -> None:
-    """A packed array of weights is one field. Raises `DecodeError` where the bytes are not protobuf."""
+    """Raise InputError if `data` has too many fields, and DecodeError if it is not protobuf.
+
+    A packed array of weights counts as one field.
+    """
     most = min(MAX_FIELDS, allowed(Size.FIELDS))
     if len(data) <= most * _SMALLEST_FIELD_BYTES:
         return

@@ -24,11 +24,12 @@ class Affine(NamedTuple):
 
 
 def write_network(path: Path, input_shape: Sequence[int], layers: Sequence[Affine]) -> None:
+    """Write `network_bytes` to a file."""
     path.write_bytes(network_bytes(path.stem, input_shape, layers))
 
 
 def network_bytes(title: str, input_shape: Sequence[int], layers: Sequence[Affine]) -> bytes:
-    """The layers in float32, with ReLUs between them. `input_shape` starts with the batch, 1."""
+    """An ONNX file of float32 dense layers with ReLUs between them. `input_shape` is [1, ...]."""
     chain: list[Link] = [("Flatten", "flatten", {"axis": 1})] if len(input_shape) > 2 else []
     constants: dict[str, ArrayLike] = {}
     for number, layer in enumerate(layers, start=1):
@@ -40,7 +41,10 @@ def network_bytes(title: str, input_shape: Sequence[int], layers: Sequence[Affin
 def chain_bytes(
     title: str, input_shape: Sequence[int], chain: Sequence[Link], constants: Mapping[str, ArrayLike]
 ) -> bytes:
-    """A node takes the constants whose names start with its own and a dot. The last is the outputs' bias."""
+    """An ONNX file in which each node of `chain` reads the one before it. `input_shape` is [1, ...].
+
+    A node also reads the constants named "<its name>.*". The last constant must be the bias [outputs].
+    """
     weights = [
         numpy_helper.from_array(np.asarray(value, np.float32), name) for name, value in constants.items()
     ]

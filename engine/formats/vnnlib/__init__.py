@@ -1,7 +1,7 @@
 """VNN-LIB properties: one reader for versions 1.0 and 2.0, and a writer of version 1.0.
 
-Text becomes bracketed forms (`syntax`), then declarations and expressions (`commands`), then an OR of ANDs
-(`branches`), and last input `boxes` with their conditions (`regions`).
+Text becomes S-expressions (`syntax`), then declarations and assertions (`commands`), then disjunctive normal
+form (`branches`), and last input `boxes` with their conditions (`regions`).
 """
 
 from .reader import read_vnnlib

@@ -22,7 +22,7 @@ class Affine(NamedTuple):
 
 
 def difference(comparison: Comparison) -> Affine:
-    """The left side minus the right side."""
+    """The left side minus the right side. Raises Fault if a term is not linear."""
     sides = _combine(comparison.left), _combine(comparison.right)
     return _sum(sides, comparison.position, subtract=True)
 

@@ -16,7 +16,7 @@ from .variables import Variable, Variables
 
 
 class Boxes:
-    """`regions` has each distinct box so far, with no conditions. `between_floats` is for the statement."""
+    """Collects distinct input boxes as `regions` with no conditions, and the statement's `between_floats`."""
 
     def __init__(self, variables: Variables) -> None:
         self._variables, self._inputs = variables, variables.count(output=False)
@@ -24,7 +24,7 @@ class Boxes:
         self.between_floats: dict[tuple[int, float], Fraction] = {}
 
     def box(self, clauses: Branch) -> bytes | Fault:
-        """The key in `regions` of the box that the clauses and the groups allow, or else why it is empty."""
+        """Add a branch's box and return its key in `regions`, or else a Fault that says why it is empty."""
         merged = Clause.joined(clauses)
         if len(clauses) > 1 and (fault := merged.contradiction(self._variables)):
             return fault

@@ -1,4 +1,4 @@
-"""Multiplies a formula out into an OR of ANDs.
+"""Multiplies a formula out into disjunctive normal form, an OR of ANDs.
 
 Comparisons that always hold together form one `Clause`, which all branches through it share. So an image's
 bounds are stored once, however many rival classes there are. Many ORs over the inputs alone, as of binary
@@ -34,7 +34,7 @@ class Clause:
 
     @staticmethod
     def joined(clauses: "Sequence[Clause]") -> "Clause":
-        """The bounds of all of them."""
+        """One clause with the tightest input bounds of all of them, and no rows."""
         merged = Clause(dict(clauses[0].lower), dict(clauses[0].upper)) if clauses else Clause()
         for clause in clauses[1:]:
             for bound in chain(clause.lower.values(), clause.upper.values()):
@@ -74,7 +74,7 @@ Group = list[Branch]
 
 
 def branches(assertion: Formula, variables: Variables, grouping: bool) -> list[Branch]:
-    """The disjunctive form of the assertion, in the order of the file. Only `grouping` leaves ORs whole."""
+    """The disjuncts of the assertion, in file order. With `grouping`, ORs over inputs may stay unexpanded."""
     return _Expansion(variables, grouping).conjunction(assertion, False)
 
 
@@ -83,7 +83,7 @@ def bounded_inputs(group: Group) -> set[int]:
 
 
 def disjoint_groups(disjunctions: Sequence[Group]) -> list[Group] | None:
-    """ORs that share an input are multiplied out into one group. None if that would make one too large."""
+    """The ORs, with those that share an input multiplied out into one. None if one would be too large."""
     sharing: nx.Graph[int] = nx.empty_graph(len(disjunctions))
     for number, options in enumerate(disjunctions):
         sharing.add_edges_from((number, -1 - element) for element in bounded_inputs(options))
@@ -129,8 +129,8 @@ class _Expansion:
     def _spend(self, steps: int, position: int) -> None:
         self._copied += steps
         if self._copied > MAX_EXPANSION:
-            limit = f"the limit of {MAX_EXPANSION:,} steps"
-            raise Fault(position, f"multiplying out the nested disjunctions passes {limit}")
+            message = f"multiplying out the nested disjunctions passes the limit of {MAX_EXPANSION:,} steps"
+            raise Fault(position, message)
 
     def _disjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         found: list[Branch] = []

@@ -12,7 +12,7 @@ _VERSION = re.compile(r"<?[12](\.[0-9]+){0,2}>?")
 
 
 def read_commands(text: str) -> tuple[Variables, Connective]:
-    """The variables, and the conjunction of all assertions."""
+    """The variables that the text declares, and the conjunction of all its assertions."""
     variables = Variables()
     assertions: list[Formula] = []
     query = None

@@ -12,7 +12,7 @@ from .variables import Variable, Variables
 
 
 class Bound(NamedTuple):
-    """One end of an input's range, at `exact`. `nearest` is its nearest float64."""
+    """A lower or upper bound `exact` on input `element`. `nearest` is its nearest float64."""
 
     element: int
     upper: bool
@@ -22,7 +22,7 @@ class Bound(NamedTuple):
     position: int
 
     def rounded(self) -> tuple[float, float, float]:
-        """The end that the box has, the end rounded outwards, and the nearest float64 that satisfies it."""
+        """As float64s: the box's end, the bound rounded outwards, and the nearest that satisfies it."""
         nearest, inwards = self.nearest, -math.inf if self.upper else math.inf
         step = math.nextafter(nearest, inwards)
         own, as_decimal = step if self.strict else nearest, Decimal.from_float(nearest)
@@ -55,7 +55,7 @@ class Row(NamedTuple):
 
 
 def constraint(comparison: Comparison, variables: Variables) -> Bound | Row | bool:
-    """What the two sides state under `relation`, an inequality. It is a bool if no variable matters."""
+    """An inequality as a bound on one input or a row over the outputs, or a bool if it is constant."""
     relation, left, right, position = comparison
     less, strict = relation[0] == "<", len(relation) == 1
     if isinstance(left, Decimal) and isinstance(right, Variable) and not right.output:

@@ -46,7 +46,7 @@ Formula = Comparison | Connective
 
 
 def formula(item: Form | str, position: int, variables: Variables) -> Formula:
-    """The condition that `item` states. `position` is that of the form around it."""
+    """Parse a Boolean expression. `position`, for errors, is that of the enclosing form."""
     if isinstance(item, str):
         if item not in ("true", "false"):
             raise Fault(position, f"found {shown(item)} where a comparison such as (<= X_0 1.0) belongs")

@@ -1,4 +1,4 @@
-"""Evaluates a file's own assertions at one point, with no use of the disjunctive form."""
+"""Evaluates a file's assertions at one point, independently of the disjunctive normal form."""
 
 import operator
 from collections.abc import Mapping, Sequence
@@ -38,10 +38,7 @@ class VnnlibStatement:
     float64 to a number in it, which a runtime reads as that float64."""
 
     def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
-        """Whether the flat arrays meet every assertion. A point that is not finite meets none.
-
-        Literals and arithmetic are exact.
-        """
+        """Whether `inputs` [inputs] and `outputs` [outputs] are finite and meet every assertion, exactly."""
         if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
             return False
         given = inputs.tolist()

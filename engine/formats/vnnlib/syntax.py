@@ -1,4 +1,4 @@
-"""The bracketed forms that both versions of VNN-LIB are made of."""
+"""Splits VNN-LIB text of either version into S-expressions, here called forms."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 
 
 class Fault(Exception):
-    """What is wrong at character `position` of the text, or with the file as a whole if that is None."""
+    """An error at character `position` of the text, or in the file as a whole if that is None."""
 
     def __init__(self, position: int | None, message: str) -> None:
         super().__init__(message)
@@ -43,7 +43,7 @@ class Form:
 
 
 def forms(text: str) -> Iterator[Form]:
-    """The outermost forms, one at a time."""
+    """The top-level forms of the text. Raises Fault if the brackets do not match."""
     unclosed: list[Form] = []
     for token in _TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0):
         kind = token.lastgroup

@@ -41,7 +41,7 @@ class Variables:
         return tuple(self._tensors[output] for output in sorted(self._tensors))
 
     def declare_constant(self, form: Form) -> None:
-        """Take `(declare-const X_0 Real)`, or SMT-LIB's longer `(declare-fun X_0 () Real)`."""
+        """Read `(declare-const X_0 Real)`, or SMT-LIB's longer `(declare-fun X_0 () Real)`."""
         if self._tensors:
             raise Fault(form.position, f"{form.head} cannot be used together with declare-network")
         match form.items:
@@ -64,7 +64,7 @@ class Variables:
         self._constants.append(variable)
 
     def declare_network(self, form: Form) -> None:
-        """Take `(declare-network f (declare-input X float32 [1,2]) (declare-output Y float32 [1,3]))`."""
+        """Read `(declare-network f (declare-input X float32 [1,2]) (declare-output Y float32 [1,3]))`."""
         if self._tensors:
             raise Fault(form.position, "a second declare-network: several networks are not supported")
         if self._constants:
@@ -115,7 +115,7 @@ class Variables:
         raise Fault(position, f"{shown(word)} is neither a declared variable nor a finite number")
 
     def count(self, *, output: bool) -> int:
-        """The number of inputs or outputs, once every declaration has been taken."""
+        """The number of inputs or outputs, once every declaration has been read."""
         if self._tensors:
             return prod(self._tensors[output].shape)
         letter, kind = ("Y", "output") if output else ("X", "input")

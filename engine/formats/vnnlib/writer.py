@@ -10,7 +10,7 @@ from ...specs.property import Condition, Property, Region
 
 
 def write_vnnlib(property: Property, comments: Sequence[str] = ()) -> str:
-    """Text that `read_vnnlib` reads back to the very same numbers, under a heading of `comments`."""
+    """VNN-LIB 1.0 text that `read_vnnlib` reads back to the same numbers, with `comments` at the top."""
     property = property.given
     heading = [
         f"; {_printable(line)}".rstrip() for comment in comments for line in comment.splitlines() or [""]

@@ -1,4 +1,4 @@
-"""Operators that are worked out while reading, as in arithmetic on shapes. They take only constants."""
+"""Operators that take only constants and are folded on reading, as in arithmetic on shapes."""
 
 from collections.abc import Callable
 from functools import partial

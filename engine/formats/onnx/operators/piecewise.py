@@ -16,16 +16,16 @@ UPWARD, DOWNWARD = 1, -1
 """The direction in which a maximum, and a minimum, moves its first operand."""
 
 
-def in_safe_order(direction: int, builder: Builder, entrants: Variable) -> Variable:
-    """The entrants along axis 0, with last those that lose by far, such as a padding with the lowest float.
+def in_safe_order(direction: int, builder: Builder, operands: Variable) -> Variable:
+    """`operands` [n, ...], sorted on axis 0 so that huge ones that never win, such as padding, come last.
 
-    a + relu(b - a) is exact if b loses by any amount, but if a does, the rounding of a drowns b.
+    a + relu(b - a) is exact for a huge negative b, but for such an a, rounding loses b.
     """
-    losing = builder.huge_elements(entrants) == -direction
+    losing = builder.huge_elements(operands) == -direction
     if not losing.any():
-        return entrants
+        return operands
     return builder.move(
-        entrants, lambda array: np.take_along_axis(array, losing.argsort(0, kind="stable"), 0)
+        operands, lambda array: np.take_along_axis(array, losing.argsort(0, kind="stable"), 0)
     )
 
 

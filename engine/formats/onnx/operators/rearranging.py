@@ -14,7 +14,7 @@ from ..parsing import Array
 
 
 def moved(call: Call, function: Callable[[Array], Array]) -> Value:
-    """`function` of the first operand."""
+    """`function` applied to the first operand. It may only move, drop or repeat elements."""
     return call.builder.rearrange([call.value(0)], function)
 
 

@@ -19,21 +19,21 @@ Reduce = Callable[[Builder, Variable, Sequence[int]], Variable]
 """Reduces a tensor along the given axes, which stay with size 1."""
 
 
-def tournament(direction: int, combine: Combine, builder: Builder, entrants: Variable) -> Variable:
-    """Combine the n entrants along axis 0 in pairs: n - 1 combinations, in ⌈log₂ n⌉ rounds.
+def pairwise_reduce(direction: int, combine: Combine, builder: Builder, operands: Variable) -> Variable:
+    """Reduce `operands` [n, ...] to [...] by n - 1 calls of `combine`, in ⌈log₂ n⌉ rounds.
 
     `combine` is a maximum or a minimum, as `direction` says, or a smooth version of one.
     """
-    entrants = in_safe_order(direction, builder, entrants)
-    while (count := entrants.shape[0]) > 1:
+    operands = in_safe_order(direction, builder, operands)
+    while (count := operands.shape[0]) > 1:
         pairs = count // 2
-        left = builder.move(entrants, itemgetter(slice(0, pairs)))
-        right = builder.move(entrants, itemgetter(slice(pairs, 2 * pairs)))
-        winners: list[Value] = [combine(builder, left, right)]
+        left = builder.move(operands, itemgetter(slice(0, pairs)))
+        right = builder.move(operands, itemgetter(slice(pairs, 2 * pairs)))
+        results: list[Value] = [combine(builder, left, right)]
         if count % 2:
-            winners.append(builder.move(entrants, itemgetter(slice(-1, None))))
-        entrants = builder.variable(builder.rearrange(winners, lambda *arrays: np.concatenate(arrays)))
-    return entrants.reshape(entrants.shape[1:])
+            results.append(builder.move(operands, itemgetter(slice(-1, None))))
+        operands = builder.variable(builder.rearrange(results, lambda *arrays: np.concatenate(arrays)))
+    return operands.reshape(operands.shape[1:])
 
 
 def _kept(x: Variable, axes: Sequence[int]) -> list[int]:
@@ -46,10 +46,11 @@ def _gathered(builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
     return builder.move(x, lambda array: np.moveaxis(array, axes, range(len(axes))).reshape(rows, -1))
 
 
-def in_pairs(
+def reduce_axes(
     direction: int, combine: Combine, builder: Builder, x: Variable, axes: Sequence[int]
 ) -> Variable:
-    return tournament(direction, combine, builder, _gathered(builder, x, axes)).reshape(_kept(x, axes))
+    """`pairwise_reduce` over the given axes of x, which stay with size 1."""
+    return pairwise_reduce(direction, combine, builder, _gathered(builder, x, axes)).reshape(_kept(x, axes))
 
 
 def _total(mean: bool, builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
@@ -66,8 +67,8 @@ def _no_product(builder: Builder, x: Variable, axes: Sequence[int]) -> Variable:
 
 _SUM: Reduce = partial(_total, False)
 MEAN: Reduce = partial(_total, True)
-MAXIMUM: Reduce = partial(in_pairs, UPWARD, partial(extreme, UPWARD))
-_MINIMUM: Reduce = partial(in_pairs, DOWNWARD, partial(extreme, DOWNWARD))
+MAXIMUM: Reduce = partial(reduce_axes, UPWARD, partial(extreme, UPWARD))
+_MINIMUM: Reduce = partial(reduce_axes, DOWNWARD, partial(extreme, DOWNWARD))
 
 
 def _reduce(reduce: Reduce, on_integers: Callable[..., Array], call: Call) -> Value:

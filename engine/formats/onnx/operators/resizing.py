@@ -1,4 +1,4 @@
-"""Nearest-neighbour resizing. Which element a tie picks is the runtime's to say, so it is asked."""
+"""Nearest-neighbour resizing. Ties depend on the runtime, so onnxruntime computes the indices."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ _ROUNDINGS = ("round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
 
 
 def _resampled(call: Call, sizes: Sequence[int]) -> Value:
-    """The node is run on the elements' numbers. The limit on a tensor's size keeps them exact in float32."""
+    """Runs the node on the elements' indices, which the limit on a tensor's size keeps exact in float32."""
     checked(sizes)
     x = call.value(0)
     numbers = np.arange(x.size, dtype=np.float64 if call.dtype == np.float64 else np.float32).reshape(x.shape)

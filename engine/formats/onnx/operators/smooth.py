@@ -6,10 +6,10 @@ import numpy as np
 
 from ....ops import Activation, CappedExp, ReLU, Sigmoid, Softplus, Tanh
 from ....ops.composites import elu_interval, log_add_exp_interval, log_probability_interval
-from ..builder import Builder, Ranking, Value, Variable
+from ..builder import Builder, Softmax, Value, Variable
 from ..call import Call, Operator, axis_of
 from .piecewise import UPWARD
-from .reductions import in_pairs
+from .reductions import reduce_axes
 
 _SINGLE_AXIS_OPSET = 13
 """Before this opset, a softmax spans its axis and every later one."""
@@ -44,12 +44,12 @@ def _softmax(logarithm: bool, call: Call) -> Value:
     """log p = x - log Σ exp(x), with the sum taken in pairs, and p = exp(log p), where log p ≤ 0."""
     builder, x, single = call.builder, call.variable(0), call.opset >= _SINGLE_AXIS_OPSET
     axis = axis_of(call.integer("axis", -1 if single else 1), x.ndim)
-    total = in_pairs(UPWARD, _log_add_exp, builder, x, range(axis, axis + 1 if single else x.ndim))
+    total = reduce_axes(UPWARD, _log_add_exp, builder, x, range(axis, axis + 1 if single else x.ndim))
     result = builder.composite(builder.subtract(x, total), log_probability_interval)
     if not logarithm:
         result = builder.activate(CappedExp(_underflow(call)), result)
     if total.size == 1:
-        builder.rankings.append(Ranking(builder.name, x, result, logarithm))
+        builder.softmaxes.append(Softmax(builder.name, x, result, logarithm))
     return result
 
 

@@ -12,8 +12,8 @@ from ..parsing import Array
 
 
 @dataclass(frozen=True)
-class Slide:
-    """A window's movement along one axis of `size` elements, padded with `before` and `after` more."""
+class Window:
+    """A sliding window along one axis of `size` elements, padded with `before` and `after` more."""
 
     size: int
     kernel: int
@@ -31,20 +31,20 @@ class Slide:
         return self.before + self.size + self.after
 
     @property
-    def stops(self) -> int:
-        """The number of windows that fit."""
+    def count(self) -> int:
+        """The number of positions at which the window fits."""
         return (self.padded - self.span) // self.stride + 1
 
     def positions(self) -> Array:
-        """The input position [kernel, stops] that each tap reads. Padding lies outside [0, size)."""
-        checked([self.kernel, self.stops])
+        """The input position [kernel, count] that each tap reads. Padding lies outside [0, size)."""
+        checked([self.kernel, self.count])
         taps = self.dilation * np.arange(self.kernel)[:, None]
-        return np.asarray(taps + self.stride * np.arange(self.stops) - self.before)
+        return np.asarray(taps + self.stride * np.arange(self.count) - self.before)
 
-    def rounded_up(self) -> "Slide":
-        """With padding for a last, partial window, unless that would start past the input."""
+    def rounded_up(self) -> "Window":
+        """With `ceil_mode`'s padding for a last, partial window, unless that would start past the input."""
         spare = (self.padded - self.span) % self.stride
-        if not spare or self.stops * self.stride >= self.before + self.size:
+        if not spare or self.count * self.stride >= self.before + self.size:
             return self
         return replace(self, after=self.after + self.stride - spare)
 
@@ -65,14 +65,14 @@ def auto_pad(call: Call) -> str:
     return mode
 
 
-def shared_out(total: int, mode: str) -> tuple[int, int]:
-    """Padding for the two ends. An odd element goes to the end only for SAME_UPPER."""
+def split_padding(total: int, mode: str) -> tuple[int, int]:
+    """The padding before and after. An odd element goes after only for SAME_UPPER."""
     before = total // 2 if mode == "SAME_UPPER" else total - total // 2
     return before, total - before
 
 
-def written_slides(call: Call, sizes: Sequence[int], kernel: Sequence[int]) -> list[Slide]:
-    """The strides, dilations and explicit pads of a node, one slide for each axis of the position."""
+def explicit_windows(call: Call, sizes: Sequence[int], kernel: Sequence[int]) -> list[Window]:
+    """One window for each spatial axis, from the node's strides, dilations and explicit pads."""
     count = len(sizes)
     if len(kernel) != count or min(kernel) < 1 or call.integers("kernel_shape", kernel) != list(kernel):
         raise InputError(
@@ -80,23 +80,21 @@ def written_slides(call: Call, sizes: Sequence[int], kernel: Sequence[int]) -> l
         )
     pads = per_axis(call, "pads", 2 * count, 0)
     strides, dilations = per_axis(call, "strides", count, 1), per_axis(call, "dilations", count, 1)
-    return [
-        Slide(*row) for row in zip(sizes, kernel, strides, dilations, pads[:count], pads[count:], strict=True)
-    ]
+    return list(map(Window, sizes, kernel, strides, dilations, pads[:count], pads[count:]))
 
 
-def slides_of(call: Call, sizes: Sequence[int], kernel: Sequence[int]) -> list[Slide]:
-    """The same, with any automatic padding worked out."""
-    slides, mode = written_slides(call, sizes, kernel), auto_pad(call)
+def padded_windows(call: Call, sizes: Sequence[int], kernel: Sequence[int]) -> list[Window]:
+    """`explicit_windows`, with the padding that `auto_pad` asks for."""
+    windows, mode = explicit_windows(call, sizes, kernel), auto_pad(call)
     if mode.startswith("SAME"):
-        for axis, slide in enumerate(slides):
-            last_start = (slide.size - 1) // slide.stride * slide.stride
-            before, after = shared_out(max(last_start + slide.span - slide.size, 0), mode)
-            slides[axis] = replace(slide, before=before, after=after)
-    return slides
+        for axis, window in enumerate(windows):
+            last_start = (window.size - 1) // window.stride * window.stride
+            before, after = split_padding(max(last_start + window.span - window.size, 0), mode)
+            windows[axis] = replace(window, before=before, after=after)
+    return windows
 
 
-def check_fit(slides: Sequence[Slide]) -> None:
-    if any(slide.stops < 1 for slide in slides):
-        spans, sizes = [slide.span for slide in slides], [slide.padded for slide in slides]
+def check_fit(windows: Sequence[Window]) -> None:
+    if any(window.count < 1 for window in windows):
+        spans, sizes = [window.span for window in windows], [window.padded for window in windows]
         raise InputError(f"its window, of size {spans}, is larger than the padded input, of size {sizes}")
