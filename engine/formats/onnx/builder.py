@@ -86,12 +86,15 @@ def weights(array: Array, shape: Shape | None = None) -> Tensor:
 
 def common_shape(*values: Value) -> Shape:
     """The shape to which the values broadcast."""
+    shapes = [value.shape for value in values]
+    if all(shape == shapes[0][-len(shape) :] for shape in shapes[1:]):
+        return shapes[0]
     try:
-        shape = np.broadcast_shapes(*(value.shape for value in values))
+        shape = np.broadcast_shapes(*shapes)
     except ValueError:
-        shapes = " and ".join(str(list(value.shape)) for value in values)
-        raise InputError(f"the shapes {shapes} do not broadcast") from None
-    return shape if any(value.shape == shape for value in values) else checked(shape)
+        listed = " and ".join(str(list(shape)) for shape in shapes)
+        raise InputError(f"the shapes {listed} do not broadcast") from None
+    return shape if shape in shapes else checked(shape)
 
 
 def _is_identity(index: Array, size: int) -> bool:

@@ -94,9 +94,14 @@ def compare_tensors(graph: Graph, points: Array) -> None:
             if theirs.shape != ours.shape:
                 sizes = f"{ours.shape[1]} elements, but onnxruntime gives {theirs.shape[1]}"
                 raise InputError(f"the tensor {name!r} was read as having {sizes}")
-            own, known = np.finfo(results[name][0].dtype), np.isfinite(theirs)
+            own = np.finfo(results[name][0].dtype)
             spacing = float(own.eps) * abs(ours) + float(own.smallest_normal)
-            wrong = (abs(ours - theirs) > error + spacing) & known
+            difference, tolerance = abs(ours - theirs), error + spacing
+            if (difference < tolerance).all():  # The usual case, in which all values are finite too.
+                ours, error = theirs, spacing
+                continue
+            known = np.isfinite(theirs)
+            wrong = (difference > tolerance) & known
             if tensor == graph.output and own.bits > 16:
                 wrong |= ~known & np.isfinite(ours)
             if wrong.any():

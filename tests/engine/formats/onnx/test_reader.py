@@ -143,6 +143,16 @@ def test_the_embedded_model_and_a_copy_give_the_same_network():
         assert_agrees(other)
 
 
+def test_the_original_gives_tensors_by_name_whether_or_not_they_are_outputs():
+    data = model("n = Neg(x); r = Relu(n); y = Add(r, r); k = Abs(c)", (1,), c=[7.0], outputs=("k", "y", "r"))
+    found = read_onnx(data).original.tensors(["n", "r", "y"], np.array([[-2.0], [3.0]]))
+    assert {name: np.ravel(each).tolist() for name, each in found.items()} == {
+        "n": [2, -3],
+        "r": [2, 0],
+        "y": [4, 0],
+    }
+
+
 def test_threads_share_the_original():
     original = read_onnx(model("y = Neg(x)", (1,))).original
     with ThreadPoolExecutor(3) as pool:
