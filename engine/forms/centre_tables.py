@@ -7,7 +7,6 @@ read in two ways is refused, and all else that is assumed becomes a remark.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,16 +21,11 @@ _SURELY_A_HEADER = 4
 _MOST_NAMED = 24
 
 
-class Centres(NamedTuple):
-    """`values` are [examples, inputs]. `remarks` say what was assumed."""
+def read_centres(text: str, network: Network) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
+    """The values [examples, inputs] of a CSV table, their labels if any, and remarks on what was assumed.
 
-    values: np.ndarray
-    labels: tuple[str, ...]
-    remarks: tuple[str, ...]
-
-
-def read_centres(text: str, network: Network) -> Centres:
-    """One example a row, with or without an index and a label; or else one example spread over the table."""
+    Each row is an example, with or without an index and a label, or else the whole table is one.
+    """
     size, remarks = network.size(0), list[str]()
     names, rows = _names_and_data(text, size, remarks)
     columns = Columns(names, rows, network)
@@ -42,11 +36,8 @@ def read_centres(text: str, network: Network) -> Centres:
         remarks.append(f"Column {columns.called(label)} is taken as the label.")
     remarks += (f"Column {columns.called(column)} is passed over, as text." for column in columns.text)
     if len(inputs) != size:
-        if (
-            label is not None
-            or len(inputs) * len(rows) != size
-            or not _may_spread(names, len(inputs), network)
-        ):
+        one_example = label is None and len(inputs) * len(rows) == size
+        if not (one_example and _may_spread(names, len(inputs), network)):
             besides = " and an index" * columns.has_index + " and a label" * (label is not None)
             fix = ": remove the columns that are no inputs" * (len(inputs) > size)
             raise InputError(
@@ -57,7 +48,7 @@ def read_centres(text: str, network: Network) -> Centres:
         remarks.append(f"The inputs are, in this order: {', '.join(names[k][:40] for k in inputs)}.")
     values = np.stack([_numbers(row, inputs) for row in rows]).reshape(-1, size)
     labels = () if label is None else tuple(_label_text(row, label) for row in rows)
-    return Centres(values, labels, tuple(remarks))
+    return values, labels, tuple(remarks)
 
 
 def _names_and_data(text: str, size: int, remarks: list[str]) -> tuple[Sequence[str], Sequence[Row]]:
@@ -74,7 +65,7 @@ def _names_and_data(text: str, size: int, remarks: list[str]) -> tuple[Sequence[
             _numbers(row, _columns_of_numbers(data[0]))  # It raises, with the cell at fault.
         elif wide:
             headers.append(row)
-    if len(data) > 1 and _numbers_the_columns(data, bool(headers), size, remarks):
+    if len(data) > 1 and _has_numeric_header(data, bool(headers), size, remarks):
         headers, above, data = [data[0]], rows[: first + 1], data[1:]
     for row in data:
         if len(row.cells) != width:
@@ -102,7 +93,7 @@ def _is_damaged_data(row: Row) -> bool:
     return bool(_columns_of_numbers(row)) or all(map(MISSING.fullmatch, row.cells))
 
 
-def _numbers_the_columns(data: Sequence[Row], named: bool, size: int, remarks: list[str]) -> bool:
+def _has_numeric_header(data: Sequence[Row], named: bool, size: int, remarks: list[str]) -> bool:
     """Whether the first row is a header such as `0,1,2,3` or `label,0,1,2,3`, as pandas writes them."""
     row, width = data[0], len(data[0].cells)
     words = [cell for column, cell in enumerate(row.cells) if not row.is_number(column)]

@@ -23,7 +23,7 @@ _NPY_MAGIC = b"\x93NUMPY"
 
 
 class Units(StrEnum):
-    """What the numbers in an array or a table are."""
+    """The scale of given numbers: pixel units, bytes from 0 to 255, or normalised network inputs."""
 
     PIXELS = "pixels"
     BYTES = "bytes"
@@ -46,17 +46,13 @@ class Examples:
 
     def likely_units(self) -> Units:
         values = self.values
-        whole = bool((values == values.round()).all())
-        return (
-            Units.BYTES
-            if self.photo or (whole and values.min() >= 0 and 1 < values.max() <= 255)
-            else Units.PIXELS
-        )
+        shades = (values == values.round()).all() and values.min() >= 0 and 1 < values.max() <= 255
+        return Units.BYTES if self.photo or shades else Units.PIXELS
 
     def centre(
         self, index: int, units: Units, preparation: Preparation, network: Network
     ) -> tuple[float, ...]:
-        """One example, in pixel units."""
+        """Example number `index` [inputs], converted from `units` to pixel units."""
         values = self.values[index].astype(np.float64)
         low, high = preparation.pixel_range or (0, 1)
         usual, wanted = pixel_positions(network), preparation.positions(network)
@@ -66,19 +62,14 @@ class Examples:
             values = np.where(values == 255, high, low + values * (high - low) / 255)
         elif units is Units.INPUTS:
             values = preparation.pixels(network, values)
-            if (
-                preparation.pixel_range
-            ):  # A black pixel that was normalised in float32 comes back nearly black.
-                values = np.where(
-                    np.abs(values - values.clip(low, high)) < 1e-5 * (high - low),
-                    values.clip(low, high),
-                    values,
-                )
+            if preparation.pixel_range:  # Black that was normalised in float32 comes back nearly black.
+                clipped = values.clip(low, high)
+                values = np.where(np.abs(values - clipped) < 1e-5 * (high - low), clipped, values)
         return tuple(values.tolist())
 
 
 def read_examples(data: bytes, name: str, network: Network) -> Examples:
-    """Raises InputError unless the file holds one or more inputs of the network. Nothing is unpickled."""
+    """The network inputs in a .npy, image or CSV file, or else InputError. Nothing is unpickled."""
     if data.startswith(_NPY_MAGIC) or name.lower().endswith(".npy"):
         examples = _from_array(data, network)
     elif name.lower().endswith(IMAGE_SUFFIXES):
@@ -96,7 +87,7 @@ def read_examples(data: bytes, name: str, network: Network) -> Examples:
 
 
 def read_image(data: bytes, positions: np.ndarray) -> Examples:
-    """An image, fitted to inputs arranged as `positions` [channels, height, width]."""
+    """An image file as one example, resized to the input indices `positions` [channels, height, width]."""
     channels, height, width = positions.shape
     image, remarks = _decoded(data), []
     if image.mode.startswith("I"):
@@ -154,14 +145,11 @@ def _from_array(data: bytes, network: Network) -> Examples:
         raise InputError(
             f"the array has the shape {list(array.shape)}, but the image is {height} × {width} × 3"
         )
+    if sum(side > 1 for side in network.input_shape) == 1:
+        remark = "The array is flattened as it is, since the network's input is flat."
+        return Examples(values, remarks=(remark,))
     images = array if array.shape[-3:] == positions.shape else np.moveaxis(array, -1, -3)
     ordered = np.empty_like(values)
     ordered[:, positions.ravel()] = images.reshape(-1, size)
-    if sum(side > 1 for side in network.input_shape) == 1:
-        return Examples(
-            values, remarks=("The array is flattened as it is, since the network's input is flat.",)
-        )
-    moved = (
-        () if np.array_equal(ordered, values) else ("Its channels are moved to where the network has them.",)
-    )
-    return Examples(ordered, remarks=moved)
+    remark = "Its channels are moved to where the network has them."
+    return Examples(ordered, remarks=() if np.array_equal(ordered, values) else (remark,))

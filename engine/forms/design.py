@@ -28,9 +28,9 @@ LONGEST_CLAIM = 200
 
 
 class Slot(NamedTuple):
-    """The place of a number. In column 0, `term` is 0 for an input's lower end and 1 for its upper end.
+    """The address of one number in a design: entry `term` of neuron `position` in `column`.
 
-    Elsewhere it is the neuron of the column before that a weight multiplies, or one past them for the bias.
+    An input's entries are its lower and upper bounds. Any other neuron's are its weights and then its bias.
     """
 
     column: int
@@ -40,7 +40,10 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """Each number stands for the float32 nearest to it, and is the shortest decimal that does."""
+    """`box` is [inputs, 2], and each of `layers` is [neurons, neurons before + 1], with the bias last.
+
+    Each number is stored as the shortest decimal that reads back as its nearest float32.
+    """
 
     box: tuple[Row, ...]
     layers: tuple[tuple[Row, ...], ...]
@@ -52,8 +55,8 @@ class Design:
             raise InputError(f"a design has from 0 to {MOST_HIDDEN_LAYERS} hidden layers")
         if not all(1 <= width <= MOST_NEURONS for width in self.widths):
             raise InputError(f"a layer of a design has from 1 to {MOST_NEURONS} neurons")
-        object.__setattr__(self, "box", _tidy(self.box))
-        object.__setattr__(self, "layers", tuple(map(_tidy, self.layers)))
+        object.__setattr__(self, "box", _as_float32(self.box))
+        object.__setattr__(self, "layers", tuple(map(_as_float32, self.layers)))
         for k, (low, high) in enumerate(self.box):
             if low > high:
                 raise InputError(f"x{k} would range from {low:g} to {high:g}: expected the lower end first")
@@ -74,36 +77,36 @@ class Design:
 
     def with_number(self, slot: Slot, value: float) -> "Design":
         rows = self.columns[slot.column]
-        rows = _put(rows, slot.position, _put(rows[slot.position], slot.term, value))
-        return self._of(_put(self.columns, slot.column, rows))
+        rows = _replaced(rows, slot.position, _replaced(rows[slot.position], slot.term, value))
+        return self._with_columns(_replaced(self.columns, slot.column, rows))
 
     def widened(self, column: int) -> "Design":
-        """With one more neuron. Nothing reads it yet, so the old outputs stay as they are."""
+        """The design with one more neuron in `column`. Nothing reads it yet, so the old outputs stay."""
         columns, width = self.columns, self.widths[column]
         fresh = (*((-1.0) ** (k * width) for k in range(self.widths[column - 1])), 0) if column else (-1, 1)
-        return self._of(_joined(_put(columns, column, (*columns[column], fresh))))
+        return self._with_columns(_reconnected(_replaced(columns, column, (*columns[column], fresh))))
 
     def narrowed(self, column: int) -> "Design":
-        """Without the column's last neuron."""
-        return self._of(_joined(_put(self.columns, column, self.columns[column][:-1])))
+        """The design without the last neuron of `column`."""
+        return self._with_columns(_reconnected(_replaced(self.columns, column, self.columns[column][:-1])))
 
     def deepened(self) -> "Design":
-        """With a last hidden layer that copies the column before it. After a ReLU, that changes nothing."""
+        """The design with an identity as a new last hidden layer. After a ReLU, that changes nothing."""
         width = self.widths[-2]
         copy = tuple(map(tuple, np.eye(width, width + 1).tolist()))
-        return self._of((*self.columns[:-1], copy, self.columns[-1]))
+        return self._with_columns((*self.columns[:-1], copy, self.columns[-1]))
 
     def flattened(self) -> "Design":
-        """Without the last hidden layer."""
+        """The design without its last hidden layer."""
         if len(self.layers) == 1:
             raise InputError("there is no hidden layer to remove")
-        return self._of(_joined((*self.columns[:-2], self.columns[-1])))
+        return self._with_columns(_reconnected((*self.columns[:-2], self.columns[-1])))
 
-    def _of(self, columns: Sequence[tuple[Row, ...]]) -> "Design":
+    def _with_columns(self, columns: Sequence[tuple[Row, ...]]) -> "Design":
         return replace(self, box=columns[0], layers=tuple(columns[1:]))
 
     def problem(self, name: str) -> "Designed":
-        """The network is read back from its ONNX file, so what is analysed is what would be saved."""
+        """The design as a problem. Its network is read from ONNX, so what is analysed is what is saved."""
         layers = [Affine(rows[:, :-1], rows[:, -1]) for rows in map(np.array, self.layers)]
         network = read_onnx(network_bytes("playground", [1, len(self.box)], layers))
         # A range such as [0.1, 0.1] holds no input that the file could be given, and so no counterexample.
@@ -114,13 +117,13 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Designed(Problem):
-    """A problem that knows the design that it was made from."""
+    """A problem with the design that it was made from."""
 
     design: Design = field(kw_only=True)
 
 
 def design_of(problem: Problem) -> Design | None:
-    """The design that says just what a problem does, if there is one."""
+    """The design that is equivalent to the problem, or None if no design can express it."""
     if isinstance(problem, Designed):
         return problem.design
     network, regions = problem.network, problem.property.regions
@@ -150,7 +153,7 @@ def design_of(problem: Problem) -> Design | None:
     return design if same_box and all((rows == rows.astype(np.float32)).all() for rows in layers) else None
 
 
-def _tidy(rows: Sequence[Sequence[float]]) -> tuple[Row, ...]:
+def _as_float32(rows: Sequence[Sequence[float]]) -> tuple[Row, ...]:
     for value in (value for row in rows for value in row):
         if value and not 0.999 * LEAST_SIZE <= abs(value) <= LARGEST_SIZE:
             raise InputError(
@@ -159,11 +162,11 @@ def _tidy(rows: Sequence[Sequence[float]]) -> tuple[Row, ...]:
     return tuple(tuple(float(str(np.float32(value))) + 0.0 for value in row) for row in rows)
 
 
-def _put(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
+def _replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
     return (*items[:index], item, *items[index + 1 :])
 
 
-def _joined(columns: Sequence[tuple[Row, ...]]) -> list[tuple[Row, ...]]:
+def _reconnected(columns: Sequence[tuple[Row, ...]]) -> list[tuple[Row, ...]]:
     """Each neuron gets one weight for each neuron of the column before. New weights are 0."""
     joined = [columns[0]]
     for rows in columns[1:]:

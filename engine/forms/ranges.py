@@ -23,7 +23,7 @@ _Inequality = tuple[np.ndarray, bool]
 
 
 def ranges_property(network: Network, ranges: Sequence[tuple[float, float]], text: str) -> Property:
-    """Every line of `text` must hold throughout the ranges. It has no statement: see `ranges_problem`."""
+    """The property that each line of `text` holds on the box `ranges` [inputs, 2]. It has no VNN-LIB text."""
     if len(ranges) != network.size(0):
         raise InputError(f"there are {len(ranges):,} ranges, but the network has {network.size(0):,} inputs")
     for k, (low, high) in enumerate(ranges):
@@ -34,12 +34,13 @@ def ranges_property(network: Network, ranges: Sequence[tuple[float, float]], tex
 
 
 def ranges_problem(network: Network, ranges: Sequence[tuple[float, float]], text: str, name: str) -> Problem:
+    """`ranges_property` posed of the network, with VNN-LIB text so that it can be saved."""
     comments = ["Throughout the input box, each of these must hold:", *text.splitlines()]
     return pose_written(network, ranges_property(network, ranges, text), comments, name)
 
 
 def read_conditions(text: str, outputs: int) -> tuple[Condition, ...]:
-    """Each line is parsed as an expression, and never run."""
+    """The unsafe set: one `Condition` for each clause of the lines of `text`, which are parsed, never run."""
     conditions: list[Condition] = []
     for number, line in enumerate(text.splitlines(), start=1):
         try:
@@ -101,12 +102,8 @@ def _clauses(node: ast.expr, outputs: int) -> Iterator[list[_Inequality]]:
         for (left, right), sign in zip(sides, node.ops, strict=True):
             if not isinstance(sign, ast.Gt | ast.GtE | ast.Lt | ast.LtE):
                 raise InputError("only <, <=, > and >= can compare outputs")
-            yield [
-                (
-                    left - right if isinstance(sign, ast.Gt | ast.GtE) else right - left,
-                    isinstance(sign, ast.GtE | ast.LtE),
-                )
-            ]
+            difference = left - right if isinstance(sign, ast.Gt | ast.GtE) else right - left
+            yield [(difference, isinstance(sign, ast.GtE | ast.LtE))]
     else:
         raise InputError("expected a comparison such as y0 > y1, with a point in any decimal number")
 
@@ -123,9 +120,8 @@ def _linear(node: ast.expr, outputs: int) -> np.ndarray:
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
             terms = _linear(operand, outputs) * (-1 if isinstance(sign, ast.USub) else 1)
         case ast.BinOp(op=ast.Add() | ast.Sub() as sign, left=left, right=right):
-            terms = _linear(left, outputs) + _linear(right, outputs) * (
-                -1 if isinstance(sign, ast.Sub) else 1
-            )
+            terms, other = _linear(left, outputs), _linear(right, outputs)
+            terms = terms - other if isinstance(sign, ast.Sub) else terms + other
         case ast.BinOp(op=ast.Mult() | ast.Div() as sign, left=left, right=right):
             terms, factor = _linear(left, outputs), _linear(right, outputs)
             if factor[:-1].any() and isinstance(sign, ast.Mult):
@@ -139,12 +135,11 @@ def _linear(node: ast.expr, outputs: int) -> np.ndarray:
 
 
 def _violation(clause: list[_Inequality]) -> Condition:
-    """A clause is violated where all of its inequalities fail."""
+    """The unsafe set of a clause: where all of its inequalities fail."""
     terms = torch.from_numpy(np.stack([terms for terms, _ in clause]) + 0)
     if not terms.isfinite().all():
         raise InputError("a number is too large, or is divided by 0")
     if not terms[:, :-1].any(dim=1).all():
         raise InputError("a comparison does not depend on any output")
-    return Condition(
-        terms[:, :-1].clone(), terms[:, -1].clone(), torch.tensor([equal for _, equal in clause])
-    )
+    strict = torch.tensor([equal for _, equal in clause])
+    return Condition(terms[:, :-1].clone(), terms[:, -1].clone(), strict)

@@ -47,20 +47,22 @@ class Preparation:
             raise InputError(f"the pixel range is {low:g} to {high:g}: expected the lower end first")
 
     def positions(self, network: Network) -> np.ndarray | None:
-        """The inputs arranged [channels, height, width], with red first."""
+        """The input indices [channels, height, width] with red first, or None if the input is no image."""
         positions = pixel_positions(network, self.flat_channels_last)
         return positions[::-1] if positions is not None and self.bgr else positions
 
     def normalise(self, network: Network, pixels: np.ndarray) -> np.ndarray:
-        inputs: np.ndarray = (pixels - self._spread(network, "mean")) / self._spread(network, "deviation")
+        """Network inputs [..., inputs] for pixels of the same shape. `pixels` is the inverse."""
+        inputs: np.ndarray = (pixels - self._per_input(network, "mean")) / self._per_input(
+            network, "deviation"
+        )
         return inputs
 
     def pixels(self, network: Network, inputs: np.ndarray) -> np.ndarray:
-        pixels: np.ndarray = inputs * self._spread(network, "deviation") + self._spread(network, "mean")
+        pixels: np.ndarray = inputs * self._per_input(network, "deviation") + self._per_input(network, "mean")
         return pixels
 
-    def _spread(self, network: Network, name: str) -> np.ndarray:
-        """One number for each input."""
+    def _per_input(self, network: Network, name: str) -> np.ndarray:
         values, size = np.array(getattr(self, name), dtype=np.float64), network.size(0)
         positions = pixel_positions(network, self.flat_channels_last)
         if len(values) in (1, size):
@@ -77,7 +79,7 @@ class Preparation:
 
 @dataclass(frozen=True)
 class Robustness:
-    """Class `label` wins while each pixel stays within `radius` of `centre`, in the inputs' order."""
+    """Class `label` wins on the L∞ ball of `radius` around `centre` [inputs], both in pixel units."""
 
     centre: tuple[float, ...]
     radius: float
@@ -97,7 +99,7 @@ class Robustness:
         return int(network(torch.from_numpy(self.centre_input(network))[None]).argmax())
 
     def property(self, network: Network) -> Property:
-        """Without a statement: see `problem`."""
+        """The property over the normalised inputs. Unlike that of `problem`, it has no VNN-LIB text."""
         classes, centre = network.size(network.depth), np.array(self.centre)
         self.centre_input(network)
         if classes < 2:
@@ -130,7 +132,7 @@ class Robustness:
 
 
 def robustness_of(problem: Problem) -> Robustness | None:
-    """The form behind a problem's property, if it has one that still gives the very same property."""
+    """The form saved in the property's VNN-LIB text, if there is one and it gives the same property."""
     statement, regions = problem.property.statement, problem.property.regions
     _, found, rest = (statement.text if statement else "").partition(f"; {_MARKER}")
     if not found or len(regions) != 1:
@@ -142,26 +144,17 @@ def robustness_of(problem: Problem) -> Robustness | None:
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
         return None
     (region,) = regions
-    same = len(made.conditions) == len(region.conditions) and region.favourite == form.label
-    same = same and all(
-        torch.equal(a.rows, b.rows) for a, b in zip(made.conditions, region.conditions, strict=True)
-    )
-    return (
-        form
-        if same and torch.equal(made.lower, region.lower) and torch.equal(made.upper, region.upper)
-        else None
-    )
+    if len(made.conditions) != len(region.conditions) or region.favourite != form.label:
+        return None
+    rows = ((a.rows, b.rows) for a, b in zip(made.conditions, region.conditions, strict=True))
+    pairs = [(made.lower, region.lower), (made.upper, region.upper), *rows]
+    return form if all(torch.equal(*pair) for pair in pairs) else None
 
 
 def _from_json(fields: dict[str, Any]) -> Robustness:
     given = fields["preparation"]
-    preparation = Preparation(
-        tuple(map(float, given["mean"])),
-        tuple(map(float, given["deviation"])),
-        None,
-        bool(given["bgr"]),
-        bool(given["flat_channels_last"]),
-    )
+    mean, deviation = (tuple(map(float, given[key])) for key in ("mean", "deviation"))
+    preparation = Preparation(mean, deviation, None, bool(given["bgr"]), bool(given["flat_channels_last"]))
     if given["pixel_range"] is not None:
         low, high = map(float, given["pixel_range"])
         preparation = replace(preparation, pixel_range=(low, high))

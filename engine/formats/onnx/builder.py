@@ -1,4 +1,4 @@
-"""The engine's nodes, made through operations on shaped values.
+"""Builds the engine's flat nodes through numpy-like operations on shaped values.
 
 A value is a constant (an array) or a `Variable`, which depends on the input. Nothing here merges two shifts
 or multiplies two matrices, so the nodes compute the file's function in real arithmetic.
@@ -40,6 +40,8 @@ class Variable:
 
     def reshape(self, shape: Sequence[int]) -> "Variable":
         """A view, as in numpy: one size may be -1. It makes no node."""
+        if tuple(shape) == self.shape:
+            return self
         return Variable(self.tensor, np.broadcast_to(False, self.size).reshape(shape).shape)
 
 
@@ -50,7 +52,7 @@ _HUGE = 2.0**20
 
 @dataclass(frozen=True, eq=False)
 class Clipping:
-    """`result` is `source` held within flat limits, which may be infinite.
+    """`result` is `source` clipped to [`lower`, `upper`], which are scalars or [size] and may be infinite.
 
     If it is `extreme`, its limits are float32's largest number, which exporters write for no limit.
     """
@@ -64,8 +66,8 @@ class Clipping:
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """`result`, a softmax or its logarithm, orders its elements as `scores` does."""
+class Softmax:
+    """`result` is the softmax, or if `logarithm` the log-softmax, of all elements of `scores`."""
 
     name: str
     scores: Variable
@@ -73,22 +75,26 @@ class Ranking:
     logarithm: bool
 
 
-def weights(array: Array) -> Tensor:
-    """A float64 copy of finite numbers."""
+def weights(array: Array, shape: Shape | None = None) -> Tensor:
+    """A float64 copy, which with `shape` is broadcast to it and flattened. Refuses NaN and infinities."""
     if not np.isfinite(array).all():
         found = "NaN" if np.isnan(array).any() else "infinite"
         raise InputError(f"a weight is {found}, but every weight must be a finite number")
-    return torch.from_numpy(np.array(array, dtype=np.float64, order="C"))
+    copy = np.full(array.shape if shape is None else shape, array, np.float64)
+    return torch.from_numpy(copy if shape is None else copy.ravel())
 
 
 def common_shape(*values: Value) -> Shape:
     """The shape to which the values broadcast."""
+    shapes = [value.shape for value in values]
+    if all(shape == shapes[0][-len(shape) :] for shape in shapes[1:]):
+        return shapes[0]
     try:
-        shape = np.broadcast_shapes(*(value.shape for value in values))
+        shape = np.broadcast_shapes(*shapes)
     except ValueError:
-        shapes = " and ".join(str(list(value.shape)) for value in values)
-        raise InputError(f"the shapes {shapes} do not broadcast") from None
-    return shape if any(value.shape == shape for value in values) else checked(shape)
+        listed = " and ".join(str(list(shape)) for shape in shapes)
+        raise InputError(f"the shapes {listed} do not broadcast") from None
+    return shape if shape in shapes else checked(shape)
 
 
 def _is_identity(index: Array, size: int) -> bool:
@@ -96,9 +102,9 @@ def _is_identity(index: Array, size: int) -> bool:
 
 
 class Builder:
-    """A growing list of nodes, each named `name` as it stands when the node is added.
+    """A growing list of nodes. Each new one gets the current `name`, `operator` and `largest`.
 
-    `images`, `clippings` and `rankings` keep what the operators know and the nodes no longer show.
+    `images`, `clippings` and `softmaxes` record structure that cannot be recovered from the nodes.
     """
 
     def __init__(self, input_shape: Shape, stored_elements: int) -> None:
@@ -109,7 +115,7 @@ class Builder:
         """For the nodes that multiply by weights: see `Node`."""
         self.images: list[Variable] = []
         self.clippings: list[Clipping] = []
-        self.rankings: list[Ranking] = []
+        self.softmaxes: list[Softmax] = []
         self._elements = -stored_elements
         self._products = 0
         self._values = prod(input_shape)
@@ -119,26 +125,29 @@ class Builder:
 
     @contextmanager
     def standing_in(self) -> Iterator[None]:
+        """Mark the nodes added meanwhile as `STAND_IN`: they model a runtime's rounding."""
         operator, self.operator = self.operator, STAND_IN
         yield
         self.operator = operator
 
     def spend(self, elements: int) -> None:
+        """Count elements that are read or made, and raise InputError past the limit."""
         self._elements += elements
         demand(Size.ELEMENTS, self._elements)
         if self._elements > MAX_TOTAL_ELEMENTS:
             raise InputError(f"the network is too large: its tensors pass {MAX_TOTAL_ELEMENTS:,} elements")
 
     def emit(self, operation: Linear | Activation, inputs: Sequence[Variable], shape: Shape) -> Variable:
-        if not prod(checked(shape)):
+        """Append a node and return its result. Raises InputError past a limit on size."""
+        if not (size := prod(checked(shape))):
             raise InputError(f"the result, of shape {list(shape)}, is empty")
         if len(self.nodes) >= MAX_NODES:
             raise InputError(f"the network is too large: it needs more than {MAX_NODES:,} operations")
-        self._values += prod(shape)
+        self._values += size
         demand(Size.VALUES, self._values)
-        self.spend(prod(shape))
+        self.spend(size)
         if isinstance(operation, Dense | Convolution):
-            self._products += prod(shape) * prod(operation.weight.shape[1:])
+            self._products += size * prod(operation.weight.shape[1:])
             if self._products > MAX_PRODUCTS:
                 raise InputError(f"the network is too large: one run takes over {MAX_PRODUCTS:,} products")
         sources = tuple(x.tensor for x in inputs)
@@ -147,7 +156,7 @@ class Builder:
         return Variable(len(self.nodes), shape)
 
     def image(self, x: Variable) -> Variable:
-        """x, which is noted to have the shape [batch, channels, *position]."""
+        """Record that x has the shape [batch, channels, *position], and return it."""
         if x.ndim < 3:
             raise InputError(f"expected the shape [batch, channels, *position], but found {list(x.shape)}")
         self.images.append(x)
@@ -169,22 +178,21 @@ class Builder:
         if not amount.any():
             return x
         self._has_huge_shift |= bool(np.abs(amount.astype(np.float64)).max() > _HUGE)
-        return self.emit(Sum(bias=weights(np.broadcast_to(amount, x.shape)).flatten()), [x], x.shape)
+        return self.emit(Sum(bias=weights(amount, x.shape)), [x], x.shape)
 
     def fill(self, x: Variable, kept: Array, filling: Array) -> Variable:
         """x where `kept`, and elsewhere `filling`, which is 0 where x is kept and may be infinite."""
-        return self.shift(
-            self.scale(x, kept), np.nan_to_num(filling, nan=np.nan, posinf=INFINITY, neginf=-INFINITY)
-        )
+        finite = np.nan_to_num(filling, nan=np.nan, posinf=INFINITY, neginf=-INFINITY)
+        return self.shift(self.scale(x, kept), finite)
 
     def composite(self, result: Variable, interval: Callable[..., Tensor], *inputs: Variable) -> Variable:
-        """`result`, whose node is noted to end a function of `inputs` with the given interval."""
+        """Record that `result` is a function of `inputs` whose IBP rule is `interval`, and return it."""
         whole = Composite(interval, tuple(x.tensor for x in inputs))
         self.nodes[result.tensor - 1] = replace(self.nodes[result.tensor - 1], composite=whole)
         return result
 
     def huge_elements(self, x: Variable) -> Array:
-        """The sign of each element that a shift has made huge, as a mask or a padding does, or else 0."""
+        """In the shape of x: the sign of each element that a mask or a padding has made huge, and else 0."""
         if not self._has_huge_shift:
             return np.zeros(x.shape)
         values = self._at_zero = self._at_zero or [torch.zeros(1, self.input.size, dtype=torch.float64)]
@@ -198,7 +206,7 @@ class Builder:
         x = self.broadcast(x, common_shape(x, factor))
         if (factor == 1).all():
             return x
-        return self.emit(Scale(weights(np.broadcast_to(factor, x.shape)).flatten()), [x], x.shape)
+        return self.emit(Scale(weights(factor, x.shape)), [x], x.shape)
 
     def add(self, x: Variable, y: Value) -> Variable:
         if not isinstance(y, Variable):
@@ -257,7 +265,7 @@ class Builder:
         return self.fill(moved, ~fixed, filling)
 
     def select(self, x: Variable, index: Array) -> Variable:
-        """The elements `index` of x. A selection from a selection is one selection, or none."""
+        """The flat elements `index` of x, in the shape of `index`. Consecutive selections are merged."""
         tensor, size = x.tensor, x.size
         if _is_identity(index, size):
             return x.reshape(index.shape)

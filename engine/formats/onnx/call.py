@@ -1,4 +1,4 @@
-"""One node of the file, as its operator sees it: operands and attributes, each checked as it is read."""
+"""Checked access to one ONNX node's operands and attributes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ _Choice = TypeVar("_Choice", bound=int | str)
 
 
 class Call:
-    """An attribute that the operator never asks for stays in `unread`, and the node is then refused.
+    """The argument of an `Operator`. An attribute that it never reads makes the node an error.
 
     `types` are the operands' types in the file. `dtype` is the result's: that of the first operand with a
     floating-point type, unless the operator sets another.
@@ -43,8 +43,7 @@ class Call:
         return position < len(self.operands) and self.operands[position] is not None
 
     def value(self, position: int) -> Value:
-        operand = self.operands[position] if position < len(self.operands) else None
-        if operand is None:
+        if position >= len(self.operands) or (operand := self.operands[position]) is None:
             raise InputError(f"its input {position} is missing")
         return operand
 
@@ -83,14 +82,15 @@ class Call:
         return name in self._attributes
 
     def attributes(self) -> dict[str, object]:
-        """All of them, for an operator of one input. Text is decoded."""
+        """All attributes by name, for a registered activation, which must have one input."""
         if len(self.operands) != 1:
             raise InputError(f"it has {len(self.operands)} inputs, and an activation has one")
         self.unread.clear()
-        found = {name: helper.get_attribute_value(each) for name, each in self._attributes.items()}
-        return {
-            k: v.decode("utf-8", errors="replace") if isinstance(v, bytes) else v for k, v in found.items()
-        }
+        return {name: _decoded(each) for name, each in self._attributes.items()}
+
+    def refuse_unread(self) -> None:
+        if self.unread:
+            raise InputError(f"the attribute {min(map(str, self.unread))} is not supported")
 
     def ignore(self, *names: str) -> None:
         """Accept attributes that have no bearing on the result."""
@@ -100,7 +100,7 @@ class Call:
         return int(self._attribute(name, AttributeProto.INT, default))
 
     def real(self, name: str, default: float | None = None) -> float:
-        """ONNX keeps real attributes, their defaults too, in float32."""
+        """A float attribute. ONNX stores these, and their defaults, in float32."""
         number = float(np.float32(self._attribute(name, AttributeProto.FLOAT, default)))
         if np.isnan(number):
             raise InputError(f"the attribute {name} is NaN")
@@ -119,11 +119,9 @@ class Call:
         return bool(self.choice(name, int(default), int(not default)))
 
     def choice(self, name: str, default: _Choice, *others: _Choice) -> _Choice:
-        """An attribute of which only the listed values are understood."""
-        found = self._attribute(
-            name, AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT, default
-        )
-        found = found.decode("utf-8", errors="replace") if isinstance(found, bytes) else found
+        """The value of an attribute, which must be `default` or one of `others`."""
+        kind = AttributeProto.STRING if isinstance(default, str) else AttributeProto.INT
+        found = self._attribute(name, kind, default)
         options: list[_Choice] = [default, *others]
         if found in options:
             return options[options.index(found)]
@@ -139,15 +137,20 @@ class Call:
         if self._attributes[name].type != kind or self._attributes[name].ref_attr_name:
             expected = AttributeProto.AttributeType.Name(kind).lower()
             raise InputError(f"the attribute {name} must be of type {expected}")
-        return helper.get_attribute_value(self._attributes[name])
+        return _decoded(self._attributes[name])
 
 
 Operator = Callable[[Call], Value | list[Value]]
 """Lowers one node, and gives its output or outputs."""
 
 
+def _decoded(attribute: AttributeProto) -> Any:
+    value = helper.get_attribute_value(attribute)
+    return value.decode("utf-8", errors="replace") if isinstance(value, bytes) else value
+
+
 def axis_of(axis: int, rank: int) -> int:
-    """`axis` counted from the front."""
+    """`axis`, which may be negative, as an index from 0 to `rank` - 1."""
     if not -rank <= axis < rank:
         raise InputError(f"the axis {axis} does not exist in a tensor with {rank} axes")
     return axis % rank

@@ -1,16 +1,15 @@
-"""Which tensors are images, and which of their axes holds the channels.
+"""Infers which tensors are images, and which of their axes holds the channels.
 
-Convolutions and poolings say so of the tensors that they touch. From there the knowledge spreads through
-element-wise nodes, and through any selection that keeps the channels on one axis. It only ever affects how
-neurons are named and drawn.
+Convolutions and poolings fix the layout of their operands. It propagates through element-wise nodes, and
+through any selection that keeps the channels on one axis. It affects only how neurons are named and drawn.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from networkx.utils import UnionFind
 
 from ...graph.network import Layout, Node, Shape
 from ...ops import Activation, Concatenate, Scale, Select, Sum
@@ -37,10 +36,10 @@ class _Image(NamedTuple):
 
 
 def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
-    """The input's layout, and the nodes with theirs. An activation and what it reads get one shape."""
+    """The input's layout, and the nodes with theirs. An activation and its operand get the same shape."""
     nodes = builder.nodes
     shapes = [builder.input.shape, *(node.shape for node in nodes)]
-    group = _element_wise_groups(nodes)
+    group = _element_wise_groups(nodes) if builder.images else range(len(shapes))
     images: dict[int, _Image] = {}
     for view in builder.images:
         images.setdefault(group[view.tensor], _Image(view.shape, Layout.CHANNELS_FIRST))
@@ -63,10 +62,11 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
         elif isinstance(operation, Activation) and source:
             shapes[source] = node.shape
 
-    described = (images.get(group[tensor], _Image(shapes[tensor], Layout.UNKNOWN)) for tensor, _ in numbered)
-    labelled = [
-        replace(node, shape=x.shape, layout=x.layout) for node, x in zip(nodes, described, strict=True)
-    ]
+    labelled = []
+    for tensor, node in numbered:
+        shape, layout = images.get(group[tensor], (shapes[tensor], Layout.UNKNOWN))
+        same = shape == node.shape and layout is node.layout
+        labelled.append(node if same else replace(node, shape=shape, layout=layout))
     # The input keeps the file's shape. With one channel, a plain reshape takes it from last to first.
     known = images.get(group[0])
     fitted = _fit(known.labels(), shapes[0], known) if known else None
@@ -74,21 +74,13 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
 
 
 def _element_wise_groups(nodes: Sequence[Node]) -> list[int]:
-    """For each tensor, the oldest one that element-wise nodes tie it to."""
-    parent = list(range(len(nodes) + 1))
-
-    def root(tensor: int) -> int:
-        while parent[tensor] != tensor:
-            parent[tensor] = parent[parent[tensor]]
-            tensor = parent[tensor]
-        return tensor
-
+    """For each tensor, a number that it shares with those that element-wise nodes connect it to."""
+    groups: UnionFind[int] = UnionFind()
     for tensor, node in enumerate(nodes, start=1):
         if isinstance(node.operation, Activation | Scale | Sum):
             for source in node.inputs:
-                older, newer = sorted((root(source), root(tensor)))
-                parent[newer] = older
-    return [root(tensor) for tensor in range(len(parent))]
+                groups.union(source, tensor)
+    return [groups[tensor] for tensor in range(len(nodes) + 1)]
 
 
 def _fit(labels: Array, shape: Shape, neighbour: _Image) -> _Image | None:
@@ -99,8 +91,7 @@ def _fit(labels: Array, shape: Shape, neighbour: _Image) -> _Image | None:
         image = _Image(shape, layout)
         if neighbour.channels == 1 and image.channels > 1:
             continue
-        rows = np.moveaxis(labels.reshape(shape), _CHANNEL_AXIS[layout], 0)
-        rows = rows.reshape(image.channels, prod(shape) // image.channels)
+        rows = np.moveaxis(labels.reshape(shape), _CHANNEL_AXIS[layout], 0).reshape(image.channels, -1)
         if ((rows == rows.max(axis=1, keepdims=True)) | (rows == _UNREACHED)).all():
             return image
     return None

@@ -1,39 +1,30 @@
-"""One walk over the file's nodes, which hands each to its operator."""
+"""Lowers an ONNX model to the engine's nodes, in topological order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate, pairwise
 from math import prod
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, defs
 
 from ...errors import InputError
-from ...graph.network import Shape
 from .builder import Builder, Variable
+from .graph import Graph
+from .layouts import with_layouts
 from .limits import MAX_NODES, checked
 from .parsing import FLOAT_TYPES, to_array, type_name
-from .runtime import Port
+from .runtime import OnnxFile, Port
+from .saturation import with_saturation
 from .walk import STANDARD_DOMAINS, Walk, check_operands
 
 OLDEST_OPSET = 7
 
 
-@dataclass(frozen=True, eq=False)
-class Lowered:
-    """The nodes in `builder` compute `output`. `precision` is the coarsest type that the file computes in."""
-
-    ports: tuple[Port, ...]
-    builder: Builder
-    output: Variable
-    output_shapes: tuple[Shape, ...]
-    precision: np.dtype[np.floating]
-    tensors: dict[str, Variable]
-    """Each result of a node that depends on the input, by its name in the file."""
-
-
-def lower(model: ModelProto, size: int) -> Lowered:
-    """Lower a model of `size` bytes. Several inputs, or outputs, are laid end to end in the file's order."""
+@np.errstate(all="ignore")
+def lower(model: ModelProto) -> Graph:
+    """The model as the engine's nodes. Several inputs, or outputs, are concatenated in the file's order."""
+    data = model.SerializeToString(deterministic=True)
     graph, opset = model.graph, _opset(model)
     if graph.sparse_initializer:
         raise InputError("sparse weights are not supported: export the model with dense ones")
@@ -42,28 +33,23 @@ def lower(model: ModelProto, size: int) -> Lowered:
     if not ports:
         raise InputError("the network has no input")
     check_operands(len(ports), len(graph.output))
-    sizes = [prod(port.shape) for port in ports]
-    shape = ports[0].shape if len(ports) == 1 else checked([sum(sizes)])
-    builder = Builder(shape, stored_elements=size // np.dtype(np.float16).itemsize)
+    ends = list(accumulate((prod(port.shape) for port in ports), initial=0))
+    shape = ports[0].shape if len(ports) == 1 else checked(ends[-1:])
+    builder = Builder(shape, stored_elements=len(data) // np.dtype(np.float16).itemsize)
     types = {name: array.dtype for name, array in stored.items()} | {port.name: port.dtype for port in ports}
-    walk, start = Walk(opset, builder, dict(stored), types), 0
-    for port, length in zip(ports, sizes, strict=True):
+    walk = Walk(opset, builder, dict(stored), types)
+    for port, span in zip(ports, pairwise(ends), strict=True):
         builder.name = str(port.name)
-        walk.values[port.name] = builder.select(
-            builder.input, np.arange(start, start + length).reshape(port.shape)
-        )
-        start += length
+        walk.values[port.name] = builder.select(builder.input, np.arange(*span).reshape(port.shape))
 
     for number, node in _in_order(graph):
         builder.name, builder.operator = str(node.name or node.op_type), str(node.op_type)
         try:
             walk.lower(node)
         except (ValueError, IndexError, TypeError, ArithmeticError) as error:
-            cause = (
-                error if isinstance(error, InputError) else f"its inputs and attributes do not fit: {error}"
-            )
+            lead = "" if isinstance(error, InputError) else "its inputs and attributes do not fit: "
             place = repr(node.name) if node.name else f"number {number}"
-            raise InputError(f"node {place} ({node.op_type}): {cause}") from None
+            raise InputError(f"node {place} ({node.op_type}): {lead}{error}") from None
 
     builder.name = builder.operator = ""
     outputs = [walk.used(item.name) for item in graph.output]
@@ -74,7 +60,12 @@ def lower(model: ModelProto, size: int) -> Lowered:
     precision = min((types[name] for name in computed), key=lambda dtype: dtype.itemsize)
     for port in ports:
         del computed[port.name]
-    return Lowered(ports, builder, builder.variable(outputs[0]), shapes, precision, computed)
+    output = builder.variable(outputs[0]).tensor
+    original = OnnxFile(data, ports, tuple(item.name for item in graph.output))
+    layout, nodes = with_layouts(builder)
+    nodes = with_saturation(nodes, output, precision)
+    noted = builder.clippings, builder.softmaxes
+    return Graph(shape, layout, nodes, output, shapes, precision, *noted, computed, original)
 
 
 def _opset(model: ModelProto) -> int:
@@ -88,7 +79,7 @@ def _opset(model: ModelProto) -> int:
 
 
 def _port(item: ValueInfoProto) -> Port:
-    """A first axis of no fixed size is the batch, and has size 1."""
+    """A first axis of no fixed size is the batch, and gets size 1."""
     declared = item.type.tensor_type
     if declared.elem_type not in FLOAT_TYPES:
         found = type_name(declared.elem_type)
@@ -113,9 +104,7 @@ def _in_order(graph: GraphProto) -> Iterator[tuple[int, NodeProto]]:
     if len(nodes) > MAX_NODES:
         raise InputError(f"the network is too large: {len(nodes):,} nodes, and the limit is {MAX_NODES:,}")
     writer = {name: number for number, node in enumerate(nodes) for name in node.output if name}
-    needs = {
-        number: [writer[name] for name in node.input if name in writer] for number, node in enumerate(nodes)
-    }
+    needs = {k: [writer[name] for name in node.input if name in writer] for k, node in enumerate(nodes)}
     order = list(needs)
     if any(source >= number for number, sources in needs.items() for source in sources):
         try:

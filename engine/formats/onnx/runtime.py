@@ -1,4 +1,4 @@
-"""The file itself, run by onnxruntime: the judge of every import and of every counterexample."""
+"""Runs the ONNX file in onnxruntime, the reference for every import and every counterexample."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import ModelProto, NodeProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
 from ...errors import InputError
@@ -31,7 +31,7 @@ _Run = Callable[[None, dict[str, Array]], Sequence[Array]]
 
 @dataclass(frozen=True)
 class Port:
-    """One input of the file."""
+    """The name, shape and type of one input of the ONNX graph."""
 
     name: str
     shape: Shape
@@ -39,58 +39,58 @@ class Port:
 
 
 class OnnxFile:
-    """An `Original`. Any number of threads may call it at once, and each call uses one core."""
+    """A serialised model with its inputs `ports` and its output names `outputs`. It implements `Original`.
 
-    def __init__(self, onnx: bytes, ports: tuple[Port, ...]) -> None:
-        self.onnx = onnx
+    Any number of threads may call it at once, and each call uses one core.
+    """
+
+    def __init__(self, onnx: bytes, ports: tuple[Port, ...], outputs: tuple[str, ...]) -> None:
+        self.onnx, self.ports, self.outputs = onnx, ports, outputs
         self.dtype = min((port.dtype for port in ports), key=lambda dtype: dtype.itemsize)
-        self.ports = ports
         ends = pairwise(accumulate((prod(port.shape) for port in ports), initial=0))
         self.parts = tuple((slice(*pair), port.dtype) for pair, port in zip(ends, ports, strict=True))
         self._session = _Session(onnx)
 
-    def __reduce__(self) -> tuple[type["OnnxFile"], tuple[bytes, tuple[Port, ...]]]:
+    def __reduce__(self) -> tuple[type["OnnxFile"], tuple[object, ...]]:
         """A copy, or another process, starts a session of its own."""
-        return OnnxFile, (self.onnx, self.ports)
+        return OnnxFile, (self.onnx, self.ports, self.outputs)
 
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.concatenate([np.ravel(output) for output in self.outputs(inputs)], dtype=np.float64)
+        """The flat outputs for one flat input, each part of which is cast to its type."""
+        return np.concatenate(self._run(self._session, inputs), axis=None, dtype=np.float64)
+
+    def tensors(self, names: Sequence[str], points: NDArray[np.float64]) -> dict[str, Sequence[Array]]:
+        """Each named tensor at each of the `points` [points, inputs], in its own shape and type."""
+        # Protobuf merges messages that are laid end to end, so the weights need not be parsed again.
+        added = [name for name in names if name not in self.outputs]
+        suffix = ModelProto(graph=GraphProto(output=[ValueInfoProto(name=name) for name in added]))
+        session = _Session(self.onnx + suffix.SerializeToString())
+        results = zip(*(self._run(session, point) for point in points), strict=True)
+        found = dict(zip([*self.outputs, *added], results, strict=True))
+        return {name: found[name] for name in names}
 
     @np.errstate(all="ignore")
-    def outputs(self, inputs: NDArray[np.float64]) -> Sequence[Array]:
-        """Each output in its own shape and type, for one flat input."""
+    def _run(self, session: "_Session", inputs: NDArray[np.float64]) -> Sequence[Array]:
         pieces = (np.ravel(inputs)[part].astype(dtype) for part, dtype in self.parts)
-        pairs = zip(self.ports, pieces, strict=True)
-        return self._session({port.name: piece.reshape(port.shape) for port, piece in pairs})
-
-    def exposing(self, names: Sequence[str]) -> "OnnxFile":
-        """The same file with these tensors for outputs."""
-        model = ModelProto.FromString(self.onnx)
-        del model.graph.output[:]
-        model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-        return OnnxFile(model.SerializeToString(), self.ports)
+        return session({port.name: x.reshape(port.shape) for port, x in zip(self.ports, pieces, strict=True)})
 
 
 def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> Array:
-    """The first output of one node, for constant operands. None stands for one that is left out."""
+    """The first output of one ONNX node for constant operands, by onnxruntime. None is an omitted operand."""
     names = ["" if operand is None else f"operand {k}" for k, operand in enumerate(operands)]
     alone = helper.make_node(node.op_type, names, ["result"])
     alone.attribute.extend(node.attribute)
-    stored = [
-        numpy_helper.from_array(each, name)
-        for each, name in zip(operands, names, strict=True)
-        if each is not None
-    ]
-    graph = helper.make_graph([alone], "node", [], [helper.make_empty_tensor_value_info("result")], stored)
+    stored = [numpy_helper.from_array(each, names[k]) for k, each in enumerate(operands) if each is not None]
+    graph = helper.make_graph([alone], "node", [], [ValueInfoProto(name="result")], stored)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=_IR_VERSION)
     return np.asarray(_Session(model.SerializeToString())({})[0])
 
 
 class _Session:
-    """Rewrites are off, so that the nodes run as they are written.
+    """An onnxruntime session with graph optimisations off, so that the nodes run as they are written.
 
     Where onnxruntime lacks something, as a float64 convolution or automatic padding with dilations, ONNX's
-    reference evaluator stands in. It reports some of that at once, and some only when it runs.
+    reference evaluator is used. onnxruntime reports some such gaps on loading, and some only when it runs.
     """
 
     def __init__(self, onnx: bytes) -> None:
@@ -106,16 +106,16 @@ class _Session:
                 onnx, options, ["CPUExecutionProvider"], enable_fallback=0
             ).run
         except Exception as error:  # onnxruntime's errors share no narrower base class.
-            self._stand_in(error, "rejects")
+            self._fall_back(error, "rejects")
 
     def __call__(self, feed: dict[str, Array]) -> Sequence[Array]:
         try:
             return self._run(None, feed)
         except Exception as error:
-            self._stand_in(error, "cannot run")
+            self._fall_back(error, "cannot run")
         return self(feed)
 
-    def _stand_in(self, error: Exception, verb: str) -> None:
+    def _fall_back(self, error: Exception, verb: str) -> None:
         cause = " ".join(_INTERNALS.sub("", str(error)[:_LONGEST_CAUSE]).split())
         lacking = isinstance(error, NoKernel) or (verb == "cannot run" and _UNSUPPORTED.search(cause))
         if not lacking or self._onnx is None:

@@ -1,6 +1,6 @@
-"""Neurons that compute the very same function are read as one.
+"""Merges neurons that compute the same function of the input.
 
-Relaxed one by one, each gets noise of its own, and then two that cancel never do.
+Relaxed separately, each gets its own noise symbol, so their difference is not bounded by 0.
 """
 
 from collections import defaultdict
@@ -18,31 +18,31 @@ from ...graph.network import Node, same_operation
 from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Rounding, Scale, Select, Sum
 from .graph import OnnxNetwork
 
-_MOST_RIVALS = 16
+_MOST_COMPARED = 16
 _Firsts = NDArray[np.intp] | None
 """For each element, the first that always equals it. None if all differ."""
 
 
 def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
-    """The network in which whatever follows an activation reads only the first of equal neurons."""
+    """An equivalent network in which the readers of an activation use only the first of identical neurons."""
     firsts: list[_Firsts] = [None]
     copies = _copies(network.nodes)
     nodes, own_numbers, read_numbers, merged = list[Node](), [0], [0], 0
     for tensor, node in enumerate(network.nodes, start=1):
         firsts.append(own := _firsts(node, [firsts[source] for source in node.inputs]))
-        bends = isinstance(node.operation, Activation)
+        is_activation = isinstance(node.operation, Activation)
         copied = copies[tensor - 1] < tensor - 1  # An activation must go on reading the tensor before it.
-        nodes.append(node.renumbered((own_numbers if bends and copied else read_numbers).__getitem__))
+        numbers = own_numbers if is_activation and copied else read_numbers
+        nodes.append(node.renumbered(numbers.__getitem__) if merged else node)
         own_numbers.append(len(nodes))
-        if bends and copies[tensor] < tensor:
+        if is_activation and copies[tensor] < tensor:
             merged += prod(node.shape)
             read_numbers.append(read_numbers[copies[tensor]])
             continue
         following = network.nodes[tensor].operation if tensor < len(network.nodes) else None
-        if own is not None and bends and isinstance(following, Linear | Rounding):
-            nodes.append(
-                Node("", Select(torch.from_numpy(own), len(own)), (len(nodes),), node.shape, node.layout)
-            )
+        if own is not None and is_activation and isinstance(following, Linear | Rounding):
+            select = Select(torch.from_numpy(own), len(own))
+            nodes.append(Node("", select, (len(nodes),), node.shape, node.layout))
             merged += int((own != np.arange(len(own))).sum())
         read_numbers.append(len(nodes))
     if not merged:
@@ -53,15 +53,17 @@ def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
 
 
 def _copies(nodes: Sequence[Node]) -> list[int]:
-    """For each tensor, the first that the same operations make of the same tensors. Roundings all differ."""
+    """For each tensor, the first that is the same operation on the same tensors. Roundings all differ."""
     copies, readers = [0], defaultdict[tuple[int, ...], list[int]](list)
     for tensor, node in enumerate(nodes, start=1):
         operation, sources = node.operation, tuple(copies[source] for source in node.inputs)
         if isinstance(operation, Sum) and operation.count == 1 and operation.bias is None:
             copies.append(sources[0])
             continue
-        rivals = [] if isinstance(operation, Rounding) else readers[sources][:_MOST_RIVALS]
-        copies.append(next((k for k in rivals if same_operation(nodes[k - 1].operation, operation)), tensor))
+        candidates = [] if isinstance(operation, Rounding) else readers[sources][:_MOST_COMPARED]
+        copies.append(
+            next((k for k in candidates if same_operation(nodes[k - 1].operation, operation)), tensor)
+        )
         readers[sources].append(tensor)
     return copies
 
@@ -80,10 +82,9 @@ def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
     elif isinstance(operation, Concatenate):
         if all(each is None for each in before):
             return None
-        parts = (
-            np.arange(n) if each is None else each for each, n in zip(before, operation.sizes, strict=True)
-        )
-        keys = [np.concatenate(list(parts)), np.repeat(node.inputs, operation.sizes)]
+        sized = zip(before, operation.sizes, strict=True)
+        parts = [np.arange(n) if each is None else each for each, n in sized]
+        keys = [np.concatenate(parts), np.repeat(node.inputs, operation.sizes)]
     elif len(known := [each for each in before if each is not None]) == len(before):
         if isinstance(operation, Convolution):
             return None
@@ -98,13 +99,16 @@ def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
 def _equal_rows(weight: Tensor) -> _Firsts:
     """Rows of zeros are left apart, since their neurons are constant."""
     rows = weight.contiguous().numpy() + 0.0  # Adding turns -0.0 into 0.0.
-    _, place, counts = np.unique(rows.view(np.int64).sum(axis=1), return_inverse=True, return_counts=True)
-    suspects = np.flatnonzero(counts[place] > 1)
-    suspects = suspects[rows[suspects].any(axis=1)]
-    if not len(suspects) or (among := _first_equal(rows[suspects])) is None:
+    sums = rows.view(np.int64).sum(axis=1)
+    if len(set(sums.tolist())) == len(sums):
+        return None
+    _, place, counts = np.unique(sums, return_inverse=True, return_counts=True)
+    candidates = np.flatnonzero(counts[place] > 1)
+    candidates = candidates[rows[candidates].any(axis=1)]
+    if not len(candidates) or (among := _first_equal(rows[candidates])) is None:
         return None
     firsts = np.arange(len(rows))
-    firsts[suspects] = suspects[among]
+    firsts[candidates] = candidates[among]
     return firsts
 
 

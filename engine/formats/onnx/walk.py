@@ -1,7 +1,7 @@
-"""The tensors of a file so far, and how one more node adds to them, in the file's own types.
+"""Lowers ONNX nodes one at a time, and tracks each tensor's value and type.
 
 Constants are folded in their own type. Where that is float16, runtimes differ: one rounds every result, and
-another passes it on in float32. So such a constant has several readings, and the network holds them all.
+another passes it on in float32. So such a constant has several readings, and the network covers them all.
 """
 
 from dataclasses import dataclass, field
@@ -23,6 +23,7 @@ from .runtime import evaluate
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _PRODUCTS = ("BatchNormalization", "Conv", "ConvTranspose", "Div", "Gemm", "MatMul", "Mul")
 _APPROXIMATED = ("Cos", "Exp", "Log", "Pow", "Sin")
 """Libraries differ in their last digit, which a later Floor would magnify. So onnxruntime is asked."""
@@ -38,7 +39,7 @@ class _Reading(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """`values` and `types` are by the tensors' names."""
+    """The state of a lowering: the value and the type of each ONNX tensor so far, by name."""
 
     opset: int
     builder: Builder
@@ -47,10 +48,9 @@ class Walk:
     _other_readings: dict[tuple[str, _Reading], Array] = field(default_factory=dict)
 
     def used(self, name: str) -> Value:
-        """A tensor as arithmetic, or the caller, gets it.
+        """The tensor `name` as an arithmetic operand or an output: a float16 one gets a `Rounding` node.
 
-        A runtime may round a float16 tensor for one of its readers and not for another, so each has a
-        rounding of its own.
+        A runtime may round it for one of its readers and not for another, so each has a node of its own.
         """
         value = self._look_up(name)
         if not isinstance(value, Variable) or self.types[name] != np.float16:
@@ -66,15 +66,14 @@ class Walk:
         operands = [read(name) if name else None for name in node.input]
         dtype, results = self._apply(operator, node, operands, _Reading.CASTS)
         computed = dtype == np.float16 and not isinstance(results[0], Variable)
-        for reading in (_Reading.ALL, _Reading.NONE):
+        for reading in (_Reading.ALL, _Reading.NONE) if computed or self._other_readings else ():
             others = [self._other_readings.get((name, reading)) for name in node.input]
             if (computed and node.op_type not in EXACT) or any(other is not None for other in others):
                 mixed = [own if other is None else other for own, other in zip(operands, others, strict=True)]
                 with self.builder.standing_in():
-                    pairs = zip(
-                        node.output, results, self._apply(operator, node, mixed, reading)[1], strict=False
-                    )
-                    results = [self._joined(*pair, reading) for pair in pairs]
+                    _, variants = self._apply(operator, node, mixed, reading)
+                    triples = zip(node.output, results, variants, strict=False)
+                    results = [self._joined(*triple, reading) for triple in triples]
         # An output past those that the operator gives, such as Dropout's mask, is refused where it is read.
         for name, result in zip(node.output, results, strict=False):
             if name and name in self.values:
@@ -90,7 +89,6 @@ class Walk:
             )
         return self.values[name]
 
-    @np.errstate(all="ignore")
     def _apply(
         self, operator: Operator, node: NodeProto, operands: list[Value | None], reading: _Reading
     ) -> tuple[np.dtype | None, list[Value]]:
@@ -102,15 +100,13 @@ class Walk:
             operands = [_widened(operand) for operand in operands]
         call = Call(node, self.opset, operands, [self.types.get(name) for name in node.input], self.builder)
         overflows = call.dtype == np.float32 and node.op_type in _PRODUCTS
-        self.builder.largest = float(np.finfo(np.float32).max) if overflows else np.inf
+        self.builder.largest = _FLOAT32_MAX if overflows else np.inf
         found = operator(call)
-        if call.unread:
-            raise InputError(f"the attribute {min(map(str, call.unread))} is not supported")
+        call.refuse_unread()
         if isinstance(found, np.ndarray) and operands:
             if node.op_type in _APPROXIMATED:
-                found = evaluate(
-                    node, [call.constant(k, "operand") for k in range(len(operands))], self.opset
-                )
+                arrays = [call.constant(k, "operand") for k in range(len(operands))]
+                found = evaluate(node, arrays, self.opset)
             if call.dtype == np.float16 and found.dtype.kind == "f":
                 if reading is _Reading.ALL:
                     found = found.astype(np.float16)
@@ -125,14 +121,13 @@ class Walk:
         return call.dtype, results
 
     def _joined(self, name: str, first: Value, other: Value, reading: _Reading) -> Value:
-        """A result that holds another reading too."""
+        """`first`, extended to cover `other`, which is the same result under another reading."""
         if first.shape != other.shape:
             raise InputError("its shape depends on how a float16 constant is rounded: store that as a weight")
         if isinstance(first, Variable) or isinstance(other, Variable):
             builder, first = self.builder, self.builder.variable(first)
-            return builder.add(
-                first, builder.activate(Either(), builder.subtract(builder.variable(other), first))
-            )
+            difference = builder.subtract(builder.variable(other), first)
+            return builder.add(first, builder.activate(Either(), difference))
         if not np.array_equal(first, other):
             self._other_readings[name, reading] = other
         return first

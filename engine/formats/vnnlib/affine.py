@@ -22,7 +22,7 @@ class Affine(NamedTuple):
 
 
 def difference(comparison: Comparison) -> Affine:
-    """The left side minus the right side."""
+    """The left side minus the right side. Raises Fault if a term is not linear."""
     sides = _combine(comparison.left), _combine(comparison.right)
     return _sum(sides, comparison.position, subtract=True)
 
@@ -49,9 +49,8 @@ def _sum(operands: Sequence[Affine], position: int, *, subtract: bool) -> Affine
         if operand.constant:
             constant = _checked(combine(constant, operand.constant), position)
         for variable, coefficient in operand.coefficients.items():
-            coefficients[variable] = _checked(
-                combine(coefficients.get(variable, _ZERO), coefficient), position
-            )
+            total = combine(coefficients.get(variable, _ZERO), coefficient)
+            coefficients[variable] = _checked(total, position)
     return Affine(coefficients, constant)
 
 

@@ -1,4 +1,4 @@
-"""Multiplies a formula out into an OR of ANDs.
+"""Multiplies a formula out into disjunctive normal form, an OR of ANDs.
 
 Comparisons that always hold together form one `Clause`, which all branches through it share. So an image's
 bounds are stored once, however many rival classes there are. Many ORs over the inputs alone, as of binary
@@ -7,7 +7,7 @@ flags, are not multiplied out: each stays a group of alternatives.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, product
+from itertools import chain, product, repeat
 from math import prod
 
 import networkx as nx
@@ -34,7 +34,7 @@ class Clause:
 
     @staticmethod
     def joined(clauses: "Sequence[Clause]") -> "Clause":
-        """The bounds of all of them."""
+        """One clause with the tightest input bounds of all of them, and no rows."""
         merged = Clause(dict(clauses[0].lower), dict(clauses[0].upper)) if clauses else Clause()
         for clause in clauses[1:]:
             for bound in chain(clause.lower.values(), clause.upper.values()):
@@ -68,25 +68,25 @@ class Clause:
 
 
 Branch = tuple[Clause, ...]
-
-
+"""A conjunction of clauses: one disjunct of the property."""
 Group = list[Branch]
 """Alternatives that bound inputs only. One of them holds."""
 
 
 def branches(assertion: Formula, variables: Variables, grouping: bool) -> list[Branch]:
-    """The disjunctive form of the assertion, in the order of the file. Only `grouping` leaves ORs whole."""
+    """The disjuncts of the assertion, in file order. With `grouping`, ORs over inputs may stay unexpanded."""
     return _Expansion(variables, grouping).conjunction(assertion, False)
 
 
+def bounded_inputs(group: Group) -> set[int]:
+    return {k for branch in group for clause in branch for k in (*clause.lower, *clause.upper)}
+
+
 def disjoint_groups(disjunctions: Sequence[Group]) -> list[Group] | None:
-    """ORs that share an input are multiplied out into one group. None if that would make one too large."""
+    """The ORs, with those that share an input multiplied out into one. None if one would be too large."""
     sharing: nx.Graph[int] = nx.empty_graph(len(disjunctions))
     for number, options in enumerate(disjunctions):
-        inputs = {
-            element for branch in options for clause in branch for element in (*clause.lower, *clause.upper)
-        }
-        sharing.add_edges_from((number, -1 - element) for element in inputs)
+        sharing.add_edges_from((number, -1 - element) for element in bounded_inputs(options))
     groups = []
     for component in nx.connected_components(sharing):
         members = [disjunctions[number] for number in sorted(component) if number >= 0]
@@ -107,7 +107,7 @@ class _Expansion:
             if isinstance(part, Connective):
                 factors.append((self._disjunction(part, opposite), part.position))
                 self._spend(sum(map(len, factors[-1][0])), part.position)
-            elif not common.add(constraint(part, _relation(part, opposite), self._variables)):
+            elif not common.add(constraint(part, self._variables)):
                 factors.append(([], part.position))
         if fault := common.contradiction(self._variables):
             raise fault
@@ -122,18 +122,15 @@ class _Expansion:
             _check_disjuncts(count, place)
         if not all(choices):
             return []
-        self._spend(
-            count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices), formula.position
-        )
+        steps = count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices)
+        self._spend(steps, formula.position)
         return [(common, *chain.from_iterable(chosen)) for chosen in product(*choices)]
 
     def _spend(self, steps: int, position: int) -> None:
         self._copied += steps
         if self._copied > MAX_EXPANSION:
-            raise Fault(
-                position,
-                f"multiplying out the nested disjunctions passes the limit of {MAX_EXPANSION:,} steps",
-            )
+            message = f"multiplying out the nested disjunctions passes the limit of {MAX_EXPANSION:,} steps"
+            raise Fault(position, message)
 
     def _disjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         found: list[Branch] = []
@@ -147,10 +144,6 @@ def _only_bounds(options: list[Branch]) -> bool:
     return not any(clause.rows or clause.disjunctions for branch in options for clause in branch)
 
 
-def _relation(comparison: Comparison, negated: bool) -> str:
-    return _OPPOSITE[comparison.relation] if negated else comparison.relation
-
-
 def _parts(formula: Formula, negated: bool, operator: str) -> Iterator[tuple[Formula, bool]]:
     """The operands of a formula seen as one flat `and` or `or`, each with whether it is negated.
 
@@ -160,17 +153,18 @@ def _parts(formula: Formula, negated: bool, operator: str) -> Iterator[tuple[For
     while pending:
         part, negated = pending.pop()
         if isinstance(part, Comparison):
-            relation = _relation(part, negated)
-            if relation not in _HALVES:
-                yield part, negated
+            if negated:
+                part = part._replace(relation=_OPPOSITE[part.relation])
+            if part.relation not in _HALVES:
+                yield part, False
                 continue
-            joined, *halves = _HALVES[relation]
+            joined, *halves = _HALVES[part.relation]
             sides = tuple(part._replace(relation=half) for half in halves)
             pending.append((Connective(joined, sides, part.position), False))
         elif part.operator == "not":
             pending.append((part.parts[0], not negated))
         elif len(part.parts) == 1 or (part.operator == operator) != negated:
-            pending.extend((operand, negated) for operand in reversed(part.parts))
+            pending.extend(zip(reversed(part.parts), repeat(negated)))
         else:
             yield part, negated
 

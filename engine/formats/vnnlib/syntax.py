@@ -1,13 +1,13 @@
-"""The bracketed forms that both versions of VNN-LIB are made of."""
+"""Splits VNN-LIB text of either version into S-expressions, here called forms."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .limits import MAX_NESTING
 
 _TOKEN = re.compile(
-    r"""  \( (?P<words> [^()\[;"|]*+ ) \)
+    r"""  \( (?P<words> [^()\[;"|]*+ ) (?: \( (?P<inner> [^()\[;"|]*+ ) \) \s*+ )? \)
         | (?P<open> \( )
         | (?P<close> \) )
         | (?P<comment> ;[^\r\n]* )
@@ -16,17 +16,19 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+"""For speed, one token is a whole list of words, which may end in another: `(assert (<= X_0 1))`."""
 
 
 class Fault(Exception):
-    """What is wrong at character `position` of the text, or with the file as a whole if that is None."""
+    """An error at character `position` of the text, or in the file as a whole if that is None."""
 
     def __init__(self, position: int | None, message: str) -> None:
         super().__init__(message)
         self.position = position
 
 
-class Form(NamedTuple):
+@dataclass(slots=True)
+class Form:
     """A bracketed list that opens at character `position`. Indices belong to the word before: `X[0,1]`."""
 
     position: int
@@ -41,16 +43,19 @@ class Form(NamedTuple):
 
 
 def forms(text: str) -> Iterator[Form]:
-    """The outermost forms, one at a time."""
+    """The top-level forms of the text. Raises Fault if the brackets do not match."""
     unclosed: list[Form] = []
     for token in _TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0):
         kind = token.lastgroup
         item: Form | str
         if kind == "words":
             item = Form(token.start(), [*token[kind].split()])
+        elif kind in ("open", "inner") and len(unclosed) + 1 >= MAX_NESTING:
+            raise Fault(token.start(), f"brackets are nested more than {MAX_NESTING} deep, the limit")
+        elif kind == "inner":
+            inner = Form(token.end("words"), [*token[kind].split()])
+            item = Form(token.start(), [*token["words"].split(), inner])
         elif kind == "open":
-            if len(unclosed) + 1 >= MAX_NESTING:
-                raise Fault(token.start(), f"brackets are nested more than {MAX_NESTING} deep, the limit")
             unclosed.append(Form(token.start(), []))
             continue
         elif kind == "comment":

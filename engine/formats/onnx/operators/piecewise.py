@@ -1,6 +1,6 @@
 """Piecewise-linear functions, written with ReLUs."""
 
-from functools import partial
+from functools import partial, reduce
 from operator import itemgetter
 
 import numpy as np
@@ -16,16 +16,16 @@ UPWARD, DOWNWARD = 1, -1
 """The direction in which a maximum, and a minimum, moves its first operand."""
 
 
-def in_safe_order(direction: int, builder: Builder, entrants: Variable) -> Variable:
-    """The entrants along axis 0, with last those that lose by far, such as a padding with the lowest float.
+def in_safe_order(direction: int, builder: Builder, operands: Variable) -> Variable:
+    """`operands` [n, ...], sorted on axis 0 so that huge ones that never win, such as padding, come last.
 
-    a + relu(b - a) is exact if b loses by any amount, but if a does, the rounding of a drowns b.
+    a + relu(b - a) is exact for a huge negative b, but for such an a, rounding loses b.
     """
-    losing = builder.huge_elements(entrants) == -direction
+    losing = builder.huge_elements(operands) == -direction
     if not losing.any():
-        return entrants
+        return operands
     return builder.move(
-        entrants, lambda array: np.take_along_axis(array, losing.argsort(0, kind="stable"), 0)
+        operands, lambda array: np.take_along_axis(array, losing.argsort(0, kind="stable"), 0)
     )
 
 
@@ -54,9 +54,8 @@ def limited(direction: int, builder: Builder, x: Variable, limit: Array) -> Vari
         gap = builder.shift(builder.scale(x, -direction * real), np.where(real, direction * limit, 0))
         result = builder.add(x, builder.scale(builder.activate(ReLU(), gap), np.array(direction)))
         builder.composite(result, partial(extreme_interval, direction, torch.tensor(limit.ravel())), x)
-    lower, upper = (
-        (limit.ravel(), np.array(np.inf)) if direction == UPWARD else (np.array(-np.inf), limit.ravel())
-    )
+    unlimited = np.array(direction * np.inf)
+    lower, upper = (limit.ravel(), unlimited) if direction == UPWARD else (unlimited, limit.ravel())
     far = single and bool((direction * limit <= -float(np.finfo(np.float32).max)).all())
     builder.clippings.append(Clipping(builder.name, x, result, lower, upper, far))
     return result
@@ -79,10 +78,7 @@ def _extreme_of(direction: int, builder: Builder, a: Value, b: Value) -> Value:
 
 
 def _extreme_of_all(direction: int, call: Call) -> Value:
-    result, *rest = call.values()
-    for value in rest:
-        result = _extreme_of(direction, call.builder, result, value)
-    return result
+    return reduce(partial(_extreme_of, direction, call.builder), call.values())
 
 
 def _clip(call: Call) -> Value:
@@ -111,8 +107,7 @@ def _leaky(builder: Builder, x: Variable, slope: Array) -> Variable:
         return x if alpha == 1 else builder.activate(LeakyReLU(alpha) if alpha else ReLU(), x)
     positive = builder.activate(ReLU(), x)
     result = builder.add(positive, builder.scale(builder.subtract(x, positive), slope))
-    slopes = weights(np.broadcast_to(slope, x.shape)).flatten()
-    return builder.composite(result, partial(leaky_interval, slopes), x)
+    return builder.composite(result, partial(leaky_interval, weights(slope, x.shape)), x)
 
 
 def _abs(call: Call) -> Value:

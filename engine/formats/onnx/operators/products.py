@@ -20,14 +20,14 @@ def multiply(builder: Builder, x: Variable, matrix: Array) -> Variable:
     (rows, inner), columns = x.shape[-2:], matrix.shape[-1]
     if matrix.shape[-2] != inner or not matrix.size:
         raise InputError(f"the shapes {list(x.shape)} and {list(matrix.shape)} cannot be multiplied")
-    batch = np.broadcast_shapes(x.shape[:-2], matrix.shape[:-2])
+    batch = np.broadcast_shapes(x.shape[:-2], matrix.shape[:-2]) if matrix.ndim > 2 else x.shape[:-2]
     x = builder.broadcast(x, (*batch, rows, inner))
     groups = 1
     if matrix.size != inner * columns:
         groups = prod(batch)
         builder.spend(groups * inner * columns)
         matrix = np.broadcast_to(matrix, (*batch, inner, columns))
-    weight = weights(matrix.swapaxes(-1, -2)).reshape(groups * columns, inner)
+    weight = weights(_swap(matrix).reshape(groups * columns, inner))
     if x.size == inner:
         return builder.emit(Dense(weight), [x], (*batch, rows, columns))
     pixels = x.size // (groups * inner)
@@ -39,10 +39,6 @@ def multiply(builder: Builder, x: Variable, matrix: Array) -> Variable:
 
 def _swap(array: Array) -> Array:
     return array.swapaxes(-1, -2)
-
-
-def _transposed(builder: Builder, value: Value) -> Value:
-    return builder.move(value, _swap) if isinstance(value, Variable) else _swap(value)
 
 
 def _product(builder: Builder, left: Value, right: Value, factor: float = 1.0) -> Variable:
@@ -75,8 +71,8 @@ def _gemm(call: Call) -> Value:
         raise InputError(
             f"expected two matrices, but the shapes are {list(left.shape)} and {list(right.shape)}"
         )
-    left = _transposed(builder, left) if call.flag("transA") else left
-    right = _transposed(builder, right) if call.flag("transB") else right
+    left = builder.rearrange([left], _swap) if call.flag("transA") else left
+    right = builder.rearrange([right], _swap) if call.flag("transB") else right
     product, beta = _product(builder, left, right, call.real("alpha", 1.0)), np.array(call.real("beta", 1.0))
     if not call.given(2):
         return product
