@@ -16,12 +16,12 @@ from .jobs import LANES, TILE, Effort, Found, Goals, Jobs, Lanes, Panels, Single
 from .panels import ROWS, add_panel
 
 _ZERO, _ONE, _TINY, _HUGE = map(np.float32, (0, 1, 1e-30, 1e30))
-_MOMENTUM, _MEMORY, _AVERAGING = map(np.float32, (0.6, 0.95, 0.2))
+_MOMENTUM, _PEAK_DECAY, _AVERAGING = map(np.float32, (0.6, 0.95, 0.2))
 
 
 @kernel(entry=True)
 def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lanes, found: Found) -> None:
-    """Raise each job's lower bound on the largest of its rows, until it is positive or it gives up."""
+    """Raise each job's lower bound until it is positive or `effort` ends. Writes to `jobs` and `found`."""
     waiting, busy = 0, 0
     while True:
         for lane in range(LANES):
@@ -51,7 +51,7 @@ def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lane
             offsets = goals.offsets[jobs.first[job] : jobs.first[job] + jobs.rows[job]]
             _reweigh(lanes, lane, offsets, effort.rate * effort.decay**step / 2)
             lanes.step[lane] += 1
-        _climb(lanes, tables.edges[1] * LANES, np.float32(effort.decay))
+        _adamax_step(lanes, tables.edges[1] * LANES, np.float32(effort.decay))
 
 
 @kernel()
@@ -69,7 +69,7 @@ def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job
         high = min(tables.upper[k], _ZERO) if phase < 0 else tables.upper[k]
         lanes.lower[i], lanes.upper[i], lanes.settings[i] = low, high, jobs.settings[job, k - inputs]
         lanes.ceiling[i] = _ONE if low < 0 < high else _HUGE
-        lanes.pace[i] = lanes.steepest[i] = _ZERO
+        lanes.momentum[i] = lanes.peak[i] = _ZERO
 
 
 @kernel()
@@ -87,7 +87,7 @@ def _unload(tables: Tables, jobs: Jobs, lanes: Lanes, lane: int, found: Found) -
 
 @kernel()
 def _backward(tables: Tables, lanes: Lanes) -> None:
-    """The coefficients and multipliers, each variable's term of the bound, and the free variables' corner."""
+    """The backward pass: coefficients, multipliers, each variable's term of the bound, and its corner."""
     coefficients, tile = lanes.coefficients, lanes.tile
     for row in range(len(lanes.rows)):
         for i in range(TILE):
@@ -142,23 +142,14 @@ def _keep_best(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, found: Fo
 
 @kernel()
 def _forward(tables: Tables, lanes: Lanes) -> None:
-    """The point at which the bound is reached, the gradient of the settings, and each row's value there."""
+    """The forward pass: the bound's minimiser, the gradient of the settings, and each row's value there."""
     for block in range(1, len(tables.free)):
         if tables.free[block]:
             continue
         at = slice(tables.edges[block] * LANES, tables.edges[block + 1] * LANES)
-        before, after, constant, mus = (
-            lanes.before[at],
-            lanes.after[at],
-            lanes.constant[at],
-            lanes.coefficients[at],
-        )
-        lower, upper, settings, gradient = (
-            lanes.lower[at],
-            lanes.upper[at],
-            lanes.settings[at],
-            lanes.gradient[at],
-        )
+        before, after, constant = lanes.before[at], lanes.after[at], lanes.constant[at]
+        lower, upper, settings = lanes.lower[at], lanes.upper[at], lanes.settings[at]
+        mus, gradient = lanes.coefficients[at], lanes.gradient[at]
         for i in range(len(before)):
             before[i] = constant[i]
         _multiply(lanes.before, tables.forward, lanes.after, tables.edges[block], tables.edges[block + 1])
@@ -212,14 +203,14 @@ def _reweigh(lanes: Lanes, lane: int, offsets: Singles, stride: float) -> None:
 
 
 @kernel()
-def _climb(lanes: Lanes, tail: int, decay: np.float32) -> None:
-    gradient, pace, steepest = lanes.gradient[tail:], lanes.pace[tail:], lanes.steepest[tail:]
+def _adamax_step(lanes: Lanes, tail: int, decay: np.float32) -> None:
+    gradient, momentum, peak = lanes.gradient[tail:], lanes.momentum[tail:], lanes.peak[tail:]
     settings, ceiling, rate = lanes.settings[tail:], lanes.ceiling[tail:], lanes.rate[tail:]
     for i in range(len(gradient)):
-        pace[i] = _MOMENTUM * pace[i] + (_ONE - _MOMENTUM) * gradient[i]
-        steepest[i] = max(_MEMORY * steepest[i], abs(gradient[i]))
+        momentum[i] = _MOMENTUM * momentum[i] + (_ONE - _MOMENTUM) * gradient[i]
+        peak[i] = max(_PEAK_DECAY * peak[i], abs(gradient[i]))
     for i in range(len(gradient)):
-        settings[i] = min(max(settings[i] + rate[i] * pace[i] / (steepest[i] + _TINY), _ZERO), ceiling[i])
+        settings[i] = min(max(settings[i] + rate[i] * momentum[i] / (peak[i] + _TINY), _ZERO), ceiling[i])
         rate[i] *= decay
 
 
@@ -232,7 +223,7 @@ def _multiply(sums: Singles, panels: Panels, operand: Singles, start: int, stop:
 
 @kernel()
 def _blend(old: Singles, new: Singles, shares: Singles) -> None:
-    """`shares` is one tile. At 0 and at 1 the other side is not read, so a NaN cannot pass between jobs."""
+    """Move `old` to `new` by `shares` [TILE]. 0 and 1 are exact, so a NaN cannot pass between jobs."""
     for start in range(0, len(old), TILE):
         target, source = old[start : start + TILE], new[start : start + TILE]
         for i in range(len(target)):

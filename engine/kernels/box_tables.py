@@ -38,6 +38,7 @@ class Layers(NamedTuple):
 
     @staticmethod
     def of(reduced: Reduced, goals: Rows, counts: Sequence[int]) -> "Layers":
+        """The tables of `reduced`, where the conditions have `counts` rows of `goals` each."""
         written = [*(block.rows for block in reduced.blocks if block.rows is not None), goals]
         sizes = np.array([len(reduced.blocks[0].positions), *map(len, written)], np.intp)
         edges = np.append(0, (-(-sizes // LANES) * LANES).cumsum())
@@ -60,14 +61,14 @@ class Layers(NamedTuple):
 
 
 class Room(NamedTuple):
-    """Room to work in."""
+    """The scratch arrays of `bound_boxes`."""
 
     active: Array
     """The form of each input, and of each neuron that is not inactive. Its row here is its *slot*."""
-    names: Indices
+    variables: Indices
     lengths: Indices
     places: NDArray[np.uint32]
-    doubts: Array
+    slot_errors: Array
     """For each slot: its variable, how much of its row is valid, where its weights are, and its error."""
     starts: Indices
     """Each block's first slot."""
@@ -94,10 +95,10 @@ class Room(NamedTuple):
     def of(layers: Layers) -> "Room":
         slots, widest = int(layers.edges[-2]) + 1, int(np.diff(layers.edges).max())
         length = slots + ROWS
-        names, lengths, owners = np.zeros((3, slots), np.intp)
+        variables, lengths, owners = np.zeros((3, slots), np.intp)
         return Room._make(
             [
-                *(np.empty((slots, length)), names, lengths, np.zeros(slots, np.uint32), np.zeros(slots)),
+                *(np.empty((slots, length)), variables, lengths, np.zeros(slots, np.uint32), np.zeros(slots)),
                 np.zeros(len(layers.edges), np.intp),
                 *(np.empty((length, widest)), *np.zeros((3, widest))),
                 *(np.empty((slots, length)), owners, *np.zeros((5, slots))),
@@ -108,7 +109,7 @@ class Room(NamedTuple):
 
 
 class Bounded(NamedTuple):
-    """For each box."""
+    """The results of `bound_boxes`."""
 
     bounds: Array
     """[boxes, conditions]. They start as the parent's, and the positive ones are left as they are."""
@@ -117,12 +118,13 @@ class Bounded(NamedTuple):
     corners: Array
     """[boxes, inputs]: where the worst bound is reached."""
     unstable: Indices
-    """How many ReLUs are."""
+    """[boxes]: the number of unstable ReLUs."""
     smooth: NDArray[np.bool_]
-    """Whether a smooth activation adds noise."""
+    """[boxes]: whether a smooth activation adds noise."""
 
     @staticmethod
     def unknown(lower: Array, above: Array) -> "Bounded":
+        """Results to fill in, for lower corners [boxes, inputs] and known bounds [boxes, conditions]."""
         counts = np.zeros(len(lower), np.intp)
         return Bounded(above.copy(), np.zeros(lower.shape), lower.copy(), counts, counts > 0)
 
@@ -133,6 +135,6 @@ class Details(NamedTuple):
     ranges: Array
     """[3, variables]: as in `Ranges`."""
     slopes: Array
-    """[conditions, variables], NaN for the chord's. With no rows, it and the weights are not wanted."""
+    """[conditions, variables], NaN for the chord's. If it has no rows, it and `weights` are not filled in."""
     weights: Array
     """[rows]"""

@@ -32,7 +32,7 @@ _FIXED = -1.0
 def bound_boxes(
     layers: Layers, lower: Array, upper: Array, room: Room, out: Bounded, details: Details
 ) -> None:
-    """Sound bounds for each box [boxes, inputs]. Where a number overflows, a bound is not raised."""
+    """Write sound lower bounds for the boxes [boxes, inputs] to `out`. An overflow raises no bound."""
     inputs, last = lower.shape[1], len(layers.reads) - 1
     for box in range(len(lower)):
         for i in range(inputs):
@@ -40,8 +40,8 @@ def bound_boxes(
             for j in range(1, 1 + inputs):
                 form[j] = 0
             form[0], form[1 + i] = low / 2 + high / 2, high / 2 - low / 2
-            room.names[i], room.lengths[i] = i, 1 + inputs
-            room.doubts[i] = 2 * layers.rounding * (abs(low) + abs(high))
+            room.variables[i], room.lengths[i] = i, 1 + inputs
+            room.slot_errors[i] = 2 * layers.rounding * (abs(low) + abs(high))
         count = fixed = 0 * inputs  # For a literal 0, numba would compile each helper a second time.
         slots, smooth, room.empty[0] = inputs, False, False
         for block in range(1, last + 1):
@@ -49,11 +49,11 @@ def bound_boxes(
             _affine(layers, room, block, 1 + inputs + count)
             kind = layers.curves[block, 0]
             if kind > 0:
-                slots, more = _curve(layers, room, block, inputs, count, details)
+                slots, more = _relax_smooth(layers, room, block, inputs, count, details)
                 count, fixed = count + more, fixed + more
                 smooth |= more > 0 and kind != ROUNDING
             elif block < last:
-                slots, count = _relu(layers, room, block, inputs, count, count - fixed, details)
+                slots, count = _relax_relus(layers, room, block, inputs, count, count - fixed, details)
         out.unstable[box], out.smooth[box], worst = count - fixed, smooth, np.inf
         for condition in range(len(layers.firsts) - 1):
             if room.empty[0] and not len(details.slopes):
@@ -72,7 +72,7 @@ def bound_boxes(
 
 @kernel(reorder=True)
 def _affine(layers: Layers, room: Room, block: int, length: int) -> None:
-    """The forms of a block's z, with their radii and errors, from those of the active variables."""
+    """The forms of a block's pre-activations, with radii and errors, from those of the active variables."""
     first, width = layers.edges[block], layers.edges[block + 1] - layers.edges[block]
     padded, source, offset = -(-length // ROWS) * ROWS, layers.reads[block], layers.offsets[block]
     before, active, errors, radii = room.before, room.active, room.errors, room.radii
@@ -83,10 +83,10 @@ def _affine(layers: Layers, room: Room, block: int, length: int) -> None:
     for j in range(width):
         before[0, j], errors[j], radii[j] = layers.constant[first + j], layers.error[first + j], 0
     for slot in range(start, stop):
-        place = room.places[slot] = (room.names[slot] - layers.edges[source]) * width
-        doubt, weights = room.doubts[slot], layers.weights[offset + place :]
+        place = room.places[slot] = (room.variables[slot] - layers.edges[source]) * width
+        slot_error, weights = room.slot_errors[slot], layers.weights[offset + place :]
         for j in range(width):
-            errors[j] += doubt * abs(weights[j])
+            errors[j] += slot_error * abs(weights[j])
         for i in range(room.lengths[slot], padded):
             active[slot, i] = 0
         room.lengths[slot] = padded
@@ -105,10 +105,10 @@ def _affine(layers: Layers, room: Room, block: int, length: int) -> None:
 
 
 @kernel(reorder=True)
-def _relu(
+def _relax_relus(
     layers: Layers, room: Room, block: int, inputs: int, earlier: int, unstable: int, details: Details
 ) -> tuple[int, int]:
-    """Relax a block, after so many noise symbols, of which `unstable` are those of ReLUs.
+    """Relax a block of ReLUs, given `earlier` noise symbols, of which `unstable` are those of ReLUs.
 
     Returns how many variables are active by now, and how many noise symbols there are.
     """
@@ -129,10 +129,10 @@ def _relu(
                 sign = 1.0 if (turn == 0) == (centre > 0) else -1.0
                 for i in range(length):
                     form[i] = sign * before[i, j]
-                end = _lower(room, error, inputs, earlier, rounding)
+                end = _lower_bound(room, error, inputs, earlier, rounding)
                 if (low if sign > 0 else -high) < end < np.inf:
                     low, high = (end, high) if sign > 0 else (low, -end)
-        # An end within rounding of 0 counts as 0, and the move joins the error, as in `deepz`.
+        # An end within rounding of 0 counts as 0, and the move joins the error, as in plain DeepZ.
         moved = 0.0
         if 0 < high <= 3 * error < np.inf and not side:
             low, high, moved = min(low, 0.0), 0.0, high
@@ -143,8 +143,8 @@ def _relu(
         if high <= 0 and not moved:
             continue
         slope = 0.0 if high <= 0 else 1.0 if low >= 0 else high / (high - low)
-        room.names[slot], room.lengths[slot] = first + j, length
-        room.doubts[slot] = slope * (error + rounding * size) + moved
+        room.variables[slot], room.lengths[slot] = first + j, length
+        room.slot_errors[slot] = slope * (error + rounding * size) + moved
         for i in range(length):
             active[slot, i] = slope * before[i, j]
         if not (low >= 0 or high <= 0):
@@ -158,14 +158,14 @@ def _relu(
             room.chords[count], room.noises[count], room.owners[count] = slope, noise, first + j
             room.stored_errors[count], room.stored_radii[count] = error + rounding * size, radius
             room.lengths[slot] = 2 + inputs + count
-            room.doubts[slot] = slope * (error + 2 * rounding * size) + 4 * rounding * noise
+            room.slot_errors[slot] = slope * (error + 2 * rounding * size) + 4 * rounding * noise
             count += 1
         slot += 1
     return slot, count
 
 
 @kernel(reorder=True)
-def _curve(
+def _relax_smooth(
     layers: Layers, room: Room, block: int, inputs: int, earlier: int, details: Details
 ) -> tuple[int, int]:
     """Relax a block that cannot be split. The slopes of its noise symbols are not tuned.
@@ -179,10 +179,10 @@ def _curve(
         reach = room.radii[j] + error
         size, ends = abs(centre) + reach, details.ranges[:, first + j]
         ends[0], ends[1], ends[2] = centre - reach, centre + reach, 0.0
-        room.names[slot], room.lengths[slot] = first + j, 0
+        room.variables[slot], room.lengths[slot] = first + j, 0
         if curve[0] == ROUNDING and size <= 3 * error and not curve[1]:
             # It is 0 but for its error, which rounding at most doubles.
-            ends[0], ends[1], ends[2], room.doubts[slot] = 0.0, 0.0, size, 2 * size
+            ends[0], ends[1], ends[2], room.slot_errors[slot] = 0.0, 0.0, size, 2 * size
         else:
             slope, offset, noise = enclose(curve, centre - reach, centre + reach)
             for i in range(1 + inputs + count):
@@ -190,7 +190,7 @@ def _curve(
                 room.stored[count, i], room.active[slot, i] = term, slope * term
             room.active[slot, 0] += offset
             room.active[slot, 1 + inputs + count], room.lengths[slot] = noise, 2 + inputs + count
-            room.doubts[slot] = slope * error + 2 * rounding * (size + abs(offset) + noise) + UNDERFLOW
+            room.slot_errors[slot] = slope * error + 2 * rounding * (size + abs(offset) + noise) + UNDERFLOW
             room.chords[count], room.noises[count], room.owners[count] = _FIXED, noise, first + j
             room.stored_errors[count], room.stored_radii[count] = 0.0, room.radii[j]
             count += 1
@@ -199,8 +199,8 @@ def _curve(
 
 
 @kernel(reorder=True)
-def _lower(room: Room, error: float, inputs: int, count: int, rounding: float) -> float:
-    """The bound of `form` at `slopes`. Each entry of the form is left as its coefficient in that bound."""
+def _lower_bound(room: Room, error: float, inputs: int, count: int, rounding: float) -> float:
+    """The lower bound of `room.form` at `room.slopes`. The form is left with that bound's coefficients."""
     form, stored, bound, size = room.form, room.stored, 0.0, 0.0
     for i in range(1 + inputs + count):
         size += abs(form[i])
@@ -221,20 +221,15 @@ def _lower(room: Room, error: float, inputs: int, count: int, rounding: float) -
 @kernel(reorder=True)
 def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int, details: Details) -> float:
     """A condition's bound: DeepZ's for its best row, then a few steps on the slopes and the rows' weights."""
-    before, form, point, weights, length = (
-        room.before,
-        room.form,
-        room.point,
-        room.weights,
-        1 + inputs + count,
-    )
+    before, form, point, weights = room.before, room.form, room.point, room.weights
+    length = 1 + inputs + count
     rows = range(layers.firsts[condition], layers.firsts[condition + 1])
-    leader, bound, rate = rows.start, -np.inf, 0.5
+    best_row, bound, rate = rows.start, -np.inf, 0.5
     for j in rows:
-        if before[0, j] - room.radii[j] > before[0, leader] - room.radii[leader]:
-            leader = j
+        if before[0, j] - room.radii[j] > before[0, best_row] - room.radii[best_row]:
+            best_row = j
     for j in rows:
-        weights[j] = j == leader
+        weights[j] = j == best_row
     for step in range(_STEPS):
         for k in range(count if step < 2 else 0):
             room.slopes[k] = room.chords[k] > 0.5 if step else room.chords[k]
@@ -246,7 +241,7 @@ def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int,
                 error += weights[j] * room.errors[j]
                 for i in range(length):
                     form[i] += weights[j] * before[i, j]
-        found = _lower(room, error, inputs, count, layers.rounding)
+        found = _lower_bound(room, error, inputs, count, layers.rounding)
         if found > bound or step == 0:
             bound = found
             for i in range(length):
@@ -259,22 +254,22 @@ def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int,
         if bound > 0:
             break
         if step:
-            _improve(room, inputs, count, rate)
+            _step_slopes(room, inputs, count, rate)
             largest = -np.inf
             for j in rows if len(rows) > 1 else range(0):
                 value = 0.0
                 for i in range(length):
                     value += before[i, j] * point[i]
                 if value > largest:
-                    leader, largest = j, value
+                    best_row, largest = j, value
             for j in rows:
-                weights[j] += rate * ((j == leader) - weights[j])
+                weights[j] += rate * ((j == best_row) - weights[j])
             rate *= 0.75
     return bound
 
 
 @kernel(reorder=True)
-def _improve(room: Room, inputs: int, count: int, rate: float) -> None:
+def _step_slopes(room: Room, inputs: int, count: int, rate: float) -> None:
     """Follow the last bound's minimiser forward, and move each slope towards the side that it visits."""
     form, point, stored, slopes = room.form, room.point, room.stored, room.slopes
     point[0] = 1.0
@@ -295,7 +290,7 @@ def _improve(room: Room, inputs: int, count: int, rate: float) -> None:
 
 @kernel(reorder=True)
 def _blame(room: Room, inputs: int, count: int, scores: Array) -> None:
-    """Each neuron's blame goes back to the symbols that make its range wide, and so at last to the inputs."""
+    """Fill `scores` [inputs]: each neuron's blame passes back to the symbols that widen its range."""
     blame, stored = room.point, room.stored
     for i in range(1, 1 + inputs + count):
         blame[i] = abs(room.best[i]) * (1.0 if i > inputs else 0.3)

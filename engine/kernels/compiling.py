@@ -9,7 +9,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(reorder: bool = False, entry: bool = False) -> Callable[[F], F]:
-    """An `entry` is called from Python, and is kept on disk. Any other is a helper of one.
+    """The numba decorator of a kernel. An `entry` is called from Python and cached, and others are helpers.
 
     With `reorder`, sums may be taken in any order. Infinities and NaN keep their meaning either way.
     """

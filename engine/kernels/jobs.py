@@ -19,7 +19,7 @@ Phases = NDArray[np.int8]
 
 
 class Panels(NamedTuple):
-    """A matrix, `ROWS` rows at a time: for each panel, the columns that are not all 0."""
+    """A sparse matrix in panels of `ROWS` rows, each with only the columns that are not all 0."""
 
     starts: NDArray[np.int64]
     places: NDArray[np.uint32]
@@ -34,7 +34,7 @@ class Panels(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """A reduced sub-problem. Arrays over the variables are 0 where they do not apply."""
+    """A reduced sub-problem in float32. Arrays [variables] are 0 where they do not apply."""
 
     edges: NDArray[np.int64]
     """[blocks + 1]"""
@@ -61,7 +61,7 @@ class Tables(NamedTuple):
 
 
 class Goals(NamedTuple):
-    """Rows of offsets + matrix·variables."""
+    """The objectives offsets + matrix·variables, with `matrix` [rows, variables]."""
 
     matrix: Singles
     offsets: Singles
@@ -70,25 +70,29 @@ class Goals(NamedTuple):
 
 
 class Jobs(NamedTuple):
+    """A batch of objectives to bound from below, each under its own splits."""
+
     first: Indices
     rows: Indices
-    """[jobs]: so many rows of the goals, from the first, are those whose largest is bounded."""
+    """[jobs]: a job bounds the largest of `rows` rows of the goals, starting at the row `first`."""
     phases: Phases
     settings: Singles
     weights: Singles
-    """[jobs, neurons] and [jobs, most rows]. They are where a job starts, and receive the best found."""
+    """[jobs, neurons] and [jobs, most rows]. They hold the starting values, and receive the best found."""
 
     def pick(self, which: Indices | slice) -> "Jobs":
         return Jobs._make(part[which] for part in self)
 
     def split(self, which: Indices, neurons: Indices, active: NDArray[np.bool_]) -> "Jobs":
-        """Copies of some jobs, each with one more split, whose multiplier starts at 0."""
+        """Copies of the jobs `which`, each with one of `neurons` split, whose multiplier starts at 0."""
         jobs, each = self.pick(which), np.arange(len(which))
         jobs.phases[each, neurons], jobs.settings[each, neurons] = np.where(active, 1, -1), 0
         return jobs
 
 
 class Found(NamedTuple):
+    """The results of `ascend`. Its `bounds` [jobs] are float32 estimates, and are not sound."""
+
     bounds: Singles
     multipliers: Singles
     """[jobs, neurons]: each z's coefficient at the best settings."""
@@ -99,6 +103,8 @@ class Found(NamedTuple):
 
 
 class Effort(NamedTuple):
+    """The optimiser's schedule: most steps, learning rate, its decay a step, and early stopping."""
+
     steps: int
     rate: float
     decay: float
@@ -108,7 +114,7 @@ class Effort(NamedTuple):
 
 
 class Lanes(NamedTuple):
-    """Room to work in. Up to `rows`, each field has a vector of `LANES` numbers for each variable."""
+    """The scratch arrays of `ascend`. Each field before `rows` is [variables × LANES], a lane to a job."""
 
     constant: Singles
     ones: Singles
@@ -117,8 +123,8 @@ class Lanes(NamedTuple):
     settings: Singles
     ceiling: Singles
     rate: Singles
-    pace: Singles
-    steepest: Singles
+    momentum: Singles
+    peak: Singles
     gradient: Singles
     coefficients: Singles
     multipliers: Singles

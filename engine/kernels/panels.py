@@ -1,7 +1,10 @@
-"""The innermost loop of the compiled searches: a small matrix product that stays in vector registers.
+"""The kernels' innermost loops, as numba intrinsics: small matrix products that stay in vector registers.
 
-One vector is 64 bytes, which is 16 numbers of float32 or 8 of float64. LLVM turns it into whatever the
-processor has. Each lane is summed in the same order, so a lane's result never depends on its neighbours.
+Left to itself the compiler would store and load a sum again for each term, and test for overlapping arrays
+first, which costs more than the arithmetic. LLVM turns the vectors into whatever the processor has. Each lane
+is summed in the same order, so a lane's result never depends on its neighbours.
+
+They can be called from compiled code only. Arrays must be contiguous, and nothing is checked.
 """
 
 from collections.abc import Callable
@@ -13,70 +16,102 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 ROWS = 6
-"""Vectors of sums. With their operands they fill the sixteen registers of AVX2."""
+"""The vectors of sums in a panel. With their operands they fill the sixteen registers of AVX2."""
 VECTOR_BYTES = 64
+"""A panel's vector: 16 numbers of float32, or 8 of float64."""
 
 
-def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    sums, at, sums_stride, factors, base, stride, operand, offset, places, start, stop = (
-        context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-        for kind, value in zip(signature.args, arguments, strict=True)
-    )
-    number = signature.args[0].dtype
-    lanes = 8 * VECTOR_BYTES // number.bitwidth
-    vector, alignment = ir.VectorType(context.get_value_type(number), lanes), number.bitwidth // 8
-    zero, first_lane = ir.Constant(vector, None), ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
+class _Vectors:
+    """Emits LLVM instructions on vectors of `lanes` numbers."""
 
-    def vector_at(array: Any, index: Any) -> Any:
-        return builder.bitcast(builder.gep(array, [index]), vector.as_pointer())
+    def __init__(self, builder: Any, number: Any, lanes: int, alignment: int) -> None:
+        self.builder, self._alignment = builder, alignment
+        self.zero = ir.Constant(ir.VectorType(number, lanes), None)
+        self._first_lane = ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
 
-    targets = [
-        vector_at(sums, builder.add(at, builder.mul(sums_stride, at.type(row)))) for row in range(ROWS)
-    ]
-    totals = [
-        cgutils.alloca_once_value(builder, builder.load(target, align=alignment))  # type: ignore[no-untyped-call]
-        for target in targets
-    ]
+    def element(self, array: Any, index: Any) -> Any:
+        return self.builder.load(self.builder.gep(array, [index]))
+
+    def load(self, array: Any, index: Any) -> Any:
+        return self.builder.load(self._pointer(array, index), align=self._alignment)
+
+    def store(self, vector: Any, array: Any, index: Any) -> None:
+        self.builder.store(vector, self._pointer(array, index), align=self._alignment)
+
+    def accumulator(self, start: Any) -> Any:
+        return cgutils.alloca_once_value(self.builder, start)  # type: ignore[no-untyped-call]
+
+    def add_product(self, total: Any, factor: Any, vector: Any) -> None:
+        """total += factor * vector, for an accumulator, a number and a vector."""
+        first = self.builder.insert_element(self.zero, factor, ir.IntType(64)(0))
+        spread = self.builder.shuffle_vector(first, self.zero, self._first_lane)
+        product = self.builder.fmul(spread, vector, flags=["contract"])
+        self.builder.store(self.builder.fadd(self.builder.load(total), product, flags=["contract"]), total)
+
+    def _pointer(self, array: Any, index: Any) -> Any:
+        return self.builder.bitcast(self.builder.gep(array, [index]), self.zero.type.as_pointer())
+
+
+def _intrinsic(emit: Callable[..., None], index: Any, lanes: int | None = None) -> Callable[..., None]:
+    """The intrinsic whose code `emit(vectors, *arguments)` writes, given its integers as the type `index`.
+
+    Vectors have the element type of the first argument, and by default `VECTOR_BYTES`.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> None:
+        (kinds,), values = signature.args, cgutils.unpack_tuple(builder, packed[0])  # type: ignore[no-untyped-call]
+        arguments = (
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(kinds, values, strict=True)
+        )
+        number, size = context.get_value_type(kinds[0].dtype), kinds[0].dtype.bitwidth // 8
+        emit(_Vectors(builder, number, lanes or VECTOR_BYTES // size, size), *arguments)
+
+    def typed(_: Any, *given: Any) -> Any:
+        kinds = [index if isinstance(kind, types.Integer) else kind for kind in given]
+        return types.void(types.StarArgTuple(kinds)), generate  # type: ignore[no-untyped-call]
+
+    return cast("Callable[..., None]", intrinsic(typed))
+
+
+def _emit_panel(vectors: _Vectors, *arguments: Any) -> None:
+    sums, at, sums_stride, factors, base, stride, operand, offset, places, start, stop = arguments
+    builder = vectors.builder
+    targets = [builder.add(at, builder.mul(sums_stride, at.type(row))) for row in range(ROWS)]
+    totals = [vectors.accumulator(vectors.load(sums, target)) for target in targets]
     with cgutils.for_range(builder, stop, start=start) as loop:
-        place = builder.zext(builder.load(builder.gep(places, [loop.index])), at.type)
-        values = builder.load(vector_at(operand, builder.add(offset, place)), align=alignment)
+        place = builder.zext(vectors.element(places, loop.index), at.type)
+        values = vectors.load(operand, builder.add(offset, place))
         own = builder.gep(factors, [builder.add(base, builder.mul(loop.index, stride))])
         for row, total in enumerate(totals):
-            factor = builder.insert_element(zero, builder.load(builder.gep(own, [at.type(row)])), at.type(0))
-            product = builder.fmul(
-                builder.shuffle_vector(factor, zero, first_lane), values, flags=["contract"]
-            )
-            builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+            vectors.add_product(total, vectors.element(own, at.type(row)), values)
     for target, total in zip(targets, totals, strict=True):
-        builder.store(builder.load(total), target, align=alignment)
+        vectors.store(builder.load(total), sums, target)
 
 
-def _typed(
-    _: Any,
-    sums: Any,
-    at: Any,
-    sums_stride: Any,
-    factors: Any,
-    base: Any,
-    stride: Any,
-    operand: Any,
-    offset: Any,
-    places: Any,
-    start: Any,
-    stop: Any,
-) -> Any:
-    index = types.int64
-    kinds = sums, index, index, factors, index, index, operand, index, places, index, index
-    return types.void(*kinds), _generate
+def _emit_rows(vectors: _Vectors, *arguments: Any) -> None:
+    sums, at, keep, weights, base, places, values, start, stop = arguments
+    builder, total = vectors.builder, vectors.accumulator(vectors.zero)
+    with cgutils.for_range(builder, stop, start=start) as loop:
+        row = vectors.load(weights, builder.add(base, vectors.element(places, loop.index)))
+        vectors.add_product(total, vectors.element(values, loop.index), row)
+    before = builder.select(keep, vectors.load(sums, at), vectors.zero)
+    vectors.store(builder.fadd(before, builder.load(total)), sums, at)
 
 
-add_panel = cast("Callable[..., None]", intrinsic(_typed))
-"""For compiled code only: `add_panel(sums, at, sums_stride, factors, base, stride, operand, offset, places,
-start, stop)`. With a[i:] standing for the one vector that starts at a[i], it is
+add_panel = _intrinsic(_emit_panel, types.int64)
+"""`add_panel(sums, at, sums_stride, factors, base, stride, operand, offset, places, start, stop)`, for uint32
+`places`. With a[i:] standing for the one vector that starts at a[i], it is
 
     for row in range(ROWS):
         for k in range(start, stop):
             sums[at + row * sums_stride :] += factors[base + k * stride + row] * operand[offset + places[k] :]
+"""
 
-Arrays are contiguous, `places` is uint32, and nothing is checked.
+add_rows_1, add_rows_4, add_rows_16 = (_intrinsic(_emit_rows, types.uint64, lanes) for lanes in (1, 4, 16))
+"""`add_rows_n(sums, at, keep, weights, base, places, values, start, stop)`, for uint64 `places`, is
+
+    sums[at : at + n] = (sums[at : at + n] if keep else 0) + sum(
+        values[k] * weights[base + places[k] : base + places[k] + n] for k in range(start, stop)
+    )
 """

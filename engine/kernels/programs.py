@@ -1,8 +1,8 @@
-"""One job's linear program, solved by HiGHS, for where steps along the gradient no longer gain.
+"""One job's LP relaxation, solved by HiGHS where gradient steps no longer gain.
 
-Each unstable neuron lies in its triangle. An equation z = constant + matrix·variables may be broken at a
-high price, so that the program has a solution, and a high bound, even under splits that cannot be met.
-Like `ascent` it proves nothing: it only suggests settings.
+Each unstable neuron lies in its triangle. An equation z = constant + matrix·variables may be broken at a high
+penalty, so that the program has a solution, and a high bound, even under infeasible splits. Like `ascent` it
+proves nothing: it only suggests settings.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from ..domains.forms import Array
 from .jobs import Phases
 from .reduced import Reduced
 
-_PRICE = 1e3
+_PENALTY = 1e3
 """In units of the largest sum of one goal's coefficients."""
 
 
@@ -28,7 +28,7 @@ class Solution(NamedTuple):
 
 
 def solve(reduced: Reduced, goals: Array, offsets: Array, phases: Phases) -> Solution | None:
-    """Minimise the largest of offsets + goals·variables. None if the solver fails, as on wild numbers."""
+    """Minimise the largest of offsets + goals·variables, for `goals` [rows, variables]. None on failure."""
     inputs, size, count = reduced.inputs, reduced.size, len(phases)
     lower, upper = reduced.ranges[:, inputs:]
     kept, unstable = reduced.neurons[:, 0] >= 0, reduced.unstable & (phases == 0)
@@ -50,12 +50,9 @@ def solve(reduced: Reduced, goals: Array, offsets: Array, phases: Phases) -> Sol
     ends[:size], ends[-1] = reduced.ranges.T, (-np.inf, np.inf)
     ends[inputs:size][kept] = 0, np.inf
     ends[inputs:size][kept & ~unstable & ~active] = 0
-    ends[size : size + count] = np.column_stack(
-        [np.full(count, -np.inf), np.where(unstable | active, np.inf, 0)]
-    )
-    costs = np.concatenate(
-        [np.zeros(size + count), np.full(2 * count, _PRICE * np.abs(goals).sum(axis=1).max()), [1]]
-    )
+    ends[size : size + count] = np.where((unstable | active)[:, None], (-np.inf, np.inf), (-np.inf, 0))
+    penalty = _PENALTY * np.abs(goals).sum(axis=1).max()
+    costs = np.concatenate([np.zeros(size + count), np.full(2 * count, penalty), [1]])
     if not all(np.isfinite(part).all() for part in (rows.data, limits, costs, reduced.constant)):
         return None
     equations = rows[inequalities:], reduced.constant[inputs:]

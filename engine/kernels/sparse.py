@@ -3,7 +3,7 @@
 In a small set few inputs vary and few neurons are unstable, most neurons are inactive, and a convolution
 keeps each generator within a patch. A zonotope is held as *rows* of (neuron, value) pairs. Row 0 is the
 centre's difference from the chain's reference, and every other row is the generator of one noise symbol.
-Nothing is dropped or merged, so the result is that of `deepz.abstract` up to rounding.
+Nothing is dropped or merged, so the result is that of the plain DeepZ domain up to rounding.
 
 Rounding is carried as one number e for a layer: each real execution is within e, in every neuron, of some
 point of the computed zonotope. A linear operation multiplies e by its gain and adds the error of its own
@@ -14,19 +14,19 @@ Indices are unsigned, since the test for a negative index would keep the inner l
 """
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from ..domains.forms import Array
 from ..ops.op import ULP, UNDERFLOW
 from .chain import Chain
-from .lanes import add_rows_1, add_rows_4, add_rows_16
+from .compiling import kernel
+from .panels import add_rows_1, add_rows_4, add_rows_16
 
 _SPARE = 16
 """Roundings beside the sums: of the stored weights, of the differences, and of the error's own arithmetic."""
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@kernel(entry=True)
 def propagate(
     chain: Chain,
     lower: Array,

@@ -24,23 +24,25 @@ from .reduced import Reduced, Rows
 
 ONE_PASS = Effort(steps=0, rate=0.0, decay=1.0, patience=1, hope=0.0)
 _WORK_AT_ONCE = 3e9
-"""Multiplications between two checkpoints: about a tenth of a second."""
+"""Multiplications between two calls of `check_cancelled`: about a tenth of a second."""
 
 
 class Tuned(NamedTuple):
-    """One entry for each job."""
+    """Sound lower `bounds` [jobs], and what branching needs of each job."""
 
     bounds: Array
     coefficients: Array
     """[jobs, neurons]: μ."""
     blame: Singles
-    """[jobs, neurons]: what splitting each unstable neuron promises. It is -1 for any other."""
+    """[jobs, neurons]: the branching score of each unstable neuron, and -1 for any other."""
     points: Singles
     """[jobs, variables]: near the optimum of the relaxation."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tuner:
+    """Bounds `goals` over a reduced sub-problem, with slopes as in α-CROWN and multipliers as in β-CROWN."""
+
     reduced: Reduced
     tables: Tables
     goals: Rows
@@ -57,7 +59,7 @@ class Tuner:
         return Goals(*(part.astype(np.float32) for part in goals))
 
     def fresh(self, first: Indices, count: Indices) -> Jobs:
-        """Jobs without splits, each starting from the slope 0 or 1 that leaves the smaller area."""
+        """Unsplit jobs of `count` rows from `first` [jobs], at the slopes 0 or 1 that leave less area."""
         lower, upper = self.reduced.ranges[:, self.reduced.inputs :]
         slopes = ((upper > -lower) & (lower < 0)).astype(np.float32)
         weights = (np.arange(count.max(initial=1)) < count[:, None]) / count[:, None]
@@ -78,7 +80,7 @@ class Tuner:
         return found
 
     def tune(self, jobs: Jobs, effort: Effort, check_cancelled: CancelCheck) -> Tuned:
-        """Sound bounds, rounding included. Where a number overflowed a bound is -∞."""
+        """`search`, then sound bounds at its result, rounding included. A bound that overflowed is -∞."""
         return self._certify(jobs, self.search(jobs, effort, check_cancelled))
 
     @np.errstate(all="ignore")
@@ -88,9 +90,8 @@ class Tuner:
         for job, (first, count) in enumerate(zip(jobs.first.tolist(), jobs.rows.tolist(), strict=True)):
             check_cancelled()
             rows = slice(first, first + count)
-            if solution := solve(
-                self.reduced, self._matrix[rows], self.goals.constant[rows], jobs.phases[job]
-            ):
+            goals, offsets = self._matrix[rows], self.goals.constant[rows]
+            if solution := solve(self.reduced, goals, offsets, jobs.phases[job]):
                 jobs.settings[job], jobs.weights[job, :count], solutions[job] = *solution[:2], solution
         found = self.search(jobs, ONE_PASS, check_cancelled)
         for job, solution in solutions.items():
@@ -137,7 +138,7 @@ class Tuner:
 
 
 def convex(weights: Singles, counts: Indices) -> Array:
-    """The first so many of each row's weights, made to add up to 1."""
+    """Weights [jobs, rows] in float64, with the first `counts` of each job adding up to 1 and the rest 0."""
     exact: Array = np.nan_to_num(weights.astype(np.float64), nan=1).clip(min=0)
     exact *= np.arange(exact.shape[1]) < counts[:, None]
     exact /= exact.sum(axis=1, keepdims=True)
@@ -145,7 +146,7 @@ def convex(weights: Singles, counts: Indices) -> Array:
 
 
 def both_branches(count: int) -> NDArray[np.bool_]:
-    """Whether each branch of so many splits is the active one."""
+    """[2·count]: the inactive (False) and then the active (True) branch of each of `count` splits."""
     return np.tile([False, True], count)
 
 
