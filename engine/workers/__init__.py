@@ -3,7 +3,7 @@
 Nothing here imports torch or knows what the work is, so a scheduler and a new process stay light.
 """
 
-from .crew import WorkersFailed
+from .backend import WorkersFailed
 from .pool import KILLED, Pool, open_pool
 from .tasks import Abandoned, Supply, Task
 

@@ -18,27 +18,27 @@ from typing import Any
 
 import distributed
 
-from .crew import Silence, WorkerLost, WorkersFailed, surplus
+from .backend import HeartbeatTimer, WorkerLost, WorkersFailed, evict
 from .tasks import Abandoned, Supply, serve
 
 _SECONDS_TO_CONNECT = 10.0
-_SECONDS_BETWEEN_ROLL_CALLS = 0.5
+_SECONDS_BETWEEN_REFRESHES = 0.5
 _SECONDS_TO_ANSWER = 40.0
-"""How long the scheduler may take over a roll call, and a cluster may have only dismissed workers."""
+"""How long the scheduler may take to list its workers, and how long all of them may stay dismissed."""
 _dask: Any = distributed
 """Most of its client has no type annotations."""
 
 
 class Cluster:
-    """A `WorkerBackend`, which workers may join and leave. `notify` is told when there is none."""
+    """A `WorkerBackend` that Dask workers may join and leave. `notify` is told when there is none."""
 
     def __init__(self, address: str, notify: Callable[[str], None]) -> None:
         self._address, self._notify = address, notify
         self._members: dict[str, _Member] = {}
-        self._due, self._deserted = -math.inf, False
+        self._due, self._empty = -math.inf, False
         self._dismissed: dict[str, object] = {}
-        """The last heartbeat of each. A worker that has another is taken on again."""
-        self._all_dismissed = Silence()
+        """The last heartbeat of each, by address. A worker that beats again is taken back."""
+        self._all_dismissed = HeartbeatTimer()
         # Scattered data would be lost with its worker, whereas the scheduler can send a task again.
         warnings.filterwarnings("ignore", "Sending large graph")
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its errors are also raised.
@@ -51,18 +51,18 @@ class Cluster:
 
     def workers(self) -> "list[_Member]":
         if time.monotonic() >= self._due or any(member.lost for member in self._members.values()):
-            self._call_the_roll()
-            self._due = time.monotonic() + _SECONDS_BETWEEN_ROLL_CALLS
+            self._refresh()
+            self._due = time.monotonic() + _SECONDS_BETWEEN_REFRESHES
         return list(self._members.values())
 
     def close(self) -> None:
         with suppress(TimeoutError):
             self._client.close(_SECONDS_TO_CONNECT)
 
-    def _call_the_roll(self) -> None:
+    def _refresh(self) -> None:
         try:
-            roll = self._client.scheduler.identity
-            workers = self._client.sync(roll, n_workers=-1, callback_timeout=_SECONDS_TO_ANSWER)["workers"]
+            request = self._client.scheduler.identity
+            workers = self._client.sync(request, n_workers=-1, callback_timeout=_SECONDS_TO_ANSWER)["workers"]
         except TimeoutError:
             raise WorkersFailed(f"the Dask scheduler at {self._address} has stopped answering") from None
         except Exception:
@@ -79,12 +79,12 @@ class Cluster:
             if address in self._members:
                 self._members[address].heartbeat = heartbeat
         if self._members or not present:
-            self._all_dismissed = Silence()
+            self._all_dismissed = HeartbeatTimer()
         elif self._all_dismissed.look(None) > _SECONDS_TO_ANSWER:
             raise WorkersFailed(f"every worker of the cluster at {self._address} has stopped answering")
-        if not present and not self._deserted:
+        if not present and not self._empty:
             self._notify(f"the cluster at {self._address} has no workers: waiting for one")
-        self._deserted = not present
+        self._empty = not present
 
 
 class _Member:
@@ -92,7 +92,7 @@ class _Member:
 
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._held: dict[bytes, int] = {}
         self._supplies: dict[bytes, Any] = {}
         self._calls: set[Any] = set()
@@ -103,7 +103,7 @@ class _Member:
     def call(self, request: bytes, supplies: Sequence[Supply]) -> bytes:
         future = None
         try:
-            with self._turn:
+            with self._lock:
                 if self.lost:
                     raise WorkerLost
                 future = self._submit(_serve, _version(), request, *self._place(supplies))
@@ -119,22 +119,22 @@ class _Member:
                 f"zonoscope {_version()}: {error}"
             ) from None
         finally:
-            with self._turn:
+            with self._lock:
                 self._calls.discard(future)
         return reply
 
     def dismiss(self) -> None:
-        """End the calls that wait for it, as Dask would keep their tasks for its return."""
-        with self._turn, suppress(OSError):
+        """Cancel this worker's calls, which Dask would otherwise keep until it returns."""
+        with self._lock, suppress(OSError):
             self.lost = self.dismissed = True
             self._client.cancel([*self._calls, *self._supplies.values()])
 
     def _place(self, supplies: Sequence[Supply]) -> list[Any]:
-        for key in surplus(self._held, supplies):
+        for key in evict(self._held, supplies):
             del self._supplies[key]
         for supply in supplies:
             if supply.key not in self._supplies:
-                self._supplies[supply.key] = self._submit(Supply, supply.recipe)
+                self._supplies[supply.key] = self._submit(Supply, supply.pickled)
         return [self._supplies[supply.key] for supply in supplies]
 
     def _submit(self, function: Callable[..., object], *arguments: object) -> Any:
@@ -147,7 +147,7 @@ def _version() -> str:
 
 
 def _serve(version: str, request: bytes, *supplies: Supply) -> bytes:
-    """In a Dask worker. Dask cannot stop a thread, so the checkpoint looks whether the task is wanted."""
+    """`serve` in a Dask worker. Dask cannot stop a thread, so `check_cancelled` reads the task's state."""
     if version != _version():
         raise WorkersFailed(f"it has zonoscope {_version()}")
     worker = _dask.get_worker()

@@ -15,7 +15,7 @@ _MODULES, _SCRIPT = "modules", "script"
 
 
 class Code(NamedTuple):
-    """What `module:Name` or `file.py:Name` needs. `files` pairs a path in the copy with its contents."""
+    """The source that `module:Name` or `file.py:Name` needs. `files` holds (relative path, contents)."""
 
     reference: str
     files: tuple[tuple[str, bytes], ...]
@@ -26,7 +26,7 @@ class Code(NamedTuple):
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def install(self) -> str:
-        """In a worker: put a copy in the place of any earlier one, and return the reference to it."""
+        """In a worker: write the files in place of any earlier ones, and return the name to import."""
         if not self.files:
             return self.reference
         root = Path(_scratch().name).resolve()
@@ -49,9 +49,9 @@ class Code(NamedTuple):
 
 
 def gather_code(reference: str) -> Code:
-    """The code behind a name that has been imported already. A name without a colon has none.
+    """The source files behind an already imported `module:Name` or `file.py:Name`. Other names have none.
 
-    That is the named file, and each module that was imported from its folder, which for `module:Name` is the
+    They are the named file, and each module that was imported from its folder, which for `module:Name` is the
     working directory. What is installed, or imported only later, is left out.
     """
     source, _, attribute = reference.rpartition(":")

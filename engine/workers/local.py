@@ -10,7 +10,7 @@ from itertools import count, takewhile
 from multiprocessing.connection import Connection
 
 from ..cancellation import never_cancel
-from .crew import WorkerLost, surplus
+from .backend import WorkerLost, evict
 from .tasks import Supply, serve
 
 _SECONDS_A_HEARTBEAT = 0.5
@@ -19,7 +19,7 @@ _SECONDS_TO_DIE = 5.0
 
 
 class Processes:
-    """A `WorkerBackend`. Its processes start when they are first asked for."""
+    """A `WorkerBackend` of `count` local processes, which start when they are first asked for."""
 
     def __init__(self, count: int) -> None:
         self._count = count
@@ -39,7 +39,7 @@ class Processes:
 
 
 class _Process:
-    """It has a pipe to itself, so its death breaks nothing that another process uses."""
+    """One worker process. It has a pipe to itself, so its death breaks nothing that another one uses."""
 
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
@@ -51,14 +51,14 @@ class _Process:
         its_beats.close()
         self.name = f"process {self._process.pid}"
         self.heartbeat: object = None
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._held: dict[bytes, int] = {}
         self.lost = False
 
     def call(self, request: bytes, supplies: Sequence[Supply]) -> bytes:
-        with self._turn:
+        with self._lock:
             new = {supply.key: supply for supply in supplies if supply.key not in self._held}
-            dropped = surplus(self._held, supplies)
+            dropped = evict(self._held, supplies)
             try:
                 self._pipe.send((request, [supply.key for supply in supplies], new, dropped))
                 return self._pipe.recv_bytes()
@@ -97,7 +97,7 @@ def _work(pipe: Connection, beats: Connection) -> None:
 
 
 def _beat(beats: Connection) -> None:
-    """Until the parent ends, and then this process does."""
+    """Send heartbeats while the parent lives, and then end this process."""
     if parent := multiprocessing.parent_process():
         with suppress(OSError):
             for beat in takewhile(lambda _: parent.is_alive(), count()):

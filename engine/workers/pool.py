@@ -9,9 +9,9 @@ from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from ..cancellation import CancelCheck, never_cancel
-from .crew import Silence, Worker, WorkerBackend, WorkerLost, WorkersFailed
+from .backend import HeartbeatTimer, Worker, WorkerBackend, WorkerLost, WorkersFailed
 from .local import Processes
-from .tasks import Task, outcome
+from .tasks import Task, unpack_reply
 
 _MOST_TRIES = 3
 _POLL_SECONDS = 0.1
@@ -25,88 +25,85 @@ KILLED = WorkersFailed(
 """Stands for the result of a task that no worker survived."""
 
 
-class _Try(NamedTuple):
+class _Attempt(NamedTuple):
     number: int
     task: Task
     tries: int = 1
 
 
-class _Report(NamedTuple):
-    worker: Worker
-    tried: _Try
-    reply: bytes | Exception
+_Report = tuple[Worker, _Attempt, bytes | Exception]
 
 
 class Pool:
-    """Close it after use, and once a `run` has been left unfinished. `notify` is told of silent workers."""
+    """Runs tasks on a backend. Close it after use or an unfinished `run`. `notify` hears of stuck workers."""
 
-    def __init__(self, crew: WorkerBackend, notify: Callable[[str], None] = print) -> None:
-        self._crew, self._notify = crew, notify
-        self._silences: dict[Worker, Silence] = {}
+    def __init__(self, backend: WorkerBackend, notify: Callable[[str], None] = print) -> None:
+        self._backend, self._notify = backend, notify
+        self._timers: dict[Worker, HeartbeatTimer] = {}
 
     @property
     def size(self) -> int:
-        return len(self._crew.workers())
+        return len(self._backend.workers())
 
     def run(
         self, tasks: Iterable[Task], check_cancelled: CancelCheck = never_cancel, queued: int = 1
     ) -> Iterator[tuple[int, Any]]:
-        """Each task's number, from 0, and its result or `KILLED`, as they finish. Raises what a task raises.
+        """Yield (index, result or `KILLED`) for each task as it finishes. Raises what a task raises.
 
         A worker has up to `queued` tasks at a time. `tasks` is read only one ahead of the workers.
         """
-        fresh = (_Try(number, task) for number, task in enumerate(tasks))
+        fresh = (_Attempt(number, task) for number, task in enumerate(tasks))
         waiting = deque(islice(fresh, 1))
-        in_hand: defaultdict[Worker, dict[int, _Try]] = defaultdict(dict)
+        running: defaultdict[Worker, dict[int, _Attempt]] = defaultdict(dict)
         reports: SimpleQueue[_Report] = SimpleQueue()
-        while waiting or any(in_hand.values()):
+        while waiting or any(running.values()):
             check_cancelled()
-            workers = self._answering(in_hand, reports)
+            workers = self._responsive(running, reports)
             while waiting and workers:
-                if len(in_hand[worker := min(workers, key=lambda each: len(in_hand[each]))]) >= queued:
+                if len(running[worker := min(workers, key=lambda each: len(running[each]))]) >= queued:
                     break
-                tried = waiting.popleft()
-                in_hand[worker][tried.number] = tried
-                threading.Thread(target=_call, args=(worker, tried, reports), daemon=True).start()
+                attempt = waiting.popleft()
+                running[worker][attempt.number] = attempt
+                threading.Thread(target=_call, args=(worker, attempt, reports), daemon=True).start()
                 waiting.extend(islice(fresh, 0 if waiting else 1))
             try:
-                worker, tried, reply = reports.get(timeout=_POLL_SECONDS)
+                worker, attempt, reply = reports.get(timeout=_POLL_SECONDS)
             except Empty:
                 continue
-            if in_hand[worker].pop(tried.number, None) is None:  # A dismissed worker's calls end twice.
+            if running[worker].pop(attempt.number, None) is None:  # A dismissed worker's calls end twice.
                 continue
             if isinstance(reply, bytes):
-                yield tried.number, outcome(reply)
+                yield attempt.number, unpack_reply(reply)
             elif not isinstance(reply, WorkerLost):
                 raise reply
-            elif tried.tries < _MOST_TRIES:
-                waiting.appendleft(tried._replace(tries=tried.tries + 1))
+            elif attempt.tries < _MOST_TRIES:
+                waiting.appendleft(attempt._replace(tries=attempt.tries + 1))
             else:
-                yield tried.number, KILLED
+                yield attempt.number, KILLED
 
     def close(self) -> None:
-        self._crew.close()
+        self._backend.close()
 
-    def _answering(
-        self, in_hand: Mapping[Worker, Mapping[int, _Try]], reports: SimpleQueue[_Report]
+    def _responsive(
+        self, running: Mapping[Worker, Mapping[int, _Attempt]], reports: SimpleQueue[_Report]
     ) -> list[Worker]:
-        """The workers that were heard of lately. One that has long been silent is dismissed, and reported."""
-        self._silences = {worker: self._silences.get(worker) or Silence() for worker in self._crew.workers()}
-        for worker, silence in self._silences.items():
-            work = in_hand.get(worker, {}).values()
-            patience = _PATIENCE * max((3 ** (tried.tries - 1) for tried in work), default=1)
-            if silence.look(worker.heartbeat) > patience:
+        """The workers with a recent heartbeat. One long silent is dismissed, and its tasks count as lost."""
+        self._timers = {each: self._timers.get(each) or HeartbeatTimer() for each in self._backend.workers()}
+        for worker, timer in self._timers.items():
+            work = running.get(worker, {}).values()
+            patience = _PATIENCE * max((3 ** (attempt.tries - 1) for attempt in work), default=1)
+            if timer.look(worker.heartbeat) > patience:
                 self._notify(
                     f"{worker.name} has not answered for {patience:g} s: any work of its goes to another"
                 )
                 worker.dismiss()
-                for tried in work:
-                    reports.put(_Report(worker, tried, WorkerLost()))
-        return [worker for worker, silence in self._silences.items() if silence.seconds < _PATIENCE / 2]
+                for attempt in work:
+                    reports.put((worker, attempt, WorkerLost()))
+        return [worker for worker, timer in self._timers.items() if timer.seconds < _PATIENCE / 2]
 
 
 def open_pool(jobs: int, scheduler: str | None = None, notify: Callable[[str], None] = print) -> Pool:
-    """The workers of the Dask scheduler at an address, or without one `jobs` processes of this machine.
+    """A pool over the Dask scheduler at the address `scheduler`, or else over `jobs` local processes.
 
     Raises:
         WorkersFailed: Dask is not installed, or the scheduler cannot be reached.
@@ -120,8 +117,8 @@ def open_pool(jobs: int, scheduler: str | None = None, notify: Callable[[str], N
     return Pool(Cluster(scheduler, notify), notify)
 
 
-def _call(worker: Worker, tried: _Try, reports: SimpleQueue[_Report]) -> None:
+def _call(worker: Worker, attempt: _Attempt, reports: SimpleQueue[_Report]) -> None:
     try:
-        reports.put(_Report(worker, tried, worker.call(tried.task.request(), tried.task.supplies)))
+        reports.put((worker, attempt, worker.call(attempt.task.request(), attempt.task.supplies)))
     except Exception as error:
-        reports.put(_Report(worker, tried, error))
+        reports.put((worker, attempt, error))

@@ -1,4 +1,4 @@
-"""What a worker is asked to do, and how it does it. All of it travels as bytes that only the worker opens."""
+"""Tasks and their shared arguments, and how a worker runs them. Only the worker unpickles them."""
 
 import hashlib
 import os
@@ -18,30 +18,31 @@ _thread = threading.local()
 
 
 class Abandoned(Exception):
-    """Raised by a task's checkpoint once nobody waits for it. Unlike `Interrupted`, it is no verdict."""
+    """Raised by `check_cancelled` once nobody waits for a task. Unlike `Interrupted`, it is no verdict."""
 
 
 class Supply:
-    """Something that many tasks need. It goes to each worker once, and is made there when first used."""
+    """An argument that many tasks share. It is sent to each worker once, and built there on first use."""
 
-    def __init__(self, recipe: bytes) -> None:
-        self.recipe = recipe
+    def __init__(self, pickled: bytes) -> None:
+        self.pickled = pickled
 
     @classmethod
     def of(cls, make: Callable[..., object], *arguments: object) -> Self:
+        """The supply whose value is `make(*arguments)`."""
         return cls(pickle.dumps((make, arguments)))
 
     def __reduce__(self) -> tuple[type["Supply"], tuple[bytes]]:
-        return Supply, (self.recipe,)
+        return Supply, (self.pickled,)
 
     @cached_property
     def key(self) -> bytes:
-        return hashlib.sha256(self.recipe).digest()
+        return hashlib.sha256(self.pickled).digest()
 
     @cached_property
     def value(self) -> object:
         try:
-            make, arguments = pickle.loads(self.recipe)
+            make, arguments = pickle.loads(self.pickled)
         except Exception as error:  # Unpickling may import a user's code.
             raise InputError(f"a worker cannot load what it was sent: {error}") from None
         return make(*arguments)
@@ -59,7 +60,7 @@ class Task(NamedTuple):
 
 
 def serve(request: bytes, supplies: Sequence[Supply], check_cancelled: CancelCheck) -> bytes:
-    """In a worker: the reply to a task's request. Whatever goes wrong is in the reply."""
+    """In a worker: run a pickled task, and return its pickled (result, error)."""
     with _ONE_AT_A_TIME:
         try:
             check_cancelled()
@@ -73,8 +74,8 @@ def serve(request: bytes, supplies: Sequence[Supply], check_cancelled: CancelChe
             return pickle.dumps((None, RuntimeError(f"a worker failed:\n{traceback.format_exc()}")))
 
 
-def outcome(reply: bytes) -> Any:
-    """What the task's function returned. It raises if that did."""
+def unpack_reply(reply: bytes) -> Any:
+    """The result in a reply of `serve`. Raises the task's error, if it had one."""
     value, error = pickle.loads(reply)
     if error is not None:
         raise error

@@ -9,7 +9,7 @@ import pytest
 
 from zonoscope.engine.cancellation import never_cancel
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.workers import KILLED, Pool, Supply, Task, crew
+from zonoscope.engine.workers import KILLED, Pool, Supply, Task, backend
 from zonoscope.engine.workers.code import gather_code
 from zonoscope.engine.workers.local import Processes
 from zonoscope.engine.workers.tasks import serve
@@ -22,7 +22,7 @@ def divide(numerator, denominator, _):
 
 
 class Fragile:
-    """A crew of one worker in this process, which is lost at the given calls."""
+    """A backend of one worker in this process, which is lost at the given calls."""
 
     heartbeat = None
 
@@ -35,7 +35,7 @@ class Fragile:
     def call(self, request, supplies):
         self.calls += 1
         if self.calls in self.fatal:
-            raise crew.WorkerLost
+            raise backend.WorkerLost
         return serve(request, supplies, never_cancel)
 
 
@@ -64,11 +64,11 @@ def test_a_task_gets_three_workers_and_the_rest_go_on():
 
 
 def test_time_for_which_this_process_was_suspended_is_no_silence(monkeypatch):
-    silence, clock = crew.Silence(), time.monotonic
-    silence.look("beat")
+    timer, clock = backend.HeartbeatTimer(), time.monotonic
+    timer.look("beat")
     monkeypatch.setattr(time, "monotonic", lambda: clock() + 3600)
-    assert 0 < silence.look("beat") < 5
-    assert silence.look("another") == 0
+    assert 0 < timer.look("beat") < 5
+    assert timer.look("another") == 0
 
 
 def test_what_a_task_raises_comes_back():
@@ -86,10 +86,10 @@ def test_as_many_processes_start_as_are_asked_for_and_all_end():
 
 
 def test_a_full_worker_keeps_only_what_it_needs(monkeypatch):
-    monkeypatch.setattr(crew, "MOST_HELD_BYTES", 4)
+    monkeypatch.setattr(backend, "MOST_HELD_BYTES", 4)
     held, (a, b, c) = {}, (Supply(text) for text in (b"aa", b"bb", b"cc"))
-    assert crew.surplus(held, [a, b]) == []
-    assert (crew.surplus(held, [a, c]), list(held)) == ([b.key], [a.key, c.key])
+    assert backend.evict(held, [a, b]) == []
+    assert (backend.evict(held, [a, c]), list(held)) == ([b.key], [a.key, c.key])
 
 
 def test_newer_code_replaces_what_a_worker_was_sent(importing, tmp_path):

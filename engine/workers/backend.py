@@ -1,4 +1,4 @@
-"""What a pool needs of its workers, wherever they are."""
+"""The interface between the pool and its workers, local or on a cluster, and what both kinds share."""
 
 import time
 from collections.abc import Sequence
@@ -21,8 +21,8 @@ class WorkerLost(Exception):
     """The worker went away before it replied."""
 
 
-class Silence:
-    """For how long a value has not changed, while somebody was looking.
+class HeartbeatTimer:
+    """Measures for how long a worker's heartbeat has not changed.
 
     A long gap between two looks counts as a short one, since this process may have been suspended itself.
     """
@@ -33,6 +33,7 @@ class Silence:
         self._looked = time.monotonic()
 
     def look(self, value: object) -> float:
+        """Record the present heartbeat, and return the seconds since it last changed."""
         now = time.monotonic()
         self.seconds = self.seconds + min(now - self._looked, _LONGEST_GAP) if value == self._value else 0.0
         self._value, self._looked = value, now
@@ -42,26 +43,26 @@ class Silence:
 class Worker(Protocol):
     name: str
     heartbeat: object
-    """It changes every few seconds at most for as long as the worker's process runs."""
+    """A value that changes at least every few seconds while the worker's process runs."""
 
     def dismiss(self) -> None:
-        """Give up on it. The crew lists it no more."""
+        """Stop using the worker. Its backend no longer lists it."""
 
     def call(self, request: bytes, supplies: Sequence[Supply]) -> bytes:
-        """Wait for the reply of `serve`, or raise `WorkerLost`. Several threads may call at once."""
+        """Run `serve` in the worker and return its reply, or raise `WorkerLost`. It is thread-safe."""
 
 
 class WorkerBackend(Protocol):
     def workers(self) -> Sequence[Worker]:
-        """Those that are there now. It is called often, and by one thread."""
+        """The workers that are available now. It is called often, and by one thread."""
 
     def close(self) -> None:
-        """Abandon the work in hand."""
+        """Release the workers, and abandon their tasks."""
 
 
-def surplus(held: dict[bytes, int], supplies: Sequence[Supply]) -> list[bytes]:
-    """Add the supplies to `held`, a worker's sizes by key. Take out and return the keys to drop."""
-    needed = {supply.key: len(supply.recipe) for supply in supplies}
+def evict(held: dict[bytes, int], supplies: Sequence[Supply]) -> list[bytes]:
+    """Add `supplies` to `held`, a worker's sizes by key. Remove and return the keys that it must drop."""
+    needed = {supply.key: len(supply.pickled) for supply in supplies}
     held |= needed
     dropped = [key for key in held if key not in needed] if sum(held.values()) > MOST_HELD_BYTES else []
     for key in dropped:
