@@ -1,4 +1,4 @@
-"""How long work is abandoned: it calls a checkpoint now and then, and the checkpoint may raise."""
+"""Cancelling long work: it calls `check_cancelled` now and then, and that callback may raise."""
 
 import time
 from collections.abc import Callable
@@ -14,11 +14,11 @@ CancelCheck = Callable[[], None]
 
 
 def never_cancel() -> None:
-    """The checkpoint of work that always runs to its end."""
+    """The `check_cancelled` of work that always runs to its end."""
 
 
 def until(deadline: float) -> CancelCheck:
-    """A checkpoint that interrupts once `time.monotonic()` has passed `deadline`."""
+    """A `check_cancelled` that raises `Interrupted` once `time.monotonic()` has passed `deadline`."""
 
     def check_cancelled() -> None:
         if time.monotonic() > deadline:
@@ -28,7 +28,7 @@ def until(deadline: float) -> CancelCheck:
 
 
 def within(megabytes: int | None, inner: CancelCheck = never_cancel) -> CancelCheck:
-    """`inner`, and `OverBudget` once the process has grown by more than so much from now."""
+    """A `check_cancelled` that calls `inner`, and raises `OverBudget` once memory grows by `megabytes`."""
     if megabytes is None:
         return inner
     process, looked = psutil.Process(), time.monotonic()

@@ -1,4 +1,4 @@
-"""Ends work that calls no checkpoint, such as reading a file, by running it on a thread of its own."""
+"""Cancels work that calls no `check_cancelled`, such as reading a file, by giving it its own thread."""
 
 import ctypes
 import gc
@@ -22,7 +22,7 @@ _IDLE_SHARE = 0.05
 
 
 def run_interruptibly(work: Callable[[], T], check_cancelled: CancelCheck) -> T:
-    """What `work` returns or raises, unless the checkpoint raises or Ctrl-C comes first.
+    """Return or raise what `work` does, unless `check_cancelled` raises or Ctrl-C comes first.
 
     Then the work gets a KeyboardInterrupt of its own. That cannot end a call into a library, so this waits
     while such a call computes, and what comes next has the core and the memory to itself. It does not wait
@@ -77,7 +77,7 @@ class _Thread(threading.Thread, Generic[T]):
                 break
 
     def _end(self) -> None:
-        """It tries again and again, since Python drops an exception that lands in a finaliser."""
+        """Interrupt the work until it ends, since Python drops an exception that lands in a finaliser."""
         while self.is_alive():
             with self._lock:
                 if self._working and not self._is_importing():
@@ -90,7 +90,7 @@ class _Thread(threading.Thread, Generic[T]):
         gc.collect()
 
     def _is_importing(self) -> bool:
-        """A library that was left half imported could spoil later work."""
+        """An import is never interrupted: a half-imported library could spoil later work."""
         top = sys._current_frames().get(self.ident or 0)
         frames = traceback.walk_stack(top) if top else ()
         return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame, _ in frames)

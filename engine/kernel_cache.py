@@ -21,7 +21,7 @@ _SHARED_MEMORY = "/dev/shm"
 
 
 def provide_kernel_cache() -> None:
-    """Call it before any kernel is defined. Worker processes inherit the folder."""
+    """Give numba a temporary cache if it has none, before any kernel is defined. Workers inherit it."""
     if has_kernel_cache():
         return
     for parent in (None, _SHARED_MEMORY):

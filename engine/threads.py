@@ -16,13 +16,13 @@ from threadpoolctl import LibController, OpenBLASController, ThreadpoolControlle
 
 
 def torch_threads_are_chosen() -> bool:
-    """Whether the user has asked for more than one, as a large network may gain from."""
+    """Whether OMP_NUM_THREADS asks for more than one thread, which a large network may gain from."""
     return os.environ.get("OMP_NUM_THREADS", "") not in ("", "1")
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """A context, or as `@one_thread()` a decorator. Calls may nest, and may overlap on several threads.
+    """Limit BLAS and torch to one thread, as a context or a decorator. Calls may nest, and may overlap.
 
     torch is limited through OpenMP and MKL, for the calling thread alone. `torch.set_num_threads` would also
     give its count, for good, to any thread of the caller's that first used torch meanwhile.

@@ -11,9 +11,7 @@ from google.protobuf.message import DecodeError
 from numpy.typing import ArrayLike
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from .scene import Array, Correlated
-
-__all__ = ["Affine", "composed", "inner_network", "symbolic"]
+from .scene import Array, Scene
 
 _FREE_INITIALIZERS = 4
 """The first IR version in which a weight need not also be listed as an input."""
@@ -23,7 +21,7 @@ _INNER = "zonoscope-inner-network-1"
 
 @dataclass(frozen=True, eq=False)
 class Affine:
-    """centre + symbols[:d]·shared + private · symbols[owners], for `shared` [d, size]."""
+    """centre + symbols[:d]·shared + private·symbols[owners]. `shared` is [d, size], the others [size]."""
 
     centre: Array
     shared: Array
@@ -35,23 +33,24 @@ class Affine:
         return np.asarray(moved + self.centre)
 
 
-def symbolic(enclosure: Correlated, with_truth: bool) -> tuple[int, Affine, Affine | None]:
-    """The number of symbols of the first tile, and its observation and truth as functions of them.
+def symbolic(scene: Scene, low: Array, high: Array) -> tuple[int, Affine, Affine | None]:
+    """The correlated enclosure of the tile with corners [d], as (symbol count, observation, truth).
 
-    The state variables come first, then one symbol for each input and each truth with a private radius.
+    The state variables come first, then one symbol for each input and each truth with a private radius. A
+    classifier's truth is None.
     """
+    enclosure, with_truth = scene.correlate(low[None], high[None]), not scene.classes
     count, functions = enclosure.shared.shape[1], []
     for centre, shared, private in (enclosure[:3], enclosure[3:])[: 1 + with_truth]:
         free = private[0] > 0
-        functions.append(
-            Affine(centre[0], shared[0], private[0], np.where(free, count + free.cumsum() - 1, 0))
-        )
+        owners = np.where(free, count + free.cumsum() - 1, 0)
+        functions.append(Affine(centre[0], shared[0], private[0], owners))
         count += int(free.sum())
     return count, functions[0], functions[1] if with_truth else None
 
 
 def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | None) -> bytes:
-    """The model that feeds the observation to `network`, and subtracts any truth from its outputs.
+    """The ONNX model that feeds the observation to `network`, and subtracts any truth from its outputs.
 
     All that is added computes in float64. The network's own nodes keep their names and their type.
     """
@@ -73,9 +72,8 @@ def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | 
     for name, kind in ports:
         shape = [max(axis.dim_value, 1) for axis in kind.shape.dim]
         index = np.arange(start, start + prod(shape), dtype=np.int64).reshape(shape)
-        writer.add(
-            "Cast", "observation", writer.add("Gather", "observation", observed, index), to=kind.elem_type
-        )
+        gathered = writer.add("Gather", "observation", observed, index)
+        writer.add("Cast", "observation", gathered, to=kind.elem_type)
         writer.nodes[-1].output[0] = name
         start += index.size
     inner["nodes"] = [len(writer.nodes), len(writer.nodes) + len(own_nodes)]
@@ -83,12 +81,8 @@ def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | 
 
     if truth is not None:
         flat = np.array([-1], np.int64)
-        parts = [
-            writer.add(
-                "Reshape", "error", writer.add("Cast", "error", item.name, to=TensorProto.DOUBLE), flat
-            )
-            for item in graph.output
-        ]
+        doubles = (writer.add("Cast", "error", item.name, to=TensorProto.DOUBLE) for item in graph.output)
+        parts = [writer.add("Reshape", "error", output, flat) for output in doubles]
         outputs = writer.add("Concat", "error", *parts, axis=0) if len(parts) > 1 else parts[0]
         error = writer.add("Sub", "error", outputs, writer.affine("truth", source, truth))
         del graph.output[:]
@@ -102,7 +96,7 @@ def composed(network: bytes, symbols: int, observation: Affine, truth: Affine | 
 
 
 def inner_network(data: bytes) -> bytes | None:
-    """The network that `composed` was given, or None if it did not make this model."""
+    """The ONNX network inside a model made by `composed`, or None for any other model."""
     model = ModelProto.FromString(data)
     if not model.metadata_props or model.metadata_props[-1].key != _INNER:
         return None
@@ -120,7 +114,7 @@ def inner_network(data: bytes) -> bytes | None:
 
 
 class _Writer:
-    """New nodes and weights for a graph, under names that it does not use."""
+    """Adds nodes and weights to a graph, under names that it does not use yet."""
 
     def __init__(self, graph: GraphProto) -> None:
         self.nodes: list[NodeProto] = []

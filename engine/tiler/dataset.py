@@ -21,8 +21,6 @@ from .leaves import Leaves
 from .tiles import Status, Tiles, statuses
 from .tiling import Tiling
 
-__all__ = ["from_dataset", "to_dataset"]
-
 _COLUMNS = {
     "low": (("state",), "the tile's low corner"),
     "high": (("state",), "the tile's high corner"),
@@ -39,15 +37,13 @@ _RESERVED = (*_COLUMNS, "tile", "state", "error", "output", "end", "network", "b
 
 
 def to_dataset(tiling: Tiling) -> xarray.Dataset:
-    """Everything in the result. Raises InputError if its network was not read from a file or a module."""
+    """The whole result, network included. Raises InputError if that came from no file or module."""
     scene, original = tiling.scene, tiling.network.original
     if original is None:
         raise InputError("the result cannot be saved: its network was not read from a file or a module")
     axes, shape = _axes(scene, tiling.grid, tiling.tiles)
-    coordinates: dict[str, Any] = {
-        "state": [v.name for v in scene.variables],
-        "output": [*scene.output_names],
-    }
+    states = [v.name for v in scene.variables]
+    coordinates: dict[str, Any] = {"state": states, "output": [*scene.output_names]}
     if scene.classes:
         coordinates["error"] = [error.name for error in scene.errors]
     variables: dict[str, Any] = {}
@@ -70,7 +66,7 @@ def to_dataset(tiling: Tiling) -> xarray.Dataset:
 
 
 def from_dataset(dataset: xarray.Dataset) -> Tiling:
-    """The result that a dataset records, taken at its word once its form is checked. It runs no code."""
+    """The result in a dataset. Its form is checked, its bounds are not recomputed, and no code is run."""
     header = read_header(dataset.attrs)
     scene, plan = header.scene, header.plan
     first = grid_shape(scene, plan.cell or ())
@@ -80,9 +76,8 @@ def from_dataset(dataset: xarray.Dataset) -> Tiling:
     for name in _stored(grid):
         own = Tiles.shapes(scene)[name]
         sizes = dict(zip((*axes, *_dimensions(scene, name)), (*shape, *own), strict=True))
-        columns[name] = _array(dataset, name, sizes, np.int8 if name == "status" else np.float64).reshape(
-            -1, *own
-        )
+        dtype = np.int8 if name == "status" else np.float64
+        columns[name] = _array(dataset, name, sizes, dtype).reshape(-1, *own)
     if grid:
         ends = [
             _array(dataset, f"{name}_bounds", {name: count, "end": 2}, np.float64)
@@ -108,20 +103,16 @@ def from_dataset(dataset: xarray.Dataset) -> Tiling:
         grid=grid,
         tiles=leaves.count,
         done=leaves.done,
-        bounded=header.bounded,
         highest=np.array([np.fmax.reduce(errors) for errors in tiles.bound.T]),
         lower=np.array([np.fmax.reduce(errors) for errors in tiles.sampled.T]),
-        seconds=header.seconds,
         column=leaves.snapshot(),
-        complete=header.complete,
-        converged=header.converged,
-        reason=header.reason,
         network_name=header.network_name,
+        **header.run,
     )
 
 
 def _stored(grid: tuple[int, ...] | None) -> tuple[str, ...]:
-    """A grid's corners are in its coordinates."""
+    """The columns that are stored. A grid's corners are left out, as its coordinates hold them."""
     return Tiles._fields[2:] if grid else Tiles._fields
 
 
@@ -174,5 +165,5 @@ def _check_tiles(tiles: Tiles, header: Header, first_grid: int) -> None:
     known = (tiles.sampled, done), (tiles.bound, done & scene.certified)
     if any((np.isnan(errors) == expected[:, None]).any() for errors, expected in known):
         raise damaged("a tile's errors do not agree with its status")
-    if not done.all() and (header.complete or len(done) != first_grid):
+    if not done.all() and (header.run["complete"] or len(done) != first_grid):
         raise damaged("some of its tiles were never computed")

@@ -1,4 +1,4 @@
-"""What a result knows of its scene: plain values, which a file can hold and no code is needed to read."""
+"""A scene's attributes as plain values, which a result file can hold without the scene's code."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -7,8 +7,6 @@ import numpy as np
 
 from .guard import guarded
 from .scene import LINEAR, Array, Quantity, Scene, Variable, describe_state
-
-__all__ = ["Description", "describe_scene", "probe_states"]
 
 _PROBES = 33
 
@@ -45,7 +43,7 @@ class Description:
         return describe_state(self.variables, state)
 
     def volumes(self, low: Array, high: Array) -> Array:
-        """Each tile's share [N] of the state space, measured in the variables' own units."""
+        """Each tile's share [tiles] of the state space, in the variables' own units, from its corners."""
         volumes = np.ones(len(low))
         for axis, v in enumerate(self.variables):
             volumes *= 1 / len(v.labels) if v.discrete else (high[:, axis] - low[:, axis]) / (v.high - v.low)
@@ -57,6 +55,7 @@ class Description:
 
 
 def describe_scene(scene: Scene, reference: str = "") -> Description:
+    """The scene's attributes and fingerprint. `reference` is the name by which it was found."""
     scene = guarded(scene, rounded=False)
     variables = tuple(
         Variable(v.name, float(v.low), float(v.high), v.unit, LINEAR, tuple(v.labels))
@@ -76,7 +75,7 @@ def describe_scene(scene: Scene, reference: str = "") -> Description:
 
 
 def probe_states(scene: Scene) -> Array:
-    """A few states [N, d] spread over the space, the same on every call."""
+    """A few states [states, d] spread over the state space, the same on every call."""
     primes = np.array([n for n in range(2, 1000) if all(n % k for k in range(2, min(n, 32)))])
     shares = np.outer(np.arange(1, _PROBES + 1), np.resize(primes, len(scene.variables)) ** 0.5) % 1
     columns = (

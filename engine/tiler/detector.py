@@ -18,8 +18,6 @@ from .scene import Array, Scene, single
 from .spot_check import check_sizes
 from .tile_tree import TileTree
 
-__all__ = ["Detection", "Detector"]
-
 _VALUES = 2**18
 """About how many input values are enclosed at once."""
 _SLACK = 1e-6
@@ -89,7 +87,7 @@ class Detector:
         self._scene, self._network, self._prune = scene, network, prune
         self._bounds = None if bounds is None else _checked_bounds(scene, bounds, len(low))
         if self._bounds is not None:
-            least, most = _windows(scene, low, high, self._bounds)
+            least, most = _prediction_ranges(scene, low, high, self._bounds)
             low, high = np.hstack([low, least]), np.hstack([high, most])
         self._low, self._high = low[:, : len(scene.variables)], high[:, : len(scene.variables)]
         self._tree = TileTree(scene.variables, low, high)
@@ -100,10 +98,11 @@ class Detector:
 
     @one_thread()
     def check(self, observation: ArrayLike, guided: bool = True) -> Detection:
-        """Look for the observation, flat or in the scene's shape. A uint8 array is divided by 255.
+        """Find the tiles whose boxes hold an observation, flat or in the scene's shape.
 
-        If it has only the 256 levels of an image file and the scene's boxes have finer ones, it is taken to
-        have been rounded, and may lie half a level outside a box. The search is then never guided.
+        A uint8 array is divided by 255. If it has only the 256 levels of an image file and the scene's boxes
+        have finer ones, it is taken to have been rounded, and may lie half a level outside a box. The search
+        is then never `guided`, which means kept to the tiles whose bounds allow the network's prediction.
         """
         inputs = self._inputs(observation)
         with torch.no_grad():
@@ -121,9 +120,9 @@ class Detector:
             return kept
 
         searched = self._tree.search(allowed) if guided else self._everything
-        matches = self._tree.search(holding) if self._prune else self._among(searched, inputs, leeway)
+        matches = self._tree.search(holding) if self._prune else self._matching(searched, inputs, leeway)
         local_bound = None
-        if self._bounds is not None and len(self._among(matches, inputs, 0.0) if leeway else matches):
+        if self._bounds is not None and len(self._matching(matches, inputs, 0.0) if leeway else matches):
             local_bound = self._bounds[matches].max(axis=0)
         return Detection(matches, searched, prediction, local_bound)
 
@@ -140,14 +139,14 @@ class Detector:
         return single(given.ravel() / _LEVELS if given.dtype == np.uint8 else given.ravel())
 
     def _allowed(self, prediction: Array, least: Array, most: Array) -> NDArray[np.bool_]:
-        """Whether each of the windows [N, outputs] holds the prediction."""
+        """Whether each of the ranges [tiles, outputs] holds the prediction."""
         slack = _SLACK * (1 + np.abs(prediction))
         if self._scene.classes:
             leaders = np.flatnonzero(prediction + slack >= prediction.max())
             return np.asarray(((least <= leaders) & (leaders <= most)).any(axis=1))
         return np.asarray(((least <= prediction + slack) & (prediction - slack <= most)).all(axis=1))
 
-    def _among(self, tiles: Indices, inputs: Array, leeway: float) -> Indices:
+    def _matching(self, tiles: Indices, inputs: Array, leeway: float) -> Indices:
         return tiles[self._holding(inputs, leeway, self._low[tiles], self._high[tiles])]
 
     def _holding(self, inputs: Array, leeway: float, low: Array, high: Array) -> NDArray[np.bool_]:
@@ -171,7 +170,7 @@ def _checked_bounds(scene: Scene, bounds: Array, tiles: int) -> Array:
     return np.where(np.isnan(bounds), np.inf, bounds).reshape(tiles, columns)
 
 
-def _windows(scene: Scene, low: Array, high: Array, bounds: Array) -> tuple[Array, Array]:
+def _prediction_ranges(scene: Scene, low: Array, high: Array, bounds: Array) -> tuple[Array, Array]:
     """For each tile, a range that holds the prediction for any input of its box.
 
     With the truth in [l, u] and the bound b, that is [u - b, l + b]. A verified tile predicts its own class.

@@ -12,8 +12,6 @@ from numba import njit, vectorize
 
 from .scene import Array
 
-__all__ = ["product_down", "quotient_down", "sum_down"]
-
 _SPLITTER = 2.0**27 + 1
 _SMALL = 2.0**-900  # The error of a smaller product may underflow.
 

@@ -11,22 +11,20 @@ from .description import Description
 from .scene import Array, Variable
 from .tiles import Tiles
 
-__all__ = ["MOST_BYTES", "corners", "fill_order", "grid_shape", "most_tiles"]
-
 MOST_BYTES = 2_000_000_000
 """The limit on the arrays of one result."""
 
 
 def most_tiles(scene: Description) -> int:
+    """How many tiles of this scene fit in `MOST_BYTES`."""
     return MOST_BYTES // (8 * sum(map(prod, Tiles.shapes(scene).values())))
 
 
 def grid_shape(scene: Description, cell: Sequence[float]) -> tuple[int, ...]:
     """The number of cells on each axis. Raises InputError if the result would be too large."""
     limit, axes = most_tiles(scene), list(zip(scene.variables, cell, strict=True))
-    if any((v.high - v.low) / width > limit for v, width in axes) or (
-        prod(v.count(width) for v, width in axes) > limit
-    ):
+    too_fine = any((v.high - v.low) / width > limit for v, width in axes)  # Counting could overflow.
+    if too_fine or prod(v.count(width) for v, width in axes) > limit:
         raise InputError(
             f"this grid has more than {limit:,} tiles, the most that a result of this scene can hold: "
             "expected wider cells, or refinement to a gap"
@@ -35,7 +33,7 @@ def grid_shape(scene: Description, cell: Sequence[float]) -> tuple[int, ...]:
 
 
 def corners(cells: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """The low and high corners [N, d], in row-major order, of the grid with these cells on each axis."""
+    """The low and high corners [tiles, d], in row-major order, given each axis' (low ends, high ends)."""
     low, high = (
         np.stack(np.meshgrid(*ends, indexing="ij", copy=False), axis=-1).reshape(-1, len(cells))
         for ends in zip(*cells, strict=True)
@@ -44,7 +42,7 @@ def corners(cells: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 
 def fill_order(variables: Sequence[Variable], shape: Sequence[int]) -> Indices:
-    """From the middle outwards, so that the part that is done is always a box of the space's proportions."""
+    """Flat tile indices from the middle outwards, so that the finished part is always a box."""
     distance = np.zeros(shape, np.float32)
     for variable, count, index in zip(variables, shape, np.indices(shape, sparse=True), strict=True):
         if not variable.discrete:

@@ -1,4 +1,4 @@
-"""A scene behind a guard, which turns the mistakes of a user's code into errors that name the method."""
+"""A wrapper that checks a user's scene, and turns its mistakes into errors that name the method."""
 
 from collections.abc import Callable, Sequence
 from math import isfinite
@@ -11,13 +11,11 @@ from ..errors import InputError
 from ..own_code import reporting_failure
 from .scene import Array, Correlated, Quantity, Scene, Variable, Variation, single
 
-__all__ = ["Guarded", "guarded"]
-
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 def guarded(scene: Scene, rounded: bool = True) -> "Guarded":
-    """The scene behind a guard, unless it has one already."""
+    """The scene wrapped in `Guarded`, unless it is already."""
     return scene if isinstance(scene, Guarded) else Guarded(scene, rounded)
 
 
@@ -138,7 +136,7 @@ class Guarded(Scene):
         return single(values) if self._rounded else values
 
     def _call(self, method: str, shapes: Sequence[tuple[int, ...]], *arguments: Array) -> list[Array]:
-        """A method's results, one for each shape. An image may be left unflattened, and one column flat."""
+        """A method's checked results, each [N, *shape]. It may give unflattened images, and a column flat."""
         count = len(arguments[0])
         if not count:
             return [np.zeros((0, *shape)) for shape in shapes]
@@ -167,7 +165,7 @@ class Guarded(Scene):
             self._require(method, np.isin(values, np.arange(len(self.classes))), found, *where)
 
     def _require(self, method: str, good: np.ndarray[Any, Any], found: str, *where: Array) -> None:
-        """`where` is the states, or the two corners of the tiles."""
+        """Raise InputError unless all is `good`. `where` is the states, or the two corners of the tiles."""
         if not good.all():
             first = int(np.argmin(good.reshape(len(good), -1).all(axis=1)))
             place = " to ".join(f"({self.describe(states[first])})" for states in where)

@@ -15,21 +15,17 @@ from .plan import Plan
 from .scene import Quantity, Variable
 from .tiling import Tiling
 
-__all__ = ["FORMAT", "Header", "damaged", "header_attributes", "read_header", "read_scene", "scene_json"]
-
 FORMAT = 1
 _FORMAT_KEY = "zonoscope_tiler_format"
 _ITEM = "an item"
+_RUN: dict[str, type] = {"bounded": int, "seconds": float, "complete": bool, "converged": bool, "reason": str}
+"""The fields of a `Tiling` that say how far its run got."""
 
 
 class Header(NamedTuple):
     scene: Description
     plan: Plan
-    bounded: int
-    seconds: float
-    complete: bool
-    converged: bool
-    reason: str
+    run: dict[str, Any]
     checksum: str
     network_name: str
 
@@ -47,21 +43,22 @@ def scene_json(scene: Description) -> dict[str, object]:
 
 
 def header_attributes(tiling: Tiling, checksum: str) -> dict[str, object]:
+    """The netCDF attributes of a result whose arrays have this checksum."""
     scene, plan, network = tiling.scene, tiling.plan, tiling.network_name
     kind = "Certified" if scene.certified else "Sampled, not certified,"
-    run = {name: getattr(tiling, name) for name in ("bounded", "seconds", "complete", "converged", "reason")}
     return {
         _FORMAT_KEY: np.int32(FORMAT),
         "title": f"{kind} errors{f' of {network!a}' if network else ''} in {scene.name!a}",
         "scene": json.dumps(scene_json(scene)),
         "network_file": json.dumps({"name": network, "sha256": network_digest(tiling.network)}),
         "plan": json.dumps(vars(plan), default=lambda number: number.item()),
-        "run": json.dumps(run),
+        "run": json.dumps({name: getattr(tiling, name) for name in _RUN}),
         "checksum": checksum,
     }
 
 
 def read_header(attributes: Mapping[Any, Any]) -> Header:
+    """Parse a result file's attributes. Raises InputError if they are foreign, damaged or too new."""
     version = attributes.get(_FORMAT_KEY)
     if not isinstance(version, int | np.integer) or version < 1:
         raise InputError("this is a netCDF file, but not a Tiler result")
@@ -73,7 +70,8 @@ def read_header(attributes: Mapping[Any, Any]) -> Header:
         header = _header(Fields("its attributes", dict(attributes)))
     except InputError as error:  # `Fields` speaks of a trace.
         raise damaged(str(error).removeprefix(str(damaged_trace("")))) from None
-    if len(header.plan.cell or ()) != len(header.scene.variables) or min(header.bounded, header.seconds) < 0:
+    scene, plan, run = header[:3]
+    if len(plan.cell or ()) != len(scene.variables) or min(run["bounded"], run["seconds"]) < 0:
         raise damaged("its options or its counts do not suit its scene")
     return header
 
@@ -86,27 +84,15 @@ def _header(attributes: Fields) -> Header:
     return Header(
         read_scene(scene),
         _plan(plan),
-        run.get("bounded", int),
-        run.get("seconds", float),
-        run.get("complete", bool),
-        run.get("converged", bool),
-        run.text("reason"),
+        {name: run.text(name) if kind is str else run.get(name, kind) for name, kind in _RUN.items()},
         attributes.text("checksum"),
         parsed("network_file").text("name") if attributes.has("network_file") else "",
     )
 
 
 def read_scene(fields: Fields) -> Description:
-    variables = tuple(
-        Variable(
-            v.text("name"),
-            v.get("low", float),
-            v.get("high", float),
-            v.text("unit"),
-            labels=_texts(v, "labels"),
-        )
-        for v in fields.objects("variables")
-    )
+    """The inverse of `scene_json`. Raises InputError if a field is missing or wrong."""
+    variables = tuple(map(_variable, fields.objects("variables")))
     scene = Description(
         name=fields.text("name"),
         variables=variables,
@@ -121,6 +107,11 @@ def read_scene(fields: Fields) -> Description:
     if not variables or bool(scene.outputs) == bool(scene.classes) or min(scene.shape, default=1) < 1:
         raise InputError("its scene needs variables, a shape, and either outputs or classes")
     return scene
+
+
+def _variable(fields: Fields) -> Variable:
+    name, low, high = fields.text("name"), fields.get("low", float), fields.get("high", float)
+    return Variable(name, low, high, fields.text("unit"), labels=_texts(fields, "labels"))
 
 
 def _plan(fields: Fields) -> Plan:

@@ -15,8 +15,6 @@ from ..errors import InputError
 from .directed import product_down, quotient_down, sum_down
 from .scene import Array
 
-__all__ = ["ARITHMETIC", "LOGIC", "Range", "interpolated", "selected", "summed"]
-
 _EPSILON = float(np.finfo(np.float64).eps)
 _LIBRARY = 16 * _EPSILON
 """The relative error allowed to exp, log, sin and the like. numpy's are within 4 units in the last place."""
@@ -33,7 +31,7 @@ def _point(value: ArrayLike) -> Range:
 
 
 def _widened(lower: Array, upper: Array, least: float = -np.inf, most: float = np.inf) -> Range:
-    """Room for a library function's error, within the limits of its values."""
+    """The range widened by a library function's error, and clipped to [least, most]."""
     largest = np.finfo(np.float64).max
     lower, upper = np.minimum(lower, largest), np.maximum(upper, -largest)
     return Range(
@@ -47,7 +45,7 @@ def _exact(function: Callable[..., Array]) -> Callable[..., Range]:
     return lambda *ranges: Range(*(function(*ends) for ends in zip(*ranges, strict=True)))
 
 
-def _rising(function: Callable[[Array], Array], least: float, most: float) -> Callable[[Range], Range]:
+def _increasing(function: Callable[[Array], Array], least: float, most: float) -> Callable[[Range], Range]:
     return lambda x: _widened(function(x.lower), function(x.upper), least, most)
 
 
@@ -102,7 +100,7 @@ def _sqrt(x: Range) -> Range:
 
 
 def _log(x: Range) -> Range:
-    return _rising(np.log, -np.inf, np.inf)(_non_negative(x))
+    return _increasing(np.log, -np.inf, np.inf)(_non_negative(x))
 
 
 def _hypot(x: Range, y: Range) -> Range:
@@ -125,27 +123,27 @@ def _power(x: Range, exponent: Range) -> Range:
     return Range(np.where(~fixed & (x.lower <= 0), -result.upper, result.lower), result.upper)
 
 
-def _meets(x: Range, phase: float, period: float) -> Any:
+def _may_contain(x: Range, phase: float, period: float) -> Any:
     """Whether x may hold phase + k·period for some whole k."""
     first, last = ((end - phase) / period for end in x)
-    doubt = _LIBRARY * (1 + np.maximum(np.abs(first), np.abs(last)))
-    return ~(np.ceil(first - doubt) > last + doubt)
+    slack = _LIBRARY * (1 + np.maximum(np.abs(first), np.abs(last)))
+    return ~(np.ceil(first - slack) > last + slack)
 
 
-def _wave(function: Callable[[Array], Array], crest: float) -> Callable[[Range], Range]:
+def _sinusoid(function: Callable[[Array], Array], peak: float) -> Callable[[Range], Range]:
     def rule(x: Range) -> Range:
         ends = function(x.lower), function(x.upper)
         lower, upper = _widened(np.minimum(*ends), np.maximum(*ends), -1, 1)
         return Range(
-            np.where(_meets(x, crest + np.pi, 2 * np.pi), -1.0, lower),
-            np.where(_meets(x, crest, 2 * np.pi), 1.0, upper),
+            np.where(_may_contain(x, peak + np.pi, 2 * np.pi), -1.0, lower),
+            np.where(_may_contain(x, peak, 2 * np.pi), 1.0, upper),
         )
 
     return rule
 
 
 def _tan(x: Range) -> Range:
-    return _unbounded(_meets(x, np.pi / 2, np.pi), _widened(np.tan(x.lower), np.tan(x.upper)))
+    return _unbounded(_may_contain(x, np.pi / 2, np.pi), _widened(np.tan(x.lower), np.tan(x.upper)))
 
 
 def _truth(surely: Any, possibly: Any) -> Range:
@@ -173,7 +171,7 @@ def _nonzero(x: Range) -> Range:
 
 
 def selected(condition: Range, yes: Range, no: Range) -> Range:
-    """np.where. Where the condition is undecided, it is the hull of both choices."""
+    """The range of np.where: the hull of both choices where the condition may go either way."""
     surely, possibly = (end > 0 for end in _nonzero(condition))
     return Range(
         np.where(surely, yes.lower, np.where(possibly, np.minimum(yes.lower, no.lower), no.lower)),
@@ -182,7 +180,7 @@ def selected(condition: Range, yes: Range, no: Range) -> Range:
 
 
 def summed(total: Callable[[Array], Array], x: Range) -> Range:
-    """A sum or a mean. In any order, n terms are off by at most n·2⁻⁵³ of the total of their sizes."""
+    """The range of a sum or a mean. In any order, n terms are off by at most n·2⁻⁵³ of their magnitudes."""
     lower, upper = total(x.lower), total(x.upper)
     rounding = 2 * _EPSILON * (np.size(x.lower) / max(np.size(lower), 1) + 2)
     lower = sum_down(lower, -rounding * total(np.abs(x.lower)))
@@ -190,7 +188,7 @@ def summed(total: Callable[[Array], Array], x: Range) -> Range:
 
 
 def interpolated(x: Range, knots: Array, values: Array) -> Range:
-    """np.interp. The extremes lie at the ends of x or at the knots between them."""
+    """The range of np.interp, whose extremes lie at the ends of x or at the knots between them."""
     if not (knots.ndim == 1 and (np.diff(knots) > 0).all() and np.isfinite([knots, values]).all()):
         raise InputError("np.interp needs finite values at knots in strictly rising order")
     slopes = np.concatenate([[0], np.abs(np.diff(values)), [0]])
@@ -219,14 +217,14 @@ ARITHMETIC: dict[np.ufunc, Callable[..., Range]] = {
     np.power: _power,
     np.sqrt: _sqrt,
     np.hypot: _hypot,
-    np.exp: _rising(np.exp, 0, np.inf),
+    np.exp: _increasing(np.exp, 0, np.inf),
     np.log: _log,
-    np.tanh: _rising(np.tanh, -1, 1),
-    np.arctan: _rising(np.arctan, -np.inf, np.inf),
-    np.sin: _wave(np.sin, np.pi / 2),
-    np.cos: _wave(np.cos, 0),
+    np.tanh: _increasing(np.tanh, -1, 1),
+    np.arctan: _increasing(np.arctan, -np.inf, np.inf),
+    np.sin: _sinusoid(np.sin, np.pi / 2),
+    np.cos: _sinusoid(np.cos, 0),
     np.tan: _tan,
-    **{turn: _rising(turn, -np.inf, np.inf) for turn in (np.radians, np.deg2rad, np.degrees, np.rad2deg)},
+    **{turn: _increasing(turn, -np.inf, np.inf) for turn in (np.radians, np.deg2rad, np.degrees, np.rad2deg)},
     **{step: _exact(step) for step in (np.minimum, np.maximum, np.floor, np.ceil, np.rint, np.sign)},
 }
 """The functions that give numbers."""

@@ -20,8 +20,6 @@ from ..errors import InputError
 from .interval_rules import ARITHMETIC, LOGIC, Range, interpolated, selected, summed
 from .scene import Array
 
-__all__ = ["Interval"]
-
 _BITWISE = {
     np.bitwise_and: np.logical_and,
     np.bitwise_or: np.logical_or,
@@ -38,13 +36,15 @@ _ON_TRUTH_VALUES = {
 """What numpy does when every operand is boolean."""
 
 
+def _refusing(operation: str, advice: str) -> Callable[..., NoReturn]:
+    return lambda *_, **__: _refuse(operation, advice)
+
+
 class Interval(NDArrayOperatorsMixin):
     """The intervals [lower, upper]. If `boolean`, they are the results of comparisons, within [0, 1]."""
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike, boolean: bool = False) -> None:
-        self.lower, self.upper = np.broadcast_arrays(
-            np.asarray(lower, np.float64), np.asarray(upper, np.float64)
-        )
+        self.lower, self.upper = np.broadcast_arrays(*(np.asarray(end, np.float64) for end in (lower, upper)))
         self.boolean = boolean
         self._shared = False  # Whether numpy might share this array's memory with another.
         if not (self.lower <= self.upper).all():
@@ -52,7 +52,7 @@ class Interval(NDArrayOperatorsMixin):
 
     @classmethod
     def of(cls, value: "Interval | ArrayLike") -> "Interval":
-        """The value itself, or the intervals that hold just these numbers."""
+        """An `Interval` as it is, or an array as intervals of no width."""
         if isinstance(value, Interval):
             return value
         array = np.asarray(value)
@@ -93,24 +93,15 @@ class Interval(NDArrayOperatorsMixin):
             _refuse(f"the array attribute {name}")
         raise AttributeError(name)
 
-    def __bool__(self) -> NoReturn:
-        _refuse(
-            "if, and, or, not, or Python's min and max", "Use np.where, &, |, ~, np.minimum and np.maximum."
-        )
-
-    def __float__(self) -> NoReturn:
-        _refuse("float(), or a function of the math module", "Use numpy's functions.")
-
-    def __index__(self) -> NoReturn:
-        _refuse("int(), or use as an index", "Use np.floor, np.where or np.interp.")
-
-    def __array__(self, *_: object, **__: object) -> NoReturn:
-        _refuse(
-            "conversion to a plain array, as by np.array or indexing", "Use np.stack, np.where or np.interp."
-        )
-
-    def __setitem__(self, index: object, value: object) -> NoReturn:
-        _refuse("assignment to elements", "Use np.where.")
+    __bool__ = _refusing(
+        "if, and, or, not, or Python's min and max", "Use np.where, &, |, ~, np.minimum and np.maximum."
+    )
+    __float__ = _refusing("float(), or a function of the math module", "Use numpy's functions.")
+    __index__ = _refusing("int(), or use as an index", "Use np.floor, np.where or np.interp.")
+    __array__ = _refusing(
+        "conversion to a plain array, as by np.array or indexing", "Use np.stack, np.where or np.interp."
+    )
+    __setitem__ = _refusing("assignment to elements", "Use np.where.")
 
     @np.errstate(all="ignore")
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> "Interval":
@@ -164,18 +155,14 @@ def _refuse(operation: str, advice: str = "") -> NoReturn:
 def _require_double(name: str, operands: Sequence[Any]) -> None:
     """Without a float64 operand, numpy would go on in a narrow type, which rounds or wraps differently."""
     if not any(isinstance(operand, Interval) and not operand.boolean for operand in operands):
-        kind = np.result_type(
-            *(
-                np.True_ if isinstance(x, Interval) else x if np.isscalar(x) else np.asarray(x)
-                for x in operands
-            )
-        )
+        plain = (np.True_ if isinstance(x, Interval) else x for x in operands)
+        kind = np.result_type(*(x if np.isscalar(x) else np.asarray(x) for x in plain))
         if kind.kind != "b" and kind.itemsize < 8:
             _refuse(f"{name} in the type {kind}", "Make the constants float64.")
 
 
 def _moved(function: Callable[[Array], Array], x: Interval) -> Interval:
-    """A function that only moves, drops or repeats elements, or picks the least or the greatest."""
+    """Apply to both ends a function that only moves, drops or repeats elements, or takes a min or max."""
     result = Interval(function(x.lower), function(x.upper), x.boolean)
     x._shared = result._shared = True
     return result

@@ -14,14 +14,12 @@ from numpy.typing import NDArray
 from ..domains.forms import Indices
 from .tiles import Status, Tiles
 
-__all__ = ["Leaves"]
-
 _NEVER = np.iinfo(np.int32).max
 _GROWTH = 1.5
 
 
 class Leaves:
-    """One thread writes. It takes over the arrays that it is given."""
+    """The tiles that have not been split. It owns the arrays that it is given, and one thread writes."""
 
     def __init__(self, tiles: Tiles) -> None:
         self._rows = tiles
@@ -43,10 +41,10 @@ class Leaves:
         self.done += len(rows)
 
     def split(self, parents: Indices, children: Tiles) -> None:
-        """Replace tiles by computed ones, which go to the end."""
+        """Replace the leaves `parents` by their computed `children`, which go to the end."""
         added = len(children.status)
         if self._used + added > len(self._split):
-            self._move(int(_GROWTH * (self.count + added)))
+            self._reallocate(int(_GROWTH * (self.count + added)))
         self._version += 1
         self._split[self._rows_of(parents)] = self._version
         self._rows.put(slice(self._used, self._used + added), children)
@@ -78,14 +76,12 @@ class Leaves:
         return column
 
     def _rows_of(self, leaves: Indices) -> Indices:
-        return (
-            leaves
-            if self._used == self.count
-            else np.flatnonzero(self._split[: self._used] == _NEVER)[leaves]
-        )
+        if self._used == self.count:
+            return leaves
+        return np.flatnonzero(self._split[: self._used] == _NEVER)[leaves]
 
-    def _move(self, capacity: int) -> None:
-        """Go on in new arrays, without the tiles that were split. Snapshots keep the old ones."""
+    def _reallocate(self, capacity: int) -> None:
+        """Copy the leaves to new arrays, without the tiles that were split. Snapshots keep the old ones."""
         kept = self._rows_of(np.arange(self.count))
         moved = []
         for old in map(np.asarray, self._rows):

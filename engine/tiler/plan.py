@@ -6,8 +6,6 @@ from math import isfinite
 from ..errors import InputError
 from .scene import Scene
 
-__all__ = ["MAX_TILES", "Plan"]
-
 MAX_TILES = 4_000_000
 
 
@@ -43,7 +41,7 @@ class Plan:
             raise InputError(f"the limit on tiles is {self.max_tiles}: expected at least 1")
 
     def settled(self, scene: Scene) -> "Plan":
-        """The plan with one width for each variable, and its enclosure chosen."""
+        """The plan with `cell` and `correlated` filled in. Raises InputError if the scene does not suit."""
         if self.gap is not None and not scene.certified:
             raise InputError(
                 f"the scene {scene.name} can only observe, so it has no bound to bring within a gap: "

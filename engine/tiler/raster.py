@@ -1,4 +1,4 @@
-"""Tiles as an image of any size, in which no bad tile can hide."""
+"""Draws tiles as an image of any size. Each pixel takes the maximum, so no bad tile is hidden."""
 
 from collections.abc import Mapping
 
@@ -10,8 +10,6 @@ from ..errors import InputError
 from .scene import Array
 from .tiles import Status
 from .tiling import Tiling
-
-__all__ = ["rasterise"]
 
 
 def rasterise(

@@ -15,10 +15,8 @@ from .scene import Array, Variable
 from .tiles import Status, Tiles
 from .tiling import Tiling
 
-__all__ = ["Ending", "Probe", "children", "choose", "inherit"]
-
 Probe = Callable[[Array], Tiles]
-"""Measures single states [N, d] as tiles of no width."""
+"""Bounds single states [states, d], as tiles of no width."""
 
 _NARROWEST = 2.0**-24
 """No side is split that is a smaller share than this of its variable's range."""
@@ -27,29 +25,31 @@ _PROBES = 64
 
 
 class Ending(NamedTuple):
+    """Whether a refinement reached its gap, and a sentence on why it ended."""
+
     converged: bool
     reason: str
 
 
 def choose(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indices | Ending:
-    """Up to `most` tiles to split, or why there are none."""
+    """The indices of up to `most` tiles to split, worst first, or the `Ending` if there are none."""
     return (_choose_undecided if tiling.scene.classes else _choose_worst)(tiling, gap, most, probe)
 
 
 def _choose_worst(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indices | Ending:
     scene, bound = tiling.scene, tiling.bound
-    excess, obstacles = np.zeros(tiling.tiles), []
+    excess, reasons = np.zeros(tiling.tiles), []
     for k in np.flatnonzero(tiling.highest - tiling.lower > gap):
         worst = bound[:, k].argmax()
         state = tiling.witness[worst, k]
         floor, name = probe(state[None]).bound[0, k], scene.outputs[k].name
         if tiling.lower[k] + gap < floor and tiling.highest[k] <= floor + gap:
-            obstacles.append(
+            reasons.append(
                 f"the enclosure of the single state {scene.describe(state)} already allows an error of "
                 f"{floor:.6g} in {name}"
             )
         elif not _splittable(tiling, np.array([worst])).all():
-            obstacles.append(f"the worst tile for {name}, at {scene.describe(state)}, is too small to split")
+            reasons.append(f"the worst tile for {name}, at {scene.describe(state)}, is too small to split")
         else:
             np.maximum(excess, bound[:, k] - tiling.lower[k] - gap, out=excess)
             excess[worst] = max(excess[worst], np.finfo(np.float64).tiny)
@@ -60,9 +60,9 @@ def _choose_worst(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indice
     if len(chosen):
         return chosen
     if excess.any():
-        obstacles.append("the worst tiles are too small to split")
-    if obstacles:
-        return Ending(False, f"The gap {gap:g} cannot be reached: {'; '.join(obstacles)}.")
+        reasons.append("the worst tiles are too small to split")
+    if reasons:
+        return Ending(False, f"The gap {gap:g} cannot be reached: {'; '.join(reasons)}.")
     return Ending(True, f"Every bound is within {gap:g} of an error really seen.")
 
 
@@ -76,11 +76,11 @@ def _choose_undecided(tiling: Tiling, gap: float, most: int, probe: Probe) -> In
     random = np.random.default_rng((tiling.plan.seed, tiling.tiles))
     drawn = random.choice(len(undecided), _PROBES, p=volumes / share)
     states = random.uniform(low[drawn], high[drawn]).clip(low[drawn], high[drawn])
-    hopeless = share * np.mean(probe(states).status == Status.UNDECIDED)
-    if gap < hopeless and share <= hopeless + gap:
+    irreducible = share * np.mean(probe(states).status == Status.UNDECIDED)
+    if gap < irreducible and share <= irreducible + gap:
         return Ending(
             False,
-            f"The gap {gap:g} cannot be reached: in about {100 * hopeless:.3g}% of the state space, "
+            f"The gap {gap:g} cannot be reached: in about {100 * irreducible:.3g}% of the state space, "
             "not even the enclosure of a single state is decided.",
         )
     able = _splittable(tiling, undecided)
@@ -111,7 +111,7 @@ def _sides(variables: Sequence[Variable], low: Array, high: Array) -> Array:
 
 
 def children(variables: Sequence[Variable], low: Array, high: Array) -> tuple[Array, Array, Indices]:
-    """The corners of the tiles that replace these, and each one's parent. The widest sides are halved."""
+    """Split tiles [tiles, d] along their widest sides. Returns the children's corners and parent indices."""
     sides = _sides(variables, low, high)
     ranks = np.argsort(np.argsort(-sides, axis=1, kind="stable"), axis=1)
     halved, parents = (sides > 0) & (ranks < _AXES_A_SPLIT), np.arange(len(low))
@@ -129,7 +129,7 @@ def children(variables: Sequence[Variable], low: Array, high: Array) -> tuple[Ar
 
 
 def inherit(tiles: Tiles, parents: Tiles) -> None:
-    """Hand each parent's witness to the child that holds it, so that no error that was seen is forgotten."""
+    """Copy a parent's witness to the child that holds it, if its error is greater. Rows are paired."""
     inside = ((tiles.low[:, None] <= parents.witness) & (parents.witness <= tiles.high[:, None])).all(axis=2)
     greater = inside & (parents.sampled > tiles.sampled)
     np.copyto(tiles.sampled, parents.sampled, where=greater)

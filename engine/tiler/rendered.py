@@ -10,8 +10,6 @@ from ..errors import InputError
 from .intervals import Interval
 from .scene import Array, Scene, single
 
-__all__ = ["RenderedScene"]
-
 
 class RenderedScene(Scene):
     """Subclass this, set the attributes of a `Scene`, and define `render` and `answer` with numpy.

@@ -1,7 +1,7 @@
 """A Tiler run: fill in a grid, then refine it if the plan has a gap."""
 
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import fields, replace
 from math import prod
@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from ..cancellation import CancelCheck, never_cancel
+from ..domains.forms import Indices
 from ..errors import InputError
 from ..graph.network import Network
 from ..workers import Pool, open_pool
@@ -24,8 +25,6 @@ from .spot_check import spot_check
 from .tiles import Status, Tiles
 from .tiling import Tiling
 from .workers import Workers
-
-__all__ = ["difference", "run_tiles"]
 
 _SECONDS_BETWEEN_SNAPSHOTS = 0.2
 _SAMPLES_A_GRID, _MOST_SAMPLES = 16_000, 8
@@ -56,7 +55,7 @@ def run_tiles(
 
     Raises:
         InputError: the scene is unsound or does not suit the network or the plan, or `resume` is another run.
-        Interrupted: from the checkpoint.
+        Interrupted: from `check_cancelled`.
     """
     started = time.monotonic()
     scene = guarded(scene, rounded=False)
@@ -76,7 +75,7 @@ def run_tiles(
         if pool is None and jobs > 1:
             pool = stack.enter_context(closing(open_pool(jobs)))
         if pool is not None:
-            run.workers = Workers(pool, remake or scene, description, network, bool(plan.correlated))
+            run.workers = Workers(pool, remake or scene, run.snapshot())
         due = 0.0
         for _ in run.steps():
             if time.monotonic() >= due:
@@ -86,7 +85,7 @@ def run_tiles(
 
 
 def difference(tiling: Tiling, scene: Description, network: Network, plan: Plan) -> str | None:
-    """How the run behind `tiling` differs from one with this scene, network and settled plan, if it does."""
+    """In words, how `tiling` differs from a run of this scene, network and settled plan. None if not."""
     if tiling.scene.name != scene.name:
         return f"it is of the scene {tiling.scene.name}, not {scene.name}"
     if not tiling.scene.matches(scene):
@@ -142,20 +141,17 @@ class _Run:
         )
 
     def steps(self) -> Iterator[None]:
-        """Do the work, and pause after each batch."""
+        """Do the work, and yield after each batch."""
         if self.leaves.done < self.leaves.count:
             yield from self._fill()
         if self.plan.gap is not None:
             self.ending = yield from self._refine(self.plan.gap)
 
     def _fill(self) -> Iterator[None]:
-        order, size = fill_order(self.scene.variables, self.shape), self.gauge.batch_size
+        order = fill_order(self.scene.variables, self.shape)
         order = order[self.columns("status")[order] == Status.PENDING]
         samples = int(np.clip(_SAMPLES_A_GRID // prod(self.shape), 1, _MOST_SAMPLES))
-        low, high, before = self.columns("low"), self.columns("high"), self.bounded
-        parts = [(start, order[start : start + size]) for start in range(0, len(order), size)]
-        batches = (Batch(low[p], high[p], samples, (self.plan.seed, before + start)) for start, p in parts)
-        for (_, part), tiles in zip(parts, self._measure(batches, len(parts)), strict=True):
+        for part, tiles in self._measure(self.columns("low"), self.columns("high"), order, samples):
             self.leaves.fill(part, tiles)
             self.highest = np.fmax(self.highest, tiles.bound.max(axis=0))
             self._record(tiles)
@@ -173,23 +169,12 @@ class _Run:
             affordable = np.count_nonzero(np.cumsum(np.bincount(parent_of) - 1) <= limit - self.leaves.count)
             if not affordable:
                 return Ending(False, f"The gap {gap:g} was not reached within the limit of {limit:,} tiles.")
-            kept = parent_of < affordable
-            low, high, parent_of = low[kept], high[kept], parent_of[kept]
-            batches = [
-                Batch(
-                    low[i : i + size],
-                    high[i : i + size],
-                    _SAMPLES_A_CHILD,
-                    (self.plan.seed, self.bounded + i),
-                )
-                for i in range(0, len(low), size)
-            ]
-            measured = []
-            for part in self._measure(batches, len(batches)):
+            kept, measured = np.flatnonzero(parent_of < affordable), []
+            for _, part in self._measure(low, high, kept, _SAMPLES_A_CHILD):
                 measured.append(part)
                 yield
             tiles = Tiles.joined(measured)
-            inherit(tiles, parents.at(parent_of))
+            inherit(tiles, parents.at(parent_of[kept]))
             self.leaves.split(chosen[:affordable], tiles)
             self._record(tiles)
             self.highest = np.array([errors.max() for errors in self.columns("bound").T])
@@ -199,14 +184,20 @@ class _Run:
         self.lower = np.fmax(self.lower, tiles.sampled.max(axis=0))
         self.columns = self.leaves.snapshot()
 
-    def _measure(self, batches: Iterable[Batch], count: int) -> Iterator[Tiles]:
+    def _measure(
+        self, low: Array, high: Array, rows: Indices, samples: int
+    ) -> Iterator[tuple[Indices, Tiles]]:
+        """Each batch of `rows`, in order, with what was measured for those rows of `low` and `high`."""
+        size, before = self.gauge.batch_size, self.bounded
+        parts = {before + start: rows[start : start + size] for start in range(0, len(rows), size)}
+        batches = (Batch(low[p], high[p], samples, (self.plan.seed, number)) for number, p in parts.items())
         if self.workers:
-            results = self.workers.map(batches, count, self.check_cancelled)
+            results = self.workers.map(batches, len(parts), self.check_cancelled)
         else:
             results = (self.gauge(batch, self.check_cancelled) for batch in batches)
-        for tiles in results:
+        for part, tiles in zip(parts.values(), results, strict=True):
             self.check_cancelled()
-            yield tiles
+            yield part, tiles
 
     def _probe(self, states: Array) -> Tiles:
         return self.gauge(Batch(states, states, 1, (self.plan.seed,)), self.check_cancelled)

@@ -15,28 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
 
-__all__ = [
-    "LINEAR",
-    "LOGARITHMIC",
-    "RECIPROCAL",
-    "Array",
-    "Correlated",
-    "Quantity",
-    "Scale",
-    "Scene",
-    "Variable",
-    "Variation",
-    "describe_state",
-    "single",
-]
-
 Array = NDArray[np.float64]
 
 _SUGGESTED_TILES = 4000
 
 
 def single(values: ArrayLike) -> Array:
-    """The nearest float32 numbers, which are what a network receives, held as float64.
+    """The values rounded to float32, as a network receives them, and held as float64.
 
     Rounding is monotone, so the rounded ends of a box hold the rounded values of everything in it.
     """

@@ -12,8 +12,6 @@ from ..graph.network import Network
 from .guard import guarded
 from .scene import Array, Scene
 
-__all__ = ["check_sizes", "spot_check"]
-
 _MOST_TILES, _FEWEST_TILES, _VALUES = 256, 8, 2**18
 """As many tiles are checked at once as have about this many input values between them."""
 _ROUNDS = 24
@@ -25,7 +23,7 @@ _ARITHMETIC = 2.0**-48
 def spot_check(
     scene: Scene, network: Network, widths: Sequence[float], correlated: bool = False, seed: int = 0
 ) -> None:
-    """Sample tiles of the grid with these cell `widths`, and smaller ones, and states and noise in them.
+    """Test the enclosures on sampled states and noise, in tiles of the cell `widths` and in smaller ones.
 
     Raises:
         InputError: the scene does not fit the network, its code fails or gives unusable numbers, or an
@@ -50,12 +48,10 @@ def spot_check(
         states = np.where(fractions == 1, high, np.minimum(low + fractions * (high - low), high))
         observed, true = [("its box", *box)], [("its truth_range", *truths)]
         if zonotope:
-            symbols = np.divide(2 * states - low - high, high - low, out=np.zeros_like(low), where=high > low)
-            doubt = np.divide(
-                np.abs(low) + np.abs(high), high - low, out=np.zeros_like(low), where=high > low
-            )
-            observed.append(("its correlated enclosure", *_slice(symbols, doubt, *zonotope[:3])))
-            true.append(("its correlated enclosure", *_slice(symbols, doubt, *zonotope[3:])))
+            sides = np.where(high > low, high - low, np.inf)  # A side of no width has the symbol 0.
+            symbols, scale = (2 * states - low - high) / sides, (np.abs(low) + np.abs(high)) / sides
+            observed.append(("its correlated enclosure", *_slice(symbols, scale, *zonotope[:3])))
+            true.append(("its correlated enclosure", *_slice(symbols, scale, *zonotope[3:])))
         for name, lower, upper in true:
             _require(scene, "truth", scene.truth(states), name, lower, upper, states, low, high)
         for kind, inputs in _observations(scene, states, random):
@@ -68,11 +64,7 @@ def spot_check(
 
 def check_sizes(scene: Scene, network: Network) -> None:
     """Raise InputError unless the network takes the scene's observations and gives its answers."""
-
-    def long_axes(shape: Sequence[int]) -> list[int]:
-        return [size for size in shape if size > 1]
-
-    ours, theirs = long_axes(scene.shape), long_axes(network.input_shape)
+    ours, theirs = ([size for size in shape if size > 1] for shape in (scene.shape, network.input_shape))
     if scene.inputs != network.size(0) or (len(ours) == len(theirs) and ours != theirs):
         raise InputError(
             f"the scene {scene.name} observes {scene.inputs} values in the shape {list(scene.shape)}, "
@@ -99,7 +91,7 @@ def _check_request(scene: Scene, widths: Sequence[float], correlated: bool) -> N
 
 
 def _tiles(scene: Scene, widths: Sequence[float], random: np.random.Generator) -> tuple[Array, Array]:
-    """Random cells, with the first and the last. A quarter are split further, as refinement would."""
+    """Corners [tiles, d] of the first, the last and random cells. A quarter are split further."""
     count = int(np.clip(_VALUES // scene.inputs, _FEWEST_TILES, _MOST_TILES))
     low, high = np.empty((2, count, len(widths)))
     for axis, (variable, width) in enumerate(zip(scene.variables, widths, strict=True)):
@@ -134,10 +126,10 @@ def _observations(scene: Scene, states: Array, random: np.random.Generator) -> l
     return found
 
 
-def _slice(symbols: Array, doubt: Array, centre: Array, shared: Array, private: Array) -> tuple[Array, Array]:
-    """A zonotope's box at fixed shared symbols. `doubt` is what their rounding errors scale with."""
+def _slice(symbols: Array, scale: Array, centre: Array, shared: Array, private: Array) -> tuple[Array, Array]:
+    """A zonotope's box at fixed shared `symbols` [tiles, d], whose rounding errors grow with `scale`."""
     middle = centre + np.einsum("nd,ndi->ni", symbols, shared)
-    size = np.abs(centre) + private + np.einsum("nd,ndi->ni", 1 + doubt, np.abs(shared))
+    size = np.abs(centre) + private + np.einsum("nd,ndi->ni", 1 + scale, np.abs(shared))
     return middle - private - _ARITHMETIC * size, middle + private + _ARITHMETIC * size
 
 

@@ -10,14 +10,12 @@ from .grid import MOST_BYTES
 from .header import damaged
 from .tiling import Tiling
 
-__all__ = ["SUFFIX", "is_tiling", "load_tiling", "read_tiling", "save_tiling", "tiling_bytes"]
-
 SUFFIX = ".nc"
 _MAGIC = b"CDF\x01", b"CDF\x02"
 
 
 class _ReadOnce(io.BytesIO):
-    """Variables that all point at the same bytes would make a small file take any amount of memory."""
+    """Limits the bytes read: variables that all point at the same ones could take any amount of memory."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
@@ -32,7 +30,7 @@ class _ReadOnce(io.BytesIO):
 
 
 def is_tiling(head: bytes) -> bool:
-    """Whether a file that starts with these bytes, four or more, is for `load_tiling` to judge."""
+    """Whether a file that starts with these bytes, four or more, is classic netCDF and may be a result."""
     return head.startswith(_MAGIC)
 
 
@@ -42,7 +40,7 @@ def save_tiling(tiling: Tiling, path: AnyPath) -> None:
 
 
 def load_tiling(path: AnyPath) -> Tiling:
-    """What a result file records. Raises InputError if it is none, is damaged, or has a newer format."""
+    """Read a result file. Raises InputError if it is no result, is damaged, or has a newer format."""
     with naming(path):
         return read_tiling(read_bytes(path, MOST_BYTES + MAX_FILE_BYTES))
 

@@ -1,4 +1,4 @@
-"""What a tile's problem claims, kept in a comment of its property. So a saved trace still knows its scene."""
+"""A tile's claim, kept in a comment of its property so that a saved trace still knows its scene."""
 
 import hashlib
 import json
@@ -20,8 +20,6 @@ from .header import read_scene, scene_json
 from .scene import Array, Scene
 from .tile_problem import tile_problem
 
-__all__ = ["TileClaim", "claim_of"]
-
 _MARKER = "; zonoscope-tile-1 "
 
 
@@ -37,15 +35,13 @@ class TileClaim:
     correlated: bool
 
     def problem(self, scene: Scene, network: Network) -> Problem:
+        """The `tile_problem`, with this claim in a comment of its property."""
         plain = tile_problem(scene, network, self.low, self.high, self.error, self.output, self.correlated)
         statement = plain.property.statement
         text = statement.text if statement else write_vnnlib(plain.property)
         fields = {
             "scene": scene_json(self.description),
-            "ranges": [
-                {"low": low, "high": high}
-                for low, high in zip(self.low.tolist(), self.high.tolist(), strict=True)
-            ],
+            "ranges": [{"low": low, "high": high} for low, high in np.c_[self.low, self.high].tolist()],
             "error": self.error,
             "output": self.output,
             "correlated": self.correlated,
@@ -54,7 +50,7 @@ class TileClaim:
         return pose(plain.network, read_vnnlib(f"{text}\n{_MARKER}{json.dumps(fields)}\n"), plain.name)
 
     def scene_network(self, problem: Problem) -> Network | None:
-        """The network that takes the scene's observations, out of the claim's problem."""
+        """The scene's own network, taken back out of the claim's problem. None if it cannot be read."""
         if (original := problem.network.original) is None:
             return None
         if data := inner_network(original.onnx) if self.correlated else original.onnx:

@@ -22,9 +22,7 @@ from .scene import Array, Scene
 from .spot_check import check_sizes
 from .tiles import leads
 
-__all__ = ["Realisation", "observation_of", "realisation", "tile_problem"]
-
-_SAMPLES, _ROUNDS, _LEADERS = 256, 8, 8
+_SAMPLES, _ROUNDS, _SURVIVORS = 256, 8, 8
 """The search for a real state: states in a round, rounds, and the best states that the next one surrounds."""
 
 
@@ -49,7 +47,7 @@ def tile_problem(
     if correlated:
         if network.original is None:
             raise InputError("a correlated tile needs a network that was read from a file or a module")
-        count, observation, truth = symbolic(scene.correlate(low[None], high[None]), not scene.classes)
+        count, observation, truth = symbolic(scene, low, high)
         upper = np.concatenate([np.sign(high - low), np.ones(count - len(low))])
         lower, network = -upper, read_onnx(composed(network.original.onnx, count, observation, truth))
     else:
@@ -82,11 +80,11 @@ def tile_problem(
 def observation_of(
     scene: Scene, low: ArrayLike, high: ArrayLike, correlated: bool, inputs: ArrayLike
 ) -> Array:
-    """The flat observation that an input of the tile's problem stands for."""
+    """The observation [inputs] that an input of the tile's problem stands for."""
     low, high = _corners(scene, low, high)
     inputs, count, observation = np.asarray(inputs, np.float64).ravel(), scene.inputs, None
     if correlated:
-        count, observation, _ = symbolic(scene.correlate(low[None], high[None]), not scene.classes)
+        count, observation, _ = symbolic(scene, low, high)
     if len(inputs) != count:
         raise InputError(f"the tile's problem has {count} inputs, but {len(inputs)} were given")
     return observation(inputs) if observation else inputs
@@ -94,7 +92,7 @@ def observation_of(
 
 @dataclass(frozen=True, eq=False)
 class Realisation:
-    """A state whose `observation`, with legal noise if `noisy`, gives `outputs` that break the claim."""
+    """A real counterexample: a state [d], its observation (with legal noise if `noisy`) and the outputs."""
 
     state: Array
     observation: Array
@@ -118,27 +116,26 @@ def realisation(
     """
     low, high = _corners(scene, low, high)
     limits = None if scene.classes else _limits(scene, error, output)
-    start, target = _hints(scene, low, high, inputs)
+    start, target = _first_guess(scene, low, high, inputs)
     for noisy in (False, True) if scene.noise and target is not None else (False,):
-        random, leaders = np.random.default_rng(0), start[None]
+        random, survivors = np.random.default_rng(0), start[None]
         for turn in range(_ROUNDS):
             spread = random.uniform(-1, 1, (_SAMPLES, len(low))) * (high - low) * 1.25 / 2**turn
-            states = np.clip(np.vstack([leaders, np.resize(leaders, spread.shape) + spread]), low, high)
+            states = np.clip(np.vstack([survivors, np.resize(survivors, spread.shape) + spread]), low, high)
             observations, truths = scene.observe(states), scene.truth(states)
             if noisy and target is not None:
-                observations = scene.observe_noisy(
-                    states, (target - observations).clip(-scene.noise, scene.noise)
-                )
+                noise = (target - observations).clip(-scene.noise, scene.noise)
+                observations = scene.observe_noisy(states, noise)
             with torch.no_grad():
                 outputs = network(torch.from_numpy(observations)).numpy()
             excess = _excess(outputs, truths, limits)
-            ranking = np.argsort(-excess)[:_LEADERS]
+            ranking = np.argsort(-excess)[:_SURVIVORS]
             for best in ranking[excess[ranking] >= 0]:
                 confirmed = network.original(observations[best]) if network.original else outputs[best]
                 beyond = _excess(confirmed[None], truths[best, None], limits)[0]
                 if beyond > 0 or (beyond == 0 and scene.classes):
                     return Realisation(states[best], observations[best], confirmed, noisy)
-            leaders = states[ranking]
+            survivors = states[ranking]
     return None
 
 
@@ -177,13 +174,13 @@ def _conditions(limits: Array, least: Array, most: Array) -> tuple[Condition, ..
     for k in np.flatnonzero(limits < np.inf).tolist():
         for sign, truth in ((-1, least[k]), (1, -most[k])):
             offset = np.nextafter(limits[k] + truth, -np.inf) if truth else limits[k]
-            conditions.append(
-                Condition(sign * unit[k, None], torch.tensor([offset], dtype=torch.float64), strict)
-            )
+            conditions.append(Condition(sign * unit[k, None], unit.new_tensor([offset]), strict))
     return tuple(conditions)
 
 
-def _hints(scene: Scene, low: Array, high: Array, inputs: ArrayLike | None) -> tuple[Array, Array | None]:
+def _first_guess(
+    scene: Scene, low: Array, high: Array, inputs: ArrayLike | None
+) -> tuple[Array, Array | None]:
     """The state at which to start, and the observation that noise should move towards."""
     middle = (low + high) / 2
     if inputs is None:
@@ -192,14 +189,14 @@ def _hints(scene: Scene, low: Array, high: Array, inputs: ArrayLike | None) -> t
     if scene.correlated:
         lower, upper = scene.enclose(low[None], high[None])
         if len(inputs) != scene.inputs or not ((lower <= inputs) & (inputs <= upper)).all():
-            count, observation, _ = symbolic(scene.correlate(low[None], high[None]), not scene.classes)
+            count, observation, _ = symbolic(scene, low, high)
             if len(inputs) == count:
                 return middle + inputs[: len(low)] * (high - low) / 2, observation(inputs)
     return middle, observation_of(scene, low, high, False, inputs)
 
 
 def _excess(outputs: Array, truths: Array, limits: Array | None) -> Array:
-    """By how much each row of outputs breaks the claim. A tie breaks a claim about classes."""
+    """By how much [N] each row of outputs [N, outputs] breaks the claim. For classes, 0 breaks it too."""
     if limits is not None:
         return np.asarray((np.abs(outputs - truths) - limits).max(axis=1))
     return leads(outputs, truths)

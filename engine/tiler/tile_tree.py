@@ -1,7 +1,7 @@
-"""Tiles of any sizes, gathered into nested groups of neighbours so that a search can skip whole groups."""
+"""A bounding-volume hierarchy over tiles of any sizes, so that a search can skip whole groups."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,16 +9,12 @@ from numpy.typing import NDArray
 from ..domains.forms import Indices
 from .scene import Array, Variable
 
-__all__ = ["TileTree"]
-
-
 _FAN_OUT = 8
 """A level has at least this many times fewer members than the one under it."""
 _KEY_BITS = 62
 
 
-@dataclass(frozen=True, eq=False)
-class Level:
+class _Level(NamedTuple):
     """Boxes [members, columns]. Member g is the hull of members `starts[g]` up to `starts[g + 1]` below."""
 
     low: Array
@@ -27,7 +23,7 @@ class Level:
 
 
 class TileTree:
-    """Level 0 holds the tiles in Z-order. No group mixes two values of a discrete variable.
+    """_Level 0 holds the tiles in Z-order. No group mixes two values of a discrete variable.
 
     The first columns of `low` and `high` are the state variables. Further ones are only carried along.
     """
@@ -35,18 +31,18 @@ class TileTree:
     def __init__(self, variables: Sequence[Variable], low: Array, high: Array) -> None:
         keys, bits = _z_order(variables, low)
         self._order = np.argsort(keys, kind="stable")
-        self._levels = [Level(low[self._order], high[self._order], np.zeros(0, np.intp))]
+        self._levels = [_Level(low[self._order], high[self._order], np.zeros(0, np.intp))]
         keys = keys[self._order]
         for shift in range(bits + 1):
             starts = np.append(0, np.flatnonzero(np.diff(keys >> shift)) + 1)
             if len(starts) * _FAN_OUT <= len(keys):
                 below = self._levels[-1]
                 hull = np.minimum.reduceat(below.low, starts), np.maximum.reduceat(below.high, starts)
-                self._levels.append(Level(*hull, np.append(starts, len(keys))))
+                self._levels.append(_Level(*hull, np.append(starts, len(keys))))
                 keys = keys[starts]
 
     def search(self, keep: Callable[[Array, Array], NDArray[np.bool_]]) -> Indices:
-        """The sorted numbers of the tiles that `keep(low, high)` keeps, along with all their groups."""
+        """The sorted indices of the tiles for which `keep(low, high)` holds, as for each group above them."""
         members = np.arange(len(self._levels[-1].low))
         for level in reversed(self._levels):
             members = members[keep(level.low[members], level.high[members])]

@@ -9,11 +9,9 @@ from numpy.typing import NDArray
 from .description import Description
 from .scene import Array
 
-__all__ = ["Status", "Tiles", "leads", "statuses"]
-
 
 class Status(IntEnum):
-    """Among the statuses that one run can give, the greater is the worse."""
+    """What is known of a tile. Among the statuses that one run can give, the greater is the worse."""
 
     PENDING = 0
     BOUNDED = 1
@@ -28,7 +26,7 @@ class Status(IntEnum):
 
 
 def statuses(scene: Description) -> tuple[Status, ...]:
-    """Those that a computed tile of the scene can have."""
+    """The statuses that a computed tile of the scene can have."""
     if not scene.classes:
         return (Status.BOUNDED if scene.certified else Status.SAMPLED,)
     unfailed = (Status.VERIFIED, Status.UNDECIDED) if scene.certified else (Status.SAMPLED,)
@@ -36,7 +34,7 @@ def statuses(scene: Description) -> tuple[Status, ...]:
 
 
 def leads(scores: Array, truth: Array) -> Array:
-    """A classifier's error [N]: the best wrong class's lead over the true one, for the classes [N, 1]."""
+    """The best wrong class's score minus the true one's [N], for scores [N, classes] and truth [N, 1]."""
     right = truth == np.arange(scores.shape[1])
     return np.asarray(np.where(right, -np.inf, scores).max(axis=1) - scores[right])
 
@@ -68,6 +66,7 @@ class Tiles(NamedTuple):
 
     @staticmethod
     def pending(scene: Description, low: Array, high: Array) -> "Tiles":
+        """Tiles with the corners [N, d], of which nothing is known yet."""
         shapes = list(Tiles.shapes(scene).values())[2:-1]
         facts: list[Any] = [np.full((len(low), *shape), np.nan) for shape in shapes]
         return Tiles._make([low, high, *facts, np.zeros(len(low), np.int8)])

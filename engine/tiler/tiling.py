@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,17 @@ from .plan import Plan
 from .scene import Array
 from .tiles import Status, Tiles
 
-__all__ = ["Tiling"]
+T = TypeVar("T", bound=np.generic)
+
+
+class _Column(Generic[T]):
+    """The attribute of a `Tiling` that gives the array of `Tiles` with the same name."""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, tiling: "Tiling | None", _: type) -> NDArray[T]:
+        return tiling.column(self._name) if tiling else self  # type: ignore[return-value]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +44,7 @@ class Tiling:
     done: int
     """How many of the tiles have been computed."""
     bounded: int
-    """How many tiles have been computed in all, those that were split since included."""
+    """How many tiles have been computed in all, including those that were later split."""
     highest: Array
     """[K]: the greatest bound of the tiles that are done, or NaN."""
     lower: Array
@@ -44,11 +54,17 @@ class Tiling:
     """One array of `Tiles`, by its name."""
     complete: bool = False
     converged: bool = False
-    """Whether the run did all that its plan asked. A refinement may have to end without."""
+    """Whether the run finished its grid or reached its gap."""
     reason: str = ""
     """A sentence on why the run ended."""
     network_name: str = ""
     """The name of the network's file, if that is known. It is only ever shown."""
+
+    low, high = _Column[np.float64](), _Column[np.float64]()
+    bound, sampled, witness = _Column[np.float64](), _Column[np.float64](), _Column[np.float64]()
+    output_low, output_high = _Column[np.float64](), _Column[np.float64]()
+    truth_low, truth_high = _Column[np.float64](), _Column[np.float64]()
+    status = _Column[np.int8]()
 
     def named(self, network_name: str) -> "Tiling":
         return replace(self, network_name=network_name)
@@ -62,7 +78,7 @@ class Tiling:
 
     @property
     def progress(self) -> float:
-        """From 0 to 1: the share of a grid that is done, or a refinement's gap over the gap left."""
+        """From 0 to 1: the share of a grid that is done, or the target gap over the present one."""
         if self.complete:
             return 1.0
         if self.plan.gap is None or self.done < self.tiles:
@@ -84,43 +100,3 @@ class Tiling:
     def row(self, tile: int) -> Tiles:
         """One tile's part of each array."""
         return Tiles._make(self.column(name)[tile] for name in Tiles._fields)
-
-    @property
-    def low(self) -> Array:
-        return self.column("low")
-
-    @property
-    def high(self) -> Array:
-        return self.column("high")
-
-    @property
-    def bound(self) -> Array:
-        return self.column("bound")
-
-    @property
-    def sampled(self) -> Array:
-        return self.column("sampled")
-
-    @property
-    def witness(self) -> Array:
-        return self.column("witness")
-
-    @property
-    def output_low(self) -> Array:
-        return self.column("output_low")
-
-    @property
-    def output_high(self) -> Array:
-        return self.column("output_high")
-
-    @property
-    def truth_low(self) -> Array:
-        return self.column("truth_low")
-
-    @property
-    def truth_high(self) -> Array:
-        return self.column("truth_high")
-
-    @property
-    def status(self) -> NDArray[np.int8]:
-        return self.column("status")

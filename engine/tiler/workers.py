@@ -1,4 +1,4 @@
-"""Batches measured by other processes. The results are those of one process, in order."""
+"""Measures batches of tiles on a pool. The results, and their order, are those of one process."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -14,8 +14,7 @@ from .guard import guarded
 from .measure import Batch, Gauge
 from .scene import Scene
 from .tiles import Tiles
-
-__all__ = ["Workers"]
+from .tiling import Tiling
 
 _SECONDS_A_TASK = 0.5
 """A batch takes about as long as Dask needs to pass a task on, so a task is this much work."""
@@ -24,32 +23,23 @@ _QUEUED_EACH = 2
 
 
 class Workers:
-    """A pool whose workers each have a `Gauge`. `scene` is the scene, or a way to make it there."""
+    """Gives each worker of a pool the `Gauge` of `tiling`'s run. `scene` may be a function that makes it."""
 
-    def __init__(
-        self,
-        pool: Pool,
-        scene: Scene | Callable[[], Scene],
-        description: Description,
-        network: Network,
-        correlated: bool,
-    ) -> None:
+    def __init__(self, pool: Pool, scene: Scene | Callable[[], Scene], tiling: Tiling) -> None:
         self._pool = pool
         self._batches_a_task = 1
         try:
-            self._gauge = Supply.of(_gauge, scene, description, network, correlated)
+            self._gauge = Supply.of(_gauge, scene, tiling.scene, tiling.network, tiling.plan.correlated)
         except Exception as error:  # Pickling runs the scene's own code.
             raise InputError(
                 f"the scene cannot be sent to other processes, so use one job: {error}"
             ) from None
 
     def map(self, batches: Iterable[Batch], count: int, check_cancelled: CancelCheck) -> Iterator[Tiles]:
-        """The tiles of each of `count` batches."""
+        """The measured tiles of each of the `count` batches, in order."""
         early: dict[int, list[Tiles]] = {}
-        due = 0
-        for number, result in self._pool.run(
-            self._tasks(iter(batches), count), check_cancelled, _QUEUED_EACH
-        ):
+        tasks, due = self._tasks(iter(batches), count), 0
+        for number, result in self._pool.run(tasks, check_cancelled, _QUEUED_EACH):
             if result is KILLED:
                 raise KILLED
             early[number], seconds_a_batch = result
@@ -75,6 +65,5 @@ def _gauge(
 
 def _measure(gauge: Gauge, batches: list[Batch], check_cancelled: CancelCheck) -> tuple[list[Tiles], float]:
     started = time.perf_counter()
-    return [gauge(batch, check_cancelled) for batch in batches], (time.perf_counter() - started) / len(
-        batches
-    )
+    measured = [gauge(batch, check_cancelled) for batch in batches]
+    return measured, (time.perf_counter() - started) / len(batches)

@@ -43,12 +43,12 @@ def is_trace(head: bytes) -> bool:
 
 
 def array_members(arrays: Mapping[str, ArrayLike]) -> dict[str, bytes]:
-    """Bare little-endian arrays, each of the type that its name ends with."""
+    """Each array as raw little-endian bytes, of the type that its name ends with: .u8, .i32 or .f64."""
     return {name: np.asarray(values).astype(_element_type(name)).tobytes() for name, values in arrays.items()}
 
 
 def pack(members: Mapping[str, bytes], **header: object) -> bytes:
-    """The same members always give the same bytes."""
+    """The zip of `members` after a JSON header. The same members always give the same bytes."""
     members = {_HEADER: to_json({"format": FORMAT, **header}), **members}
     _check_sizes((name, len(data)) for name, data in members.items())
     stream = io.BytesIO()
@@ -62,7 +62,7 @@ def pack(members: Mapping[str, bytes], **header: object) -> bytes:
 
 
 def _compresses(name: str, data: bytes) -> bool:
-    """Weights never do, and bounds seldom. Deflating those would be most of the time that a save takes."""
+    """Whether a member is worth deflating, which is slow. Weights never are, and bounds seldom."""
     sample = data[len(data) // 2 : len(data) // 2 + _SAMPLE_BYTES]
     return not name.endswith(".onnx") and (
         len(sample) < _SAMPLE_BYTES or len(zlib.compress(sample, 1)) < 0.75 * _SAMPLE_BYTES
@@ -70,7 +70,7 @@ def _compresses(name: str, data: bytes) -> bool:
 
 
 class Archive:
-    """A trace's zip, of a version that can be read. Nothing is ever unpacked to the disk."""
+    """Reads a trace's zip in memory. Raises InputError if it is damaged, too large or of a newer format."""
 
     def __init__(self, data: bytes) -> None:
         try:
@@ -112,12 +112,14 @@ class Archive:
         return Fields.parse(name, self.read(name))
 
     def floats(self, name: str, count: int) -> NDArray[np.float64]:
+        """A member as an array [count] without NaN."""
         values = self._array(name, count).astype(np.float64)
         if np.isnan(values).any():
             raise damaged(f"{name} holds NaN")
         return values
 
     def indices(self, name: str, count: int) -> NDArray[np.intp]:
+        """A member as an array [count] of non-negative integers."""
         values = self._array(name, count).astype(np.intp)
         if (values < 0).any():
             raise damaged(f"{name} holds the negative number {values.min()}")

@@ -16,6 +16,7 @@ _MEMBER = "bookmarks.json"
 
 
 def bookmark_members(trace: ProofTree, detached: Detached) -> dict[str, bytes]:
+    """The archive member with the trace's bookmarks and the detached ones, or nothing if there are none."""
     fields = {"bookmarks": [{"node": node, "note": note} for node, note in trace.bookmarks.items()]}
     if detached:
         fields["detached"] = [{"route": write_route(route), "note": note} for route, note in detached.items()]
@@ -23,7 +24,7 @@ def bookmark_members(trace: ProofTree, detached: Detached) -> dict[str, bytes]:
 
 
 def read_bookmarks(archive: Archive, trace: ProofTree) -> Detached:
-    """Put the bookmarks into the trace, and return those that have no place in it."""
+    """Add the archive's bookmarks to `trace`, and return the detached ones."""
     if _MEMBER not in archive:
         return {}
     fields = archive.fields(_MEMBER)

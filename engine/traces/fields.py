@@ -29,7 +29,7 @@ def to_json(fields: Mapping[str, object]) -> bytes:
 
 
 class Fields:
-    """One object. `place` names it in messages. Fields that nobody asks for are ignored."""
+    """A JSON object, which `place` names in messages. Fields that nobody asks for are ignored."""
 
     def __init__(self, place: str, value: object) -> None:
         self._place = place
@@ -48,10 +48,11 @@ class Fields:
         return self._fields.get(key) is not None
 
     def get(self, key: str, kind: type[T]) -> T:
+        """The field's value. Raises InputError unless it has the type `kind`."""
         return _typed(self._named(key), self._fields.get(key), kind)
 
     def text(self, key: str) -> str:
-        """JSON can spell half of a surrogate pair, which could never be printed or sent to a browser."""
+        """A string field, with lone surrogates replaced: they could not be printed or sent to a browser."""
         return self.get(key, str).encode("utf-8", "replace").decode("utf-8")
 
     def index(self, key: str, count: int) -> int:

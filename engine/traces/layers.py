@@ -16,13 +16,13 @@ _LARGEST = [float(np.finfo(dtype).max) for dtype in (np.float16, np.float32)]
 
 
 def outline_of(network: Network) -> list[list[object]]:
-    """Each layer's size, and the name of the activation that reads it, if one does."""
+    """[size, name of the activation that reads it or None] for each layer."""
     names = {layer: activation.name for layer, activation in network.activations.items()}
     return [[network.size(layer), names.get(layer)] for layer in range(network.depth + 1)]
 
 
 def renumbered_layers(saved: Sequence[object], network: Network) -> Indices | None:
-    """For each layer of a saved outline, the network's. None unless it only adds such activations."""
+    """The network's layer for each `saved` one. None unless the network only adds the activations above."""
     outline, read = outline_of(network), [(k, each) for k, each in enumerate(saved) if _is_read(each)]
     own = [layer for layer in network.activations if _operator(network, layer) != STAND_IN]
     if not saved or saved[-1] != outline[-1]:

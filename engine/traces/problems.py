@@ -1,4 +1,4 @@
-"""The members that hold a trace's problem: the network's file, the property's file, and what they became."""
+"""The archive members that hold a trace's problem: its ONNX file, its VNN-LIB file and their outline."""
 
 import hashlib
 from weakref import WeakKeyDictionary
@@ -22,6 +22,7 @@ _DIGESTS: WeakKeyDictionary[Problem | Original, str] = WeakKeyDictionary()
 
 
 def problem_members(problem: Problem) -> dict[str, bytes]:
+    """The problem's members by name. Raises InputError if it cannot be written as files."""
     network, property = problem.network, problem.property
     if network.original is None:
         raise InputError("the trace cannot be saved: its network was not read from a file or a module")
@@ -62,7 +63,7 @@ def stored_digest(archive: Archive) -> str:
 
 
 def fingerprint(trace_file: bytes) -> str:
-    """The start of its problem's digest, by which a row of a batch knows its own trace."""
+    """The first 16 digits of the trace's `problem_digest`, which tie a row of a batch to its trace."""
     return stored_digest(Archive(trace_file))[:16]
 
 
@@ -75,7 +76,7 @@ def _sha256(data: bytes) -> str:
 
 
 def read_problem(archive: Archive) -> tuple[Problem, Indices]:
-    """The problem, and its number for each layer of the saved tree.
+    """The archive's problem, and its network's number for each layer of the saved tree.
 
     It is not compared with onnxruntime inside its boxes again, so that what was once saved always opens.
     """

@@ -363,7 +363,7 @@ def test_a_resumed_run_gives_the_same_result(every_snapshot, gap, kind):
         assert resumed.seconds >= snapshot.seconds
 
 
-def test_a_checkpoint_interrupts(every_snapshot):
+def test_check_cancelled_interrupts(every_snapshot):
     calls, seen, plan = count(), [], Plan((0.125, 0.0625))
 
     def check_cancelled():
@@ -393,9 +393,9 @@ def test_another_run_is_not_resumed(scene, network, plan, cause):
 
 def test_two_workers_give_the_result_of_one_process(bars, monkeypatch):
     """They are threads, and one call is lost. tests/app/cli/test_workers.py has real processes."""
-    crew = SimpleNamespace(workers=lambda: threads, close=lambda: None)
+    backend = SimpleNamespace(workers=lambda: threads, close=lambda: None)
     threads, plan = [Fragile(2), Fragile()], Plan((0.02,), gap=0.002)
-    monkeypatch.setattr(pool, "Processes", lambda jobs: crew)
+    monkeypatch.setattr(pool, "Processes", lambda jobs: backend)
     assert_same(finish(*bars, plan, jobs=2), finish(*bars, plan))
     assert all(thread.calls > 2 for thread in threads)
 
