@@ -7,6 +7,7 @@ the transposes and the relaxations, so memory grows with the network and not wit
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -50,6 +51,11 @@ class Relaxation:
     inside: Array
     """[symbols so far]: a point that meets `constraints` with room to spare, if any does."""
 
+    @cached_property
+    def flat(self) -> bool:
+        """Whether every slope is 0, so that a backward pass ends here."""
+        return self.below is None and not self.parallelogram.slope.any()
+
     @property
     def outer(self) -> Tensor:
         """[2, neurons]: the range with its rounding error. No real execution leaves it."""
@@ -81,11 +87,11 @@ class Abstractions:
     empty: bool = False
     """Whether the splits contradict each other. Then the later layers are missing, and have no points."""
 
-    @property
+    @cached_property
     def centre(self) -> Tensor:
         return self.lower / 2 + self.upper / 2
 
-    @property
+    @cached_property
     def radius(self) -> Tensor:
         return self.upper / 2 - self.lower / 2
 
@@ -106,7 +112,7 @@ class Abstractions:
         """The positions of the inputs whose range can still be bisected."""
         return torch.nonzero((self.lower < self.centre) & (self.centre < self.upper))[:, 0]
 
-    @property
+    @cached_property
     def unstable_relus(self) -> int:
         """How many hidden neurons a split at 0 would make exact."""
         return sum(len(self.unstable(layer)) for layer in self.relaxations if layer in self.network.relus)
@@ -120,8 +126,10 @@ class Abstractions:
 
     def symbols(self, layer: int | None = None) -> int:
         """How many noise symbols a_layer has. By default, all of them."""
-        earlier = (r.symbols.stop for read, r in self.relaxations.items() if layer is None or read < layer)
-        return int(max(earlier, default=len(self.free)))
+        for read in reversed(self.relaxations):
+            if layer is None or read < layer:
+                return int(self.relaxations[read].symbols.stop)
+        return len(self.free)
 
     def unstable(self, layer: int) -> Tensor:
         """The positions of the layer's relaxed neurons over whose range the activation is not linear."""
@@ -182,13 +190,15 @@ class Abstractions:
                 rising *= below.slope
             centre.addmv_(rows, offset)
             generators[:, relaxation.symbols] = rows.index_select(1, relaxed) * noise[relaxed]
+            if relaxation.flat:
+                return ()
             return (rows * slope if rising is None else rising.addcmul_(rows, slope),)
 
         rows = self.network.pull_back({self.network.tensors[layer]: rows}, through)
         error.addmv_(rows.abs(), self.slack[0])
         centre.addmv_(rows, self.centre)
-        varying = rows if len(self.free) == len(self.lower) else rows.index_select(1, self.free)
-        generators[:, : len(self.free)] = varying * self.radius[self.free]
+        rows = rows * self.radius
+        generators[:, : len(self.free)] = rows if len(self.free) == len(self.lower) else rows[:, self.free]
         return Forms(centre.numpy(), generators.numpy(), error.numpy())
 
     def lower_forms(self, layer: int, rows: Tensor, offsets: Tensor | None = None) -> tuple[Forms, Array]:

@@ -257,15 +257,18 @@ class Network:
     ) -> Tensor:
         """Carry coefficients from the tensors in `seeds` back to the input, adding where paths join.
 
-        `through(tensor, node, rows)` turns coefficients on a node's output into those on its inputs.
+        `through(tensor, node, rows)` turns coefficients on a node's output into those on its inputs, or into
+        none if those are all 0. Coefficients are [rows, size].
         """
-        pending = dict(seeds)
+        pending, count = dict(seeds), len(next(iter(seeds.values())))
         for tensor in range(max(pending), 0, -1):
             if tensor in pending:
                 node = self.nodes[tensor - 1]
-                for source, rows in zip(node.inputs, through(tensor, node, pending.pop(tensor)), strict=True):
+                for source, rows in zip(
+                    node.inputs, through(tensor, node, pending.pop(tensor)), strict=False
+                ):
                     pending[source] = pending[source] + rows if source in pending else rows
-        return pending[0]
+        return pending[0] if pending else next(iter(seeds.values())).new_zeros(count, self.size(0))
 
 
 def assemble(input_shape: Shape, nodes: Sequence[Node], output: int | None = None) -> Network:

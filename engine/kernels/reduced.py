@@ -37,11 +37,16 @@ class Rows:
     also exceeds the rounding of any one sum over a row's terms or over rows."""
 
     constant: Array
-    matrix: sparse.csr_array
+    entries: Array | sparse.csr_array
+    """[rows, variables]. Rows that took more than one backward pass are always sparse."""
     error: Array
 
     def __len__(self) -> int:
         return len(self.constant)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        return _compressed(self.entries) if isinstance(self.entries, np.ndarray) else self.entries
 
     @cached_property
     def fast(self) -> Array | sparse.csr_array:
@@ -50,7 +55,7 @@ class Rows:
         return self.matrix.toarray() if self.matrix.nnz > _DENSE_ABOVE * rows * columns else self.matrix
 
     def dense(self, columns: int) -> Array:
-        return widen(self.matrix.toarray(), columns)
+        return widen(self.entries if isinstance(self.entries, np.ndarray) else self.matrix.toarray(), columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,21 +237,24 @@ class Reduced:
         return replace(self.view, slack=state.slack, total_slack=state.total_slack)
 
     def _rows(self, parts: Iterable[Forms], check_cancelled: CancelCheck) -> Rows:
-        constants, matrices, errors = [np.zeros(0)], [], [np.zeros(0)]
+        rows = [Rows(np.zeros(0), np.zeros((0, self.size)), np.zeros(0))]
         for part in parts:
             check_cancelled()
-            constants.append(part.centre)
-            matrices.append(_compressed(part.generators, self.size))
-            errors.append(part.error)
-        matrix = sparse.vstack(matrices, format="csr") if len(matrices) > 1 else next(iter(matrices), None)
-        if matrix is None:
-            matrix = sparse.csr_array((0, self.size))
-        return Rows(np.concatenate(constants), matrix, np.concatenate(errors))
+            rows.append(Rows(part.centre, widen(part.generators, self.size), part.error))
+            if len(rows) > 2:
+                rows[-2] = replace(rows[-2], entries=rows[-2].matrix)
+        if len(rows) <= 2:
+            return rows[-1]
+        constant, error = (
+            np.concatenate([each.constant for each in rows]),
+            np.concatenate([each.error for each in rows]),
+        )
+        return Rows(constant, sparse.vstack([each.matrix for each in rows[1:]], format="csr"), error)
 
 
-def _compressed(dense: Array, columns: int) -> sparse.csr_array:
+def _compressed(dense: Array) -> sparse.csr_array:
     """Several times faster than scipy's own conversion."""
     used = dense != 0
     starts = np.append(0, used.sum(axis=1).cumsum())
     places = np.broadcast_to(np.arange(dense.shape[1], dtype=np.int32), dense.shape)[used]
-    return sparse.csr_array((dense[used], places, starts.astype(np.int32)), shape=(len(dense), columns))
+    return sparse.csr_array((dense[used], places, starts.astype(np.int32)), shape=dense.shape)

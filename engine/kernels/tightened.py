@@ -138,7 +138,13 @@ class TightenedBounds:
             (plain,) = bound_conditions(state, [goal], self.check_cancelled)
             if plain.value > 0:
                 return state
-            shares = tune_slopes(state, goal.rows[plain.best_row], self.check_cancelled)
+            if (base := self.abstractions(sub.base)).empty:
+                return state
+            # Tuning takes far longer than a bound, so every branch below a base has the base's shares.
+            shares = self.store.remember(
+                ("shares", sub.base, condition, plain.best_row),
+                lambda: tune_slopes(base, goal.rows[plain.best_row], self.check_cancelled),
+            )
             tuned = self._propagate(KnownRanges(ranges_of(state), shares), sub, True)
             return (
                 tuned

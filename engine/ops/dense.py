@@ -15,5 +15,8 @@ class Dense(Weighted):
     def map(self, *inputs: Tensor) -> Tensor:
         return functional.linear(inputs[0], self.weight)
 
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return functional.linear(inputs[0], self.weight, self.bias)
+
     def transpose(self, rows: Tensor) -> tuple[Tensor, ...]:
         return (rows @ self.weight,)

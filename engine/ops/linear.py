@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -40,28 +41,33 @@ class Linear(Op):
         mapped = self.map(*inputs)
         return mapped if self.bias is None else mapped + self.bias
 
+    @np.errstate(all="ignore")
     def interval(self, *inputs: Tensor, exact: bool = False) -> Tensor:
         """W⁺·l + W⁻·u + b and W⁺·u + W⁻·l + b for the ends l and u, moved outward by their rounding error.
 
         With `exact`, which takes longer, a sum that provably needed no rounding is not moved.
         """
         # An infinite end is summed apart from the others, since 0·∞ is not a number.
-        finite = [ends.nan_to_num(0, 0, 0) for ends in inputs]
+        given = [ends.numpy() for ends in inputs]
+        finite = [np.where(np.isfinite(ends), ends, 0) for ends in given]
         layers = [
-            torch.cat([ends, ends.abs(), given.isinf().double()])
-            for ends, given in zip(finite, inputs, strict=True)
+            np.vstack([own, np.abs(own), np.isinf(ends)]) for own, ends in zip(finite, given, strict=True)
         ]
-        positive, negative = self._by_sign(layers, lambda weight: weight)
-        bias = 0 * positive[0] if self.bias is None else self.bias
-        ends = positive[:2] - negative[:2].flip(0) + bias
-        size = positive[2:4] + negative[2:4].flip(0) + bias.abs()
-        slack = (sum(len(each[0]) for each in inputs) + 16) * ULP * size + UNDERFLOW
+        positive, negative = (
+            each.numpy() for each in self._by_sign(list(map(torch.from_numpy, layers)), lambda weight: weight)
+        )
+        bias = np.zeros(1) if self.bias is None else self.bias.numpy()
+        ends = positive[:2] - negative[1::-1] + bias
+        size = positive[2:4] + negative[3:1:-1] + np.abs(bias)
+        slack = (sum(each.shape[1] for each in given) + 16) * ULP * size + UNDERFLOW
         if exact:
-            above, below = self._by_sign([_fineness(ends) for ends in finite], _weight_fineness)
-            fineness = above + below.flip(0) + _weight_fineness(bias)
-            slack = slack.where((fineness > _FINEST**0.5) | ~(size * fineness < 2.0**52), 0)
-        slack = slack.where(positive[4:] + negative[4:].flip(0) == 0, torch.inf)
-        return defined(torch.stack([ends[0] - slack[0], ends[1] + slack[1]]))
+            above, below = self._by_sign(
+                [_fineness(torch.from_numpy(each)) for each in finite], _weight_fineness
+            )
+            fineness = (above + below.flip(0) + _weight_fineness(torch.from_numpy(bias))).numpy()
+            slack[(fineness <= _FINEST**0.5) & (size * fineness < 2.0**52)] = 0
+        slack[positive[4:] + negative[:3:-1] != 0] = np.inf
+        return defined(torch.from_numpy(ends + slack * [[-1], [1]]))
 
     def _by_sign(self, inputs: Sequence[Tensor], measure: Callable[[Tensor], Tensor]) -> Sequence[Tensor]:
         """The map with the positive weights alone, and with the negative ones, as `measure(magnitude)`."""

@@ -14,6 +14,8 @@ ULP = 2.0**-52
 UNDERFLOW = 1e-250
 """More than any sum can lose to underflow, and far enough above it that arithmetic on it stays fast."""
 
+_OUTWARDS = torch.tensor([[-torch.inf], [torch.inf]], dtype=torch.float64)
+
 
 class Op(ABC):
     """An operator of any number of inputs. A `Linear` one adds `transpose`, and an `Activation` `relax`."""
@@ -41,7 +43,4 @@ def outward(ends: Tensor, error: Tensor | float = 0.0) -> Tensor:
 
 def defined(ends: Tensor) -> Tensor:
     """The ends [2, size], with -∞ or ∞ for any that is NaN or infinite on the wrong side."""
-    lower, upper = ends
-    return torch.stack(
-        [lower.where(lower < torch.inf, -torch.inf), upper.where(upper > -torch.inf, torch.inf)]
-    )
+    return ends.where(ends * _OUTWARDS.sign() > -torch.inf, _OUTWARDS)
