@@ -1,4 +1,4 @@
-"""One verifier, as a process that `benchmarks.peers` drives. It runs in that verifier's own environment.
+"""One verifier, as a process that another benchmark drives. It runs in that verifier's own environment.
 
 Each line of standard input is a JSON list of a network, a property and a time limit. Each is answered by a
 JSON object on standard output, with the verdict and the CPU time from reading the files to that verdict.
@@ -13,10 +13,8 @@ import time
 def zonoscope():
     from zonoscope.app.cli.threads import limit_threads
     from zonoscope.engine import Options, Tactic, load_problem, verify
-    from zonoscope.engine.kernels.warming import warm_up
 
     limit_threads()
-    warm_up()
 
     def run(network, property, limit):
         started = time.monotonic()

@@ -154,7 +154,7 @@ def main() -> int:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0)) if arguments.core is None else arguments.core})
     pythons = {OURS: sys.executable, "vibecheck": arguments.vibecheck, "marabou": arguments.marabou}
-    warm_up = read_instances(arguments.data / "acasxu" / "instances.csv")[-10]
+    warm_up = read_instances(arguments.data / "acasxu" / "instances.csv")[0]  # It needs the kernels.
 
     faults = 0
     for name in arguments.suite:

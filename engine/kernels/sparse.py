@@ -26,7 +26,7 @@ _SPARE = 16
 """Roundings beside the sums: of the stored weights, of the differences, and of the error's own arithmetic."""
 
 
-@kernel(entry=True)
+@kernel(entry=True, allocates=True)
 def propagate(
     chain: Chain,
     lower: Array,
