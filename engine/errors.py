@@ -8,7 +8,7 @@ class InputError(ValueError):
 
 
 class Interrupted(Exception):
-    """Raised from a checkpoint to abandon work whose time is up or that nobody waits for."""
+    """Raised by a `CancelCheck` to abandon work whose time is up or that nobody waits for."""
 
 
 class OverBudget(Interrupted):

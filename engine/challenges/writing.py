@@ -37,7 +37,7 @@ def challenge_bytes(
 
     Raises:
         InputError: saying why the problem makes no challenge.
-        Interrupted: if the checkpoint does.
+        Interrupted: if `check_cancelled` does.
     """
     title = " ".join(title.split())
     if not title:

@@ -56,6 +56,8 @@ class Witness:
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    """The probes of one condition, the critical abstraction's layer if one is unsafe, and its witness."""
+
     probes: tuple[Probe, ...] = ()
     """None are run where the bound proves the condition."""
     critical: int | None = None

@@ -137,6 +137,7 @@ class Abstractions:
         return each.relaxed[self.network.activations[layer].unstable(each.lower, each.upper)[each.relaxed]]
 
     def is_relaxed(self, neuron: Neuron) -> bool:
+        """Whether the neuron adds a noise symbol."""
         relaxation = self.relaxations.get(neuron.layer)
         return relaxation is not None and bool((relaxation.relaxed == neuron.position).any())
 

@@ -1,4 +1,4 @@
-"""The box domain: interval bound propagation (IBP; Gowal et al., 2018)."""
+"""The box domain: interval bound propagation (IBP)."""
 
 import torch
 from torch import Tensor

@@ -34,6 +34,7 @@ class Forms:
 
     @staticmethod
     def stack(parts: Sequence["Forms"]) -> "Forms":
+        """The rows of all the parts, over the symbols of the widest."""
         symbols = max(part.symbols for part in parts)
         return Forms(
             np.concatenate([part.centre for part in parts]),
@@ -74,7 +75,7 @@ class Forms:
         return Forms(self.centre - other.centre, generators, 2 * (self.error + other.error))
 
     def on(self, symbols: Indices) -> "Forms":
-        """The forms without the terms of any other symbol."""
+        """The same forms with only the columns `symbols` of the generators."""
         return Forms(self.centre, self.generators.take(symbols, axis=1), self.error)
 
     def combine(self, weights: Array) -> "Forms":
@@ -87,7 +88,7 @@ class Forms:
 
 
 def widen(matrix: Array, columns: int) -> Array:
-    """The matrix with zero columns added on the right."""
+    """`matrix` [rows, up to `columns`], with zero columns added on the right."""
     if matrix.shape[1] == columns:
         return matrix
     wide = np.zeros((len(matrix), columns))

@@ -41,12 +41,12 @@ def pivots_for(objectives: int, constraints: Forms) -> int:
 
 
 def all_pivots(constraints: Forms) -> int:
-    """Several times what solving a program takes."""
+    """A limit on simplex pivots that is several times what solving a program takes."""
     return 30 + 10 * len(constraints)
 
 
 def minimise(forms: Forms, constraints: Forms, pivots: int | None = None) -> Minimum:
-    """A lower bound for each form by itself."""
+    """A lower bound of each of `forms` [rows], where all `constraints` are at least 0, by the simplex."""
     plain = Minimum(forms, -np.sign(forms.generators))
     if not (len(constraints) and len(forms) and forms.finite and constraints.finite):
         return plain
@@ -120,7 +120,7 @@ def minimise_largest(forms: Forms, constraints: Forms, fully: bool = False) -> t
 
 
 def innermost(constraints: Forms) -> Array | None:
-    """The symbols that meet the constraints with the most room, or None if it is proved that none do."""
+    """The point [symbols] that meets the constraints with the most room, or None if provably none does."""
     size = constraints.radius + np.abs(constraints.centre) + constraints.error
     breaches = constraints.combine(np.diag(-1 / size))
     least, _ = minimise_largest(breaches, Forms.none())

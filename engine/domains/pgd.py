@@ -82,6 +82,7 @@ def pgd(
 
 
 def shrinking_steps(count: int, first: float, last: float) -> list[float]:
+    """`count` step sizes that fall geometrically from `first` to `last`."""
     return [first * (last / first) ** (step / (count - 1)) for step in range(count)]
 
 

@@ -222,6 +222,7 @@ class Network:
         return Place(channel, tuple(rest), copy)
 
     def size(self, layer: int) -> int:
+        """The number of neurons in a layer."""
         return prod(self.shape(layer))
 
     @cached_property

@@ -1,7 +1,7 @@
 """DeepZ bounds of one network over many input sets at once.
 
 Chains of linear operations and ReLUs take the compiled pass in `sparse`. Every other network, and any set
-for which that pass's cruder account of rounding would show in the result, goes through `deepz.abstract`.
+for which that pass's cruder account of rounding would show in the result, goes through `DeepZ.propagate`.
 """
 
 from dataclasses import dataclass

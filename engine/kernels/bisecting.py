@@ -24,7 +24,7 @@ from .reduced import COUNTED_BYTES, Reduced
 
 _MOST_INPUTS, _MOST_WITH_GROUPS, _MOST_NEURONS = 32, 256, 2048
 _WORK_AT_ONCE = 1e9
-"""Multiplications between two checkpoints, at the very most."""
+"""Multiplications between two calls of `check_cancelled`, at the very most."""
 
 
 def continuous_inputs(region: Region) -> int:
@@ -55,7 +55,7 @@ class Bisector:
 
     @staticmethod
     def of(whole: Abstractions, conditions: Sequence[Condition], check_cancelled: CancelCheck) -> "Bisector":
-        """From the abstractions of the whole input box."""
+        """The bisector of the input box that has the abstractions `whole`."""
         reduced = Reduced.start(whole, whole=True).caught_up(whole, check_cancelled)
         goals = reduced.of_conditions(whole, conditions, check_cancelled)
         return Bisector(whole, reduced, Layers.of(reduced, goals, [len(each.rows) for each in conditions]))
@@ -96,7 +96,7 @@ class Bisector:
         return replace(self, layers=self.layers._replace(sides=sides))
 
     def bound(self, lower: Array, upper: Array, above: Array, check_cancelled: CancelCheck) -> Bounded:
-        """`above` [boxes, conditions] are bounds that are known to hold already."""
+        """Sound bounds and scores for boxes, given known bounds `above` [boxes, conditions]."""
         layers, room = self.layers, Room.of(self.layers)
         out = Bounded.unknown(lower, above)
         unwanted = Details(np.zeros((3, layers.edges[-1])), np.zeros((0, 0)), np.zeros(0))

@@ -82,6 +82,8 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Reduced:
+    """The `blocks` of variables so far. With `whole` it keeps every neuron that can be active."""
+
     blocks: tuple[Block, ...]
     view: Abstractions
     """The same abstractions, but with the variables for noise symbols. Only its `forms` mean anything."""
@@ -178,7 +180,7 @@ class Reduced:
         return spread
 
     def caught_up(self, state: Abstractions, check_cancelled: CancelCheck) -> "Reduced":
-        """With a block for every activation that `state` has so far."""
+        """The same, with a block added for each activation that `state` has gained."""
         reduced = self
         for layer in list(state.relaxations)[len(self.blocks) - 1 :]:
             reduced = reduced._extended(state, layer, check_cancelled)
@@ -210,6 +212,7 @@ class Reduced:
     def of_neurons(
         self, state: Abstractions, layer: int, positions: Tensor, check_cancelled: CancelCheck
     ) -> Rows:
+        """The values of some neurons of a layer before its activation, as rows over the variables."""
         view = self._view(state)
         return self._rows((view.neurons(layer, chunk) for chunk in view.chunks(positions)), check_cancelled)
 

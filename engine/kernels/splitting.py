@@ -53,6 +53,8 @@ class Setting(NamedTuple):
 
 
 class Branch(NamedTuple):
+    """One node below the base: its ReLUs' `phases` [neurons], and its `bounds` [conditions]."""
+
     phases: Phases
     bounds: Array
     settings: tuple[Setting, ...]
@@ -65,7 +67,7 @@ class Branch(NamedTuple):
         return bool(self.bounds[worst] <= 0) and not len(self.settings[worst].nominees)
 
 
-class Leads(NamedTuple):
+class BranchInputs(NamedTuple):
     """For each branch, the best real input that its bounds point to."""
 
     symbols: Array
@@ -74,13 +76,13 @@ class Leads(NamedTuple):
     """The smallest margin of such an input that meets the splits."""
 
     @staticmethod
-    def none(count: int, inputs: int) -> "Leads":
-        return Leads(np.zeros((count, inputs)), np.full(count, np.inf), np.full(count, np.inf))
+    def none(count: int, inputs: int) -> "BranchInputs":
+        return BranchInputs(np.zeros((count, inputs)), np.full(count, np.inf), np.full(count, np.inf))
 
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """Neurons are numbered as in `jobs`."""
+    """Bounds branches by β-CROWN. Neurons are numbered as in `jobs`."""
 
     tuner: Tuner
     counts: Indices
@@ -112,8 +114,10 @@ class Splitter:
             self.neurons[number]: number for number in np.flatnonzero(self.tuner.reduced.unstable).tolist()
         }
 
-    def start(self, check_cancelled: CancelCheck, proved: Array | float = -np.inf) -> tuple[Branch, Leads]:
-        """`proved` are bounds from elsewhere, for the conditions that its own leave open."""
+    def start(
+        self, check_cancelled: CancelCheck, proved: Array | float = -np.inf
+    ) -> tuple[Branch, BranchInputs]:
+        """The base's own branch, by α-CROWN. A condition that stays open takes `proved` if that is higher."""
         jobs = self.tuner.fresh(self._firsts, self.counts)
         tuned = self.tuner.tune(jobs, _FIRST, check_cancelled)
         tuned.bounds[:] = np.where(tuned.bounds > 0, tuned.bounds, np.maximum(tuned.bounds, proved))
@@ -131,7 +135,7 @@ class Splitter:
         neurons: Indices,
         active: NDArray[np.bool_],
         check_cancelled: CancelCheck,
-    ) -> tuple[list[Branch], Leads]:
+    ) -> tuple[list[Branch], BranchInputs]:
         """One branch of each parent, in which one more neuron has a phase."""
         bounds, phases = np.stack([each.bounds for each in parents]), [each.phases.copy() for each in parents]
         for own, neuron, sign in zip(phases, neurons.tolist(), (2 * active - 1).tolist(), strict=True):
@@ -139,7 +143,7 @@ class Splitter:
         owners, conditions = np.nonzero(bounds <= 0)
         if not len(owners):
             unchanged = [parent._replace(phases=own) for parent, own in zip(parents, phases, strict=True)]
-            return unchanged, Leads.none(len(parents), self.tuner.reduced.inputs)
+            return unchanged, BranchInputs.none(len(parents), self.tuner.reduced.inputs)
         pairs = list(zip(owners.tolist(), conditions.tolist(), strict=True))
         jobs = self._jobs([parents[owner] for owner, _ in pairs], conditions)
         jobs = jobs.split(np.arange(len(owners)), neurons[owners], active[owners])
@@ -159,7 +163,7 @@ class Splitter:
     def trials(
         self, parents: Sequence[Branch], conditions: Indices, check_cancelled: CancelCheck
     ) -> list[Array]:
-        """For each parent's nominees, how much one pass in each branch gains on the condition, in all."""
+        """For each parent, [nominees]: what one pass in both branches gains on its condition, added up."""
         nominees = [each.settings[k].nominees for each, k in zip(parents, conditions.tolist(), strict=True)]
         counts = np.array([len(each) for each in nominees])
         owners = np.arange(len(parents)).repeat(2 * counts)
@@ -171,6 +175,7 @@ class Splitter:
             return np.split(np.nan_to_num(gains.reshape(-1, 2).sum(axis=1)), counts.cumsum()[:-1])
 
     def choice(self, branch: Branch, condition: int, check_cancelled: CancelCheck) -> Choice:
+        """The slopes, row weights and multipliers that give a branch its bound for one condition."""
         reduced, setting = self.tuner.reduced, branch.settings[condition]
         jobs = self._jobs([branch], np.array([condition]))
         (mu,) = self.tuner.tune(jobs, ONE_PASS, check_cancelled).coefficients
@@ -231,13 +236,13 @@ class Splitter:
         return Jobs(self._firsts[conditions], self.counts[conditions], phases, settings, weights)
 
     @np.errstate(all="ignore")
-    def _leads(self, tuned: Tuned, jobs: Jobs, owners: Indices, bounds: Array) -> Leads:
+    def _leads(self, tuned: Tuned, jobs: Jobs, owners: Indices, bounds: Array) -> BranchInputs:
         """The optimum of each branch's worst relaxation, run through the real neurons.
 
         Its margin is that of the conditions which the branches' `bounds` [branches, conditions] leave open.
         """
         reduced, goals = self.tuner.reduced, self.tuner.goals
-        leads = Leads.none(len(bounds), reduced.inputs)
+        leads = BranchInputs.none(len(bounds), reduced.inputs)
         order = np.lexsort((tuned.bounds, owners))
         worst = order[np.diff(owners[order], prepend=-1) > 0]
         worst = worst[tuned.bounds[worst] <= 0]

@@ -31,7 +31,7 @@ from .bisecting import Bisector, suits_boxes
 from .choice import Choice
 from .ranges import KnownRanges, Tightener, WithinRanges, ranges_of
 from .smooth import tune_slopes
-from .splitting import Branch, Leads, Splitter
+from .splitting import Branch, BranchInputs, Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class TightenedBounds:
         return all(side.at == 0 and side.neuron.layer in self.problem.network.relus for side in since)
 
     def bisector(self, sub: SubProblem) -> Bisector:
-        """For boxes under the sub-problem's splits."""
+        """The kernel that bounds input boxes under the sub-problem's splits."""
 
         def compute() -> Bisector:
             root = SubProblem(sub.region)
@@ -68,26 +68,29 @@ class TightenedBounds:
         return self.store.remember(("bisector", sub.region), compute).under(sub.splits)
 
     def box(self, sub: SubProblem) -> tuple[Array, Array]:
-        """As the bisector takes it."""
+        """The sub-problem's lower and upper ends [inputs that can vary]."""
         free = self.bisector(sub).whole.free
         lower, upper = sub.box(self.problem.property)
         return lower[free].numpy(), upper[free].numpy()
 
     def splitter(self, base: SubProblem) -> Splitter:
+        """The kernel that bounds ReLU splits below a base."""
         return self.store.remember(
             ("splitter", base),
             lambda: Splitter.of(self.abstractions(base), self._conditions(base), self.check_cancelled),
         )
 
-    def start(self, base: SubProblem) -> tuple[Branch, Leads]:
-        def compute() -> tuple[Branch, Leads]:
+    def start(self, base: SubProblem) -> tuple[Branch, BranchInputs]:
+        """The base's tuned bounds, and the input that they point to."""
+
+        def compute() -> tuple[Branch, BranchInputs]:
             proved = self.raised_by_intervals(base, [-np.inf] * len(self._conditions(base)))
             return self.splitter(base).start(self.check_cancelled, np.array(proved))
 
         return self.store.remember(("start", base), compute)
 
     def branches(self, subs: Sequence[SubProblem]) -> list[Branch]:
-        """Of sub-problems with one base, which is not empty. Missing ancestors are made in batches."""
+        """The kernel's state for sub-problems of one base, which is not empty."""
         base = subs[0].base
         splitter, first = self.splitter(base), len(base.splits)
         known, missing = {base: self.start(base)[0]}, dict[int, dict[SubProblem, SubProblem]]()
@@ -117,7 +120,7 @@ class TightenedBounds:
         return [known[sub] for sub in subs]
 
     def abstractions(self, sub: SubProblem) -> Abstractions:
-        """With the chord's slope everywhere."""
+        """DeepZ over the tightened ranges, with the chord's slope everywhere."""
         return self.store.remember(
             ("abstractions", sub),
             lambda: self._propagate(self._domain(sub), sub),
@@ -173,6 +176,7 @@ class TightenedBounds:
         return self.store.remember(("proved", sub, tuple(above)), lambda: self._prove(sub, above))
 
     def intervals(self, sub: SubProblem) -> Intervals:
+        """Plain intervals under the sub-problem's cuts and splits."""
         plain = replace(sub, tightenings=())
         return self.store.remember(("intervals", plain), lambda: propagate_intervals(self.problem, plain))
 

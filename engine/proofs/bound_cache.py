@@ -54,6 +54,7 @@ class BoundCache:
         return TightenedBounds(self.problem, self.store, self.check_cancelled)
 
     def can_tighten(self, sub: SubProblem) -> bool:
+        """Whether the domain and the limits on rounds allow a tightening."""
         return self.domain is DEEPZ and Tighten.allowed(sub)
 
     def conditions(self, sub: SubProblem) -> tuple[Condition, ...]:

@@ -71,7 +71,7 @@ def first_confirmed(
 def try_inputs(
     problem: Problem, region: int, inputs: Array
 ) -> tuple[Array, tuple[int, Counterexample] | None]:
-    """The real margins of the nearest allowed `inputs` [points, inputs], and their `first_confirmed`."""
+    """Run `inputs` [points, inputs]: their margins [points, conditions], and their `first_confirmed`."""
     box = problem.property.regions[region]
     inputs = nearest_allowed(box.groups, inputs, box.lower.numpy(), box.upper.numpy())
     margins = margins_of(box.conditions, problem.network(torch.from_numpy(inputs)))

@@ -19,6 +19,8 @@ MOST_CONDITIONS = 16
 
 @dataclass(frozen=True, eq=False)
 class AttackResult:
+    """What running some real inputs of a sub-problem has found."""
+
     margins: Array
     """For each condition, the smallest margin of a real input of the sub-problem, or ∞ if none was found."""
     counterexample: Counterexample | None

@@ -22,7 +22,7 @@ _LARGEST_BATCH = 512
 
 
 def replay(claimed: ProofTree, fresh: ProofTree, cache: BoundCache) -> Iterator[None]:
-    """`fresh` has its roots examined, and no fixes. It yields after each fix or batch."""
+    """Make the fixes of `claimed` on `fresh`, which has only bounded roots. Yields after each batch."""
     yield from _Replay(claimed, fresh, cache).run()
 
 

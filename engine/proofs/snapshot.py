@@ -1,4 +1,4 @@
-"""A stage: a trace as it stood after some number of its fixes. Verdicts and summaries are read from one."""
+"""A proof tree as it stood after some number of its fixes, and the verdict and summaries read from that."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -35,6 +35,8 @@ class Status(Enum):
 
 @dataclass(frozen=True, eq=False)
 class TreeSnapshot:
+    """The first `fixes` fixes of `trace`. Later ones change nothing here but what attacks find."""
+
     trace: ProofTree
     fixes: int
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -53,11 +55,12 @@ class TreeSnapshot:
         return found if found and found.node < self.size else None
 
     def decision_at(self, node: int) -> Decision | None:
-        """The decision that has divided the node by this stage."""
+        """The decision that has divided the node by this snapshot."""
         number = self.trace.divided_by[node]
         return self.trace.decision(number) if NONE < number < self.fixes else None
 
     def children(self, node: int) -> range:
+        """The numbers of the node's branches. A leaf has none."""
         number = self.trace.divided_by[node]
         return (
             range(self.trace.size(number), self.trace.size(number + 1))
@@ -74,7 +77,7 @@ class TreeSnapshot:
         return Status.EMPTY if bound == math.inf else Status.PROVED if bound > 0 else Status.OPEN
 
     def derive(self, work: Callable[["TreeSnapshot", *Arguments], T], *arguments: *Arguments) -> T:
-        """`work(snapshot, *arguments)`. Each function's last result is kept for as long as the stage."""
+        """`work(snapshot, *arguments)`. Each function's last result is kept for as long as this."""
         kept: tuple[object, T] | None = self._derived.get(work)
         if kept is None or kept[0] != arguments:
             kept = self._derived[work] = arguments, work(self, *arguments)
@@ -126,7 +129,7 @@ class TreeSnapshot:
         return self.tree_index.least_below(self.bounds)
 
     def condition_bounds(self, node: int) -> tuple[float, ...]:
-        """For each condition, the least bound of any leaf below the node."""
+        """[conditions]: the least bound of any leaf below the node."""
         if not self.children(node):
             return self.trace.outcome(node).bounds
         if node not in self._derived:

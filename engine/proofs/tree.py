@@ -48,6 +48,8 @@ class Refutation(NamedTuple):
 
 @dataclass(frozen=True)
 class Decision:
+    """One fix of one node, with its author and the numbers of its branches."""
+
     number: int
     """How many decisions came before it."""
     node: int
@@ -126,13 +128,16 @@ class ProofTree:
         return self.divided_by[node] == NONE and self.bound[node] <= 0
 
     def outcome(self, node: int) -> Outcome:
+        """The bounds and the smallest real margin on record for a node."""
         start = self._bounds_end[node - 1] if node else 0
         return Outcome(tuple(self._bounds[start : self._bounds_end[node]]), self.seen[node])
 
     def worst_condition(self, node: int) -> int:
+        """The number of the condition with the node's lowest bound."""
         return self.outcome(node).bounds.index(self.bound[node])
 
     def decision(self, number: int) -> Decision:
+        """The decision that came after `number` others."""
         start, stop = self._targets_end[number - 1] if number else 0, self._targets_end[number]
         targets, at = self._targets[start:stop], self._at[start // 2 : stop // 2]
         fix = Fix.of(list(map(Split, targets[::2], targets[1::2], at)))
@@ -156,7 +161,7 @@ class ProofTree:
         return path[::-1]
 
     def subproblem(self, node: int, known: dict[int, SubProblem] | None = None) -> SubProblem:
-        """`known` keeps those of the nodes on the way, so that the next call need not read them again."""
+        """The node's sub-problem. `known`, by node, is read and filled in to spare later calls the path."""
         path = []
         while node >= self.roots and not (known and node in known):
             path.append((node, decision := self.decision(self.made_by[node])))

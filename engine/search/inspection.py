@@ -37,7 +37,7 @@ _MOST_GENERATOR_ENTRIES = 2**27
 
 
 class Node:
-    """Everything is computed when it is asked for. `Run.node` makes one, and a strategy is handed one."""
+    """One condition of one sub-problem, computed on demand. `Run.node` makes one, and a strategy gets one."""
 
     def __init__(self, cache: BoundCache, sub: SubProblem, condition: int) -> None:
         self._cache, self._sub, self._condition = cache, sub, condition

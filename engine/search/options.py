@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, expect
 from ..proofs.settings import MOST_NEURONS_A_FIX, Author, Search, check_count
-from .own import Own, Strategy
+from .own import Strategy, UserStrategy
 
 if TYPE_CHECKING:  # The command line reads its options before it imports torch.
     from ..domains.domain import Domain
@@ -31,14 +31,19 @@ class Tactic:
     strategy: str = "surgeon"
     k: int = 1
     beta: int = 0
-    own: Own | None = field(default=None, repr=False)
+    own: UserStrategy | None = field(default=None, repr=False)
     """What goes with the name of a user's strategy."""
 
     def __init__(
-        self, strategy: str | Strategy = "surgeon", k: int = 1, beta: int = 0, *, own: Own | None = None
+        self,
+        strategy: str | Strategy = "surgeon",
+        k: int = 1,
+        beta: int = 0,
+        *,
+        own: UserStrategy | None = None,
     ) -> None:
         if not isinstance(strategy, str):
-            own = Own.of(strategy)
+            own = UserStrategy.of(strategy)
             strategy = own.name
         elif strategy in STRATEGIES:
             own = None
@@ -54,7 +59,7 @@ class Tactic:
     @staticmethod
     def of(author: Author) -> "Tactic":
         """The tactic that made a decision. Any name but a shipped strategy's is a user's."""
-        return Tactic(author.name, author.k, author.beta, own=author.code or Own(author.name))
+        return Tactic(author.name, author.k, author.beta, own=author.code or UserStrategy(author.name))
 
     def author(self, by_hand: bool = False) -> Author:
         """How a tree records it."""

@@ -21,23 +21,23 @@ class Strategy(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Own:
-    """The name that a trace records. One that was read from a file has no code."""
+class UserStrategy:
+    """A user's strategy under the name that a trace records. One that a file names has no `code`."""
 
     name: str
     code: Strategy | None = None
 
     @staticmethod
-    def of(code: object) -> "Own":
+    def of(code: object) -> "UserStrategy":
         if isinstance(code, _Imported):
-            return Own(code.name, code)
+            return UserStrategy(code.name, code)
         if not isinstance(code, Strategy):
             raise InputError(f"the strategy is {code!r}: expected a name, or an instance of a Strategy")
-        return Own(class_name(code), code)
+        return UserStrategy(class_name(code), code)
 
     def __eq__(self, other: object) -> bool:
         """A user's class need not be hashable, and two of its objects may score differently."""
-        return isinstance(other, Own) and self.name == other.name and self.code is other.code
+        return isinstance(other, UserStrategy) and self.name == other.name and self.code is other.code
 
     def __hash__(self) -> int:
         return hash(self.name)

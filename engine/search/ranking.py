@@ -61,6 +61,7 @@ class Case:
 
     @staticmethod
     def of(trace: ProofTree, node: int, condition: int) -> "Case":
+        """The case of a node of a tree."""
         floor = 0
         if node >= trace.roots:
             last = trace.decision(trace.made_by[node])
@@ -87,6 +88,8 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """A strategy's scored candidates for one `Case`, and its choice or the reason that it has none."""
+
     measure: str
     """What the scores are."""
     choice: Fix | Obstacle

@@ -12,11 +12,11 @@ from ..own_code import UserCodeError, reporting_failure
 from ..proofs.bound_cache import BoundCache
 from ..proofs.fixes import Tighten
 from .inspection import Node, engine_fix
-from .own import Own
+from .own import UserStrategy
 from .ranking import LISTED, OWN_SCORE, Candidate, Case, Obstacle, Ranking
 
 
-def by_own_scores(cache: BoundCache, case: Case, own: Own) -> Ranking:
+def by_own_scores(cache: BoundCache, case: Case, own: UserStrategy) -> Ranking:
     """Raises UserCodeError if the strategy fails."""
     if own.code is None:
         return Ranking(OWN_SCORE, Obstacle.NOT_LOADED)

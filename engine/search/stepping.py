@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """It starts from a problem, or goes on from a copy of a result's tree or a trace. It has no limits."""
+    """A run that is stepped. It starts from a problem, or from a copy of a tree, and has no limits."""
 
     @one_thread()
     def __init__(
@@ -82,6 +82,7 @@ class Run:
         return Node(self._cache, self._trace.subproblem(number), self._condition(number, condition))
 
     def tree(self) -> "nx.DiGraph[int]":
+        """The tree as a networkx graph of node numbers."""
         return tree_graph(TreeSnapshot.latest(self._trace))
 
     @one_thread()

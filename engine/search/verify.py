@@ -36,6 +36,8 @@ REASONS = {
 
 @dataclass(frozen=True, eq=False)
 class Result:
+    """How a run ended, with its trace."""
+
     verdict: Verdict
     reason: str
     """Why the run ended, in words."""
@@ -149,7 +151,7 @@ def verify(
 
 
 def reason_for(snapshot: TreeSnapshot, obstacles: Counter[Obstacle], unfinished: str) -> str:
-    """`unfinished` is the reason if the strategy could go on."""
+    """Why a run ended, in words: its verdict's reason, its obstacles, or else `unfinished`."""
     if snapshot.verdict in REASONS:
         return REASONS[snapshot.verdict]
     if obstacles.total() < len(snapshot.open_nodes):

@@ -14,7 +14,7 @@ _COPIES = 4
 
 def check_capacity(network: Network, property: Property) -> None:
     """The largest users are a diagnosis, which runs a batch of points through every tensor, and the bounds,
-    which hold two numbers for each condition and each noise symbol. Every neuron is assumed undecided.
+    which hold two numbers for each condition and each noise symbol. Every neuron is assumed unstable.
     """
     symbols = network.size(0) + sum(map(network.size, network.activations))
     values = network.size(0) + sum(prod(node.shape) for node in network.nodes)

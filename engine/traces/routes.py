@@ -28,7 +28,7 @@ def route_to(trace: ProofTree, node: int) -> Route:
 
 
 def follow_route(snapshot: TreeSnapshot, route: Route) -> tuple[int, bool]:
-    """The last node on the route that the stage has, and whether that is the route's end."""
+    """The last node on the route that the snapshot has, and whether that is the route's end."""
     node = route.root
     for fix, branch in route.turns:
         if (made := snapshot.decision_at(node)) is None or made.fix != fix:

@@ -26,7 +26,7 @@ def validate_branches(target_counts: Indices, branches: Indices) -> None:
 
 
 def validated_index(roots: int, divided: Indices, branches: Indices) -> TreeIndex:
-    """The forest in which each decision in turn gives a leaf so many children, if they make one."""
+    """The index of the tree in which fix k gives the leaf `divided[k]` so many children, if it is one."""
     tree_index = TreeIndex(roots, divided, branches)
     if (early := np.flatnonzero(divided >= tree_index.first_child)).size:
         raise damaged(f"fix {early[0]} divides sub-problem {divided[early[0]]}, which does not exist yet")

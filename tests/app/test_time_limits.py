@@ -8,6 +8,7 @@ import pytest
 from tests.app.tabs import Driver
 from tests.random_problems import QUICK, worked_example
 from zonoscope.app.workbench import time_limit
+from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.search.options import Tactic
 from zonoscope.sample_models.catalogue import find_sample
 
@@ -38,7 +39,9 @@ def test_prove_it_stops_at_its_limit(hurried):
 def test_compare_has_limits_by_default_and_says_how_to_go_on(limit):
     with Driver(worked_example(), QUICK) as page:
         settings = page("show_page", "compare").tab.compare.settings
-        assert {(it.max_fixes, it.timeout) for it in settings.options(QUICK).values()} == {(256, 120)}
+        assert {
+            (it.max_fixes, it.timeout) for it in settings.options(ProofTree(worked_example(), QUICK)).values()
+        } == {(256, 120)}
         assert "To go on" in page("run_comparison", settings.fields | limit).text("compare-summary")
         assert "To go on" not in page("run_comparison", dict(settings.fields)).text("compare-summary")
 

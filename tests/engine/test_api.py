@@ -12,8 +12,8 @@ from zonoscope.engine import Options, Run, Search, Tactic, check, load_trace, sa
 PAGE = Path(__file__).parents[2] / "docs" / "api.md"
 
 
-@pytest.mark.parametrize("page", ["api.md", "own-strategy.md", "notebooks.md"])
-def test_the_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["api.md", "own-strategy.md", "extending.md", "notebooks.md"])
+def test_the_examples_run(page, tmp_path, monkeypatch, own_code):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ZONOSCOPE_HOME", str(tmp_path))
     failed, tried = doctest.testfile(str(PAGE.with_name(page)), module_relative=False, encoding="utf-8")
@@ -27,7 +27,7 @@ def test_each_public_name_exists_and_is_documented(name):
 
 
 def test_a_verdict_is_sought_by_auto_and_a_run_is_stepped_by_surgeon():
-    assert verify(laborious(3), Options(max_fixes=1)).trace.decision(0).author.tactic == Tactic("auto")
+    assert verify(laborious(3), Options(max_fixes=1)).trace.decision(0).author.name == "auto"
     assert Run(worked_example()).tactic == Tactic() == Tactic("surgeon")
 
 

@@ -83,6 +83,7 @@ def _weightiest(cache: BoundCache, sub: SubProblem, condition: int, layer: int) 
 
 
 def plane_of(cache: BoundCache, sub: SubProblem, axes: Axes) -> Plane:
+    """The two rows that give a layer's coordinates on `axes`."""
     rows = torch.zeros(2, cache.problem.network.size(axes.layer), dtype=torch.float64)
     offsets = torch.zeros(2, dtype=torch.float64)
     if axes.kind is Kind.NEURONS:

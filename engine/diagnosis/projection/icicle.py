@@ -16,7 +16,7 @@ class Icicle(NamedTuple):
     levels: int
     """Where there are more levels than rows, neighbouring ones share a row."""
     row: Indices
-    """For each node of the stage, as are the fields below. It is NONE outside the subtree."""
+    """For each node of the snapshot, as are the fields below. It is NONE outside the subtree."""
     left: Array
     right: Array
     """In columns."""

@@ -49,6 +49,7 @@ def fixes_of(snapshot: TreeSnapshot, neuron: Neuron) -> Indices:
 
 
 def profile(snapshot: TreeSnapshot, most: int) -> Profile:
+    """The `most` used layers and neurons of a run, with what their fixes gained."""
     columns, owners = snapshot.columns, _owners(snapshot)
     closed = np.add.reduceat((snapshot.bounds > 0).astype(np.intp), snapshot.tree_index.first_child)
     measures = snapshot.derive(gains), closed, columns.seconds

@@ -43,13 +43,13 @@ class Boxes(NamedTuple):
 
 
 def bisection_spent(cuts: Indices, unstable: Indices, inputs: int) -> NDArray[np.bool_]:
-    """Where splits take over. Boxes along a kink never become linear, however small, but a split ends it."""
+    """[boxes]: whether ReLU splits should take over, as boxes along a kink never become linear."""
     spent: NDArray[np.bool_] = (unstable == 0) | (cuts >= inputs * np.where(unstable > _FEW_UNSTABLE, 16, 4))
     return spent
 
 
 def input_scores(scores: Array, lower: Array, upper: Array) -> Array:
-    """The kernel's scores, or the widths where it has none. An input that cannot be bisected gets -1."""
+    """[boxes, inputs]: the kernel's scores, or else the widths. An input that cannot be bisected gets -1."""
     middle, total = lower / 2 + upper / 2, scores.sum(axis=1, keepdims=True)
     return np.where(
         (lower < middle) & (middle < upper),
@@ -97,7 +97,7 @@ def bisection_works(cache: BoundCache, region: int) -> bool:
 
 
 def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, Array]:
-    """The two branches of each box in turn, and where they meet, in the middle."""
+    """For boxes [boxes, inputs] and one input of each, the two halves [2 · boxes, inputs] and the middles."""
     each = np.arange(len(lower))
     at = lower[each, choices] / 2 + upper[each, choices] / 2
     lower, upper = lower.repeat(2, axis=0), upper.repeat(2, axis=0)
@@ -106,7 +106,7 @@ def halves(lower: Array, upper: Array, choices: Indices) -> tuple[Array, Array, 
 
 
 def boxes_of(snapshot: TreeSnapshot, nodes: Indices, root: int) -> tuple[Array, Array]:
-    """The boxes of many nodes below one root, over the inputs that can vary."""
+    """The lower and upper ends [nodes, inputs that can vary] of many nodes below one root."""
     columns, tree_index, region = (
         snapshot.columns,
         snapshot.tree_index,

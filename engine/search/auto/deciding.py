@@ -52,6 +52,8 @@ class Trial(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """`auto`'s ranking for one node, and how a run may go on from its choice."""
+
     ranking: Ranking
     batched: bool = False
     """Whether a batched frontier makes the same fix, and can go on from there."""
@@ -172,7 +174,7 @@ def _by_trial(cache: BoundCache, case: Case, reason: str) -> Ranking:
 def _tightening_works(cache: BoundCache, sub: SubProblem) -> bool:
     state = cache.abstractions(sub)
     if sum(bool(len(relaxation.relaxed)) for relaxation in state.relaxations.values()) < 2:
-        return False  # The first undecided layer's ranges are exact already.
+        return False  # The first unstable layer's ranges are exact already.
     if sub.rounds == 1:
         return True
     before = replace(sub, tightenings=sub.tightenings[:-1])

@@ -10,7 +10,7 @@ import torch
 from ...domains.forms import Array, Indices
 from ...domains.points import Runner
 from ...domains.subproblem import Side, SubProblem
-from ...kernels.splitting import Branch, Leads
+from ...kernels.splitting import Branch, BranchInputs
 from ...kernels.tuning import both_branches
 from ...proofs.bound_cache import BoundCache
 from ...proofs.columns import FixBatch
@@ -157,7 +157,7 @@ class SplitFrontier(Frontier[_Taken, _Chosen]):
         bounds = np.maximum(bounds, [bound.value for bound in self.cache.bounds(sub)])
         return bounds, None if bounds.min() > 0 else self.cache.try_minimisers(sub).counterexample
 
-    def _follow(self, leads: Leads) -> tuple[int, Counterexample] | None:
+    def _follow(self, leads: BranchInputs) -> tuple[int, Counterexample] | None:
         places = np.argsort(leads.margins, kind="stable")[: max(int((leads.margins <= 0).sum()), 1)]
         inputs = self._runner.inputs(torch.from_numpy(leads.symbols[places])).numpy()
         self._lead = inputs[0]

@@ -46,6 +46,10 @@ SHIPPED = ["box", "deepz", "deeppoly"]
 OTHERS = pytest.mark.parametrize("domain", ["box", "deeppoly", Erratic()], ids=["box", "deeppoly", "erratic"])
 
 
+def chord(low, high):
+    return np.divide(high, high - low, out=1.0 * (low >= 0), where=(low < 0) & (high > 0))
+
+
 def ibp(layers, lower, upper):
     for number, (weight, bias) in enumerate(layers):
         if number:
@@ -60,7 +64,7 @@ def deepz(layers, lower, upper):
     for number, (weight, bias) in enumerate(layers):
         if number:
             low, high = centre - np.abs(generators).sum(axis=1), centre + np.abs(generators).sum(axis=1)
-            slope = np.where(low >= 0, 1, np.where(high <= 0, 0, high / (high - low)))
+            slope = chord(low, high)
             half = np.where(low < 0, -slope * low / 2, 0)
             centre, generators = (
                 slope * centre + half,
@@ -82,7 +86,7 @@ def crown(layers, lower, upper):
 
     for weight, bias in layers[:-1]:
         low, high = least(weight, bias), -least(-weight, -bias)
-        slope = np.where(low >= 0, 1, np.where(high <= 0, 0, high / (high - low)))
+        slope = chord(low, high)
         lines.append((1.0 * (high > -low), slope, np.where(low < 0, -slope * low, 0)))
     return least(*layers[-1])
 
@@ -208,12 +212,10 @@ def test_refining_gives_the_true_verdict_and_it_checks(domain, strategy):
         result = verify(problem, Options(Tactic(strategy), QUICK, 8, domain=domain))
         assert result.verdict in (Verdict.UNSAT if holds else Verdict.SAT, Verdict.UNKNOWN), seed
         assert check(result.trace).stood
-    # ||x| - 0.25| is at most 0.75, which no domain sees without a fix.
-    network = chain(
-        dense([[1], [-1]]), ReLU(), dense([[1, 1], [-1, -1]], [-0.25, 0.25]), ReLU(), dense([[1, 1]])
-    )
+    # relu(x) - relu(x - 0.5) is above -0.2, which no domain sees without a fix.
+    network = chain(dense([[1], [1]], [0, -0.5]), ReLU(), dense([[1, -1]]))
     result = verify(
-        on_box(network, [-1], [1], condition([[-1]], [0.8])), Options(Tactic(strategy), QUICK, domain=domain)
+        on_box(network, [-1], [2], condition([[1]], [0.2])), Options(Tactic(strategy), QUICK, domain=domain)
     )
     assert (result.verdict, result.fixes > 0, check(result.trace).stood) == (Verdict.UNSAT, True, True)
 
