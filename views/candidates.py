@@ -13,7 +13,7 @@ from .scene import Scene
 
 _HEADS = {
     "width × gradient": "width × infl.",
-    "height × gradient": "height × infl.",
+    "height × gradient": "h × infl.",
     "random draw": "draw",
     "share of the first width": "share",
     "blame": "blame",
@@ -23,6 +23,7 @@ _HEADS = {
 
 _MEANINGS = {
     "blame": "How much of what the relaxations cost goes back to each candidate",
+    "height × gradient": "The height h of the neuron's relaxation, times its influence on the margin",
     "trial gain": "How much a quick trial raises the bounds of the two branches, added up",
     OWN_SCORE: "Your strategy's own score. It makes the fix with the highest.",
 }

@@ -15,7 +15,7 @@ from ..engine.proofs.settings import Author
 from ..engine.proofs.snapshot import Status
 from ..engine.specs.problem import Problem
 from .images import image_format
-from .numbers import number, precise, subscript
+from .numbers import precise, subscript
 
 SAFETY_MARKS = {
     Safety.PROVED: ("✓", "proved"),
@@ -118,7 +118,7 @@ class Names:
     def split_point(self, neuron: Neuron, at: float) -> str:
         """An input's has the digits that tell it from the neighbouring cuts."""
         if neuron.layer:
-            return number(at) if at else "0"
+            return f"{at + 0.0:.4g}".replace("-", "−")
         box = self._problem.property.regions[0]
         lower, upper = float(box.lower[neuron.position]), float(box.upper[neuron.position])
         return precise(at, _spacing(at - lower, upper - lower))

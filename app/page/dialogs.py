@@ -93,11 +93,9 @@ class Picker:
         state, bound = scene.state, scene.bound
         if state is None or bound is None or state.empty:
             return [dialog_heading("Choose a fix"), note("Nothing can be divided here.")]
-        offered = {0: state.free} | {
-            layer: relaxation.relaxed
-            for layer, relaxation in state.relaxations.items()
-            if scene.network.activations[layer].splittable
-        }
+        offered = {0: state.free} | {layer: state.splittable(layer) for layer in state.relaxations if layer}
+        unstable = all(len(state.unstable(layer)) >= len(offered[layer]) for layer in offered if layer)
+        noun = "undecided neuron" if unstable else "neuron"
         ranges = state.relaxations[self.layer] if self.layer else state
         shares = blame(state, bound, self.layer) if self.layer else input_blame(state, bound)
         positions = offered.get(self.layer, state.free[:0]).numpy()
@@ -115,7 +113,7 @@ class Picker:
         ]
         layers = [
             h.option(value=layer, selected=layer == self.layer)[
-                f"{abstraction(layer)}: {count(len(listed), 'undecided neuron' if layer else 'input')}"
+                f"{abstraction(layer)}: {count(len(listed), noun if layer else 'input')}"
             ]
             for layer, listed in offered.items()
             if len(listed)

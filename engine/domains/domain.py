@@ -204,6 +204,7 @@ def _constrain(state: Abstractions, layer: int, splits: tuple[Side, ...]) -> Arr
     if not splits:
         return state.relaxations[max(state.relaxations)].inside if state.relaxations else np.zeros(0)
     positions, at, signs = stack_sides(splits)
-    added = state.forms(layer, state.unit_rows(layer, positions), -at).combine(np.diag(signs.numpy()))
-    state.constraints = Forms.stack([state.constraints, added])
+    # An upper bound of sign·(x - at) is at least 0 too. In a zonotope it is that very quantity.
+    breaches, _ = state.lower_forms(layer, -signs[:, None] * state.unit_rows(layer, positions), signs * at)
+    state.constraints = Forms.stack([state.constraints, (-breaches).combine(np.eye(len(splits)))])
     return innermost(state.constraints)

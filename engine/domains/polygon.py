@@ -67,7 +67,14 @@ def project_layer(
         symbols = np.where(widen(gaps, state.symbols()) > 0, -1.0, widen(least.points, state.symbols()))
         values = Runner(state).run(torch.from_numpy(symbols), torch.full((len(symbols),), layer))
         points = torch.addmm(offsets, values[state.network.tensors[layer]], rows.T).numpy()
-        return -least.bound + np.abs(back.numpy()) @ plane.error, symbols, (points - centre) / unit
+        levels = -least.bound
+        for side in state.relaxations[layer].splits if layer in state.relaxations else ():
+            # The constraints are looser than the splits themselves, which bound a direction along one neuron.
+            along = rows[:, side.neuron.position].numpy() @ (directions / unit).T
+            alone = ((back @ rows).count_nonzero(dim=1) == 1).numpy() & (along * side.sign < 0)
+            limit = along * side.at + directions / unit @ (offsets.numpy() - centre)
+            levels = np.where(alone, np.minimum(levels, limit), levels)
+        return levels + np.abs(back.numpy()) @ plane.error, symbols, (points - centre) / unit
 
     high, low = support(np.vstack([np.eye(2), -np.eye(2)]), np.zeros(2), np.ones(2))[0].reshape(2, 2)
     centre, unit = (high - low) / 2, np.abs(high + low) / 2 + 4 * plane.error

@@ -23,6 +23,7 @@ from tests.random_problems import (
     worked_example,
 )
 from zonoscope.engine import Domain, Fix, InputError, Options, Run, Tactic, Verdict, check, verify
+from zonoscope.engine.diagnosis.critical import diagnose
 from zonoscope.engine.diagnosis.projection.axes import Axes, Kind
 from zonoscope.engine.diagnosis.projection.pictures import close_up
 from zonoscope.engine.domains.bounds import bound_conditions
@@ -32,6 +33,7 @@ from zonoscope.engine.domains.points import Runner
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.ops import LeakyReLU, ReLU, Sigmoid, Softplus, Tanh
 from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.traces import read_trace, trace_bytes
 
 
@@ -201,6 +203,26 @@ def test_the_picture_is_the_set_that_gives_the_bounds(domain):
         polygon = close_up(cache, SubProblem(), None, 0, Axes(layer, Kind.NEURONS, (0, 1))).polygon
         support = Run(worked_example(), domain=domain).node().support(directions, layer)
         assert (polygon @ directions.T).max(axis=0) == pytest.approx(support, abs=0.02)
+
+
+@OTHERS
+def test_a_picture_keeps_to_its_splits_and_holds_the_executions_and_the_witness(domain):
+    for seed in range(6):
+        problem, _, lower, upper = seeded(seed)
+        cache, layer = BoundCache(problem, QUICK, domain=as_domain(domain)), problem.network.depth - 2
+        for position in cache.abstractions(SubProblem()).unstable(layer).tolist()[:1]:
+            sub = Split(layer, position).apply(SubProblem(), 0)
+            if cache.abstractions(sub).empty:
+                continue
+            picks = position, int(not position)
+            polygon = close_up(cache, sub, None, 0, Axes(layer, Kind.NEURONS, picks)).polygon
+            assert polygon[:, 0].max() <= 1e-6
+            points = reference.run(problem.network, samples(np.random.default_rng(0), lower, upper))[layer]
+            if witness := diagnose(cache, sub, 0).witness:
+                points = np.vstack([points, witness.values[layer]])
+            for corner, edge in zip(polygon, np.roll(polygon, -1, axis=0) - polygon, strict=True):
+                offsets = points[points[:, position] <= 0][:, picks] - corner
+                assert (edge[0] * offsets[:, 1] - edge[1] * offsets[:, 0] >= -1e-7).all(), seed
 
 
 @pytest.mark.parametrize("strategy", ["auto", "surgeon", "gradient"])
