@@ -88,7 +88,7 @@ def run(
                 form_of(network, examples, index).property(network)
         return network, examples
 
-    report = RadiusReport(given.strategy or options.tactic.strategy, stride, as_json)
+    report = RadiusReport(given.strategy or options.tactic.strategy, given.domain, stride, as_json)
     loading = min((limit for limit in (options.timeout, total) if limit is not None), default=None)
     try:
         with ProgressLine() as line:

@@ -7,12 +7,11 @@ from ...engine.forms.radius import Radii
 from .advice import past_limit
 from .console import complain, say, say_json
 
-_HEADINGS = ("input", "class", "deepz", "verified", "attacked", "seconds")
-
 
 class RadiusReport:
-    def __init__(self, strategy: str, step: float, as_json: bool) -> None:
+    def __init__(self, strategy: str, domain: str, step: float, as_json: bool) -> None:
         self._strategy, self._step, self._as_json = strategy, step, as_json
+        self._domain = domain
         self._remarks: Sequence[str] = ()
         self._found: list[Radii] = []
 
@@ -22,7 +21,9 @@ class RadiusReport:
         if not self._as_json:
             if remarks:
                 complain(f"{file}: {' '.join(remarks)}")
-            _say_cells(*_HEADINGS)
+            _say_cells(
+                "input", "class", self._domain.rpartition(":")[2][:11], "verified", "attacked", "seconds"
+            )
 
     def add(self, radii: Radii) -> None:
         if not self._as_json:
@@ -46,7 +47,12 @@ class RadiusReport:
     def end(self, reason: str | None, advice: str | None) -> None:
         """`reason` says why the search is not whole, if it is not."""
         if self._as_json:
-            facts = {"strategy": self._strategy, "step": self._step, "inputs": list(map(asdict, self._found))}
+            facts = {
+                "strategy": self._strategy,
+                "domain": self._domain,
+                "step": self._step,
+                "inputs": list(map(asdict, self._found)),
+            }
             say_json({**facts, "remarks": self._remarks, "reason": reason, "advice": advice})
         elif reason:
             complain(f"{reason}. To go on, {advice}" if advice else reason)

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...engine.domains.catalogue import as_domain
+from ...engine.domains.catalogue import UserDomain, as_domain
+from ...engine.domains.subproblem import SubProblem
 from ...engine.formats.load import load_problem
 from ...engine.proofs.tree import ProofTree
 from ...engine.search.options import Options, Tactic
@@ -69,7 +70,10 @@ def with_course(start: TabStart, folder: Path, alone: bool) -> TabStart:
 
 
 def _tree(problem: Problem, options: Options) -> ProofTree:
-    return ProofTree(problem, options.search, as_domain(options.domain))
+    """A user's domain that fails does so here, with its message, and not behind an empty page."""
+    if isinstance(domain := as_domain(options.domain), UserDomain):
+        domain.propagate(problem, SubProblem())
+    return ProofTree(problem, options.search, domain)
 
 
 def _unchecked(trace: ProofTree) -> Moment:

@@ -47,7 +47,13 @@ def draw_compare(bench: CompareBench, view: View) -> Parts:
         parts, plots = _runs(comparison, view, bench.running)
     else:
         problem = view.moment.trace.problem
-        parts, plots = {"title": plain_title(view.names, problem), "compare-intro": _intro(problem.name)}, {}
+        parts, plots = (
+            {
+                "title": plain_title(view.names, problem, view.cache.domain),
+                "compare-intro": _intro(problem.name),
+            },
+            {},
+        )
     return Parts.of(html | parts, plots)
 
 

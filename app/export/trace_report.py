@@ -60,7 +60,10 @@ def trace_report(
         if view.snapshot.refutation is refutation:
             break
 
-    ending, title = scene_at(kept.landmarks[0].node), plain_title(view.names, whole.trace.problem)
+    ending, title = (
+        scene_at(kept.landmarks[0].node),
+        plain_title(view.names, whole.trace.problem, whole.trace.domain),
+    )
     data = {
         "shared": Parts.of({"title": title, "verdict": verdict(ending)}, {})._asdict(),
         "sheets": {node: drawn | _place(ending, node) for node, drawn in sheets.items()},

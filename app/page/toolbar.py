@@ -55,13 +55,18 @@ def title(view: View) -> h.Node:
 
 
 def _domain(domain: Domain) -> h.Node:
+    """The default goes without saying."""
     hint = f"Every bound and picture here is of the domain {domain.name}"
     return None if domain is DEEPZ else h.span(".pill.domain", title=hint)[domain.name.rpartition(":")[2]]
 
 
-def plain_title(names: Names, problem: Problem) -> h.Node:
+def plain_title(names: Names, problem: Problem, domain: Domain = DEEPZ) -> h.Node:
     """For a page on which the problem cannot be changed."""
-    return [h.b(title=problem.name)[problem.name], h.span(".muted")[claim(names, problem.property)]]
+    return [
+        h.b(title=problem.name)[problem.name],
+        _domain(domain),
+        h.span(".muted")[claim(names, problem.property)],
+    ]
 
 
 def verdict(scene: Scene) -> h.Node:

@@ -124,12 +124,15 @@ def add_advice(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
     stuck = isinstance(ranking.choice, Obstacle) and ranking.choice is not Obstacle.NEVER_REFINES
     scene.advising = selection.advice or stuck or scene.snapshot.fixes >= _STUCK_AFTER
     if scene.advising:
-        key = "advice", sub, outcome.bounds, condition
+        listed = tuple(
+            each.fix for each in (*ranking.candidates[:_LISTED], *ranking.elsewhere[:_LISTED_ELSEWHERE])
+        )
+        key = "advice", sub, outcome.bounds, condition, listed
         scene.advice = fetch(
             key,
             Urgency.EXTRA,
             "Measuring",
-            lambda a: a.store.remember(key, lambda: advise(a, sub, outcome, condition)),
+            lambda a: a.store.remember(key, lambda: advise(a, sub, outcome, condition, listed)),
         )
     if scene.advice and scene.advice.counterexample:
         scene.snapshot.trace.observe(scene.node, np.inf, scene.advice.counterexample)

@@ -1,5 +1,7 @@
 """The domains by name: the shipped ones, and a user's own. Only `load_domain` imports any code."""
 
+import reprlib
+
 import torch
 from torch import Tensor
 
@@ -15,6 +17,7 @@ from .domain import Domain, Ranges, Slopes
 
 SHIPPED = {domain.name: domain for domain in (Box(), DEEPZ, DeepPoly())}
 LOADED: dict[str, Domain] = {}
+"""By `module:Name`. A file counts as the module of the same name."""
 
 
 class UserDomain(Domain):
@@ -41,7 +44,7 @@ class UserDomain(Domain):
         if self._code is None:
             raise UserCodeError(
                 f"the trace was made with the domain {self.name}, and code that a file names is never run: "
-                "give that domain with --domain, or in Python with load_domain"
+                "give a domain of that name with --domain, or in Python with load_domain"
             )
         return self._code
 
@@ -56,7 +59,12 @@ class UserDomain(Domain):
 
         code = self.loaded()
         with reporting_failure(f"the domain {self.name}", UserCodeError):
-            low, high = code.slopes(activation, lower.clone(), upper.clone())
+            found = code.slopes(activation, lower.clone(), upper.clone())
+            if not isinstance(found, tuple | list) or len(found) != 2:
+                raise InputError(
+                    f"slopes() returned {reprlib.repr(found)}: expected the lower and the upper slope"
+                )
+            low, high = found
             return None if low is None else checked(low), None if high is None else checked(high)
 
     def ranges(
@@ -80,13 +88,13 @@ def load_domain(name: str) -> Domain:
     origin = Origin.named(name, "domain")
     domain = UserDomain(origin.name, None, origin)
     domain.loaded()
-    LOADED[domain.name] = domain
+    LOADED[domain.name.replace(".py:", ":")] = domain
     return domain
 
 
 def recorded_domain(name: str) -> Domain:
     """The domain that a trace names. A user's that has not been loaded can bound nothing."""
-    return SHIPPED.get(name) or LOADED.get(name) or UserDomain(name)
+    return SHIPPED.get(name) or LOADED.get(name.replace(".py:", ":")) or UserDomain(name)
 
 
 def as_domain(domain: str | Domain) -> Domain:

@@ -37,6 +37,8 @@ def register_operator(operator: type[Activation] | str | Origin) -> None:
 def checked_activation(kind: type[Activation], attributes: dict[str, object]) -> Activation:
     """`kind(**attributes)`, for the attributes of one node, once it has passed `check_curvature`."""
     with reporting_failure(f"the operator {kind.__name__}"):
+        if attributes and kind.__init__ is object.__init__:
+            raise InputError(f"it has no constructor to take the node's attributes: {', '.join(attributes)}")
         activation = kind(**attributes)
         check_curvature(activation)
     return activation
@@ -48,8 +50,12 @@ def check_curvature(activation: Activation) -> None:
     The function must be finite, the derivative monotone between inflections, and the two must agree.
     """
     inflections = torch.tensor(activation.inflections, dtype=torch.float64)
-    if not (inflections.diff() > 0).all():
-        raise InputError(f"its inflections are {activation.inflections}: expected them in increasing order")
+    if inflections.ndim != 1 or not (inflections.diff() > 0).all():
+        raise InputError(
+            f"its inflections are {activation.inflections}: expected a tuple in increasing order"
+        )
+    if not isinstance(result := activation(inflections.clone()), torch.Tensor):
+        raise InputError(f"forward() returned a {type(result).__name__}: expected a torch tensor")
     steps = torch.logspace(-7, 8, 6000, dtype=torch.float64)
     centres = torch.cat([inflections, inflections.new_zeros(1)])[:, None]
     x = torch.cat([centres - steps, centres + steps]).flatten().sort().values
@@ -70,7 +76,7 @@ def check_curvature(activation: Activation) -> None:
             rose, turned = int(rise.nonzero()[0]), int(fall.nonzero()[0])
             turn = _extreme_slope(activation, places[: max(rose, turned) + 1], 1 if rose < turned else -1)
             raise InputError(
-                f"it turns between convex and concave near {turn:.7g}: add that to `inflections`"
+                f"it turns between convex and concave near {turn:.7g}: `inflections` needs those digits"
             )
     if (jumps := (values.diff() - trapezoids).abs() > room).any():
         raise InputError(f"it jumps near {x[1:][jumps][0]:.3g}, or its derivative is wrong there")

@@ -1,6 +1,7 @@
 """Advice on a sub-problem that will not close: try each way forward once, and measure what it gains."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -37,7 +38,7 @@ class Advice:
     dividing: float | None
     """How far the worse branch of `division` raises it."""
     division: Fix | None
-    """The better of the most blamed neuron's split and the most influential input's bisection."""
+    """The best of the most blamed neuron's split, the most influential input's bisection, and any listed."""
     attacking: float | None
     """How far further attacks lower the smallest real margin."""
     counterexample: Counterexample | None
@@ -49,8 +50,13 @@ class Advice:
         return max(gains, key=gains.__getitem__) if max(gains.values()) >= _LITTLE else None
 
 
-def advise(cache: BoundCache, sub: SubProblem, outcome: Outcome, condition: int) -> Advice:
-    """For a condition that is open in `outcome`, which is what the trace records of `sub`."""
+def advise(
+    cache: BoundCache, sub: SubProblem, outcome: Outcome, condition: int, listed: Sequence[Fix] = ()
+) -> Advice:
+    """For a condition that is open in `outcome`, which is what the trace records of `sub`.
+
+    The `listed` splits and bisections are weighed too.
+    """
     state, bounds, now = cache.abstractions(sub), cache.bounds(sub), outcome.bounds[condition]
 
     def gain(fix: Fix) -> float:
@@ -68,7 +74,7 @@ def advise(cache: BoundCache, sub: SubProblem, outcome: Outcome, condition: int)
         neuron and Split.at_best(state, neuron.layer, [neuron.position])[0],
         by_gradient(cache, Case(sub, condition)).choice,
     )
-    gains = {fix: gain(fix) for fix in fixes if fix and not isinstance(fix, Obstacle)}
+    gains = {fix: gain(fix) for fix in (*fixes, *listed) if fix and not isinstance(fix, Obstacle)}
     division = max(gains, key=gains.__getitem__, default=None)
 
     further = [attack(cache, sub, f"advice {number}") for number in range(_FURTHER_ATTACKS)]

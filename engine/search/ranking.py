@@ -182,8 +182,17 @@ def rank_neurons(
 def by_blame(cache: BoundCache, case: Case, reason: str) -> Ranking:
     """Split the neuron whose relaxation costs the bound most."""
     state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
-    listed = rank_neurons(cache, case, scores_of=lambda layer: torch.from_numpy(blame(state, bound, layer)))
-    return Ranking("blame", listed[0].fix if listed else Obstacle.NOTHING_TO_SPLIT, listed, reason=reason)
+    # No blame passes back through a layer whose bounds are all flat, so there `split_scores` must serve.
+    flat = any(each.flat and len(each.relaxed) for each in list(state.relaxations.values())[1:])
+    listed = rank_neurons(
+        cache, case, scores_of=None if flat else lambda layer: torch.from_numpy(blame(state, bound, layer))
+    )
+    return Ranking(
+        "height × gradient" if flat else "blame",
+        listed[0].fix if listed else Obstacle.NOTHING_TO_SPLIT,
+        listed,
+        reason=reason,
+    )
 
 
 def within_tolerance(cache: BoundCache, case: Case) -> bool:

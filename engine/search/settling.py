@@ -7,17 +7,22 @@ Sound; complete, apart from a margin of exactly 0 and the limit on splits.
 
 import math
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from ..cancellation import CancelCheck
 from ..diagnosis.critical import Diagnosis, Probe, Safety, Witness, diagnose
 from ..domains.abstractions import Abstractions
 from ..domains.bounds import Bound, bound_conditions, most_blamed
+from ..domains.deepz import DEEPZ
+from ..domains.domain import Domain, Ranges, Slopes
 from ..domains.points import Runner
 from ..domains.subproblem import SubProblem
+from ..ops import Activation, Parallelogram
 from ..proofs.bound_cache import BoundCache
 from ..proofs.counterexample import confirm
 from ..proofs.fixes import Split
@@ -51,6 +56,25 @@ def settle(cache: BoundCache, sub: SubProblem, condition: int, splits: int) -> D
     return replace(diagnosis, probes=tuple(probes))
 
 
+@dataclass(eq=False)
+class _DeepZFrom(Domain):
+    """`own` up to a_first, and DeepZ from there on, in which splitting a ReLU makes it exact."""
+
+    own: Domain
+    first: int
+
+    def slopes(self, activation: Activation, lower: Tensor, upper: Tensor) -> Slopes:
+        return self.own.slopes(activation, lower, upper)
+
+    def relax(self, layer: int, activation: Activation, lower: Tensor, upper: Tensor) -> list[Parallelogram]:
+        return (self.own if layer < self.first else DEEPZ).relax(layer, activation, lower, upper)
+
+    def ranges(
+        self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
+    ) -> Ranges:
+        return (self.own if layer < self.first else DEEPZ).ranges(state, layer, lower, upper, check_cancelled)
+
+
 class _Part(NamedTuple):
     node: int
     sub: SubProblem
@@ -66,7 +90,9 @@ class _Settling(Frontier[_Part, tuple[_Part, Split]]):
         self._sub, self._condition, self._layer = sub, condition, layer
         self._stack: list[_Part] = []
         self.witness: Witness | None = None
-        self.tree.examine_root(self._admit(0, sub, cache.zonotope(sub, condition)))
+        self._domain = _DeepZFrom(cache.domain, layer)
+        like = cache.zonotope(sub, condition) if cache.domain is DEEPZ else None
+        self.tree.examine_root(self._admit(0, sub, like))
 
     def __bool__(self) -> bool:
         return bool(self._stack) and self.witness is None
@@ -85,10 +111,10 @@ class _Settling(Frontier[_Part, tuple[_Part, Split]]):
         outcomes = [self._admit(len(self.tree.bound) + k, split.apply(sub, k), state) for k in (0, 1)]
         return Branches(batch_of_one(node, split, self._condition, outcomes), Author("diagnosis"))
 
-    def _admit(self, node: int, sub: SubProblem, like: Abstractions) -> Outcome:
+    def _admit(self, node: int, sub: SubProblem, like: Abstractions | None) -> Outcome:
         cache, conditions, value = self.cache, self.cache.conditions(sub), math.inf
         same_box = like if sub.cuts == self._sub.cuts else None
-        if not (state := cache.domain.propagate(cache.problem, sub, same_box, cache.check_cancelled)).empty:
+        if not (state := self._domain.propagate(cache.problem, sub, same_box, cache.check_cancelled)).empty:
             (bound,) = bound_conditions(state, [conditions[self._condition]], cache.check_cancelled)
             if (value := bound.value) <= 0:
                 self._stack.append(_Part(node, sub, state, bound))

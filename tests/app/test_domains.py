@@ -49,5 +49,5 @@ def test_a_trace_of_a_domain_that_is_not_loaded_is_refused_and_loses_nothing(fol
     data = trace_bytes(verify(problem, Options(Tactic(), domain=load_domain(DOMAIN))))
     own_code()
     with Driver(worked_example(), QUICK) as page:
-        assert "give that domain with --domain" in page("step").drop(("run.zono", data)).notices[-1]
+        assert "give a domain of that name with --domain" in page("step").drop(("run.zono", data)).notices[-1]
         assert page.snapshot.fixes == 1

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import htpy as h
 
+from ...engine.domains.deepz import DEEPZ
 from ...engine.proofs.snapshot import Verdict
 from ..markup import on_click
 from ..numbers import count
@@ -70,9 +71,11 @@ def results(runs: Sequence[Run], waiting: Sequence[str]) -> h.Element:
 
 
 def _row(index: int, run: Run) -> h.Element:
-    ending, bound = run.ending, run.snapshot.bound
+    ending, bound, domain = run.ending, run.snapshot.bound, run.snapshot.trace.domain
     return h.tr[
-        h.td(".text.name", title=run.label)[badge(index), run.label],
+        h.td(".text.name", title=run.label)[
+            badge(index), run.label, None if domain is DEEPZ else h.span(".muted")[f" in {domain.name}"]
+        ],
         h.td(".text")[result(ending.verdict, run.unchecked) if ending else [h.span(".spinner"), "running"]],
         h.td(".fixes")[f"{run.snapshot.fixes:,}"],
         h.td[f"{ending.seconds if ending else run.steps[-1, 1]:,.2f}"],

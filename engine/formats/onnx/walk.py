@@ -143,7 +143,9 @@ def _operator(node: NodeProto) -> Operator:
     if not standard:
         raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
     if node.op_type not in OPERATORS:
-        raise InputError(f"the operator {node.op_type} is not supported")
+        raise InputError(
+            f"the operator {node.op_type} is not supported (an activation can be added with --operator)"
+        )
     return OPERATORS[node.op_type]
 
 

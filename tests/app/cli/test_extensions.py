@@ -21,6 +21,18 @@ def test_a_domain_gives_its_bound_and_is_recorded(zonoscope, domain, bound):
     assert zonoscope("show t.zono --json").json()["domain"] == domain
 
 
+def test_radius_names_the_domain_of_its_plain_bound(zonoscope, folder):
+    (folder / "x.csv").write_text("0,0\n", encoding="utf-8")
+    command = "radius net.onnx x.csv --strategy deepz --step 0.25 --domain deeppoly"
+    assert zonoscope(command).out.split()[2] == zonoscope(f"{command} --json").json()["domain"] == "deeppoly"
+
+
+def test_open_refuses_a_domain_that_fails(zonoscope, folder):
+    with (folder / "crown_zero.py").open("a", encoding="utf-8") as file:
+        file.write("CrownZero.slopes = lambda *_: 0\n")
+    assert "expected the lower and the upper" in zonoscope(f"open --no-browser --domain {DOMAIN}").refusal()
+
+
 def test_all_three_prove_together_and_no_trace_imports_them(zonoscope, own_code):
     assert "Softsign is not supported" in zonoscope("verify soft.onnx soft.vnnlib").refusal()
     facts = zonoscope(f"verify soft.onnx soft.vnnlib {ALL} --trace t.zono --json").json()

@@ -34,6 +34,7 @@ from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.ops import LeakyReLU, ReLU, Sigmoid, Softplus, Tanh
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.fixes import Split
+from zonoscope.engine.search.settling import settle
 from zonoscope.engine.traces import read_trace, trace_bytes
 
 
@@ -248,6 +249,11 @@ def test_each_domain_has_its_own_diagnosis():
     assert (diagnosis.critical, diagnosis.margins.min()) == (2, pytest.approx(-4, abs=1e-3))
 
 
+def test_what_is_likely_safe_in_the_box_domain_is_settled():
+    cache = BoundCache(sample("classifier"), QUICK, domain=as_domain("box"))
+    assert diagnose(cache, SubProblem(), 0).doubtful and not settle(cache, SubProblem(), 0, 300).doubtful
+
+
 def test_only_deepz_is_tightened():
     run = Run(worked_example(), domain="deeppoly")
     assert "tighten" not in {fix.kind for fix in run.node().fixes}
@@ -285,6 +291,7 @@ class Lower(DeepPoly):
         (lambda: 1 / 0, "ZeroDivisionError"),
         (lambda: (np.nan, None), "not finite"),
         (lambda: ([1, 2, 3], 1), "size"),
+        (lambda: 0, "expected the lower and the upper slope"),
     ],
 )
 def test_a_domain_that_fails_ends_the_run_with_its_cause(returned, cause):
