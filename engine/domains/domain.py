@@ -107,6 +107,8 @@ class Domain(ABC):
         lower, upper = sub.box(problem.property)
         free = torch.nonzero(lower < upper)[:, 0]
         state = Abstractions(network, lower, upper, free, _rounding(network), groups, self.tightened)
+        if (lower > upper).any():
+            return replace(state, empty=True)
         # This slack, of many float64s at either end, also covers the ends of the file's box rounded outwards.
         slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
         middles, radii = [state.centre], [state.radius + slack]

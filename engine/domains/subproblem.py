@@ -65,11 +65,15 @@ class SubProblem:
         return SubProblem(self.region, self.cuts + cuts, self.splits + splits, self.tightenings)
 
     def box(self, of: Property) -> tuple[Tensor, Tensor]:
-        """The lower and upper ends [inputs] under the cuts. With groups, the hull of what those allow."""
+        """The lower and upper ends [inputs] under the cuts. With groups, the hull of what those allow.
+
+        The ends cross if the cuts contradict each other.
+        """
         region = of.regions[self.region]
         lower, upper = region.lower.numpy().copy(), region.upper.numpy().copy()
         for (_, position), at, above in self.cuts:
-            (lower if above else upper)[position] = at
+            end, tighter = (lower, max) if above else (upper, min)
+            end[position] = tighter(end[position], at)
         if region.groups and self.cuts:
             (lower,), (upper,) = hull(region.groups, lower[None], upper[None])
         return torch.from_numpy(lower), torch.from_numpy(upper)

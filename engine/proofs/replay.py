@@ -73,11 +73,8 @@ class _Replay:
         return sub.base if fix.branches == 2 and tightened.branched(branch) else None
 
     def _repeat(self, decision: Decision, sub: SubProblem, parts: list[SubProblem]) -> None:
-        """A split's neurons need not be relaxed here: a needless split is still sound."""
+        """A split need not lie inside a range here: a needless one is still sound."""
         node, fix, fresh, cache = decision.node, decision.fix, self._fresh, self._cache
-        for split in fix.splits:
-            if not split.layer:  # A cut outside the box would widen it.
-                split.check(cache.abstractions(sub))
         if isinstance(fix, Tighten) and not cache.can_tighten(sub):
             raise InputError(f"fix {decision.number} tightens a sub-problem once too often")
         outcomes = [outcome_of(cache, part, fresh.outcome(node)) for part in parts]
@@ -90,7 +87,7 @@ class _Replay:
         parents = [self._fresh.outcome(decision.node) for decision in decisions]
         above = np.array([parent.bounds for parent in parents]).repeat(2, axis=0)
         bisects, first = decisions[0].fix.kind == "bisect", decisions[0].children.start
-        bounds = self._bound_boxes(decisions, parts, above) if bisects else self._bound_branches(parts, above)
+        bounds = self._bound_boxes(parts, above) if bisects else self._bound_branches(parts, above)
         for place in np.flatnonzero(bounds.min(axis=1) <= 0).tolist():
             if self._claimed.bound[first + place] > 0:  # It may be empty, or need its linear programs.
                 bounds[place] = outcome_of(self._cache, parts[place], parents[place // 2]).bounds
@@ -104,18 +101,11 @@ class _Replay:
         )
         self._fresh.record(batch, decisions[0].author, np.array([each.seconds for each in decisions]))
 
-    def _bound_boxes(self, decisions: list[Decision], parts: list[SubProblem], above: Array) -> Array:
+    def _bound_boxes(self, parts: list[SubProblem], above: Array) -> Array:
         bisector = self._cache.tightened.bisector(parts[0])
-        whole, free = bisector.whole, bisector.whole.free.numpy()
-        ends = np.tile(np.stack([whole.upper.numpy(), whole.lower.numpy()]), (len(parts), 1, 1))
-        for place, part in enumerate(parts):
-            box = ends[place]
-            for (_, position), at, is_above in part.cuts:
-                if not (0 <= position < box.shape[1] and box[1, position] < at < box[0, position]):
-                    raise InputError(f"fix {decisions[place // 2].number} bisects an input outside its range")
-                box[int(is_above), position] = at
-        lower, upper = (np.ascontiguousarray(ends[:, side, free]) for side in (1, 0))
-        return bisector.bound(*bisector.hull(lower, upper), above, self._cache.check_cancelled).bounds
+        boxes = np.array([[end.numpy() for end in part.box(self._cache.problem.property)] for part in parts])
+        lower, upper = (boxes[:, side].take(bisector.whole.free.numpy(), axis=1) for side in (0, 1))
+        return bisector.bound(lower, upper, above, self._cache.check_cancelled).bounds
 
     def _bound_branches(self, parts: list[SubProblem], above: Array) -> Array:
         if self._cache.abstractions(parts[0].base).empty:

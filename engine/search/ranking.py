@@ -10,7 +10,6 @@ from torch import Tensor
 
 from ..diagnosis.critical import Diagnosis
 from ..diagnosis.influence import influences
-from ..domains.bounds import blame
 from ..domains.forms import Array
 from ..domains.subproblem import SubProblem
 from ..graph.network import Network
@@ -20,8 +19,6 @@ from ..proofs.fixes import Fix, Split
 from ..proofs.tree import ProofTree
 
 LISTED = 12
-TOLERANCE = 1e-7
-"""Splitting smooth activations ends where their noise costs under this share of the root's whole blame."""
 OWN_SCORE = "score"
 """The measure of a user's strategy."""
 
@@ -177,31 +174,6 @@ def rank_neurons(
                 numbers = (float(each[split.position]) for each in (ranges.lower, ranges.upper, scores))
                 candidates.append(Candidate(split, *numbers))
     return tuple(sorted(candidates, key=lambda candidate: -candidate.score)[:LISTED])
-
-
-def by_blame(cache: BoundCache, case: Case, reason: str) -> Ranking:
-    """Split the neuron whose relaxation costs the bound most."""
-    state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
-    # No blame passes back through a layer whose bounds are all flat, so there `split_scores` must serve.
-    flat = any(each.flat and len(each.relaxed) for each in list(state.relaxations.values())[1:])
-    listed = rank_neurons(
-        cache, case, scores_of=None if flat else lambda layer: torch.from_numpy(blame(state, bound, layer))
-    )
-    return Ranking(
-        "height × gradient" if flat else "blame",
-        listed[0].fix if listed else Obstacle.NOTHING_TO_SPLIT,
-        listed,
-        reason=reason,
-    )
-
-
-def within_tolerance(cache: BoundCache, case: Case) -> bool:
-    """Whether only curves are left to split, and all their noise is within `TOLERANCE`."""
-    state, root = cache.abstractions(case.sub), SubProblem(case.sub.region)
-    if state.unstable_relus or state.symbols() == len(state.free):
-        return False
-    noise = np.abs(cache.bounds(case.sub)[case.condition].generators[len(state.free) :]).sum()
-    return bool(noise <= TOLERANCE * np.abs(cache.bounds(root)[case.condition].generators).sum() < np.inf)
 
 
 def _best(positions: Tensor, scores: Tensor) -> list[int]:

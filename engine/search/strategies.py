@@ -11,6 +11,7 @@ from ..own_code import UserCodeError
 from ..proofs.bound_cache import BoundCache
 from ..proofs.fixes import Fix, Tighten
 from .auto.deciding import decide
+from .curves import within_tolerance
 from .options import Tactic
 from .ranking import (
     OWN_SCORE,
@@ -22,7 +23,6 @@ from .ranking import (
     rank_inputs,
     rank_neurons,
     split_scores,
-    within_tolerance,
 )
 from .scoring import by_own_scores
 

@@ -7,29 +7,20 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...domains.bounds import blame, bound_conditions
+from ...domains.bounds import bound_conditions
 from ...domains.deepz import DEEPZ
 from ...domains.points import Runner
 from ...domains.subproblem import Side, SubProblem
 from ...graph.network import Neuron
 from ...kernels.ranges import SPLITS
-from ...ops import Rounding
+from ...ops import Rectifier, Rounding
 from ...proofs.bound_cache import BoundCache
 from ...proofs.fixes import Split, Tighten
 from ...proofs.tree import Outcome, ProofTree
 from ..attacks import attack
+from ..curves import by_blame, costs, within_tolerance
 from ..loop import Stuck, branch_and_bound
-from ..ranking import (
-    Candidate,
-    Case,
-    Obstacle,
-    Ranking,
-    by_alternatives,
-    by_blame,
-    by_gradient,
-    rank_inputs,
-    within_tolerance,
-)
+from ..ranking import Candidate, Case, Obstacle, Ranking, by_alternatives, by_gradient, rank_inputs
 from .boxes import FEW_INPUTS, bisection_scores, bisection_spent, bisection_works
 from .splits import SplitFrontier
 
@@ -122,12 +113,12 @@ def _without_relus(cache: BoundCache, case: Case, inputs: int) -> Plan:
 
 def _curves_cost_more(cache: BoundCache, case: Case) -> bool:
     """Whether the neurons that can be split, but not by a kernel, have most of the neurons' blame."""
-    state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
-    curves = (
-        layer for layer in state.relaxations if layer not in state.network.relus or cache.domain is not DEEPZ
-    )
-    cost = sum(blame(state, bound, layer)[state.splittable(layer).numpy()].sum() for layer in curves)
-    return bool(2 * cost > np.abs(bound.generators[len(state.free) :]).sum())
+    state, each, cost = cache.abstractions(case.sub), costs(cache, case), 0.0
+    for layer, relaxation in state.relaxations.items():
+        by_kernel = layer in state.network.relus and cache.domain is DEEPZ
+        if state.network.activations[layer].splittable and not by_kernel:
+            cost += each[relaxation.symbols].sum()
+    return bool(2 * cost > each[len(state.free) :].sum())
 
 
 def _by_gradient(cache: BoundCache, case: Case, reason: str) -> Ranking:
@@ -199,7 +190,10 @@ def _lost_in_rounding(cache: BoundCache, case: Case) -> bool:
 
 def _few_unstable(cache: BoundCache, sub: SubProblem) -> bool:
     """Whether splitting may well beat bisecting this newly tightened box, as along a kink on a plateau."""
-    return sub.rounds > 0 and 0 < cache.tightened.bisector(sub).whole.unstable_relus <= _FEW_UNSTABLE
+    activations = cache.problem.network.activations.values()
+    if not sub.rounds or not all(isinstance(each, Rectifier | Rounding) for each in activations):
+        return False
+    return 0 < cache.tightened.bisector(sub).whole.unstable_relus <= _FEW_UNSTABLE
 
 
 def _try_splitting(cache: BoundCache, sub: SubProblem, budget: int, fixes_left: float) -> Trial | None:

@@ -11,6 +11,7 @@ import torch
 from ...domains.deepz import DEEPZ
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
+from ...ops import Rectifier
 from ...proofs.bound_cache import BoundCache
 from ...proofs.columns import FixBatch
 from ...proofs.fixes import Tighten
@@ -40,9 +41,18 @@ def finish(
     `TOLERANCE`.
     """
     bound_roots(trace, cache, intervals=range(trace.roots))
+    rectified = all(isinstance(each, Rectifier) for each in trace.problem.network.activations.values())
     for root in range(trace.roots):
-        if trace.refutation is None and trace.is_open(root):
-            (sample if cache.tightened.suits_boxes(root) else attack_node)(trace, cache, root)
+        boxes = cache.tightened.suits_boxes(root)
+        if boxes and trace.refutation is None and trace.is_open(root):
+            sample(trace, cache, root)
+        # Only ReLUs are sure to be bisected so fast that PGD can wait.
+        if (
+            not (boxes and rectified and cache.domain is DEEPZ)
+            and trace.refutation is None
+            and trace.is_open(root)
+        ):
+            attack_node(trace, cache, root)
     if trace.refutation is None and trace.fixes < max_fixes:
         yield from branch_and_bound(AutoFrontier(trace, cache, max_fixes, memory), max_fixes)
     note_real_cause(trace)

@@ -5,10 +5,11 @@ import pytest
 
 from tests import reference
 from tests.onnx_models import model
-from tests.random_problems import QUICK, random_problem
+from tests.random_problems import QUICK, chain, condition, dense, on_box, random_problem
 from zonoscope.engine import Fix, InputError, Options, Run, Tactic, Verdict, check, verify
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.forms.ranges import ranges_problem
+from zonoscope.engine.ops import Tanh
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.traces import read_trace, trace_bytes
 from zonoscope.engine.traces.routes import read_route, route_to, write_route
@@ -85,3 +86,12 @@ def test_a_relu_split_away_from_0_misleads_no_kernel(seed):
     for node in range(TreeSnapshot.latest(trace).size):
         true = reference.true_margins(problem, trace.subproblem(node))
         assert (np.array(trace.outcome(node).bounds) <= np.array(true) + 1e-6).all()
+
+
+@pytest.mark.parametrize("inputs", [1, INPUTS])
+@pytest.mark.parametrize(("strategy", "domain"), [("auto", "deepz"), ("surgeon", "deepz"), ("auto", "box")])
+def test_rows_that_cancel_in_the_bound_are_not_taken_for_no_noise(strategy, domain, inputs):
+    """tanh(s + 1) - tanh(s) is at most 0.93, so it is never from 1.1 to 1.2."""
+    network = chain(dense(np.full((2, inputs), 3 / inputs), [1, 0]), Tanh(), dense([[1, -1]]))
+    problem = on_box(network, -np.ones(inputs), np.ones(inputs), condition([[-1], [1]], [1.1, -1.2]))
+    assert verify(problem, Options(Tactic(strategy), QUICK, domain=domain)).verdict is Verdict.UNSAT

@@ -112,12 +112,19 @@ def test_a_counterexample_to_a_true_property_is_dropped():
     assert (checked.verdict, checked.stood, checked.counterexample) == (Verdict.UNSAT, False, None)
 
 
-@pytest.mark.parametrize(("at", "branches"), [(0.0, 1), (5.0, 2)])
-def test_leaves_that_do_not_cover_the_input_are_refused(at, branches):
+def test_leaves_that_do_not_cover_the_input_are_refused():
     trace = worked_by(sample("worked-example"), [])
-    trace.divide(0, Split(0, 0, at), Tactic().author(), 0, 0.0, [Outcome((1.0,), 5.0)] * branches)
-    with pytest.raises(InputError, match=r"cover|cannot be bisected"):
+    trace.divide(0, Split(0, 0, 0.0), Tactic().author(), 0, 0.0, [Outcome((1.0,), 5.0)])
+    with pytest.raises(InputError, match="cover"):
         check(trace)
+
+
+@pytest.mark.parametrize(("at", "bounds"), [(5.0, [-1.9375, math.inf]), (-5.0, [math.inf, -1.9375])])
+def test_a_cut_outside_the_box_leaves_the_box_and_nothing(at, bounds):
+    trace = worked_by(sample("worked-example"), [])
+    trace.divide(0, Split(0, 0, at), Tactic().author(), 0, 0.0, [Outcome((1.0,), 5.0)] * 2)
+    checked = check(trace, max_fixes=0)
+    assert not checked.stood and list(checked.trace.bound[1:]) == pytest.approx(bounds)
 
 
 def test_a_check_can_be_cancelled():

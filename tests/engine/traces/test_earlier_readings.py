@@ -32,6 +32,12 @@ def test_the_tree_opens_whole_and_is_proved_again(name, roots, fixes, split_laye
     assert read_trace(trace_bytes(trace)).trace.columns().targets.tolist() == list(map(list, neurons))
 
 
+def test_bisections_below_the_split_of_an_input_that_a_relu_reads_still_check():
+    saved = read_trace(trace_bytes(load_trace(FOLDER / "rectified-input.zono").trace))
+    checked = check(saved.trace)
+    assert (checked.verdict, checked.stood, checked.fixes) == (Verdict.UNSAT, True, 5)
+
+
 def test_a_counterexample_at_the_float_next_to_a_decimal_still_stands():
     checked = check(load_trace(FOLDER / "corner.zono").trace)
     assert (checked.verdict, checked.stood) == (Verdict.SAT, True)
