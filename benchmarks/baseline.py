@@ -74,7 +74,7 @@ def road_grid(network: Path, pythons: dict[str, str]) -> bool:
             runs = dict(zip(pythons, threads.map(run, pythons.values(), [cell] * 2), strict=True))
     print("road grid")
     for version, (facts, seconds) in runs.items():
-        bounds = [output["bound"] for output in facts["outputs"]]
+        bounds = ", ".join(f"{bound:.3f}" for bound in facts["upper"])
         print(f"  {version:12}{facts['tiles']:,} tiles, bounds {bounds}, {seconds:.1f} CPU s")
     (_, now), (_, before) = runs.values()
     print(f"  time: {now / before:.3f} of the baseline's")

@@ -15,6 +15,7 @@ from ..domains.subproblem import SubProblem
 from ..errors import Interrupted, expect
 from ..proofs.bound_cache import BoundCache
 from ..proofs.counterexample import confirm
+from ..proofs.fixes import Tighten
 from ..proofs.replay import replay
 from ..proofs.snapshot import TreeSnapshot, Verdict
 from ..proofs.steps import bound_roots
@@ -23,7 +24,7 @@ from ..threads import one_thread
 from .attacks import examine_roots
 from .loop import Stuck, branch_and_bound
 from .options import AUTO, CHECK_SECONDS, Tactic, check_time_limit
-from .refine import StrategyFrontier
+from .refine import StrategyFrontier, apply
 from .verify import REASONS, Result
 
 FURTHER_FIXES = 256
@@ -125,20 +126,41 @@ def _faults(
         report(fresh)
     faults = [*_confirm_again(claimed, fresh), *(_inflated_bounds(claimed, fresh) if same else ())]
     if doubted := [node for node in TreeSnapshot.latest(fresh).open_nodes if claimed.bound[node] > 0]:
-        frontier = StrategyFrontier(
-            fresh, cache, doubted, lambda node: _tactics(fresh, node) if same else [AUTO]
-        )
-        for event in (
-            branch_and_bound(frontier, claimed.fixes + limit) if limit and not fresh.refutation else ()
-        ):
-            if isinstance(event, Stuck):
-                break
-            report(fresh)
+        if limit and fresh.refutation is None:
+            _refine_below(doubted, fresh, cache, same, claimed.fixes + limit, report)
         if fresh.refutation is None and TreeSnapshot.latest(fresh).subtree_bounds[doubted].min() <= 0:
             faults.append("a sub-problem that is recorded as closed could not be proved again")
     if claimed.critical is not None and fresh.critical is None:
         _diagnose_root(fresh, cache)
     return faults
+
+
+def _refine_below(
+    leaves: list[int],
+    fresh: ProofTree,
+    cache: BoundCache,
+    same: bool,
+    max_fixes: int,
+    report: Callable[[ProofTree], None],
+) -> None:
+    """Refine these leaves alone, until one is stuck. Unless the domain is the `same`, `auto` does."""
+
+    def tightened(leaf: int) -> int:
+        """The forward pass over boxes makes little of splits, and another round makes more."""
+        sub = fresh.subproblem(leaf)
+        if not (
+            sub.splits and cache.tightened.boxed(sub) and cache.can_tighten(sub) and fresh.fixes < max_fixes
+        ):
+            return leaf
+        return apply(fresh, cache, leaf, Tighten(), AUTO.author(), fresh.worst_condition(leaf)).children[0]
+
+    frontier = StrategyFrontier(
+        fresh, cache, map(tightened, leaves), lambda node: _tactics(fresh, node) if same else [AUTO]
+    )
+    for event in branch_and_bound(frontier, max_fixes) if fresh.refutation is None else ():
+        if isinstance(event, Stuck):
+            return
+        report(fresh)
 
 
 def _beyond_zonotope(claimed: ProofTree, cache: BoundCache, root: int) -> bool:

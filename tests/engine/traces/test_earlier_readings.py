@@ -38,6 +38,11 @@ def test_bisections_below_the_split_of_an_input_that_a_relu_reads_still_check():
     assert (checked.verdict, checked.stood, checked.fixes) == (Verdict.UNSAT, True, 5)
 
 
+def test_a_tightening_under_splits_of_a_small_network_with_a_tanh_still_checks():
+    checked = check(load_trace(FOLDER / "tanh-and-splits.zono").trace)
+    assert (checked.verdict, checked.stood) == (Verdict.UNSAT, True)
+
+
 def test_a_counterexample_at_the_float_next_to_a_decimal_still_stands():
     checked = check(load_trace(FOLDER / "corner.zono").trace)
     assert (checked.verdict, checked.stood) == (Verdict.SAT, True)
