@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...engine.diagnosis.projection.regions import Frame
+from ...views.tiler.distribution import TOLERANCE_FIGURES
 from ...views.tiler.heatmap import layers, values_of
 from ...views.tiler.window import Window, worst_tile
 from ..fields import number_within, real_number, whole_number
@@ -27,7 +28,7 @@ def choose_output(tab: Tab, output: object) -> None:
 
 @request
 def set_tolerance(tab: Tab, value: object) -> None:
-    tolerance = float(f"{real_number(value, 'the tolerance'):.3g}")
+    tolerance = float(f"{real_number(value, 'the tolerance'):.{TOLERANCE_FIGURES}g}")
     tab.tiler().update(lambda state: replace(state, tolerances={**state.tolerances, state.output: tolerance}))
 
 

@@ -94,7 +94,7 @@ def paint(state: TilerState, trusted_size: tuple[int, int], memo: Memo) -> Paint
         markers(tiling, window, seen_row, row, "worst seen"),
         histogram(tiling, output, distribution, tolerance),
         tolerance,
-        (float(distribution.edges[0]), float(distribution.edges[-1])),
+        distribution.tolerance_range(),
         worst_row,
         row,
         card,

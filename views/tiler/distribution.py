@@ -1,6 +1,7 @@
 """How the bounds are distributed, and the region whose bound is within a tolerance."""
 
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 
 import htpy as h
 import numpy as np
@@ -15,6 +16,8 @@ from .heatmap import BLUE, GREEN, GREY, Heatmap, Layer, coloured, values_of
 from .window import Window, with_unit
 
 _BINS = 48
+TOLERANCE_FIGURES = 3
+"""The significant figures to which a chosen tolerance is rounded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,12 @@ class Distribution:
         edge = self.edges[
             1 + np.searchsorted(self.shares.cumsum(), 0.75 * self.shares.sum()).clip(max=_BINS - 1)
         ]
-        return float(f"{edge:.2g}")
+        return min(float(f"{edge:.2g}"), self.tolerance_range()[1])
+
+    def tolerance_range(self) -> tuple[float, float]:
+        """Up to the least tolerance that can be chosen and that every finite value keeps to."""
+        upwards = Context(TOLERANCE_FIGURES, ROUND_CEILING)
+        return float(self.edges[0]), float(upwards.create_decimal(repr(float(self.edges[-1]))))
 
     def share_within(self, tiling: Tiling, tolerance: float) -> float:
         return float(tiling.volume[self.values <= tolerance].sum())
