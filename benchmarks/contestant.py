@@ -8,6 +8,8 @@ import json
 import os
 import sys
 import time
+from importlib import import_module
+from importlib.util import find_spec
 
 
 def zonoscope():
@@ -15,6 +17,9 @@ def zonoscope():
     from zonoscope.engine import Options, Tactic, load_problem, verify
 
     limit_threads()
+    # `benchmarks.baseline` runs other versions too. No instance of theirs must pay for compiling either.
+    folder = "tightening" if find_spec("zonoscope.engine.tightening") else "kernels"
+    import_module(f"zonoscope.engine.{folder}.warming").warm_up()
 
     def run(network, property, limit):
         started = time.monotonic()
