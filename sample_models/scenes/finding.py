@@ -11,13 +11,13 @@ from ...engine.tiler.guard import Guarded
 from ...engine.tiler.scene import Scene
 from ...engine.traces import network_digest
 from ..shipped import load_shipped
-from .lidar import Lidar
+from .lidar import FarLidar, Lidar
 from .road import Road
 
-SCENES: dict[str, Scene] = {scene.name: scene for scene in (Road(), Lidar())}
+SCENES: dict[str, Scene] = {scene.name: scene for scene in (Road(), Lidar(), FarLidar())}
 """The shipped scenes, by name."""
 
-_NETWORKS: dict[type[Scene], str] = {Road: "road.onnx", Lidar: "lidar.onnx"}
+_NETWORKS: dict[type[Scene], str] = {Road: "road.onnx", Lidar: "lidar.onnx", FarLidar: "lidar.onnx"}
 
 
 def find_scene(name: str) -> Scene:

@@ -1,12 +1,14 @@
 """A LiDAR aimed at a road sign, from whose scan a network tells the sign's shape."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...engine.errors import InputError
 from ...engine.tiler.scene import RECIPROCAL, Array, Scene, Variable
 from . import lidar_rays
 
-__all__ = ["Lidar"]
+__all__ = ["FarLidar", "Lidar"]
 
 _SHAPES = ("square", "triangle", "circle")
 _LIMITS = np.array([[0, 1, -55], [len(_SHAPES) - 1, 100, 55]])
@@ -52,6 +54,13 @@ class Lidar(Scene):
         lower, upper = np.empty((2, len(low), self.inputs))
         lidar_rays.boxes(*corners, self.noise, lower, upper)
         return lower, upper
+
+
+class FarLidar(Lidar):
+    """The sign may stand farther away than any that the network was trained on, where it is often misread."""
+
+    name = "lidar-far"
+    variables = (Lidar.variables[0], replace(Lidar.variables[1], high=80), Lidar.variables[2])
 
 
 def _in_radians(states: Array) -> Array:

@@ -1,6 +1,7 @@
 """The shipped scenes against reference data and against their own observations."""
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from hypothesis import given, settings
@@ -9,7 +10,10 @@ from hypothesis import strategies as st
 from tests.shared_data import shared
 from zonoscope.engine import InputError
 from zonoscope.engine.tiler import single
+from zonoscope.engine.tiler.plan import Plan
+from zonoscope.engine.tiler.run import run_tiles
 from zonoscope.engine.tiler.spot_check import spot_check
+from zonoscope.engine.tiler.tiles import Status
 from zonoscope.sample_models.scenes import SCENES, shipped_network
 from zonoscope.sample_models.scenes.lidar import Lidar
 from zonoscope.sample_models.scenes.road import Road
@@ -131,8 +135,9 @@ def test_what_a_scene_cannot_vouch_for_is_refused(call):
         call()
 
 
-@pytest.mark.parametrize("scene", SCENES.values(), ids=SCENES)
-def test_each_shipped_network_does_its_job(scene):
+@pytest.mark.parametrize("name", ["road", "lidar"])
+def test_each_shipped_network_does_its_job(name):
+    scene = SCENES[name]
     network = shipped_network(scene)
     spot_check(scene, network, scene.suggested_cell, scene.correlated, seed=0)
     low, high = np.array([(variable.low, variable.high) for variable in scene.variables], np.float64).T
@@ -143,3 +148,14 @@ def test_each_shipped_network_does_its_job(scene):
         assert (outputs.argmax(axis=1) == truth[:, 0]).mean() > 0.99
     else:
         assert (np.abs(outputs - truth) < [3.5, 1.85]).all()
+
+
+def test_the_lidar_network_really_fails_beyond_the_distances_of_its_training():
+    scene = SCENES["lidar-far"]
+    *_, tiling = run_tiles(scene, network := shipped_network(scene), Plan((5, 30)))
+    states = tiling.witness[tiling.status == Status.FAILED, 0]
+    assert len(states) and (states[:, 1] > 62).all()
+    session = onnxruntime.InferenceSession(network.original.onnx)
+    for state, scan in zip(states, Lidar().observe(states).astype(np.float32), strict=True):
+        (scores,) = session.run(None, {session.get_inputs()[0].name: scan.reshape(1, 1, 32, 32)})
+        assert scores.argmax() != state[0]
