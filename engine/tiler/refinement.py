@@ -18,6 +18,7 @@ from .tiling import Tiling
 Probe = Callable[[Array], Tiles]
 """Bounds single states [states, d], as tiles of no width."""
 
+SAMPLES_A_CHILD = 2
 _NARROWEST = 2.0**-24
 """No side is split that is a smaller share than this of its variable's range."""
 _AXES_A_SPLIT = 3

@@ -19,7 +19,7 @@ from .guard import guarded
 from .leaves import Leaves
 from .measure import Batch, Gauge
 from .plan import Plan
-from .refinement import Ending, children, choose, inherit
+from .refinement import SAMPLES_A_CHILD, Ending, children, choose, inherit
 from .scene import Array, Scene
 from .spot_check import spot_check
 from .tiles import Status, Tiles
@@ -29,7 +29,6 @@ from .workers import Workers
 _SECONDS_BETWEEN_SNAPSHOTS = 0.2
 _SAMPLES_A_GRID, _MOST_SAMPLES = 16_000, 8
 """A small grid samples more than one state in each tile, up to these numbers in all and in each."""
-_SAMPLES_A_CHILD = 2
 _FEWEST_BATCHES, _MOST_BATCHES = 2, 16
 """The least and the most tiles that one round of refinement splits, in batches."""
 
@@ -99,6 +98,11 @@ def difference(tiling: Tiling, scene: Description, network: Network, plan: Plan)
     return None
 
 
+def samples_a_cell(cells: int) -> int:
+    """How many states are sampled in each tile of a grid."""
+    return int(np.clip(_SAMPLES_A_GRID // cells, 1, _MOST_SAMPLES))
+
+
 class _Run:
     def __init__(
         self,
@@ -150,7 +154,7 @@ class _Run:
     def _fill(self) -> Iterator[None]:
         order = fill_order(self.scene.variables, self.shape)
         order = order[self.columns("status")[order] == Status.PENDING]
-        samples = int(np.clip(_SAMPLES_A_GRID // prod(self.shape), 1, _MOST_SAMPLES))
+        samples = samples_a_cell(prod(self.shape))
         for part, tiles in self._measure(self.columns("low"), self.columns("high"), order, samples):
             self.leaves.fill(part, tiles)
             self.highest = np.fmax(self.highest, tiles.bound.max(axis=0))
@@ -170,7 +174,7 @@ class _Run:
             if not affordable:
                 return Ending(False, f"The gap {gap:g} was not reached within the limit of {limit:,} tiles.")
             kept, measured = np.flatnonzero(parent_of < affordable), []
-            for _, part in self._measure(low, high, kept, _SAMPLES_A_CHILD):
+            for _, part in self._measure(low, high, kept, SAMPLES_A_CHILD):
                 measured.append(part)
                 yield
             tiles = Tiles.joined(measured)
