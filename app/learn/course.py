@@ -1,8 +1,9 @@
 """A course: the lessons, challenges and traces of a folder. It is read once, and shared by every tab."""
 
+import logging
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -13,12 +14,14 @@ from ...engine.errors import InputError
 from ...engine.formats.toml import Versioned, read_toml
 from ...engine.traces import SUFFIX
 from ...sample_models.course import FOLDER
+from .lessons.answerable import obstacles
 from .lessons.format import Summary, Title
 from .lessons.lesson import Lesson, load_lesson, load_tour
 
 T = TypeVar("T")
 
 _COVER = "course.toml"
+_LOG = logging.getLogger(__name__)
 
 
 class _Cover(Versioned):
@@ -39,8 +42,12 @@ class Course:
     lessons: dict[str, Lesson]
     challenges: dict[str, Challenge]
     tours: dict[str, Lesson]
+    withheld: dict[str, tuple[Lesson, str]] = field(default_factory=dict)
+    """The lessons that nobody could complete, each with the reason. They are not among `lessons`."""
 
     def lesson(self, name: str) -> Lesson:
+        if name in self.withheld:
+            raise InputError(self.withheld[name][1])
         if (found := self.lessons.get(name) or self.tours.get(name)) is None:
             raise InputError(f"this course has no lesson {name[:100]!r}")
         return found
@@ -55,22 +62,33 @@ def shipped_course() -> Course:
 
 
 def load_course(folder: Path) -> Course:
-    """A teacher's folder, followed by the shipped course. Raises InputError, naming the file at fault."""
+    """A teacher's folder, followed by the shipped course. Raises InputError, naming the file at fault.
+
+    A lesson that cannot be completed is withheld, with a warning, so long as the folder has anything else.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder}: expected a course's folder, but there is no such folder")
     own, with_shipped = _read(folder)
-    if not (own.lessons or own.challenges or own.tours):
+    withheld = {
+        name: (lesson, f"{name}.toml: {'; '.join(found)}")
+        for name, lesson in own.lessons.items()
+        if (found := obstacles(lesson))
+    }
+    faults = [fault for _, fault in withheld.values()]
+    if not (len(own.lessons) > len(withheld) or own.challenges or own.tours):
         raise InputError(
-            f"{folder}: it holds no course: expected lessons/*.toml, challenges/*.toml or traces/*{SUFFIX}"
+            "; ".join(faults)
+            or f"{folder}: it holds no course: expected lessons/*.toml, challenges/*.toml or traces/*{SUFFIX}"
         )
-    if not with_shipped:
-        return own
-    shipped = shipped_course()
+    for fault in faults:
+        _LOG.warning("zonoscope: %s. The course opens without this lesson.", fault)
+    shipped = shipped_course() if with_shipped else own
     # The folder's own come first, and replace any shipped one of the same name.
-    lessons = own.lessons | shipped.lessons | own.lessons
-    return Course(
-        own.title, own.summary, lessons, own.challenges | shipped.challenges | own.challenges, own.tours
-    )
+    lessons = {
+        name: it for name, it in (own.lessons | shipped.lessons | own.lessons).items() if name not in withheld
+    }
+    challenges = own.challenges | shipped.challenges | own.challenges
+    return Course(own.title, own.summary, lessons, challenges, own.tours, withheld)
 
 
 def _read(folder: Path) -> tuple[Course, bool]:

@@ -18,6 +18,7 @@ def home(learning: Learning) -> h.Element:
         [_lesson(learning, name, lesson) for name, lesson in listed.items()]
         for listed in (course.lessons, course.tours)
     )
+    lessons[:0] = [_withheld(lesson, fault) for lesson, fault in course.withheld.values()]
     challenges = [
         _challenge(name, challenge, learning.best.get(name)) for name, challenge in course.challenges.items()
     ]
@@ -67,6 +68,14 @@ def _lesson(learning: Learning, name: str, lesson: Lesson) -> h.Element:
     state = f"{done} of {steps} done" if done else count(steps, "step")
     summary = prose(lesson.summary, None, inline=True)
     return _entry(on_click("start_lesson", name), _number(name), lesson.title, summary, state, done == steps)
+
+
+def _withheld(lesson: Lesson, fault: str) -> h.Element:
+    return h.div(".entry.withheld")[
+        h.span(".mark")["!"],
+        h.span(".about")[h.b[lesson.title], h.span(translate="no")[f"{fault}."]],
+        h.span(".state")["not open"],
+    ]
 
 
 def _challenge(name: str, challenge: Challenge, best: int | None) -> h.Element:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import htpy as h
@@ -11,46 +11,32 @@ from scipy import ndimage
 from ....engine.cancellation import CancelCheck
 from ....engine.challenges.standing import makers
 from ....engine.diagnosis.critical import Diagnosis, Safety
-from ....engine.domains.intervals import propagate_intervals
-from ....engine.domains.subproblem import SubProblem
 from ....engine.forms.robustness import robustness_of
-from ....engine.proofs.snapshot import Verdict
 from ....engine.proofs.tree import ProofTree
-from ....engine.search.options import Options, Tactic
-from ....engine.search.settling import settle
-from ....engine.search.verify import verify
-from ....engine.specs.problem import Problem
+from ....engine.search.options import Tactic
 from ....views.learn.probes import probes
-from ....views.learn.prose import Fact, Facts
+from ....views.learn.prose import Facts
 from ....views.scene import Veil
-from ...quotas.turns import run_megabytes
 from ...workbench.history import History, Moment, new_work
 from ...workbench.view import Detail, Selection, View
 from ...workbench.worker import Order
 from ..detour import Stay
 from ..lessons.exhibit import Exhibit, slider
-from ..lessons.settings import COMPARED, DIAGNOSED, FIXES, MOST_SHIFT, VERDICTS, Debug
+from ..lessons.settings import FIXES, MOST_SHIFT, VERDICTS, Debug
+from ..lessons.study import Study, study
 from .host import Host
 
 _VEILS = {"nothing": Veil.NONE, "ranking": Veil.RANKING, "diagnosis": Veil.DIAGNOSIS}
-_SPLITS_TO_SETTLE = 16
 _SIDE = 28
-
-
-@dataclass(frozen=True)
-class _Study:
-    """The facts about the whole problem that take more than a look at the page."""
-
-    work: str
-    facts: dict[str, Fact]
-    diagnosis: Diagnosis | None
 
 
 class DebugExhibit(Exhibit):
     def __init__(self, tab: Host, settings: Debug, trace: ProofTree, used: Collection[str]) -> None:
-        self._tab, self._settings, self._trace, self._used = tab, settings, trace, used
+        self._tab, self._settings, self._trace = tab, settings, trace
+        self._used = {*used, "found"} if settings.tool == "probe" else used
         self.without = settings.hide
-        self._study: _Study | None = None
+        self._study: tuple[str, Study] | None = None
+        """With the work that it is of."""
         self._probed: set[int] = set()
         self._shift = 0
         self._unshifted = robustness_of(trace.problem) if settings.tool == "shift" else None
@@ -95,15 +81,15 @@ class DebugExhibit(Exhibit):
     def show(self) -> None:
         bench, work = self._tab.bench, self._work
 
-        def study(check_cancelled: CancelCheck) -> None:
+        def prepare(check_cancelled: CancelCheck) -> None:
             if (view := bench.view).moment.work == work and not self._current():
-                self._study = self._studied(view, check_cancelled)
+                self._study = work, study(view.moment.trace, view.cache.watched(check_cancelled), self._used)
 
         first = partial(self._first_view, work=work)
         self._tab.learning.detour.open(
             Stay(first, lambda view: view.moment.work == work, self._oversee, self._history)
         )
-        bench.worker.order(Order(study, "Preparing the lesson"))
+        bench.worker.order(Order(prepare, "Preparing the lesson"))
 
     def move(self, name: str, x: float, y: float) -> None:
         if name != self._settings.tool:
@@ -126,9 +112,9 @@ class DebugExhibit(Exhibit):
             return probes(self._trace.problem.network.depth, study.diagnosis if study else None, self._probed)
         return None
 
-    def _current(self) -> _Study | None:
-        study, work = self._study, self._work
-        return study if study and study.work == work == self._tab.bench.view.moment.work else None
+    def _current(self) -> Study | None:
+        made, work = self._study, self._work
+        return made[1] if made and made[0] == work == self._tab.bench.view.moment.work else None
 
     def _found(self, diagnosis: Diagnosis | None) -> bool:
         """Whether the probes so far pin the critical abstraction down."""
@@ -171,28 +157,3 @@ class DebugExhibit(Exhibit):
         moment = replace(view.moment, changed=False) if view.moment.changed else view.moment
         self._left = moment, view.selection, view.tactic
         return replace(view, moment=moment, veil=_VEILS[self._settings.conceal], moves=self._settings.moves)
-
-    def _studied(self, view: View, check_cancelled: CancelCheck) -> _Study:
-        trace, facts, diagnosis = view.moment.trace, dict[str, Fact](), None
-        root = SubProblem(min(range(trace.roots), key=trace.bound.__getitem__))
-        if self._settings.tool == "probe" or any(name in self._used for name in DIAGNOSED):
-            cache = view.cache.watched(check_cancelled)
-            diagnosis = settle(cache, root, trace.worst_condition(root.region), _SPLITS_TO_SETTLE)
-            facts |= {"critical": diagnosis.critical, "root_cause": diagnosis.root_cause}
-            facts["witness_margin"] = diagnosis.witness.margin if diagnosis.witness else None
-        if "interval_bound" in self._used:
-            facts["interval_bound"] = _interval_bound(trace.problem)
-        for name in COMPARED.keys() & self._used:
-            # With no clock, the count is the same on a busy server.
-            options = Options(Tactic(COMPARED[name]), timeout=None, memory=run_megabytes())
-            result = verify(trace.problem, options, stop=check_cancelled)
-            check_cancelled()
-            facts[name] = result.fixes if result.verdict in (Verdict.UNSAT, Verdict.SAT) else None
-        return _Study(view.moment.work, facts, diagnosis)
-
-
-def _interval_bound(problem: Problem) -> float:
-    return min(
-        min(map(propagate_intervals(problem, SubProblem(k)).bound, region.conditions))
-        for k, region in enumerate(problem.property.regions)
-    )

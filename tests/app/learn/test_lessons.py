@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ import pytest
 from tests.app.tabs import Driver
 from zonoscope.app.learn.course import load_course, shipped_course
 from zonoscope.app.learn.lessons import settings
+from zonoscope.app.learn.lessons.answerable import obstacles
+from zonoscope.app.learn.lessons.format import Demand
 from zonoscope.engine import Run, save_trace
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.sketches.relu import ReluSketch
@@ -58,7 +61,12 @@ def test_every_fact_is_supplied_and_documented(tmp_path, problem, kind, table):
     with Driver(problem, course=course_with(tmp_path, f'text = "{text}"\n{table}')) as tab:
         tab("start_lesson", "mine")
         shown = tab.text(f"{tab.tab.page}-guide")
-        assert set(tab.tab.learning.guide.exhibit.facts()) == set(kind.facts)
+        walk = tab.tab.learning.guide
+        facts = walk.exhibit.facts()
+    assert set(facts) == set(kind.facts)
+    goal = {name: Demand(equals=fact) for name, fact in facts.items() if fact is not None}
+    step = walk.lesson.steps[0].model_copy(update={"until": goal})
+    assert obstacles(replace(walk.lesson, steps=(step,))) == []
     assert "…" not in shown
     manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
     assert [name for name in (*kind.facts, *kind.model_fields) if f"`{name}`" not in manual] == []
