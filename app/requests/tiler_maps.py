@@ -13,6 +13,7 @@ from ..page.tiler_frame import MAPS
 from ..tab import Tab
 from ..tiler.state import TilerState
 from .registry import request
+from .tiler_fields import field_request
 
 _TILES_AROUND = 10
 """How many tiles' widths are in view on either side after a jump."""
@@ -26,7 +27,7 @@ def choose_output(tab: Tab, output: object) -> None:
     )
 
 
-@request
+@field_request
 def set_tolerance(tab: Tab, value: object) -> None:
     tolerance = float(f"{real_number(value, 'the tolerance'):.{TOLERANCE_FIGURES}g}")
     tab.tiler().update(lambda state: replace(state, tolerances={**state.tolerances, state.output: tolerance}))

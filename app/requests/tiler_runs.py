@@ -17,9 +17,10 @@ from ..workbench.tile_origin import TileOrigin
 from .opening import fresh_moment
 from .registry import request
 from .restoring import restore
+from .tiler_fields import field_request
 
 
-@request
+@field_request
 def choose_scene(tab: Tab, name: object) -> None:
     """A label of the list, or the work of a kept map."""
     if any(kept.work == name for kept in tab.tiler().kept):
@@ -28,7 +29,7 @@ def choose_scene(tab: Tab, name: object) -> None:
         tab.tiler().choose(str(name))
 
 
-@request
+@field_request
 def run_tiles(tab: Tab, form: object) -> None:
     fields = form_fields(form)
     if (state := tab.tiler().state) is None:
@@ -64,7 +65,7 @@ def repeat_trial(tab: Tab, index: object) -> None:
         tab.tiler().show_trial(state.trials[whole_number(index, "the run", 0, len(state.trials) - 1)])
 
 
-@request
+@field_request
 def debug_tile(tab: Tab, form: object) -> None:
     painting, fields = tab.tiler().painting, form_fields(form)
     if painting is None or (tile := painting.tile) is None or (scene := painting.state.scene) is None:
@@ -86,7 +87,7 @@ def debug_tile(tab: Tab, form: object) -> None:
     tab.bench.open(load)
 
 
-@request
+@field_request
 def set_probe(tab: Tab, name: object, value: object) -> None:
     def change(state: TilerState) -> TilerState:
         probe, scene = state.probe, state.scene

@@ -1,8 +1,9 @@
-"""The Tiler page's state in one tab, with its three errands: the run, the pictures and the detector."""
+"""The Tiler page's state in one tab, with its errands: the run, the pictures, the detector, an estimate."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from math import prod
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from ...engine.cancellation import CancelCheck
 from ...engine.errors import InputError
 from ...engine.graph.network import Network
+from ...engine.tiler.forecast import Forecast, forecast
 from ...engine.tiler.plan import Plan
 from ...engine.tiler.run import run_tiles
 from ...engine.tiler.scene import Scene
@@ -18,6 +20,7 @@ from ...sample_models.scenes import SCENES, described_scene, is_shipped, network
 from ...views.numbers import numbered
 from ...views.tiler.network import map_name
 from ...views.tiler.sweep import Trial
+from ...views.tiler.verdict import advised_gap
 from ..quotas.turns import current_limits
 from ..recovery import Kept, Recovery
 from ..workbench.errand import Errand
@@ -43,6 +46,14 @@ class _Subject(NamedTuple):
     network_name: str
 
 
+class Estimate(NamedTuple):
+    """The refinement that is offered beside a map, and its cost once that is known."""
+
+    tiling: Tiling
+    plan: Plan
+    forecast: Forecast | None = None
+
+
 class TilerBench:
     def __init__(
         self,
@@ -55,7 +66,10 @@ class TilerBench:
         self.state: TilerState | None = None
         self.painting: Painting | None = None
         self.finding: Finding | None = None
+        self.estimate: Estimate | None = None
         self.activity: str | None = None
+        self.resets = 0
+        """Counts the times that the page's fields must drop what was entered, and show this state again."""
         self.scenes = SCENES | ({start.scene.name: start.scene} if start.scene and start.network else {})
         """Those on offer."""
         self.parked: dict[str, TilerState] = {}
@@ -64,12 +78,15 @@ class TilerBench:
         self.kept = self._store.kept()
         """The maps that can be restored, and are not open here."""
         self._changed, self._lock = changed, threading.Lock()
-        self._runner, self._painter, self._detector = (Errand(changed, complain) for _ in range(3))
+        self._complain, self._coming = complain, ""
+        self._runner = Errand(changed, self._fail)
+        self._painter, self._detector, self._forecaster = (Errand(changed, complain) for _ in range(3))
         self._paint_memo, self._detect_memo = Memo(), Memo()
         self._sizes, self._painting_seconds = ((300, 300), (200, 150)), 0.0
         self._start, self._limits = start, current_limits()
         self._shipped_network = atlas.shipped_network if atlas else shipped_network
         self._run_tiles = atlas.run_tiles if atlas else run_tiles
+        self._forecast = atlas.forecast if atlas else forecast
         self.opening = (
             f"{start.result.scene.name} (from the file)"
             if start.result
@@ -92,7 +109,22 @@ class TilerBench:
 
     @property
     def busy(self) -> bool:
-        return self._runner.busy or self._painter.busy or self._detector.busy
+        return any(errand.busy for errand in self._errands)
+
+    @property
+    def _errands(self) -> tuple[Errand, ...]:
+        """Each comes before those that it starts, so that no moment between them looks like rest."""
+        return self._runner, self._painter, self._detector, self._forecaster
+
+    @property
+    def picked(self) -> str:
+        """The entry of the list of scenes that is being opened, or else that of the map on screen, if any."""
+        state = self.state
+        return (self._coming if self.running else "") or (state.label if state else "")
+
+    def reset_fields(self) -> None:
+        self.resets += 1
+        self._changed()
 
     def works(self) -> set[str]:
         """The names for recovery of all its maps."""
@@ -121,8 +153,13 @@ class TilerBench:
                     self._become(self.parked.pop(label), fresh=True)
 
         if label in self.parked:
-            self._run(resume, "Loading")
-        elif label in self.scenes and not (self.state and self.state.label == label):
+            self._run(resume, "Loading", label)
+        elif self.state and self.state.label == label:
+            if self.picked != label:
+                self.stop()
+        elif label not in self.scenes:
+            self.reset_fields()
+        else:
             scene, start = self.scenes[label], self._start
             if scene is start.scene and start.network:
                 self.begin(label, scene, start.network_name, lambda: start.network)
@@ -164,25 +201,33 @@ class TilerBench:
             if not is_shipped(scene.name, subject.network):  # Any tab makes that map unasked.
                 self._store.keep(tiling, False)
 
-        self._run(run, "Starting")
+        self._run(run, "Starting", label)
 
     def show(
-        self, label: str | None, load: Callable[[], tuple[Scene | None, Tiling]], recorded: bool = True
+        self,
+        label: str | None,
+        load: Callable[[], tuple[Scene | None, Tiling]],
+        recorded: bool = True,
+        entry: str = "",
     ) -> None:
-        """Open a saved result. Its label is by default its scene and its network."""
+        """Open a saved result. Its label is by default its scene and its network.
+
+        `entry` stands for it in the list of scenes until then, if that is not its label.
+        """
 
         def run(_: CancelCheck) -> None:
             scene, tiling = load()
             self._adopt(self._label_for(label or map_name(tiling), tiling), scene, tiling, recorded)
+            self.reset_fields()
 
-        self._run(run, "Loading")
+        self._run(run, "Loading", entry or label or "")
 
     def with_scene(self, tiling: Tiling) -> tuple[Scene | None, Tiling]:
         """A result and its scene, if that is on offer."""
         return described_scene(tiling.scene, self._start.scene), tiling
 
     def restore(self, kept: Kept) -> None:
-        self.show(None, lambda: self.with_scene(self._store.read(kept)), kept.unchecked)
+        self.show(None, lambda: self.with_scene(self._store.read(kept)), kept.unchecked, kept.work)
 
     def show_shipped(self, label: str, scene: Scene, plan: Plan) -> None:
         """Open one map of a shipped scene and its network, once that is whole."""
@@ -204,7 +249,7 @@ class TilerBench:
         state = self.state
         if state is None or (scene := state.scene) is None:
             raise InputError("that needs the scene's code: open the result with --scene module:Name")
-        plan = (_limited(plan, scene, self._limits.tiles) if self._limits else plan).settled(scene)
+        plan = self._allowed(plan, scene)
         subject = _Subject(state.label, scene, state.tiling.network, state.tiling.network_name)
 
         def run(check_cancelled: CancelCheck) -> None:
@@ -231,6 +276,7 @@ class TilerBench:
         def run(_: CancelCheck) -> None:
             if tiling := self._earlier(state, trial.plan, trial.recorded):
                 self._adopt(state.label, state.scene, tiling, trial.recorded)
+                self.reset_fields()
             elif trial.recorded:
                 raise InputError("that map was too large to stay in memory: drop its file again")
             else:
@@ -240,15 +286,60 @@ class TilerBench:
 
     def stop(self) -> None:
         self._runner.stop()
+        self._forecaster.stop()
+        self._coming = ""
+        self.reset_fields()
 
     def close(self, wait: float = 0) -> None:
-        for errand in (self._runner, self._painter, self._detector):
+        for errand in self._errands:
             errand.close(wait)
 
-    def _run(self, task: Callable[[CancelCheck], None], activity: str) -> None:
-        self.activity = activity
-        self._runner.start(task)
+    def _run(self, task: Callable[[CancelCheck], None], activity: str, coming: str = "") -> None:
+        """`coming` is the entry of the list of scenes that the task opens, if it is not the present one."""
+
+        def run(check_cancelled: CancelCheck) -> None:
+            self._forecaster.stop()
+            try:
+                task(check_cancelled)
+            finally:
+                self._estimate()
+
+        self.activity, self._coming = activity, coming
+        self._runner.start(run)
         self._changed()
+
+    def _allowed(self, plan: Plan, scene: Scene) -> Plan:
+        return (_limited(plan, scene, self._limits.tiles) if self._limits else plan).settled(scene)
+
+    def _estimate(self) -> None:
+        """Work out the cost of any refinement on offer. A fault is left for that run to report."""
+        state, known = self.state, self.estimate
+        if state and known and known.tiling is state.tiling and known.forecast:
+            return
+        with self._lock:
+            self.estimate = None
+        if state is None or (scene := state.scene) is None or (gap := advised_gap(state.tiling)) is None:
+            return
+        tiling = state.tiling
+        try:
+            self.estimate = asked = Estimate(tiling, self._allowed(Plan(gap=gap), scene))
+        except InputError:
+            return
+
+        def run(check_cancelled: CancelCheck) -> None:
+            found = None
+            with suppress(InputError):
+                cost = self._forecast(scene, tiling, asked.plan, check_cancelled)
+                found = asked._replace(forecast=cost._replace(seconds=cost.seconds * (1 + _PAINTING_SHARE)))
+            with self._lock:
+                if self.estimate is asked:
+                    self.estimate = found
+
+        self._forecaster.start(run)
+
+    def _fail(self, message: str) -> None:
+        self._complain(message)
+        self.reset_fields()
 
     def _state_of(self, label: str) -> TilerState | None:
         state = self.state
@@ -321,6 +412,9 @@ class TilerBench:
         old, (size, trusted_size) = self.state, self._sizes
         if change := self._awaited.pop(state.label, None):
             state = change(state)
+        if fresh:
+            self._coming = ""
+            self.resets += 1
         if old and old.label != state.label:
             self.parked[old.label] = old
             self.parked.pop(state.label, None)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import htpy as h
 
@@ -28,13 +29,24 @@ def _slider(low: float, high: float, value: float) -> dict[str, str]:
     return {"type": "range", "min": repr(low), "max": repr(high), "step": "any", "value": repr(value)}
 
 
+def _reset(resets: int) -> dict[str, str]:
+    """A field keeps what a person has entered for as long as its markup is the same. This changes it."""
+    return {"data-reset": str(resets)}
+
+
 def title(bench: TilerBench) -> h.Node:
-    state = bench.state
+    state, picked = bench.state, bench.picked
     current = state.label if state else ""
     offered = {label: label for label in (*bench.scenes, *sorted([*bench.parked, current])) if label}
-    kept = _options({each.work: each.name + details(each) for each in bench.kept}, None)
-    options = [_options(offered, current), h.optgroup(label="Kept maps")[kept] if kept else None]
-    picker = h.label["scene", h.select(".scenes", on_change("choose_scene"), aria_label="Scene")[options]]
+    kept = {each.work: each.name + details(each) for each in bench.kept}
+    if picked not in kept:
+        offered.setdefault(picked, picked or "none")
+    options = [
+        _options(offered, picked),
+        h.optgroup(label="Kept maps")[_options(kept, picked)] if kept else None,
+    ]
+    select = h.select(".scenes", on_change("choose_scene"), _reset(bench.resets), aria_label="Scene")
+    picker = h.label["scene", select[options]]
     if state is None:
         return picker
     scene = state.tiling.scene
@@ -47,10 +59,10 @@ def title(bench: TilerBench) -> h.Node:
     ]
 
 
-def run_form(state: TilerState, running: bool) -> h.Node:
+def run_form(state: TilerState, running: bool, resets: int) -> h.Node:
     if state.scene is None:
         return None
-    tiling, plan = state.tiling, state.tiling.plan
+    tiling, plan, reset = state.tiling, state.tiling.plan, _reset(resets)
     enclosures = _options(
         {"box": "box", "correlated": "correlated"}, "correlated" if plan.correlated else "box"
     )
@@ -62,19 +74,19 @@ def run_form(state: TilerState, running: bool) -> h.Node:
     return h.form(".run", on_submit("run_tiles"))[
         h.span(".muted")["cell"],
         [
-            h.input(name=f"cell{axis}", value=f"{width:.4g}", title=hint, aria_label=hint)
+            h.input(reset, name=f"cell{axis}", value=f"{width:.4g}", title=hint, aria_label=hint)
             for axis, (v, width) in enumerate(zip(tiling.scene.variables, plan.cell or (), strict=True))
             if not v.discrete and (hint := f"A tile's width in {with_unit(v)}")
         ],
         h.label(title=f"Then split the worst tiles until {aim}. Leave it empty for a fixed grid.")[
             "refine to gap",
-            h.input(name="gap", value=f"{plan.gap:g}" if plan.gap else "", placeholder="none"),
+            h.input(reset, name="gap", value=f"{plan.gap:g}" if plan.gap else "", placeholder="none"),
         ]
         if state.scene.certified
         else None,
         h.label(
             title="A box bounds each input by itself. A correlated enclosure knows that they move together."
-        )["enclosure", h.select(name="enclosure")[enclosures]]
+        )["enclosure", h.select(reset, name="enclosure")[enclosures]]
         if state.scene.certified and state.scene.correlated
         else None,
         h.button(".go", on_click("stop"), type="button", aria_label="Stop")["■ Stop"]
@@ -135,14 +147,13 @@ def _slice(axis: int, variable: Variable, value: float | None) -> h.Node:
     return [picker, slider, h.span(".value")[brief(value)]]
 
 
-def tolerance(state: TilerState, painting: Painting) -> h.Node:
+def tolerance(state: TilerState, painting: Painting, resets: int) -> h.Node:
     if state.tiling.scene.classes:
         return note("The true class wins where the lead is below 0.")
     value = state.tolerances.get(state.output, painting.tolerance)
-    slider = h.input(
-        on_change("set_tolerance"), _slider(*painting.tolerance_range, value), aria_label="Tolerance"
-    )
-    typed = h.input(on_change("set_tolerance"), value=f"{value:g}", aria_label="Tolerance as a number")
+    request = on_change("set_tolerance") | _reset(resets)
+    slider = h.input(request, _slider(*painting.tolerance_range, value), aria_label="Tolerance")
+    typed = h.input(request, value=f"{value:g}", aria_label="Tolerance as a number")
     return h.label(title="Until it is set, it follows the map")["tolerance", slider, typed]
 
 
@@ -151,7 +162,7 @@ def sweep_heading(state: TilerState) -> h.Node:
     return heading("Against cell size", halve if state.scene else None)
 
 
-def tile_panel(painting: Painting) -> h.Node:
+def tile_panel(painting: Painting, resets: int) -> h.Node:
     tile, state = painting.tile, painting.state
     if tile is None:
         return [heading("Tile"), note("No tile has been computed yet.")]
@@ -159,11 +170,11 @@ def tile_panel(painting: Painting) -> h.Node:
     return [
         heading("The worst tile" if is_worst else "Selected tile"),
         painting.card,
-        _debug_form(state, tile),
+        _debug_form(state, tile, resets),
     ]
 
 
-def _debug_form(state: TilerState, tile: Tiles) -> h.Node:
+def _debug_form(state: TilerState, tile: Tiles, resets: int) -> h.Node:
     if state.scene is None or not state.scene.certified:
         return None
     claim = None
@@ -171,24 +182,25 @@ def _debug_form(state: TilerState, tile: Tiles) -> h.Node:
         bound, seen = tile.bound[state.output], tile.sampled[state.output]
         offered = max(_CLAIM_SHARE * bound, (bound + seen) / 2) if math.isfinite(bound) else 2 * seen
         name = state.scene.outputs[state.output].name
-        claim = h.label[f"as {name} error ≤", h.input(name="error", value=f"{offered:.4g}")]
+        claim = h.label[f"as {name} error ≤", h.input(_reset(resets), name="error", value=f"{offered:.4g}")]
     return h.form(".buttons", on_submit("debug_tile"))[h.button(".primary")["Debug this tile"], claim]
 
 
-def detector_panel(state: TilerState, finding: h.Node) -> h.Node:
+def detector_panel(state: TilerState, finding: h.Node, resets: int) -> h.Node:
     scene, probe = state.scene, state.probe
     if scene is None or not scene.certified:
         needs = "the scene's code" if scene is None else "a scene that can enclose its observations"
         return [heading("Is an input legal?"), note(f"The check needs {needs}.")]
     upload = h.button(".small", data_local="browse")["Upload an image…"]
     if probe.upload is None:
+        setting = partial(_setting, resets)
         fields = [
-            _setting(v.name, f"state{axis}", v.low, v.high, probe.state[axis], v.labels)
+            setting(v.name, f"state{axis}", v.low, v.high, probe.state[axis], v.labels)
             for axis, v in enumerate(scene.variables)
         ]
-        fields.append(_setting("noise", "noise", 0, max(0.15, 3 * scene.noise), probe.noise))
+        fields.append(setting("noise", "noise", 0, max(0.15, 3 * scene.noise), probe.noise))
         fields += [
-            _setting(v.name, f"variation{k}", v.low, v.high, probe.variations.get(v.name, v.default))
+            setting(v.name, f"variation{k}", v.low, v.high, probe.variations.get(v.name, v.default))
             for k, v in enumerate(scene.variations)
         ]
         source: h.Node = h.div(".settings-grid")[fields]
@@ -201,9 +213,9 @@ def detector_panel(state: TilerState, finding: h.Node) -> h.Node:
 
 
 def _setting(
-    caption: str, name: str, low: float, high: float, value: float, labels: tuple[str, ...] = ()
+    resets: int, caption: str, name: str, low: float, high: float, value: float, labels: tuple[str, ...] = ()
 ) -> h.Node:
-    request = on_change("set_probe", name)
+    request = on_change("set_probe", name) | _reset(resets)
     if labels:
         options = _options({str(k): label for k, label in enumerate(labels)}, round(value))
         return [h.span(".muted")[caption], h.select(request, aria_label=caption)[options], h.span]

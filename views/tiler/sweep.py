@@ -27,6 +27,7 @@ class Trial:
     """Whether they are a file's claims."""
     progress: float | None
     """How far a run had got when it was stopped. None if it finished."""
+    bounded: int
 
     @staticmethod
     def of(tiling: Tiling, recorded: bool) -> "Trial":
@@ -34,7 +35,9 @@ class Trial:
         if tiling.scene.classes:
             figures = [tiling.shares[Status.VERIFIED] + tiling.shares[Status.SAMPLED]]
         progress = None if tiling.complete else tiling.progress
-        return Trial(tiling.plan, tiling.tiles, tiling.seconds, tuple(figures), recorded, progress)
+        return Trial(
+            tiling.plan, tiling.tiles, tiling.seconds, tuple(figures), recorded, progress, tiling.bounded
+        )
 
 
 def plan_words(scene: Description, plan: Plan) -> str:

@@ -24,7 +24,8 @@ def advised_gap(tiling: Tiling) -> float | None:
     return float(f"{tiling.lower.max() / 2:.1g}") if loose else None
 
 
-def advice(tiling: Tiling, live: bool, runnable: bool) -> h.Node:
+def advice(tiling: Tiling, live: bool, runnable: bool, cost: h.Node = None) -> h.Node:
+    """`cost` is that of the refinement on offer."""
     if live:
         return None
     if not tiling.complete:
@@ -43,10 +44,8 @@ def advice(tiling: Tiling, live: bool, runnable: bool) -> h.Node:
         if tiling.scene.classes
         else ("The bounds hold, but tiles this large make them far looser than the errors seen.")
     )
-    return [
-        words,
-        h.button(".small", on_click("tighten_map"))[f"Refine to a gap of {gap:g}"] if runnable else None,
-    ]
+    refine = h.button(".small", on_click("tighten_map"))[f"Refine to a gap of {gap:g}"]
+    return [h.span[words], h.span(".offer-to-refine")[refine, cost] if runnable else None]
 
 
 def verdict(tiling: Tiling, recorded: bool) -> h.Node:
