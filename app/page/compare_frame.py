@@ -1,7 +1,7 @@
 """The Compare page's fixed frame. Each element with an id is filled by the part of that name."""
 
 import htpy as h
-from bokeh.models import BasicTicker, LogScale, LogTicker, Plot, PrintfTickFormatter
+from bokeh.models import BasicTicker, FixedTicker, LogScale, Plot, PrintfTickFormatter
 
 from ...views.compare.series import MOST_SERIES
 from ...views.figure import blank_figure, plot_element
@@ -17,7 +17,8 @@ def compare_figures() -> list[Plot]:
         counting.xaxis[0].ticker = BasicTicker(desired_num_ticks=5, num_minor_ticks=0, min_interval=1)
     cactus.y_range.update(start=1, end=10)
     cactus.y_scale = LogScale()
-    cactus.yaxis[0].update(ticker=LogTicker(num_minor_ticks=0), formatter=PrintfTickFormatter(format="%.3g"))
+    ticks = FixedTicker(ticks=[step * 10.0**power for power in range(-4, 13) for step in (1, 3)])
+    cactus.yaxis[0].update(ticker=ticks, formatter=PrintfTickFormatter(format="%.3g"))
     return [by_fixes, by_time, cactus]
 
 

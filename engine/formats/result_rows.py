@@ -30,6 +30,10 @@ class ResultRow(NamedTuple):
         found = _FINGERPRINT.search(self.message)
         return found[1] if found else None
 
+    def reason(self) -> str:
+        """The message without that fingerprint."""
+        return _FINGERPRINT.sub("", self.message).rstrip()
+
 
 def with_fingerprint(message: str, fingerprint: str) -> str:
     return f"{message} [problem {fingerprint}]"

@@ -9,7 +9,7 @@ from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.search.options import Tactic
 from zonoscope.sample_models.catalogue import find_sample
 from zonoscope.views.axis import Axis
-from zonoscope.views.compare.batch import cactus
+from zonoscope.views.compare.batch import cactus, short_names
 from zonoscope.views.compare.bounds import bounds
 from zonoscope.views.compare.outline import MOST_CELLS
 from zonoscope.views.compare.run import Run
@@ -87,3 +87,8 @@ def test_a_cactus_plot_has_the_solved_rows_from_the_quickest_on():
     rows = [ResultRow("n", "p", result, seconds, 0, "") for result, seconds in results]
     assert cactus([("t", rows)]).legend["A t"].points.tolist() == [[1, 0.5], [2, 3.0]]
     assert cactus([("t", rows[3:])]) is None
+
+
+def test_the_batch_table_shortens_a_path_only_where_that_is_unambiguous():
+    paths = ["a/net.onnx", "b/net.onnx", "a/other.onnx.gz", "C:\\nets\\third.onnx", "a/other.onnx.gz"]
+    assert [short_names(paths)[path] for path in paths] == [*paths[:2], "other", "third", "other"]

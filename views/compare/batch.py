@@ -1,12 +1,15 @@
 """The results of `batch`: a page of one table's rows, and a cactus plot of every table."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import PureWindowsPath
 
 import htpy as h
 import numpy as np
 
 from ...engine.diagnosis.projection.regions import Frame
+from ...engine.domains.forms import Array
+from ...engine.formats.files import stem
 from ...engine.formats.result_rows import ResultRow
 from ..drawing import Drawing
 from ..markup import as_button
@@ -20,13 +23,17 @@ _MOST_POINTS = 400
 _RESULTS = ("unsat", "sat", "unknown", "timeout", "error")
 
 
+def solved_seconds(rows: Sequence[ResultRow]) -> Array:
+    """In rising order."""
+    return np.sort(
+        [row.seconds for row in rows if row.result in ("unsat", "sat") and row.seconds is not None]
+    )
+
+
 def cactus(tables: Tables) -> Drawing | None:
     """For a figure whose upward axis is logarithmic. It is None if nothing is solved."""
-    solved = (
-        sorted(row.seconds for row in rows if row.result in ("unsat", "sat") and row.seconds is not None)
-        for _, rows in tables
-    )
-    times = {index: np.array(seconds) for index, seconds in enumerate(solved) if seconds}
+    solved = (solved_seconds(rows) for _, rows in tables)
+    times = {index: seconds for index, seconds in enumerate(solved) if len(seconds)}
     if not times:
         return None
     slowest = max(1e-3, *(float(seconds[-1]) for seconds in times.values()))
@@ -59,26 +66,35 @@ def tallies(tables: Tables, shown: int) -> h.Element:
     ]
 
 
-def page_of_rows(rows: Sequence[ResultRow], page: int, has_trace: Callable[[int], bool]) -> h.Element:
-    """Rows are numbered from 1."""
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each file's name without its folder and suffix, or the whole path where that would be ambiguous."""
+    stems = {path: stem(PureWindowsPath(path).name) for path in set(paths)}
+    uses = Counter(stems.values())
+    return {path: name if uses[name] == 1 else path for path, name in stems.items()}
 
-    def line(number: int, row: ResultRow) -> h.Element:
-        return h.tr(as_button("debug_row", number))[
+
+def page_of_rows(rows: Sequence[ResultRow], page: int, has_trace: Callable[[int], bool]) -> h.Element:
+    """Rows are numbered from 1. One that is not settled says why, on a line of its own."""
+    first = page * PAGE_ROWS
+    shown = rows[first : first + PAGE_ROWS]
+    networks, properties = short_names(r.network for r in shown), short_names(r.property for r in shown)
+
+    def lines(number: int, row: ResultRow) -> Iterator[h.Element]:
+        named = (row.network, networks), (row.property, properties)
+        yield h.tr(as_button("debug_row", number))[
             h.td(".muted")[number],
-            [h.td(".text.path", title=path)[h.bdi[path]] for path in (row.network, row.property)],
-            h.td(".text")[result(row.result)],
+            [h.td(".text.path", title=path)[h.bdi[names[path]]] for path, names in named],
+            h.td(".text", title=row.reason())[result(row.result)],
             h.td[None if row.seconds is None else f"{row.seconds:,.2f}"],
             h.td[None if row.fixes is None else f"{row.fixes:,}"],
-            h.td(".text.rest.muted", title=row.message)[row.message],
             h.td["Debug ▸"] if has_trace(number) else h.td(".muted")["none"],
         ]
+        if row.message and row.result not in ("unsat", "sat"):
+            yield h.tr(".message")[h.td, h.td(".text.muted", colspan=6)[row.reason()]]
 
-    first = page * PAGE_ROWS
     heads = [
-        h.th(class_={"text": name not in ("row", "seconds", "fixes", "trace")})[name]
-        for name in ("row", "network", "property", "result", "seconds", "fixes", "message", "trace")
+        h.th(class_={"text": name in ("network", "property", "result")})[name]
+        for name in ("row", "network", "property", "result", "seconds", "fixes", "trace")
     ]
-    return h.table(".listing")[
-        h.thead[h.tr[heads]],
-        h.tbody[[line(number, row) for number, row in enumerate(rows[first : first + PAGE_ROWS], first + 1)]],
-    ]
+    body = [list(lines(number, row)) for number, row in enumerate(shown, first + 1)]
+    return h.table(".listing")[h.thead[h.tr[heads]], h.tbody[body]]
