@@ -5,6 +5,7 @@ A sub-problem is named by the fixes that lead to it, so a link means the same in
 
 from urllib.parse import urlencode
 
+from ..engine.domains.deepz import DEEPZ
 from ..engine.proofs.tree import ProofTree
 from ..engine.traces import network_digest, problem_digest
 from ..engine.traces.routes import route_to, write_route
@@ -38,6 +39,7 @@ def address(page: str, view: View, tiler: TilerState | None, guide: Guide | None
             else {"problem": problem.name, "digest": short_digest(problem_digest(problem))}
         )
         fields |= {
+            "domain": None if moment.trace.domain is DEEPZ else moment.trace.domain.name,
             "fix": moment.cursor if moment.cursor < moment.length else None,
             "node": _written(moment.trace, chosen.node) if view.snapshot.size > 1 else None,
             "condition": chosen.condition,

@@ -59,7 +59,7 @@ def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element
     order = sorted(range(len(listed)), key=bounds.__getitem__)
     shown = order[:most] + ([scene.condition] if here and scene.condition not in order[:most] else [])
     for k in shown:
-        bound, seen = bounds[k], margins[k]
+        bound, seen = scene.shown_bound(node, bounds[k]), margins[k]
         if (found and found.condition == k) or (snapshot.refutation and seen < 0):
             sign, style, status = "✕", "refuted", "violated"
         elif bound > 0 or snapshot.subtree_bounds[node] > 0:

@@ -27,6 +27,10 @@ class Lane:
         return self.bound == math.inf
 
 
+def _made(scene: Scene, layer: int, label: str, node: int, sibling: bool) -> Lane:
+    return Lane(layer, label, scene.shown_bound(node, scene.snapshot.subtree_bounds[node]), node, sibling)
+
+
 def branches(scene: Scene) -> list[Lane]:
     """The sub-problem's own branches under the fix in focus: real if it was made, and otherwise a preview."""
     fix, snapshot = scene.fix, scene.snapshot
@@ -36,7 +40,7 @@ def branches(scene: Scene) -> list[Lane]:
     labels = [scene.names.branch(fix, branch) for branch in range(fix.branches)]
     if made and made.fix == fix:
         return [
-            Lane(layer, label, snapshot.subtree_bounds[child], child, False)
+            _made(scene, layer, label, child, False)
             for label, child in zip(labels, made.children, strict=True)
         ]
     outcomes = scene.previews.get(fix)
@@ -60,6 +64,6 @@ def lanes(scene: Scene, room: int) -> tuple[list[Lane], int]:
             if branch != taken and len(shown) < room:
                 layer = min(n.layer for n in decision.fix.neurons)
                 label = scene.names.branch(decision.fix, branch)
-                shown.append(Lane(layer, label, snapshot.subtree_bounds[child], child, True))
+                shown.append(_made(scene, layer, label, child, True))
     shown = shown[:room]
     return sorted(shown, key=lambda lane: -lane.layer), total - len(shown)

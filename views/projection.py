@@ -7,10 +7,12 @@ import htpy as h
 import numpy as np
 
 from ..engine.diagnosis.projection.axes import Axes, Kind, inequalities
-from ..engine.diagnosis.projection.pictures import Picture
+from ..engine.diagnosis.projection.overlay import Overlay
+from ..engine.diagnosis.projection.pictures import Boxed, Picture
 from ..engine.domains.forms import Array
 from ..engine.graph.network import Neuron
 from .claim import margin_of
+from .domains import add_outlines, compare_switch, own_meaning
 from .drawing import Area, Dots, Drawing, Ink, Line, Text
 from .markup import heading, number_field, on_change, on_click, spare
 from .names import abstraction
@@ -22,8 +24,11 @@ _MOST_MARGINS_OFFERED = 200
 
 def projection(scene: Scene, picture: Picture) -> Drawing:
     boxed = picture.boxed if scene.intervals else None
-    unsafe = (boxed or picture).unsafe
-    drawing = Drawing((boxed or picture).frame, *_axis_names(scene, picture.axes))
+    overlay = scene.overlay if picture is scene.picture else None
+    framed: list[Boxed | Overlay | Picture] = [each for each in (boxed, overlay) if each]
+    widest = max(framed or [picture], key=lambda each: each.frame.area)
+    unsafe = widest.unsafe
+    drawing = Drawing(widest.frame, *_axis_names(scene, picture.axes))
     for territory, ink in zip(picture.territories, cycle(_CLASS_INKS)):
         drawing.add(Area(territory.patch.rings, ink, 0.22))
         for ring in territory.patch.rings:  # Under the abstraction's tint, a small one would vanish.
@@ -36,7 +41,10 @@ def projection(scene: Scene, picture: Picture) -> Drawing:
     if len(picture.parent):
         drawing.add(Line.around(picture.parent, Ink.MUTED, 1.3, dashed=True), "parent")
     if len(polygon := picture.polygon):
-        drawing.add(Area((polygon,), Ink.ABSTRACTION, 0.16), "abstraction")
+        drawing.add(Area((polygon,), Ink.ABSTRACTION, 0.16), own_meaning(scene) if overlay else "abstraction")
+    if overlay:
+        add_outlines(scene, overlay, drawing)
+    if len(polygon):
         drawing.add(Line.around(polygon, Ink.ABSTRACTION))
         if (np.ptp(polygon, axis=0) < 0.01 * np.subtract(drawing.frame[1::2], drawing.frame[::2])).all():
             drawing.add(Dots(polygon.mean(axis=0, keepdims=True), Ink.ABSTRACTION, 9))
@@ -135,7 +143,7 @@ def _axis_names(scene: Scene, axes: Axes) -> tuple[str, str]:
 
 
 def projection_heading(scene: Scene) -> h.Node:
-    """The title, the choice of axes, and the switch for the intervals."""
+    """The title, the choice of axes, and the switches for the intervals and the other domains."""
     title = [abstraction(scene.layer), spare(f", {scene.names.place(scene.layer).removeprefix('the ')}")]
     if (axes := scene.axes) is None:
         return heading(title)
@@ -163,7 +171,7 @@ def projection_heading(scene: Scene) -> h.Node:
             )
             fields.append(h.input(on_change("pick_axis", axis), limits, aria_label=name, title=hint))
     caption = h.span(".caption")["axes"] if len(kinds) == 1 and fields else None
-    return heading(title, h.span(".axes")[caption, fields, _switch(scene)])
+    return heading(title, h.span(".axes")[caption, fields, _switch(scene), compare_switch(scene)])
 
 
 def _switch(scene: Scene) -> h.Element:

@@ -1,5 +1,6 @@
 """A scene: the one selection that drives every view, with what the engine has worked out for it so far."""
 
+import math
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -12,6 +13,7 @@ from ..engine.challenges.moves import Moves, foul
 from ..engine.diagnosis.critical import Diagnosis
 from ..engine.diagnosis.projection.axes import Axes, Kind
 from ..engine.diagnosis.projection.neuron import NeuronPicture
+from ..engine.diagnosis.projection.overlay import Overlay
 from ..engine.diagnosis.projection.pictures import Picture
 from ..engine.domains.abstractions import Abstractions
 from ..engine.domains.bounds import Bound
@@ -67,6 +69,8 @@ class Scene:
     """The only fixes that a person may make, if there is such a rule."""
     intervals: bool = False
     """Whether the interval domain is drawn over the zonotopes."""
+    comparing: bool = False
+    """Whether the other domains are drawn over the large projection."""
     layer: int = 0
     step: int | None = None
     neuron: Neuron | None = None
@@ -77,6 +81,8 @@ class Scene:
 
     state: Abstractions | None = None
     bounds: tuple[Bound, ...] = ()
+    empty_nodes: set[int] = field(default_factory=set)
+    """The closed leaves on screen that are known to hold no input, whatever bound the trace records."""
     by_intervals: bool = False
     """Whether intervals prove the selected condition, and its zonotope does not."""
     tie: bool = False
@@ -99,6 +105,7 @@ class Scene:
     axes: Axes | None = None
     thumbnails: tuple[Picture, ...] = ()
     picture: Picture | None = None
+    overlay: Overlay | None = None
     neuron_picture: NeuronPicture | None = None
 
     @property
@@ -171,6 +178,10 @@ class Scene:
                 margins[found.condition], float(goal.margin(torch.from_numpy(found.outputs)[None]))
             )
         return margins
+
+    def shown_bound(self, node: int, recorded: float) -> float:
+        """∞ for a node that is known to be empty."""
+        return math.inf if node in self.empty_nodes else recorded
 
     def margin(self, value: float) -> str:
         return margin_text(value, max(-self.snapshot.trace.bound[self.sub.region], 0.0))

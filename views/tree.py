@@ -145,10 +145,13 @@ def _label(name: str, mark: str) -> h.Element:
 def _row(scene: Scene, row: Row, indent: float) -> h.Element:
     snapshot, node = scene.snapshot, row.node
     status, name = snapshot.status(node), node_name(scene, node)
+    bound = scene.shown_bound(node, snapshot.trace.bound[node])
+    if status is Status.PROVED and bound == math.inf:
+        status = Status.EMPTY
     closed = snapshot.subtree_bounds[node] > 0
     about = "proved by its branches" if status is Status.DIVIDED and closed else status.value
     divided, note = status is Status.DIVIDED, snapshot.trace.bookmarks.get(node)
-    value = _bound(scene, snapshot.trace.bound[node])
+    value = _bound(scene, bound)
     if row.folded:
         below = int(snapshot.tree_index.size[node]) - 1
         about += f", with {count(below, 'sub-problem')} folded below it"

@@ -126,6 +126,13 @@ _ZONOTOPES = (
         _NOT_TILER,
     ),
     Term("DeepZ", "DeepZ", "One pass of a zonotope through the network, with the thinnest parallelograms."),
+    Term("DeepPoly", "DeepPoly", "A domain that gives each neuron a lower and an upper line, as CROWN does."),
+    Term(
+        "domain",
+        "domain",
+        "The kind of set that stands for each layer: box, deepz or deeppoly. None is always the tightest.",
+        _NOT_TILER,
+    ),
     Term("real execution", "real execution", "What the network itself computes for one input of the box."),
 )
 _DIAGNOSIS = (

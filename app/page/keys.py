@@ -56,7 +56,7 @@ _DEBUG = (
     ),
     _key("V", ("next_panel",), "Graph, overview, profile or input space"),
     Keys("Zoom the overview in or out", {"Z": ("zoom", "in"), "Shift+Z": ("zoom", "out")}),
-    _LAYERS,
+    Keys(f"{_LAYERS.words}; other domains", _LAYERS.meanings | {"M": ("compare_domains",)}),
     _pair("Shift+C", "C", "next_condition", "Previous or next condition"),
     _pair("K", "J", "next_candidate", "Preview the previous or next candidate"),
     Keys("Apply the previewed fix; tighten", {"A": ("apply",), "G": ("tighten",)}),

@@ -1,6 +1,7 @@
 """The bars above the cards: the problem, its verdict, what is going on, and the controls."""
 
 import math
+import re
 
 import htpy as h
 
@@ -11,6 +12,7 @@ from ...engine.proofs.snapshot import Verdict
 from ...engine.search.options import MOST_LAYERS_BACK, STRATEGIES, Tactic
 from ...engine.specs.problem import Problem
 from ...views.claim import claim
+from ...views.domains import domain_picker, short_name
 from ...views.images import data_url
 from ...views.markup import number_field, on_change, on_click
 from ...views.names import Names
@@ -43,10 +45,11 @@ def title(view: View) -> h.Node:
     picture = data_url(names.image.pixels(names.centre)) if names.image else None
     return [
         h.img(on_click("show_detail", "input"), src=picture, alt="The input") if picture else None,
-        h.b(title=problem.name)[problem.name],
-        _domain(view.moment.trace.domain),
-        h.button(".link", on_click("show_property"), title="Show the whole property, or change it")[
-            claim(names, problem.property)
+        h.span(".pair")[
+            h.b(title=problem.name)[problem.name],
+            h.button(".link", on_click("show_property"), title="Show the whole property, or change it")[
+                claim(names, problem.property)
+            ],
         ],
         h.label(title="Changing it opens a new problem. Undo returns to this one.")["radius", radius]
         if radius
@@ -57,15 +60,16 @@ def title(view: View) -> h.Node:
 def _domain(domain: Domain) -> h.Node:
     """The default goes without saying."""
     hint = f"Every bound and picture here is of the domain {domain.name}"
-    return None if domain is DEEPZ else h.span(".pill.domain", title=hint)[domain.name.rpartition(":")[2]]
+    return None if domain is DEEPZ else h.span(".pill.domain", title=hint)[short_name(domain)]
 
 
 def plain_title(names: Names, problem: Problem, domain: Domain = DEEPZ) -> h.Node:
     """For a page on which the problem cannot be changed."""
     return [
-        h.b(title=problem.name)[problem.name],
+        h.span(".pair")[
+            h.b(title=problem.name)[problem.name], h.span(".muted")[claim(names, problem.property)]
+        ],
         _domain(domain),
-        h.span(".muted")[claim(names, problem.property)],
     ]
 
 
@@ -88,7 +92,9 @@ def verdict(scene: Scene) -> h.Node:
         h.button(".link", on_click("select_node", snapshot.refutation.node))["show it"]
         if snapshot.refutation and elsewhere
         else None,
-        h.span(".muted")[f"margin: {', '.join(facts)}"] if facts else None,
+        h.span(".muted.pair")[[h.span[part] for part in re.split("(?<=, )", f"margin: {', '.join(facts)}")]]
+        if facts
+        else None,
     ]
 
 
@@ -132,6 +138,7 @@ def controls(bench: Workbench, view: View) -> h.Node:
         ),
     ]
     return [
+        domain_picker(view.domains, view.cache.domain),
         h.label(title=_hint(tactic))[
             "strategy",
             h.select(on_change("set_strategy"), aria_label="Strategy", style=_NARROW)[strategies],

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
+from ...engine.domains.deepz import DEEPZ
 from ...engine.errors import InputError
 from ...engine.specs.problem import Problem
 from ...engine.traces import network_digest, problem_digest
@@ -18,7 +19,7 @@ from ..workbench.history import SampleChoice
 from ..workbench.view import View
 from .challenging import start_challenge
 from .learning import start_lesson
-from .opening import open_sample, sample_choice
+from .opening import offered_domain, open_sample, sample_choice, set_domain
 from .playing import start_playground
 from .registry import request
 from .selecting import layer_of, neuron_of
@@ -50,9 +51,11 @@ def follow_link(tab: Tab, link: object) -> None:
 def _go_to_node(tab: Tab, fields: dict[str, str]) -> None:
     route, moment = read_route(fields.get("node", "0"), "the link", MOST_FIXES), tab.bench.view.moment
     sample: SampleChoice | None = None
+    domain = offered_domain(tab, fields.get("domain", DEEPZ.name))
     if "sample" in fields:
         sample = sample_choice(find_sample(fields["sample"]), fields)
-        if sample != moment.sample:
+        if sample != moment.sample or domain is not moment.trace.domain:
+            tab.bench.domain = domain
             open_sample(tab, sample.name, fields)
         tab.offers.prefer_sample(sample)
     elif not _names(fields, problem := moment.trace.problem):
@@ -61,6 +64,8 @@ def _go_to_node(tab: Tab, fields: dict[str, str]) -> None:
         name = fields.get("problem", "")
         which = "another problem of the name" if name == problem.name else "the problem"
         raise InputError(f"the link is to {which} {name[:100]!r}: open its files first")
+    elif "digest" in fields and domain is not moment.trace.domain:
+        set_domain(tab, domain.name)
 
     def select(view: View) -> View:
         last = len(view.snapshot.trace.outcome(view.selection.node).bounds) - 1

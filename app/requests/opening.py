@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...engine.domains.domain import Domain
+from ...engine.errors import InputError
 from ...engine.proofs.tree import ProofTree
 from ...engine.specs.problem import Problem
 from ...engine.traces import Saved
@@ -17,9 +18,9 @@ from .registry import request
 
 
 def fresh_moment(tab: Tab, problem: Problem, domain: Domain | None = None) -> Moment:
-    """Unless it is given, the domain is the one that the app was started with."""
+    """Unless it is given, the domain is the last that the person chose."""
     search = tab.bench.view.moment.trace.search
-    return Moment.at_end(ProofTree(problem, search, domain or tab.bench.first_domain))
+    return Moment.at_end(ProofTree(problem, search, domain or tab.bench.domain))
 
 
 def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:
@@ -44,6 +45,32 @@ def sample_choice(sample: Sample, fields: dict[str, str]) -> SampleChoice:
     digit = whole_number(fields["digit"], "the digit", 0, 9) if "digit" in fields else sample.digit
     radius = real_number(fields["radius"], "the radius") if "radius" in fields else sample.radius
     return SampleChoice(sample.name, digit, radius)
+
+
+def offered_domain(tab: Tab, name: object) -> Domain:
+    """A name only picks among those that are loaded, so no code is run for it."""
+    domains = {domain.name: domain for domain in tab.bench.view.domains}
+    if str(name) not in domains:
+        raise InputError(
+            f"the domain {str(name)[:100]!r} is not loaded: choose one of {', '.join(domains)}, "
+            "or start zonoscope with --domain"
+        )
+    return domains[str(name)]
+
+
+@request
+def set_domain(tab: Tab, name: object) -> None:
+    """Start the open problem again, in another domain."""
+    if tab.learning.guide:
+        raise InputError("lessons, challenges and the playground always use deepz")
+    domain = tab.bench.domain = offered_domain(tab, name)
+
+    def load() -> Moment:
+        old = tab.bench.view.moment
+        return replace(fresh_moment(tab, old.trace.problem, domain), sample=old.sample, tile=old.tile)
+
+    if domain is not tab.bench.view.cache.domain:
+        turn_to_problem(tab, load)
 
 
 @request

@@ -174,3 +174,12 @@ def toggle_intervals(tab: Tab) -> None:
     tab.bench.update(
         lambda view: view.choosing(replace(view.selection, intervals=not view.selection.intervals))
     )
+
+
+@request
+def compare_domains(tab: Tab) -> None:
+    if tab.learning.guide:
+        return
+    tab.bench.update(
+        lambda view: view.choosing(replace(view.selection, comparing=not view.selection.comparing))
+    )

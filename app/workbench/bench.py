@@ -73,7 +73,12 @@ class Workbench(Desk):
         self._navigate(lambda _: self.seek(self.view.moment.cursor - 1))
 
     def scrub(self, cursor: int) -> None:
-        self._navigate(lambda _: self.seek(cursor))
+        def run(check_cancelled: CancelCheck) -> None:
+            if cursor != self.view.moment.cursor:
+                self.seek(cursor)
+                self.leave_empty(check_cancelled)
+
+        self._navigate(run)
 
     def undo(self) -> None:
         self._navigate(lambda _: self._return(self.history.undo(self.mark())))

@@ -3,16 +3,19 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.cancellation import CancelCheck
+from ...engine.errors import Interrupted
+from ...engine.proofs.snapshot import Verdict
 from ...engine.proofs.steps import bound_roots
 from ...engine.proofs.tree import ProofTree
 from ...engine.search.options import Tactic
 from ...engine.search.ranking import Obstacle
 from ...views.numbers import count
+from .emptiness import nearest_with_inputs
 from .history import History, Mark, Moment
 from .time_limit import TimeLimit
 from .view import View
@@ -35,8 +38,8 @@ class Desk:
         self.view, self.history = View.of(moment, tactic), History()
         self.first_tactic = tactic
         """If it has a user's strategy, that stays on offer."""
-        self.first_domain = moment.trace.domain
-        """That of every problem that is opened later."""
+        self.domain = moment.trace.domain
+        """The last that the person chose, in which any other problem opens."""
         self.overseer: Callable[[View], View] | None = None
         """It has the last word on every new view, so a guide's veil can outlast undo and redo."""
         self.notice: Notice | None = None
@@ -93,6 +96,25 @@ class Desk:
         if 0 <= cursor <= moment.length and cursor != moment.cursor:
             node = moment.trace.decision(cursor).node if cursor < moment.length else None
             self.show(replace(moment, cursor=cursor, diverged=False), node)
+
+    def leave_empty(self, check_cancelled: CancelCheck) -> None:
+        """If a proof has ended on an empty sub-problem, which has no pictures, select one near it.
+
+        Finding that out may take as long as drawing the node, so it gives way to anything else.
+        """
+        view = self.view
+
+        def unless_superseded() -> None:
+            check_cancelled()
+            if self.worker.queued or self.view.selection.node != view.selection.node:
+                raise Interrupted
+
+        if view.snapshot.verdict is Verdict.UNSAT:
+            with suppress(Interrupted):
+                node = nearest_with_inputs(
+                    view.cache.watched(unless_superseded), view.snapshot, view.selection.node
+                )
+                self.update(lambda now: now.at(node) if now.selection.node == view.selection.node else now)
 
     def examine(self, check_cancelled: CancelCheck) -> None:
         """Bound the input boxes that have no bound yet."""

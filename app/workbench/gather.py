@@ -3,18 +3,22 @@
 The pictures come first, then the diagnosis and the ranking, and last the previews of other candidates.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ...engine.diagnosis.projection.axes import suggest
 from ...engine.diagnosis.projection.neuron import neuron_picture
+from ...engine.diagnosis.projection.overlay import overlay
 from ...engine.diagnosis.projection.pictures import Picture, close_up, overview
 from ...engine.diagnosis.projection.regions import Frame
+from ...engine.domains.domain import Domain
 from ...engine.search.options import Tactic
 from ...views.scene import Scene, Veil
 from .candidates import add_advice, add_candidates, add_previews
 from .diagnosing import add_diagnosis, attack_other_boxes
+from .emptiness import add_empty_nodes
 from .focus import axes_in_focus, layer_in_focus, neuron_in_focus, usual_axes
 from .jobs import Fetcher, Job, Urgency
 from .view import Selection, View
@@ -25,6 +29,7 @@ def gather(view: View) -> tuple[Scene, list[Job]]:
     scene = _bare_scene(view)
     fetch = Fetcher(scene, view.cache)
     _fill(scene, view, fetch)
+    add_empty_nodes(scene, view.selection.folds, fetch)
     return scene, sorted(fetch.jobs, key=lambda job: job.urgency)
 
 
@@ -45,7 +50,7 @@ def _bare_scene(view: View) -> Scene:
         view.names, snapshot, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
     )
     scene.unchecked, scene.veil, scene.moves = view.moment.unchecked, view.veil, view.moves
-    scene.intervals = selection.intervals
+    scene.intervals, scene.comparing = selection.intervals, selection.comparing
     scene.step, scene.unfolded = selection.step, selection.unfolded
     return scene
 
@@ -78,6 +83,7 @@ def _fill(scene: Scene, view: View, fetch: Fetcher) -> None:
     scene.layer = layer_in_focus(scene, selection)
     scene.neuron = neuron_in_focus(scene, selection, scene.state, scene.bound)
     _add_pictures(scene, selection, fetch)
+    _add_overlay(scene, view.domains, fetch)
     add_advice(scene, selection, fetch)
     add_previews(scene, fetch)
     attack_other_boxes(scene, fetch)
@@ -101,6 +107,14 @@ def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
         scene.neuron_picture = fetch.drawn(
             key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis)
         )
+
+
+def _add_overlay(scene: Scene, domains: Sequence[Domain], fetch: Fetcher) -> None:
+    if scene.comparing and (picture := scene.picture):
+        sub, condition = scene.sub, scene.condition
+        others = [domain for domain in domains if domain.name != scene.snapshot.trace.domain.name]
+        key = "overlay", picture.axes, picture.frame, picture.unsafe is None
+        scene.overlay = fetch.drawn(key, lambda a: overlay(a, sub, condition, picture, others))
 
 
 def _veiled(scene: Scene, picture: Picture) -> Picture:

@@ -39,6 +39,7 @@ def replays(view: View) -> bool:
 def step(desk: Desk, check_cancelled: CancelCheck) -> None:
     if replays(desk.view):
         desk.seek(desk.view.moment.cursor + 1)
+        desk.leave_empty(check_cancelled)
         return
     desk.examine(check_cancelled)
     view = desk.view
@@ -53,6 +54,7 @@ def step(desk: Desk, check_cancelled: CancelCheck) -> None:
     stuck = dict[int, Obstacle]()
     if make_step(draft, cache, view.tactic, [node], stuck, condition):
         desk.commit(draft, draft.fixes - 1)
+        desk.leave_empty(check_cancelled)
     elif stuck:
         desk.stuck[node] = stuck[node]
         desk.update(lambda now: now.at(node))
@@ -99,9 +101,11 @@ def run(desk: Desk, tactic: Tactic, check_cancelled: CancelCheck, button: str) -
     finally:
         if draft.fixes > before.moment.cursor or (draft.refutation and not view.snapshot.refutation):
             desk.history.record(before)
+        followed = (node := desk.view.selection.node) == shown
         if draft.fixes > before.moment.cursor or draft.refutation:
-            node = desk.view.selection.node
-            desk.show(before.moment.extended(draft), None if node == shown or draft.refutation else node)
+            desk.show(before.moment.extended(draft), None if followed or draft.refutation else node)
+    if followed:
+        desk.leave_empty(check_cancelled)
     desk.stuck = stuck
     if halt and TreeSnapshot.latest(draft).verdict is Verdict.UNKNOWN:
         desk.tell(f"The run has stopped: {halt}.", lasting=True)

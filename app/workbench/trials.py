@@ -79,3 +79,4 @@ def check_claims(desk: Desk, check_cancelled: CancelCheck) -> None:
     desk.history.record(before)
     desk.show(replace(moment.extended(checked.trace), unchecked=False, changed=moment.changed))
     desk.tell(f"Checked: {checked.reason}.", error=not checked.stood)
+    desk.leave_empty(check_cancelled)

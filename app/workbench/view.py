@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from ...engine.challenges.moves import Move, Moves
 from ...engine.diagnosis.projection.axes import Axes
+from ...engine.domains.catalogue import LOADED, SHIPPED
+from ...engine.domains.domain import Domain
 from ...engine.graph.network import Neuron
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.proofs.snapshot import TreeSnapshot
@@ -44,6 +46,8 @@ class Selection:
     folds: Folds = field(default_factory=Folds)
     overview: Overview = field(default_factory=Overview)
     intervals: bool = False
+    comparing: bool = False
+    """Whether the other domains are drawn over the large projection."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,12 @@ class View:
     def whole(self) -> TreeSnapshot:
         """The trace to its end, wherever the cursor is."""
         return self._stage_at_end(self.moment)
+
+    @property
+    def domains(self) -> tuple[Domain, ...]:
+        """Those on offer: the shipped ones, those that the command line has loaded, and the trace's."""
+        every = *SHIPPED.values(), *LOADED.values(), self.cache.domain
+        return tuple({domain.name: domain for domain in every}.values())
 
     @property
     def may_finish(self) -> bool:
@@ -109,11 +119,15 @@ class View:
 
     def moved(self, moment: Moment, node: int | None = None) -> "View":
         """Show another moment, at `node` or else where the work goes on."""
-        if moment.trace.problem is not self.moment.trace.problem:
+        new, present, old = moment.trace, self.moment.trace, self.selection
+        if new.problem is not present.problem or new.domain is not present.domain:
             fresh = View.of(moment, self.tactic, node)
-            return fresh.choosing(replace(fresh.selection, intervals=self.selection.intervals))
+            kept = replace(fresh.selection, intervals=old.intervals)
+            if new.problem is present.problem:
+                kept = replace(kept, layer=old.layer, axes=old.axes, comparing=old.comparing)
+            return fresh.choosing(kept)
         moment = carry_bookmarks(self.moment, moment)
-        snapshot, old = moment.snapshot(), self.selection
+        snapshot = moment.snapshot()
         if node is None and moment.upcoming and not snapshot.refutation:
             node = moment.upcoming.node
         elif node is None:

@@ -52,6 +52,11 @@ class Worker:
     def occupied(self) -> bool:
         return bool(self._orders)
 
+    @property
+    def queued(self) -> bool:
+        """Whether an order waits behind the one under way."""
+        return len(self._orders) > 1
+
     def order(self, order: Order) -> None:
         with self._wake:
             if self._share and len(self._orders) >= self._share.limits.orders:

@@ -1,11 +1,12 @@
 """Finish, Tighten and advice, in a tab without a browser."""
 
+import re
 import time
 
 import numpy as np
 import pytest
 
-from tests import verdicts
+from tests import reference, verdicts
 from tests.app.tabs import Driver
 from tests.onnx_models import model
 from tests.random_problems import (
@@ -141,3 +142,17 @@ def test_a_step_before_finish_does_not_leave_a_plateau_to_bisection():
     with Driver(load_problem(folder / "network.onnx", folder / "property.vnnlib"), QUICK) as driver:
         snapshot = driver("step")("finish").snapshot
     assert snapshot.verdict is Verdict.UNSAT and snapshot.fixes < 100
+
+
+def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that():
+    """The last fix of this run has a branch that the search bounds, and in which a MILP finds no input."""
+    problem = laborious(40, widths=(4, 4, 4, 4), room=0.003)
+    with Driver(problem, QUICK) as driver:
+        trace, cache = driver("finish").snapshot.trace, driver.tab.bench.view.cache
+        assert len(driver.tab.scene().picture.polygon)
+        assert len(driver("back")("scrub", "end").tab.scene().picture.polygon)
+        closed = (node for node in reversed(range(len(trace.bound))) if 0 < trace.bound[node] < np.inf)
+        node = next(node for node in closed if cache.abstractions(trace.subproblem(node)).empty)
+        assert min(reference.true_margins(problem, trace.subproblem(node))) == np.inf
+        row = rf'title="Sub-problem {node}, [^"]*: empty"'
+        assert re.search(row, driver("select_node", trace.parent(node)).html["tree"])

@@ -78,9 +78,13 @@ _OVERLAPS = """() => {
 }"""
 
 
+_CUT_OFF = """() => [...document.querySelectorAll('.pair > *, #activity, #decision, #batch-rows')]
+  .filter(it => it.scrollWidth > it.clientWidth + 1).map(it => `${it.textContent} is cut off`)"""
+
+
 def layout_faults(page):
-    """Labels of the graph that overlap, and whether the page scrolls."""
+    """Labels of the graph that overlap, texts that are cut off, and whether the page scrolls."""
     scrolls = page.locator("html").evaluate(
         "it => it.scrollHeight > innerHeight || it.scrollWidth > innerWidth"
     )
-    return page.evaluate(_OVERLAPS) + ["the page scrolls"] * scrolls
+    return page.evaluate(_OVERLAPS) + page.evaluate(_CUT_OFF) + ["the page scrolls"] * scrolls

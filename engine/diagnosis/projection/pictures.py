@@ -17,7 +17,7 @@ from .boxes import interval_box
 from .regions import Frame, Territory, Unsafe, territories, unsafe_region
 from .samples import abstract_points, executions
 
-_MARGIN = 0.12
+MARGIN = 0.12
 _DWARFED = 5
 """A parent so many times the size on both axes is left outside the frame."""
 _WIDE_MARGIN = 1.1
@@ -137,13 +137,13 @@ def _picture(
         wide = Frame.around(box, _WIDE_MARGIN)
         if len(found := territories(network, axes.picks, wide, Frame.around(box, 0.1))) > 1:
             return Picture(axes, plane, wide, polygon, real, None, found, parent, Boxed(outline, wide, None))
-    frame = Frame.around(np.vstack([polygon, parent]), _MARGIN)
+    frame = Frame.around(np.vstack([polygon, parent]), MARGIN)
     if len(polygon) and len(parent) and (np.ptp(parent, axis=0) > _DWARFED * np.ptp(polygon, axis=0)).all():
-        frame = Frame.around(polygon, _MARGIN)
+        frame = Frame.around(polygon, MARGIN)
     unsafe = unsafe_region(network, region.conditions, condition, axes, frame)
     boxed = Boxed(outline, frame, unsafe) if len(outline) else None
     if boxed and not frame.holds(outline):
-        wide = Frame.around(np.vstack([polygon, parent, outline]), _MARGIN)
+        wide = Frame.around(np.vstack([polygon, parent, outline]), MARGIN)
         boxed = Boxed(
             outline, wide, unsafe and unsafe_region(network, region.conditions, condition, axes, wide)
         )

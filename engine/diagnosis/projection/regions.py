@@ -38,6 +38,10 @@ class Frame(NamedTuple):
         half = np.where(flat, np.maximum(spare, 1e-3 * np.abs(middle)), half) * (1 + 2 * margin)
         return Frame(*np.column_stack([middle - half, middle + half]).ravel().tolist())
 
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.top - self.bottom)
+
     def holds(self, points: Array) -> bool:
         return bool(((self[::2] <= points) & (points <= self[1::2])).all())
 

@@ -7,8 +7,10 @@ from tests.random_problems import QUICK, for_seeds, random_problem, samples, wor
 from zonoscope.engine.diagnosis.critical import diagnose
 from zonoscope.engine.diagnosis.projection.axes import Axes, Kind, suggest
 from zonoscope.engine.diagnosis.projection.neuron import neuron_picture
+from zonoscope.engine.diagnosis.projection.overlay import overlay
 from zonoscope.engine.diagnosis.projection.pictures import close_up, overview
 from zonoscope.engine.diagnosis.projection.regions import Frame, territories
+from zonoscope.engine.domains.catalogue import SHIPPED
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.proofs.bound_cache import BoundCache
@@ -116,3 +118,22 @@ def test_the_relu_of_the_worked_example():
     assert (picture.slope, picture.offset, picture.noise) == pytest.approx((2 / 3, 2 / 3, 2 / 3))
     assert picture.violating == (pytest.approx((picture.frame.bottom, -2 / 3)),)
     assert picture.witness[1] < -2 / 3
+
+
+@for_seeds(15)
+def test_each_other_domain_holds_the_executions_and_bounds_their_margin(seed):
+    random = np.random.default_rng(seed)
+    problem = random_problem(random)
+    cache = BoundCache(problem, QUICK)
+    sub, parent = descend_at_random(cache, random)
+    layers = reference.run(problem.network, samples(random, *reference.box(problem, sub)))
+    meets = reference.belongs(problem, sub, layers)
+    axes = list(suggest(cache, sub, 0).values())
+    picture = close_up(cache, sub, parent, 0, axes[random.integers(len(axes))])
+    real = picture.plane(torch.from_numpy(layers[picture.axes.layer][meets]))
+    drawn = overlay(cache, sub, 0, picture, list(SHIPPED.values()))
+    truth = reference.true_margins(problem, sub)[0]
+    for outline in drawn.outlines:
+        assert outline.bound <= truth + 1e-6
+        assert not len(real) or outside(outline.polygon, real) < 1e-8
+    assert drawn.frame.holds(picture.polygon)
