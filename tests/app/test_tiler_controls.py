@@ -88,7 +88,6 @@ def test_every_field_is_reset_by_a_stop_an_error_or_a_file_and_by_nothing_else(p
         lambda: page("choose_scene", "lidar"),
         lambda: page("choose_scene", "one that is gone"),
         lambda: page.drop(saved),
-        lambda: page.drop(saved),
     ):
         before = fields(page)
         action()

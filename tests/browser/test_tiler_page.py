@@ -63,5 +63,8 @@ def test_a_scene_of_three_variables_from_outside_the_package(visit, tmp_path, be
         expect(page.locator("#maps-controls [type=range]")).to_be_visible()
         page.get_by_label("up", exact=True).select_option(label=name)
         expect(page.locator("#map0-plot .y-name")).to_contain_text(name)
+        page.locator("[name=cell0]").fill("wide")
+        click(page, "Run")
+        expect(page.locator("[name=cell0]")).to_have_value("0.375")
         click(page, "Debug this tile")
         expect(page.locator("#title")).to_contain_text("error at most")
