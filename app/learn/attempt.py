@@ -10,9 +10,11 @@ from ...engine.challenges import Challenge
 from ...engine.challenges.challenge import Goal
 from ...engine.challenges.par import Solution
 from ...engine.domains.forms import Array
+from ...engine.search.options import Tactic
 from ...engine.specs.problem import Problem
 from ...views.scene import Veil
 from ..workbench.history import History, Moment
+from .choices import Choices
 
 HINTS = 2
 MOST_SLIDERS = 8
@@ -57,6 +59,7 @@ class Attempt:
     challenge: Challenge
     moment: Moment
     history: History = field(default_factory=History)
+    choices: Choices = field(default_factory=lambda: Choices(Tactic()))
     hints: int = 0
     solution: Solution | None = None
     """The engine's own, once a hint has needed it."""

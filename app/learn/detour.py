@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.cancellation import CancelCheck
+from ...views.scene import Veil
 from ..workbench.bench import Workbench
 from ..workbench.history import History, Mark
 from ..workbench.view import View
 from ..workbench.worker import Order
+from .choices import Choices
 
 
 class Stay(NamedTuple):
@@ -41,25 +43,48 @@ class Detour:
         away, view = self._away, self._bench.view
         return away[1] if away and away[0].shows(view) else view
 
+    def choose(self, choices: Choices) -> None:
+        """Change `own_view`."""
+
+        def change(view: View) -> View:
+            if (away := self._away) and away[0].shows(view):
+                self._away = away[0], choices.on(away[1]), away[2]
+                return view
+            self._bench.stuck = {}
+            return choices.on(view)
+
+        self._bench.update(change)
+
     def open(self, stay: Stay) -> None:
         bench, self._wanted = self._bench, stay
 
         def run(check_cancelled: CancelCheck) -> None:
             view = stay.first(bench.view)
             check_cancelled()
+
+            def enter(_: View) -> View:
+                own, history = self._own_work()
+                self._away = stay, own, history
+                self._equip(stay.history, self._overseer(stay, Choices.of(own)))
+                return view
+
             if self._wanted is stay:
-                self._away = stay, *self._own_work()
-                self._swap(view, stay.history, lambda it: stay.oversee(it) if stay.shows(it) else it)
+                bench.update(enter)
                 bench.examine(check_cancelled)
 
         bench.worker.stop()
         bench.worker.order(Order(run, "Loading"))
 
     def end(self) -> None:
+        def leave(_: View) -> View:
+            own, history = self._own_work()
+            self._away = None
+            self._equip(history, None)
+            return own
+
         def put_back(_: CancelCheck) -> None:
             if self._away:
-                self._swap(*self._own_work(), None)
-                self._away = None
+                bench.update(leave)
 
         bench = self._bench
         if self._wanted is None:
@@ -79,12 +104,21 @@ class Detour:
         if stay.shows(view):
             return before, history
         history.record(Mark(before.moment, before.selection.node))
-        return replace(view, tactic=before.tactic), history
+        return view, history
 
-    def _swap(self, view: View, history: History, overseer: Callable[[View], View] | None) -> None:
-        def change(_: View) -> View:
-            bench.history, bench.overseer, bench.stuck, bench.notice = history, overseer, {}, None
-            return view
+    def _overseer(self, stay: Stay, own: Choices) -> Callable[[View], View]:
+        """A problem that a person opens meanwhile has their own choices. Undo brings back the stay's."""
+        inside, aside = True, own
 
+        def oversee(view: View) -> View:
+            nonlocal inside, aside
+            if stay.shows(view) != inside:
+                view = aside.on(replace(view, veil=Veil.NONE, moves=None))
+                inside, aside = not inside, Choices.of(self._bench.view)
+            return stay.oversee(view) if inside else view
+
+        return oversee
+
+    def _equip(self, history: History, overseer: Callable[[View], View] | None) -> None:
         bench = self._bench
-        bench.update(change)
+        bench.history, bench.overseer, bench.stuck, bench.notice = history, overseer, {}, None

@@ -9,10 +9,12 @@ from ...engine.proofs.tree import ProofTree
 from ...engine.traces import problem_digest
 from ..workbench.bench import Workbench
 from .attempt import Attempt
+from .choices import Choices
 from .course import Course, shipped_course
 from .detour import Detour
 from .guide import Guide
 from .lessons.progress import Progress
+from .lessons.tiler import MapDetour
 from .record import Record, content_key
 
 Kind = TypeVar("Kind", bound=Guide)
@@ -22,6 +24,9 @@ class Learning:
     def __init__(self, course: Course | None, bench: Workbench, folder: Path) -> None:
         """Progress is kept in `folder`, and taken up from there."""
         self._course, self.detour = course, Detour(bench)
+        self.map_detour = MapDetour()
+        self._aside: Choices | None = None
+        """The person's own while the playground is open, and otherwise the playground's."""
         self.student = ""
         """The name that goes into the names of hand-ins."""
         self.guide: Guide | None = None
@@ -74,6 +79,11 @@ class Learning:
         """Take up another guide, or none."""
         if not (guide and guide.detours):
             self.detour.end()
+        self.map_detour.stop()
+        if _in_place(guide) != _in_place(self.guide):
+            present = Choices.of(self.detour.own_view)
+            self.detour.choose(self._aside or present)
+            self._aside = present
         self.guide = guide
 
     def guide_of(self, kind: type[Kind], absent: str) -> Kind:
@@ -81,3 +91,8 @@ class Learning:
         if not isinstance(self.guide, kind):
             raise InputError(absent)
         return self.guide
+
+
+def _in_place(guide: Guide | None) -> bool:
+    """Whether it works among the person's own problems, as the playground does."""
+    return guide is not None and not guide.detours

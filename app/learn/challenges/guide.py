@@ -20,6 +20,7 @@ from ...workbench.history import Mark, Moment
 from ...workbench.view import View
 from ...workbench.worker import Order
 from ..attempt import HINTS, Attempt
+from ..choices import Choices
 from ..detour import Stay
 from ..guide import Guide
 from ..learning import Learning
@@ -55,7 +56,13 @@ class ChallengeGuide(Guide):
         learning.follow(self)
 
         def first(before: View) -> View:
-            return View.of(resume() if resume else self._attempt.moment, before.tactic)
+            moment, choices = self._attempt.moment, self._attempt.choices
+            if resume:  # It gives the saved strategy to the page, which is not the challenge's yet.
+                try:
+                    moment, choices = resume(), Choices(bench.view.tactic)
+                finally:
+                    bench.update(lambda view: replace(view, tactic=before.tactic))
+            return choices.on(View.of(moment, choices.tactic))
 
         learning.detour.open(Stay(first, self._shows, self._oversee, attempt.history))
 
@@ -68,7 +75,7 @@ class ChallengeGuide(Guide):
     def _oversee(self, view: View) -> View:
         self._opened = True
         attempt, challenge, snapshot = self._attempt, self._attempt.challenge, view.whole
-        attempt.moment = view.moment
+        attempt.moment, attempt.choices = view.moment, Choices.of(view)
         if (
             snapshot is not self._judged[0]
             and reaches_goal(challenge, snapshot)

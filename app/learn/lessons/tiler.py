@@ -1,4 +1,4 @@
-"""The exhibit that is the live Tiler page. A lesson's map stands beside a person's own."""
+"""The exhibit that is the live Tiler page. A lesson's map stands beside a person's own, which comes back."""
 
 from dataclasses import replace
 
@@ -9,24 +9,65 @@ from ....sample_models.scenes import SCENES
 from ....views.learn.prose import Facts
 from ....views.markup import on_click
 from ....views.numbers import brief, rounded_up
+from ....views.tiler.window import Window
 from ...tiler.bench import TilerBench
 from ...tiler.state import Probe, TilerState
 from .exhibit import Exhibit
 from .settings import Tiler
 
 
+class MapDetour:
+    """The time for which lessons have a tab's Tiler page."""
+
+    def __init__(self) -> None:
+        self._away: tuple[TilerBench, str | None] | None = None
+        """The page, and the label of the map that was on it."""
+        self._working = False
+        self._lessons: dict[str, str] = {}
+        """The last to have used each of the lessons' maps, by its label."""
+
+    def enter(self, bench: TilerBench, label: str, lesson: str) -> bool:
+        """Returns whether another lesson has left that map behind."""
+        shown = bench.state.label if bench.state else None
+        if self._away is None or shown not in self._lessons:
+            self._away = bench, shown
+        last, self._lessons[label], self._working = self._lessons.get(label, lesson), lesson, True
+        return last != lesson
+
+    def stop(self) -> None:
+        """A lesson's map is not worked on once the lesson is left."""
+        if self._away and self._working:
+            bench = self._away[0]
+            if (state := bench.state) is None or state.label in self._lessons or not state.live:
+                bench.stop()
+        self._working = False
+
+    def end(self) -> None:
+        """Bring back the person's own map. It may have to be made, so this waits until the page is shown."""
+        if self._away is None:
+            return
+        (bench, own), self._away = self._away, None
+        if (state := bench.state) is None or (state.label in self._lessons and state.label != own):
+            if own is not None and own in bench.parked:
+                bench.choose(own)
+            else:
+                bench.start()
+
+
 class TilerExhibit(Exhibit):
-    def __init__(self, bench: TilerBench, settings: Tiler) -> None:
+    def __init__(self, bench: TilerBench, settings: Tiler, detour: MapDetour, lesson: str) -> None:
+        self._detour, self._lesson = detour, lesson
         self._bench, self._settings, self._scene = bench, settings, SCENES[settings.scene]
         self._label, self.without = f"{settings.scene} (lesson)", settings.hide
         self._cell, self._refining = settings.cell, False
 
     def show(self) -> None:
         """It comes back with the cell that was chosen last."""
-        kept = self._cell is None and self._label in self._bench.parked
-        self._bench.turn_to(self._label, self._afresh)
+        foreign = self._detour.enter(self._bench, self._label, self._lesson)
+        kept = self._cell is None and self._label in self._bench.parked and not foreign
+        self._bench.turn_to(self._label, self._cleared if foreign else self._afresh)
         if not kept:  # It comes second, to take the place of a map that was put aside with another cell.
-            self._map(self._cell)
+            self._map(self._cell, anew=foreign)
 
     @property
     def busy(self) -> bool:
@@ -98,15 +139,20 @@ class TilerExhibit(Exhibit):
     def _afresh(self, state: TilerState) -> TilerState:
         return replace(state, selected=None, output=0, probe=Probe.usual(state.tiling.scene))
 
-    def _map(self, width: float | None) -> None:
-        """With no width, the map of an earlier step stays."""
+    def _cleared(self, state: TilerState) -> TilerState:
+        return replace(self._afresh(state), tolerances={}).looking(Window.whole(state.tiling.scene))
+
+    def _map(self, width: float | None, anew: bool = False) -> None:
+        """With no width, the map of an earlier step stays, unless it is to be made `anew`."""
         state, scene = self._bench.state, self._scene
         self._cell, self._refining = width, False
         plan = Plan(None if width is None else (width,)).settled(scene)
         if state is None or state.label != self._label:
             self._bench.show_shipped(self._label, scene, plan)
-        elif not state.settled or (width and plan != state.tiling.plan):
-            self._bench.run(plan if width else state.tiling.plan, keep=False)
+        elif (
+            wanted := plan if width or anew else state.tiling.plan
+        ) != state.tiling.plan or not state.settled:
+            self._bench.run(wanted, keep=False)
 
 
 def _as_shown(bound: float) -> float:

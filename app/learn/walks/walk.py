@@ -109,7 +109,7 @@ class Walk(Guide):
         if step.debug and isinstance(material, ProofTree):
             return DebugExhibit(self._tab, step.debug, material, set(step.facts_used()))
         if step.tiler:
-            return TilerExhibit(self._tab.tiler(), step.tiler)
+            return TilerExhibit(self._tab.tiler(), step.tiler, self._tab.learning.map_detour, self.name)
         if step.generators:
             return GeneratorPad(step.generators)
         if step.relu:
