@@ -14,11 +14,7 @@ from ..engine.tiler import storage
 from ..engine.traces import SUFFIX, trace_bytes
 from ..views.numbers import count
 from ..views.tiler.network import map_stem
-from .export.tiler_report import tiler_report
-from .export.trace_report import trace_report
 from .learn.playground.guide import playground_of
-from .page.pages import Page
-from .quotas.turns import give_way
 from .tab import Tab
 from .tiler.store import map_work
 
@@ -71,19 +67,8 @@ def _tiling(tab: Tab) -> Download:
 
 
 def _report(tab: Tab) -> Download:
-    if tab.page is not Page.TILER:
-        view = tab.bench.view
-        name, data = (
-            view.moment.trace.problem.name,
-            trace_report(
-                view.moment, view.tactic, progress=lambda _: give_way(), veil=view.veil, moves=view.moves
-            ),
-        )
-    elif state := tab.tiler().state:
-        name, data = map_stem(state.tiling), tiler_report(state, progress=lambda _: give_way())
-    else:
-        raise InputError("there is no map to export yet")
-    return Download(_file_name(name, ".html"), data)
+    title, data = tab.exporter.collect()
+    return Download(_file_name(title, ".html"), data)
 
 
 def _design_network(tab: Tab) -> Download:

@@ -17,6 +17,7 @@ from .autosave import Autosave
 from .compare.bench import CompareBench
 from .compare.files import CompareStart
 from .compare.parts import draw_compare
+from .export.exporter import Export, Exporter, ExportQueue, export_bar
 from .intake.draft import Draft
 from .intake.uploads import Uploads
 from .learn.course import Course
@@ -50,6 +51,8 @@ class TabStart:
     compare: CompareStart = field(default_factory=CompareStart)
     course: Course | None = None
     atlas: Atlas | None = None
+    exports: ExportQueue | None = None
+    """If several tabs are to make their reports one after another."""
     uploads: Path | None = None
     """Where its folder of uploads is made, if not among the system's temporary files."""
 
@@ -72,6 +75,7 @@ class Tab:
         """Called, from any thread, when there may be news."""
         self._sent = Parts({}, {})
         self._notice: Notice | None = None
+        self._announced: Export | None = None
         self._autosave = Autosave(
             recovery, lambda: self.changed(), lambda text: self.bench.tell(text, error=True)
         )
@@ -80,6 +84,7 @@ class Tab:
         self.compare = CompareBench(
             start.compare, start.tactic, lambda: self.changed(), partial(self.bench.tell, error=True)
         )
+        self.exporter = Exporter(start.exports, lambda: self.changed(), partial(self.bench.tell, error=True))
         self.bench.start()
 
     def _on_change(self) -> None:
@@ -120,17 +125,20 @@ class Tab:
     def turn_to(self, page: Page) -> None:
         """Work on the other pages goes on."""
         self.page, self.dialog = page, None
-        self.compare.settings = self.compare.settings.offering(self.bench.view.tactic)
+        if (learning := self.learning).guide is None:
+            self.compare.settings = self.compare.settings.offering(learning.detour.own_view.tactic)
+            if page is Page.TILER:
+                learning.map_detour.end()
 
     def forget(self) -> None:
         """Make the next news the whole page."""
-        self._sent = Parts({}, {})
+        self._sent, self._announced = Parts({}, {}), None
 
     def news(self, patient: bool = False) -> dict[str, Any] | None:
         """The parts that differ from the last news. If `patient`, None until the scene is worked out."""
         bench, page = self.bench, self.page
         occupied, guide = bench.worker.occupied, self.learning.guide
-        guiding = guide is not None and guide.busy
+        guiding, exporting = guide is not None and guide.busy, self.exporter.busy
         if page is Page.TILER:
             busy, title = self.tiler().busy, "Tiler"
             parts = draw_tiler(self.tiler())
@@ -149,12 +157,13 @@ class Tab:
             parts = draw(bench, view, scene, jobs, self.dialog, self.graph_size)
         parts.html.update(draw_guide(self.learning, page).html)
         parts.html["offer"] = str(h.fragment[offer(self.offer)])
-        sent, notice = self._sent, bench.notice
+        parts.html["export"] = str(h.fragment[export_bar(self.exporter.under_way)])
+        sent, notice, ready = self._sent, bench.notice, self.exporter.ready
         news: dict[str, Any] = {
             "page": page,
             "html": {name: text for name, text in parts.html.items() if sent.html.get(name) != text},
             "plots": {name: data for name, data in parts.plots.items() if sent.plots.get(name) != data},
-            "busy": busy or occupied or guiding or self._autosave.busy,
+            "busy": busy or occupied or guiding or exporting or self._autosave.busy,
             "ordered": occupied and not bench.worker.activity,
             "address": address(page, bench.view, self.tiler().state if page is Page.TILER else None, guide),
             "title": f"{title} – zonoscope",
@@ -165,7 +174,9 @@ class Tab:
                 "error": notice.error,
                 "lasting": notice.lasting,
             }
-        self._sent, self._notice = parts, notice
+        if ready and ready is not self._announced:
+            news["download"] = "report"
+        self._sent, self._notice, self._announced = parts, notice, ready
         return news
 
     def close(self, wait: float = 0) -> None:
@@ -174,6 +185,7 @@ class Tab:
         self.learning.guide = None  # A search for par ends with its playground.
         self.bench.worker.close(wait)
         self.compare.close(wait)
+        self.exporter.close(wait)
         if self._tiler:
             self._tiler.close(wait)
         self._autosave.finish(wait)

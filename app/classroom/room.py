@@ -13,6 +13,7 @@ from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler, create_signed_value, decode_signed_value
 
 from ...engine.errors import InputError
+from ..export.exporter import ExportQueue
 from ..quotas.limits import Limits
 from ..quotas.memory import release_memory, short_of_memory
 from ..quotas.turns import Rota, Share
@@ -44,11 +45,12 @@ class Classroom(Door):
     def __init__(self, start: TabStart, names: Sequence[str], port: int, limits: Limits) -> None:
         self.token = "".join(secrets.choice(_ALPHABET) for _ in range(_TOKEN_LENGTH))
         self.limits: Limits = limits
-        self._start, self._names = replace(start, atlas=Atlas(start.tiler.network)), frozenset(names)
+        self._start = replace(start, atlas=Atlas(start.tiler.network), exports=ExportQueue())
+        self._names = frozenset(names)
         self._cookie = f"zonoscope-{port}"  # A browser sends a host's cookies to all of its ports.
         self._secret = secrets.token_bytes(32)
         self._folder = Path(tempfile.mkdtemp(prefix="zonoscope-class-"))
-        self._rota, self._reports = Rota(), asyncio.Lock()
+        self._rota = Rota()
         self._visitors: dict[str, Visitor] = {}
         self._releases: dict[float, asyncio.TimerHandle] = {}
 
@@ -70,9 +72,7 @@ class Classroom(Door):
         if name not in self._visitors:
             self._forget_visitors()
             share, folder = Share(self._rota, self.limits), self._folder / name
-            self._visitors[name] = Visitor(
-                self._start, share, folder, self._reports, self._make_room, self._freed
-            )
+            self._visitors[name] = Visitor(self._start, share, folder, self._make_room, self._freed)
         return self._visitors[name]
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
 """One browser's tabs, files and kept work. No other visitor's request ever comes here."""
 
-import asyncio
 import copy
 import json
 import shutil
@@ -30,7 +29,6 @@ class Visitor(Tabs):
         start: TabStart,
         share: Share,
         folder: Path,
-        reports: asyncio.Lock,
         make_room: Callable[[], None],
         freed: Callable[[], None],
     ) -> None:
@@ -39,7 +37,7 @@ class Visitor(Tabs):
         super().__init__(replace(start, uploads=folder / "uploads"), recovery)
         self.share: Share = share
         self.seen = time.monotonic()
-        self._folder, self._reports, self._make_room, self._freed = folder, reports, make_room, freed
+        self._folder, self._make_room, self._freed = folder, make_room, freed
         self._booked, self._saving = 0.0, False
         paths = [str(folder.resolve()), str(folder)]
         paths += [repr(path)[1:-1] for path in paths]
@@ -55,13 +53,15 @@ class Visitor(Tabs):
 
     @asynccontextmanager
     async def saving(self, what: str) -> AsyncIterator[None]:
-        """Reports are slow to make, so those of the whole class are made one after another."""
+        """One file at a time. A report has been made before it is asked for, so it is always given."""
+        if what == "report":
+            yield
+            return
         if self._saving:
             raise InputError("your last file is still being made: wait for it")
         self._saving = True
         try:
-            async with self._reports if what == "report" else asyncio.Lock():
-                yield
+            yield
         finally:
             self._saving = False
 

@@ -1,9 +1,8 @@
 """`zonoscope export`: a trace or a Tiler result as one HTML file."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +12,9 @@ from .destinations import Destination, check_destinations, code_files
 from .output_kinds import Output
 from .sniffing import holds_tiling
 from .threads import limit_threads
+
+if TYPE_CHECKING:  # The command line reads its options before it imports torch.
+    from ..export.progress import Follower
 
 _LIMIT_HELP = (
     "The most sub-problems to keep (by default 40, or 12 of a large network), "
@@ -39,25 +41,26 @@ def run(
     limit_threads()
     with ProgressLine() as line:
         line.begin("loading")
-        report = (_of_tiling if holds_tiling(file) else _of_trace)(file, limit, line.begin)
+        make = _of_tiling if holds_tiling(file) else _of_trace
+        report = make(file, limit, lambda progress: line.begin(str(progress)))
     write_atomically(out, report)
     say(f"wrote {out} ({len(report) / 1e6:.1f} MB)")
 
 
-def _of_trace(file: Path, limit: int | None, progress: Callable[[str], None]) -> bytes:
+def _of_trace(file: Path, limit: int | None, follow: "Follower") -> bytes:
     from ...engine.traces import load_trace
     from ..export.trace_report import trace_report
     from ..workbench.history import Moment
 
     saved = load_trace(file)
     moment = replace(Moment.at_end(saved.trace), unchecked=True)
-    return trace_report(moment, (saved.options or DEFAULTS).tactic, limit, progress)
+    return trace_report(moment, (saved.options or DEFAULTS).tactic, limit, follow)
 
 
-def _of_tiling(file: Path, limit: int | None, progress: Callable[[str], None]) -> bytes:
+def _of_tiling(file: Path, limit: int | None, follow: "Follower") -> bytes:
     from ...engine.tiler.storage import load_tiling
     from ..export.tiler_report import tiler_report
     from ..tiler.state import TilerState
 
     state = replace(TilerState.of(file.name, None, load_tiling(file)), recorded=True)
-    return tiler_report(state, limit, progress)
+    return tiler_report(state, limit, follow)

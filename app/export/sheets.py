@@ -6,6 +6,7 @@ from typing import Any
 
 import htpy as h
 
+from ...engine.cancellation import CancelCheck, never_cancel
 from ...views.activation import activation
 from ...views.conditions import conditions, conditions_heading
 from ...views.decision import decision
@@ -25,10 +26,11 @@ from ..workbench.jobs import Urgency
 from ..workbench.view import Detail, View
 
 
-def worked_out(view: View, extras: bool = False) -> Scene:
+def worked_out(view: View, extras: bool = False, check_cancelled: CancelCheck = never_cancel) -> Scene:
     """The scene once its jobs are done. The `extras` are advice, and previews of fixes that were not made."""
     tried: set[Hashable] = set()
     while True:
+        check_cancelled()
         scene, jobs = gather(view)
         wanted = (
             job for job in jobs if job.key not in tried and (extras or job.urgency is not Urgency.EXTRA)
@@ -37,7 +39,7 @@ def worked_out(view: View, extras: bool = False) -> Scene:
             scene.advising = scene.advice is not None
             return scene
         tried.add(job.key)
-        job.run(view.cache)
+        job.run(view.cache.watched(check_cancelled))
 
 
 def sheet(scene: Scene) -> dict[str, Any]:

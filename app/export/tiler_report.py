@@ -1,12 +1,12 @@
 """The report of a Tiler result: each output's maps, and the numbers of a bounded choice of tiles."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import htpy as h
 import numpy as np
 
+from ...engine.cancellation import CancelCheck, never_cancel
 from ...engine.domains.forms import Indices
 from ...engine.tiler.tiles import Status
 from ...views.drawing import Ink
@@ -24,23 +24,39 @@ from ..tiler.controls import output_tabs
 from ..tiler.painting import Memo, paint
 from ..tiler.state import TilerState
 from .document import document
+from .progress import Follower, Progress, unfollowed
 
 _SIZE, _TRUSTED_SIZE = (256, 168), (256, 96)
 """Pixels. The page is never so small that it shrinks an image, which could hide a bad tile."""
 _USUAL_LIMIT = 10_000
+_TILES_BETWEEN_NEWS = 250
 
 
 def tiler_report(
-    state: TilerState, limit: int | None = None, progress: Callable[[str], None] = lambda _: None
+    state: TilerState,
+    limit: int | None = None,
+    follow: Follower = unfollowed,
+    check_cancelled: CancelCheck = never_cancel,
 ) -> bytes:
     """The whole map on the state's axes, with the numbers of about `limit` tiles over all outputs."""
     tiling, scene = state.tiling, state.tiling.scene
     window = replace(Window.whole(scene, state.window.axes), size=_SIZE)
     share = max((limit or _USUAL_LIMIT) // len(scene.errors), 1)
-    sheets = []
-    for output in range(len(scene.errors)):
-        progress(f"output {output + 1:,} of {len(scene.errors):,}")
-        sheets.append(_sheet(replace(state, scene=None, window=window, output=output, selected=None), share))
+    whole = replace(state, scene=None, window=window, selected=None)
+    outputs = [replace(whole, output=output) for output in range(len(scene.errors))]
+    kept = [_kept(each, share, check_cancelled) for each in outputs]
+    sheets, done, total = list[dict[str, Any]](), 0, sum(map(len, kept))
+    for each, tiles in zip(outputs, kept, strict=True):
+        cards = []
+        for tile in tiles:
+            if done % _TILES_BETWEEN_NEWS == 0:
+                follow(Progress(done, total, "tile"))
+            check_cancelled()
+            cards.append(str(h.fragment[tile_card(scene, tiling.row(tile), each.output, None)]))
+            done += 1
+        sheets.append(_sheet(each, tiles) | {"cards": cards})
+    follow(Progress(total, total, "tile"))
+    check_cancelled()
 
     shared = {
         "title": [h.b[scene.name], h.span(".muted")[f"network: {network_words(tiling)}"]],
@@ -54,9 +70,9 @@ def tiler_report(
     return document("tiler", map_name(tiling), body, data, _about(state, held))
 
 
-def _sheet(state: TilerState, limit: int) -> dict[str, Any]:
+def _sheet(state: TilerState, tiles: Indices) -> dict[str, Any]:
     tiling, scene, output, window = state.tiling, state.tiling.scene, state.output, state.window
-    painting, tiles = paint(state, _TRUSTED_SIZE, Memo()), _kept(state, limit)
+    painting = paint(state, _TRUSTED_SIZE, Memo())
     html = {"maps-controls": _controls(state)}
     plots = {"distribution": plot_data(painting.histogram)} | {name: {"hidden": True} for name in MAPS}
     ticks = [scene.variables[axis].labels for axis in window.axes]
@@ -73,20 +89,20 @@ def _sheet(state: TilerState, limit: int) -> dict[str, Any]:
     ]
     worst_one = worst_tile(tiling, output, window)
     return Parts.of(html, plots)._asdict() | {
-        "cards": [str(h.fragment[tile_card(scene, tiling.row(tile), output, None)]) for tile in tiles],
         "boxes": [window.outline(scene, tiling.low[k], tiling.high[k])[::2].ravel().tolist() for k in tiles],
         "worstFirst": dict(zip(MAPS, orders, strict=False)) | {TRUSTED: orders[0]},
         "worst": None if worst_one is None else tiles.tolist().index(worst_one),
     }
 
 
-def _kept(state: TilerState, limit: int) -> Indices:
+def _kept(state: TilerState, limit: int, check_cancelled: CancelCheck) -> Indices:
     """Every computed tile, or else each map's worst in each square of as fine a grid as `limit` allows."""
     tiling, output, window = state.tiling, state.output, state.window
     tiles = np.flatnonzero(tiling.status != Status.PENDING)
     worst = [worst_tile(tiling, output, window, seen) for seen in (False, True)]
     side = round(limit**0.5)
     while len(tiles) > limit and side:
+        check_cancelled()
         coarse = replace(window, size=(side, side))
         found = [coarse.raster(tiling, values_of(tiling, layer, output))[1] for layer in layers(tiling)]
         tiles = np.setdiff1d(np.append(found, [-1 if tile is None else tile for tile in worst]), [-1])

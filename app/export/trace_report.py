@@ -1,15 +1,19 @@
 """The report of a trace: the Debug page at each sub-problem that is kept."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 import htpy as h
 
+from ...engine.cancellation import CancelCheck, never_cancel
 from ...engine.challenges.moves import Moves
+from ...engine.proofs.bound_cache import CACHE_BYTES
 from ...engine.proofs.snapshot import TreeSnapshot
 from ...engine.proofs.tree import NONE
 from ...engine.search.options import Tactic
+from ...engine.store import Store
 from ...views.geometry import GRAPH_SIZE
 from ...views.markup import heading, on_click
 from ...views.numbers import count
@@ -18,10 +22,12 @@ from ...views.timeline import timeline
 from ..page.debug_frame import debug_frame
 from ..page.parts import Parts
 from ..page.toolbar import plain_title, verdict
+from ..workbench.emptiness import is_empty
 from ..workbench.history import Moment
 from ..workbench.view import Selection, View
 from .document import document
-from .paths import Kept, keep
+from .paths import Kept, keep, last_leaf, steps
+from .progress import Follower, Progress, unfollowed
 from .sheets import plotted, sheet, worked_out
 
 _SMALL_NETWORK = 100
@@ -30,60 +36,95 @@ _LARGE_NETWORK = 1000
 _USUAL_LIMIT, _LIMIT_IF_LARGE = 40, 12
 
 
+class _Borrowing(Store):
+    """It reads what a page has worked out, but keeps its own results apart, so the page loses none."""
+
+    def __init__(self, known: Store) -> None:
+        super().__init__(CACHE_BYTES)
+        self._known = known
+
+    def remember(self, key: Hashable, compute: Any) -> Any:
+        return super().remember(key, lambda: compute() if (found := self._known.peek(key)) is None else found)
+
+
 def trace_report(
     moment: Moment,
     tactic: Tactic,
     limit: int | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    follow: Follower = unfollowed,
+    check_cancelled: CancelCheck = never_cancel,
     *,
+    known: Store | None = None,
     veil: Veil = Veil.NONE,
     moves: Moves | None = None,
 ) -> bytes:
     """The whole trace, wherever the cursor is, with at most `limit` sub-problems worked out.
 
-    What the `veil` of a challenge or a lesson hides on the page is not worked out here either.
+    What the `veil` of a challenge or a lesson hides on the page is not worked out here either. Nor is what is
+    `known` from the page's own cache.
     """
     whole = replace(moment, trace=moment.trace.prefix(moment.length), cursor=moment.length)
     view, network = replace(View.of(whole, tactic), veil=veil, moves=moves), whole.trace.problem.network
     neurons = sum(map(network.size, network.activations))
     limit = limit or (_USUAL_LIMIT if neurons <= _LARGE_NETWORK else _LIMIT_IF_LARGE)
     extras = neurons <= _SMALL_NETWORK
+    if known:
+        view = replace(view, cache=replace(view.cache, store=_Borrowing(known)))
+    snapshot, trace = view.snapshot, whole.trace
 
-    def scene_at(node: int) -> Scene:
-        return worked_out(view.choosing(Selection(node)), extras)
+    def empty(node: int) -> bool:
+        return is_empty(trace, node, trace.subproblem(node), view.cache.watched(check_cancelled))
 
     while True:  # Looking at a node can find the first counterexample, which changes every sheet.
-        refutation, kept, sheets = view.snapshot.refutation, keep(view.snapshot, limit), {}
-        for done, node in enumerate(kept.nodes):
-            progress(f"sub-problem {done + 1:,} of {len(kept.nodes):,}")
-            sheets[node] = sheet(scene_at(node))
-        if view.snapshot.refutation is refutation:
+        refutation, end = snapshot.refutation, last_leaf(snapshot, empty)
+        kept, sheets = keep(snapshot, limit, end), dict[int, dict[str, Any]]()
+        for node in kept.nodes:
+            follow(Progress(len(sheets), len(kept.nodes), "sub-problem"))
+            scene = worked_out(view.choosing(Selection(node)), extras, check_cancelled)
+            if snapshot.refutation is not refutation:
+                break
+            sheets[node] = sheet(scene)
+            if node == kept.landmarks[0].node:
+                foremost = scene
+        else:
             break
 
-    ending, title = (
-        scene_at(kept.landmarks[0].node),
-        plain_title(view.names, whole.trace.problem, whole.trace.domain),
-    )
+    follow(Progress(len(sheets), len(sheets), "sub-problem"))
+    order, title = steps(snapshot, kept.nodes, end), plain_title(view.names, trace.problem, trace.domain)
+    for node, drawn in sheets.items():
+        check_cancelled()
+        drawn |= _place(foremost, node, order, end)
     data = {
-        "shared": Parts.of({"title": title, "verdict": verdict(ending)}, {})._asdict(),
-        "sheets": {node: drawn | _place(ending, node) for node, drawn in sheets.items()},
-        "ending": ending.node,
+        "shared": Parts.of({"title": title, "verdict": verdict(foremost)}, {})._asdict(),
+        "sheets": sheets,
+        "steps": order,
         "graphSize": GRAPH_SIZE,
     }
     body = [_bar(kept), debug_frame()]
     return document("debug", whole.trace.problem.name, body, data, _about(view, kept, extras))
 
 
-def _place(ending: Scene, node: int) -> dict[str, Any]:
-    """Where a node comes in the run: before its own fix, or for a leaf, after the one that made it."""
-    snapshot, trace = ending.snapshot, ending.snapshot.trace
-    decided = trace.divided_by[node] != NONE
-    fixes = trace.divided_by[node] if decided else trace.made_by[node] + 1
-    drawing = timeline(replace(ending, snapshot=TreeSnapshot(trace, fixes)), snapshot)
+def _place(scene: Scene, node: int, order: list[int], end: int | None) -> dict[str, Any]:
+    """Where a node comes in the run, and where Back and Step lead from it.
+
+    That is before its own fix. A leaf comes after the fix that made it, but the `end` after them all.
+    """
+    snapshot, trace = scene.snapshot, scene.snapshot.trace
+    decisions, decided = list(filter(snapshot.children, order)), trace.divided_by[node] != NONE
+    fixes = trace.divided_by[node] if decided else snapshot.fixes if node == end else trace.made_by[node] + 1
+    earlier = bisect_left(decisions, fixes, key=trace.divided_by.__getitem__)
+    place = f", decision {earlier + 1:,} of {len(decisions):,} here" if decided else ""
+    drawing = timeline(replace(scene, snapshot=TreeSnapshot(trace, fixes)), snapshot)
     when = f"before fix {fixes + 1:,}" if decided else f"after fix {fixes:,}" if fixes else None
     parts = plotted("timeline", drawing, {"timeline-heading": heading("Timeline", when)})
     route = [trace.subproblem(node).region, *(branch for _, branch in trace.path(node))]
-    return {"timeline": parts._asdict(), "fixes": fixes, "decided": decided, "route": route}
+    return {
+        "timeline": parts._asdict(),
+        "position": f"sub-problem {node}{', at the end' if node == end and fixes else place}",
+        "back": order[earlier - 1] if earlier else None,
+        "step": next((other for other in order[earlier:] if other != node), None),
+        "route": route,
+    }
 
 
 def _bar(kept: Kept) -> h.Element:

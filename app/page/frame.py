@@ -18,7 +18,7 @@ from .help import display_buttons, help_dialog
 from .keys import KEYS
 from .tiler_frame import MAPS, TRUSTED, tiler_frame
 
-_SHEETS = *SHEETS, "learn", "challenges", "playground"
+_SHEETS = *SHEETS, "export", "learn", "challenges", "playground"
 
 
 def icon() -> str:
@@ -68,13 +68,12 @@ def frame() -> str:
                 "Open…"
             ],
             h.button(data_local="download", title="Save the trace, or Tiler's result (Ctrl+S)")["Save"],
-            h.button(data_local="download", data_what="report", title="One HTML file that needs no server")[
-                "Export"
-            ],
+            h.button(data_local="export", title="One HTML file that needs no server")["Export"],
             display_buttons(),
         ],
         h.div(".bar.status")[h.div("#verdict", role="status"), h.div("#activity"), h.div("#controls")],
         h.div("#offer.bar"),
+        h.div("#export.bar"),
         debug_frame(),
         compare_frame(),
         tiler_frame(),

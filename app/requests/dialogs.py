@@ -1,8 +1,14 @@
-"""Requests about the window, and the dialogs on the open problem."""
+"""Requests about the window, its export, and the dialogs on the open problem."""
+
+from functools import partial
 
 from ...engine.errors import InputError
+from ...views.tiler.network import map_stem
+from ..export.tiler_report import tiler_report
+from ..export.trace_report import trace_report
 from ..fields import form_fields, whole_number
 from ..page.dialogs import Picker, WholeProperty
+from ..page.pages import Page
 from ..tab import Tab
 from .registry import request
 from .selecting import layer_of, neuron_of, select_neuron
@@ -14,6 +20,27 @@ def resize(tab: Tab, width: object, height: object) -> None:
         whole_number(width, "the width", 0, 10**5),
         max(whole_number(height, "the height", 0, 10**5), 200),
     )
+
+
+@request
+def export(tab: Tab) -> None:
+    """The report is of the page as it is now, whatever is done while it is being made."""
+    if tab.exporter.under_way:
+        tab.bench.tell("A report is being made. Wait for it, or cancel it.")
+    elif tab.page is not Page.TILER:
+        view = tab.bench.view
+        moment, store = view.moment, view.cache.store
+        make = partial(trace_report, moment, view.tactic, None, known=store, veil=view.veil, moves=view.moves)
+        tab.exporter.start(moment.trace.problem.name, make)
+    elif state := tab.tiler().state:
+        tab.exporter.start(map_stem(state.tiling), partial(tiler_report, state, None))
+    else:
+        raise InputError("there is no map to export yet")
+
+
+@request
+def cancel_export(tab: Tab) -> None:
+    tab.exporter.cancel()
 
 
 @request

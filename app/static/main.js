@@ -33,6 +33,7 @@ const send = connect({
     if (news.html?.dialog && !dialog.open) dialog.showModal();
     if (news.html?.dialog === "") dialog.close();
     if ("notice" in news) showNotice(news.notice);
+    if (news.download) download(news.download).catch(complain);
     followAddress(news, send);
     if (news.title) document.title = news.title;
     for (const id of ["tree", "conditions", "graph"]) if (news.html?.[id]) reveal(byId(id));
@@ -42,6 +43,7 @@ const send = connect({
 
 const local = {
   browse: () => byId("chooser").click(),
+  export: () => whenAtRest(() => send("export")),
   async download(button) {
     await new Promise(whenAtRest); // What was just typed must have arrived.
     download(button?.dataset.what ?? (document.body.dataset.page === "tiler" ? "tiling" : "trace")).catch(complain);

@@ -5,25 +5,14 @@ import { buildPlots } from "./plots.js";
 import { byId, show, unpack } from "./report.js";
 
 const INVITATION = /(^|(?<=\.) )(Click|Press|Select) [^.]*\.$/;
-const { shared, sheets, ending, graphSize } = await unpack();
+const { shared, sheets, steps, graphSize } = await unpack();
 const nodes = Object.keys(sheets).map(Number);
 const inTree = nodes.toSorted((a, b) => compareRoutes(sheets[a].route, sheets[b].route));
-// Step goes through the decisions in the order they were made, and ends where the run did.
-const decisions = nodes.filter((node) => sheets[node].decided).sort((a, b) => sheets[a].fixes - sheets[b].fixes);
-const steps = sheets[ending].decided ? decisions : [...decisions, ending];
 let node, unfolded;
 
 function compareRoutes(a, b) {
   const fork = a.findIndex((branch, depth) => branch !== b[depth]);
   return (a[fork] ?? -1) - (b[fork] ?? -1) || a.length - b.length;
-}
-
-// The steps before and after the selected node, which may be a leaf between two of them.
-function neighbours() {
-  const at = steps.indexOf(node);
-  if (at >= 0) return [steps[at - 1], steps[at + 1]];
-  const earlier = decisions.filter((other) => sheets[other].fixes < sheets[node].fixes).length;
-  return [steps[earlier - 1], steps[earlier]];
 }
 
 function answerable(request) {
@@ -61,15 +50,14 @@ function fitGraph() {
 }
 
 function select(chosen) {
-  if (chosen === undefined) return;
+  if (!(chosen in sheets)) return;
   [node, unfolded] = [chosen, null];
   const sheet = sheets[node];
   for (const parts of [shared, sheet, sheet.timeline]) show(parts, adapt);
   sheet.first.forEach(answer);
   fitGraph();
-  [byId("back").disabled, byId("step").disabled] = neighbours().map((other) => other === undefined);
-  const place = sheet.decided ? `, decision ${decisions.indexOf(node) + 1} of ${decisions.length} here` : "";
-  byId("position").textContent = `sub-problem ${node}${place}`;
+  for (const way of ["back", "step"]) byId(way).disabled = sheet[way] === null;
+  byId("position").textContent = sheet.position;
   for (const jump of byId("landmarks").querySelectorAll("button")) jump.ariaCurrent = JSON.parse(jump.dataset.click)[1] === node;
   document.querySelector("#tree .selected")?.scrollIntoView({ block: "nearest" });
 }
@@ -90,7 +78,7 @@ function nextLayer(by) {
   if (next) answer(next.dataset.click);
 }
 
-const [back, step] = [0, 1].map((side) => () => select(neighbours()[side]));
+const [back, step] = ["back", "step"].map((way) => () => select(sheets[node][way]));
 await buildPlots("debug", () => {});
 select(steps[0]);
 byId("back").addEventListener("click", back);

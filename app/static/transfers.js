@@ -27,22 +27,6 @@ export async function upload(file, onProgress) {
 }
 
 export async function download(what) {
-  const done = what === "report" ? working(document.querySelector("[data-what=report]"), "Exporting…") : null;
-  try {
-    const response = await accepted(await fetch(address(`download/${what}`)));
-    offer(await response.blob(), decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]));
-  } finally {
-    done?.();
-  }
-}
-
-// Shows on a button that its work is under way, until the function that it returns is called.
-function working(button, text) {
-  const label = [...button.childNodes];
-  button.disabled = true;
-  button.replaceChildren(Object.assign(document.createElement("span"), { className: "spinner" }), text);
-  return () => {
-    button.disabled = false;
-    button.replaceChildren(...label);
-  };
+  const response = await accepted(await fetch(address(`download/${what}`)));
+  offer(await response.blob(), decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]));
 }

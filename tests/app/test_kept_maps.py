@@ -130,7 +130,7 @@ def test_a_map_and_its_report_name_their_network_and_two_of_one_name_both_stay(p
     assert "another network" in page("follow_link", link.replace(digest[:12], "0" * 12)).notices[-1]
 
     assert "How wrong can net.onnx be" in page.drop(saved).text("title") and saved.name == "bars-net.nc"
-    assert f"network net.onnx, SHA-256 {digest[:12]}" in DOWNLOADS["report"](page.tab).data.decode()
+    assert f"network net.onnx, SHA-256 {digest[:12]}" in DOWNLOADS["report"](page("export").tab).data.decode()
 
 
 def test_a_correlated_tiles_trace_keeps_its_scene_and_network():

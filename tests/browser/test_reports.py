@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.driving import FRAME, click, layout_faults, plotted, press, saved, underlined
-from tests.live_app import PATIENCE_MS, settle
+from tests.live_app import settle
 from tests.shared_data import shared
 from tests.tilings import finish
 from zonoscope.app.cli import main
@@ -64,17 +64,8 @@ def select(page, node):
 def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(page, offline, tmp_path):
     page.get_by_label("Strategy").select_option("gradient")
     click(page, "Run")
-    held = []
-    page.route("**/download/report*", lambda route: held.append(route))
-    with page.expect_download(timeout=PATIENCE_MS) as download:
-        page.get_by_role("button", name="Export").click()
-        expect(page.get_by_role("button", name="Exporting…")).to_be_disabled()
-        while not held:
-            page.wait_for_timeout(10)
-        held[0].continue_()
-    download.value.save_as(file := tmp_path / download.value.suggested_filename)
-    report = offline(file)
-    expect(page.get_by_role("button", name="Export", exact=True)).to_be_enabled()
+    report = offline(saved(page, page.get_by_role("button", name="Export", exact=True), tmp_path))
+    expect(page.locator("#export")).to_be_hidden()
     expect(report.locator("#verdict .pill")).to_have_text("✓ Verified")
     expect(report.locator("#about")).to_contain_text("the whole trace: 9 sub-problems")
     expect(report.locator("#waterfall .value")).to_have_text(["6.03", "−5.63", "−1.88", "−0.47", "−1.94"])
@@ -89,6 +80,7 @@ def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(
             assert report.locator(part).all_text_contents() == page.locator(part).all_text_contents()
         click(report, "Step") if fix % 2 else press(report, "ArrowRight")
     expect(report.locator("#why")).to_contain_text("Why the proof holds")
+    expect(report.locator("#timeline-heading")).to_contain_text("after fix 4")
     expect(report.get_by_role("button", name="Step")).to_be_disabled()
 
     assert underlined(report, "#about") == ["trace", "sub-problems"]

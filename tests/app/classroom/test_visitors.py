@@ -149,12 +149,12 @@ async def test_a_visitor_saves_one_file_at_a_time_and_it_ends_with_its_request(m
         finally:
             ended.set()
 
-    monkeypatch.setitem(DOWNLOADS, "report", slow)
+    monkeypatch.setitem(DOWNLOADS, "tiling", slow)
     async with classroom() as room:
         screen, other = await room.screen(), await room.screen()
         _, request = await asyncio.open_connection("127.0.0.1", room.port)
         head = f"Host: 127.0.0.1\r\nCookie: {screen.student.headers['Cookie']}"
-        request.write(f"GET /download/report?tab={screen.key} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+        request.write(f"GET /download/tiling?tab={screen.key} HTTP/1.1\r\n{head}\r\n\r\n".encode())
         await eventually(began.is_set)
         assert b"still being made" in (await screen.download("trace")).body
         assert await fixes(other) == 0

@@ -75,7 +75,7 @@ def test_who_found_a_counterexample_does_not_hang_on_a_note():
 
 
 def report_data(page):
-    packed = re.search(rb'id="data"[^>]*>([^<]*)', DOWNLOADS["report"](page.tab).data)[1]
+    packed = re.search(rb'id="data"[^>]*>([^<]*)', DOWNLOADS["report"](page("export").tab).data)[1]
     return gzip.decompress(base64.b64decode(packed)).decode()
 
 
