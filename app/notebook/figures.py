@@ -1,16 +1,12 @@
 """Single views of the Debug page, as HTML that needs no server and no script."""
 
 import re
-from dataclasses import replace
 from functools import cache
 
 import htpy as h
 from markupsafe import Markup
 
-from ...engine.diagnosis.projection.axes import Axes, Kind
 from ...engine.domains.bounds import most_blamed
-from ...engine.errors import InputError
-from ...engine.search.inspection import index
 from ...engine.threads import one_thread
 from ...views import graph as graph_view
 from ...views import projection as projection_view
@@ -19,13 +15,11 @@ from ...views.chart import chart
 from ...views.drawing import legend
 from ...views.geometry import GRAPH_SIZE
 from ...views.markup import heading, note
-from ...views.names import abstraction
 from ...views.scene import Scene
-from ..export.sheets import worked_out
 from ..page.assets import asset
 from ..page.parts import nothing_drawn
-from ..workbench.view import Selection, View
-from .sources import Source, opening
+from .scenes import layer_scene, layer_title, node_scene
+from .sources import Source
 
 _CLASS = "zonoscope-figure"
 
@@ -51,7 +45,7 @@ class Figure:
 @one_thread()
 def graph(source: Source, node: int = 0, *, condition: int | None = None) -> Figure:
     """A node's dependency graph, with its diagnosis and a small projection of each abstraction."""
-    scene = worked_out(_view(source, node, condition))
+    scene = node_scene(source, node, condition)
     content = [graph_view.graph_heading(scene), graph_view.graph(scene, *GRAPH_SIZE)]
     return Figure("dependency graph", scene, content, GRAPH_SIZE[0])
 
@@ -64,41 +58,26 @@ def projection(
     layer: int = -1,
     neurons: tuple[int, int] | None = None,
     condition: int | None = None,
+    domains: bool = False,
 ) -> Figure:
     """A layer's zonotope, on two of its neurons or else on the axes that the page would choose."""
-    view = _view(source, node, condition)
-    network = view.snapshot.trace.problem.network
-    layer, axes = index("the layer", layer, network.depth + 1), {}
-    if neurons is not None:
-        picks = tuple(index("the neuron", position, network.size(layer)) for position in neurons)
-        if len(picks) != 2:
-            raise InputError(f"the neurons are {neurons!r}: expected two")
-        axes[layer] = Axes(layer, Kind.NEURONS, picks)
-    scene = worked_out(view.choosing(replace(view.selection, layer=layer, axes=axes)))
-    content: list[h.Node] = [heading(f"{abstraction(layer)}, {scene.names.place(layer)}")]
+    scene = layer_scene(source, node, layer, neurons, condition, domains)
+    content: list[h.Node] = [heading(layer_title(scene))]
     if scene.picture:
         drawing = projection_view.projection(scene, scene.picture)
         content += [chart(drawing, 500, 340), h.div(".legend")[legend(drawing)]]
     else:
         content.append(note(nothing_drawn(scene)))
-    return Figure(f"layer {layer}", scene, content, 500)
+    return Figure(f"layer {scene.layer}", scene, content, 500)
 
 
 @one_thread()
 def waterfall(source: Source, node: int = 0, *, condition: int | None = None) -> Figure:
     """Where a node's margin goes. The layer of the most blamed neuron is unfolded."""
-    scene = worked_out(_view(source, node, condition))
+    scene = node_scene(source, node, condition)
     if scene.state and scene.bound and (neuron := most_blamed(scene.state, scene.bound)):
         scene.unfolded = frozenset({(neuron.layer,)})
     return Figure("waterfall", scene, waterfall_view.waterfall(scene) or note(nothing_drawn(scene)), 420)
-
-
-def _view(source: Source, node: int, condition: int | None) -> View:
-    view = View.of(*opening(source))
-    node = index("the node", node, view.snapshot.size)
-    if condition is not None:
-        condition = index("the condition", condition, len(view.snapshot.trace.outcome(node).bounds))
-    return view.choosing(Selection(node, condition))
 
 
 @cache

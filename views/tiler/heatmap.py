@@ -29,7 +29,7 @@ SIGNED_RAMP = np.vstack(
         np.linspace((0.98, 0.72, 0.62, 1), (0.65, 0.08, 0.1, 1), 128),
     ]
 )
-_STATUSES = {
+STATUSES = {
     Status.VERIFIED: (GREEN, "✓ verified"),
     Status.SAMPLED: (BLUE, "no sample failed"),
     Status.UNDECIDED: (GREY, "○ undecided"),
@@ -76,26 +76,28 @@ def coloured(classes: np.ndarray, colours: np.ndarray) -> str:
     return data_url(table[np.where(np.isnan(classes), len(colours), classes).astype(int)][::-1])
 
 
+def colour_scale(tiling: Tiling, values: Array) -> tuple[Array, list[float]]:
+    """256 colours, and the values at the ends of each quarter of them."""
+    finite = values[np.isfinite(values) & (tiling.status != Status.PENDING)]
+    least, most = float(finite.min(initial=0)) or -1.0, float(finite.max(initial=0)) or 1.0
+    if tiling.scene.classes:  # A lead's sign is what matters, so each side of 0 has its own slope.
+        return SIGNED_RAMP, [least, least / 2, 0, most / 2, most]
+    return _RAMP, [most * k / 4 for k in range(5)]
+
+
 def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatmap:
     values, scene = values_of(tiling, layer, output), tiling.scene
     raster, _ = window.raster(tiling, values)
     caveat = None if scene.certified else h.b(".cause")["not certified"]
     if layer is Layer.STATUS:
-        colours = np.array([_STATUSES.get(status, (GREY, ""))[0] for status in Status] + [_STRIPE])
+        colours = np.array([STATUSES.get(status, (GREY, ""))[0] for status in Status] + [_STRIPE])
         stripes = np.subtract(*np.indices(raster.shape)) % _STRIPE_PITCH < 2
         raster = np.where(stripes & (raster == Status.FAILED), len(Status), raster)
         hidden = (Status.SAMPLED,) if scene.certified else (Status.VERIFIED, Status.UNDECIDED)
-        keys = [key(*entry, it is Status.FAILED) for it, entry in _STATUSES.items() if it not in hidden]
+        keys = [key(*entry, it is Status.FAILED) for it, entry in STATUSES.items() if it not in hidden]
         return Heatmap(coloured(raster, colours), heading("Status", caveat), keys)
 
-    finite = values[np.isfinite(values) & (tiling.status != Status.PENDING)]
-    least, most = float(finite.min(initial=0)) or -1.0, float(finite.max(initial=0)) or 1.0
-    # A lead's sign is what matters, so its scale has 0 in the middle, and each half has its own slope.
-    ramp, ticks = (
-        (SIGNED_RAMP, [least, least / 2, 0, most / 2, most])
-        if scene.classes
-        else (_RAMP, [most * k / 4 for k in range(5)])
-    )
+    ramp, ticks = colour_scale(tiling, values)
     levels = np.ceil(np.interp(raster, ticks, np.linspace(0, 255, 5)))
     what = "a rival's lead" if scene.classes else "error"
     title, hint = {
