@@ -22,7 +22,7 @@ OPERATOR_HELP = "An activation of your own, as module:Name or file.py:Name. Give
 K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
 BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."
 SEED_HELP = "The seed of every random choice."
-SCENE_HELP = "A shipped scene (road, lidar), or your own as module:Name or file.py:Name."
+SCENE_HELP = "A shipped scene (road, lidar, lidar-far), or your own as module:Name or file.py:Name."
 
 NetworkFile = Annotated[Path, typer.Argument(metavar="NETWORK", help="The network's file.")]
 PropertyFile = Annotated[Path, typer.Argument(metavar="PROPERTY", help="The property, in VNN-LIB.")]

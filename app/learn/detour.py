@@ -36,6 +36,8 @@ class Detour:
         self._wanted: Stay | None = None
         self._away: tuple[Stay, View, History] | None = None
         """The stay that is on the page, and what it has displaced."""
+        self._aside = Choices.of(bench.view)
+        """During a stay, the choices of whichever is not on the page: the stay, or the person's own work."""
 
     @property
     def own_view(self) -> View:
@@ -48,7 +50,7 @@ class Detour:
 
         def change(view: View) -> View:
             if (away := self._away) and away[0].shows(view):
-                self._away = away[0], choices.on(away[1]), away[2]
+                self._away, self._aside = (away[0], choices.on(away[1]), away[2]), choices
                 return view
             self._bench.stuck = {}
             return choices.on(view)
@@ -108,13 +110,13 @@ class Detour:
 
     def _overseer(self, stay: Stay, own: Choices) -> Callable[[View], View]:
         """A problem that a person opens meanwhile has their own choices. Undo brings back the stay's."""
-        inside, aside = True, own
+        inside, self._aside = True, own
 
         def oversee(view: View) -> View:
-            nonlocal inside, aside
+            nonlocal inside
             if stay.shows(view) != inside:
-                view = aside.on(replace(view, veil=Veil.NONE, moves=None))
-                inside, aside = not inside, Choices.of(self._bench.view)
+                view = self._aside.on(replace(view, veil=Veil.NONE, moves=None))
+                inside, self._aside = not inside, Choices.of(self._bench.view)
             return stay.oversee(view) if inside else view
 
         return oversee

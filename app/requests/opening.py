@@ -10,6 +10,7 @@ from ...engine.specs.problem import Problem
 from ...engine.traces import Saved
 from ...sample_models.catalogue import Sample, find_sample
 from ..fields import form_fields, real_number, whole_number
+from ..learn.choices import Choices
 from ..page.dialogs import Samples
 from ..tab import Tab
 from ..workbench.history import Moment, SampleChoice
@@ -19,7 +20,7 @@ from .registry import request
 
 def fresh_moment(tab: Tab, problem: Problem, domain: Domain | None = None) -> Moment:
     """Unless it is given, the domain is the last that the person chose."""
-    search = tab.bench.view.moment.trace.search
+    search = tab.learning.detour.own_view.moment.trace.search
     return Moment.at_end(ProofTree(problem, search, domain or tab.bench.domain))
 
 
@@ -37,7 +38,8 @@ def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:
 
 def resumed_moment(tab: Tab, saved: Saved, unchecked: bool) -> Moment:
     if options := saved.options:
-        tab.bench.update(lambda view: replace(view, tactic=options.tactic))
+        detour = tab.learning.detour
+        detour.choose(Choices.of(detour.own_view)._replace(tactic=options.tactic))
     return Moment.of_saved(saved, unchecked)
 
 

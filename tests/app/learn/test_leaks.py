@@ -3,8 +3,10 @@
 from tests.app.tabs import Driver, proved
 from tests.challenges import FIRST
 from tests.engine.traces.examples import QUICK
+from tests.random_problems import worked_example
 from zonoscope.app.learn.course import load_course
-from zonoscope.engine.search.options import Tactic
+from zonoscope.engine import Options, Tactic, verify
+from zonoscope.engine.traces import trace_bytes
 from zonoscope.views.scene import Veil
 
 PLACES = {
@@ -72,3 +74,11 @@ def test_a_lessons_map_reaches_neither_another_lesson_nor_the_tiler_page(tmp_pat
         assert page("show_page", "tiler")("choose_output", 1).tab.tiler().state.label == "road"
         page("start_lesson", "a")("show_page", "learn")("show_page", "tiler")
         assert (tiler.state.label, tiler.state.output) == ("road", 1)
+
+
+def test_a_trace_that_is_dropped_in_a_challenge_keeps_its_strategy_to_itself():
+    options = Options(Tactic("gradient"), QUICK)
+    data = trace_bytes(verify(worked_example(), options), options)
+    with Driver(proved(), QUICK) as page:
+        assert settings(page(*PLACES["challenge"]).drop(("run.zono", data)))[0] == Tactic("gradient")
+        assert settings(page("undo"))[0] == Tactic()
