@@ -126,9 +126,9 @@ class Tab:
         """Work on the other pages goes on."""
         self.page, self.dialog = page, None
         if (learning := self.learning).guide is None:
-            self.compare.settings = self.compare.settings.offering(learning.detour.own_view.tactic)
+            self.compare.settings = self.compare.settings.offering(learning.session.own_view.tactic)
             if page is Page.TILER:
-                learning.map_detour.end()
+                learning.map_session.end()
 
     def forget(self) -> None:
         """Make the next news the whole page."""

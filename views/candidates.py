@@ -1,4 +1,4 @@
-"""The fixes on offer: a strategy's ranking with the bounds after each, or under a veil a plain list."""
+"""The fixes on offer: a strategy's ranking with the bounds after each, or a plain list that hides it."""
 
 from collections.abc import Iterator
 

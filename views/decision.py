@@ -29,11 +29,11 @@ def decision(scene: Scene) -> h.Node:
             _origin(scene) if scene.outcome.bounds[scene.condition] > 0 or scene.snapshot.refutation else None
         )
     if made is None:
-        head = heading("Next fix", "your choice" if scene.veil else _credit("by", scene.tactic.author()))
+        head = heading("Next fix", "your choice" if scene.hidden else _credit("by", scene.tactic.author()))
     else:
         title = f"Fix {made.number + 1:,}" if made.number < scene.snapshot.fixes else "Next fix, as recorded"
         head = heading(title, _credit("made by", made.author))
-    if scene.veil:
+    if scene.hidden:
         return [head, plain_list(scene), _outcome(scene), _buttons(scene)]
     return [head, ranking_table(scene), _remark(scene), _outcome(scene), _buttons(scene), advice(scene)]
 
@@ -76,7 +76,7 @@ def _outcome(scene: Scene) -> h.Node:
     if (fix := scene.fix) is None:
         return (
             note("Click one, and then its button. Keys: J and K, then A.")
-            if scene.veil and scene.listed
+            if scene.hidden and scene.listed
             else None
         )
     made, before, after = (
@@ -84,7 +84,7 @@ def _outcome(scene: Scene) -> h.Node:
         scene.outcome.bounds,
         scene.previews.get(fix),
     )
-    if after is None and scene.veil:
+    if after is None and scene.hidden:
         return h.p(".outcome")[h.b[scene.names.fix(fix)], h.span(".muted")[": make it to see what it gains."]]
     if after is None and isinstance(fix, Tighten) and scene.sub.rounds:
         return h.p(".outcome")[
@@ -129,7 +129,7 @@ def _buttons(scene: Scene) -> h.Node:
     layers = [layer for layer in scene.state.relaxations if len(scene.state.splittable(layer))]
     nearest = min(layers, key=lambda layer: abs(layer - scene.layer), default=None)
     splits, bisects = (scene.moves is None or move in scene.moves for move in (Move.SPLIT, Move.BISECT))
-    if scene.veil:  # A list that is complete needs no dialog.
+    if scene.hidden:  # A list that is complete needs no dialog.
         listed = Counter(candidate.fix.kind for candidate in scene.listed)
         splits &= listed["split"] < sum(len(scene.state.relaxations[layer].relaxed) for layer in layers)
         bisects &= listed["bisect"] < len(scene.state.free)
@@ -141,7 +141,7 @@ def _buttons(scene: Scene) -> h.Node:
         h.button(
             ".link", on_click("advise"), title="Try tightening, dividing and attacking once each, and compare"
         )["What would help?"]
-        if not (scene.advising or scene.decision or scene.proved or scene.veil or scene.moves)
+        if not (scene.advising or scene.decision or scene.proved or scene.hidden or scene.moves)
         else None,
     ]
 

@@ -14,7 +14,7 @@ from .markup import as_button, heading, spare
 from .names import SAFETY_MARKS, abstraction
 from .numbers import brief, count, subscript
 from .projection import projection
-from .scene import Scene, Veil
+from .scene import HiddenHints, Scene
 from .thumbnail import thumbnail
 from .tree import node_name
 
@@ -37,7 +37,7 @@ def graph_heading(scene: Scene) -> h.Node:
     name = node_name(scene, scene.node, short=True)
     words = f", {name}" if scene.sub.rounds else f" of {name}"
     here = spare(h.span(".muted")[words]) if scene.snapshot.size > 1 else None
-    return heading(["Dependency graph", here], None if scene.veil is Veil.DIAGNOSIS else keys)
+    return heading(["Dependency graph", here], None if scene.hidden is HiddenHints.DIAGNOSIS else keys)
 
 
 def _describe(scene: Scene, index: int) -> str:
@@ -198,7 +198,7 @@ def _lane(scene: Scene, layout: Geometry, lane: Lane, index: int) -> h.Element:
         f"M{stop} {y:.1f}h.1" for stop in stops if stop > x + 16 + 5.6 * len(lane.label) or stop == end
     )
     if lane.bound is None:
-        result = "?" if scene.veil else "…"
+        result = "?" if scene.hidden else "…"
     else:
         result = "∅ empty" if lane.empty else f"{'✓' if lane.closed else '○'} ≥ {scene.margin(lane.bound)}"
     kind = "preview" if lane.node is None else "sibling" if lane.sibling else "child"
@@ -225,7 +225,7 @@ def _caption(scene: Scene, layout: Geometry, shown: list[Lane], left_out: int) -
     """A few words on the lanes, to their left if there is room."""
     if not shown:
         return None
-    lines = [f"dashed: {'branches' if scene.veil else 'preview'} of the fix"] * any(
+    lines = [f"dashed: {'branches' if scene.hidden else 'preview'} of the fix"] * any(
         lane.node is None for lane in shown
     )
     lines += ["grey: other sides of earlier fixes"] * any(lane.sibling for lane in shown)

@@ -36,7 +36,7 @@ from .numbers import margin_text
 from .tiler.origin import TileViolation
 
 
-class Veil(IntEnum):
+class HiddenHints(IntEnum):
     """How much the page keeps back, so that a student can work it out."""
 
     NONE = 0
@@ -64,7 +64,7 @@ class Scene:
 
     unchecked: bool = False
     """Whether the trace's bounds are a file's claims."""
-    veil: Veil = Veil.NONE
+    hidden: HiddenHints = HiddenHints.NONE
     moves: Moves | None = None
     """The only fixes that a person may make, if there is such a rule."""
     intervals: bool = False
@@ -97,7 +97,7 @@ class Scene:
     ranking: Ranking | None = None
     listed: tuple[Candidate, ...] = ()
     listed_elsewhere: tuple[Candidate, ...] = ()
-    """With `listed`: the candidates on screen. Under a veil they are in plain order, and have no scores."""
+    """With `listed`: the candidates on screen. A hidden ranking is in plain order, with no scores."""
     advising: bool = False
     advice: Advice | None = None
     previews: dict[Fix, tuple[Outcome, ...]] = field(default_factory=dict)

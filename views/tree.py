@@ -106,7 +106,7 @@ def tree(scene: Scene, folds: Folds = _UNTOUCHED) -> h.Node:
                 )[
                     h.span(".sign"),
                     _label(scene.names.short_branch(scene.fix, branch), ""),
-                    h.span(".value")["?"] if scene.veil else _bound(scene, lane.bound),
+                    h.span(".value")["?"] if scene.hidden else _bound(scene, lane.bound),
                 ]
                 for branch, lane in enumerate(branches(scene)[:8])
             ]

@@ -12,7 +12,7 @@ from .claim import margin_of, misclassified, requirement
 from .markup import heading, note, on_click, waiting
 from .names import SAFETY_MARKS, abstraction
 from .numbers import brief, count
-from .scene import Scene, Veil
+from .scene import HiddenHints, Scene
 from .tiler.origin import tile_violation
 
 _MOST_CHIPS = 7
@@ -93,7 +93,7 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
         return title, h.p[
             f"The {scene.set_name}'s numbers overflow, so it gives no bound. A smaller input box may."
         ]
-    if scene.tie and scene.veil < Veil.DIAGNOSIS:
+    if scene.tie and scene.hidden < HiddenHints.DIAGNOSIS:
         return title, h.p[
             h.b["It is a tie. "],
             f"“{unbroken(wanted)}” allows a margin of exactly 0, but a {scene.set_name} needs one above 0. ",
@@ -103,7 +103,7 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
     if diagnosis is None:
         shown = f"{_margin(scene)} ≥ {scene.margin(scene.bound.value)}"
         words = f"The {scene.set_name} only shows {shown}, and a proof needs more than 0."
-        if scene.veil is Veil.DIAGNOSIS:
+        if scene.hidden is HiddenHints.DIAGNOSIS:
             return title, [h.p[words], note(_YOURS_TO_FIND)]
         return title, [h.p[words], waiting("Searching each abstraction for a witness…")]
     return title, h.p[_failure(scene, diagnosis)]

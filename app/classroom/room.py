@@ -16,7 +16,7 @@ from ...engine.errors import InputError
 from ..export.exporter import ExportQueue
 from ..quotas.limits import Limits
 from ..quotas.memory import release_memory, short_of_memory
-from ..quotas.turns import Rota, Share
+from ..quotas.turns import FairScheduler, Share
 from ..tab import TabStart
 from ..tiler.atlas import Atlas
 from ..web.door import Door, Refusal
@@ -50,7 +50,7 @@ class Classroom(Door):
         self._cookie = f"zonoscope-{port}"  # A browser sends a host's cookies to all of its ports.
         self._secret = secrets.token_bytes(32)
         self._folder = Path(tempfile.mkdtemp(prefix="zonoscope-class-"))
-        self._rota = Rota()
+        self._scheduler = FairScheduler()
         self._visitors: dict[str, Visitor] = {}
         self._releases: dict[float, asyncio.TimerHandle] = {}
 
@@ -71,7 +71,7 @@ class Classroom(Door):
         name = str(self._name(request))
         if name not in self._visitors:
             self._forget_visitors()
-            share, folder = Share(self._rota, self.limits), self._folder / name
+            share, folder = Share(self._scheduler, self.limits), self._folder / name
             self._visitors[name] = Visitor(self._start, share, folder, self._make_room, self._freed)
         return self._visitors[name]
 

@@ -49,7 +49,7 @@ class Visitor(Tabs):
         return max(self._booked - now, 0)
 
     def pace(self, seconds: float) -> float:
-        return seconds * min((self.share.rota.queue + 1) / _LOOP_SHARE, _SLOWEST_PACE)
+        return seconds * min((self.share.scheduler.queue + 1) / _LOOP_SHARE, _SLOWEST_PACE)
 
     @asynccontextmanager
     async def saving(self, what: str) -> AsyncIterator[None]:

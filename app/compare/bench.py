@@ -26,9 +26,9 @@ from ...views.compare.run import Run
 from ...views.names import Names
 from ...views.numbers import count
 from ..quotas.turns import give_way, run_megabytes
-from ..workbench.errand import Errand, Task
 from ..workbench.faults import guarded
 from ..workbench.history import SampleChoice
+from ..workbench.latest_task import LatestTask, Task
 from ..workbench.tile_origin import TileOrigin
 from .files import CompareStart, Table, check_room
 from .settings import Settings
@@ -74,7 +74,7 @@ class CompareBench:
         self.settings = Settings.usual(tactic)
         self.activity = ""
         self._stopping, self._changed, self._complain = False, changed, complain
-        self._runner, self._differ = Errand(changed, complain), Errand(changed, complain)
+        self._runner, self._differ = LatestTask(changed, complain), LatestTask(changed, complain)
         if start.runs:
             self.show_runs(start.runs)
         if start.tables:
@@ -100,8 +100,8 @@ class CompareBench:
             self.comparison.waiting = ()
 
     def close(self, wait: float = 0) -> None:
-        for errand in (self._runner, self._differ):
-            errand.close(wait)
+        for task in (self._runner, self._differ):
+            task.close(wait)
 
     def clear(self) -> None:
         """Take away what is on screen: the runs, or one table."""

@@ -12,7 +12,7 @@ from ...engine.errors import InputError
 from ...views.markup import on_click, own_name
 from ...views.numbers import count
 from ..quotas.turns import rest
-from ..workbench.errand import Errand
+from ..workbench.latest_task import LatestTask
 from .progress import Follower, Progress
 
 Make = Callable[[Follower, CancelCheck], bytes]
@@ -60,13 +60,13 @@ class Exporter:
         self, queue: ExportQueue | None, changed: Callable[[], None], complain: Callable[[str], None]
     ) -> None:
         self._queue, self._changed = queue or ExportQueue(), changed
-        self._errand = Errand(changed, complain)
+        self._task = LatestTask(changed, complain)
         self._latest: Export | None = None
 
     @property
     def busy(self) -> bool:
         """Whether it computes. That lasts a moment beyond `cancel`."""
-        return self._errand.busy
+        return self._task.busy
 
     @property
     def under_way(self) -> Export | None:
@@ -95,11 +95,11 @@ class Exporter:
             with self._queue.turn(export, waiting):
                 export.data = make(follow, check_cancelled)
 
-        self._errand.start(run)
+        self._task.start(run)
 
     def cancel(self) -> None:
         self._latest = None
-        self._errand.stop()
+        self._task.stop()
 
     def collect(self) -> tuple[str, bytes]:
         """The finished report's title and file, which are not kept any longer."""
@@ -109,7 +109,7 @@ class Exporter:
         return export.title, export.data
 
     def close(self, wait: float = 0) -> None:
-        self._errand.close(wait)
+        self._task.close(wait)
 
 
 def export_bar(export: Export | None) -> h.Node:

@@ -52,7 +52,7 @@ def sheet(scene: Scene) -> dict[str, Any]:
         "graph-heading": graph_heading(scene),
         "graph": graph(scene, *GRAPH_SIZE),
         "why": why(scene),
-        "decision": None if scene.veil and scene.fixable and not scene.decision else decision(scene),
+        "decision": None if scene.hidden and scene.fixable and not scene.decision else decision(scene),
         "waterfall": waterfall(scene),
     }
     answers = {_request(*request): parts._asdict() for request, parts in _answers(scene)}

@@ -17,7 +17,7 @@ from ...engine.store import Store
 from ...views.geometry import GRAPH_SIZE
 from ...views.markup import heading, on_click
 from ...views.numbers import count
-from ...views.scene import Scene, Veil
+from ...views.scene import HiddenHints, Scene
 from ...views.timeline import timeline
 from ..page.debug_frame import debug_frame
 from ..page.parts import Parts
@@ -55,16 +55,16 @@ def trace_report(
     check_cancelled: CancelCheck = never_cancel,
     *,
     known: Store | None = None,
-    veil: Veil = Veil.NONE,
+    hidden: HiddenHints = HiddenHints.NONE,
     moves: Moves | None = None,
 ) -> bytes:
     """The whole trace, wherever the cursor is, with at most `limit` sub-problems worked out.
 
-    What the `veil` of a challenge or a lesson hides on the page is not worked out here either. Nor is what is
+    What is `hidden` on the page by a challenge or a lesson is not worked out here either. Nor is what is
     `known` from the page's own cache.
     """
     whole = replace(moment, trace=moment.trace.prefix(moment.length), cursor=moment.length)
-    view, network = replace(View.of(whole, tactic), veil=veil, moves=moves), whole.trace.problem.network
+    view, network = replace(View.of(whole, tactic), hidden=hidden, moves=moves), whole.trace.problem.network
     neurons = sum(map(network.size, network.activations))
     limit = limit or (_USUAL_LIMIT if neurons <= _LARGE_NETWORK else _LIMIT_IF_LARGE)
     extras = neurons <= _SMALL_NETWORK
@@ -163,7 +163,7 @@ def _about(view: View, kept: Kept, extras: bool) -> h.Node:
             ends = f", {lost:,} of them at the end of one" if lost else ""
             words.append(f"The paths that matter lack {count(kept.gaps, 'sub-problem')}{ends}.")
         words.append("zonoscope export --limit keeps more.")
-    if view.veil:
+    if view.hidden:
         words.append("The hints that were hidden on the page are left out.")
     elif not extras:
         words.append("Fixes that were not made are not previewed (–).")

@@ -12,7 +12,7 @@ from ...engine.challenges.par import Solution
 from ...engine.domains.forms import Array
 from ...engine.search.options import Tactic
 from ...engine.specs.problem import Problem
-from ...views.scene import Veil
+from ...views.scene import HiddenHints
 from ..workbench.history import History, Moment
 from .choices import Choices
 
@@ -66,9 +66,13 @@ class Attempt:
     tries: list[Try] = field(default_factory=list)
 
     @property
-    def veil(self) -> Veil:
+    def hidden(self) -> HiddenHints:
         """Any diagnosis of a false property is a counterexample, so there the card gives the hints itself."""
-        return Veil(Veil.DIAGNOSIS - self.hints) if self.challenge.goal is Goal.PROVE else Veil.DIAGNOSIS
+        return (
+            HiddenHints(HiddenHints.DIAGNOSIS - self.hints)
+            if self.challenge.goal is Goal.PROVE
+            else HiddenHints.DIAGNOSIS
+        )
 
     def sliders(self, region: int) -> list[int]:
         """The inputs that can be set by hand."""

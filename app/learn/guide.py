@@ -11,8 +11,8 @@ from ...views.markup import on_click
 class Guide(ABC):
     """It is drawn with every news, on the server's own thread, so it reads only what is worked out."""
 
-    detours = False
-    """Whether it opens its problems through the tab's `Detour`."""
+    own_session = False
+    """Whether it opens its problems through the tab's `LessonSession`."""
 
     @abstractmethod
     def card(self) -> h.Node:

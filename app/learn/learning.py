@@ -11,10 +11,10 @@ from ..workbench.bench import Workbench
 from .attempt import Attempt
 from .choices import Choices
 from .course import Course, shipped_course
-from .detour import Detour
 from .guide import Guide
+from .lesson_session import LessonSession
 from .lessons.progress import Progress
-from .lessons.tiler import MapDetour
+from .lessons.tiler import MapSession
 from .record import Record, content_key
 
 Kind = TypeVar("Kind", bound=Guide)
@@ -23,8 +23,8 @@ Kind = TypeVar("Kind", bound=Guide)
 class Learning:
     def __init__(self, course: Course | None, bench: Workbench, folder: Path) -> None:
         """Progress is kept in `folder`, and taken up from there."""
-        self._course, self.detour = course, Detour(bench)
-        self.map_detour = MapDetour()
+        self._course, self.session = course, LessonSession(bench)
+        self.map_session = MapSession()
         self._aside: Choices | None = None
         """The person's own while the playground is open, and otherwise the playground's."""
         self.student = ""
@@ -77,12 +77,12 @@ class Learning:
 
     def follow(self, guide: Guide | None) -> None:
         """Take up another guide, or none."""
-        if not (guide and guide.detours):
-            self.detour.end()
-        self.map_detour.stop()
+        if not (guide and guide.own_session):
+            self.session.end()
+        self.map_session.stop()
         if _in_place(guide) != _in_place(self.guide):
-            present = Choices.of(self.detour.own_view)
-            self.detour.choose(self._aside or present)
+            present = Choices.of(self.session.own_view)
+            self.session.choose(self._aside or present)
             self._aside = present
         self.guide = guide
 
@@ -95,4 +95,4 @@ class Learning:
 
 def _in_place(guide: Guide | None) -> bool:
     """Whether it works among the person's own problems, as the playground does."""
-    return guide is not None and not guide.detours
+    return guide is not None and not guide.own_session

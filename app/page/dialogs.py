@@ -84,7 +84,7 @@ class WholeProperty:
 
 @dataclass(frozen=True)
 class Picker:
-    """The undecided neurons of a layer, or the inputs that can vary, the most blamed first unless veiled."""
+    """A layer's undecided neurons, or the inputs that vary, the most blamed first unless hints are hidden."""
 
     layer: int
     page: int = 0
@@ -100,14 +100,14 @@ class Picker:
         shares = blame(state, bound, self.layer) if self.layer else input_blame(state, bound)
         positions = offered.get(self.layer, state.free[:0]).numpy()
         ordered = (
-            positions if scene.veil else positions[np.argsort(-shares[positions], kind="stable")]
+            positions if scene.hidden else positions[np.argsort(-shares[positions], kind="stable")]
         ).tolist()
         first = self.page * PAGE
         rows = [
             h.tr(as_button("pick_fix", self.layer, k))[
                 h.td[scene.names.neuron(Neuron(self.layer, k))],
                 h.td[span(float(ranges.lower[k]), float(ranges.upper[k]))],
-                None if scene.veil else h.td[number(shares[k])],
+                None if scene.hidden else h.td[number(shares[k])],
             ]
             for k in ordered[first : first + PAGE]
         ]
@@ -118,12 +118,12 @@ class Picker:
             for layer, listed in offered.items()
             if len(listed)
         ]
-        verb = "Choose" if scene.veil else "Preview"
+        verb = "Choose" if scene.hidden else "Preview"
         limits = number_field(scene.network.size(self.layer) - 1)
         head = h.tr[
             h.th["neuron" if self.layer else "input"],
             h.th["range"],
-            None if scene.veil else h.th["costs the margin"],
+            None if scene.hidden else h.th["costs the margin"],
         ]
         return [
             dialog_heading("Choose a neuron to split" if self.layer else "Choose an input to bisect"),

@@ -35,7 +35,7 @@ _SHARE: ContextVar["Share | None"] = ContextVar("share", default=None)
 _TURN: ContextVar["_Turn | None"] = ContextVar("turn", default=None)
 
 
-class Rota:
+class FairScheduler:
     """The work of a whole class: the one piece that runs, and those that wait."""
 
     def __init__(self) -> None:
@@ -83,8 +83,8 @@ class Rota:
 class Share:
     """One visitor's part of the server. All of the visitor's tabs draw on it."""
 
-    def __init__(self, rota: Rota, limits: Limits) -> None:
-        self.rota, self.limits = rota, limits
+    def __init__(self, scheduler: FairScheduler, limits: Limits) -> None:
+        self.scheduler, self.limits = scheduler, limits
         self._use = 0.0, 0.0
         """Seconds of the processor, and when they were counted."""
 
@@ -110,18 +110,18 @@ class _Turn:
         return self.share.use(now) * (1 + (_LONG_WEIGHT - 1) * min(self._seconds / _LONG, 1)), self._seconds
 
     def begin(self) -> None:
-        rota = self.share.rota
-        rota.wait(self)
-        self._began, self._size = time.thread_time(), rota.process.memory_info().rss
-        self._alone = not rota.overdue
+        scheduler = self.share.scheduler
+        scheduler.wait(self)
+        self._began, self._size = time.thread_time(), scheduler.process.memory_info().rss
+        self._alone = not scheduler.overdue
         self.due = time.monotonic() + _SLICE
 
     def count(self) -> None:
-        rota, limits, seconds = self.share.rota, self.share.limits, time.thread_time() - self._began
+        scheduler, limits, seconds = self.share.scheduler, self.share.limits, time.thread_time() - self._began
         self.share.charge(seconds)
         self._seconds += seconds
         if self._alone:
-            self._bytes = max(self._bytes + rota.process.memory_info().rss - self._size, 0)
+            self._bytes = max(self._bytes + scheduler.process.memory_info().rss - self._size, 0)
         if self._bytes > limits.job_bytes:
             self.excess = f"a job on this classroom server may use {megabytes(limits.job_bytes)} of memory"
         elif self._seconds > limits.job_seconds:
@@ -143,7 +143,7 @@ def run_megabytes() -> int | None:
 
 @contextmanager
 def acting_for(share: Share | None) -> Iterator[None]:
-    """Workers and errands that are made meanwhile are this visitor's."""
+    """Workers and tasks that are made meanwhile are this visitor's."""
     token = _SHARE.set(share)
     try:
         yield
@@ -166,7 +166,7 @@ def in_turn(share: Share | None, wanted: Callable[[], bool] = lambda: True) -> I
     finally:
         _TURN.reset(token)
         turn.count()
-        share.rota.leave(turn)
+        share.scheduler.leave(turn)
 
 
 def give_way() -> None:
@@ -186,7 +186,7 @@ def rest(seconds: float) -> None:
     """Sleep without holding up anybody."""
     if turn := _TURN.get():
         turn.count()
-        turn.share.rota.leave(turn)
+        turn.share.scheduler.leave(turn)
     time.sleep(seconds)
     if turn:
         turn.begin()
@@ -198,9 +198,9 @@ def reading() -> Iterator[None]:
     if (share := _SHARE.get()) is None:
         yield
         return
-    while not share.rota.readers.acquire(blocking=False):
+    while not share.scheduler.readers.acquire(blocking=False):
         rest(_OVERDUE)
     try:
         yield
     finally:
-        share.rota.readers.release()
+        share.scheduler.readers.release()

@@ -30,7 +30,9 @@ def export(tab: Tab) -> None:
     elif tab.page is not Page.TILER:
         view = tab.bench.view
         moment, store = view.moment, view.cache.store
-        make = partial(trace_report, moment, view.tactic, None, known=store, veil=view.veil, moves=view.moves)
+        make = partial(
+            trace_report, moment, view.tactic, None, known=store, hidden=view.hidden, moves=view.moves
+        )
         tab.exporter.start(moment.trace.problem.name, make)
     elif state := tab.tiler().state:
         tab.exporter.start(map_stem(state.tiling), partial(tiler_report, state, None))

@@ -20,7 +20,7 @@ from .registry import request
 
 def fresh_moment(tab: Tab, problem: Problem, domain: Domain | None = None) -> Moment:
     """Unless it is given, the domain is the last that the person chose."""
-    search = tab.learning.detour.own_view.moment.trace.search
+    search = tab.learning.session.own_view.moment.trace.search
     return Moment.at_end(ProofTree(problem, search, domain or tab.bench.domain))
 
 
@@ -38,8 +38,8 @@ def turn_to_problem(tab: Tab, load: Callable[[], Moment]) -> None:
 
 def resumed_moment(tab: Tab, saved: Saved, unchecked: bool) -> Moment:
     if options := saved.options:
-        detour = tab.learning.detour
-        detour.choose(Choices.of(detour.own_view)._replace(tactic=options.tactic))
+        session = tab.learning.session
+        session.choose(Choices.of(session.own_view)._replace(tactic=options.tactic))
     return Moment.of_saved(saved, unchecked)
 
 

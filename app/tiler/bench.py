@@ -1,4 +1,4 @@
-"""The Tiler page's state in one tab, with its errands: the run, the pictures, the detector, an estimate."""
+"""The Tiler page's state in one tab, with its tasks: the run, the pictures, the detector, an estimate."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ from ...views.tiler.sweep import Trial
 from ...views.tiler.verdict import advised_gap
 from ..quotas.turns import current_limits
 from ..recovery import Kept, Recovery
-from ..workbench.errand import Errand
+from ..workbench.latest_task import LatestTask
 from .atlas import Atlas
 from .painting import Finding, Memo, Painting, detect, paint
 from .state import TilerStart, TilerState
@@ -79,8 +79,8 @@ class TilerBench:
         """The maps that can be restored, and are not open here."""
         self._changed, self._lock = changed, threading.Lock()
         self._complain, self._coming = complain, ""
-        self._runner = Errand(changed, self._fail)
-        self._painter, self._detector, self._forecaster = (Errand(changed, complain) for _ in range(3))
+        self._runner = LatestTask(changed, self._fail)
+        self._painter, self._detector, self._forecaster = (LatestTask(changed, complain) for _ in range(3))
         self._paint_memo, self._detect_memo = Memo(), Memo()
         self._sizes, self._painting_seconds = ((300, 300), (200, 150)), 0.0
         self._start, self._limits = start, current_limits()
@@ -109,10 +109,10 @@ class TilerBench:
 
     @property
     def busy(self) -> bool:
-        return any(errand.busy for errand in self._errands)
+        return any(task.busy for task in self._tasks)
 
     @property
-    def _errands(self) -> tuple[Errand, ...]:
+    def _tasks(self) -> tuple[LatestTask, ...]:
         """Each comes before those that it starts, so that no moment between them looks like rest."""
         return self._runner, self._painter, self._detector, self._forecaster
 
@@ -291,8 +291,8 @@ class TilerBench:
         self.reset_fields()
 
     def close(self, wait: float = 0) -> None:
-        for errand in self._errands:
-            errand.close(wait)
+        for task in self._tasks:
+            task.close(wait)
 
     def _run(self, task: Callable[[CancelCheck], None], activity: str, coming: str = "") -> None:
         """`coming` is the entry of the list of scenes that the task opens, if it is not the present one."""

@@ -93,7 +93,7 @@ class Tabs:
         self._tabs.clear()
 
     def _open(self, twin: Tab | None) -> Tab:
-        source = twin.learning.detour.own_view if twin else self._start
+        source = twin.learning.session.own_view if twin else self._start
         moment, first = source.moment, self._start.tactic
         moment = replace(moment, trace=moment.trace.prefix(moment.length), work=new_work())
         tactic = source.tactic

@@ -28,13 +28,13 @@ _STUCK_AFTER = 12
 def add_candidates(scene: Scene, state: Abstractions, selection: Selection, fetch: Fetcher) -> None:
     if not (scene.decision or scene.fixable):
         return
-    if not (scene.proved or scene.veil):
+    if not (scene.proved or scene.hidden):
         case, tactic = Case.of(scene.snapshot.trace, scene.node, scene.condition), scene.tactic
         scene.ranking = fetch((case, tactic), Urgency.DIAGNOSIS, "Ranking", lambda a: rank(a, case, tactic))
     picked = _fix_of(state, selection.neuron) if selection.neuron else None
     default = None if isinstance(chosen := scene.chosen, Obstacle) else chosen
     scene.fix = picked or default
-    if scene.veil and scene.fixable:
+    if scene.hidden and scene.fixable:
         _list_plainly(scene, state)
     if scene.ranking is None or scene.ranking.choice in (Obstacle.NOT_LOADED, Obstacle.FAILED):
         return
@@ -99,7 +99,7 @@ def _fix_of(state: Abstractions, neuron: Neuron) -> Fix | None:
 
 
 def add_previews(scene: Scene, fetch: Fetcher) -> None:
-    """What a fix that has been made gave is on record, so no veil hides it."""
+    """What a fix that has been made gave is on record, so it is never hidden."""
     sub, outcome = scene.sub, scene.outcome
 
     def add(fix: Fix) -> None:
@@ -112,7 +112,7 @@ def add_previews(scene: Scene, fetch: Fetcher) -> None:
     others = [candidate.fix for candidate in scene.listed + scene.listed_elsewhere]
     for fix in dict.fromkeys([scene.fix, *others] if scene.fix else others):
         slow = isinstance(fix, Tighten) and sub.rounds and not tiny(scene.network)  # It may take minutes.
-        if not (scene.veil or slow or fix in scene.previews):
+        if not (scene.hidden or slow or fix in scene.previews):
             add(fix)
 
 

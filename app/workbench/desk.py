@@ -41,7 +41,7 @@ class Desk:
         self.domain = moment.trace.domain
         """The last that the person chose, in which any other problem opens."""
         self.overseer: Callable[[View], View] | None = None
-        """It has the last word on every new view, so a guide's veil can outlast undo and redo."""
+        """It has the last word on every new view, so a guide's hints stay hidden through undo and redo."""
         self.notice: Notice | None = None
         self.progress: str | None = None
         self.time_limit = TimeLimit()

@@ -10,7 +10,7 @@ from ...engine.proofs.bound_cache import BoundCache
 from ...engine.search.attacks import attack
 from ...engine.search.settling import settle
 from ...engine.store import Missing
-from ...views.scene import Scene, Veil
+from ...views.scene import HiddenHints, Scene
 from .jobs import Fetcher, Urgency, tiny
 from .view import Selection
 
@@ -26,7 +26,7 @@ def settled(cache: BoundCache, sub: SubProblem, condition: int, splits: int) -> 
 
 
 def add_diagnosis(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
-    trace, sub, searching = scene.snapshot.trace, scene.sub, scene.veil < Veil.DIAGNOSIS
+    trace, sub, searching = scene.snapshot.trace, scene.sub, scene.hidden < HiddenHints.DIAGNOSIS
     if searching and (
         attack_result := fetch(("attack",), Urgency.DIAGNOSIS, "Attacking", lambda a: attack(a, sub))
     ):
@@ -75,7 +75,7 @@ def attack_other_boxes(scene: Scene, fetch: Fetcher) -> None:
             )
 
     for region in range(min(scene.snapshot.trace.examined, _BOXES_ATTACKED)):
-        if region != scene.sub.region and scene.veil < Veil.DIAGNOSIS:
+        if region != scene.sub.region and scene.hidden < HiddenHints.DIAGNOSIS:
             attack_box(SubProblem(region))
 
 

@@ -19,7 +19,7 @@ def layer_in_focus(scene: Scene, selection: Selection) -> int:
         return selection.neuron.layer
     if scene.counterexample:
         return 0
-    if scene.veil and not scene.fix and scene.diagnosis and scene.diagnosis.root_cause is not None:
+    if scene.hidden and not scene.fix and scene.diagnosis and scene.diagnosis.root_cause is not None:
         return scene.diagnosis.root_cause + 1
     fix = scene.fix or (scene.decision.fix if scene.decision else None)
     if fix is None and scene.node >= trace.roots:
@@ -36,16 +36,16 @@ def _in_play(scene: Scene) -> list[Neuron]:
 def neuron_in_focus(scene: Scene, selection: Selection, state: Abstractions, bound: Bound) -> Neuron | None:
     """The neuron whose activation is shown: one in play near the layer, or else the most blamed there.
 
-    Under a veil it is the first that is undecided.
+    While hints are hidden it is the first that is undecided.
     """
     layers = list(state.relaxations)
     if selection.layer is not None or scene.layer in layers or scene.layer - 1 in layers:
         layers = sorted(layers, key=lambda layer: abs(layer + 0.25 - scene.layer))[:1]
-    choosing = scene.veil and scene.fixable and scene.fix is None
+    choosing = scene.hidden and scene.fixable and scene.fix is None
     for neuron in (selection.neuron, *([] if choosing else _in_play(scene))):
         if neuron and neuron.layer in layers:
             return neuron
-    if scene.veil and layers:
+    if scene.hidden and layers:
         layer = next((layer for layer in layers if len(state.relaxations[layer].relaxed)), layers[0])
         return Neuron(layer, _plain_order(scene, layer)[0])
     shares = {layer: np.nan_to_num(blame(state, bound, layer)) for layer in layers}
@@ -67,7 +67,7 @@ def _plain_order(scene: Scene, layer: int) -> tuple[int, ...]:
 def usual_axes(scene: Scene, layer: int) -> Axes:
     """A layer's suggested neurons, or at wide outputs its margins."""
     neurons = scene.suggestions[layer, Kind.NEURONS]
-    if scene.veil and scene.network.size(layer) > 2 and layer < scene.network.depth:
+    if scene.hidden and scene.network.size(layer) > 2 and layer < scene.network.depth:
         neurons = Axes(layer, Kind.NEURONS, _plain_order(scene, layer))
     return scene.suggestions.get((layer, Kind.MARGINS), neurons) if scene.network.size(layer) > 2 else neurons
 

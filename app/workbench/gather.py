@@ -15,7 +15,7 @@ from ...engine.diagnosis.projection.pictures import Picture, close_up, overview
 from ...engine.diagnosis.projection.regions import Frame
 from ...engine.domains.domain import Domain
 from ...engine.search.options import Tactic
-from ...views.scene import Scene, Veil
+from ...views.scene import HiddenHints, Scene
 from .candidates import add_advice, add_candidates, add_previews
 from .diagnosing import add_diagnosis, attack_other_boxes
 from .emptiness import add_empty_nodes
@@ -36,7 +36,11 @@ def gather(view: View) -> tuple[Scene, list[Job]]:
 def _bare_scene(view: View) -> Scene:
     """What the trace and the selection say by themselves."""
     snapshot, selection, node = view.snapshot, view.selection, view.selection.node
-    trace, found, upcoming = snapshot.trace, snapshot.refutation, None if view.veil else view.moment.upcoming
+    trace, found, upcoming = (
+        snapshot.trace,
+        snapshot.refutation,
+        None if view.hidden else view.moment.upcoming,
+    )
     decision = snapshot.decision_at(node) or (upcoming if upcoming and upcoming.node == node else None)
     condition = selection.condition
     if condition is None and found and found.node == node:
@@ -49,7 +53,7 @@ def _bare_scene(view: View) -> Scene:
     scene = Scene(
         view.names, snapshot, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
     )
-    scene.unchecked, scene.veil, scene.moves = view.moment.unchecked, view.veil, view.moves
+    scene.unchecked, scene.hidden, scene.moves = view.moment.unchecked, view.hidden, view.moves
     scene.intervals, scene.comparing = selection.intervals, selection.comparing
     scene.step, scene.unfolded = selection.step, selection.unfolded
     return scene
@@ -96,12 +100,12 @@ def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
         return
     usual = tuple(usual_axes(scene, layer) for layer in range(scene.network.depth + 1))
     thumbnails = fetch.drawn(("overview", usual), lambda a: overview(a, sub, condition, usual))
-    scene.thumbnails = tuple(_veiled(scene, picture) for picture in thumbnails or ())
+    scene.thumbnails = tuple(_without_hints(scene, picture) for picture in thumbnails or ())
     scene.axes = axes = axes_in_focus(scene, selection)
     above = trace.parent(scene.node)
     parent = None if above is None else trace.subproblem(above)
     picture = fetch.drawn((axes, parent), lambda a: close_up(a, sub, parent, condition, axes))
-    scene.picture = picture and _veiled(scene, picture)
+    scene.picture = picture and _without_hints(scene, picture)
     if neuron := scene.neuron:
         key = neuron, diagnosis and diagnosis.witness
         scene.neuron_picture = fetch.drawn(
@@ -117,9 +121,9 @@ def _add_overlay(scene: Scene, domains: Sequence[Domain], fetch: Fetcher) -> Non
         scene.overlay = fetch.drawn(key, lambda a: overlay(a, sub, condition, picture, others))
 
 
-def _veiled(scene: Scene, picture: Picture) -> Picture:
+def _without_hints(scene: Scene, picture: Picture) -> Picture:
     """Shading in the input box would show every counterexample, which is more than any attack finds."""
-    if scene.veil < Veil.DIAGNOSIS or picture.axes.layer or scene.snapshot.refutation:
+    if scene.hidden < HiddenHints.DIAGNOSIS or picture.axes.layer or scene.snapshot.refutation:
         return picture
     frame = picture.frame
     if picture.territories and len(picture.polygon):  # The room for them is not needed.

@@ -138,8 +138,8 @@ def fix_by_hand(
 
 
 def _draft(view: View) -> ProofTree:
-    """Under a veil it is a copy, so that undo takes back what a strategy's attack finds."""
-    return view.moment.trace.prefix(view.moment.cursor) if view.veil else view.moment.draft()
+    """While hints are hidden it is a copy, so that undo takes back what a strategy's attack finds."""
+    return view.moment.trace.prefix(view.moment.cursor) if view.hidden else view.moment.draft()
 
 
 def _load_kernels(desk: Desk) -> None:

@@ -13,7 +13,7 @@ from ...engine.proofs.snapshot import TreeSnapshot
 from ...engine.search.options import Tactic
 from ...views.names import Names
 from ...views.overview.choices import Overview
-from ...views.scene import Veil
+from ...views.scene import HiddenHints
 from ...views.tree import Folds
 from .bookmarks import carry_bookmarks
 from .history import Moment
@@ -60,9 +60,9 @@ class View:
     selection: Selection
     end: TreeSnapshot | None = None
     """The stage at the moment's end, which is kept while the cursor moves behind it."""
-    veil: Veil = Veil.NONE
+    hidden: HiddenHints = HiddenHints.NONE
     moves: Moves | None = None
-    """The only fixes that a person may make. The rule and the veil end when another problem is opened."""
+    """The only fixes that a person may make. The rule and the hiding end when another problem is opened."""
 
     @property
     def whole(self) -> TreeSnapshot:

@@ -1,4 +1,4 @@
-"""The guide of a challenge. It keeps the veil and the moves on its problem, and notes a solution."""
+"""The guide of a challenge. It keeps the hidden hints and the moves on its problem, and notes a solution."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -21,14 +21,14 @@ from ...workbench.view import View
 from ...workbench.worker import Order
 from ..attempt import HINTS, Attempt
 from ..choices import Choices
-from ..detour import Stay
 from ..guide import Guide
 from ..learning import Learning
+from ..lesson_session import Stay
 from .card import away_card, challenge_card
 
 
 class ChallengeGuide(Guide):
-    detours = True
+    own_session = True
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class ChallengeGuide(Guide):
                     bench.update(lambda view: replace(view, tactic=before.tactic))
             return choices.on(View.of(moment, choices.tactic))
 
-        learning.detour.open(Stay(first, self._shows, self._oversee, attempt.history))
+        learning.session.open(Stay(first, self._shows, self._oversee, attempt.history))
 
     def _shows(self, view: View) -> bool:
         """Open can lead away from the challenge's problem. A saved attempt leads back to it."""
@@ -84,7 +84,7 @@ class ChallengeGuide(Guide):
             self._judged = snapshot, makers(snapshot, view.cache)
             if self._judged[1] == (STUDENT,) and not snapshot.derive(broken_rule, challenge.moves):
                 self._learning.solved(self.name, snapshot.fixes)
-        return replace(view, veil=attempt.veil, moves=challenge.moves)
+        return replace(view, hidden=attempt.hidden, moves=challenge.moves)
 
     def link(self) -> dict[str, object]:
         return {"challenge": self.name}

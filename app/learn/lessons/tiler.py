@@ -16,7 +16,7 @@ from .exhibit import Exhibit
 from .settings import Tiler
 
 
-class MapDetour:
+class MapSession:
     """The time for which lessons have a tab's Tiler page."""
 
     def __init__(self) -> None:
@@ -55,15 +55,15 @@ class MapDetour:
 
 
 class TilerExhibit(Exhibit):
-    def __init__(self, bench: TilerBench, settings: Tiler, detour: MapDetour, lesson: str) -> None:
-        self._detour, self._lesson = detour, lesson
+    def __init__(self, bench: TilerBench, settings: Tiler, session: MapSession, lesson: str) -> None:
+        self._session, self._lesson = session, lesson
         self._bench, self._settings, self._scene = bench, settings, SCENES[settings.scene]
         self._label, self.without = f"{settings.scene} (lesson)", settings.hide
         self._cell, self._refining = settings.cell, False
 
     def show(self) -> None:
         """It comes back with the cell that was chosen last."""
-        foreign = self._detour.enter(self._bench, self._label, self._lesson)
+        foreign = self._session.enter(self._bench, self._label, self._lesson)
         kept = self._cell is None and self._label in self._bench.parked and not foreign
         self._bench.turn_to(self._label, self._cleared if foreign else self._afresh)
         if not kept:  # It comes second, to take the place of a map that was put aside with another cell.

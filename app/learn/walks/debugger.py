@@ -16,17 +16,17 @@ from ....engine.proofs.tree import ProofTree
 from ....engine.search.options import Tactic
 from ....views.learn.probes import probes
 from ....views.learn.prose import Facts
-from ....views.scene import Veil
+from ....views.scene import HiddenHints
 from ...workbench.history import History, Moment, new_work
 from ...workbench.view import Detail, Selection, View
 from ...workbench.worker import Order
-from ..detour import Stay
+from ..lesson_session import Stay
 from ..lessons.exhibit import Exhibit, slider
 from ..lessons.settings import FIXES, MOST_SHIFT, VERDICTS, Debug
 from ..lessons.study import Study, study
 from .host import Host
 
-_VEILS = {"nothing": Veil.NONE, "ranking": Veil.RANKING, "diagnosis": Veil.DIAGNOSIS}
+_HIDDEN = {"nothing": HiddenHints.NONE, "ranking": HiddenHints.RANKING, "diagnosis": HiddenHints.DIAGNOSIS}
 _SIDE = 28
 
 
@@ -86,7 +86,7 @@ class DebugExhibit(Exhibit):
                 self._study = work, study(view.moment.trace, view.cache.watched(check_cancelled), self._used)
 
         first = partial(self._first_view, work=work)
-        self._tab.learning.detour.open(
+        self._tab.learning.session.open(
             Stay(first, lambda view: view.moment.work == work, self._oversee, self._history)
         )
         bench.worker.order(Order(prepare, "Preparing the lesson"))
@@ -156,4 +156,6 @@ class DebugExhibit(Exhibit):
         """A step's fixes are not kept for recovery, where they would push out a person's own work."""
         moment = replace(view.moment, changed=False) if view.moment.changed else view.moment
         self._left = moment, view.selection, view.tactic
-        return replace(view, moment=moment, veil=_VEILS[self._settings.conceal], moves=self._settings.moves)
+        return replace(
+            view, moment=moment, hidden=_HIDDEN[self._settings.conceal], moves=self._settings.moves
+        )

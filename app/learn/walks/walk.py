@@ -20,7 +20,7 @@ from .host import Host
 
 
 class Walk(Guide):
-    detours = True
+    own_session = True
 
     def __init__(self, tab: Host, name: str, index: int | None = None) -> None:
         """By default it starts at the first step that is not complete."""
@@ -109,7 +109,7 @@ class Walk(Guide):
         if step.debug and isinstance(material, ProofTree):
             return DebugExhibit(self._tab, step.debug, material, set(step.facts_used()))
         if step.tiler:
-            return TilerExhibit(self._tab.tiler(), step.tiler, self._tab.learning.map_detour, self.name)
+            return TilerExhibit(self._tab.tiler(), step.tiler, self._tab.learning.map_session, self.name)
         if step.generators:
             return GeneratorPad(step.generators)
         if step.relu:

@@ -15,7 +15,7 @@ from tests.onnx_models import build, model
 from tests.random_problems import worked_example
 from zonoscope.app.intake.vetting import vetted
 from zonoscope.app.quotas.limits import MEGABYTE, Limits
-from zonoscope.app.quotas.turns import Rota, Share, acting_for
+from zonoscope.app.quotas.turns import FairScheduler, Share, acting_for
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import load_network, load_problem
 from zonoscope.engine.proofs.tree import ProofTree
@@ -94,7 +94,10 @@ def test_a_small_file_is_refused_before_it_takes_much_memory(tmp_path, case):
     assert xarray.backends.list_engines()  # Its imports are not measured.
     tracemalloc.start()
     try:
-        with acting_for(Share(Rota(), Limits(fields=20_000))), pytest.raises(InputError, match=words):
+        with (
+            acting_for(Share(FairScheduler(), Limits(fields=20_000))),
+            pytest.raises(InputError, match=words),
+        ):
             vetted(lambda: read(file))
         assert tracemalloc.get_traced_memory()[1] < 40 * MEGABYTE
     finally:
@@ -104,8 +107,8 @@ def test_a_small_file_is_refused_before_it_takes_much_memory(tmp_path, case):
 def test_a_network_at_the_limits_is_taken_and_nobody_else_is_limited(tmp_path):
     file, weights = tmp_path / "a.onnx", np.ones((20, 50), np.float32)
     file.write_bytes(model("z = MatMul(x, w); y = Add(z, b)", x=(1, 20), w=weights, b=weights[0]))
-    with acting_for(Share(Rota(), Limits(values=70, numbers=1000))):
+    with acting_for(Share(FairScheduler(), Limits(values=70, numbers=1000))):
         assert vetted(lambda: load_network(file)).size(1) == 50
-    with acting_for(Share(Rota(), Limits(values=1))), pytest.raises(InputError, match="values"):
+    with acting_for(Share(FairScheduler(), Limits(values=1))), pytest.raises(InputError, match="values"):
         vetted(lambda: load_network(file))
     assert load_network(file).size(1) == 50

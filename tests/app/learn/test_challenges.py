@@ -1,4 +1,4 @@
-"""Challenges and the veil, by the page's own requests."""
+"""Challenges and their hidden hints, by the page's own requests."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.requests import handle
 from zonoscope.engine.challenges.grading import grade
 from zonoscope.engine.traces import read_trace, trace_bytes
-from zonoscope.views.scene import Veil
+from zonoscope.views.scene import HiddenHints
 
 
 @pytest.fixture
@@ -46,21 +46,21 @@ def test_every_shipped_challenge_is_solved_at_par(page):
     assert page.notices == []
 
 
-def test_the_veil_keeps_back_what_it_says_and_leaves_nothing_waiting(page):
+def test_hiding_keeps_back_what_it_says_and_leaves_nothing_waiting(page):
     def shown():
         return " ".join(map(page.text, page.html))
 
-    def veil(level):
-        page.tab.bench.update(lambda view: replace(view, veil=level))
+    def hidden(level):
+        page.tab.bench.update(lambda view: replace(view, hidden=level))
         return page("advise")("show_picker", 1).tab.scene()
 
-    scene = veil(Veil.DIAGNOSIS)
+    scene = hidden(HiddenHints.DIAGNOSIS)
     assert (scene.diagnosis, scene.ranking, scene.fix, scene.advice) == (None,) * 4
     assert not scene.previews and scene.thumbnails[0].unsafe is None and not scene.thumbnails[0].territories
     assert not any(word in shown() for word in ("critical", "root cause", "unsafe", "witness", "challenge"))
     assert [tuple(each.fix.neurons[0]) for each in scene.listed] == [(1, 0), (3, 1), (0, 0), (0, 1)]
 
-    scene = veil(Veil.RANKING)
+    scene = hidden(HiddenHints.RANKING)
     assert "a₂ is the critical abstraction" in shown() and (scene.ranking, scene.fix) == (None, None)
     page("next_candidate", 1)
     assert not page.tab.scene().previews and "costs the margin" not in shown()
@@ -135,7 +135,7 @@ def test_an_attempt_outlasts_undo_other_problems_and_leaving(page):
     }
 
 
-def test_a_saved_attempt_goes_on_under_the_veil_and_counts_once_it_is_checked(page):
+def test_a_saved_attempt_goes_on_with_hints_hidden_and_counts_once_it_is_checked(page):
     second = decisions(solution(OPINION).trace)[1]
     page("start_challenge", OPINION).drop(("mine.zono", trace_bytes(solution(OPINION).trace.prefix(1))))
     assert page.snapshot.fixes == 1 and "critical" not in page.text("why")

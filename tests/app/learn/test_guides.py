@@ -11,7 +11,7 @@ from tests.engine.traces.examples import QUICK, sample
 from zonoscope.app.learn.course import load_course
 from zonoscope.app.requests import handle
 from zonoscope.app.workbench.worker import Order
-from zonoscope.views.scene import Veil
+from zonoscope.views.scene import HiddenHints
 
 
 @pytest.fixture
@@ -32,19 +32,22 @@ def held(page):
 
 def test_undo_stays_inside_a_step_whose_work_is_not_kept(page):
     bench = page("step").tab.bench
-    assert page("start_lesson", "2-relu", 5)("undo").tab.bench.view.veil is Veil.DIAGNOSIS
-    assert page("open_sample", "classifier", {}).tab.bench.view.veil is Veil.NONE
-    assert page("undo").tab.bench.view.veil is Veil.DIAGNOSIS
+    assert page("start_lesson", "2-relu", 5)("undo").tab.bench.view.hidden is HiddenHints.DIAGNOSIS
+    assert page("open_sample", "classifier", {}).tab.bench.view.hidden is HiddenHints.NONE
+    assert page("undo").tab.bench.view.hidden is HiddenHints.DIAGNOSIS
     assert page("step").snapshot.fixes == 1 and len(page.tab.recovery.kept()) == 1
     assert page("show_page", "debug").snapshot.fixes == 1
     assert page("undo").snapshot.fixes == 0
-    assert (bench.view.veil, bench.overseer) == (Veil.NONE, None)
+    assert (bench.view.hidden, bench.overseer) == (HiddenHints.NONE, None)
 
 
 def test_no_way_out_of_a_challenge_gives_its_answer_away(page):
     own = page.snapshot.trace.problem
     page("start_challenge", "3-the-pothole")("start_challenge", FIRST)("undo")
-    assert (page.snapshot.trace.problem.name, page.tab.bench.view.veil) == ("First cut", Veil.DIAGNOSIS)
+    assert (page.snapshot.trace.problem.name, page.tab.bench.view.hidden) == (
+        "First cut",
+        HiddenHints.DIAGNOSIS,
+    )
     assert (
         page("start_challenge", "3-the-pothole")("show_page", "debug")("undo").snapshot.trace.problem is own
     )
@@ -54,7 +57,7 @@ def test_no_way_out_of_a_challenge_gives_its_answer_away(page):
 def test_a_restored_attempt_goes_on_inside_its_challenge(tmp_path):
     with Driver(own := sample("worked-example"), QUICK, home=tmp_path) as page:
         page("start_challenge", "3-the-pothole")("select_neuron", 0, 0)("apply")
-        assert page.tab.learning.detour.own_view.moment.trace.problem is own
+        assert page.tab.learning.session.own_view.moment.trace.problem is own
     with Driver(own, QUICK, home=tmp_path) as page:
         page("restore", page.tab.recovery.kept()[0].work)
         assert (page.snapshot.fixes, page.snapshot.refutation) == (1, None)
@@ -104,7 +107,7 @@ def test_a_guide_that_is_left_before_it_opens_opens_nothing(page, passed):
         send(*passed)
         send("start_playground")
     view = page.tab.bench.view
-    assert (view.moment, view.veil, view.moves) == (moment, Veil.NONE, None)
+    assert (view.moment, view.hidden, view.moves) == (moment, HiddenHints.NONE, None)
 
 
 def test_a_step_has_its_own_cell_after_another_map_was_shown(tmp_path):

@@ -7,7 +7,7 @@ from tests.random_problems import worked_example
 from zonoscope.app.learn.course import load_course
 from zonoscope.engine import Options, Tactic, verify
 from zonoscope.engine.traces import trace_bytes
-from zonoscope.views.scene import Veil
+from zonoscope.views.scene import HiddenHints
 
 PLACES = {
     "own": ("show_page", "debug"),
@@ -43,7 +43,7 @@ def test_a_problem_that_is_opened_in_a_lesson_has_the_persons_settings():
     with Driver(proved(), QUICK, Tactic("deepz")) as page:
         assert settings(page(*PLACES["lesson"])) == (Tactic(), True)
         assert settings(page("open_sample", "worked-example", {})) == (Tactic("deepz"), False)
-        assert page.tab.bench.view.veil is Veil.NONE
+        assert page.tab.bench.view.hidden is HiddenHints.NONE
         assert settings(page("set_strategy", "random")("undo")) == (Tactic(), True)
         assert settings(page("redo")("show_page", "debug")) == (Tactic("random"), False)
 

@@ -11,8 +11,8 @@ from .faults import guarded
 Task = Callable[[CancelCheck], None]
 
 
-class Errand:
-    """Runs one task at a time. A newer one interrupts it at a checkpoint, and replaces any that waits."""
+class LatestTask:
+    """Runs one task at a time. A newer one cancels it, and replaces any that waits."""
 
     def __init__(self, done: Callable[[], None], complain: Callable[[str], None]) -> None:
         self._done, self._complain = done, complain
@@ -32,7 +32,7 @@ class Errand:
                 return
             self._wanted = task
             if self._thread is None:
-                self._thread = threading.Thread(target=self._serve, name="zonoscope errand", daemon=True)
+                self._thread = threading.Thread(target=self._serve, name="zonoscope task", daemon=True)
                 self._thread.start()
 
     def stop(self) -> None:

@@ -1,11 +1,11 @@
-"""A detour: the time for which lessons and challenges have a tab's Debug page."""
+"""The time for which lessons and challenges have a tab's Debug page."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.cancellation import CancelCheck
-from ...views.scene import Veil
+from ...views.scene import HiddenHints
 from ..workbench.bench import Workbench
 from ..workbench.history import History, Mark
 from ..workbench.view import View
@@ -21,14 +21,14 @@ class Stay(NamedTuple):
     shows: Callable[[View], bool]
     """Whether a view is of this problem. A person can open another meanwhile."""
     oversee: Callable[[View], View]
-    """It has the last word on each view that is, so a veil outlasts undo and redo."""
+    """It has the last word on each view that is, so hints stay hidden through undo and redo."""
     history: History
 
 
-class Detour:
+class LessonSession:
     """The person's own work is set aside with its history, and comes back at the end.
 
-    So undo never leads out of a guide's problem, and none is ever left on the page without its veil.
+    So undo never leads out of a guide's problem, and none is ever left on the page with its hints shown.
     """
 
     def __init__(self, bench: Workbench) -> None:
@@ -115,7 +115,7 @@ class Detour:
         def oversee(view: View) -> View:
             nonlocal inside
             if stay.shows(view) != inside:
-                view = self._aside.on(replace(view, veil=Veil.NONE, moves=None))
+                view = self._aside.on(replace(view, hidden=HiddenHints.NONE, moves=None))
                 inside, self._aside = not inside, Choices.of(self._bench.view)
             return stay.oversee(view) if inside else view
 
