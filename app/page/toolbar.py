@@ -37,23 +37,21 @@ _STRATEGY_HINTS = {
 
 def title(view: View) -> h.Node:
     problem, names = view.moment.trace.problem, view.names
-    radius = (
-        h.input(on_change("set_radius"), value=pixel_amount(names.form.radius), size=7)
-        if names.form
-        else None
+    resize = (
+        names.form
+        and h.label(title="Changing it opens a new problem. Undo returns to this one.")[
+            "radius", h.input(on_change("set_radius"), value=pixel_amount(names.form.radius), size=7)
+        ]
     )
     picture = data_url(names.image.pixels(names.centre)) if names.image else None
     return [
         h.img(on_click("show_detail", "input"), src=picture, alt="The input") if picture else None,
         h.span(".pair")[
-            h.b(title=problem.name)[problem.name],
+            h.span(".named")[h.b(title=problem.name)[problem.name], resize],
             h.button(".link", on_click("show_property"), title="Show the whole property, or change it")[
                 claim(names, problem.property)
             ],
         ],
-        h.label(title="Changing it opens a new problem. Undo returns to this one.")["radius", radius]
-        if radius
-        else None,
     ]
 
 

@@ -150,7 +150,8 @@ def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that()
     with Driver(problem, QUICK) as driver:
         trace, cache = driver("finish").snapshot.trace, driver.tab.bench.view.cache
         assert len(driver.tab.scene().picture.polygon)
-        assert len(driver("back")("scrub", "end").tab.scene().picture.polygon)
+        handle(driver.tab, "back", ())
+        assert len(driver("scrub", "end").tab.scene().picture.polygon)
         closed = (node for node in reversed(range(len(trace.bound))) if 0 < trace.bound[node] < np.inf)
         node = next(node for node in closed if cache.abstractions(trace.subproblem(node)).empty)
         assert min(reference.true_margins(problem, trace.subproblem(node))) == np.inf

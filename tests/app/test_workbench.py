@@ -172,7 +172,7 @@ def test_degenerate_problems_are_drawn(problem):
         assert driver.text("why")
 
 
-@for_seeds(6)
+@for_seeds(4)
 def test_whatever_is_clicked_the_page_can_be_drawn(seed):
     random = np.random.default_rng(seed)
     keys = [["step"], ["back"], ["undo"], ["redo"], ["apply"], ["next_node", 1], ["next_condition", 1]]

@@ -127,8 +127,9 @@ def test_ten_fixes_on_a_benchmark_stay_legible_and_a_run_can_be_stopped(visit, t
             assert layout_faults(page) == []
         page.get_by_role("button", name="Run").click()
         expect(page.locator("#timeline-heading")).not_to_contain_text("fix 10")
-        click(page, "Stop")
-        click(page, "Undo")
+        page.get_by_role("button", name="Stop").click()
+        expect(page.get_by_role("button", name="Run")).to_be_visible()
+        page.get_by_role("button", name="Undo").click()
         expect(page.locator("#timeline-heading")).to_have_text("Timelinefix 10")
 
 
