@@ -10,6 +10,7 @@ from ..engine.diagnosis.projection.overlay import Outline, Overlay
 from ..engine.diagnosis.projection.regions import Frame
 from ..engine.domains.domain import Domain
 from ..engine.domains.forms import Array
+from .claim import margin_of
 from .drawing import Dots, Drawing, Ink, Line
 from .markup import on_change, on_click
 from .scene import Scene
@@ -54,11 +55,15 @@ def compare_switch(scene: Scene) -> h.Element:
 def own_meaning(scene: Scene) -> str:
     """The legend's words for the trace's own domain."""
     name = short_name(scene.snapshot.trace.domain) + (", tightened" if scene.sub.tightenings else "")
-    return _with_bound(scene, name, scene.bounds[scene.condition].value)
+    own, recorded = scene.bounds[scene.condition].value, scene.outcome.bounds[scene.condition]
+    higher = recorded > own and scene.margin(recorded) != scene.margin(own)
+    return _with_bound(scene, name, own) + f" ({scene.margin(recorded)} on record)" * higher
 
 
 def add_outlines(scene: Scene, overlay: Overlay, drawing: Drawing) -> None:
     """Outlines often coincide. So they are wider than the picture's own, and every other one is dashed."""
+    margin = margin_of(scene.names, scene.goal, 0) if len(scene.goal.rows) == 1 else "the margin"
+    drawing.caption = f"bounds on {margin}"
     for index, outline in enumerate(overlay.outlines):
         ink = _INKS.get(outline.domain.name, Ink.CLASS_D)
         if scene.picture and scene.picture.territories:  # There the colours stand for classes.
@@ -80,10 +85,10 @@ def _ends(polygon: Array, frame: Frame) -> Array:
 
 def _meaning(scene: Scene, outline: Outline, drawing: Drawing) -> str:
     words = _with_bound(scene, short_name(outline.domain), outline.bound)
-    return words if drawing.frame.holds(outline.polygon) else f"{words} (zoom out to see it)"
+    return words if drawing.frame.holds(outline.polygon) else f"{words} (off the frame)"
 
 
 def _with_bound(scene: Scene, name: str, bound: float) -> str:
     if math.isfinite(bound):
-        return f"{name}: margin ≥ {scene.margin(bound)}"
+        return f"{name} ≥ {scene.margin(bound)}"
     return f"{name}: {'empty' if bound > 0 else 'no bound'}"

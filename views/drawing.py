@@ -92,6 +92,9 @@ class Drawing:
     ticks: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     """For each axis, the labels of the places 0, 1, 2 and so on, or none if it has its usual numbers."""
 
+    caption: str = ""
+    """Words before the legend's entries."""
+
     def add(self, mark: Mark, meaning: str | None = None) -> None:
         """Add a mark, unless it has nothing to draw, and explain it in the legend."""
         if isinstance(mark, Text) or len(mark.rings if isinstance(mark, Area) else mark.points):
@@ -101,10 +104,11 @@ class Drawing:
 
 
 def legend(drawing: Drawing) -> h.Node:
-    return [
+    keys = [
         h.span(".key")[h.i(class_=_swatch(mark), style=f"color:var(--{mark.ink})"), meaning]
         for meaning, mark in drawing.legend.items()
     ]
+    return [h.span(".key")[h.span, f"{drawing.caption}:"], keys] if drawing.caption else keys
 
 
 def _swatch(mark: Mark) -> str:

@@ -169,6 +169,8 @@ def _abstraction(scene: Scene, layout: Geometry, layer: int, splits: int) -> h.E
     inset = 15 if layout.rows > 1 else 1.5
     picture = scene.picture if layer == scene.layer and scene.picture else None
     picture = picture or (scene.thumbnails[layer] if scene.thumbnails else None)
+    absent = "no points" if scene.empty else "no outline" if picture else "…"
+    picture = picture if picture and len(picture.polygon) else None
     return h.g(
         as_button("select_layer", layer),
         class_=["abstraction", style, {"critical": critical, "selected": layer == scene.layer}],
@@ -185,7 +187,7 @@ def _abstraction(scene: Scene, layout: Geometry, layer: int, splits: int) -> h.E
         thumbnail(projection(scene, picture), left + inset, top + 1.5, width - inset - 1.5, height - 3)
         if picture
         else None,
-        None if picture else _text(x, top + height / 2, "muted", "no points" if scene.empty else "…"),
+        None if picture else _text(x, top + height / 2, "muted", absent),
         _text(left + 4, top + 8, "corner", abstraction(layer)) if layout.rows > 1 else None,
     ]
 

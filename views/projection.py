@@ -40,11 +40,15 @@ def projection(scene: Scene, picture: Picture) -> Drawing:
         drawing.add(Area(unsafe.patch.rings, Ink.VIOLATION, 0.13), meaning)
     if len(picture.parent):
         drawing.add(Line.around(picture.parent, Ink.MUTED, 1.3, dashed=True), "parent")
+    later = list(drawing.legend) if overlay else []  # The domains' bounds follow their caption at once.
     if len(polygon := picture.polygon):
         drawing.add(Area((polygon,), Ink.ABSTRACTION, 0.16), own_meaning(scene) if overlay else "abstraction")
     if overlay:
         add_outlines(scene, overlay, drawing)
-    if len(polygon):
+    if not len(polygon):
+        x, y = np.reshape(drawing.frame, (2, 2)).mean(axis=1)
+        drawing.add(Text(x, y, "no outline: empty, or overflowed", Ink.MUTED, "center"))
+    else:
         drawing.add(Line.around(polygon, Ink.ABSTRACTION))
         if (np.ptp(polygon, axis=0) < 0.01 * np.subtract(drawing.frame[1::2], drawing.frame[::2])).all():
             drawing.add(Dots(polygon.mean(axis=0, keepdims=True), Ink.ABSTRACTION, 9))
@@ -58,6 +62,7 @@ def projection(scene: Scene, picture: Picture) -> Drawing:
     )
     _add_cuts(scene, picture.axes, drawing)
     _add_witness(scene, picture, drawing)
+    drawing.legend |= {meaning: drawing.legend.pop(meaning) for meaning in later}
     return drawing
 
 

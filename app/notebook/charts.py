@@ -1,6 +1,6 @@
 """Charts as HoloViews objects. `__all__` is public, and described in docs/notebooks.md.
 
-Importing this loads HoloViews' Bokeh backend, with its scripts in the notebook itself.
+Importing this loads HoloViews' Bokeh backend, with its scripts and styles in the notebook itself.
 """
 
 import re
@@ -23,6 +23,7 @@ from ...views.tiler.heatmap import Layer, layers
 from ...views.tiler.window import Window
 from ..page.assets import asset
 from ..page.parts import nothing_drawn
+from .offline import keep_styles_inline
 from .scenes import layer_scene, layer_title
 from .sources import Source, opening
 
@@ -31,6 +32,7 @@ __all__ = ["bounds", "cactus", "distribution", "heatmap", "projection"]
 _MOST_PIXELS = 4000
 
 hv.extension("bokeh", inline=True, logo=False)
+keep_styles_inline()
 
 
 def bounds(source: Source, *, by: str = "fixes", label: str = "") -> hv.Curve:
@@ -73,7 +75,7 @@ def heatmap(
     layer: str | None = None,
     axes: tuple[str, str] | None = None,
     fixed: Mapping[str, float | str] | None = None,
-    size: tuple[int, int] = (500, 400),
+    size: tuple[int, int] = (360, 320),
 ) -> hv.DynamicMap:
     """A map of a result file of Tiler. Each pixel has the greatest value of any tile under it.
 

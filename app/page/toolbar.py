@@ -37,12 +37,11 @@ _STRATEGY_HINTS = {
 
 def title(view: View) -> h.Node:
     problem, names = view.moment.trace.problem, view.names
-    resize = (
-        names.form
-        and h.label(title="Changing it opens a new problem. Undo returns to this one.")[
+    resize = None
+    if names.form:
+        resize = h.label(title="Changing it opens a new problem. Undo returns to this one.")[
             "radius", h.input(on_change("set_radius"), value=pixel_amount(names.form.radius), size=7)
         ]
-    )
     picture = data_url(names.image.pixels(names.centre)) if names.image else None
     return [
         h.img(on_click("show_detail", "input"), src=picture, alt="The input") if picture else None,

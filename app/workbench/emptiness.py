@@ -3,6 +3,9 @@
 import math
 from functools import partial
 
+import numpy as np
+
+from ...engine.diagnosis.projection.samples import executions
 from ...engine.domains.subproblem import SubProblem
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.proofs.snapshot import Status, TreeSnapshot
@@ -22,12 +25,22 @@ def is_empty(trace: ProofTree, node: int, sub: SubProblem, cache: BoundCache) ->
     )
 
 
+def _has_inputs(trace: ProofTree, node: int, cache: BoundCache) -> bool:
+    """Below a tightening, an empty node may pass `is_empty` too. So there a real input must be found."""
+    if is_empty(trace, node, sub := trace.subproblem(node), cache):
+        return False
+    if not (sub.splits and sub.tightenings):
+        return True
+    no_corners = np.zeros((0, len(cache.abstractions(sub).free)))
+    return cache.store.remember(("inputs", sub), lambda: len(executions(cache, sub, no_corners)[0]) > 0)
+
+
 def nearest_with_inputs(cache: BoundCache, snapshot: TreeSnapshot, node: int) -> int:
-    """The node unless it is empty, or else a sibling that is not, and so on upwards."""
+    """The node if it is known to hold inputs, or else such a sibling, and so on upwards."""
     trace = snapshot.trace
     while (parent := trace.parent(node)) is not None:
         for each in sorted(snapshot.children(parent), key=lambda child: (child != node, trace.bound[child])):
-            if not is_empty(trace, each, trace.subproblem(each), cache):
+            if _has_inputs(trace, each, cache):
                 return each
         node = parent
     return node

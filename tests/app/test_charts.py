@@ -49,7 +49,8 @@ def test_no_lead_takes_the_colour_of_the_other_sign(lidar):
 
 
 def test_the_status_and_the_distribution_are_drawn(lidar):
-    assert hv.render(charts.heatmap(lidar)).title.text == "status"
+    assert hv.render(charts.heatmap(lidar, fixed={"sign": "circle"})).title.text == "status, sign = circle"
+    assert charts.heatmap(lidar)[()].data.max() == 2  # Verified, undecided, failed.
     assert charts.distribution(lidar)["share"].sum() == pytest.approx(100)
 
 
@@ -90,3 +91,9 @@ def test_the_curves_and_the_projection_of_the_worked_example(tmp_path):
         "night",
         [1, 3],
     )
+
+
+def test_a_saved_chart_links_to_no_style_sheet(lidar, tmp_path):
+    hv.save(charts.heatmap(lidar), tmp_path / "map.html", resources="inline")
+    text = (tmp_path / "map.html").read_text(encoding="utf-8")
+    assert '"name":"InlineStyleSheet"' in text and '"name":"ImportedStyleSheet"' not in text

@@ -89,8 +89,9 @@ def test_the_other_domains_are_drawn_with_the_bounds_that_they_give_alone():
         assert len(page.plots["projection"]["sources"]["lines"]["xs"]) == lines + 2
         for name in SHIPPED:
             alone = verify(worked_example(), Options(Tactic("deepz"), domain=name)).bound
-            assert f"{name}: margin ≥ {number(alone)}" in legend
-        assert "box: " not in page("compare_domains").text("projection-legend")
+            assert f"{name} ≥ {number(alone)}" in legend
+        assert legend.startswith("bounds on y₀ − y₁:deepz")
+        assert "box ≥" not in page("compare_domains").text("projection-legend")
 
 
 def test_a_lesson_stays_with_deepz_alone():

@@ -144,8 +144,9 @@ def test_a_step_before_finish_does_not_leave_a_plateau_to_bisection():
     assert snapshot.verdict is Verdict.UNSAT and snapshot.fixes < 100
 
 
-def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that():
+def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that(monkeypatch):
     """The last fix of this run has a branch that the search bounds, and in which a MILP finds no input."""
+    monkeypatch.setattr("zonoscope.app.workbench.diagnosing.tiny", lambda _: False)  # No unasked proofs.
     problem = laborious(40, widths=(4, 4, 4, 4), room=0.003)
     with Driver(problem, QUICK) as driver:
         trace, cache = driver("finish").snapshot.trace, driver.tab.bench.view.cache

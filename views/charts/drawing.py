@@ -13,11 +13,10 @@ def overlay_of(drawing: Drawing, palette: Mapping[str, str], title: str) -> hv.O
     axes = [("x", drawing.x_name), ("y", drawing.y_name)]
     labels = {mark: meaning for meaning, mark in drawing.legend.items()}
     elements = [_element(mark, axes, labels.get(mark, ""), palette[mark.ink]) for mark in drawing.marks]
-    look = LOOK | {"width": 780, "tools": [], "xlim": drawing.frame[:2], "ylim": drawing.frame[2:]}
+    look = LOOK | {"width": 640, "tools": [], "xlim": drawing.frame[:2], "ylim": drawing.frame[2:]}
+    look["title"] = ", ".join(filter(None, (title, drawing.caption)))
     for element in elements:  # An overlay's own options are lost when more is laid over it.
-        element.opts(
-            title=title, **look, **{} if isinstance(element, hv.Labels) else {"legend_position": "right"}
-        )
+        element.opts(**look, **{} if isinstance(element, hv.Labels) else {"legend_position": "right"})
     return hv.Overlay(elements)
 
 

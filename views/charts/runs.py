@@ -9,7 +9,7 @@ from ...engine.formats.result_rows import ResultRow
 from ...engine.proofs.snapshot import TreeSnapshot
 from ..compare.batch import solved_seconds
 
-LOOK = {"width": 580, "height": 400, "show_grid": True, "tools": ["hover"]}
+LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"]}
 _PADDING = (0.05, (0.05, 0.3))
 """With room for a legend above the curves' ends."""
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ...engine.diagnosis.projection.regions import Frame
 from ...engine.domains.forms import Array
-from ...engine.tiler.tiles import Status
+from ...engine.tiler.tiles import Status, statuses
 from ...engine.tiler.tiling import Tiling
 from ..tiler.distribution import Distribution
-from ..tiler.heatmap import GREY, STATUSES, Layer, colour_scale, values_of
+from ..tiler.heatmap import STATUSES, Layer, colour_scale, values_of
 from ..tiler.window import Window, with_unit
 from .runs import LOOK
 
@@ -23,16 +23,23 @@ def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> hv.Dyn
     x, y = (tiling.scene.variables[axis] for axis in window.axes)
     axes = [("x", with_unit(x)), ("y", with_unit(y) if x is not y else " ")]
     quantity = (layer.value, _quantity(tiling, layer, output))
+    held = ((tiling.scene.variables[axis], value) for axis, value in window.fixed)
+    where = [f"{it.name} = {it.labels[int(value)] if it.discrete else value}" for it, value in held]
+    title = ", ".join([quantity[1], *where])
     look: dict[str, object] = {"frame_width": width, "frame_height": height, "tools": ["hover"]}
     look |= {
-        "title": quantity[1].replace("{", "{{").replace("}", "}}"),
+        "title": title.replace("{", "{{").replace("}", "}}"),
         "colorbar": True,
         "clabel": "",
         "clipping_colors": {"NaN": "transparent"},
     }
     look |= {"colorbar_opts": {"padding": 20}}
     look |= {"axiswise": True, "shared_axes": False}  # A neighbour's wider range would shrink the image.
-    look |= _status_colours() if layer is Layer.STATUS else _colours(*colour_scale(tiling, values))
+    if layer is Layer.STATUS:
+        possible = statuses(tiling.scene)
+        values, look = np.searchsorted(possible, values).astype(float), look | _status_colours(possible)
+    else:
+        look |= _colours(*colour_scale(tiling, values))
     for name, variable in (("xticks", x), ("yticks", y)):
         if variable.discrete:
             look[name] = list(enumerate(variable.labels))
@@ -77,14 +84,12 @@ def _colours(ramp: Array, ticks: list[float]) -> dict[str, object]:
     return {"cmap": list(map(_hex, ramp[levels.round().astype(int)])), "clim": (edges[0], edges[-1])}
 
 
-def _status_colours() -> dict[str, object]:
-    entries = {
-        int(status): STATUSES.get(status, (GREY, "")) for status in Status if status >= Status.VERIFIED
-    }
+def _status_colours(possible: tuple[Status, ...]) -> dict[str, object]:
+    """For a map of places in `possible`."""
     return {
-        "cmap": [_hex(np.array(colour)) for colour, _ in entries.values()],
-        "clim": (min(entries) - 0.5, max(entries) + 0.5),
-        "cticks": [(status, words) for status, (_, words) in entries.items()],
+        "cmap": [_hex(np.array(STATUSES[status][0])) for status in possible],
+        "clim": (-0.5, len(possible) - 0.5),
+        "cticks": [(place, STATUSES[status][1]) for place, status in enumerate(possible)],
     }
 
 

@@ -44,7 +44,8 @@ def advice(tiling: Tiling, live: bool, runnable: bool, cost: h.Node = None) -> h
         if tiling.scene.classes
         else ("The bounds hold, but tiles this large make them far looser than the errors seen.")
     )
-    refine = h.button(".small", on_click("tighten_map"))[f"Refine to a gap of {gap:g}"]
+    hint = "Splits the worst tiles, with the correlated enclosure if the scene has one"
+    refine = h.button(".small", on_click("tighten_map"), title=hint)[f"Refine to a gap of {gap:g}"]
     return [h.span[words], h.span(".offer-to-refine")[refine, cost] if runnable else None]
 
 
