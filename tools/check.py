@@ -77,13 +77,19 @@ def check_imports() -> bool:
     return run_on_package("-c", lint_imports, "--no-logo", "--no-cache", str(CONFIG))
 
 
+def run_tests() -> bool:
+    """Where Python writes no bytecode, each process that a test starts would compile the source again."""
+    run_module("compileall", "-q", *SOURCE_FOLDERS)
+    return run_module("pytest", "--numprocesses=2", "--dist=loadfile")
+
+
 STATIC_CHECKS: dict[str, Callable[[], bool]] = {
     "lint": lambda: run_module("ruff", "check", "--output-format=concise"),
     "format": lambda: run_module("ruff", "format", "--check", "--output-format=concise"),
     "types": check_types,
     "imports": check_imports,
 }
-CHECKS = STATIC_CHECKS | {"tests": lambda: run_module("pytest", "--numprocesses=2", "--dist=loadfile")}
+CHECKS = STATIC_CHECKS | {"tests": run_tests}
 
 
 def main() -> int:

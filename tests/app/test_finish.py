@@ -33,6 +33,12 @@ from zonoscope.engine.search.refine import apply
 BOTH_SHAPES = pytest.mark.parametrize("inputs", [3, 40], ids=["few inputs", "many inputs"])
 
 
+@pytest.fixture(autouse=True)
+def no_unasked_proofs(monkeypatch):
+    """On networks this small the page would also prove each abstraction that is only likely safe."""
+    monkeypatch.setattr("zonoscope.app.workbench.diagnosing.tiny", lambda _: False)
+
+
 def fixes(trace):
     return [(trace.decision(k).node, trace.decision(k).fix) for k in range(trace.fixes)]
 
@@ -144,9 +150,8 @@ def test_a_step_before_finish_does_not_leave_a_plateau_to_bisection():
     assert snapshot.verdict is Verdict.UNSAT and snapshot.fixes < 100
 
 
-def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that(monkeypatch):
+def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that():
     """The last fix of this run has a branch that the search bounds, and in which a MILP finds no input."""
-    monkeypatch.setattr("zonoscope.app.workbench.diagnosing.tiny", lambda _: False)  # No unasked proofs.
     problem = laborious(40, widths=(4, 4, 4, 4), room=0.003)
     with Driver(problem, QUICK) as driver:
         trace, cache = driver("finish").snapshot.trace, driver.tab.bench.view.cache

@@ -14,7 +14,7 @@ def browser():
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def app(tmp_path_factory):
     """One server for all, since starting one takes seconds. Each page is a tab of its own."""
     with LiveApp(tmp_path_factory.mktemp("home")) as running:
