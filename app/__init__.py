@@ -1,3 +1,3 @@
-"""The page, the state of one browser tab, background jobs, the server and the command line."""
+"""The pages, their store and background work, the server, the notebook and the command line."""
 
 __all__: list[str] = []

@@ -13,7 +13,7 @@ from bokeh.layouts import row
 from bokeh.models import ColumnDataSource, CustomJS
 from bokeh.server.server import Server
 
-from zonoscope.app.page.frame import PLOTS
+from zonoscope.app.pages.debug.frame import PLOTS
 from zonoscope.views.figure import blank_figure
 
 _LISTEN = """

@@ -3,7 +3,7 @@
     python -m benchmarks.classroom DATA [--tabs 30] [--pause 10] [--lessons 5]
 
 `open --host 127.0.0.1` runs in a process of its own. Each tab is a visitor with its own cookie, who speaks
-the page's protocol. In each step of each lesson it turns to the step, tries the task and answers any choice
+Bokeh's protocol. In each step of each lesson it turns to the step, tries the task and answers any choice
 on offer, pausing for half to one and a half times `--pause` seconds before each. Students come in three
 kinds, who drag, click and answer differently.
 
@@ -67,11 +67,11 @@ def offered(markup: str, name: str) -> list[list[Any]]:
 
 
 def card(screen: Screen) -> str:
-    return str(screen.html[f"{screen.news['page']}-guide"])
+    return str(screen.html[f"{screen.status['page']}-guide"])
 
 
 async def try_the_task(screen: Screen, kind: int, record: Record) -> None:
-    page = screen.news["page"]
+    page = screen.status["page"]
     handles = re.findall(r'data-drag="([^"]*)" data-at="([^"]*)"', screen.html["learn"]) * (page == "learn")
     if buttons := offered(card(screen), "move_in_lesson"):
         await record.time(screen, f"task on {page}", *buttons[-1 - kind % len(buttons)])
@@ -104,9 +104,9 @@ async def take_lessons(screen: Screen, kind: int, lessons: int, pause: float, re
             if choices := offered(card(screen), "answer_question"):
                 await think()
                 await record.time(screen, "answer", *choices[kind % len(choices)])
-            words = screen.text(f"{screen.news['page']}-guide")
-            verdict = screen.text("verdict") if screen.news["page"] == "debug" else ""
-            shown.append(f"{screen.news['address']}: {words} {verdict}")
+            words = screen.text(f"{screen.status['page']}-guide")
+            verdict = screen.text("verdict") if screen.status["page"] == "debug" else ""
+            shown.append(f"{screen.status['address']}: {words} {verdict}")
             index += 1
     return shown
 
@@ -120,7 +120,7 @@ async def hand_in(screen: Screen, name: str, record: Record) -> None:
     )
     await screen("step")
     await screen("show_open")
-    saved = read_trace((await screen.download("trace")).body).trace.problem.name
+    saved = read_trace(await screen.download("trace")).trace.problem.name
     names = set(re.findall(r"student-\d+|ACASXU", " ".join([saved, *screen.html.values()])))
     if names != {name} or name not in saved:
         record.faults.append(f"{name} was shown {names}, and saved {saved}")

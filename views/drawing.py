@@ -1,4 +1,4 @@
-"""Drawings: marks in data coordinates, which are shown in a Bokeh figure or as a small SVG."""
+"""Drawings: marks in data coordinates, which are shown in a plot or as a small SVG."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..engine.diagnosis.projection.regions import Frame
 from ..engine.domains.forms import Array
+from .images import data_url
 
 
 class Ink(StrEnum):
@@ -82,6 +83,19 @@ class Text:
 Mark = Area | Line | Dots | Text
 
 
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """An image that fills a drawing's frame. `levels`, bottom row first, are rows of the RGBA `colours`."""
+
+    levels: np.ndarray
+    colours: Array
+    fit: int = 0
+    """A plot that a person has moved goes to the frame only when this changes."""
+
+    def url(self) -> str:
+        return data_url(self.colours[self.levels[::-1]])
+
+
 @dataclass(eq=False)
 class Drawing:
     frame: Frame
@@ -94,6 +108,7 @@ class Drawing:
 
     caption: str = ""
     """Words before the legend's entries."""
+    raster: Raster | None = None
 
     def add(self, mark: Mark, meaning: str | None = None) -> None:
         """Add a mark, unless it has nothing to draw, and explain it in the legend."""

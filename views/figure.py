@@ -1,15 +1,33 @@
-"""The Bokeh figure that shows drawings. It is made once, and each drawing replaces its four data sources."""
+"""The Bokeh figure that shows drawings. It is made once, and each drawing replaces its four data sources.
+
+Colours are given as inks. The page's script gives each mapper of inks the palette of its theme.
+"""
 
 from typing import Any
 
 import htpy as h
 import numpy as np
-from bokeh.models import BasicTicker, BasicTickFormatter, ColumnDataSource, Plot, Range1d, WheelZoomTool
+from bokeh.core.properties import field, value
+from bokeh.models import (
+    BasicTicker,
+    BasicTickFormatter,
+    CategoricalColorMapper,
+    ColumnDataSource,
+    MultiLine,
+    PanTool,
+    Plot,
+    Range1d,
+    Scatter,
+    WheelZoomTool,
+)
+from bokeh.models import Text as TextGlyph
+from bokeh.models.glyph import Glyph
+from bokeh.models.renderers import GlyphRenderer
 from bokeh.plotting import figure
 
 from ..engine.diagnosis.projection.regions import Frame
 from ..engine.domains.forms import Array
-from .drawing import Area, Dots, Drawing, Line, Text
+from .drawing import Area, Dots, Drawing, Ink, Line, Text
 
 Columns = dict[str, list[Any]]
 
@@ -17,73 +35,50 @@ _FONT = "Inter, system-ui, sans-serif"
 
 
 def blank_figure(name: str, compact: bool = False, image: bool = False) -> Plot:
-    """Its sources are named `name.areas`, `name.lines`, `name.dots` and `name.texts`.
+    """With `image`, it also has the source `name.image`, which lies behind the marks."""
+    plot = figure(x_range=Range1d(start=0, end=1), y_range=Range1d(start=0, end=1), tools=[])
+    if image:
+        raster: Columns = {column: [] for column in ("image", "x", "y", "dw", "dh")}
+        plot.image_rgba("image", "x", "y", "dw", "dh", source=ColumnDataSource(raster, name=f"{name}.image"))
+    equip(plot, name, compact, grid=not image)
+    return plot
 
-    With `image`, it also has `name.image`, which lies behind the marks.
-    """
+
+def equip(plot: figure, name: str, compact: bool = False, grid: bool = True) -> None:
+    """Give a figure the page's look, and the sources `name.areas`, `.lines`, `.dots` and `.texts`."""
     areas, lines, dots, texts = (
         ColumnDataSource(data, name=f"{name}.{kind}")
         for kind, data in columns(Drawing(Frame(0, 1, 0, 1))).items()
     )
     zoom = WheelZoomTool(zoom_on_axis=False)
-    plot = figure(
-        name=name,
-        sizing_mode="stretch_both",
-        x_range=Range1d(start=0, end=1),
-        y_range=Range1d(start=0, end=1),
-        tools=[] if compact else ["pan", zoom],
-        toolbar_location=None,
-        background_fill_color=None,
-        border_fill_color=None,
-        outline_line_color=None,
-        min_border=4,
-        min_border_right=10,
-        min_border_left=36 if compact else 44,
-    )
-    plot.toolbar.active_scroll = None if compact else zoom
-    if image:
-        raster: Columns = {column: [] for column in ("image", "x", "y", "dw", "dh")}
-        plot.image_rgba("image", "x", "y", "dw", "dh", source=ColumnDataSource(raster, name=f"{name}.image"))
-    plot.patches("xs", "ys", source=areas, fill_color="color", fill_alpha="opacity", line_color=None)
-    plot.multi_line(
-        "xs", "ys", source=lines, line_color="color", line_width="width", line_dash="dash", line_join="round"
-    )
-    plot.scatter(
-        "x",
-        "y",
-        source=dots,
-        marker="marker",
-        size="size",
-        color="color",
-        fill_alpha="fill",
-        line_alpha="edge",
-        line_width=1.4,
-    )
-    labels = plot.text(
-        "x",
-        "y",
-        "text",
-        source=texts,
-        text_color="color",
-        text_align="align",
-        text_baseline="middle",
-        x_offset="right",
-        y_offset="down",
-        text_font={"value": _FONT},
-        text_font_size="11px" if compact else "12px",
-    )
-    labels.glyph.update(
-        background_fill_color={"field": "halo"}, background_fill_alpha=0.75, padding=2, border_radius=3
-    )
-    for axis, grid in ((plot.xaxis[0], plot.xgrid[0]), (plot.yaxis[0], plot.ygrid[0])):
+    plot.update(name=name, sizing_mode="stretch_both", toolbar_location=None, title=None, margin=0)
+    plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
+    plot.update(min_border=4, min_border_right=10, min_border_left=36 if compact else 44)
+    plot.toolbar.update(tools=[] if compact else [PanTool(), zoom], active_scroll=None if compact else zoom)
+    inks = CategoricalColorMapper(factors=[*map(str, Ink), "card"], palette=["grey"] * (len(Ink) + 1))
+    ink = field("color", inks)
+
+    def add(source: ColumnDataSource, glyph: Glyph) -> None:
+        plot.renderers.append(GlyphRenderer(data_source=source, glyph=glyph))
+
+    plot.patches("xs", "ys", source=areas, fill_color=ink, fill_alpha="opacity", line_color=None)
+    add(lines, MultiLine(line_color=ink, line_width="width", line_dash="dash", line_join="round"))
+    spots = Scatter(marker="marker", size="size", fill_alpha="fill", line_alpha="edge", line_width=1.4)
+    spots.update(fill_color=ink, line_color=ink)
+    add(dots, spots)
+    labels = TextGlyph(text_color=ink, text_align="align", text_baseline="middle")
+    labels.update(text_font=value(_FONT), text_font_size="11px" if compact else "12px")
+    labels.update(x_offset="right", y_offset="down", padding=2, border_radius=3)
+    labels.update(background_fill_color=field("halo", inks), background_fill_alpha=0.75)
+    add(texts, labels)
+    for axis, rules in ((plot.xaxis[0], plot.xgrid[0]), (plot.yaxis[0], plot.ygrid[0])):
         axis.ticker = BasicTicker(desired_num_ticks=4 if compact else 5, num_minor_ticks=0)
         axis.formatter = BasicTickFormatter(power_limit_high=6, power_limit_low=-5)
         axis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0, major_tick_in=0)
         axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
-        grid.update(grid_line_color="#8892a6", grid_line_alpha=0 if image else 0.17)
+        rules.update(grid_line_color="#8892a6", grid_line_alpha=0.17 if grid else 0)
     if compact:
         plot.xaxis[0].ticker = BasicTicker(desired_num_ticks=3, num_minor_ticks=0, min_interval=1)
-    return plot
 
 
 def plot_element(name: str, compact: bool = False) -> h.Element:
@@ -98,17 +93,8 @@ def plot_element(name: str, compact: bool = False) -> h.Element:
     ]
 
 
-def plot_data(drawing: Drawing) -> dict[str, Any]:
-    """All that the page needs to show a drawing in a figure."""
-    return {
-        "frame": list(drawing.frame),
-        "names": [drawing.x_name, drawing.y_name],
-        "sources": columns(drawing),
-    } | ({"ticks": drawing.ticks} if drawing.ticks else {})
-
-
 def columns(drawing: Drawing) -> dict[str, Columns]:
-    """The data of each source. The columns `color` and `halo` hold inks, for the page to colour."""
+    """The data of each source. The columns `color` and `halo` hold inks."""
     frame, marks = drawing.frame, drawing.marks
     areas, lines = [m for m in marks if isinstance(m, Area)], [m for m in marks if isinstance(m, Line)]
     dots, texts = [m for m in marks if isinstance(m, Dots)], [m for m in marks if isinstance(m, Text)]

@@ -50,7 +50,7 @@ def run(
 def _of_trace(file: Path, limit: int | None, follow: "Follower") -> bytes:
     from ...engine.traces import load_trace
     from ..export.trace_report import trace_report
-    from ..workbench.history import Moment
+    from ..session.history import Moment
 
     saved = load_trace(file)
     moment = replace(Moment.at_end(saved.trace), unchecked=True)
@@ -60,7 +60,7 @@ def _of_trace(file: Path, limit: int | None, follow: "Follower") -> bytes:
 def _of_tiling(file: Path, limit: int | None, follow: "Follower") -> bytes:
     from ...engine.tiler.storage import load_tiling
     from ..export.tiler_report import tiler_report
-    from ..tiler.state import TilerState
+    from ..pages.tiler.state import TilerState
 
     state = replace(TilerState.of(file.name, None, load_tiling(file)), recorded=True)
     return tiler_report(state, limit, follow)

@@ -93,7 +93,7 @@ def run(
     search = DEFAULTS.search if seed is None else Search(seed)
     options = Options(Tactic(**given), search, domain=domain_named(domain or "deepz"))
 
-    from ..server import serve
+    from ..server.serving import serve
     from . import starts
 
     limit_threads()

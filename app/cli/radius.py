@@ -11,7 +11,7 @@ import typer
 
 from ...engine.errors import InputError, Interrupted
 from ...engine.search.options import PAPER_SECONDS
-from ..fields import real_number, real_numbers
+from ..session.fields import real_number, real_numbers
 from . import arguments
 from .advice import past_limit
 from .run_options import RunOptions, time_limit, with_run_options

@@ -13,58 +13,58 @@ from ...engine.specs.problem import Problem
 from ...engine.traces import load_trace
 from ...sample_models.catalogue import SAMPLES, find_sample
 from ...sample_models.scenes import network_name
-from ..compare.files import CompareStart, open_runs, open_tables
 from ..learn.course import load_course
-from ..page.pages import Page
-from ..tab import TabStart
-from ..tiler.state import TilerStart
-from ..workbench.history import Moment, SampleChoice
+from ..pages.compare.files import CompareStart, open_runs, open_tables
+from ..pages.tiler.state import TilerStart
+from ..session.history import Moment, SampleChoice
+from ..session.pages import Page
+from ..shell.store import StoreStart
 from .arguments import DEFAULTS
 from .scenes import open_result, open_scene
 
 
-def on_sample(name: str | None, digit: int | None, radius: float | None, options: Options) -> TabStart:
+def on_sample(name: str | None, digit: int | None, radius: float | None, options: Options) -> StoreStart:
     found = SAMPLES[0] if name is None else find_sample(name)
     choice = SampleChoice(
         found.name, found.digit if digit is None else digit, found.radius if radius is None else radius
     )
-    return TabStart(Moment.at_end(_tree(found.problem(digit, radius), options), choice), options.tactic)
+    return StoreStart(Moment.at_end(_tree(found.problem(digit, radius), options), choice), options.tactic)
 
 
-def on_problem(network: Path, property: Path, normalised: bool, options: Options) -> TabStart:
-    return TabStart(
+def on_problem(network: Path, property: Path, normalised: bool, options: Options) -> StoreStart:
+    return StoreStart(
         Moment.at_end(_tree(load_problem(network, property, normalised), options)), options.tactic
     )
 
 
-def on_trace(file: Path, given: dict[str, Any]) -> TabStart:
+def on_trace(file: Path, given: dict[str, Any]) -> StoreStart:
     """`given` replaces fields of the trace's own tactic."""
     saved = load_trace(file)
-    return TabStart(
+    return StoreStart(
         Moment.of_saved(saved, unchecked=True), replace((saved.options or DEFAULTS).tactic, **given)
     )
 
 
-def on_comparison(traces: list[Path], tables: list[Path], tactic: Tactic) -> TabStart:
+def on_comparison(traces: list[Path], tables: list[Path], tactic: Tactic) -> StoreStart:
     """The Debug page has the first run, if any."""
     compare = CompareStart(open_runs(traces), open_tables(tables, in_place=True))
     moment = _unchecked(compare.runs[0].snapshot.trace) if compare.runs else _first_sample()
-    return TabStart(moment, tactic, Page.COMPARE, compare=compare)
+    return StoreStart(moment, tactic, Page.COMPARE, compare=compare)
 
 
-def on_scene(name: str, network: Path | None) -> TabStart:
+def on_scene(name: str, network: Path | None) -> StoreStart:
     scene, loaded = open_scene(name, network)
     tiler = TilerStart(scene, loaded, network_name=network_name(scene, network))
-    return TabStart(_first_sample(), page=Page.TILER, tiler=tiler)
+    return StoreStart(_first_sample(), page=Page.TILER, tiler=tiler)
 
 
-def on_tiling(file: Path, scene_name: str | None) -> TabStart:
+def on_tiling(file: Path, scene_name: str | None) -> StoreStart:
     scene, result = open_result(file, scene_name)
     tiler = TilerStart(scene, result.network, result, result.network_name)
-    return TabStart(_first_sample(), page=Page.TILER, tiler=tiler)
+    return StoreStart(_first_sample(), page=Page.TILER, tiler=tiler)
 
 
-def with_course(start: TabStart, folder: Path, alone: bool) -> TabStart:
+def with_course(start: StoreStart, folder: Path, alone: bool) -> StoreStart:
     """If the course is all that was named, the tab opens on it."""
     return replace(start, course=load_course(folder), page=Page.LEARN if alone else start.page)
 

@@ -3,22 +3,24 @@
 import base64
 import gzip
 import json
-import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import htpy as h
+from bokeh.core.types import ID
+from bokeh.embed import json_item
 from bokeh.settings import settings as bokeh_settings
 from markupsafe import Markup
 
-from ..page.assets import SHEETS, asset
-from ..page.frame import figures_of, icon
-from ..page.help import display_buttons, help_dialog
-from ..page.keys import REPORT_KEYS
+from ...views.figure import blank_figure
+from ..components.assets import SHEETS, asset, first_script, icon, modules
+from ..help.dialog import display_buttons, help_dialog
+from ..help.keys import REPORT_KEYS
+from ..pages.debug.frame import PLOTS
+from ..pages.tiler.frame import MAPS, TRUSTED
 
-_IMPORT = re.compile(r'(\bfrom |^import )"\./([\w.-]+\.js)"', re.MULTILINE)
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:"
 
 
@@ -37,9 +39,9 @@ def document(page: str, title: str, body: h.Node, data: Mapping[str, Any], about
         h.title[f"{title} – zonoscope report"],
         h.link(rel="icon", href=icon()),
         [h.style[Markup(asset(f"{sheet}.css"))] for sheet in (*SHEETS, "report")],
-        h.script[Markup(asset("display.js"))],
-        h.script(type="importmap")[Markup(json.dumps({"imports": _modules(script)}))],
-        h.script(type="module")[Markup(f'import "{script}";')],
+        h.script[Markup(first_script())],
+        h.script(type="importmap")[Markup(json.dumps({"imports": modules(script)}))],
+        h.script(type="module")[Markup(f'import "zonoscope/{script}";')],
     ]
     content = h.body(".report", data_busy="true", data_page=page, data_figures=_figures(page))[
         h.header(".bar")[
@@ -50,7 +52,7 @@ def document(page: str, title: str, body: h.Node, data: Mapping[str, Any], about
         body,
         h.footer("#about")[h.noscript["This report needs JavaScript. "], about],
         help_dialog({page: REPORT_KEYS[page]}),
-        h.div("#notice", role="alert", popover="manual"),
+        h.p("#notice", role="alert", popover="manual"),
         h.script("#data", type="application/gzip")[base64.b64encode(packed).decode()],
         h.script[Markup(bokeh)],
     ]
@@ -59,17 +61,8 @@ def document(page: str, title: str, body: h.Node, data: Mapping[str, Any], about
 
 @cache
 def _figures(page: str) -> str:
-    return json.dumps({page: figures_of(page)})
-
-
-def _modules(first: str) -> dict[str, str]:
-    """An import map of a script and all that it imports. A data URL has no folder, so the names are bare."""
-    modules: dict[str, str] = {}
-    waiting = [first]
-    while waiting:
-        if (name := waiting.pop()) not in modules:
-            source = asset(name)
-            waiting += [imported for _, imported in _IMPORT.findall(source)]
-            packed = base64.b64encode(_IMPORT.sub(r'\1"\2"', source).encode()).decode()
-            modules[name] = f"data:text/javascript;charset=utf-8;base64,{packed}"
-    return modules
+    """The page's blank figures, which the report's script builds and fills."""
+    plots = [blank_figure(name, compact) for name, compact in PLOTS.items()]
+    if page == "tiler":
+        plots = [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
+    return json.dumps([json_item(plot, ID(f"{plot.name}-figure")) for plot in plots])

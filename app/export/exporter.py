@@ -12,7 +12,7 @@ from ...engine.errors import InputError
 from ...views.markup import on_click, own_name
 from ...views.numbers import count
 from ..quotas.turns import rest
-from ..workbench.latest_task import LatestTask
+from ..session.latest_task import LatestTask
 from .progress import Follower, Progress
 
 Make = Callable[[Follower, CancelCheck], bytes]

@@ -7,31 +7,32 @@ from typing import Any
 import htpy as h
 
 from ...engine.cancellation import CancelCheck, never_cancel
-from ...views.activation import activation
-from ...views.conditions import conditions, conditions_heading
-from ...views.decision import decision
-from ...views.drawing import Drawing
-from ...views.geometry import GRAPH_SIZE
-from ...views.graph import graph, graph_heading
+from ...views.debug.activation import activation
+from ...views.debug.conditions import conditions, conditions_heading
+from ...views.debug.decision import decision
+from ...views.debug.geometry import GRAPH_SIZE
+from ...views.debug.graph import graph, graph_heading
+from ...views.debug.projection import projection, projection_heading
+from ...views.debug.scene import Scene
+from ...views.debug.tree import tree, tree_heading
+from ...views.debug.waterfall import waterfall
+from ...views.debug.why import why
 from ...views.markup import on_click
-from ...views.projection import projection, projection_heading
-from ...views.scene import Scene
-from ...views.tree import tree, tree_heading
-from ...views.waterfall import waterfall
-from ...views.why import why
-from ..page.detail import detail, detail_heading, detail_shown
-from ..page.parts import Parts, nothing_drawn, plot_legend, plot_part
-from ..workbench.gather import gather
-from ..workbench.jobs import Urgency
-from ..workbench.view import Detail, View
+from ..components.parts import Parts, plotted
+from ..pages.debug.detail import detail, detail_heading, detail_shown, nothing_drawn
+from ..session.gather import gather
+from ..session.jobs import Urgency
+from ..session.state import Detail, SessionState
 
 
-def worked_out(view: View, extras: bool = False, check_cancelled: CancelCheck = never_cancel) -> Scene:
+def worked_out(
+    state: SessionState, extras: bool = False, check_cancelled: CancelCheck = never_cancel
+) -> Scene:
     """The scene once its jobs are done. The `extras` are advice, and previews of fixes that were not made."""
     tried: set[Hashable] = set()
     while True:
         check_cancelled()
-        scene, jobs = gather(view)
+        scene, jobs = gather(state)
         wanted = (
             job for job in jobs if job.key not in tried and (extras or job.urgency is not Urgency.EXTRA)
         )
@@ -39,7 +40,7 @@ def worked_out(view: View, extras: bool = False, check_cancelled: CancelCheck = 
             scene.advising = scene.advice is not None
             return scene
         tried.add(job.key)
-        job.run(view.cache.watched(check_cancelled))
+        job.run(state.cache.watched(check_cancelled))
 
 
 def sheet(scene: Scene) -> dict[str, Any]:
@@ -55,14 +56,9 @@ def sheet(scene: Scene) -> dict[str, Any]:
         "decision": None if scene.hidden and scene.fixable and not scene.decision else decision(scene),
         "waterfall": waterfall(scene),
     }
-    answers = {_request(*request): parts._asdict() for request, parts in _answers(scene)}
+    answers = {_request(*request): parts.packed() for request, parts in _answers(scene)}
     first = [_request("select_layer", scene.layer), _request("show_detail", detail_shown(scene, None).value)]
-    return Parts.of(html, {})._asdict() | {"answers": answers, "first": first}
-
-
-def plotted(name: str, drawing: Drawing | str, html: dict[str, h.Node]) -> Parts:
-    """A plot and its legend, or a few words in their place, with other parts."""
-    return Parts.of(html | plot_legend(name, drawing), {name: plot_part(drawing)})
+    return Parts.of(html, {}).packed() | {"answers": answers, "first": first}
 
 
 def _request(name: str, *arguments: object) -> str:
@@ -84,7 +80,7 @@ def _answers(scene: Scene) -> Iterator[tuple[tuple[str, object], Parts]]:
             drawing = activation(scene, scene.neuron_picture) if scene.neuron_picture else absent
             parts = plotted("activation", drawing, html)
         else:
-            parts = Parts.of(html, {"activation": {"hidden": True}})
+            parts = Parts.of(html, {"activation": None})
         yield ("show_detail", shown.value), parts
 
     rows = [(layer,) for layer in (0, *scene.network.activations)]

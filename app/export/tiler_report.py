@@ -10,7 +10,6 @@ from ...engine.cancellation import CancelCheck, never_cancel
 from ...engine.domains.forms import Indices
 from ...engine.tiler.tiles import Status
 from ...views.drawing import Ink
-from ...views.figure import plot_data
 from ...views.markup import heading, note, on_click
 from ...views.numbers import count
 from ...views.tiler.heatmap import layers, values_of
@@ -18,11 +17,11 @@ from ...views.tiler.network import map_name, network_words
 from ...views.tiler.tile import tile_card
 from ...views.tiler.verdict import advice, verdict
 from ...views.tiler.window import Window, worst_tile
-from ..page.parts import Parts
-from ..page.tiler_frame import MAPS, TRUSTED, tiler_frame
-from ..tiler.controls import output_tabs
-from ..tiler.painting import Memo, paint
-from ..tiler.state import TilerState
+from ..components.parts import Parts
+from ..pages.tiler.controls import output_tabs
+from ..pages.tiler.frame import MAPS, TRUSTED, tiler_frame
+from ..pages.tiler.painting import Memo, paint
+from ..pages.tiler.state import TilerState
 from .document import document
 from .progress import Follower, Progress, unfollowed
 
@@ -64,7 +63,7 @@ def tiler_report(
         "advice": advice(tiling, live=False, runnable=False),
         "distribution-heading": heading("Distribution", None if scene.certified else "not certified"),
     }
-    data = {"shared": Parts.of(shared, {})._asdict(), "sheets": sheets}
+    data = {"shared": Parts.of(shared, {}).packed(), "sheets": sheets}
     body = [h.div(".bar")[h.div("#verdict", role="status")], tiler_frame()]
     held = min(len(sheet["cards"]) for sheet in sheets)
     return document("tiler", map_name(tiling), body, data, _about(state, held))
@@ -73,22 +72,19 @@ def tiler_report(
 def _sheet(state: TilerState, tiles: Indices) -> dict[str, Any]:
     tiling, scene, output, window = state.tiling, state.tiling.scene, state.output, state.window
     painting = paint(state, _TRUSTED_SIZE, Memo())
-    html = {"maps-controls": _controls(state)}
-    plots = {"distribution": plot_data(painting.histogram)} | {name: {"hidden": True} for name in MAPS}
-    ticks = [scene.variables[axis].labels for axis in window.axes]
-    for name, shown in (dict(zip(MAPS, painting.maps, strict=False)) | {TRUSTED: painting.trusted}).items():
-        html |= {f"{name}-heading": shown.heading, f"{name}-legend": shown.legend}
-        marks = painting.seen_markers if shown.sampled else painting.markers
-        # The page draws the selected tile itself, so only the mark of the worst one stays.
-        worst = replace(marks, marks=[mark for mark in marks.marks if mark.ink is Ink.VIOLATION])
-        plots[name] = plot_data(worst) | {"image": shown.image, "ticks": ticks}
-
+    html, drawings = painting.map_parts([*MAPS, TRUSTED])
+    html["maps-controls"] = _controls(state)
+    # The page draws the selected tile itself, so only the mark of the worst one stays.
+    plots = {"distribution": painting.histogram} | {
+        name: it and replace(it, marks=[mark for mark in it.marks if mark.ink is Ink.VIOLATION])
+        for name, it in drawings.items()
+    }
     orders = [
         np.argsort(-values_of(tiling, layer, output)[tiles], kind="stable").tolist()
         for layer in layers(tiling)
     ]
     worst_one = worst_tile(tiling, output, window)
-    return Parts.of(html, plots)._asdict() | {
+    return Parts.of(html, plots).packed() | {
         "boxes": [window.outline(scene, tiling.low[k], tiling.high[k])[::2].ravel().tolist() for k in tiles],
         "worstFirst": dict(zip(MAPS, orders, strict=False)) | {TRUSTED: orders[0]},
         "worst": None if worst_one is None else tiles.tolist().index(worst_one),

@@ -14,21 +14,21 @@ from ...engine.proofs.snapshot import TreeSnapshot
 from ...engine.proofs.tree import NONE
 from ...engine.search.options import Tactic
 from ...engine.store import Store
-from ...views.geometry import GRAPH_SIZE
+from ...views.debug.geometry import GRAPH_SIZE
+from ...views.debug.scene import HiddenHints, Scene
+from ...views.debug.timeline import timeline
 from ...views.markup import heading, on_click
 from ...views.numbers import count
-from ...views.scene import HiddenHints, Scene
-from ...views.timeline import timeline
-from ..page.debug_frame import debug_frame
-from ..page.parts import Parts
-from ..page.toolbar import plain_title, verdict
-from ..workbench.emptiness import is_empty
-from ..workbench.history import Moment
-from ..workbench.view import Selection, View
+from ..components.parts import Parts, plotted
+from ..pages.debug.frame import debug_frame
+from ..pages.debug.toolbar import plain_title, verdict
+from ..session.emptiness import is_empty
+from ..session.history import Moment
+from ..session.state import Selection, SessionState
 from .document import document
 from .paths import Kept, keep, last_leaf, steps
 from .progress import Follower, Progress, unfollowed
-from .sheets import plotted, sheet, worked_out
+from .sheets import sheet, worked_out
 
 _SMALL_NETWORK = 100
 """Neurons. Up to this many, a report also previews the fixes that were not made."""
@@ -64,23 +64,26 @@ def trace_report(
     `known` from the page's own cache.
     """
     whole = replace(moment, trace=moment.trace.prefix(moment.length), cursor=moment.length)
-    view, network = replace(View.of(whole, tactic), hidden=hidden, moves=moves), whole.trace.problem.network
+    state, network = (
+        replace(SessionState.of(whole, tactic), hidden=hidden, moves=moves),
+        whole.trace.problem.network,
+    )
     neurons = sum(map(network.size, network.activations))
     limit = limit or (_USUAL_LIMIT if neurons <= _LARGE_NETWORK else _LIMIT_IF_LARGE)
     extras = neurons <= _SMALL_NETWORK
     if known:
-        view = replace(view, cache=replace(view.cache, store=_Borrowing(known)))
-    snapshot, trace = view.snapshot, whole.trace
+        state = replace(state, cache=replace(state.cache, store=_Borrowing(known)))
+    snapshot, trace = state.snapshot, whole.trace
 
     def empty(node: int) -> bool:
-        return is_empty(trace, node, trace.subproblem(node), view.cache.watched(check_cancelled))
+        return is_empty(trace, node, trace.subproblem(node), state.cache.watched(check_cancelled))
 
     while True:  # Looking at a node can find the first counterexample, which changes every sheet.
         refutation, end = snapshot.refutation, last_leaf(snapshot, empty)
         kept, sheets = keep(snapshot, limit, end), dict[int, dict[str, Any]]()
         for node in kept.nodes:
             follow(Progress(len(sheets), len(kept.nodes), "sub-problem"))
-            scene = worked_out(view.choosing(Selection(node)), extras, check_cancelled)
+            scene = worked_out(state.choosing(Selection(node)), extras, check_cancelled)
             if snapshot.refutation is not refutation:
                 break
             sheets[node] = sheet(scene)
@@ -90,18 +93,18 @@ def trace_report(
             break
 
     follow(Progress(len(sheets), len(sheets), "sub-problem"))
-    order, title = steps(snapshot, kept.nodes, end), plain_title(view.names, trace.problem, trace.domain)
+    order, title = steps(snapshot, kept.nodes, end), plain_title(state.names, trace.problem, trace.domain)
     for node, drawn in sheets.items():
         check_cancelled()
         drawn |= _place(foremost, node, order, end)
     data = {
-        "shared": Parts.of({"title": title, "verdict": verdict(foremost)}, {})._asdict(),
+        "shared": Parts.of({"title": title, "verdict": verdict(foremost)}, {}).packed(),
         "sheets": sheets,
         "steps": order,
         "graphSize": GRAPH_SIZE,
     }
     body = [_bar(kept), debug_frame()]
-    return document("debug", whole.trace.problem.name, body, data, _about(view, kept, extras))
+    return document("debug", whole.trace.problem.name, body, data, _about(state, kept, extras))
 
 
 def _place(scene: Scene, node: int, order: list[int], end: int | None) -> dict[str, Any]:
@@ -119,7 +122,7 @@ def _place(scene: Scene, node: int, order: list[int], end: int | None) -> dict[s
     parts = plotted("timeline", drawing, {"timeline-heading": heading("Timeline", when)})
     route = [trace.subproblem(node).region, *(branch for _, branch in trace.path(node))]
     return {
-        "timeline": parts._asdict(),
+        "timeline": parts.packed(),
         "position": f"sub-problem {node}{', at the end' if node == end and fixes else place}",
         "back": order[earlier - 1] if earlier else None,
         "step": next((other for other in order[earlier:] if other != node), None),
@@ -146,8 +149,8 @@ def _bar(kept: Kept) -> h.Element:
     ]
 
 
-def _about(view: View, kept: Kept, extras: bool) -> h.Node:
-    snapshot, held = view.snapshot, set(kept.nodes)
+def _about(state: SessionState, kept: Kept, extras: bool) -> h.Node:
+    snapshot, held = state.snapshot, set(kept.nodes)
     words = [f"It holds the whole trace: {count(snapshot.size, 'sub-problem')}."]
     if len(held) < snapshot.size:
         reached = dict.fromkeys(mark.name for mark in kept.landmarks if mark.node in held)
@@ -163,9 +166,9 @@ def _about(view: View, kept: Kept, extras: bool) -> h.Node:
             ends = f", {lost:,} of them at the end of one" if lost else ""
             words.append(f"The paths that matter lack {count(kept.gaps, 'sub-problem')}{ends}.")
         words.append("zonoscope export --limit keeps more.")
-    if view.hidden:
+    if state.hidden:
         words.append("The hints that were hidden on the page are left out.")
     elif not extras:
         words.append("Fixes that were not made are not previewed (–).")
     unchecked = "Unchecked: the bounds are a file's own claims, which zonoscope check proves again. "
-    return [h.b[unchecked] if view.moment.unchecked else None, "This is a report. ", " ".join(words)]
+    return [h.b[unchecked] if state.moment.unchecked else None, "This is a report. ", " ".join(words)]

@@ -12,9 +12,9 @@ from ...engine.challenges.par import Solution
 from ...engine.domains.forms import Array
 from ...engine.search.options import Tactic
 from ...engine.specs.problem import Problem
-from ...views.scene import HiddenHints
-from ..workbench.history import History, Moment
-from .choices import Choices
+from ...views.debug.scene import HiddenHints
+from ..session.choices import Choices
+from ..session.history import History, Moment
 
 HINTS = 2
 MOST_SLIDERS = 8

@@ -9,7 +9,7 @@ from ...views.markup import on_click
 
 
 class Guide(ABC):
-    """It is drawn with every news, on the server's own thread, so it reads only what is worked out."""
+    """It is drawn at every publication, on the display's own thread, so it reads only what is worked out."""
 
     own_session = False
     """Whether it opens its problems through the tab's `LessonSession`."""

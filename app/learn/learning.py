@@ -7,9 +7,9 @@ from typing import TypeVar
 from ...engine.errors import InputError
 from ...engine.proofs.tree import ProofTree
 from ...engine.traces import problem_digest
-from ..workbench.bench import Workbench
+from ..session.choices import Choices
+from ..session.debug_session import DebugSession
 from .attempt import Attempt
-from .choices import Choices
 from .course import Course, shipped_course
 from .guide import Guide
 from .lesson_session import LessonSession
@@ -21,9 +21,9 @@ Kind = TypeVar("Kind", bound=Guide)
 
 
 class Learning:
-    def __init__(self, course: Course | None, bench: Workbench, folder: Path) -> None:
+    def __init__(self, course: Course | None, debug: DebugSession, folder: Path) -> None:
         """Progress is kept in `folder`, and taken up from there."""
-        self._course, self.session = course, LessonSession(bench)
+        self._course, self.session = course, LessonSession(debug)
         self.map_session = MapSession()
         self._aside: Choices | None = None
         """The person's own while the playground is open, and otherwise the playground's."""
@@ -32,7 +32,7 @@ class Learning:
         self.guide: Guide | None = None
         self.attempts: dict[str, Attempt] = {}
         self._progress: dict[str, list[Progress]] = {}
-        self._record = Record(folder, partial(bench.tell, error=True))
+        self._record = Record(folder, partial(debug.tell, error=True))
 
     @property
     def course(self) -> Course:
@@ -81,7 +81,7 @@ class Learning:
             self.session.end()
         self.map_session.stop()
         if _in_place(guide) != _in_place(self.guide):
-            present = Choices.of(self.session.own_view)
+            present = Choices.of(self.session.own_state)
             self.session.choose(self._aside or present)
             self._aside = present
         self.guide = guide

@@ -5,22 +5,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.cancellation import CancelCheck
-from ...views.scene import HiddenHints
-from ..workbench.bench import Workbench
-from ..workbench.history import History, Mark
-from ..workbench.view import View
-from ..workbench.worker import Order
-from .choices import Choices
+from ...views.debug.scene import HiddenHints
+from ..session.choices import Choices
+from ..session.debug_session import DebugSession
+from ..session.history import History, Mark
+from ..session.state import SessionState
+from ..session.worker import Order
 
 
 class Stay(NamedTuple):
     """One problem's time on the page."""
 
-    first: Callable[[View], View]
+    first: Callable[[SessionState], SessionState]
     """Makes its first view from the one before. It runs on the worker, and may take time."""
-    shows: Callable[[View], bool]
+    shows: Callable[[SessionState], bool]
     """Whether a view is of this problem. A person can open another meanwhile."""
-    oversee: Callable[[View], View]
+    oversee: Callable[[SessionState], SessionState]
     """It has the last word on each view that is, so hints stay hidden through undo and redo."""
     history: History
 
@@ -31,54 +31,54 @@ class LessonSession:
     So undo never leads out of a guide's problem, and none is ever left on the page with its hints shown.
     """
 
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
+    def __init__(self, debug: DebugSession) -> None:
+        self._debug = debug
         self._wanted: Stay | None = None
-        self._away: tuple[Stay, View, History] | None = None
+        self._away: tuple[Stay, SessionState, History] | None = None
         """The stay that is on the page, and what it has displaced."""
-        self._aside = Choices.of(bench.view)
+        self._aside = Choices.of(debug.state)
         """During a stay, the choices of whichever is not on the page: the stay, or the person's own work."""
 
     @property
-    def own_view(self) -> View:
+    def own_state(self) -> SessionState:
         """The person's own work, whether it is on the page or set aside."""
-        away, view = self._away, self._bench.view
-        return away[1] if away and away[0].shows(view) else view
+        away, state = self._away, self._debug.state
+        return away[1] if away and away[0].shows(state) else state
 
     def choose(self, choices: Choices) -> None:
-        """Change `own_view`."""
+        """Change `own_state`."""
 
-        def change(view: View) -> View:
-            if (away := self._away) and away[0].shows(view):
+        def change(state: SessionState) -> SessionState:
+            if (away := self._away) and away[0].shows(state):
                 self._away, self._aside = (away[0], choices.on(away[1]), away[2]), choices
-                return view
-            self._bench.stuck = {}
-            return choices.on(view)
+                return state
+            self._debug.stuck = {}
+            return choices.on(state)
 
-        self._bench.update(change)
+        self._debug.update(change)
 
     def open(self, stay: Stay) -> None:
-        bench, self._wanted = self._bench, stay
+        debug, self._wanted = self._debug, stay
 
         def run(check_cancelled: CancelCheck) -> None:
-            view = stay.first(bench.view)
+            state = stay.first(debug.state)
             check_cancelled()
 
-            def enter(_: View) -> View:
+            def enter(_: SessionState) -> SessionState:
                 own, history = self._own_work()
                 self._away = stay, own, history
                 self._equip(stay.history, self._overseer(stay, Choices.of(own)))
-                return view
+                return state
 
             if self._wanted is stay:
-                bench.update(enter)
-                bench.examine(check_cancelled)
+                debug.update(enter)
+                debug.examine(check_cancelled)
 
-        bench.worker.stop()
-        bench.worker.order(Order(run, "Loading"))
+        debug.worker.stop()
+        debug.worker.order(Order(run, "Loading"))
 
     def end(self) -> None:
-        def leave(_: View) -> View:
+        def leave(_: SessionState) -> SessionState:
             own, history = self._own_work()
             self._away = None
             self._equip(history, None)
@@ -86,41 +86,41 @@ class LessonSession:
 
         def put_back(_: CancelCheck) -> None:
             if self._away:
-                bench.update(leave)
+                debug.update(leave)
 
-        bench = self._bench
+        debug = self._debug
         if self._wanted is None:
             return
-        if self._away is None or self._away[0].shows(bench.view):
-            bench.worker.stop()
-        bench.worker.order(Order(put_back))  # With no label, nothing that is opened next abandons it.
+        if self._away is None or self._away[0].shows(debug.state):
+            debug.worker.stop()
+        debug.worker.order(Order(put_back))  # With no label, nothing that is opened next abandons it.
         self._wanted = None
-        bench.worker.order(Order(bench.examine, "Bounding"))
+        debug.worker.order(Order(debug.examine, "Bounding"))
 
-    def _own_work(self) -> tuple[View, History]:
+    def _own_work(self) -> tuple[SessionState, History]:
         """What was set aside, or on top of that whatever a person has opened since."""
-        view = self._bench.view
+        state = self._debug.state
         if self._away is None:
-            return view, self._bench.history
+            return state, self._debug.history
         stay, before, history = self._away
-        if stay.shows(view):
+        if stay.shows(state):
             return before, history
         history.record(Mark(before.moment, before.selection.node))
-        return view, history
+        return state, history
 
-    def _overseer(self, stay: Stay, own: Choices) -> Callable[[View], View]:
+    def _overseer(self, stay: Stay, own: Choices) -> Callable[[SessionState], SessionState]:
         """A problem that a person opens meanwhile has their own choices. Undo brings back the stay's."""
         inside, self._aside = True, own
 
-        def oversee(view: View) -> View:
+        def oversee(state: SessionState) -> SessionState:
             nonlocal inside
-            if stay.shows(view) != inside:
-                view = self._aside.on(replace(view, hidden=HiddenHints.NONE, moves=None))
-                inside, self._aside = not inside, Choices.of(self._bench.view)
-            return stay.oversee(view) if inside else view
+            if stay.shows(state) != inside:
+                state = self._aside.on(replace(state, hidden=HiddenHints.NONE, moves=None))
+                inside, self._aside = not inside, Choices.of(self._debug.state)
+            return stay.oversee(state) if inside else state
 
         return oversee
 
-    def _equip(self, history: History, overseer: Callable[[View], View] | None) -> None:
-        bench = self._bench
-        bench.history, bench.overseer, bench.stuck, bench.notice = history, overseer, {}, None
+    def _equip(self, history: History, overseer: Callable[[SessionState], SessionState] | None) -> None:
+        debug = self._debug
+        debug.history, debug.overseer, debug.stuck, debug.notice = history, overseer, {}, None

@@ -14,11 +14,11 @@ from typing import Any
 
 from ...engine.errors import InputError
 from ...engine.traces import write_atomically
-from ..recovery import make_private
+from ..session.recovery import make_private
 
 _FILE, _FORMAT = "progress.json", 1
 _WRITING = threading.Lock()
-"""Tabs share the file, and each changes only its own entries."""
+"""StoreRegistry share the file, and each changes only its own entries."""
 
 
 def content_key(*parts: object) -> str:

@@ -15,14 +15,14 @@ from ...engine.search.inspection import index
 from ...engine.threads import one_thread
 from ...engine.tiler.storage import load_tiling
 from ...engine.tiler.tiling import Tiling
-from ...views import projection as projection_view
 from ...views.charts import runs
 from ...views.charts import tiling as tiling_charts
 from ...views.charts.drawing import overlay_of
+from ...views.debug import projection as projection_view
 from ...views.tiler.heatmap import Layer, layers
 from ...views.tiler.window import Window
-from ..page.assets import asset
-from ..page.parts import nothing_drawn
+from ..components.assets import asset
+from ..pages.debug.detail import nothing_drawn
 from .offline import keep_styles_inline
 from .scenes import layer_scene, layer_title
 from .sources import Source, opening

@@ -8,16 +8,16 @@ from markupsafe import Markup
 
 from ...engine.domains.bounds import most_blamed
 from ...engine.threads import one_thread
-from ...views import graph as graph_view
-from ...views import projection as projection_view
-from ...views import waterfall as waterfall_view
 from ...views.chart import chart
+from ...views.debug import graph as graph_view
+from ...views.debug import projection as projection_view
+from ...views.debug import waterfall as waterfall_view
+from ...views.debug.geometry import GRAPH_SIZE
+from ...views.debug.scene import Scene
 from ...views.drawing import legend
-from ...views.geometry import GRAPH_SIZE
 from ...views.markup import heading, note
-from ...views.scene import Scene
-from ..page.assets import asset
-from ..page.parts import nothing_drawn
+from ..components.assets import asset
+from ..pages.debug.detail import nothing_drawn
 from .scenes import layer_scene, layer_title, node_scene
 from .sources import Source
 
@@ -84,6 +84,6 @@ def waterfall(source: Source, node: int = 0, *, condition: int | None = None) ->
 def _styles() -> str:
     """The page's own style sheets, nested so that they reach nothing else and outweigh the notebook's."""
     sheets = "".join(asset(f"{name}.css") for name in ("theme", "views", "figure"))
-    sheets = sheets.replace(':root[data-theme="dark"]', '[data-jp-theme-light="false"] &')
-    sheets = re.sub(r"^(:root|body)\b", "&", sheets, flags=re.MULTILINE)
+    sheets = sheets.replace('html[data-theme="dark"]', '[data-jp-theme-light="false"] &')
+    sheets = re.sub(r"^(html|body)\b", "&", sheets, flags=re.MULTILINE)
     return f"{f'.{_CLASS}' * 3} {{{sheets}}}"

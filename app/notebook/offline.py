@@ -1,9 +1,20 @@
 """Panel links its style sheets to its own site, even where its scripts are inline."""
 
+import sys
+
+import panel as pn
 from bokeh.model import Model
 from bokeh.models.ui import UIElement
 from panel.io.notebook import patch_inline_stylesheets
 from panel.viewable import Viewable
+
+
+def load_panel() -> None:
+    """In a notebook, put Panel's scripts into the cell's output. Elsewhere, do nothing."""
+    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
+    if hasattr(shell, "kernel"):
+        pn.extension(inline=True)
+        keep_styles_inline()
 
 
 def keep_styles_inline() -> None:

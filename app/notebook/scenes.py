@@ -5,10 +5,10 @@ from dataclasses import replace
 from ...engine.diagnosis.projection.axes import Axes, Kind
 from ...engine.errors import InputError
 from ...engine.search.inspection import index
+from ...views.debug.scene import Scene
 from ...views.names import abstraction
-from ...views.scene import Scene
 from ..export.sheets import worked_out
-from ..workbench.view import Selection, View
+from ..session.state import Selection, SessionState
 from .sources import Source, opening
 
 
@@ -25,24 +25,24 @@ def layer_scene(
     domains: bool,
 ) -> Scene:
     """With that layer as its large picture, on the two neurons or else on the page's choice of axes."""
-    view = _view(source, node, condition)
-    network = view.snapshot.trace.problem.network
+    state = _view(source, node, condition)
+    network = state.snapshot.trace.problem.network
     layer, axes = index("the layer", layer, network.depth + 1), {}
     if neurons is not None:
         picks = tuple(index("the neuron", position, network.size(layer)) for position in neurons)
         if len(picks) != 2:
             raise InputError(f"the neurons are {neurons!r}: expected two")
         axes[layer] = Axes(layer, Kind.NEURONS, picks)
-    return worked_out(view.choosing(replace(view.selection, layer=layer, axes=axes, comparing=domains)))
+    return worked_out(state.choosing(replace(state.selection, layer=layer, axes=axes, comparing=domains)))
 
 
 def layer_title(scene: Scene) -> str:
     return f"{abstraction(scene.layer)}, {scene.names.place(scene.layer)}"
 
 
-def _view(source: Source, node: int, condition: int | None) -> View:
-    view = View.of(*opening(source))
-    node = index("the node", node, view.snapshot.size)
+def _view(source: Source, node: int, condition: int | None) -> SessionState:
+    state = SessionState.of(*opening(source))
+    node = index("the node", node, state.snapshot.size)
     if condition is not None:
-        condition = index("the condition", condition, len(view.snapshot.trace.outcome(node).bounds))
-    return view.choosing(Selection(node, condition))
+        condition = index("the condition", condition, len(state.snapshot.trace.outcome(node).bounds))
+    return state.choosing(Selection(node, condition))

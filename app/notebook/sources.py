@@ -7,7 +7,7 @@ from ...engine.search.options import Tactic
 from ...engine.search.stepping import Run
 from ...engine.search.verify import Result
 from ...engine.specs.problem import Problem
-from ..workbench.history import Moment
+from ..session.history import Moment
 
 Source = Problem | Run | Result | ProofTree
 

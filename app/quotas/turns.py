@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 
 import psutil
 
@@ -30,6 +31,12 @@ _HALF_LIFE = 4.0
 _LONG, _LONG_WEIGHT = 1.0, 4
 """Once work has had so many seconds, its visitor's use counts so many times against it."""
 _READERS = 2
+_BURST_SECONDS = 3
+"""A visitor may send the messages of so many seconds at once."""
+_LOOP_SHARE = 0.5
+"""The most of the server's own thread that one visitor's messages may take, and all news of progress."""
+_SLOWEST_PACE = 25
+"""News of progress waits at most so many times as long as it takes to draw."""
 
 _SHARE: ContextVar["Share | None"] = ContextVar("share", default=None)
 _TURN: ContextVar["_Turn | None"] = ContextVar("turn", default=None)
@@ -83,8 +90,14 @@ class FairScheduler:
 class Share:
     """One visitor's part of the server. All of the visitor's tabs draw on it."""
 
-    def __init__(self, scheduler: FairScheduler, limits: Limits) -> None:
+    def __init__(self, scheduler: FairScheduler, limits: Limits, folder: Path | None = None) -> None:
+        """`folder` has the visitor's files."""
         self.scheduler, self.limits = scheduler, limits
+        self.saving = False
+        """Whether a file is being made for the visitor."""
+        paths = [str(folder.resolve()), str(folder)] if folder else []
+        self._spellings = dict.fromkeys(paths + [repr(path)[1:-1] for path in paths])
+        self._booked = 0.0
         self._use = 0.0, 0.0
         """Seconds of the processor, and when they were counted."""
 
@@ -95,6 +108,22 @@ class Share:
     def charge(self, seconds: float) -> None:
         now = time.monotonic()
         self._use = self.use(now) + seconds, now
+
+    def book(self, seconds: float) -> float:
+        """Note that a message took so long to handle or to answer. Returns how long the next must wait."""
+        now, cost = time.monotonic(), max(1 / self.limits.messages_a_second, seconds / _LOOP_SHARE)
+        self._booked = max(self._booked, now - _BURST_SECONDS) + cost
+        return max(self._booked - now, 0)
+
+    def pace(self, seconds: float) -> float:
+        """How long news of work under way waits, after news that took so long to draw."""
+        return seconds * min((self.scheduler.queue + 1) / _LOOP_SHARE, _SLOWEST_PACE)
+
+    def discreet(self, text: str) -> str:
+        """Messages of the system may name a file by its whole path, which `repr` may have quoted."""
+        for folder in self._spellings:
+            text = text.replace(folder, "...")
+        return text
 
 
 class _Turn:

@@ -1,4 +1,4 @@
-"""A tab without a server or a browser."""
+"""A store and its views, without a server or a browser."""
 
 import html
 import re
@@ -8,13 +8,14 @@ from functools import cache
 from pathlib import Path
 
 from tests.onnx_models import model
-from zonoscope.app.page.pages import Page
-from zonoscope.app.recovery import Recovery
-from zonoscope.app.requests import handle
-from zonoscope.app.tab import TabStart
-from zonoscope.app.tiler.state import TilerStart
-from zonoscope.app.web.tabs import Tabs
-from zonoscope.app.workbench.history import Moment
+from zonoscope.app.pages.tiler.state import TilerStart
+from zonoscope.app.server.registry import StoreRegistry
+from zonoscope.app.session.actions import handle
+from zonoscope.app.session.history import Moment
+from zonoscope.app.session.pages import Page
+from zonoscope.app.session.recovery import Recovery
+from zonoscope.app.shell.frame import app_views
+from zonoscope.app.shell.store import StoreStart
 from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.forms.ranges import ranges_problem
@@ -35,30 +36,42 @@ class Driver:
         recovery = Recovery(home or Path(self._home.name))
         moment = Moment.at_end(ProofTree(problem, search, domain))
         page = Page.TILER if tiler else Page.LEARN if course else Page.DEBUG
-        start = TabStart(moment, tactic or Tactic(), page, tiler or TilerStart(), course=course)
-        _, self.tab = Tabs(start, recovery).connect("", False, lambda: None)
-        self.html, self.plots, self.notices = {}, {}, []
+        start = StoreStart(moment, tactic or Tactic(), page, tiler or TilerStart(), course=course)
+        _, self.store = StoreRegistry(start, recovery).connect("", False, lambda: None)
+        self.html, self.plots, self.notices, self.messages = {}, {}, [], []
+        self._views = app_views(self.store)
         self.settle()
 
     def __call__(self, name, *arguments):
-        handle(self.tab, name, arguments)
+        handle(self.store, name, arguments)
         return self.settle()
 
     def drop(self, *files):
         """Paths, or pairs of a name and its bytes."""
         pairs = [(file.name, file.read_bytes()) if isinstance(file, Path) else file for file in files]
         for name, data in pairs:
-            self.tab.uploads.admit(name, len(data)).write_bytes(data)
+            self.store.uploads.admit(name, len(data)).write_bytes(data)
         return self("take_files", *(name for name, _ in pairs))
 
     def look(self):
-        """Take in the news, and say whether more is coming."""
-        news = self.tab.news()
-        self.html |= news["html"]
-        self.plots |= news["plots"]
-        self.notices += [news["notice"]["text"]] if news.get("notice") else []
+        """Draw every view of the page, and say whether more is coming."""
+        store = self.store
+        store.changed()
+        store.publish()
+        for view in self._views:
+            if view.page in (None, store.shown_page):
+                parts = view.draw()
+                self.html |= parts.html
+                self.plots |= parts.packed()["plots"]
+        self.messages += (told := store.messages())
+        self.notices += [message["notice"]["text"] for message in told if message.get("notice")]
         assert not any("has a bug" in notice for notice in self.notices)
-        return news["busy"]
+        return store.busy
+
+    @property
+    def address(self):
+        self.look()
+        return self.store.address
 
     def settle(self):
         deadline = time.monotonic() + 100
@@ -72,11 +85,11 @@ class Driver:
 
     @property
     def snapshot(self):
-        return self.tab.bench.view.snapshot
+        return self.store.debug.state.snapshot
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.tab.close(wait=10)
+        self.store.close(wait=10)
         self._home.cleanup()

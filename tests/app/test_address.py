@@ -10,7 +10,7 @@ from zonoscope.engine.graph.network import Neuron
 
 
 def link(driver):
-    return driver.tab.news()["address"]
+    return driver.address
 
 
 def test_a_link_restores_the_sample_the_sub_problem_and_what_is_selected_in_it():
@@ -20,7 +20,7 @@ def test_a_link_restores_the_sample_the_sub_problem_and_what_is_selected_in_it()
         first("select_node", first.snapshot.size - 1)
         first("select_condition", first.snapshot.size - 1, 2)("select_neuron", 3, 4)
         assert dict(parse_qsl(link(first)))["node"].count("~") >= 2
-        here, there = first.tab.scene(), second("follow_link", link(first)).tab.scene()
+        here, there = first.store.gather(), second("follow_link", link(first)).store.gather()
         assert (there.sub, there.condition, there.neuron) == (here.sub, 2, Neuron(3, 4))
         assert there.outcome.bounds == here.outcome.bounds
         assert (link(second), second.notices) == (link(first), [])
@@ -31,9 +31,9 @@ def test_a_link_into_the_open_trace_changes_nothing_in_it():
         trace = driver("set_strategy", "gradient")("run")("back")("select_node", 3).snapshot.trace
         there = link(driver)
         driver("scrub", "end")("select_node", 0)("follow_link", there)
-        assert (driver.snapshot.trace, driver.snapshot.fixes, driver.tab.scene().node) == (trace, 3, 3)
+        assert (driver.snapshot.trace, driver.snapshot.fixes, driver.store.gather().node) == (trace, 3, 3)
         driver("follow_link", "node=0~s1.0-1")
-        assert (driver.snapshot.trace.fixes, driver.tab.scene().node) == (4, 0)
+        assert (driver.snapshot.trace.fixes, driver.store.gather().node) == (4, 0)
         assert "fixes that this trace does not have" in driver.notices[-1]
 
 
@@ -54,6 +54,6 @@ def test_a_link_into_the_open_trace_changes_nothing_in_it():
 def test_a_bad_link_says_why_and_changes_nothing(address, cause):
     with Driver(worked_example()) as driver:
         if "tiler" in address:
-            driver.tab.tiler().stop()
+            driver.store.tiler().stop()
         assert cause in driver("follow_link", address).notices[-1]
         assert driver.snapshot.fixes == 0

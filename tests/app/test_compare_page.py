@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from tests.app.tabs import Driver
-from zonoscope.app.compare.files import open_tables
-from zonoscope.app.page.pages import Page
-from zonoscope.app.requests import handle
+from zonoscope.app.pages.compare.files import open_tables
+from zonoscope.app.session.actions import handle
+from zonoscope.app.session.pages import Page
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Robustness
 from zonoscope.engine.proofs.settings import Search
@@ -47,7 +47,7 @@ def tab():
 
 
 def runs(tab):
-    return [(run.label, run.ending.verdict, run.snapshot.fixes) for run in tab.tab.compare.comparison.runs]
+    return [(run.label, run.ending.verdict, run.snapshot.fixes) for run in tab.store.compare.comparison.runs]
 
 
 def test_runs_keep_their_limits_and_open_as_copies(tab):
@@ -58,11 +58,11 @@ def test_runs_keep_their_limits_and_open_as_copies(tab):
     assert "No fix: deepz makes no fixes" in tab("choose_pair", 0, 0).text("compare-difference")
     assert "e−" not in tab.text("compare-results"), "gradient's bound is 0, less the allowance for rounding"
 
-    view = tab("debug_run", 1, 2).tab.bench.view
-    assert (tab.tab.page, view.selection.node, view.tactic.strategy) == (Page.DEBUG, 2, "gradient")
+    view = tab("debug_run", 1, 2).store.debug.state
+    assert (tab.store.page, view.selection.node, view.tactic.strategy) == (Page.DEBUG, 2, "gradient")
     assert not view.moment.unchecked
     assert tab("run").snapshot.fixes == 4
-    assert tab.tab.compare.comparison.runs[1].snapshot.trace.fixes == 2
+    assert tab.store.compare.comparison.runs[1].snapshot.trace.fixes == 2
     assert "surgeon (k = 2)" in tab("show_page", "compare").text("controls")
 
 
@@ -70,13 +70,13 @@ def test_a_bad_form_starts_nothing(tab):
     assert "at least one" in tab("run_comparison", form()).notices[-1]
     assert "the fix limit" in tab("run_comparison", form("surgeon", fixes="-1")).notices[-1]
     assert "the time limit" in tab("run_comparison", form("surgeon", seconds="-1")).notices[-1]
-    assert tab.tab.compare.comparison is None
+    assert tab.store.compare.comparison is None
 
 
 def test_stop_keeps_the_fixes_so_far_and_starts_no_other_run():
     with Driver(find_sample("mnist-3x10").problem(), SEARCH) as tab:
-        handle(tab("show_page", "compare").tab, "run_comparison", [form("random", "gradient")])
-        while not any(run.snapshot.fixes for run in tab.tab.compare.comparison.runs):
+        handle(tab("show_page", "compare").store, "run_comparison", [form("random", "gradient")])
+        while not any(run.snapshot.fixes for run in tab.store.compare.comparison.runs):
             assert tab.look()
             time.sleep(0.05)
         assert "waiting" in tab.text("compare-results")
@@ -107,7 +107,7 @@ def test_saved_traces_are_compared_as_unchecked_claims(tab, saved):
     assert "different problems, as their networks differ" in tab.notices[-1]
     assert len(runs(tab.drop(("again.zono", saved["surgeon"])))) == 3
     assert "the same fix in every sub-problem" in tab.text("compare-difference")
-    assert tab("debug_run", 1).tab.bench.view.moment.unchecked
+    assert tab("debug_run", 1).store.debug.state.moment.unchecked
 
 
 def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved, table):
@@ -117,12 +117,12 @@ def test_a_row_opens_its_dropped_trace_and_no_other(tab, saved, table):
     assert "could not be run: no such file" in tab("debug_row", 3).notices[-1]
     assert "from another run" in tab.drop(("1.zono", saved["gradient"]))("debug_row", 1).notices[-1]
     assert "no row of results.csv" in tab.drop(("4.zono", saved["surgeon"])).notices[-1]
-    assert tab.tab.page is Page.COMPARE
+    assert tab.store.page is Page.COMPARE
 
     tab.drop(("other.csv", table), ("2.zono", saved["surgeon"]))
     assert len(tab.plots["cactus"]["sources"]["lines"]["xs"]) == 2
     assert tab("show_table", 0)("debug_row", 2).snapshot.fixes == 4
-    assert (tab.tab.page, tab.tab.bench.view.moment.unchecked) == (Page.DEBUG, True)
+    assert (tab.store.page, tab.store.debug.state.moment.unchecked) == (Page.DEBUG, True)
 
 
 def test_a_table_on_disk_finds_the_traces_beside_it(tmp_path, saved, table):

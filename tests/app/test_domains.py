@@ -60,10 +60,10 @@ def test_a_trace_of_a_domain_that_is_not_loaded_is_refused_and_loses_nothing(fol
 def test_the_domain_is_chosen_on_the_page_and_undo_returns_to_the_old_run():
     with Driver(worked_example(), QUICK) as page:
         page("step")("select_layer", 1)("set_domain", "deeppoly")
-        assert (page.snapshot.fixes, page.tab.scene().layer) == (0, 1)
-        assert page.tab.scene().bound.value == pytest.approx(-4) and "−4.00" in page.text("verdict")
+        assert (page.snapshot.fixes, page.store.gather().layer) == (0, 1)
+        assert page.store.gather().bound.value == pytest.approx(-4) and "−4.00" in page.text("verdict")
         assert page("undo").snapshot.fixes == 1
-        assert page("select_node", 0).tab.scene().bound.value == pytest.approx(-1.9375)
+        assert page("select_node", 0).store.gather().bound.value == pytest.approx(-1.9375)
         assert 'value="deepz" selected' in page.html["controls"]
         assert "is not loaded" in page("set_domain", "os:system").notices[-1]
 
@@ -73,8 +73,8 @@ def test_a_link_carries_the_domain(sample):
     with Driver(worked_example(), QUICK) as page, Driver(worked_example(), QUICK) as other:
         if sample:
             page("open_sample", "worked-example", {})
-        plain = page.tab.news()["address"]
-        link = page("set_domain", "deeppoly")("step").tab.news()["address"]
+        plain = page.address
+        link = page("set_domain", "deeppoly")("step").address
         assert (other("follow_link", link).snapshot.trace.domain.name, other.snapshot.fixes) == (
             "deeppoly",
             1,
@@ -99,6 +99,6 @@ def test_a_lesson_stays_with_deepz_alone():
         page("open_sample", "worked-example", {})("set_domain", "box")("compare_domains")
         page("start_challenge", next(iter(shipped_course().challenges)))
         assert "always use deepz" in page("set_domain", "deeppoly").notices[-1]
-        assert not page("compare_domains").tab.scene().comparing
-        assert page.snapshot.trace.domain.name == page.tab.bench.view.cache.domain.name == "deepz"
+        assert not page("compare_domains").store.gather().comparing
+        assert page.snapshot.trace.domain.name == page.store.debug.state.cache.domain.name == "deepz"
         assert page("show_page", "debug").snapshot.trace.domain.name == "box"

@@ -10,7 +10,7 @@ from tests.app.tabs import Driver, proved
 from tests.onnx_models import build
 from tests.random_problems import QUICK
 from zonoscope import sample_models
-from zonoscope.app.downloads import DOWNLOADS
+from zonoscope.app.shell.downloads import DOWNLOADS
 
 PROPERTY = Path(sample_models.__file__).parent / "data" / "worked_example.vnnlib"
 
@@ -74,8 +74,8 @@ def test_a_cancelled_property_is_not_used_for_the_next_network(page):
 
 def test_what_was_typed_comes_back_with_its_network_and_not_with_its_name(page):
     page.drop(onnx_file("net.onnx", 2))("edit_draft", {"conditions": "y0 > 7"})("close_dialog")
-    assert page.drop(onnx_file("renamed.onnx", 2)).tab.draft.text("conditions") == "y0 > 7"
-    assert page.drop(onnx_file("renamed.onnx", 3)).tab.draft.text("conditions") == ""
+    assert page.drop(onnx_file("renamed.onnx", 2)).store.draft.text("conditions") == "y0 > 7"
+    assert page.drop(onnx_file("renamed.onnx", 3)).store.draft.text("conditions") == ""
     assert "renamed.onnx replaces another file" in page.notices[-1]
 
 
@@ -105,15 +105,15 @@ def test_every_file_that_is_left_out_is_named(page):
 
 
 def test_compare_tells_two_traces_of_one_name_apart_and_says_which_runs_go(page):
-    trace = DOWNLOADS["trace"](page.tab).data
+    trace = DOWNLOADS["trace"](page.store).data
     page("show_page", "compare").drop(("run.zono", trace)).drop(("run.zono", trace))
-    assert [run.label for run in page.tab.compare.comparison.runs] == ["run.zono", "run.zono (2)"]
+    assert [run.label for run in page.store.compare.comparison.runs] == ["run.zono", "run.zono (2)"]
     page.drop(("a.zono", trace), ("b.zono", trace))
     assert "replace the runs that were here: run.zono and run.zono (2)" in page.notices[-1]
 
 
 def test_a_link_names_its_problem_by_its_contents(page):
-    link = page.tab.news()["address"]
+    link = page.address
     page.drop(onnx_file("renamed.onnx", 1), PROPERTY)("follow_link", link)
     assert page.notices == []
     page.drop(onnx_file("mine.onnx", 2), PROPERTY)("follow_link", link)

@@ -6,9 +6,9 @@ import pytest
 
 from tests.app.tabs import Driver
 from tests.engine.traces.examples import QUICK, sample, two_boxes
-from zonoscope.app.downloads import DOWNLOADS
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.search.options import Tactic
-from zonoscope.views.overview.choices import Colouring, Panel
+from zonoscope.views.debug.overview.choices import Colouring, Panel
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def driver():
 
 
 def selected(driver):
-    return driver.tab.bench.view.selection.node
+    return driver.store.debug.state.selection.node
 
 
 def test_jumps_and_folds(driver):
@@ -77,18 +77,18 @@ def test_every_panel_draws_before_and_after_a_run(problem):
 
 def test_bookmarks_outlast_undo_saving_checking_and_recovery(driver):
     def marks():
-        return driver.tab.bench.view.moment.trace.bookmarks
+        return driver.store.debug.state.moment.trace.bookmarks
 
     driver("bookmark", 6, {"note": "<i>last</i>"})("select_node", 6)
     assert "★ <i>last</i>" in driver.text("tree-tools") and "★" in driver.text("tree")
     assert "limit is 500" in driver("bookmark", 6, {"note": "x" * 501}).notices[-1]
-    (kept,) = driver.tab.recovery.kept()
-    assert driver.tab.recovery.read(kept).trace.bookmarks == {6: "<i>last</i>"}
+    (kept,) = driver.store.recovery.kept()
+    assert driver.store.recovery.read(kept).trace.bookmarks == {6: "<i>last</i>"}
 
     # Another fix at the root makes other sub-problems with the same numbers.
     driver("scrub", 0)("set_strategy", "surgeon")("step")("bookmark", 0, {"note": "root"})("bookmark", 1, {})
     assert marks() == {0: "root", 1: ""}
     driver("undo")
     assert marks() == {0: "root", 6: "<i>last</i>"}
-    driver("remove_bookmark", 0).drop(tuple(DOWNLOADS["trace"](driver.tab)))("check")
+    driver("remove_bookmark", 0).drop(tuple(DOWNLOADS["trace"](driver.store)))("check")
     assert driver.notices[-1].startswith("Checked") and marks() == {6: "<i>last</i>"}

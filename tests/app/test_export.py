@@ -13,15 +13,15 @@ import pytest
 from tests.app.tabs import Driver, proved
 from tests.engine.traces.examples import QUICK, sample
 from tests.tilings import finish
-from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.export.exporter import Exporter, ExportQueue, export_bar
 from zonoscope.app.export.paths import keep, last_leaf, steps
 from zonoscope.app.export.progress import Progress
 from zonoscope.app.export.tiler_report import tiler_report
 from zonoscope.app.export.trace_report import trace_report
-from zonoscope.app.requests import handle
-from zonoscope.app.tiler.state import TilerState
-from zonoscope.app.workbench.history import Moment
+from zonoscope.app.pages.tiler.state import TilerState
+from zonoscope.app.session.actions import handle
+from zonoscope.app.session.history import Moment
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.errors import InputError, Interrupted
 from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
@@ -146,21 +146,22 @@ def endless(follow, check_cancelled):
 
 def test_an_export_shows_its_progress_leaves_the_page_usable_and_is_cancelled():
     with Driver(proved()) as page:
-        tab, exporter = page.tab, page.tab.exporter
+        tab, exporter = page.store, page.store.exporter
         exporter.start("Slow", endless)
         soon(lambda: page.look() and "3 of 12 sub-problems" in page.text("export"))
         for request in (["select_layer", 0], ["export"]):
             handle(tab, request[0], request[1:])
-        view = tab.bench.view
+        view = tab.debug.state
         assert page.look() and view.selection.layer == 0 and DOWNLOADS["trace"](tab).data
-        assert page("cancel_export").html["export"] == "" and tab.bench.view is view
+        assert page("cancel_export").html["export"] == "" and tab.debug.state is view
         assert page.notices == ["A report is being made. Wait for it, or cancel it."]
 
         handle(tab, "export", [])
         soon(lambda: not exporter.busy)
-        assert [tab.news().get("download") for _ in range(2)] == ["report", None]
-        tab.forget()  # A page that was away is told again.
-        assert tab.news()["download"] == "report" and DOWNLOADS["report"](tab).name == "proved.html"
+        told = {"download": "report"}
+        assert [told in tab.messages() for _ in range(2)] == [True, False]
+        tab.display = "another"  # A page that was away is told again.
+        assert told in tab.messages() and DOWNLOADS["report"](tab).name == "proved.html"
         with pytest.raises(InputError, match="no report is ready"):
             DOWNLOADS["report"](tab)
         exporter.start("Slow", endless)

@@ -21,8 +21,8 @@ from tests.random_problems import (
     worked_example,
 )
 from tests.shared_data import shared
-from zonoscope.app.requests import handle
-from zonoscope.app.workbench.history import Moment
+from zonoscope.app.session.actions import handle
+from zonoscope.app.session.history import Moment
 from zonoscope.engine import Options, Tactic, Verdict, check, load_problem, verify
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.fixes import Tighten
@@ -36,7 +36,7 @@ BOTH_SHAPES = pytest.mark.parametrize("inputs", [3, 40], ids=["few inputs", "man
 @pytest.fixture(autouse=True)
 def no_unasked_proofs(monkeypatch):
     """On networks this small the page would also prove each abstraction that is only likely safe."""
-    monkeypatch.setattr("zonoscope.app.workbench.diagnosing.tiny", lambda _: False)
+    monkeypatch.setattr("zonoscope.app.session.diagnosing.tiny", lambda _: False)
 
 
 def fixes(trace):
@@ -49,10 +49,10 @@ def test_finish_makes_the_run_of_the_command_line_and_its_nodes_show_their_bound
     with Driver(problem, QUICK) as driver:
         trace = driver("finish").snapshot.trace
         assert fixes(trace) == fixes(verify(problem, Options(AUTO, QUICK)).trace)
-        assert driver.tab.bench.view.tactic == Tactic("surgeon")
+        assert driver.store.debug.state.tactic == Tactic("surgeon")
         for number in (0, 1, trace.fixes // 2):
             decision = trace.decision(number)
-            scene = driver("select_node", decision.node).tab.scene()
+            scene = driver("select_node", decision.node).store.gather()
             assert "made by auto" in driver.text("decision")
             assert scene.ranking.choice == decision.fix
             assert scene.listed or scene.listed_elsewhere
@@ -63,10 +63,10 @@ def test_finish_makes_the_run_of_the_command_line_and_its_nodes_show_their_bound
 
 def test_a_person_stops_it_fixes_a_node_and_lets_it_go_on():
     with Driver(laborious(5, widths=(30, 30, 30), room=0.001), QUICK) as driver:
-        changed, bench = driver.tab.changed, driver.tab.bench
-        driver.tab.changed = lambda: bench.worker.stop() if bench.view.snapshot.fixes > 20 else None
+        debug = driver.store.debug
+        driver.store.listeners.add(lambda: debug.worker.stop() if debug.state.snapshot.fixes > 20 else None)
         stopped = driver("finish").snapshot
-        driver.tab.changed = changed
+        driver.store.listeners.clear()
         assert (stopped.verdict, stopped.fixes > 20) == (Verdict.UNKNOWN, True)
         driver("select_node", stopped.open_nodes[0])("tighten")("step")
         trace = driver("finish").snapshot.trace
@@ -84,7 +84,7 @@ def test_auto_can_be_stepped(inputs):
     with Driver(laborious(inputs), QUICK, AUTO) as driver:
         assert "Tighten, preview" in driver.text("decision")
         for _ in range(3):
-            handle(driver.tab, "step", ())
+            handle(driver.store, "step", ())
         kinds = [type(fix) for _, fix in fixes(driver.settle().snapshot.trace)]
         assert (kinds[0], len(kinds), Tighten in kinds[1:]) == (Tighten, 3, False)
         driver("next_candidate", 1)("apply")
@@ -95,10 +95,10 @@ def test_advice_comes_unasked_only_once_the_work_is_stuck():
     with Driver(laborious(40), QUICK, Tactic("gradient")) as driver:
         assert "What would help?" in driver.text("decision")
         for _ in range(12):
-            handle(driver.tab, "step", ())
-        advice = driver.settle().tab.scene().advice
+            handle(driver.store, "step", ())
+        advice = driver.settle().store.gather().advice
         assert f"tightening {advice.tightening:.0%}" in driver.text("decision")
-        before = driver.tab.scene().outcome.bounds[condition := driver.tab.scene().condition]
+        before = driver.store.gather().outcome.bounds[condition := driver.store.gather().condition]
         after = driver("tighten").snapshot.trace.outcome(driver.snapshot.size - 1).bounds[condition]
         assert advice.tightening == pytest.approx(1 - after / before)
 
@@ -124,7 +124,7 @@ def test_any_node_of_a_random_run_can_be_shown(seed):
             for node in TreeSnapshot.latest(trace).open_nodes[-1:]:
                 if fix := fix or random_fix(random, cache.abstractions(trace.subproblem(node))):
                     apply(trace, cache, node, fix, AUTO.author(), trace.worst_condition(node))
-        driver.tab.bench.open(lambda: Moment.at_end(trace))
+        driver.store.debug.open(lambda: Moment.at_end(trace))
         for node in range(max(len(trace.bound) - 3, 0), len(trace.bound)):
             driver.settle()("select_node", node)
             assert (
@@ -154,10 +154,10 @@ def test_finish_ends_beside_an_empty_node_and_the_tree_gives_no_bound_for_that()
     """The last fix of this run has a branch that the search bounds, and in which a MILP finds no input."""
     problem = laborious(40, widths=(4, 4, 4, 4), room=0.003)
     with Driver(problem, QUICK) as driver:
-        trace, cache = driver("finish").snapshot.trace, driver.tab.bench.view.cache
-        assert len(driver.tab.scene().picture.polygon)
-        handle(driver.tab, "back", ())
-        assert len(driver("scrub", "end").tab.scene().picture.polygon)
+        trace, cache = driver("finish").snapshot.trace, driver.store.debug.state.cache
+        assert len(driver.store.gather().picture.polygon)
+        handle(driver.store, "back", ())
+        assert len(driver("scrub", "end").store.gather().picture.polygon)
         closed = (node for node in reversed(range(len(trace.bound))) if 0 < trace.bound[node] < np.inf)
         node = next(node for node in closed if cache.abstractions(trace.subproblem(node)).empty)
         assert min(reference.true_margins(problem, trace.subproblem(node))) == np.inf

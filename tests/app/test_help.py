@@ -5,11 +5,11 @@ from collections import Counter
 
 import pytest
 
-from zonoscope.app.page.assets import asset
-from zonoscope.app.page.glossary import GLOSSARY
-from zonoscope.app.page.keys import KEYS, REPORT_KEYS
-from zonoscope.app.page.pages import Page
-from zonoscope.app.requests.registry import _HANDLERS
+from zonoscope.app.components.assets import asset
+from zonoscope.app.help.glossary import GLOSSARY
+from zonoscope.app.help.keys import KEYS, REPORT_KEYS
+from zonoscope.app.session.actions import ACTIONS
+from zonoscope.app.session.pages import Page
 
 
 @pytest.mark.parametrize("page", Page)
@@ -26,6 +26,4 @@ def test_a_key_has_one_meaning_and_something_answers_it(rows):
     assert len(dict(keys)) == len(keys)
     scripts = asset("actions.js") + asset("main.js")
     for _, meaning in keys:
-        assert (
-            re.search(rf"\b{meaning}[:(]", scripts) if isinstance(meaning, str) else meaning[0] in _HANDLERS
-        )
+        assert re.search(rf"\b{meaning}[:(]", scripts) if isinstance(meaning, str) else meaning[0] in ACTIONS

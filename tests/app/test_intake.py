@@ -9,11 +9,11 @@ from tests.app.tabs import Driver
 from tests.random_problems import worked_example
 from tests.shared_data import shared
 from zonoscope import sample_models
-from zonoscope.app.downloads import DOWNLOADS
-from zonoscope.app.fields import real_numbers
-from zonoscope.app.intake.uploads import Uploads
-from zonoscope.app.recovery import MOST_KEPT, Recovery
-from zonoscope.app.workbench.history import Moment
+from zonoscope.app.session.fields import real_numbers
+from zonoscope.app.session.history import Moment
+from zonoscope.app.session.recovery import MOST_KEPT, Recovery
+from zonoscope.app.session.uploads import Uploads
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import Verdict
@@ -120,7 +120,7 @@ def test_robustness_around_a_csv_row_is_made_edited_and_saved(tab):
     expected = find_sample("mnist-3x10").problem(8, 1 / 255).property.regions[0]
     assert tab.snapshot.trace.problem.property.regions[0].upper.equal(expected.upper)
 
-    saved = DOWNLOADS["property"](tab.tab)
+    saved = DOWNLOADS["property"](tab.store)
     assert tab("set_radius", "0.4").snapshot.verdict is Verdict.SAT
     assert tab.drop(saved).snapshot.verdict is Verdict.UNSAT
     assert "<eight> wins" in tab.text("title")
@@ -128,7 +128,7 @@ def test_robustness_around_a_csv_row_is_made_edited_and_saved(tab):
 
 def test_what_was_typed_for_one_network_does_not_pass_to_the_next(tab):
     tab.drop(DATA / "mnist_3x10.onnx", ("blank.csv", b"0," * 783 + b"0"))
-    stale = {"mean": "0.13", "deviation": "0.3", "revision": str(tab.tab.draft.revision)}
+    stale = {"mean": "0.13", "deviation": "0.3", "revision": str(tab.store.draft.revision)}
     assert "gets (value − 0.13) / 0.3" in tab("edit_draft", stale).text("dialog")
     assert "Did you mean 2/255?" in tab("edit_draft", {"radius": "2"}).text("dialog")
     tab.drop(DATA / "classifier.onnx", ("points.csv", b"a,b,arm\n0.5,0.2,Third"))
@@ -150,7 +150,7 @@ def test_lists_of_numbers_as_people_type_them(text):
 
 
 def test_a_saved_trace_is_unchecked_until_checked_and_goes_on(tab):
-    saved = DOWNLOADS["trace"](tab("select_neuron", 0, 1)("apply")("step")("back").tab)
+    saved = DOWNLOADS["trace"](tab("select_neuron", 0, 1)("apply")("step")("back").store)
     with Driver(worked_example()) as other:
         assert "unchecked" in other.drop(saved).text("verdict")
         assert [other.snapshot.trace.decision(k).author.by_hand for k in range(2)] == [True, False]
@@ -174,7 +174,7 @@ def test_work_is_kept_as_it_is_done_and_offered_until_saved(tab, tmp_path):
     assert recovery.kept() == []
     (kept,) = tab("step")("step")("back") and recovery.kept()
     assert (kept.fixes, kept.offer, recovery.read(kept).trace.fixes) == (2, True, 2)
-    DOWNLOADS["trace"](tab.tab)
+    DOWNLOADS["trace"](tab.store)
     assert not recovery.kept()[0].offer
 
     (tmp_path / kept.work / "tree.zip").write_bytes(b"damaged")

@@ -11,8 +11,8 @@ import pytest
 from tests.app.tabs import Driver, proved
 from tests.challenges import POTHOLE
 from tests.random_problems import QUICK, worked_example
-from zonoscope.app.downloads import DOWNLOADS
-from zonoscope.app.recovery import Recovery
+from zonoscope.app.session.recovery import Recovery
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.forms.robustness import Preparation, Robustness
 from zonoscope.engine.search.options import Tactic
 
@@ -31,9 +31,9 @@ def request_of(page, part, name):
 
 def test_a_search_for_the_radius_pushes_out_no_trace(tmp_path):
     with Driver(robustness(), QUICK, Tactic("gradient"), home=tmp_path) as page:
-        page.tab.recovery._most = 2
-        own = [page("run").tab.bench.view.moment.work]
-        own.append(page("set_radius", "0.99")("step").tab.bench.view.moment.work)
+        page.store.recovery._most = 2
+        own = [page("run").store.debug.state.moment.work]
+        own.append(page("set_radius", "0.99")("step").store.debug.state.moment.work)
         assert page("set_radius", "0.98")("run").snapshot.fixes
         for radius in ("0.1", "0.2", "0.3"):
             page("set_radius", radius)
@@ -44,18 +44,18 @@ def test_a_search_for_the_radius_pushes_out_no_trace(tmp_path):
 
 def test_restoring_pushes_out_no_other_trace(tmp_path):
     with Driver(proved(), QUICK, home=tmp_path) as page:
-        page.tab.recovery._most = 2
-        first = page("bookmark", 0, {}).tab.bench.view.moment.work
+        page.store.recovery._most = 2
+        first = page("bookmark", 0, {}).store.debug.state.moment.work
         page("edit_property")("open_draft", {"conditions": "y0 > 0.5"})("bookmark", 0, {})
         for _ in range(2):
-            page("restore", page.tab.bench.view.moment.work)
+            page("restore", page.store.debug.state.moment.work)
     assert first in [kept.work for kept in Recovery(tmp_path).kept()]
 
 
 def test_a_samples_link_offers_the_work_on_that_sample(tmp_path):
     with Driver(proved(), QUICK, home=tmp_path) as page:
         page("open_sample", "worked-example", {})("set_strategy", "gradient")("step")("step")
-        link = page.tab.news()["address"]
+        link = page.address
         page("open_sample", "classifier-counterexample", {})("bookmark", 0, {})
     before = Recovery(tmp_path).kept()
     with Driver(proved(), QUICK, home=tmp_path) as page:
@@ -63,13 +63,13 @@ def test_a_samples_link_offers_the_work_on_that_sample(tmp_path):
         assert page.snapshot.fixes and Recovery(tmp_path).kept() == before  # A link's fixes are not work.
         page(*request_of(page, "offer", "restore"))
         assert (page.snapshot.fixes, page.text("offer")) == (2, "")
-        assert "sample=worked-example" in page.tab.news()["address"]
+        assert "sample=worked-example" in page.address
 
 
 def test_the_link_of_ones_own_files_offers_their_kept_work(tmp_path):
     with Driver(robustness(), QUICK, home=tmp_path) as page:
-        link = page("step").tab.news()["address"]
-        DOWNLOADS["trace"](page.tab)
+        link = page("step").address
+        DOWNLOADS["trace"](page.store)
     with Driver(proved(), QUICK, home=tmp_path) as page:
         assert page.text("offer") == ""
         assert "mine, radius 1, 1 fix" in page("follow_link", link).text("offer") and page.notices == []
@@ -115,12 +115,12 @@ def test_an_undone_bookmark_is_listed_saved_kept_and_brought_back(marked, tmp_pa
     assert "had 1 bookmark" in marked.notices[-1]
     marked("select_neuron", 0, 0)("apply")
     assert "<b>look</b>" in marked("show_places").text("dialog") and "<b>look" not in marked.html["dialog"]
-    saved = DOWNLOADS["trace"](marked.tab)
+    saved = DOWNLOADS["trace"](marked.store)
     (kept,) = Recovery(tmp_path).kept()
     for reopen in (lambda: marked.drop(saved), lambda: marked("restore", kept.work)):
         reopen()("show_places")
         marked(*request_of(marked, "dialog", "remake_detached"))
-        assert marked.snapshot.trace.bookmarks == {marked.tab.scene().node: "<b>look</b>"}
+        assert marked.snapshot.trace.bookmarks == {marked.store.gather().node: "<b>look</b>"}
         assert marked.snapshot.verdict == "unsat" and "replaces 1 later fix" in marked.notices[-1]
     marked("undo")("show_places")
     marked(*request_of(marked, "dialog", "remove_detached"))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.colours import contrast, distance, rgb
-from zonoscope.app.page.assets import asset
+from zonoscope.app.components.assets import asset
 from zonoscope.views.tiler import heatmap
 
 MEANINGS = "abstraction", "violation", "safe", "cause"
@@ -16,7 +16,7 @@ CLASSES = "class-a", "class-b", "class-c", "class-d"
 
 @pytest.fixture(params=[0, 1], ids=["light", "dark"])
 def palette(request):
-    *themes, shared = re.findall(r"^:root[^{]*{([^}]*)}", asset("theme.css"), re.MULTILINE)
+    *themes, shared = re.findall(r"^html[^{]*{([^}]*)}", asset("theme.css"), re.MULTILINE)
     plain = re.findall(r"--([\w-]+): (#\w+);", themes[request.param] + shared)
     colours = {name: rgb(code) for name, code in plain}
     for name, ink, share in re.findall(r"--([\w-]+): color-mix\(in srgb, var\(--([\w-]+)\) (\d+)%", shared):

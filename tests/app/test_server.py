@@ -4,11 +4,11 @@ import sys
 from http.client import HTTPConnection
 
 import pytest
-from tornado.httpclient import HTTPClientError, HTTPRequest
-from tornado.websocket import websocket_connect
+from bokeh.util.token import generate_jwt_token, generate_session_id
+from tornado.httpclient import HTTPClientError
 
 from tests.live_app import LiveApp
-from tests.students import run_apart
+from tests.students import Student, run_apart
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def status(app, path, host):
         connection.close()
 
 
-@pytest.mark.parametrize("path", ["/", "/static/main.js", "/bokeh/js/bokeh.min.js"])
+@pytest.mark.parametrize("path", ["/", "/static/js/bokeh.min.js", "/static/extensions/panel/panel.min.js"])
 def test_only_this_machines_names_are_answered(app, path):
     assert status(app, path, f"localhost:{app.port}") == 200
     assert status(app, path, f"rebound.example:{app.port}") == 403
@@ -39,7 +39,8 @@ def test_no_file_outside_the_pages_own_is_served(app):
 @pytest.mark.parametrize("headers", [{"Origin": "http://other.example"}, {"Host": "rebound.example"}])
 def test_another_site_cannot_open_the_websocket(app, headers):
     async def connect():
-        await websocket_connect(HTTPRequest(f"ws://127.0.0.1:{app.port}/socket", headers=headers))
+        student = Student(app.url)
+        await student.socket(await student.session(), headers)
 
     with pytest.raises(HTTPClientError, match="403"):
         run_apart(connect())
@@ -55,10 +56,15 @@ def test_a_port_in_use_is_bad_input():
 
 
 @pytest.mark.parametrize(
-    ("method", "path"), [("PUT", "/upload?name=x&tab=guess"), ("GET", "/download/trace")]
+    "path", ["/autoload.js", "/metadata", "/components/panel.io/state/x", "/favicon.ico"]
 )
-def test_files_move_only_with_a_tabs_key(app, method, path):
-    connection = HTTPConnection("127.0.0.1", app.port, timeout=30)
-    connection.request(method, path)
-    assert connection.getresponse().status == 403
-    connection.close()
+def test_panels_other_routes_are_not_served(app, path):
+    assert [status(app, path, host) for host in ("localhost", "rebound.example")] == [404, 403]
+
+
+def test_a_session_needs_a_token_that_this_server_has_signed(app):
+    async def connect():
+        forged = generate_jwt_token(generate_session_id(), extra_payload={})
+        return await (await Student(app.url).socket(forged)).read_message()
+
+    assert run_apart(connect()) is None

@@ -9,10 +9,11 @@ import pytest
 from tests.app.tabs import Driver, proved
 from tests.random_problems import QUICK
 from tests.scenes import Bars, bars, bars_file  # noqa: F401
-from zonoscope.app.downloads import DOWNLOADS
-from zonoscope.app.requests import handle
-from zonoscope.app.tiler import atlas, bench
-from zonoscope.app.tiler.state import TilerStart
+from zonoscope.app.pages.tiler import atlas
+from zonoscope.app.pages.tiler import session as bench
+from zonoscope.app.pages.tiler.state import TilerStart
+from zonoscope.app.session.actions import handle
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.cancellation import never_cancel
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.tiler.forecast import Forecast
@@ -62,14 +63,14 @@ def fields(page):
 
 @pytest.mark.parametrize("ending", [("stop",), ("choose_scene", "bars (from the file)")])
 def test_the_picker_goes_back_to_the_map_on_screen(held, page, ending):
-    handle(page.tab, "choose_scene", ["lidar"])
+    handle(page.store, "choose_scene", ["lidar"])
     assert held.wait(30) and page.look() and picked(page) == "lidar"
-    assert picked(page(*ending)) == page.tab.tiler().state.label == "bars (from the file)"
+    assert picked(page(*ending)) == page.store.tiler().state.label == "bars (from the file)"
 
 
 def test_with_no_map_the_picker_names_no_scene(held):
     with Driver(proved(), QUICK) as page:
-        handle(page.tab, "show_page", ["tiler"])
+        handle(page.store, "show_page", ["tiler"])
         assert page.look() and picked(page) == "road"
         assert picked(page("stop")) == ""
 
@@ -78,8 +79,8 @@ def test_every_field_is_reset_by_a_stop_an_error_or_a_file_and_by_nothing_else(p
     def unreadable(_):
         raise InputError("no such network")
 
-    monkeypatch.setattr(page.tab.tiler(), "_shipped_network", unreadable)
-    saved = DOWNLOADS["tiling"](page.tab)
+    monkeypatch.setattr(page.store.tiler(), "_shipped_network", unreadable)
+    saved = DOWNLOADS["tiling"](page.store)
     for action in (
         lambda: page("stop"),
         lambda: page("run_tiles", {"cell1": "small"}),
@@ -92,13 +93,13 @@ def test_every_field_is_reset_by_a_stop_an_error_or_a_file_and_by_nothing_else(p
         before = fields(page)
         action()
         assert before and not set(before) & set(fields(page))
-        assert picked(page) == page.tab.tiler().state.label
+        assert picked(page) == page.store.tiler().state.label
     assert fields(page) == fields(page("jump_to_worst")("set_probe", "noise", "0.1"))
 
 
 def test_the_end_of_the_tolerance_slider_trusts_the_whole_map():
     with opened(SCENES["road"], shipped_network(SCENES["road"]), (20, 20)) as page:
-        greatest = page.tab.tiler().state.tiling.upper
+        greatest = page.store.tiler().state.tiling.upper
         assert any(float(f"{bound:.3g}") < bound for bound in greatest)  # To the nearest, one falls short.
         for output, bound in enumerate(greatest):
             end = re.search(r'max="([^"]*)"', page("choose_output", output).html["tolerance"])[1]
@@ -110,7 +111,7 @@ def test_refine_says_what_it_will_cost(bars, monkeypatch):  # noqa: F811
     monkeypatch.setattr(Bars, "suggested_cell", (1, 0.1, 0.1))
     with opened(*bars, (0.2,)) as page:
         said = re.search(r"gap of 0.01about ([\d,]+) tiles in \d+ s", page.text("advice"))[1]
-        bounded = page("tighten_map").tab.tiler().state.tiling.bounded
+        bounded = page("tighten_map").store.tiler().state.tiling.bounded
         assert int(said.replace(",", "")) == pytest.approx(bounded, rel=0.5)
         assert "already computed" in page("repeat_trial", 0).text("advice")
 
@@ -142,5 +143,5 @@ def test_a_failed_tile_of_the_far_lidar_opens_in_the_debugger_with_a_real_state(
     scene = SCENES["lidar-far"]
     with opened(scene, shipped_network(scene), (10, 30)) as page:
         assert "Errors found" in page.text("verdict")
-        assert page.tab.tiler().painting.tile.status == Status.FAILED
+        assert page.store.tiler().painting.tile.status == Status.FAILED
         assert "A real state produces" in page("debug_tile", {}).text("why")

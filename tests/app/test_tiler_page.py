@@ -9,9 +9,9 @@ from PIL import Image
 from tests.app.tabs import Driver
 from tests.random_problems import QUICK, worked_example
 from tests.scenes import bars, bars_file, simulator, simulator_file  # noqa: F401
-from zonoscope.app.downloads import DOWNLOADS
-from zonoscope.app.requests import handle
-from zonoscope.app.tiler.state import TilerStart
+from zonoscope.app.pages.tiler.state import TilerStart
+from zonoscope.app.session.actions import handle
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.run import run_tiles
@@ -56,11 +56,11 @@ def test_the_map_is_brightest_where_the_worst_tile_is_at_any_size(road_result):
 
 def test_a_click_selects_the_tile_under_it_and_shows_its_numbers(road, road_result):
     *_, result = road_result
-    tile = road("click_map", "map0", 13.0, -41.0).tab.tiler().painting.tile
+    tile = road("click_map", "map0", 13.0, -41.0).store.tiler().painting.tile
     assert (tile.low.tolist(), tile.high.tolist()) == ([8, -44], [16, -36])
     assert "offset 8 … 16 units, angle −44 … −36 degrees" in road.text("tile")
     assert road.html["tile"].count("<img") == 3
-    assert road("jump_to_worst").tab.tiler().painting.tile.bound[0] == result.upper[0]
+    assert road("jump_to_worst").store.tiler().painting.tile.bound[0] == result.upper[0]
 
 
 def test_the_trusted_share_follows_the_tolerance(road, road_result):
@@ -88,18 +88,18 @@ def test_the_detector_on_states_and_on_an_uploaded_image(road, road_result):
 
 def test_a_check_that_fails_leaves_no_earlier_finding(road):
     assert "✓ Legal" in road.text("detector")
-    road.tab.tiler().update(lambda state: replace(state, probe=replace(state.probe, upload=np.zeros(3))))
+    road.store.tiler().update(lambda state: replace(state, probe=replace(state.probe, upload=np.zeros(3))))
     assert "Legal" not in road.settle().text("detector")
 
 
 def test_a_closed_tab_starts_no_map():
     with Driver(worked_example(), QUICK) as driver:
         pass
-    assert not driver.tab.tiler().busy
+    assert not driver.store.tiler().busy
 
 
 def test_a_tile_opens_on_the_debug_page_with_its_own_bound(road):
-    tile = road.tab.tiler().painting.tile
+    tile = road.store.tiler().painting.tile
     error = 0.99 * tile.bound[0]
     road("debug_tile", {"error": str(error)})
     assert "road tile: offset error at most" in road.text("title")
@@ -110,7 +110,7 @@ def test_a_tile_opens_on_the_debug_page_with_its_own_bound(road):
     ("share", "words"), [(0.5, "A real state produces"), (20, "Only the enclosure holds")]
 )
 def test_a_violation_is_told_real_or_only_in_the_enclosure(road, share, words):
-    road("debug_tile", {"error": str(share * road.tab.tiler().painting.tile.sampled[0])})
+    road("debug_tile", {"error": str(share * road.store.tiler().painting.tile.sampled[0])})
     assert road.snapshot.verdict is Verdict.SAT
     assert words in road.text("why")
 
@@ -131,11 +131,11 @@ def test_a_classifier_gets_a_status_map_that_can_be_sliced(bars):  # noqa: F811
 def test_a_loose_map_says_so_and_another_scene_does_not_lose_it(road):
     assert "but loose" in road.text("verdict")
     assert "Refine to a gap" in road.text("advice")
-    tiling = road("halve_cell").tab.tiler().state.tiling
+    tiling = road("halve_cell").store.tiler().state.tiling
     assert tiling.plan.cell == (4, 4)
     assert "8†" in road.text("sweep") and "4†" not in road.text("sweep")
     assert "verified" in road("choose_scene", "lidar").text("verdict")
-    assert road("choose_scene", "road (from the file)").tab.tiler().state.tiling is tiling
+    assert road("choose_scene", "road (from the file)").store.tiler().state.tiling is tiling
 
 
 def test_a_scene_that_only_observes_is_called_not_certified_everywhere(simulator):  # noqa: F811
@@ -148,15 +148,15 @@ def test_a_scene_that_only_observes_is_called_not_certified_everywhere(simulator
 
 def test_a_stopped_run_keeps_its_tiles_and_goes_on_and_a_result_opens_without_its_scene(bars):  # noqa: F811
     with tiler(*bars) as driver:
-        bench, form = driver.tab.tiler(), {"cell1": "0.004", "cell2": "0,001"}
-        handle(driver.tab, "run_tiles", [form])
+        bench, form = driver.store.tiler(), {"cell1": "0.004", "cell2": "0,001"}
+        handle(driver.store, "run_tiles", [form])
         while bench.state.tiling.tiles < 150_000 or not bench.state.tiling.done:
             driver.look()
         driver("stop")
         assert bench.state.tiling.done > 0
-        assert not (driver("run_tiles", form).tab.tiler().state.tiling.status == Status.PENDING).any()
+        assert not (driver("run_tiles", form).store.tiler().state.tiling.status == Status.PENDING).any()
         assert "width in light is 'small'" in driver("run_tiles", {"cell1": "small"}).notices[-1]
-        saved = DOWNLOADS["tiling"](driver("repeat_trial", 0).tab)
+        saved = DOWNLOADS["tiling"](driver("repeat_trial", 0).store)
     with Driver(worked_example()) as other:
         assert "as recorded" in other.drop(saved).text("verdict")
         assert "--scene" in other.text("tile")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.app.tabs import Driver
 from tests.random_problems import QUICK, worked_example
-from zonoscope.app.workbench import time_limit
+from zonoscope.app.session import time_limit
 from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.search.options import Tactic
 from zonoscope.sample_models.catalogue import find_sample
@@ -38,7 +38,7 @@ def test_prove_it_stops_at_its_limit(hurried):
 @pytest.mark.parametrize("limit", [{"fixes": "1"}, {"seconds": "0"}])
 def test_compare_has_limits_by_default_and_says_how_to_go_on(limit):
     with Driver(worked_example(), QUICK) as page:
-        settings = page("show_page", "compare").tab.compare.settings
+        settings = page("show_page", "compare").store.compare.settings
         assert {
             (it.max_fixes, it.timeout) for it in settings.options(ProofTree(worked_example(), QUICK)).values()
         } == {(256, 120)}

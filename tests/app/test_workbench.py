@@ -16,7 +16,7 @@ from tests.random_problems import (
     random_problem,
     worked_example,
 )
-from zonoscope.app.requests import handle
+from zonoscope.app.session.actions import handle
 from zonoscope.engine.ops import ReLU
 from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.search.options import Options, Tactic
@@ -40,7 +40,7 @@ def test_stepping_makes_the_same_decisions_as_the_command_line():
     expected = verify(problem, Options(Tactic("surgeon"))).trace
     with Driver(problem) as driver:
         for _ in range(expected.fixes + 2):
-            handle(driver.tab, "step", ())
+            handle(driver.store, "step", ())
         driver.settle()
         assert driver.snapshot.verdict is Verdict.UNSAT
         assert fixes(driver.snapshot.trace) == fixes(expected)
@@ -77,11 +77,11 @@ def test_a_past_decision_can_be_made_differently(worked):
 
 def test_a_double_click_applies_a_fix_once(worked):
     worked("select_neuron", 3, 1)
-    scene = worked.tab.scene()
+    scene = worked.store.gather()
     for _ in range(2):
-        worked.tab.bench.fix(scene.node, scene.condition, scene.fix)
+        worked.store.debug.fix(scene.node, scene.condition, scene.fix)
     worked.settle()
-    assert (worked.snapshot.fixes, len(worked.tab.bench.history.undos)) == (1, 1)
+    assert (worked.snapshot.fixes, len(worked.store.debug.history.undos)) == (1, 1)
 
 
 def test_a_strategy_without_a_fix_leaves_the_node_open_for_another(worked):
@@ -100,7 +100,7 @@ def test_a_bound_of_exactly_zero_is_shown_as_no_proof(worked):
 def test_the_selected_condition_drives_the_diagnosis_and_the_waterfall():
     with Driver(find_sample("classifier").problem()) as driver:
         for index, bound in enumerate(driver.snapshot.trace.outcome(0).bounds):
-            scene = driver("select_condition", 0, index).tab.scene()
+            scene = driver("select_condition", 0, index).store.gather()
             assert f"lower bound{scene.margin(bound)}" in driver.text("waterfall")
             assert scene.goal.violated(scene.diagnosis.witness.values[-1][None])
         assert driver("step").snapshot.trace.decision(0).condition == index
@@ -187,9 +187,9 @@ def test_whatever_is_clicked_the_page_can_be_drawn(seed):
             offered = [request for request in offered if request[0] not in ("run", "select_cell")]
             choices = offered if random.random() < 0.5 else keys
             name, *arguments = choices[random.integers(len(choices))]
-            handle(driver.tab, name, arguments)
+            handle(driver.store, name, arguments)
             (driver.settle if random.random() < 0.6 else driver.look)()
         driver.settle()
-        scene = driver.tab.scene()
+        scene = driver.store.gather()
         assert scene.node < driver.snapshot.size
         assert scene.empty or len(scene.thumbnails) == scene.network.depth + 1

@@ -3,7 +3,7 @@
 from tests.live_app import PATIENCE_MS, settle
 
 FRAME = """name => {
-  const view = Bokeh.index.roots.find(view => view.model.name === name);
+  const view = document.getElementById(`${name}-plot`).plot.view;
   const [corner, box] = [view.el.getBoundingClientRect(), view.frame.bbox];
   return [corner.left + box.left, corner.top + box.top, box.width, box.height];
 }"""

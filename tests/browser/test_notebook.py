@@ -1,37 +1,38 @@
-"""A notebook that is run by a real kernel, with its outputs in Chromium."""
+"""A notebook in a real Jupyter, in Chromium."""
 
 import json
-import os
 import secrets
 import subprocess
 import sys
-import threading
 import time
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 from playwright.sync_api import expect
 
-from tests.browser.driving import click
-from tests.live_app import PATIENCE_MS, settle
+from tests.browser.driving import saved
+from tests.live_app import PATIENCE_MS
 from tests.random_problems import worked_example
 from tests.strategies import LOOK_AHEAD
 from zonoscope.app.notebook import Debugger
+from zonoscope.engine import load_trace
 
 CELLS = [
     f"""
+import panel as pn
 from zonoscope.app import notebook
 from zonoscope.engine import Run, Tactic, load_strategy
 from zonoscope.sample_models.catalogue import find_sample
+
 run = Run(find_sample("worked-example").problem(), Tactic(load_strategy({f"{LOOK_AHEAD}:LookAhead"!r})))
 debugger = notebook.Debugger(run)
-display(debugger, notebook.graph(run), notebook.projection(run, layer=2), notebook.waterfall(run))
+debugger
 """,
+    "pn.Row(*map(debugger.view, ['tree', 'projection']), pn.bind('now {}'.format, debugger.param.verdict))",
+    "display(notebook.graph(run), notebook.projection(run, layer=2), notebook.waterfall(run))",
     "print('on the page:', debugger.result.verdict, 'in the run:', run.result.verdict)",
 ]
 AFTERWARDS = "on the page: unsat in the run: unknown"
@@ -49,25 +50,6 @@ def book():
     made = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell.strip()) for cell in CELLS])
     made.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     return made
-
-
-@pytest.fixture
-def page(browser):
-    """It is narrower than the app, which is then scaled."""
-    with browser.new_page(viewport={"width": 1100, "height": 900}) as opened:
-        opened.set_default_timeout(PATIENCE_MS)
-        yield opened
-
-
-@contextmanager
-def serving(folder):
-    """Under the name that the debugger does not use by itself."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
 
 
 @contextmanager
@@ -97,46 +79,54 @@ def jupyter(folder):
         server.wait()
 
 
-def use_the_outputs(page):
-    frame = page.wait_for_selector("iframe[title=zonoscope]").content_frame()
-    settle(frame)
-    expect(frame.locator("#decision")).to_contain_text("by LookAhead")
-    click(frame, "Step")
-    expect(frame.locator("#verdict")).to_contain_text("Verified")
-
-    graph, projection, waterfall = (page.locator(".zonoscope-figure").nth(k) for k in range(3))
-    expect(graph.locator(".abstraction.critical .name")).to_have_text("a₂")
-    expect(graph.locator(".transformer.cause rect")).to_have_css("fill", "rgb(224, 138, 0)")
-    expect(projection).to_contain_text("witness")
-    expect(waterfall.locator("li").last).to_have_text("lower bound−1.94")
-    assert page.evaluate("getComputedStyle(document.body).getPropertyValue('--cause')") == ""
-
-
-def test_the_outputs_of_a_real_kernel_work_in_a_browser(page, book, tmp_path):
-    client = NotebookClient(book)
-    with client.setup_kernel(), serving(tmp_path) as address:
-        outputs = client.execute_cell(book.cells[0], 0).outputs
-        markup = "<!doctype html><meta charset=utf-8>" + "".join(each.data["text/html"] for each in outputs)
-        (tmp_path / "index.html").write_text(markup, encoding="utf-8")
-        page.goto(address)
-        use_the_outputs(page)
-        assert client.execute_cell(book.cells[1], 1).outputs[0].text.strip() == AFTERWARDS
-
-
-@pytest.mark.skipif(not os.environ.get("ZONOSCOPE_JUPYTER"), reason="slow: set ZONOSCOPE_JUPYTER=1")
-def test_they_work_in_a_jupyter_server(page, book, tmp_path):
+def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, book, tmp_path):
     def run_cell(number):
-        page.locator(".jp-CodeCell .cm-content").nth(number).click()
+        cells.nth(number).locator(".cm-content").click()
         page.keyboard.press("Control+Enter")
+        return cells.nth(number).locator(".jp-OutputArea")
 
     nbformat.write(book, tmp_path / "study.ipynb")
-    with jupyter(tmp_path) as address:
+    with jupyter(tmp_path) as address, browser.new_page(viewport={"width": 1200, "height": 2400}) as page:
+        own, strays, cells = urlsplit(address).netloc, [], page.locator(".jp-CodeCell")
+        page.set_default_timeout(PATIENCE_MS)
+        page.route(
+            lambda url: urlsplit(url).netloc != own, lambda it: strays.append(it.request.url) or it.abort()
+        )
+        page.on("websocket", lambda it: urlsplit(it.url).netloc == own or strays.append(it.url))
         page.goto(address)
         page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status=idle]", state="attached")
-        run_cell(0)
-        use_the_outputs(page)
-        run_cell(1)
-        expect(page.locator(".jp-OutputArea").last).to_contain_text(AFTERWARDS)
+        app, views, figures = map(run_cell, range(3))
+        expect(app.locator("#decision")).to_contain_text("by LookAhead", timeout=PATIENCE_MS)
+        expect(views.locator("#tree li.selected")).to_contain_text("root")
+
+        app.locator("#why").click()
+        page.keyboard.press("ArrowRight")
+        expect(app.locator("#verdict")).to_contain_text("Verified")
+        expect(views).to_contain_text("now unsat")
+        views.locator("#tree li", has_text="root").click()
+        expect(app.locator("#why")).to_contain_text("a₂ is the critical abstraction")
+        page.keyboard.press("b")  # Jupyter would add a cell. The dialog opens where it was asked for.
+        expect(views.locator("#dialog[open]")).to_contain_text("Bookmark sub-problem 0")
+        page.keyboard.press("Escape")
+        assert (cells.count(), app.locator("#dialog[open]").count()) == (len(CELLS), 0)
+
+        views.locator("#projection-plot").hover()
+        picture = saved(page, views.locator("#projection-plot").get_by_label("Save as SVG"), tmp_path)
+        assert "real executions" in picture.read_text(encoding="utf-8")
+        trace = saved(page, app.get_by_role("button", name="Save", exact=True), tmp_path)
+        assert load_trace(trace).trace.fixes == 1
+        expect(run_cell(3)).to_contain_text(AFTERWARDS)
+        app.locator("#chooser").set_input_files(trace)
+        expect(app.locator("#verdict")).to_contain_text("unchecked")
+
+        graph, projection, waterfall = (figures.locator(".zonoscope-figure").nth(k) for k in range(3))
+        expect(graph.locator(".abstraction.critical .name")).to_have_text("a₂")
+        expect(graph.locator(".transformer.cause rect")).to_have_css("fill", "rgb(224, 138, 0)")
+        expect(projection).to_contain_text("witness")
+        expect(waterfall.locator("li").last).to_have_text("lower bound−1.94")
+        assert page.evaluate("getComputedStyle(document.body).getPropertyValue('--cause')") == ""
+        assert strays == []
+        page.screenshot(path="/tmp/nb.png")
 
 
 def test_only_this_machine_may_frame_it_and_closing_ends_it():
@@ -147,4 +137,4 @@ def test_only_this_machine_may_frame_it_and_closing_ends_it():
     finally:
         debugger.close()
     assert {source.partition("//")[2] for source in ancestors} == {"localhost:*", "127.0.0.1:*"}
-    assert repr(debugger) == "<zonoscope debugger, closed>" and debugger._repr_html_() is None
+    assert repr(debugger) == "<zonoscope debugger, closed>" and debugger._repr_mimebundle_() is None

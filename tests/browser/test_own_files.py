@@ -78,7 +78,7 @@ def test_no_manual_work_is_lost_to_a_reload_a_dropped_connection_or_a_killed_ser
         press(page, "j")
         press(page, "a")
         page.add_init_script(
-            "WebSocket = class extends WebSocket { constructor(url) { super(url); window.link = this } }"
+            "WebSocket = class extends WebSocket { constructor(...to) { super(...to); window.link = this } }"
         )
         page.reload()
         expect(page.locator("#tree")).to_contain_text("x₃,₁ ≥ 0")

@@ -15,8 +15,8 @@ from tests.tilings import finish
 from zonoscope.app.cli import main
 from zonoscope.app.export.tiler_report import tiler_report
 from zonoscope.app.export.trace_report import trace_report
-from zonoscope.app.tiler.state import TilerState
-from zonoscope.app.workbench.history import Moment
+from zonoscope.app.pages.tiler.state import TilerState
+from zonoscope.app.session.history import Moment
 from zonoscope.engine.search.options import Options, Tactic
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.tiler.plan import Plan

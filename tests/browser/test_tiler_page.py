@@ -1,7 +1,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.browser.driving import FRAME, RANGES, click, layout_faults, plotted, press
+from tests.browser.driving import FRAME, RANGES, click, layout_faults, press
 from tests.live_app import LiveApp, settle
 from tests.scenes import BEACON, beacon_file  # noqa: F401
 
@@ -24,7 +24,10 @@ def test_from_the_heatmap_to_the_worst_tile_and_on_to_the_debug_page(page):
     left, right, *_ = ranges = page.evaluate(RANGES, "map1")
     assert right - left < 70
     assert page.evaluate(RANGES, "map2") == ranges
-    assert np.isclose(plotted(page, "map2.image")["dw"][0], right - left)
+    assert np.isclose(
+        page.locator("#map2-plot").evaluate("it => it.plot.figure.renderers[0].data_source.data.dw[0]"),
+        right - left,
+    )
 
     # In projector mode, a click and the keyboard's cross select the tile that the axes name.
     page.set_viewport_size({"width": 1920, "height": 1080})

@@ -3,7 +3,7 @@ from zonoscope.engine.proofs.fixes import Split
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
 from zonoscope.engine.search.options import Tactic
-from zonoscope.views.tree import Folds, rows
+from zonoscope.views.debug.tree import Folds, rows
 
 
 def grown(next_node):

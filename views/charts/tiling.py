@@ -12,6 +12,7 @@ from ...engine.tiler.tiling import Tiling
 from ..tiler.distribution import Distribution
 from ..tiler.heatmap import STATUSES, Layer, colour_scale, values_of
 from ..tiler.window import Window, with_unit
+from .layers import hex_colours
 from .runs import LOOK
 
 Span = tuple[float, float]
@@ -81,17 +82,13 @@ def _colours(ramp: Array, ticks: list[float]) -> dict[str, object]:
     step = (ticks[-1] - ticks[0]) / len(ramp)
     edges = step * np.arange(np.floor(ticks[0] / step), np.ceil(ticks[-1] / step) + 1)
     levels = np.interp(edges[1:] - step / 2, ticks, np.linspace(0, len(ramp) - 1, len(ticks)))
-    return {"cmap": list(map(_hex, ramp[levels.round().astype(int)])), "clim": (edges[0], edges[-1])}
+    return {"cmap": hex_colours(ramp[levels.round().astype(int)]), "clim": (edges[0], edges[-1])}
 
 
 def _status_colours(possible: tuple[Status, ...]) -> dict[str, object]:
     """For a map of places in `possible`."""
     return {
-        "cmap": [_hex(np.array(STATUSES[status][0])) for status in possible],
+        "cmap": hex_colours(np.array([STATUSES[status][0] for status in possible])),
         "clim": (-0.5, len(possible) - 0.5),
         "cticks": [(place, STATUSES[status][1]) for place, status in enumerate(possible)],
     }
-
-
-def _hex(colour: Array) -> str:
-    return "#" + (255 * colour).round().astype(np.uint8).tobytes().hex()

@@ -5,9 +5,9 @@ import math
 import htpy as h
 
 from ..claim import requirement
+from ..debug.scene import Scene
 from ..markup import on_click
 from ..numbers import number
-from ..scene import Scene
 
 
 def domains(scene: Scene, by_intervals: float) -> h.Element:

@@ -47,7 +47,7 @@ def detection(
     return [
         h.div(".finding")[
             figure(data_url(pixels), "input"),
-            figure(coloured(raster, np.array([GREY, BLUE, GREEN])), "state space"),
+            figure(coloured(raster, np.array([GREY, BLUE, GREEN])).url(), "state space"),
             h.div[
                 h.p[h.span(".pill.unsat")["✓ Legal"] if found.legal else h.span(".pill.sat")["✕ Illegal"]],
                 key(BLUE, f"{len(found.searched):,} of {tiling.tiles:,} searched"),

@@ -10,8 +10,7 @@ from bokeh.palettes import Viridis256
 from ...engine.domains.forms import Array
 from ...engine.tiler.tiles import Status, Tiles
 from ...engine.tiler.tiling import Tiling
-from ..drawing import Dots, Drawing, Ink, Line, Text
-from ..images import data_url
+from ..drawing import Dots, Drawing, Ink, Line, Raster, Text
 from ..markup import heading, key
 from ..numbers import precise
 from .window import Window, with_unit
@@ -46,7 +45,7 @@ class Layer(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Heatmap:
-    image: str
+    raster: Raster
     heading: h.Node
     legend: h.Node
     sampled: bool = False
@@ -70,10 +69,10 @@ def values_of(tiling: Tiling, layer: Layer, output: int) -> Array:
     return values - sampled if layer is Layer.GAP else values
 
 
-def coloured(classes: np.ndarray, colours: np.ndarray) -> str:
-    """An image of a raster of indices into `colours`. NaN is left clear."""
-    table = np.vstack([colours, np.zeros(4)])
-    return data_url(table[np.where(np.isnan(classes), len(colours), classes).astype(int)][::-1])
+def coloured(classes: np.ndarray, colours: np.ndarray) -> Raster:
+    """`classes` are indices into `colours`. NaN is left clear."""
+    levels = np.where(np.isnan(classes), len(colours), classes)
+    return Raster(levels.astype(np.min_scalar_type(int(levels.max()))), np.vstack([colours, np.zeros(4)]))
 
 
 def colour_scale(tiling: Tiling, values: Array) -> tuple[Array, list[float]]:

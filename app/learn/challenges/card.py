@@ -14,11 +14,11 @@ from ....engine.challenges.standing import (
 )
 from ....engine.proofs.snapshot import TreeSnapshot, Verdict
 from ....views.claim import requirement
+from ....views.debug.why import unbroken
 from ....views.markup import note, on_change, on_click, waiting
 from ....views.names import Names, abstraction
 from ....views.numbers import count
-from ....views.why import unbroken
-from ...workbench.view import View
+from ...session.state import SessionState
 from ..attempt import HINTS, Attempt
 from ..guide import guide_card
 from .finder import finder
@@ -38,13 +38,13 @@ def away_card(name: str, attempt: Attempt, loading: bool) -> h.Node:
 
 
 def challenge_card(
-    attempt: Attempt, view: View, made_by: tuple[str, ...], following: str | None, student: str
+    attempt: Attempt, state: SessionState, made_by: tuple[str, ...], following: str | None, student: str
 ) -> h.Node:
     """It judges the whole trace, wherever the cursor is, since that is what is handed in."""
-    challenge, snapshot = attempt.challenge, view.whole
-    region = view.snapshot.trace.subproblem(view.selection.node).region
+    challenge, snapshot = attempt.challenge, state.whole
+    region = state.snapshot.trace.subproblem(state.selection.node).region
     rule = snapshot.derive(broken_rule, challenge.moves)
-    ended = snapshot.verdict is not Verdict.UNKNOWN and not view.moment.unchecked
+    ended = snapshot.verdict is not Verdict.UNKNOWN and not state.moment.unchecked
     solved = ended and reaches_goal(challenge, snapshot) and not rule
     body = [
         h.div(".scroll")[
@@ -54,12 +54,12 @@ def challenge_card(
             if rule
             else None,
             note("This attempt comes from a file. Once it is solved, press Check.")
-            if view.moment.unchecked
+            if state.moment.unchecked
             else None,
             _success(challenge, snapshot, made_by) if solved else None,
             _impossible(snapshot) if ended and not reaches_goal(challenge, snapshot) else None,
-            finder(attempt, view.names, snapshot, region) if attempt.sliders(region) else None,
-            None if ended else _hints(attempt, view.names),
+            finder(attempt, state.names, snapshot, region) if attempt.sliders(region) else None,
+            None if ended else _hints(attempt, state.names),
         ],
         _signature(student) if solved else None,
         _buttons(attempt, snapshot, solved, following),

@@ -14,13 +14,14 @@ from ....engine.challenges.standing import STUDENT, broken_rule, makers, reaches
 from ....engine.errors import InputError
 from ....engine.proofs.snapshot import TreeSnapshot
 from ....engine.proofs.tree import ProofTree
+from ....engine.search.options import Tactic
 from ....engine.specs.problem import Problem
-from ...workbench.bench import Workbench
-from ...workbench.history import Mark, Moment
-from ...workbench.view import View
-from ...workbench.worker import Order
+from ...session.choices import Choices
+from ...session.debug_session import DebugSession
+from ...session.history import Mark, Moment
+from ...session.state import SessionState
+from ...session.worker import Order
 from ..attempt import HINTS, Attempt
-from ..choices import Choices
 from ..guide import Guide
 from ..learning import Learning
 from ..lesson_session import Stay
@@ -32,11 +33,11 @@ class ChallengeGuide(Guide):
 
     def __init__(
         self,
-        bench: Workbench,
+        debug: DebugSession,
         learning: Learning,
         name: str,
         afresh: bool = False,
-        resume: Callable[[], Moment] | None = None,
+        resume: Callable[[], tuple[Moment, Tactic]] | None = None,
     ) -> None:
         """Take up the tab's attempt at a challenge of its course, begin one, or load one with `resume`."""
         if (challenge := learning.course.challenges.get(name)) is None:
@@ -49,53 +50,51 @@ class ChallengeGuide(Guide):
         if afresh and old:  # Undo returns to it.
             attempt.history = old.history
             old.history.record(Mark(old.moment, 0))
-        self.name, self._bench, self._learning, self._attempt = name, bench, learning, attempt
+        self.name, self._debug, self._learning, self._attempt = name, debug, learning, attempt
         self._opened, self._same = False, WeakKeyDictionary[Problem, bool]()
         self._judged: tuple[TreeSnapshot | None, tuple[str, ...]] = None, ()
         """The last stage that reached the goal, and who brought it there."""
         learning.follow(self)
 
-        def first(before: View) -> View:
+        def first(_: SessionState) -> SessionState:
             moment, choices = self._attempt.moment, self._attempt.choices
-            if resume:  # It gives the saved strategy to the page, which is not the challenge's yet.
-                try:
-                    moment, choices = resume(), Choices(bench.view.tactic)
-                finally:
-                    bench.update(lambda view: replace(view, tactic=before.tactic))
-            return choices.on(View.of(moment, choices.tactic))
+            if resume:
+                moment, tactic = resume()
+                choices = Choices(tactic)
+            return choices.on(SessionState.of(moment, choices.tactic))
 
         learning.session.open(Stay(first, self._shows, self._oversee, attempt.history))
 
-    def _shows(self, view: View) -> bool:
+    def _shows(self, state: SessionState) -> bool:
         """Open can lead away from the challenge's problem. A saved attempt leads back to it."""
-        if (problem := view.moment.trace.problem) not in self._same:
+        if (problem := state.moment.trace.problem) not in self._same:
             self._same[problem] = difference(problem, self._attempt.challenge.problem) is None
         return self._same[problem]
 
-    def _oversee(self, view: View) -> View:
+    def _oversee(self, state: SessionState) -> SessionState:
         self._opened = True
-        attempt, challenge, snapshot = self._attempt, self._attempt.challenge, view.whole
-        attempt.moment, attempt.choices = view.moment, Choices.of(view)
+        attempt, challenge, snapshot = self._attempt, self._attempt.challenge, state.whole
+        attempt.moment, attempt.choices = state.moment, Choices.of(state)
         if (
             snapshot is not self._judged[0]
             and reaches_goal(challenge, snapshot)
-            and not view.moment.unchecked
+            and not state.moment.unchecked
         ):
-            self._judged = snapshot, makers(snapshot, view.cache)
+            self._judged = snapshot, makers(snapshot, state.cache)
             if self._judged[1] == (STUDENT,) and not snapshot.derive(broken_rule, challenge.moves):
                 self._learning.solved(self.name, snapshot.fixes)
-        return replace(view, hidden=attempt.hidden, moves=challenge.moves)
+        return replace(state, hidden=attempt.hidden, moves=challenge.moves)
 
     def link(self) -> dict[str, object]:
         return {"challenge": self.name}
 
     def card(self) -> h.Node:
-        view, names = self._bench.view, list(self._learning.course.challenges)
-        if not (self._opened and self._shows(view)):
-            return away_card(self.name, self._attempt, loading=self._bench.worker.occupied)
+        state, names = self._debug.state, list(self._learning.course.challenges)
+        if not (self._opened and self._shows(state)):
+            return away_card(self.name, self._attempt, loading=self._debug.worker.occupied)
         following = names[names.index(self.name) + 1 :]
         onward, student = following[0] if following else None, self._learning.student
-        return challenge_card(self._attempt, view, self._judged[1], onward, student)
+        return challenge_card(self._attempt, state, self._judged[1], onward, student)
 
     def hint(self) -> None:
         attempt, challenge = self._attempt, self._attempt.challenge
@@ -105,21 +104,21 @@ class ChallengeGuide(Guide):
             if challenge.goal is Goal.REFUTE and attempt.solution is None:
                 attempt.solution = solve(challenge.problem, challenge.moves, check_cancelled)
             attempt.hints = wanted
-            self._bench.update(lambda view: view)
+            self._debug.update(lambda state: state)
 
-        self._bench.worker.order(Order(give, "Finding a hint"))
+        self._debug.worker.order(Order(give, "Finding a hint"))
 
     def try_input(self, moved: dict[int, float]) -> None:
         """Move some sliders, by their places on the card, to shares of their ranges."""
-        view, attempt = self._bench.view, self._attempt
-        if not (self._opened and self._shows(view)) or view.whole.refutation:
+        state, attempt = self._debug.state, self._attempt
+        if not (self._opened and self._shows(state)) or state.whole.refutation:
             return
-        region = view.snapshot.trace.subproblem(view.selection.node).region
+        region = state.snapshot.trace.subproblem(state.selection.node).region
         sliders = attempt.sliders(region)
         if max(moved) >= len(sliders):
             raise InputError("that input cannot be set by hand here")
         tried = attempt.try_moving(region, {sliders[place]: share for place, share in moved.items()})
         if tried.violates:
-            self._bench.refute(
+            self._debug.refute(
                 lambda trace: record_by_hand(trace, region, tried.condition, tried.inputs, tried.margin)
             )

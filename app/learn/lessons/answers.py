@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 from ....views.learn.prose import Fact, written
-from ...fields import real_number
+from ...session.fields import real_number
 
 ROUNDING = 1e-9
 _FEWEST_FIGURES, _MOST_FIGURES = 3, 12

@@ -10,8 +10,8 @@ from ....views.learn.prose import Facts
 from ....views.markup import on_click
 from ....views.numbers import brief, rounded_up
 from ....views.tiler.window import Window
-from ...tiler.bench import TilerBench
-from ...tiler.state import Probe, TilerState
+from ...pages.tiler.session import TilerSession
+from ...pages.tiler.state import Probe, TilerState
 from .exhibit import Exhibit
 from .settings import Tiler
 
@@ -20,67 +20,67 @@ class MapSession:
     """The time for which lessons have a tab's Tiler page."""
 
     def __init__(self) -> None:
-        self._away: tuple[TilerBench, str | None] | None = None
+        self._away: tuple[TilerSession, str | None] | None = None
         """The page, and the label of the map that was on it."""
         self._working = False
         self._lessons: dict[str, str] = {}
         """The last to have used each of the lessons' maps, by its label."""
 
-    def enter(self, bench: TilerBench, label: str, lesson: str) -> bool:
+    def enter(self, tiler: TilerSession, label: str, lesson: str) -> bool:
         """Returns whether another lesson has left that map behind."""
-        shown = bench.state.label if bench.state else None
+        shown = tiler.state.label if tiler.state else None
         if self._away is None or shown not in self._lessons:
-            self._away = bench, shown
+            self._away = tiler, shown
         last, self._lessons[label], self._working = self._lessons.get(label, lesson), lesson, True
         return last != lesson
 
     def stop(self) -> None:
         """A lesson's map is not worked on once the lesson is left."""
         if self._away and self._working:
-            bench = self._away[0]
-            if (state := bench.state) is None or state.label in self._lessons or not state.live:
-                bench.stop()
+            tiler = self._away[0]
+            if (state := tiler.state) is None or state.label in self._lessons or not state.live:
+                tiler.stop()
         self._working = False
 
     def end(self) -> None:
         """Bring back the person's own map. It may have to be made, so this waits until the page is shown."""
         if self._away is None:
             return
-        (bench, own), self._away = self._away, None
-        if (state := bench.state) is None or (state.label in self._lessons and state.label != own):
-            if own is not None and own in bench.parked:
-                bench.choose(own)
+        (tiler, own), self._away = self._away, None
+        if (state := tiler.state) is None or (state.label in self._lessons and state.label != own):
+            if own is not None and own in tiler.parked:
+                tiler.choose(own)
             else:
-                bench.start()
+                tiler.start()
 
 
 class TilerExhibit(Exhibit):
-    def __init__(self, bench: TilerBench, settings: Tiler, session: MapSession, lesson: str) -> None:
+    def __init__(self, tiler: TilerSession, settings: Tiler, session: MapSession, lesson: str) -> None:
         self._session, self._lesson = session, lesson
-        self._bench, self._settings, self._scene = bench, settings, SCENES[settings.scene]
+        self._tiler, self._settings, self._scene = tiler, settings, SCENES[settings.scene]
         self._label, self.without = f"{settings.scene} (lesson)", settings.hide
         self._cell, self._refining = settings.cell, False
 
     def show(self) -> None:
         """It comes back with the cell that was chosen last."""
-        foreign = self._session.enter(self._bench, self._label, self._lesson)
-        kept = self._cell is None and self._label in self._bench.parked and not foreign
-        self._bench.turn_to(self._label, self._cleared if foreign else self._afresh)
+        foreign = self._session.enter(self._tiler, self._label, self._lesson)
+        kept = self._cell is None and self._label in self._tiler.parked and not foreign
+        self._tiler.turn_to(self._label, self._cleared if foreign else self._afresh)
         if not kept:  # It comes second, to take the place of a map that was put aside with another cell.
             self._map(self._cell, anew=foreign)
 
     @property
     def busy(self) -> bool:
-        return self._bench.busy
+        return self._tiler.busy
 
     def facts(self) -> Facts | None:
         """A refinement covers every state all along, so its numbers are given as they fall."""
-        painting, now = self._bench.painting, self._bench.state
+        painting, now = self._tiler.painting, self._tiler.state
         if not (painting and now and (tile := painting.tile)):
             return None
         state = painting.state
         tiling, output = state.tiling, state.output
-        at_rest = not self._bench.running and tiling is now.tiling
+        at_rest = not self._tiler.running and tiling is now.tiling
         if {state.label, now.label} != {self._label} or tiling.done < tiling.tiles:
             return None
         if not (at_rest or (self._refining and tiling.plan.gap)):
@@ -97,7 +97,7 @@ class TilerExhibit(Exhibit):
             "tile_bound": _as_shown(float(tile.bound[output])),
             "tile_seen": float(tile.sampled[output]),
             "noise": now.probe.noise,
-            "legal": finding.legal if (finding := self._bench.finding) else None,
+            "legal": finding.legal if (finding := self._tiler.finding) else None,
         }
 
     def move(self, name: str, x: float, y: float) -> None:
@@ -105,7 +105,7 @@ class TilerExhibit(Exhibit):
             self._map(x)
         elif name == "gap" and self._settings.gap and self._plan():
             self._refining = True
-            self._bench.run(Plan(gap=self._settings.gap), keep=False)
+            self._tiler.run(Plan(gap=self._settings.gap), keep=False)
         else:
             super().move(name, x, y)
 
@@ -120,7 +120,7 @@ class TilerExhibit(Exhibit):
             )[brief(width)]
             for width in self._settings.cells
         ]
-        if self._refining and self._bench.running:
+        if self._refining and self._tiler.running:
             buttons.append(h.button(on_click("stop"), aria_label="Stop")["■ Stop"])
         elif self._settings.gap:
             pressed, hint = str(bool(plan and plan.gap)).lower(), "Keep splitting the worst tiles"
@@ -130,7 +130,7 @@ class TilerExhibit(Exhibit):
         return h.div(".cells")[h.span(".muted")["cell"], buttons] if buttons else None
 
     def _plan(self) -> Plan | None:
-        state = self._bench.state
+        state = self._tiler.state
         return state.tiling.plan if state and state.label == self._label else None
 
     def _width(self, plan: Plan) -> float:
@@ -144,15 +144,15 @@ class TilerExhibit(Exhibit):
 
     def _map(self, width: float | None, anew: bool = False) -> None:
         """With no width, the map of an earlier step stays, unless it is to be made `anew`."""
-        state, scene = self._bench.state, self._scene
+        state, scene = self._tiler.state, self._scene
         self._cell, self._refining = width, False
         plan = Plan(None if width is None else (width,)).settled(scene)
         if state is None or state.label != self._label:
-            self._bench.show_shipped(self._label, scene, plan)
+            self._tiler.show_shipped(self._label, scene, plan)
         elif (
             wanted := plan if width or anew else state.tiling.plan
         ) != state.tiling.plan or not state.settled:
-            self._bench.run(wanted, keep=False)
+            self._tiler.run(wanted, keep=False)
 
 
 def _as_shown(bound: float) -> float:

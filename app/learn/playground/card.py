@@ -10,8 +10,8 @@ from ....views.numbers import count
 from ....views.playground.box import box
 from ....views.playground.domains import domains
 from ....views.playground.network import Place, equation, network
-from ...workbench.gather import gather
-from ...workbench.view import View
+from ...session.gather import gather
+from ...session.state import SessionState
 from ..guide import guide_card
 from .presets import presets
 from .showing import NAME
@@ -27,8 +27,8 @@ class Typed(NamedTuple):
     revision: int
 
 
-def editor(design: Design, row: Place, typed: Typed, view: View) -> h.Element:
-    problem = view.moment.trace.problem
+def editor(design: Design, row: Place, typed: Typed, state: SessionState) -> h.Element:
+    problem = state.moment.trace.problem
     several = len(problem.property.regions[0].conditions) > 1
     body = [
         _start(design),
@@ -36,7 +36,7 @@ def editor(design: Design, row: Place, typed: Typed, view: View) -> h.Element:
         equation(design, row),
         box(design),
         _claim(typed),
-        _domains(view) if design_of(problem) else h.div(".domains"),
+        _domains(state) if design_of(problem) else h.div(".domains"),
         h.div(".buttons")[
             h.span(".muted")["Save as"],
             h.button(data_local="download", data_what="design_network")["ONNX"],
@@ -93,7 +93,7 @@ def _claim(typed: Typed) -> h.Element:
     ]
 
 
-def _domains(view: View) -> h.Element:
+def _domains(state: SessionState) -> h.Element:
     """The intervals of so small a network take less time than its markup does."""
-    scene = gather(view)[0]
-    return domains(scene, view.cache.tightened.intervals(scene.sub).bound(scene.goal))
+    scene = gather(state)[0]
+    return domains(scene, state.cache.tightened.intervals(scene.sub).bound(scene.goal))

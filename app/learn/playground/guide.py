@@ -13,8 +13,8 @@ from ....engine.proofs.tree import ProofTree
 from ....engine.specs.problem import Problem
 from ....views.numbers import count
 from ....views.playground.network import Place
-from ...workbench.bench import Workbench
-from ...workbench.worker import Order
+from ...session.debug_session import DebugSession
+from ...session.worker import Order
 from ..guide import Guide
 from ..learning import Learning
 from .card import Typed, editor, elsewhere
@@ -32,8 +32,8 @@ class _Edit:
 
 
 class Playground(Guide):
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
+    def __init__(self, debug: DebugSession) -> None:
+        self._debug = debug
         self.maker = ChallengeMaker()
         self._row: Place = 1, 0
         self._lock = threading.Lock()
@@ -52,7 +52,7 @@ class Playground(Guide):
     @property
     def _shown(self) -> Design | None:
         pending = self._pending
-        return pending.design if pending else design_of(self._bench.view.moment.trace.problem)
+        return pending.design if pending else design_of(self._debug.state.moment.trace.problem)
 
     @property
     def design(self) -> Design:
@@ -65,14 +65,14 @@ class Playground(Guide):
         """The design that was last worked on in this tab, wherever the page has been since."""
         if pending := self._pending:
             return pending.design
-        history = self._bench.history
-        marks = [self._bench.mark(), *reversed(history.undos.copy()), *reversed(history.redos.copy())]
+        history = self._debug.history
+        marks = [self._debug.mark(), *reversed(history.undos.copy()), *reversed(history.redos.copy())]
         problems = (mark.moment.trace.problem for mark in marks)
         return next((it.design for it in problems if isinstance(it, Designed)), presets()[FIRST])
 
     def problem(self) -> Problem:
         """The one to save: the card's, even if the page has not caught up with it yet."""
-        design, shown = self.design, self._bench.view.moment.trace.problem
+        design, shown = self.design, self._debug.state.moment.trace.problem
         return shown if design == design_of(shown) else design.problem(NAME)
 
     def choose_row(self, row: Place) -> None:
@@ -80,7 +80,7 @@ class Playground(Guide):
 
     def open(self, design: Design) -> None:
         """The work on the page is kept if it is about this very design."""
-        problem = self._bench.view.moment.trace.problem
+        problem = self._debug.state.moment.trace.problem
         if self._pending or not isinstance(problem, Designed) or problem.design != design:
             self._ask(_Edit(design, None))
 
@@ -106,9 +106,9 @@ class Playground(Guide):
 
     def _ask(self, edit: _Edit) -> None:
         with self._lock:
-            self._bench.worker.stop()
-            if not (self._ordered and self._bench.worker.occupied):
-                self._bench.worker.order(Order(self._carry_out))
+            self._debug.worker.stop()
+            if not (self._ordered and self._debug.worker.occupied):
+                self._debug.worker.order(Order(self._carry_out))
             self._pending, self._ordered = edit, True
 
     def _carry_out(self, check_cancelled: CancelCheck) -> None:
@@ -123,24 +123,24 @@ class Playground(Guide):
                     self._pending = None
 
     def _show(self, edit: _Edit, check_cancelled: CancelCheck) -> None:
-        bench = self._bench
-        ready, old = prepared(bench.view, edit.design, check_cancelled), bench.view
-        if self._made != (old.moment.trace, edit.gesture) or old.moment.changed or bench.history.redos:
-            bench.history.record(bench.mark())
+        debug = self._debug
+        ready, old = prepared(debug.state, edit.design, check_cancelled), debug.state
+        if self._made != (old.moment.trace, edit.gesture) or old.moment.changed or debug.history.redos:
+            debug.history.record(debug.mark())
         self._made = None if edit.gesture is None else (ready.moment.trace, edit.gesture)
-        bench.stuck = {}
-        bench.update(lambda view: in_place_of(view, ready))
+        debug.stuck = {}
+        debug.update(lambda state: in_place_of(state, ready))
         if old.moment.length:
             fixes = count(old.moment.length, "fix", "fixes")
-            bench.tell(f"The proof starts afresh. Undo returns to the problem before, with its {fixes}.")
+            debug.tell(f"The proof starts afresh. Undo returns to the problem before, with its {fixes}.")
 
     def card(self) -> h.Node:
-        design, view = self._shown, self._bench.view
+        design, state = self._shown, self._debug.state
         if design is None:
-            return elsewhere(view.moment.trace.problem.name)
+            return elsewhere(state.moment.trace.problem.name)
         column = min(self._row[0], len(design.layers))
         row = column, min(self._row[1], design.widths[column] - 1)
-        return editor(design, row, self._field(design), view)
+        return editor(design, row, self._field(design), state)
 
     def link(self) -> dict[str, object]:
         return {"playground": write_link(self._shown or self.latest)}

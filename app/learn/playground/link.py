@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from ....engine.errors import InputError
 from ....engine.forms.design import MOST_NEURONS, Design, Row
-from ...fields import real_number, whole_number
+from ...session.fields import real_number, whole_number
 
 _VERSION = "1"
 

@@ -10,8 +10,8 @@ from ....engine.challenges import challenge_bytes
 from ....engine.challenges.reading import LONGEST_TEXT, LONGEST_TITLE
 from ....engine.errors import InputError
 from ....engine.specs.problem import Problem
+from ....views.debug.scene import Scene
 from ....views.markup import dialog_heading, note, on_change, on_submit, waiting
-from ....views.scene import Scene
 from ...quotas.turns import give_way
 
 MOST_SECONDS = 60

@@ -8,26 +8,28 @@ from ....engine.diagnosis.projection.axes import Kind
 from ....engine.forms.design import Design, Designed
 from ....engine.proofs.steps import bound_roots
 from ....engine.proofs.tree import ProofTree
-from ....views.overview.choices import Overview
-from ...workbench.gather import gather
-from ...workbench.history import Moment
-from ...workbench.jobs import Urgency
-from ...workbench.view import Detail, Selection, View
+from ....views.debug.overview.choices import Overview
+from ...session.gather import gather
+from ...session.history import Moment
+from ...session.jobs import Urgency
+from ...session.state import Detail, Selection, SessionState
 
 NAME = "Playground"
 
 
 @dataclass(frozen=True)
-class DesignView(View):
+class DesignView(SessionState):
     """Another design is no new subject, so the selection stays, also through undo and redo."""
 
-    def moved(self, moment: Moment, node: int | None = None) -> View:
-        view = super().moved(moment, node)
+    def moved(self, moment: Moment, node: int | None = None) -> SessionState:
+        state = super().moved(moment, node)
         problem = moment.trace.problem
-        return _like(self, view) if isinstance(problem, Designed) and view.cache is not self.cache else view
+        return (
+            _like(self, state) if isinstance(problem, Designed) and state.cache is not self.cache else state
+        )
 
 
-def _like(old: View, new: View) -> View:
+def _like(old: SessionState, new: SessionState) -> SessionState:
     """The new view, with as much of the old one's selection as means the same in it."""
     before, after = old.moment.trace.problem, new.moment.trace.problem
     kept = Selection(intervals=old.selection.intervals)
@@ -57,30 +59,30 @@ def _carried(chosen: Selection, before: Designed, after: Designed) -> Selection:
     )
 
 
-def _pinned(view: View) -> View:
+def _pinned(state: SessionState) -> SessionState:
     """With the layer and the axes on screen chosen, so that they no longer follow the engine's suggestion."""
-    scene, chosen = gather(view)[0], view.selection
+    scene, chosen = gather(state)[0], state.selection
     axes = chosen.axes | ({scene.layer: scene.axes} if scene.axes else {})
-    return view.choosing(replace(chosen, layer=scene.layer, axes=axes))
+    return state.choosing(replace(chosen, layer=scene.layer, axes=axes))
 
 
-def prepared(old: View, design: Design, check_cancelled: CancelCheck) -> View:
+def prepared(old: SessionState, design: Design, check_cancelled: CancelCheck) -> SessionState:
     """All of it but any advice is worked out, so the page never shows it half drawn."""
     trace = ProofTree(design.problem(NAME), old.moment.trace.search)
-    view = View.of(Moment.at_end(trace), old.tactic)
-    cache = view.cache.watched(check_cancelled)
+    state = SessionState.of(Moment.at_end(trace), old.tactic)
+    cache = state.cache.watched(check_cancelled)
     bound_roots(trace, cache)
-    view = _like(_pinned(old), view.moved(view.moment))
+    state = _like(_pinned(old), state.moved(state.moment))
     done = set[Hashable]()
     while True:
-        scene, jobs = gather(view)
+        scene, jobs = gather(state)
         quick = (job for job in jobs if not (scene.advising and job.urgency is Urgency.EXTRA))
         if (job := next((job for job in quick if job.key not in done), None)) is None:
-            return view
+            return state
         job.run(cache)
         done.add(job.key)
 
 
-def in_place_of(old: View, ready: View) -> View:
+def in_place_of(old: SessionState, ready: SessionState) -> SessionState:
     """A person may have selected something, or another strategy, while it was being prepared."""
     return replace(_like(_pinned(old), ready), tactic=old.tactic)

@@ -14,12 +14,12 @@ from ....engine.diagnosis.critical import Diagnosis, Safety
 from ....engine.forms.robustness import robustness_of
 from ....engine.proofs.tree import ProofTree
 from ....engine.search.options import Tactic
+from ....views.debug.scene import HiddenHints
 from ....views.learn.probes import probes
 from ....views.learn.prose import Facts
-from ....views.scene import HiddenHints
-from ...workbench.history import History, Moment, new_work
-from ...workbench.view import Detail, Selection, View
-from ...workbench.worker import Order
+from ...session.history import History, Moment, new_work
+from ...session.state import Detail, Selection, SessionState
+from ...session.worker import Order
 from ..lesson_session import Stay
 from ..lessons.exhibit import Exhibit, slider
 from ..lessons.settings import FIXES, MOST_SHIFT, VERDICTS, Debug
@@ -31,8 +31,8 @@ _SIDE = 28
 
 
 class DebugExhibit(Exhibit):
-    def __init__(self, tab: Host, settings: Debug, trace: ProofTree, used: Collection[str]) -> None:
-        self._tab, self._settings, self._trace = tab, settings, trace
+    def __init__(self, store: Host, settings: Debug, trace: ProofTree, used: Collection[str]) -> None:
+        self._store, self._settings, self._trace = store, settings, trace
         self._used = {*used, "found"} if settings.tool == "probe" else used
         self.without = settings.hide
         self._study: tuple[str, Study] | None = None
@@ -44,12 +44,12 @@ class DebugExhibit(Exhibit):
 
     @property
     def busy(self) -> bool:
-        return self._tab.bench.worker.occupied
+        return self._store.debug.worker.occupied
 
     def facts(self) -> Facts | None:
         if (study := self._current()) is None:
             return None
-        scene = self._tab.scene()
+        scene = self._store.gather()
         snapshot, picture, names = scene.snapshot, scene.neuron_picture, scene.names
         form = names.form
         digit = original.label if (original := self._unshifted or form) else None
@@ -79,17 +79,20 @@ class DebugExhibit(Exhibit):
         }
 
     def show(self) -> None:
-        bench, work = self._tab.bench, self._work
+        debug, work = self._store.debug, self._work
 
         def prepare(check_cancelled: CancelCheck) -> None:
-            if (view := bench.view).moment.work == work and not self._current():
-                self._study = work, study(view.moment.trace, view.cache.watched(check_cancelled), self._used)
+            if (state := debug.state).moment.work == work and not self._current():
+                self._study = (
+                    work,
+                    study(state.moment.trace, state.cache.watched(check_cancelled), self._used),
+                )
 
         first = partial(self._first_view, work=work)
-        self._tab.learning.session.open(
-            Stay(first, lambda view: view.moment.work == work, self._oversee, self._history)
+        self._store.learning.session.open(
+            Stay(first, lambda state: state.moment.work == work, self._oversee, self._history)
         )
-        bench.worker.order(Order(prepare, "Preparing the lesson"))
+        debug.worker.order(Order(prepare, "Preparing the lesson"))
 
     def move(self, name: str, x: float, y: float) -> None:
         if name != self._settings.tool:
@@ -102,7 +105,7 @@ class DebugExhibit(Exhibit):
         elif self._current():
             layer = int(min(max(x, 0), self._trace.problem.network.depth))
             self._probed.add(layer)
-            self._tab.bench.update(lambda view: view.choosing(replace(view.selection, layer=layer)))
+            self._store.debug.update(lambda state: state.choosing(replace(state.selection, layer=layer)))
 
     def tools(self) -> h.Node:
         if self._settings.tool == "shift":
@@ -114,7 +117,7 @@ class DebugExhibit(Exhibit):
 
     def _current(self) -> Study | None:
         made, work = self._study, self._work
-        return made[1] if made and made[0] == work == self._tab.bench.view.moment.work else None
+        return made[1] if made and made[0] == work == self._store.debug.state.moment.work else None
 
     def _found(self, diagnosis: Diagnosis | None) -> bool:
         """Whether the probes so far pin the critical abstraction down."""
@@ -138,24 +141,24 @@ class DebugExhibit(Exhibit):
         self._work, self._history = new_work(), History()
         self._left: tuple[Moment, Selection, Tactic] | None = None
 
-    def _first_view(self, before: View, work: str) -> View:
+    def _first_view(self, before: SessionState, work: str) -> SessionState:
         settings, trace = self._settings, self._trace
         if (left := self._left) and left[0].work == work:
             return replace(before.moved(left[0]), selection=left[1], tactic=left[2])
         fresh = Moment.at_end(self._shifted() if settings.tool == "shift" else trace.prefix(trace.fixes))
-        view = before.moved(replace(fresh, work=work, unchecked=bool(settings.trace)))
+        state = before.moved(replace(fresh, work=work, unchecked=bool(settings.trace)))
         selection = Selection(
-            view.selection.node if settings.node is None else settings.node,
+            state.selection.node if settings.node is None else settings.node,
             layer=settings.layer,
             detail=Detail.INPUT if settings.tool == "shift" else None,
             intervals=settings.intervals,
         )
-        return replace(view, tactic=Tactic(settings.strategy), selection=selection)
+        return replace(state, tactic=Tactic(settings.strategy), selection=selection)
 
-    def _oversee(self, view: View) -> View:
+    def _oversee(self, state: SessionState) -> SessionState:
         """A step's fixes are not kept for recovery, where they would push out a person's own work."""
-        moment = replace(view.moment, changed=False) if view.moment.changed else view.moment
-        self._left = moment, view.selection, view.tactic
+        moment = replace(state.moment, changed=False) if state.moment.changed else state.moment
+        self._left = moment, state.selection, state.tactic
         return replace(
-            view, moment=moment, hidden=_HIDDEN[self._settings.conceal], moves=self._settings.moves
+            state, moment=moment, hidden=_HIDDEN[self._settings.conceal], moves=self._settings.moves
         )

@@ -2,19 +2,19 @@
 
 from typing import Protocol
 
-from ....views.scene import Scene
-from ...page.pages import Page
-from ...tiler.bench import TilerBench
-from ...workbench.bench import Workbench
+from ....views.debug.scene import Scene
+from ...pages.tiler.session import TilerSession
+from ...session.debug_session import DebugSession
+from ...session.pages import Page
 from ..learning import Learning
 
 
 class Host(Protocol):
-    bench: Workbench
+    debug: DebugSession
     learning: Learning
 
-    def scene(self) -> Scene: ...
+    def gather(self) -> Scene: ...
 
-    def tiler(self) -> TilerBench: ...
+    def tiler(self) -> TilerSession: ...
 
     def turn_to(self, page: Page) -> None: ...

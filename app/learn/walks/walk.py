@@ -7,7 +7,7 @@ from ....engine.proofs.tree import ProofTree
 from ....engine.sketches.witness import WitnessSketch
 from ....views.learn.prose import Facts
 from ....views.markup import on_click
-from ...page.pages import Page
+from ...session.pages import Page
 from ..guide import Guide, guide_card
 from ..lessons.card import lesson_body
 from ..lessons.exhibit import Exhibit
@@ -22,10 +22,10 @@ from .host import Host
 class Walk(Guide):
     own_session = True
 
-    def __init__(self, tab: Host, name: str, index: int | None = None) -> None:
+    def __init__(self, store: Host, name: str, index: int | None = None) -> None:
         """By default it starts at the first step that is not complete."""
-        learning = tab.learning
-        self._tab, self.name, self.lesson = tab, name, learning.course.lesson(name)
+        learning = store.learning
+        self._store, self.name, self.lesson = store, name, learning.course.lesson(name)
         self._steps = learning.progress(name)
         learning.follow(self)
         pending = (k for k, progress in enumerate(self._steps) if not progress.complete)
@@ -38,14 +38,14 @@ class Walk(Guide):
     def turn(self, index: int) -> None:
         """Show a step as it was left."""
         self.index, progress = index, self._steps[index]
-        self._tab.bench.notice = None
+        self._store.debug.notice = None
         self.exhibit = progress.exhibit = progress.exhibit or self._exhibit()
         self.exhibit.show()
         if not progress.seen:
             progress.seen = True
             self._keep()
         step = progress.step
-        self._tab.turn_to(Page.DEBUG if step.debug else Page.TILER if step.tiler else Page.LEARN)
+        self._store.turn_to(Page.DEBUG if step.debug else Page.TILER if step.tiler else Page.LEARN)
 
     def reset(self) -> None:
         self._steps[self.index] = Progress(self._progress.step)
@@ -78,7 +78,7 @@ class Walk(Guide):
         return facts
 
     def card(self) -> h.Node:
-        following = self._tab.learning.course.lesson_after(self.name)
+        following = self._store.learning.course.lesson_after(self.name)
         request = on_click("start_lesson", following) if following else on_click("show_page", "learn")
         facts = self.look()
         onward = h.button(request, class_={"primary": self._progress.complete})[
@@ -94,7 +94,7 @@ class Walk(Guide):
         return {"lesson": self.name, "step": self.index + 1}
 
     def _keep(self) -> None:
-        self._tab.learning.keep(self.name, self.index)
+        self._store.learning.keep(self.name, self.index)
 
     def _asked(self) -> tuple[Question, Facts]:
         facts, question = self.look(), self._progress.step.question
@@ -107,9 +107,9 @@ class Walk(Guide):
     def _exhibit(self) -> Exhibit:
         step, material = self._progress.step, self.lesson.materials[self.index]
         if step.debug and isinstance(material, ProofTree):
-            return DebugExhibit(self._tab, step.debug, material, set(step.facts_used()))
+            return DebugExhibit(self._store, step.debug, material, set(step.facts_used()))
         if step.tiler:
-            return TilerExhibit(self._tab.tiler(), step.tiler, self._tab.learning.map_session, self.name)
+            return TilerExhibit(self._store.tiler(), step.tiler, self._store.learning.map_session, self.name)
         if step.generators:
             return GeneratorPad(step.generators)
         if step.relu:

@@ -8,11 +8,11 @@ from tornado.netutil import bind_sockets
 
 from tests.random_problems import QUICK, worked_example
 from tests.students import Student, run_apart
-from zonoscope.app.classroom.room import Classroom
 from zonoscope.app.quotas.limits import Limits
-from zonoscope.app.tab import TabStart
-from zonoscope.app.web.site import Site
-from zonoscope.app.workbench.history import Moment
+from zonoscope.app.server.classroom.room import Classroom
+from zonoscope.app.server.site import Site
+from zonoscope.app.session.history import Moment
+from zonoscope.app.shell.store import StoreStart
 from zonoscope.engine.proofs.tree import ProofTree
 
 
@@ -22,9 +22,9 @@ def scenario(test):
 
 
 class Room:
-    def __init__(self, door, port):
-        self.door, self.port = door, port
-        self.url = f"http://127.0.0.1:{port}/?token={door.token}"
+    def __init__(self, site, port):
+        self.site, self.policy, self.port = site, site.policy, port
+        self.url = f"http://127.0.0.1:{port}/?token={site.policy.token}"
 
     async def student(self):
         return await Student(self.url).enter()
@@ -34,23 +34,19 @@ class Room:
         return await (await self.student()).open()
 
     def tab(self, screen):
-        return next(filter(None, (visitor.get(screen.key) for visitor in self.door._visitors.values())), None)
+        return next(
+            filter(None, (visitor.get(screen.key) for visitor in self.policy._visitors.values())), None
+        )
 
 
 @asynccontextmanager
 async def classroom(start=None, **limits):
-    """`start` has fields of TabStart."""
+    """`start` has fields of StoreStart."""
     sockets = bind_sockets(0, "127.0.0.1")
     port, moment = sockets[0].getsockname()[1], Moment.at_end(ProofTree(worked_example(), QUICK))
-    door = Classroom(TabStart(moment, **start or {}), ["127.0.0.1", "class.test"], port, Limits(**limits))
-    server = Site(door).server()
-    server.add_sockets(sockets)
-    try:
-        yield Room(door, port)
-    finally:
-        server.stop()
-        door.close()
-        await server.close_all_connections()
+    policy = Classroom(StoreStart(moment, **start or {}), ["127.0.0.1", "class.test"], port, Limits(**limits))
+    async with (site := Site(policy)).serving(sockets):
+        yield Room(site, port)
 
 
 async def eventually(condition):

@@ -1,45 +1,51 @@
+import re
 import socket
 from types import SimpleNamespace
 
 import psutil
 import pytest
+from bokeh.util.token import get_token_payload
 from tornado.httpclient import HTTPClientError
 
 from tests.app.classroom.rooms import classroom, scenario
 from tests.students import Student
-from zonoscope.app import server
-from zonoscope.app.classroom.names import host_name, own_names
+from zonoscope.app.server import serving as server
+from zonoscope.app.server.classroom.names import host_name, own_names
 from zonoscope.engine.errors import InputError
 
+PAGES = "/", "/static/js/bokeh.min.js", "/static/extensions/panel/panel.min.js"
+UNUSED = "/autoload.js", "/metadata", "/favicon.ico", "/components/panel.io/state/x", "/liveness", "/admin"
 
-async def statuses(student, key, headers=None):
-    """Of the page, a script, Bokeh, an upload, a download and the socket."""
-    paths = "/", "/static/main.js", "/bokeh/js/bokeh.min.js", f"/download/property?tab={key}"
-    found = [(await student.fetch(path, headers=headers)).code for path in paths]
-    found.append((await student.fetch(f"/upload?tab={key}&name=a.txt", b"1", headers)).code)
+
+async def statuses(student, token, headers=None):
+    """Of the page, its scripts and the socket. A route of Panel's that is not needed is never served."""
+    found = {(await student.fetch(path, headers)).code for path in PAGES}
+    unused = {(await student.fetch(path, headers)).code for path in UNUSED}
+    assert unused == ({403} if found == {403} else {404})
     try:
-        await (await student.connect(headers, tab=key, again="yes")).close()
+        (await student.socket(token, headers)).close()
     except HTTPClientError as error:
         return {*found, error.code}
-    return set(found)
+    return found
 
 
 @scenario
 async def test_every_route_needs_the_token():
     async with classroom() as room, classroom() as other:
         screen, stranger = await room.screen(), Student(room.url)
+        token = await screen.student.session()
         name, _, value = screen.student.headers["Cookie"].partition("=")
         theirs = (await other.student()).headers["Cookie"]
         altered = value[:-3] + ("1" if value[-3] == "0" else "0") + value[-2:]
-        assert await statuses(stranger, screen.key) == {403}
+        assert await statuses(stranger, token) == {403}
         for cookie in (theirs, f"{name}={theirs.partition('=')[2]}", f"{name}={altered}", f"{name}=2|1:0|x"):
-            assert await statuses(stranger, screen.key, {"Cookie": cookie}) == {403}
-        for token in ("", room.door.token[:-1], other.door.token, "%ff%00"):
-            refused = await stranger.fetch(f"/?token={token}")
+            assert await statuses(stranger, token, {"Cookie": cookie}) == {403}
+        for given in ("", room.policy.token[:-1], other.policy.token, "%ff%00"):
+            refused = await stranger.fetch(f"/?token={given}")
             assert (refused.code, refused.headers.get("Set-Cookie")) == (403, None)
         assert b"link that your teacher gave you" in refused.body
         both = {"Cookie": f"{theirs}; {name}={value}"}  # Two classes on one machine.
-        assert await statuses(screen.student, screen.key, both) == {200}
+        assert await statuses(screen.student, token, both) == {200}
         assert (await Student(other.url).fetch("/", headers=both)).code == 200
 
 
@@ -47,6 +53,7 @@ async def test_every_route_needs_the_token():
 async def test_a_foreign_host_or_origin_is_refused_even_with_the_token():
     async with classroom() as room:
         screen = await room.screen()
+        token = await screen.student.session()
         for headers in (
             {"Host": f"rebound.example:{room.port}"},
             {"Host": "rebound.example", "Origin": "http://rebound.example"},
@@ -55,10 +62,10 @@ async def test_a_foreign_host_or_origin_is_refused_even_with_the_token():
             {"Origin": "null"},
             {"Origin": "http://["},
         ):
-            assert await statuses(screen.student, screen.key, headers) == {403}
+            assert await statuses(screen.student, token, headers) == {403}
             assert (await Student(room.url).fetch(room.url, headers=headers)).code == 403
         proxied = {"Host": "class.test", "Origin": "https://class.test"}
-        assert await statuses(screen.student, screen.key, proxied) == {200}
+        assert await statuses(screen.student, token, proxied) == {200}
 
 
 @scenario
@@ -67,7 +74,13 @@ async def test_the_token_stays_with_the_page_and_a_second_visit_keeps_the_visito
         first = await Student(room.url).fetch(room.url)
         assert first.headers["Referrer-Policy"] == "same-origin"
         assert "HttpOnly" in first.headers["Set-Cookie"]
-        assert room.door.token not in first.headers["Set-Cookie"] + first.body.decode()
+        assert room.policy.token not in first.headers["Set-Cookie"] + first.body.decode()
+        student = await room.student()
+        payload = get_token_payload(await student.session())
+        payload |= get_token_payload(re.search(r'"token":"([^"]+)"', first.body.decode())[1])
+        assert not any(
+            secret in str(payload) for secret in (room.policy.token, student.headers["Cookie"][-20:])
+        )
         assert "Set-Cookie" not in (await (await room.student()).fetch(room.url)).headers
 
 

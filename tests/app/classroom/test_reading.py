@@ -13,9 +13,9 @@ import xarray
 
 from tests.onnx_models import build, model
 from tests.random_problems import worked_example
-from zonoscope.app.intake.vetting import vetted
 from zonoscope.app.quotas.limits import MEGABYTE, Limits
 from zonoscope.app.quotas.turns import FairScheduler, Share, acting_for
+from zonoscope.app.session.vetting import vetted
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import load_network, load_problem
 from zonoscope.engine.proofs.tree import ProofTree

@@ -9,18 +9,20 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
+import pytest
 from PIL import Image
 
 from tests.app.classroom.rooms import classroom, eventually, scenario
 from tests.onnx_models import build, model
 from tests.random_problems import QUICK, worked_example
 from tests.scenes import Simulator, linear_network
-from zonoscope.app.downloads import DOWNLOADS
+from tests.students import Refused, Screen
+from zonoscope.app.pages.tiler import atlas
+from zonoscope.app.pages.tiler.state import TilerStart
 from zonoscope.app.quotas.turns import give_way, rest
-from zonoscope.app.requests import registry
-from zonoscope.app.tiler import atlas
-from zonoscope.app.tiler.state import TilerStart
-from zonoscope.app.workbench.worker import Order
+from zonoscope.app.session import actions
+from zonoscope.app.session.worker import Order
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine import load_strategy
 from zonoscope.engine.formats.vnnlib import write_vnnlib
 from zonoscope.engine.proofs.tree import ProofTree
@@ -34,7 +36,7 @@ def endless(check_cancelled):
 
 
 async def fixes(screen):
-    return read_trace((await screen.download("trace")).body).trace.fixes
+    return read_trace(await screen.download("trace")).trace.fixes
 
 
 @scenario
@@ -42,11 +44,10 @@ async def test_no_visitor_reaches_anothers_tab_or_kept_work(monkeypatch, tmp_pat
     monkeypatch.setenv("ZONOSCOPE_HOME", str(tmp_path))
     async with classroom(closed_seconds=0) as room:
         first = await (await room.screen())("step")
-        work = room.tab(first).bench.view.moment.work
-        second = await (await room.student()).open(tab=first.key, again="yes")
+        work = room.tab(first).debug.state.moment.work
+        second = await (await room.student()).open(first.key, again=True)
         assert second.key != first.key
-        assert (await second.student.fetch(f"download/trace?tab={first.key}")).code == 403
-        assert (await second.student.fetch(f"upload?tab={first.key}&name=a.txt", b"1")).code == 403
+        assert await fixes(second) == 0
         await first.close()
         await eventually(lambda: room.tab(first) is None)
 
@@ -75,8 +76,8 @@ async def test_a_reload_or_a_dropped_link_finds_the_same_tab():
     async with classroom(tabs=1) as room:
         first = await (await room.screen())("step")
         await first.close()
-        reloaded = await first.student.open(tab=first.key)
-        back = await first.student.open(tab=first.key, again="yes")  # The server has noticed no drop.
+        reloaded = await first.student.open(first.key)
+        back = await first.student.open(first.key, again=True)  # The server has noticed no drop.
         await reloaded.until(lambda: False)
         assert (reloaded.key, back.key, await fixes(back)) == (first.key, first.key, 1)
         assert await fixes(await back("undo")) == 0
@@ -89,11 +90,11 @@ async def test_a_closed_tab_frees_its_threads_memory_and_files_and_a_dropped_one
         closed = await (await room.screen())("step")
         await closed.upload("a.txt", b"1")
         tab = room.tab(closed)
-        tab.bench.worker.order(Order(endless, "Checking"))
+        tab.debug.worker.order(Order(endless, "Checking"))
         tab.compare._runner.start(endless)
         file, held = (
             tab.uploads.path("a.txt"),
-            [weakref.ref(it) for it in (tab, tab.bench.view.cache.store)],
+            [weakref.ref(it) for it in (tab, tab.debug.state.cache.store)],
         )
         assert file.exists()
         del tab
@@ -111,10 +112,10 @@ async def test_a_closed_tab_frees_its_threads_memory_and_files_and_a_dropped_one
 async def test_tabs_are_limited_and_a_waiting_one_makes_room():
     async with classroom(tabs=1, class_tabs=2) as room:
         first, second = await room.screen(), await room.screen()
-        assert "the most. Close one" in (await first.student.open()).socket.close_reason
-        assert "is full" in (await room.screen()).socket.close_reason
+        assert "the most. Close one" in (await first.student.open()).refusal
+        assert "is full" in (await room.screen()).refusal
         await second.close(None)
-        await eventually(lambda: any(it._expiries for it in room.door._visitors.values()))
+        await eventually(lambda: any(it._expiries for it in room.policy._visitors.values()))
         assert "Not proved" in (await room.screen()).text("verdict")
 
 
@@ -122,7 +123,7 @@ async def test_tabs_are_limited_and_a_waiting_one_makes_room():
 async def test_an_endless_job_holds_up_nobody_and_is_stopped_at_its_limit():
     async with classroom(orders=3, message_bytes=1000) as room:
         busy = await room.screen()
-        worker = room.tab(busy).bench.worker
+        worker = room.tab(busy).debug.worker
         worker.order(Order(endless, "Checking"))
         assert await fixes(await (await room.screen())("step")) == 1
         for _ in range(3):
@@ -152,13 +153,13 @@ async def test_a_visitor_saves_one_file_at_a_time_and_it_ends_with_its_request(m
     monkeypatch.setitem(DOWNLOADS, "tiling", slow)
     async with classroom() as room:
         screen, other = await room.screen(), await room.screen()
-        _, request = await asyncio.open_connection("127.0.0.1", room.port)
-        head = f"Host: 127.0.0.1\r\nCookie: {screen.student.headers['Cookie']}"
-        request.write(f"GET /download/tiling?tab={screen.key} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+        request = asyncio.create_task(screen.download("tiling"))
         await eventually(began.is_set)
-        assert b"still being made" in (await screen.download("trace")).body
+        with pytest.raises(Refused, match="still being made"):
+            await screen.download("trace")
         assert await fixes(other) == 0
-        request.close()
+        request.cancel()
+        await screen.close()
         await eventually(ended.is_set)
 
 
@@ -176,19 +177,21 @@ async def test_uploads_are_limited_as_they_are_sent_and_unpacked():
         twin = await screen.student.open()
 
         async def refusal(name, data, at=screen):
-            answer = await at.upload(name, data)
-            return answer.body.decode() if answer.code == 400 else answer.code
+            try:
+                return await at.upload(name, data)
+            except Refused as refused:
+                return str(refused)
 
         assert "this classroom server takes" in await refusal("big.txt", bytes(1001))
         assert "unpacked, it passes the limit" in await refusal("a.gz", gzip.compress(bytes(1001)))
         assert "it unpacks to" in await refusal("a.zono", zipped(1001))
         assert "it unpacks to" in await refusal("a.zono.gz", gzip.compress(zipped(1001)))
         assert "has 400 pixels" in await refusal("a.png", image.getvalue())
-        assert [await refusal("a.txt", bytes(1000)) for _ in range(2)] == [200, 200]
+        assert [await refusal("a.txt", bytes(1000)) for _ in range(2)] == [None, None]
         assert "close a tab" in await refusal("b.txt", bytes(501), twin)
-        assert [await refusal(name, b"1", twin) for name in "bc"] == [200, 200]
+        assert [await refusal(name, b"1", twin) for name in "bc"] == [None, None]
         assert "keeps 3 files" in await refusal("d", b"1")
-        assert await refusal("b.txt", bytes(1000), await room.screen()) == 200
+        assert await refusal("b.txt", bytes(1000), await room.screen()) is None
 
 
 @scenario
@@ -226,7 +229,7 @@ async def test_no_file_of_the_servers_is_read_or_named(tmp_path, monkeypatch):
     def fail(tab):
         raise OSError(f"{secret} is locked")
 
-    monkeypatch.setitem(registry._HANDLERS, "fail", fail)
+    monkeypatch.setitem(actions.ACTIONS, "fail", fail)
     async with classroom() as room:
         screen = await room.screen()
         for location, cause in (
@@ -258,8 +261,8 @@ async def test_each_tab_has_its_own_object_of_a_users_strategy(tmp_path):
     )
     async with classroom({"tactic": Tactic(load_strategy(f"{file}:Counting"))}) as room:
         first = await room.screen()
-        screens = await first("step"), await first.student.open(tab=first.key), await room.screen()
-        objects = [room.tab(screen).bench.view.tactic.own.code.load() for screen in screens]
+        screens = await first("step"), await first.student.open(first.key), await room.screen()
+        objects = [room.tab(screen).debug.state.tactic.own.code.load() for screen in screens]
         assert len(set(map(id, objects))) == 3
         assert objects[0].calls > objects[2].calls
 
@@ -307,11 +310,26 @@ async def test_undo_lets_go_of_earlier_uploads():
     }
     async with classroom(undo_bytes=250_000) as room:
         screen, opened = await room.screen(), []
-        bench = room.tab(screen).bench
+        bench = room.tab(screen).debug
         for _ in range(5):
             await screen.drop(files)
-            opened.append(weakref.ref(bench.view.moment.trace.problem.network))
+            opened.append(weakref.ref(bench.state.moment.trace.problem.network))
         gc.collect()
         assert [network() is not None for network in opened] == [False, False, True, True, True]
         await screen("undo")
-        assert bench.view.moment.trace.problem.network is opened[3]()
+        assert bench.state.moment.trace.problem.network is opened[3]()
+
+
+@scenario
+async def test_a_page_cannot_change_its_document_or_share_its_session():
+    async with classroom() as room:
+        student = await room.student()
+        screen = await Screen(
+            student, await student.socket(token := await student.session()), "", False
+        ).settle()
+        stray = {"type": "object", "name": "Div", "id": "stray"}
+        screen.write("PATCH-DOC", {"events": [{"kind": "RootAdded", "model": stray}]})
+        assert await fixes(await screen("step")) == 1
+        assert not any(session.document.get_model_by_id("stray") for session in room.site.get_sessions("/"))
+        assert (await Screen(student, await student.socket(token), "", False).settle()).closed
+        assert await fixes(await screen("undo")) == 0

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from zonoscope.app.cli import orders, rows
-from zonoscope.app.compare.files import open_tables
+from zonoscope.app.pages.compare.files import open_tables
 from zonoscope.engine import InputError
 
 BATCH = "batch list.csv --out out.csv --traces"

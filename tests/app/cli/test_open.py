@@ -16,7 +16,7 @@ def served(monkeypatch):
         shown = {"trace": moment.trace, "sample": moment.sample, "unchecked": moment.unchecked}
         calls.append(SimpleNamespace(**vars(start), **shown, **keywords))
 
-    monkeypatch.setattr("zonoscope.app.server.serve", serve)
+    monkeypatch.setattr("zonoscope.app.server.serving.serve", serve)
     return calls
 
 

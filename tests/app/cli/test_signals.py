@@ -11,7 +11,7 @@ import pytest
 
 from tests import scenes
 from zonoscope.app.cli import progress, tile_file
-from zonoscope.app.web.tabs import Tabs
+from zonoscope.app.server.registry import StoreRegistry
 from zonoscope.engine import load_trace, traces
 from zonoscope.engine.search.auto import run
 from zonoscope.engine.tiler.storage import load_tiling
@@ -83,5 +83,5 @@ def test_open_closes_its_tabs(zonoscope, folder, monkeypatch):
 
     monkeypatch.setenv("ZONOSCOPE_HOME", str(folder))
     monkeypatch.setattr(webbrowser, "open", stop)
-    monkeypatch.setattr(Tabs, "close", lambda tabs: closed.append(tabs))
+    monkeypatch.setattr(StoreRegistry, "close", lambda tabs: closed.append(tabs))
     assert (zonoscope("open --port 0").status, sent, len(closed)) == (0, [signal.SIGTERM], 1)

@@ -29,7 +29,7 @@ def served(monkeypatch):
     """What the command hands to the server, which does not start here."""
     calls = []
     monkeypatch.setattr(
-        "zonoscope.app.server.serve",
+        "zonoscope.app.server.serving.serve",
         lambda start, **keywords: calls.append(SimpleNamespace(**start.tiler._asdict(), **keywords)),
     )
     return calls

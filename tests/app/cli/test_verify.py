@@ -115,7 +115,7 @@ def test_bad_input_gets_one_message(zonoscope, arguments, cause):
     ],
 )
 def test_no_command_drops_an_option_in_silence(zonoscope, monkeypatch, command):
-    monkeypatch.setattr("zonoscope.app.server.serve", lambda *_, **__: None)
+    monkeypatch.setattr("zonoscope.app.server.serving.serve", lambda *_, **__: None)
     assert "is given 2 times" in zonoscope(command).refusal()
 
 

@@ -119,7 +119,7 @@ def test_the_rest_of_a_course_opens(tmp_path, caplog):
     assert list(course.lessons)[:3] == ["mine", "1-zonotopes", "3-witnesses"]
     with Driver(proved(), course=course) as page:
         assert fault in page.text("learn")
-        assert fault in page("follow_link", "lesson=2-relu").notices[0] and not page.tab.learning.guide
+        assert fault in page("follow_link", "lesson=2-relu").notices[0] and not page.store.learning.guide
 
 
 def test_whatever_a_student_reaches_on_a_pad_passes_as_a_goal():

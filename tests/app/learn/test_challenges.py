@@ -7,11 +7,11 @@ import pytest
 from tests.app.tabs import Driver
 from tests.challenges import FIRST, LEAKS, OPINION, POTHOLE, SHIPPED, decisions, solution
 from tests.engine.traces.examples import QUICK, sample
-from zonoscope.app.downloads import DOWNLOADS
-from zonoscope.app.requests import handle
+from zonoscope.app.session.actions import handle
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.challenges.grading import grade
 from zonoscope.engine.traces import read_trace, trace_bytes
-from zonoscope.views.scene import HiddenHints
+from zonoscope.views.debug.scene import HiddenHints
 
 
 @pytest.fixture
@@ -25,12 +25,12 @@ def card(page):
 
 
 def make(page, made):
-    handle(page.tab, "select_node", [made.node])
+    handle(page.store, "select_node", [made.node])
     page("select_neuron", *made.fix.neurons[0])("apply")
 
 
 def handed_in(page, name):
-    return grade(SHIPPED[name], read_trace(DOWNLOADS["trace"](page.tab).data).trace)
+    return grade(SHIPPED[name], read_trace(DOWNLOADS["trace"](page.store).data).trace)
 
 
 def test_every_shipped_challenge_is_solved_at_par(page):
@@ -42,7 +42,7 @@ def test_every_shipped_challenge_is_solved_at_par(page):
         assert f"✓ {'Proved' if challenge.goal == 'prove' else 'Found'} at par" in card(page)
         handed = handed_in(page, name)
         assert (handed.credit, handed.fixes, handed.made_by) == (True, challenge.par, ("student",))
-    assert page.tab.learning.best == {name: challenge.par for name, challenge in SHIPPED.items()}
+    assert page.store.learning.best == {name: challenge.par for name, challenge in SHIPPED.items()}
     assert page.notices == []
 
 
@@ -51,8 +51,8 @@ def test_hiding_keeps_back_what_it_says_and_leaves_nothing_waiting(page):
         return " ".join(map(page.text, page.html))
 
     def hidden(level):
-        page.tab.bench.update(lambda view: replace(view, hidden=level))
-        return page("advise")("show_picker", 1).tab.scene()
+        page.store.debug.update(lambda view: replace(view, hidden=level))
+        return page("advise")("show_picker", 1).store.gather()
 
     scene = hidden(HiddenHints.DIAGNOSIS)
     assert (scene.diagnosis, scene.ranking, scene.fix, scene.advice) == (None,) * 4
@@ -63,10 +63,10 @@ def test_hiding_keeps_back_what_it_says_and_leaves_nothing_waiting(page):
     scene = hidden(HiddenHints.RANKING)
     assert "a₂ is the critical abstraction" in shown() and (scene.ranking, scene.fix) == (None, None)
     page("next_candidate", 1)
-    assert not page.tab.scene().previews and "costs the margin" not in shown()
+    assert not page.store.gather().previews and "costs the margin" not in shown()
     assert not any("spinner" in markup or ">…<" in markup for markup in page.html.values())
     assert page("apply").snapshot.verdict == "unsat"
-    assert page("back").tab.scene().fix is None  # The recorded fix is not given away either.
+    assert page("back").store.gather().fix is None  # The recorded fix is not given away either.
 
 
 def test_the_interval_overlay_does_not_shade_the_counterexamples(page):
@@ -94,7 +94,7 @@ def test_the_page_keeps_to_the_moves_and_says_when_a_strategy_has_not(page):
     assert "no credit: fix 1 splits 2 neurons at once" in card(page) and "✓" not in card(page)
     page("set_k", 1)("start_challenge", LEAKS)("select_neuron", 1, 5)("apply")("run")
     assert "Proved 2 over par" in card(page) and "surgeon made some of the fixes" in card(page)
-    assert page.tab.learning.best == {}
+    assert page.store.learning.best == {}
 
 
 def test_an_input_is_tried_by_hand(page):
@@ -130,7 +130,7 @@ def test_an_attempt_outlasts_undo_other_problems_and_leaving(page):
     assert page("restart_challenge").snapshot.fixes == 0 and page("undo").snapshot.fixes == 1
 
     page("start_challenge", "gone")
-    assert "no challenge 'gone'" in page.notices[-1] and page.tab.learning.guide.link() == {
+    assert "no challenge 'gone'" in page.notices[-1] and page.store.learning.guide.link() == {
         "challenge": POTHOLE
     }
 
@@ -140,15 +140,15 @@ def test_a_saved_attempt_goes_on_with_hints_hidden_and_counts_once_it_is_checked
     page("start_challenge", OPINION).drop(("mine.zono", trace_bytes(solution(OPINION).trace.prefix(1))))
     assert page.snapshot.fixes == 1 and "critical" not in page.text("why")
     make(page, second)
-    assert "press Check" in card(page) and page.tab.learning.best == {}
+    assert "press Check" in card(page) and page.store.learning.best == {}
     page("check")
-    assert "Proved at par" in card(page) and page.tab.learning.best == {OPINION: 2}
+    assert "Proved at par" in card(page) and page.store.learning.best == {OPINION: 2}
 
 
 def test_tabs_do_not_share_an_attempt(page):
     make(page("start_challenge", FIRST), decisions(solution(FIRST).trace)[0])
     with Driver(sample("worked-example"), QUICK) as other:
-        assert other("start_challenge", FIRST).snapshot.fixes == 0 and other.tab.learning.best == {}
+        assert other("start_challenge", FIRST).snapshot.fixes == 0 and other.store.learning.best == {}
 
 
 def test_a_bookmark_removed_after_check_stays_removed_on_undo(page):

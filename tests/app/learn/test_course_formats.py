@@ -23,7 +23,7 @@ def test_format_1_opens_and_means_what_it_did():
         tab("move_in_lesson", "angle", 45)("answer_question", {"answer": "8.05"})
         assert "The height is 1.5." in tab("next_step", 1)("answer_question", 0).text("learn-guide")
         assert "It is verified." in tab("next_step", 1)("next_step", 1).text("debug-guide")
-        assert [step.complete for step in tab.tab.learning.progress("all")] == [True] * 4 + [False] * 2
+        assert [step.complete for step in tab.store.learning.progress("all")] == [True] * 4 + [False] * 2
         assert tab.notices == []
 
 

@@ -9,9 +9,9 @@ from tests.app.tabs import Driver
 from tests.challenges import FIRST
 from tests.engine.traces.examples import QUICK, sample
 from zonoscope.app.learn.course import load_course
-from zonoscope.app.requests import handle
-from zonoscope.app.workbench.worker import Order
-from zonoscope.views.scene import HiddenHints
+from zonoscope.app.session.actions import handle
+from zonoscope.app.session.worker import Order
+from zonoscope.views.debug.scene import HiddenHints
 
 
 @pytest.fixture
@@ -24,27 +24,27 @@ def page():
 def held(page):
     """Requests are sent while the worker is held up, as on a busy server."""
     free = threading.Event()
-    page.tab.bench.worker.order(Order(lambda _: free.wait(30)))
-    yield lambda name, *arguments: handle(page.tab, name, arguments)
+    page.store.debug.worker.order(Order(lambda _: free.wait(30)))
+    yield lambda name, *arguments: handle(page.store, name, arguments)
     free.set()
     page.settle()
 
 
 def test_undo_stays_inside_a_step_whose_work_is_not_kept(page):
-    bench = page("step").tab.bench
-    assert page("start_lesson", "2-relu", 5)("undo").tab.bench.view.hidden is HiddenHints.DIAGNOSIS
-    assert page("open_sample", "classifier", {}).tab.bench.view.hidden is HiddenHints.NONE
-    assert page("undo").tab.bench.view.hidden is HiddenHints.DIAGNOSIS
-    assert page("step").snapshot.fixes == 1 and len(page.tab.recovery.kept()) == 1
+    bench = page("step").store.debug
+    assert page("start_lesson", "2-relu", 5)("undo").store.debug.state.hidden is HiddenHints.DIAGNOSIS
+    assert page("open_sample", "classifier", {}).store.debug.state.hidden is HiddenHints.NONE
+    assert page("undo").store.debug.state.hidden is HiddenHints.DIAGNOSIS
+    assert page("step").snapshot.fixes == 1 and len(page.store.recovery.kept()) == 1
     assert page("show_page", "debug").snapshot.fixes == 1
     assert page("undo").snapshot.fixes == 0
-    assert (bench.view.hidden, bench.overseer) == (HiddenHints.NONE, None)
+    assert (bench.state.hidden, bench.overseer) == (HiddenHints.NONE, None)
 
 
 def test_no_way_out_of_a_challenge_gives_its_answer_away(page):
     own = page.snapshot.trace.problem
     page("start_challenge", "3-the-pothole")("start_challenge", FIRST)("undo")
-    assert (page.snapshot.trace.problem.name, page.tab.bench.view.hidden) == (
+    assert (page.snapshot.trace.problem.name, page.store.debug.state.hidden) == (
         "First cut",
         HiddenHints.DIAGNOSIS,
     )
@@ -57,9 +57,9 @@ def test_no_way_out_of_a_challenge_gives_its_answer_away(page):
 def test_a_restored_attempt_goes_on_inside_its_challenge(tmp_path):
     with Driver(own := sample("worked-example"), QUICK, home=tmp_path) as page:
         page("start_challenge", "3-the-pothole")("select_neuron", 0, 0)("apply")
-        assert page.tab.learning.session.own_view.moment.trace.problem is own
+        assert page.store.learning.session.own_state.moment.trace.problem is own
     with Driver(own, QUICK, home=tmp_path) as page:
-        page("restore", page.tab.recovery.kept()[0].work)
+        page("restore", page.store.recovery.kept()[0].work)
         assert (page.snapshot.fixes, page.snapshot.refutation) == (1, None)
         assert "1 fixpar 2" in page.text("debug-guide")
     with Driver(own, QUICK, home=tmp_path) as page:
@@ -85,7 +85,7 @@ def test_a_pad_is_found_as_it_was_left_until_it_is_reset(page):
 @pytest.mark.parametrize("onward", [("start_challenge", FIRST), ("open_sample", "worked-example", {})])
 def test_a_lessons_strategy_ends_with_it(page, onward):
     page("set_strategy", "random")("start_lesson", "4-refinement", 1)(*onward)("show_page", "debug")
-    assert page.tab.bench.view.tactic.strategy == "random"
+    assert page.store.debug.state.tactic.strategy == "random"
 
 
 def test_work_comes_back_as_it_was_when_the_lesson_took_the_page(page):
@@ -97,16 +97,16 @@ def test_work_comes_back_as_it_was_when_the_lesson_took_the_page(page):
         send("show_page", "learn")
         send("start_lesson", "4-refinement", 1)
     assert page("show_page", "debug").snapshot.verdict == "unsat"
-    assert page.tab.bench.view.tactic.strategy == "surgeon"
+    assert page.store.debug.state.tactic.strategy == "surgeon"
 
 
 @pytest.mark.parametrize("passed", [("start_lesson", "2-relu", 5), ("start_challenge", FIRST)])
 def test_a_guide_that_is_left_before_it_opens_opens_nothing(page, passed):
-    moment = page("start_playground")("step").tab.bench.view.moment
+    moment = page("start_playground")("step").store.debug.state.moment
     with held(page) as send:
         send(*passed)
         send("start_playground")
-    view = page.tab.bench.view
+    view = page.store.debug.state
     assert (view.moment, view.hidden, view.moves) == (moment, HiddenHints.NONE, None)
 
 
@@ -119,6 +119,6 @@ def test_a_step_has_its_own_cell_after_another_map_was_shown(tmp_path):
     )
     with Driver(sample("worked-example"), course=load_course(tmp_path)) as page:
         assert "30 wide" in page("start_lesson", "map")("move_in_lesson", "cell", 30).text("tiler-guide")
-        tiler = page.tab.tiler()
+        tiler = page.store.tiler()
         tiler.show("other", lambda state=tiler.state: (state.scene, state.tiling))
         assert "40 wide" in page.settle()("reset_step").text("tiler-guide")

@@ -7,7 +7,7 @@ from tests.random_problems import worked_example
 from zonoscope.app.learn.course import load_course
 from zonoscope.engine import Options, Tactic, verify
 from zonoscope.engine.traces import trace_bytes
-from zonoscope.views.scene import HiddenHints
+from zonoscope.views.debug.scene import HiddenHints
 
 PLACES = {
     "own": ("show_page", "debug"),
@@ -19,7 +19,7 @@ PLACES = {
 
 
 def settings(page):
-    view = page.tab.bench.view
+    view = page.store.debug.state
     return view.tactic, view.selection.intervals
 
 
@@ -36,14 +36,16 @@ def test_each_place_keeps_its_own_settings():
         assert len(set(left.values())) == len(PLACES)
         for place in ("challenge", "lesson", "playground", "own"):
             assert settings(page(*PLACES[place])) == left[place]
-        assert list(page("show_page", "compare").tab.compare.settings.offered.values())[-1] == Tactic("auto")
+        assert list(page("show_page", "compare").store.compare.settings.offered.values())[-1] == Tactic(
+            "auto"
+        )
 
 
 def test_a_problem_that_is_opened_in_a_lesson_has_the_persons_settings():
     with Driver(proved(), QUICK, Tactic("deepz")) as page:
         assert settings(page(*PLACES["lesson"])) == (Tactic(), True)
         assert settings(page("open_sample", "worked-example", {})) == (Tactic("deepz"), False)
-        assert page.tab.bench.view.hidden is HiddenHints.NONE
+        assert page.store.debug.state.hidden is HiddenHints.NONE
         assert settings(page("set_strategy", "random")("undo")) == (Tactic(), True)
         assert settings(page("redo")("show_page", "debug")) == (Tactic("random"), False)
 
@@ -58,9 +60,9 @@ def test_a_restored_attempt_keeps_its_strategy_to_itself(tmp_path):
 
 def test_a_lessons_map_reaches_neither_another_lesson_nor_the_tiler_page(tmp_path, monkeypatch):
     monkeypatch.setattr("zonoscope.sample_models.scenes.road.Road.suggested_cell", (40.0, 40.0))
-    monkeypatch.setattr("zonoscope.app.tiler.bench._COARSE_TO_FINE", (1,))
+    monkeypatch.setattr("zonoscope.app.pages.tiler.session._COARSE_TO_FINE", (1,))
     for slow in ("detect", "advised_gap"):
-        monkeypatch.setattr(f"zonoscope.app.tiler.bench.{slow}", lambda *_: None)
+        monkeypatch.setattr(f"zonoscope.app.pages.tiler.session.{slow}", lambda *_: None)
     (tmp_path / "lessons").mkdir()
     for name, table in (("a", "{ cell = 30 }"), ("b", "{}")):
         (tmp_path / "lessons" / f"{name}.toml").write_text(
@@ -69,9 +71,9 @@ def test_a_lessons_map_reaches_neither_another_lesson_nor_the_tiler_page(tmp_pat
         )
     with Driver(proved(), course=load_course(tmp_path)) as page:
         assert "30 wide" in page("start_lesson", "a")("set_tolerance", 1).text("tiler-guide")
-        tiler = page.tab.tiler()
+        tiler = page.store.tiler()
         assert "40 wide" in page("start_lesson", "b").text("tiler-guide") and not tiler.state.tolerances
-        assert page("show_page", "tiler")("choose_output", 1).tab.tiler().state.label == "road"
+        assert page("show_page", "tiler")("choose_output", 1).store.tiler().state.label == "road"
         page("start_lesson", "a")("show_page", "learn")("show_page", "tiler")
         assert (tiler.state.label, tiler.state.output) == ("road", 1)
 

@@ -60,8 +60,8 @@ def test_every_fact_is_supplied_and_documented(tmp_path, problem, kind, table):
     text = " ".join(f"{name}={{{name}}}" for name in kind.facts)
     with Driver(problem, course=course_with(tmp_path, f'text = "{text}"\n{table}')) as tab:
         tab("start_lesson", "mine")
-        shown = tab.text(f"{tab.tab.page}-guide")
-        walk = tab.tab.learning.guide
+        shown = tab.text(f"{tab.store.page}-guide")
+        walk = tab.store.learning.guide
         facts = walk.exhibit.facts()
     assert set(facts) == set(kind.facts)
     goal = {name: Demand(equals=fact) for name, fact in facts.items() if fact is not None}
@@ -89,7 +89,7 @@ def test_the_lesson_in_the_manual_works(tmp_path, problem):
         assert "expected a number" in tab.notices[-1]
         assert "Not quite" in tab("answer_question", {"answer": "3"}).text("debug-guide")
         assert "Right" in tab("answer_question", {"answer": "2"}).text("debug-guide")
-        assert tab.tab.learning.progress("first")[0].complete
+        assert tab.store.learning.progress("first")[0].complete
 
 
 def test_a_teachers_folder_comes_first_with_its_files_and_bookmarks(tmp_path, problem):
@@ -112,7 +112,7 @@ def test_a_teachers_folder_comes_first_with_its_files_and_bookmarks(tmp_path, pr
         assert "<b>é</b> [a](http://x) −1.94" in tab("start_lesson", "mine").text("debug-guide")
         shown = tab("start_lesson", "demo.zono").text("debug-guide")
         assert "<img src=x> *both* {bound}" in shown
-        assert tab.tab.bench.view.selection.node == 2
+        assert tab.store.debug.state.selection.node == 2
         assert "unchecked" in tab.text("verdict")
     (tmp_path / "course.toml").write_text('format = 1\ntitle = "Week 3"\nshipped = false', encoding="utf-8")
     course = load_course(tmp_path)
@@ -172,7 +172,7 @@ def test_an_earlier_proof_does_not_do_a_later_task_and_progress_is_kept(problem)
 def test_a_task_is_not_done_by_means_that_would_make_its_words_untrue(problem):
     with Driver(problem) as tab:
         tab("start_lesson", "1-zonotopes", 3)("move_in_lesson", "generator0", 0.5, 2)
-        assert tab.tab.learning.guide.look()["waste"] > 2 and "Try it" in tab.text("learn-guide")
+        assert tab.store.learning.guide.look()["waste"] > 2 and "Try it" in tab.text("learn-guide")
         tab("start_lesson", "4-refinement", 1)("set_strategy", "surgeon")("step")
         assert tab.snapshot.verdict == "unsat" and "Try it" in tab.text("debug-guide")
         tab("start_lesson", "2-relu", 5)("step")("select_layer", 5)
@@ -185,6 +185,6 @@ def test_handles_stay_on_the_board_whatever_is_sent(problem):
         for name in ("generator0", "generator1", "generator2", "centre"):
             tab("move_in_lesson", name, 1e308, -1e308)
         assert tab.notices == []
-        assert tab.tab.learning.guide.exhibit.facts()["area"] == 0
+        assert tab.store.learning.guide.exhibit.facts()["area"] == 0
         tab("move_in_lesson", "generator9", 0, 0)("move_in_lesson", "centre", "nan", 0)
         assert len(tab.notices) == 2

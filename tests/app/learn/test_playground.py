@@ -7,13 +7,13 @@ import pytest
 
 from tests.app.tabs import Driver
 from tests.random_problems import QUICK, worked_example
-from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.learn.playground import maker
 from zonoscope.app.learn.playground.link import read_link, write_link
 from zonoscope.app.learn.playground.presets import FIRST, presets
-from zonoscope.app.requests import handle
-from zonoscope.app.workbench.gather import gather
-from zonoscope.app.workbench.worker import Order
+from zonoscope.app.session.actions import handle
+from zonoscope.app.session.gather import gather
+from zonoscope.app.session.worker import Order
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.challenges import load_challenge
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.forms.design import Slot, design_of
@@ -29,9 +29,9 @@ def play(tmp_path):
 
 def on_page(driver):
     """The design that is being analysed, which must be the one that the card and the link have."""
-    design = design_of(driver.tab.bench.view.moment.trace.problem)
-    assert driver.tab.learning.guide.design == design
-    assert read_link(parse_qs(driver.tab.news()["address"])["playground"][0]) == design
+    design = design_of(driver.store.debug.state.moment.trace.problem)
+    assert driver.store.learning.guide.design == design
+    assert read_link(parse_qs(driver.address)["playground"][0]) == design
     return design
 
 
@@ -45,15 +45,20 @@ def test_an_edit_changes_the_bounds_as_on_paper(play):
 
 
 def test_a_drag_is_one_redraw_and_one_undo_and_keeps_the_selection(play):
-    bench, gate, views = play.tab.bench, threading.Event(), []
+    bench, gate, views = play.store.debug, threading.Event(), []
     play("select_layer", 3)("pick_axis", 0, 1)("toggle_intervals")
-    chosen, undos = bench.view.selection, len(bench.history.undos)
-    play.tab.changed = lambda: views.append((bench.view.cache, gather(bench.view)[1]))
+    chosen, undos = bench.state.selection, len(bench.history.undos)
+    play.store.listeners.add(
+        lambda: (
+            threading.current_thread().name == "zonoscope worker"
+            and views.append((bench.state.cache, gather(bench.state)[1]))
+        )
+    )
     bench.worker.order(Order(lambda _: gate.wait()))
     for step in range(1, 31):
-        handle(play.tab, "drag_number", [1, 0, 0, 1 + step / 30, 0.01])
+        handle(play.store, "drag_number", [1, 0, 0, 1 + step / 30, 0.01])
     views.clear()
-    before = bench.view.cache
+    before = bench.state.cache
     gate.set()
     play.settle()
     assert len({cache for cache, _ in views} - {before}) == 1
@@ -61,16 +66,16 @@ def test_a_drag_is_one_redraw_and_one_undo_and_keeps_the_selection(play):
     play("drag_number", 1, 0, 0, 2, 0.5)
     assert on_page(play)[Slot(1, 0, 0)] == 2.5
     assert len(bench.history.undos) == undos + 1
-    assert bench.view.selection == chosen
+    assert bench.state.selection == chosen
     assert on_page(play("undo")) == presets()[FIRST]
-    assert bench.view.selection == chosen
+    assert bench.state.selection == chosen
     assert on_page(play("redo"))[Slot(1, 0, 0)] == 2.5
-    assert play.tab.recovery.kept() == []
+    assert play.store.recovery.kept() == []
 
 
 def test_fixes_survive_an_edit_by_undo_and_save_as_a_trace(play, tmp_path):
     play("step")
-    (tmp_path / "t.zono").write_bytes(DOWNLOADS["trace"](play.tab).data)
+    (tmp_path / "t.zono").write_bytes(DOWNLOADS["trace"](play.store).data)
     assert design_of(load_trace(tmp_path / "t.zono").trace.problem) == on_page(play)
     play("add_layer")
     assert (play.snapshot.fixes, on_page(play).widths) == (0, (2, 2, 2, 2, 2))
@@ -103,7 +108,7 @@ def test_the_design_outlasts_other_problems_and_leaving(play):
     assert "cannot be edited here" in play.text("debug-guide")
     assert "not one that the playground can edit" in play("widen_layer", 1).notices[-1]
     assert on_page(play("show_page", "learn")("start_playground")) == mine
-    while play.tab.bench.history.undos:
+    while play.store.debug.history.undos:
         play("undo")
     assert on_page(play) == presets()[FIRST]
 
@@ -140,14 +145,14 @@ def test_the_overlay_is_the_box_on_paper_in_a_frame_that_holds_both(play):
 def test_a_challenge_is_saved_with_its_par_or_refused_with_the_reason(play, tmp_path, monkeypatch):
     save = DOWNLOADS["design_challenge"]
     play("show_challenge_maker")("describe_challenge", {"title": "One split", "summary": "Find it."})
-    name, data = save(play.tab)
+    name, data = save(play.store)
     (tmp_path / name).write_bytes(data)
     challenge = load_challenge(tmp_path / "One-split.toml")
     assert (challenge.title, challenge.summary, challenge.par) == ("One split", "Find it.", 1)
     assert design_of(challenge.problem) == on_page(play)
     with pytest.raises(InputError, match="cancelled"):
-        save(play.tab)
+        save(play.store)
     play("show_challenge_maker")
     monkeypatch.setattr(maker, "MOST_SECONDS", -1)
     with pytest.raises(InputError, match="no par was found"):
-        save(play.tab)
+        save(play.store)

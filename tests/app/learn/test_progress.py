@@ -10,9 +10,9 @@ from tests.app.learn.test_lessons import course_with
 from tests.app.tabs import Driver, proved
 from tests.challenges import FIRST, LEAKS, OPINION, POTHOLE, SHIPPED, decisions, solution
 from tests.random_problems import QUICK
-from zonoscope.app.downloads import DOWNLOADS
 from zonoscope.app.learn.course import load_course
 from zonoscope.app.learn.lessons.answers import matches
+from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.challenges.grading import grade
 from zonoscope.engine.traces import read_trace
 from zonoscope.sample_models.course import FOLDER
@@ -58,7 +58,7 @@ def test_an_abstraction_is_right_by_its_name():
 
 
 def made_by(page):
-    return grade(SHIPPED[POTHOLE], read_trace(DOWNLOADS["trace"](page.tab).data).trace).made_by
+    return grade(SHIPPED[POTHOLE], read_trace(DOWNLOADS["trace"](page.store).data).trace).made_by
 
 
 def test_who_found_a_counterexample_does_not_hang_on_a_note():
@@ -66,7 +66,7 @@ def test_who_found_a_counterexample_does_not_hang_on_a_note():
         page("start_challenge", POTHOLE)("bookmark", 0, {"note": "mine"})("drag_input", 0.675, 0.6)
         assert page.snapshot.trace.bookmarks == {0: "mine"}
         assert made_by(page("bookmark", 0, {"note": "edited"})) == ("student",)
-        page.drop(DOWNLOADS["trace"](page("remove_bookmark", 0).tab))("check")
+        page.drop(DOWNLOADS["trace"](page("remove_bookmark", 0).store))("check")
         assert made_by(page) == ("student",) and "Found by hand" in page.text("debug-guide")
 
         node, found = page("restart_challenge")("step").snapshot.refutation
@@ -75,7 +75,7 @@ def test_who_found_a_counterexample_does_not_hang_on_a_note():
 
 
 def report_data(page):
-    packed = re.search(rb'id="data"[^>]*>([^<]*)', DOWNLOADS["report"](page("export").tab).data)[1]
+    packed = re.search(rb'id="data"[^>]*>([^<]*)', DOWNLOADS["report"](page("export").store).data)[1]
     return gzip.decompress(base64.b64decode(packed)).decode()
 
 
@@ -103,13 +103,13 @@ def course_of(folder, **files):
 def test_an_attempt_goes_by_its_problem_and_not_by_its_title(tmp_path):
     home = tmp_path / "home"
     with tab(home, course_of(tmp_path / "old", a=(OPINION, "Homework"))) as page:
-        work = page("start_challenge", "a")("step").tab.bench.view.moment.work
+        work = page("start_challenge", "a")("step").store.debug.state.moment.work
     course = course_of(tmp_path / "new", a=(LEAKS, "Homework"), b=(OPINION, "Renamed"))
     with tab(home, course) as page:
         assert page("start_challenge", "a").snapshot.fixes == 0
         assert page("start_challenge", "b").snapshot.fixes == 1
     with tab(home, course) as page:
-        assert page("restore", work).tab.learning.guide.name == "b" and "critical" not in page.text("why")
+        assert page("restore", work).store.learning.guide.name == "b" and "critical" not in page.text("why")
 
 
 def test_ticks_answers_and_best_scores_outlast_the_tab(tmp_path):

@@ -1,0 +1,1 @@
+"""The Panel components that show views in a browser or a notebook."""

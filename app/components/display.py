@@ -1,0 +1,155 @@
+"""A store on one surface: its messages become actions, and the views that are out of date are drawn again."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Protocol
+
+from ...views.drawing import Drawing
+from ..quotas.turns import acting_for
+from ..session.actions import handle
+from ..session.faults import bug_report
+from ..session.pages import Page
+from ..session.store import SessionStore
+from .pacing import Pacer
+from .parts import Parts, Plotted, framing
+from .plots import Plot
+from .surface import Surface
+from .transfers import Transfers
+
+
+class Drawer(Protocol):
+    """What a display needs of a `View`."""
+
+    page: ClassVar[Page | None]
+    plots: ClassVar[Sequence[tuple[str, Callable[[str], Plot]]]]
+    param: Any
+
+    def draw(self) -> Parts: ...
+
+
+class Display:
+    def __init__(
+        self,
+        surface: Surface,
+        store: SessionStore,
+        views: Sequence[Drawer],
+        alone: Page | None = None,
+        key: str = "",
+    ) -> None:
+        """`alone` is the page of a view that stands alone. `key` finds a served page's store again."""
+        self._surface, self._store, self._views, self._alone, self._key = surface, store, views, alone, key
+        self._outdated, self._page = set(views), alone
+        self._plots: dict[str, Plot] = {}
+        self._drawn: dict[str, Plotted] = {}
+        self._handled = 0
+        self._transfers = Transfers(store, lambda answer: surface.soon(lambda: surface.tell(answer)))
+        self._pacer = Pacer(surface.soon, self._refresh, store.share)
+        self._watchers = [
+            store.param.watch(
+                lambda *_, view=view: self._outdated.add(view),
+                [
+                    dependency.name
+                    for dependency in view.param.method_dependencies("draw")
+                    if dependency.inst is store
+                ],
+                onlychanged=False,
+            )
+            for view in views
+        ]
+        store.listeners.add(self._pacer.notice)
+        store.shown_alone.update([alone] if alone else [])
+        store.display = store.display or self
+        store.changed()
+
+    def receive(self, name: str, arguments: list[object]) -> None:
+        store = self._store
+        if name == "painted":
+            return self._pacer.painted()
+        if name not in ("resize", "resize_maps") or store.display is None:
+            store.display = self
+        acting, store.display = store.display, self
+        with acting_for(store.share):
+            try:
+                if name in Transfers.NAMES:
+                    return self._transfers.receive(name, arguments)
+                self._handled += 1
+                self._pacer.asked()
+                if store.share and len(str(arguments)) > (most := store.share.limits.message_bytes):
+                    store.complain(f"This classroom server takes {most:,} characters at once: use a file.")
+                else:
+                    handle(store, name, arguments)
+            except Exception as error:
+                store.complain(bug_report(error))
+            finally:
+                store.display = acting
+
+    def close(self) -> None:
+        store = self._store
+        store.listeners.discard(self._pacer.notice)
+        store.shown_alone.subtract([self._alone] if self._alone else [])
+        store.sizes.pop(self, None)
+        store.display = None if store.display is self else store.display
+        for watcher in self._watchers:
+            store.param.unwatch(watcher)
+        self._pacer.close()
+        self._transfers.close()
+
+    def _refresh(self, patient: bool) -> bool:
+        """Whether anything was sent."""
+        store, html, messages = self._store, dict[str, str](), list[dict[str, Any]]()
+        if store.closed:
+            self._surface.tell({"ended": "This debugger is closed."})
+            return True
+        with acting_for(store.share):
+            try:
+                if not store.publish(patient):
+                    return False
+                self._draw(html)
+                busy = store.busy
+            except Exception as error:
+                busy = False
+                messages.append({"notice": {"text": bug_report(error), "error": True}})
+        if focused := store.display in (None, self):
+            messages = store.messages() + messages
+        else:
+            html["dialog"] = ""
+        if store.share:
+            html = {name: store.share.discreet(text) for name, text in html.items()}
+            for notice in filter(None, (message.get("notice") for message in messages)):
+                notice["text"] = store.share.discreet(notice["text"])
+        self._surface.fill(html, self._status() | {"busy": busy, "focused": focused})
+        for message in messages:
+            self._surface.tell(message)
+        return True
+
+    def _draw(self, html: dict[str, str]) -> None:
+        page = self._alone or self._store.shown_page
+        if page is not self._page:  # The pages share the bars.
+            self._page, self._outdated = page, set(self._views)
+        views = [view for view in self._views if view.page in (None, page) and view in self._outdated]
+        new = {name: make(name) for view in views for name, make in view.plots if name not in self._plots}
+        if new:
+            self._plots |= new
+            self._surface.figures = list(self._plots.values())
+        for view in views:
+            parts = view.draw()
+            html |= parts.html
+            for name, drawing in parts.plots.items():
+                if isinstance(drawing, Drawing) and drawing is not self._drawn.get(name):
+                    self._plots[name].draw(drawing)
+                self._drawn[name] = drawing
+            self._outdated.discard(view)
+
+    def _status(self) -> dict[str, Any]:
+        store, page = self._store, self._page
+        title = store.state.moment.trace.problem.name if page is Page.DEBUG else str(page).title()
+        return {
+            "serial": time.monotonic(),
+            "key": self._key,
+            "page": str(page),
+            "title": f"{title} – zonoscope",
+            "address": getattr(store, "address", None),
+            "handled": self._handled,
+            "ordered": store.ordered,
+            "plots": {name: framing(self._drawn.get(name, "…")) for name in self._plots},
+        }

@@ -1,0 +1,1 @@
+"""The pages, each with its part of the store, its views and its actions."""

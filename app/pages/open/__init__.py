@@ -1,0 +1,1 @@
+"""The Open dialog, in which files and forms become a problem."""

@@ -1,0 +1,94 @@
+"""Everything that decides what the Tiler page shows, as immutable values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ....engine.domains.forms import Array
+from ....engine.graph.network import Network
+from ....engine.tiler.description import Description
+from ....engine.tiler.plan import Plan
+from ....engine.tiler.scene import Scene
+from ....engine.tiler.tiling import Tiling
+from ....engine.traces import network_digest
+from ....views.tiler.sweep import Trial
+from ....views.tiler.window import Window
+
+
+class TilerStart(NamedTuple):
+    """What the page opens on. A result may come without its scene. By default, a shipped scene."""
+
+    scene: Scene | None = None
+    network: Network | None = None
+    result: Tiling | None = None
+    network_name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The input for the legal-input check: an uploaded one, or else the observation of a state."""
+
+    state: tuple[float, ...]
+    noise: float = 0.0
+    variations: Mapping[str, float] = field(default_factory=dict)
+    upload: Array | None = None
+    upload_name: str = ""
+
+    @staticmethod
+    def usual(scene: Description) -> "Probe":
+        return Probe(
+            tuple(
+                0.0 if v.discrete else float(f"{v.low + 0.587 * (v.high - v.low):.3g}")
+                for v in scene.variables
+            )
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TilerState:
+    label: str
+    """What the list of scenes calls it."""
+    scene: Scene | None
+    """None for a result whose scene's code has not been named."""
+    tiling: Tiling
+    window: Window
+    probe: Probe
+    live: bool = False
+    """Whether a run is adding to the tiling."""
+    recorded: bool = False
+    """Whether the tiling came from a file."""
+    fits: int = 0
+    """Counts the times that the app, and not a person's pan or zoom, has moved the window."""
+    output: int = 0
+    selected: tuple[float, ...] | None = None
+    """A state in the selected tile, which stays meaningful as tiles are split. None selects the worst."""
+    tolerances: Mapping[int, float] = field(default_factory=dict)
+    trials: tuple[Trial, ...] = ()
+    """Its runs that have ended. The tab's `KeptMaps` has their maps."""
+
+    @staticmethod
+    def of(label: str, scene: Scene | None, tiling: Tiling) -> "TilerState":
+        return TilerState(label, scene, tiling, Window.whole(tiling.scene), Probe.usual(tiling.scene))
+
+    @property
+    def settled(self) -> bool:
+        """Whether every tile is computed and none is about to change."""
+        return self.tiling.done == self.tiling.tiles and not self.live
+
+    def looking(self, window: Window) -> "TilerState":
+        return replace(self, window=replace(window, size=self.window.size), fits=self.fits + 1)
+
+    def fits_map(self, tiling: Tiling) -> bool:
+        """Whether a map is of this scene and this network, by their contents."""
+        ours, theirs = self.tiling.network, tiling.network
+        same = ours is theirs or (theirs.original and network_digest(ours) == network_digest(theirs))
+        return bool(same) and self.tiling.scene.matches(tiling.scene)
+
+    def trial(self, plan: Plan, recorded: bool) -> Trial | None:
+        return next((it for it in self.trials if (it.plan, it.recorded) == (plan, recorded)), None)
+
+    def listed(self) -> "TilerState":
+        """With the map on screen among its trials."""
+        old, new = self.trial(self.tiling.plan, self.recorded), Trial.of(self.tiling, self.recorded)
+        trials = tuple(new if it is old else it for it in self.trials) if old else (*self.trials, new)
+        return replace(self, trials=trials)

@@ -1,0 +1,64 @@
+"""The Tiler page's part of the store."""
+
+import threading
+
+from ...session.pages import Page
+from ...session.recovery import Kept
+from ...session.store import SessionStore, published
+from .atlas import Atlas
+from .painting import Finding, Painting
+from .session import TilerSession
+from .state import TilerStart, TilerState
+
+_STARTING = threading.RLock()
+
+
+class TilerStore(SessionStore):
+    map: TilerState | None = published("The map, and how it is looked at.")
+    painting: Painting | None = published("The pictures of that state, or of one just before it.")
+    finding: Finding | None = published("What the check of an input found.")
+
+    tiler_start: TilerStart
+    atlas: Atlas | None
+    _tiler: TilerSession | None = None
+
+    def tiler(self) -> TilerSession:
+        """It starts work when it is first asked for, by any thread."""
+        with _STARTING:
+            if self._tiler is None:
+                self._tiler = TilerSession(
+                    self.tiler_start, self.recovery, self.changed, self.complain, self.atlas
+                )
+                if self.closed:
+                    self._tiler.close()
+                self._tiler.start()
+            return self._tiler
+
+    def restore_map(self, kept: Kept) -> None:
+        self.leave_guide()
+        self.turn_to(Page.TILER)
+        self.tiler().restore(kept)
+        self.offers.end(kept)
+
+    def _working(self, pages: frozenset[Page]) -> bool:
+        return (Page.TILER in pages and self.tiler().busy) or super()._working(pages)
+
+    def _values(self, page: Page, pages: frozenset[Page]) -> dict[str, object]:
+        values = super()._values(page, pages)
+        if Page.TILER in pages:
+            tiler = self.tiler()
+            values |= {"map": tiler.state, "painting": tiler.painting, "finding": tiler.finding}
+        return values
+
+    def stop(self, page: Page) -> None:
+        self.tiler().stop() if page is Page.TILER else super().stop(page)
+
+    def works(self) -> set[str]:
+        return super().works() | (self._tiler.works() if self._tiler else set())
+
+    def close(self, wait: float = 0) -> None:
+        with _STARTING:
+            self.closed = True
+        if self._tiler:
+            self._tiler.close(wait)
+        super().close(wait)

@@ -1,0 +1,1 @@
+"""The Panel server, and the policies that say whom it answers."""

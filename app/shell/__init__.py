@@ -1,0 +1,1 @@
+"""The pages put together: one store, one frame, and the actions that lead from one page to another."""

@@ -1,0 +1,105 @@
+"""The files that a page can save."""
+
+import re
+import tomllib
+from collections.abc import Callable
+
+from ...engine.challenges.reading import SUFFIX as CHALLENGE_SUFFIX
+from ...engine.errors import InputError
+from ...engine.formats.vnnlib import write_vnnlib
+from ...engine.search.options import Options
+from ...engine.specs.problem import Problem
+from ...engine.tiler import storage
+from ...engine.traces import SUFFIX, trace_bytes
+from ...views.numbers import count
+from ...views.tiler.network import map_stem
+from ..learn.playground.guide import playground_of
+from ..pages.tiler.kept_maps import map_work
+from ..session.actions import DOWNLOADS, Download
+from .store import AppStore
+
+
+def _file_name(title: str, suffix: str) -> str:
+    return (re.sub(r"[^\w.]+", "-", title).strip("-.")[:100] or "zonoscope") + suffix
+
+
+def _trace(store: AppStore) -> Download:
+    """The whole trace, wherever the cursor is."""
+    state = store.debug.state
+    trace = state.moment.trace.prefix(state.moment.length)
+    data = trace_bytes(trace, Options(state.tactic, trace.search), state.moment.detached)
+    store.recovery.withdraw(state.moment.work)
+    return Download(_file_name(trace.problem.name, SUFFIX), data)
+
+
+def _hand_in(store: AppStore) -> Download:
+    title, student = store.debug.state.moment.trace.problem.name, store.learning.student
+    name, data = _file_name(f"{student} {title}", SUFFIX), _trace(store).data
+    store.debug.tell(
+        f"Your solution is saved as {name}, among your downloads. Send that file to your teacher."
+    )
+    return Download(name, data)
+
+
+def _vnnlib(problem: Problem) -> Download:
+    statement = problem.property.statement
+    text = statement.text if statement else write_vnnlib(problem.property)
+    return Download(_file_name(problem.name, ".vnnlib"), text.encode("utf-8", "replace"))
+
+
+def _draft(store: AppStore) -> Download:
+    if store.draft is None:
+        raise InputError("no property is being made")
+    return _vnnlib(store.draft.problem(store.uploads))
+
+
+def _tiling(store: AppStore) -> Download:
+    if (state := store.tiler().state) is None:
+        raise InputError("there is no map to save yet")
+    tiling, work = state.tiling, map_work(state.tiling, state.tiling.plan, state.recorded)
+    data = storage.tiling_bytes(tiling)
+    if not state.live:
+        store.recovery.withdraw(work)
+    return Download(_file_name(map_stem(tiling), storage.SUFFIX), data)
+
+
+def _report(store: AppStore) -> Download:
+    title, data = store.exporter.collect()
+    return Download(_file_name(title, ".html"), data)
+
+
+def _design_network(store: AppStore) -> Download:
+    problem = playground_of(store.learning).problem()
+    if (original := problem.network.original) is None:
+        raise InputError("this network was not read from a file")
+    return Download(_file_name(problem.name, ".onnx"), original.onnx)
+
+
+def _design_challenge(store: AppStore) -> Download:
+    playground = playground_of(store.learning)
+    maker = playground.maker
+
+    def wanted() -> bool:
+        return store.dialog is maker and store.learning.guide is playground
+
+    data = maker.make(playground.problem(), wanted, store.changed)
+    made = tomllib.loads(data.decode("utf-8"))
+    if wanted():
+        store.dialog = None
+    par = count(made["par"], "fix", "fixes")
+    store.debug.tell(f"The challenge is to {made['goal']} the property, and par is {par}.")
+    return Download(_file_name(made["title"], CHALLENGE_SUFFIX), data)
+
+
+_MAKERS: dict[str, Callable[[AppStore], Download]] = {
+    "trace": _trace,
+    "hand_in": _hand_in,
+    "property": lambda store: _vnnlib(store.debug.state.moment.trace.problem),
+    "draft": _draft,
+    "tiling": _tiling,
+    "report": _report,
+    "design_network": _design_network,
+    "design_property": lambda store: _vnnlib(playground_of(store.learning).problem()),
+    "design_challenge": _design_challenge,
+}
+DOWNLOADS.update(_MAKERS)

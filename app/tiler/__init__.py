@@ -1,1 +1,0 @@
-"""The Tiler page: its state, its background work and its parts."""

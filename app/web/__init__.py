@@ -1,1 +1,0 @@
-"""The server's side of HTTP and of the page's websocket."""
