@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --disable-pip-version-check
 BROWSERS := chromium chromium-browser google-chrome
+DEBIAN_ROOT := { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && ! grep -qs '^ID=ubuntu' /etc/os-release; }
+APT_INSTALL := sh -c 'apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$$0"'
 
 .PHONY: run test samples browser
 
@@ -17,10 +19,12 @@ samples: $(VENV)/train.stamp
 	$(VENV)/bin/python -m zonoscope.sample_models.training sample_models/data
 
 # The browser tests use a Chromium from PATH, or else Playwright's own. Ubuntu's package is only a snap.
+# The one test in Firefox is skipped where there is none.
 browser: $(VENV)/dev.stamp
+	@command -v firefox >/dev/null || command -v firefox-esr >/dev/null || ! $(DEBIAN_ROOT) || $(APT_INSTALL) firefox-esr
 	@for name in $(BROWSERS); do command -v $$name >/dev/null && exit 0; done; \
-	if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null && ! grep -qs '^ID=ubuntu' /etc/os-release; then \
-		apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium; \
+	if $(DEBIAN_ROOT); then \
+		$(APT_INSTALL) chromium; \
 	else \
 		$(VENV)/bin/python -m playwright install chromium; \
 	fi

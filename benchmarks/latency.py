@@ -1,13 +1,14 @@
 """Key press to repaint in Chromium, beside a bare Bokeh data-source update of the same plots.
 
-    python -m benchmarks.latency [NETWORK PROPERTY]
+    python -m benchmarks.latency [NETWORK PROPERTY] [--baseline PYTHON]
 
-First it moves between two visited nodes with Back and Step, taking turns with the baseline (`bare_bokeh.py`),
-which gets the very data that the page showed. The baseline has the three large plots only; the page also
+First it moves between two visited nodes with Back and Step, taking turns with any other version and with
+`bare_bokeh.py`, which gets the very data that the page showed. That has the three large plots only; the page also
 redraws the graph, its small projections and every table. Then it turns to a node not seen before, and records
 when its pictures and its diagnosis arrive, and how quickly the page answers other keys meanwhile.
 """
 
+import argparse
 import json
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page
@@ -22,7 +24,7 @@ from playwright.sync_api import Browser, Page
 from tests.live_app import LiveApp, chromium, settle
 
 PRESSES = 30
-TARGET = 2.0
+TARGETS = {"bare Bokeh": 2.0, "baseline": 1.3}
 
 # Any canvas stroke or change of markup is followed to the end of its frame. The last is the repaint.
 _STOPWATCH = """() => {
@@ -56,8 +58,8 @@ _ROUND_TRIP = """() => new Promise((resolve) => {
   region.querySelector("[data-click*=unfold]").click();
   check();
 })"""
-_SHOWN = """() => Object.fromEntries(Bokeh.documents.map((document) => {
-  const figure = document.roots()[0], { x_range: x, y_range: y } = figure;
+_SHOWN = """() => Object.fromEntries([...document.querySelectorAll("#debug-page .plot")].map(({ plot }) => {
+  const { figure } = plot, { x_range: x, y_range: y } = figure;
   const sources = figure.renderers.map(({ data_source: { name, data } }) => [name.split(".")[1], data]);
   return [figure.name, { frame: [x.start, x.end, y.start, y.end], sources: Object.fromEntries(sources) }];
 }))"""
@@ -77,26 +79,35 @@ def repaint(page: Page, key: str) -> float:
     return page.evaluate("window.painted - window.pressed")
 
 
-def visited_nodes(browser: Browser, page: Page, folder: Path) -> float:
-    shown = []
-    for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "ArrowRight"):
+def visit(page: Page) -> None:
+    for key in ("ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
         settle(page)
-        shown.append(page.evaluate(_SHOWN))
-    (data := folder / "shown.json").write_text(json.dumps(shown[2:]), encoding="utf-8")
+
+
+def visited_nodes(browser: Browser, pages: dict[str, Page], folder: Path) -> dict[str, float]:
+    """The median of each page, and of bare Bokeh with the first page's data."""
+    shown, first = [], next(iter(pages.values()))
+    for page in pages.values():
+        visit(page)
+    for key in ("ArrowLeft", "ArrowRight"):
+        first.keyboard.press(key)
+        settle(first)
+        shown.append(first.evaluate(_SHOWN))
+    (data := folder / "shown.json").write_text(json.dumps(shown), encoding="utf-8")
     command = [sys.executable, str(Path(__file__).with_name("bare_bokeh.py")), str(data)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
-            bare = open_page(browser, server.stdout.readline().strip())
+            pages = pages | {"bare Bokeh": open_page(browser, server.stdout.readline().strip())}
             keys = ["ArrowLeft", "ArrowRight"] * (PRESSES // 2 + 1)
-            times = [(repaint(page, key), repaint(bare, key)) for key in keys][2:]
-            bare.close()
+            times = [[repaint(page, key) for page in pages.values()] for key in keys][2:]
+            pages["bare Bokeh"].close()
         finally:
             server.kill()
-    ours, baseline = (sorted(column) for column in zip(*times, strict=True))
-    for name, column in (("zonoscope", ours), ("bare Bokeh", baseline)):
+    columns = dict(zip(pages, zip(*times, strict=True), strict=True))
+    for name, column in columns.items():
         print(f"{name:>12}: {summary(column)}")
-    return statistics.median(ours) / statistics.median(baseline)
+    return {name: statistics.median(column) for name, column in columns.items()}
 
 
 def new_node(page: Page) -> None:
@@ -131,13 +142,27 @@ def summary(times: Sequence[float]) -> str:
 
 
 def main() -> int:
-    problem = sys.argv[1:] or ["--sample", "mnist-3x50"]
-    with tempfile.TemporaryDirectory() as folder, LiveApp(folder, *problem) as app, chromium() as browser:
-        page = open_page(browser, app.url)
-        ratio = visited_nodes(browser, page, Path(folder))
-        print(f"ratio {ratio:.2f} (target: at most {TARGET:g})")
-        new_node(page)
-    return int(ratio > TARGET)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("problem", nargs="*", metavar="NETWORK PROPERTY")
+    parser.add_argument("--baseline", metavar="PYTHON", help="that of an environment with another version")
+    given = parser.parse_args()
+    pythons = {"zonoscope": sys.executable} | ({"baseline": given.baseline} if given.baseline else {})
+    with ExitStack() as stack:
+        folder, browser = (
+            Path(stack.enter_context(tempfile.TemporaryDirectory())),
+            stack.enter_context(chromium()),
+        )
+        pages, problem = {}, given.problem or ["--sample", "mnist-3x50"]
+        for name, python in pythons.items():
+            pages[name] = open_page(
+                browser, stack.enter_context(LiveApp(folder / name, *problem, python=python)).url
+            )
+        medians = visited_nodes(browser, pages, folder)
+        ratios = {name: medians["zonoscope"] / medians[name] for name in TARGETS if name in medians}
+        for name, ratio in ratios.items():
+            print(f"{ratio:.2f} times {name} (target: at most {TARGETS[name]:g})")
+        new_node(pages["zonoscope"])
+    return int(any(ratio > TARGETS[name] for name, ratio in ratios.items()))
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ _CLASS_NAME = "--host-resolver-rules=MAP class.test 127.0.0.1"
 class LiveApp:
     """`zonoscope open ARGUMENTS`, keeping its state in the folder `home`."""
 
-    def __init__(self, home, *arguments, port=0):
-        command = [sys.executable, "-m", "zonoscope.app", "open", *map(str, arguments)]
+    def __init__(self, home, *arguments, port=0, python=sys.executable):
+        command = [python, "-m", "zonoscope.app", "open", *map(str, arguments)]
         self._process = subprocess.Popen(
             [*command, "--no-browser", "--port", str(port)],
             stdout=subprocess.PIPE,

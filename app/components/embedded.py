@@ -30,8 +30,10 @@ class Embedded(Viewable):
     ) -> None:
         """`page` is that of a view that stands alone. Without one, `body` is the whole app's."""
         mode = layout.get("sizing_mode") or "fixed"
-        sides = {"width": size[0], "height": size[1]}
-        super().__init__(**{k: v for k, v in sides.items() if k not in mode and "both" not in mode} | layout)
+        sides = {"width": size[0], "height": size[1], "margin": 3}
+        super().__init__(
+            **{k: v for k, v in sides.items() if k not in mode.replace("both", "width height")} | layout
+        )
         self._store, self._views, self._page = store, views, page
         self._frame = str(h.fragment[body, help_dialog({page: KEYS[page]} if page else KEYS), overlays()])
         self._surfaces: dict[str, Any] = {}

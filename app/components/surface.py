@@ -5,7 +5,7 @@ The parts share one tree of elements, so that the style sheets and the focus rea
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, Protocol
 
 import htpy as h
@@ -14,7 +14,7 @@ from bokeh.document import Document
 from bokeh.model import Model
 from panel.custom import JSComponent
 from panel.io.document import hold
-from panel.io.state import set_curdoc
+from panel.io.state import set_curdoc, state
 from panel.viewable import Children
 
 from ...engine.errors import InputError
@@ -45,6 +45,7 @@ class Surface(JSComponent):
         super().__init__(**layout)
         self._connect = connect
         self._listener: Listener | None = None
+        self._key = ""
 
     def fill(self, html: dict[str, str], status: dict[str, Any]) -> None:
         self.param.update({_parameter(name): text for name, text in html.items()} | {"status": status})
@@ -56,10 +57,13 @@ class Surface(JSComponent):
         """Call it where the document may be changed. All that it changes goes out as one message."""
 
         def run() -> None:
-            with set_curdoc(self._document), hold(self._document, comm=self._comm):
+            with set_curdoc(self._document), hold(self._document):
                 callback()
 
-        self._document.add_next_tick_callback(run) if self._document.session_context else run()
+        if self._comm:
+            callback()  # A notebook's document is always held, and each change of this component sends all.
+        else:
+            self._document.add_next_tick_callback(run)
 
     def disconnect(self) -> None:
         if listener := self._listener:
@@ -79,11 +83,14 @@ class Surface(JSComponent):
     def _handle_msg(self, data: Any) -> None:
         name, *arguments = data if isinstance(data, list) and data else ["unreadable"]
         if name == "hello" and len(arguments) == 2:
-            self._greet(str(arguments[0]), bool(arguments[1]))
+            state.onload(partial(self._greet, str(arguments[0]), bool(arguments[1])))
         elif self._listener:
             self._listener.receive(str(name), arguments)
 
     def _greet(self, key: str, again: bool) -> None:
+        if self._listener and key == self._key:
+            return
+        self._key = key
         if self._listener:  # A notebook's page was loaded again, and knows nothing of what was sent before.
             self.disconnect()
             self.param.update(dict.fromkeys(self._constants["parts"].values(), ""), figures=[], status={})

@@ -88,3 +88,21 @@ def layout_faults(page):
         "it => it.scrollHeight > innerHeight || it.scrollWidth > innerWidth"
     )
     return page.evaluate(_OVERLAPS) + page.evaluate(_CUT_OFF) + ["the page scrolls"] * scrolls
+
+
+def painted(page, plot, kind, visual):
+    """The first value of a visual property, such as line_color, with which a kind of mark is painted."""
+    return page.locator(f"#{plot}-plot").evaluate(
+        """({ plot: { figure, view } }, [source, visual]) => view.views.find_one(
+          figure.renderers.find(it => it.data_source.name === source)).glyph[visual].get(0)""",
+        [f"{plot}.{kind}", visual],
+    )
+
+
+def charted(page, plot, layer=0):
+    """The data of one of the HoloViews elements of a plot."""
+    return page.locator(f"#{plot}-plot").evaluate(
+        """(it, layer) => JSON.parse(JSON.stringify(it.plot.figure.renderers[layer].data_source.data,
+          (_, value) => ArrayBuffer.isView(value) ? [...value] : value))""",
+        layer,
+    )

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.driving import click, layout_faults, plotted, press
+from tests.browser.driving import charted, click, layout_faults, press
 
 
 def test_surgeon_takes_one_fix_where_gradient_takes_four(page):
@@ -12,8 +12,8 @@ def test_surgeon_takes_one_fix_where_gradient_takes_four(page):
     expect(page.locator("#compare-results .name")).to_contain_text(["surgeon", "gradient"])
     expect(page.locator("#compare-results .result")).to_have_text(["✓ Verified"] * 2)
     expect(page.locator("#compare-results .fixes")).to_have_text(["1", "4"])
-    lines = plotted(page, "by-fixes.lines")
-    assert [(xs[-1], ys[0], ys[-1] > 0) for xs, ys in zip(lines["xs"][1:], lines["ys"][1:], strict=True)] == [
+    lines = charted(page, "by-fixes", 1)
+    assert [(xs[-1], ys[0], ys[-1] > 0) for xs, ys in zip(lines["xs"], lines["ys"], strict=True)] == [
         (1, -1.9375, True),
         (4, -1.9375, True),
     ]

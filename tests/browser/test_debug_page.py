@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import click, layout_faults, open_sample, plotted, press
+from tests.browser.driving import click, layout_faults, open_sample, painted, plotted, press
 from tests.live_app import LiveApp, settle
 from tests.shared_data import shared
 
@@ -90,9 +90,9 @@ def test_the_keyboard_and_its_help(page):
     expect(page.locator("#help")).to_contain_text("Undo")
     press(page, "Escape", "]")
     expect(page.locator("#projection-heading")).to_contain_text("a₂")
-    light = plotted(page, "projection.lines")["color"]
+    light = painted(page, "projection", "lines", "line_color")
     press(page, "t")
-    assert plotted(page, "projection.lines")["color"] != light
+    assert painted(page, "projection", "lines", "line_color") != light
     press(page, "j", "a")
     expect(page.locator("#tree")).to_contain_text("x₃,₁ ≥ 0")
     press(page, "Control+z")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driving import FRAME, RANGES, click, layout_faults, plotted, press, underlined
+from tests.browser.driving import FRAME, RANGES, click, layout_faults, painted, press, underlined
 from tests.live_app import settle
 
 _WORD = """word => {
@@ -49,7 +49,9 @@ def test_terms_explain_themselves_once_a_card_and_follow_the_page(page):
 def test_projector_mode_enlarges_all_keeps_the_pointer_right_and_is_remembered(page):
     def sizes():
         label, sentence = (page.locator(it).first.bounding_box() for it in (".abstraction .name", "#why h2"))
-        return np.array([label["height"], sentence["height"], plotted(page, "projection.lines")["width"][0]])
+        return np.array(
+            [label["height"], sentence["height"], painted(page, "projection", "lines", "line_width")]
+        )
 
     before = sizes()
     click(page, "Projector mode")

@@ -81,8 +81,12 @@ def jupyter(folder):
 
 def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, book, tmp_path):
     def run_cell(number):
-        cells.nth(number).locator(".cm-content").click()
-        page.keyboard.press("Control+Enter")
+        while (
+            "[ ]" in cells.nth(number).locator(".jp-InputPrompt").text_content()
+        ):  # Its kernel may be starting.
+            cells.nth(number).locator(".cm-content").click()
+            page.keyboard.press("Control+Enter")
+            page.wait_for_timeout(500)
         return cells.nth(number).locator(".jp-OutputArea")
 
     nbformat.write(book, tmp_path / "study.ipynb")

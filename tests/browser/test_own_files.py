@@ -74,7 +74,7 @@ def test_a_saved_trace_opens_in_another_tab_and_is_checked(visit, app, tmp_path)
 
 def test_no_manual_work_is_lost_to_a_reload_a_dropped_connection_or_a_killed_server(visit, tmp_path):
     with LiveApp(tmp_path) as first:
-        page = visit(first, expected_errors=["WebSocket"])
+        page = visit(first, expected_errors=["ERR_CONNECTION_REFUSED"])
         press(page, "j")
         press(page, "a")
         page.add_init_script(

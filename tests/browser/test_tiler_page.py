@@ -1,7 +1,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.browser.driving import FRAME, RANGES, click, layout_faults, press
+from tests.browser.driving import FRAME, RANGES, charted, click, layout_faults, press
 from tests.live_app import LiveApp, settle
 from tests.scenes import BEACON, beacon_file  # noqa: F401
 
@@ -25,7 +25,7 @@ def test_from_the_heatmap_to_the_worst_tile_and_on_to_the_debug_page(page):
     assert right - left < 70
     assert page.evaluate(RANGES, "map2") == ranges
     assert np.isclose(
-        page.locator("#map2-plot").evaluate("it => it.plot.figure.renderers[0].data_source.data.dw[0]"),
+        charted(page, "map2")["dw"][0],
         right - left,
     )
 
@@ -57,7 +57,7 @@ def test_from_the_heatmap_to_the_worst_tile_and_on_to_the_debug_page(page):
 
 def test_a_scene_of_three_variables_from_outside_the_package(visit, tmp_path, beacon_file):  # noqa: F811
     with LiveApp(tmp_path, "--scene", BEACON, "--network", beacon_file) as app:
-        page = visit(app, expected_errors=["WebSocket"])
+        page = visit(app, expected_errors=["ERR_CONNECTION_REFUSED"])
         expect(page.locator(".pill").first).to_contain_text("Certified")
         expect(page.locator("#detector")).to_contain_text("✓ Legal")
         third = page.locator("[aria-label^='Slice of']")

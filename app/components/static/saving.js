@@ -2,7 +2,7 @@
 
 import { graphPicture, plotPicture, tracedPicture } from "./vector.js";
 
-const PICTURES = ".plot, .graph-card, .trees-card, .tree-card, #waterfall, #decision";
+const PICTURES = ".plot, .graph-card, .trees-card, .tree-card, #waterfall, #detail, #learn .card:has(svg)";
 const PNG_SCALE = 3;
 
 // Hands a file to the browser.
@@ -17,7 +17,7 @@ function pictureIn(host) {
   if (host.matches(".plot")) return [host.id.replace(/-plot$/, ""), plotPicture(host)];
   if (host.matches(".trees-card")) return ["trees", tracedPicture(host)];
   if (host.matches(".tree-card")) return ["tree", tracedPicture(host)];
-  if (host.matches("#waterfall, #decision")) return [host.id, tracedPicture(host)];
+  if (!host.matches(".graph-card")) return [host.id || "picture", tracedPicture(host)];
   if (host.querySelector("svg.graph")) return ["dependency-graph", graphPicture(host)];
   return [host.querySelector(".icicle") ? "overview" : "input-space", tracedPicture(host.querySelector(".overview"))];
 }
@@ -40,7 +40,7 @@ async function rasterised(svg) {
 }
 
 function equip(host, complain) {
-  if (!host || host.querySelector(":scope > .saving")) return;
+  if (!host || host.matches(":empty, :has(> .saving)")) return;
   const control = Object.assign(document.createElement("span"), { className: "saving" });
   for (const format of ["SVG", "PNG"]) {
     const words = `Save as ${format}`;
@@ -53,6 +53,6 @@ function equip(host, complain) {
 }
 
 export function watchPictures({ body, complain }) {
-  for (const host of body.querySelectorAll(`:is(${PICTURES}):not(:empty)`)) equip(host, complain);
+  for (const host of body.querySelectorAll(PICTURES)) equip(host, complain);
   for (const kind of ["pointerover", "focusin"]) body.addEventListener(kind, ({ target }) => equip(target.closest?.(PICTURES), complain));
 }

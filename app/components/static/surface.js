@@ -9,7 +9,7 @@ import { watchPlots } from "./plots.js";
 import { watchSelection } from "./revealing.js";
 import { transfers } from "./transfers.js";
 
-const [PAINT_WAIT_MS, NO_ROOM_RETRY_MS, LEAST_WIDTH] = [500, 3000, 1240];
+const [PAINT_WAIT_MS, HELLO_RETRY_MS, LEAST_WIDTH] = [500, 2000, 1240];
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export function render({ model, view, el }, watchDisplay) {
@@ -19,7 +19,7 @@ export function render({ model, view, el }, watchDisplay) {
   const [dialog, offline] = [byId("dialog"), byId("offline")];
   const lostWords = offline.textContent;
   const shown = new Map();
-  let [sent, greeted, turn] = [0, false, Promise.resolve()];
+  let [sent, answered, greeted, turn] = [0, false, false, Promise.resolve()];
   const inTurn = (work) => (turn = turn.then(work).catch(reportError));
 
   function send(...action) {
@@ -114,15 +114,19 @@ export function render({ model, view, el }, watchDisplay) {
   dialog.addEventListener("close", () => dialog.hasChildNodes() && send("close_dialog"));
   if (byId("graph")) new ResizeObserver(reportSize).observe(byId("graph"), { box: "border-box" });
 
-  const hello = ["hello", ...(frame ? ["", false] : greeting())];
-  model.on("status", () => inTurn(show));
+  const hello = ["hello", ...(frame ? [String(Math.random()), false] : greeting())];
+  model.on("status", () => {
+    answered = true;
+    inTurn(show);
+  });
   model.on("msg:custom", (message) => {
     if ("notice" in message) inTurn(() => notify(message.notice));
     if (message.download) download(message.download).catch(complain);
+    answered ||= Boolean(message.ended);
     if (message.ended || message.refusal) end(message.ended ?? message.refusal);
-    if (message.refusal) pause(NO_ROOM_RETRY_MS).then(() => model.send_msg(hello));
   });
   view.model.document.on_event("connection_lost", () => {
+    answered = true;
     end(frame ? "The connection to zonoscope is lost." : lostWords);
     if (!frame) comeBack();
   });
@@ -130,11 +134,9 @@ export function render({ model, view, el }, watchDisplay) {
     greeted = false;
     Object.assign(offline, { hidden: false, textContent: words });
   }
-  // Panel sends nothing before its document is ready.
+  // A notebook's connection may not be open yet, and a classroom may have no room yet.
   (async () => {
-    do await pause(10);
-    while (!view.model.document.is_idle);
-    model.send_msg(hello);
+    for (; !answered; await pause(HELLO_RETRY_MS)) model.send_msg(hello);
   })();
 }
 
@@ -143,7 +145,8 @@ function embed(el, { frame, styles }, watchDisplay) {
   const [host, style, html, body] = ["div", "style", "html", "body"].map((name) => document.createElement(name));
   el.style.height = host.style.height = "100%";
   style.textContent = styles;
-  Object.assign(body, { innerHTML: frame, tabIndex: -1 }).dataset.busy = true;
+  Object.assign(body, { innerHTML: frame, tabIndex: -1 });
+  Object.assign(body.dataset, { busy: true, page: "debug" });
   html.append(body);
   el.append(host);
   host.attachShadow({ mode: "open" }).append(style, html);

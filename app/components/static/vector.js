@@ -62,7 +62,11 @@ export function tracedPicture(host) {
     if (node instanceof Text) return node.data.trim() ? [words(node)] : [];
     if (node.matches(".tools, .saving, .buttons") || !node.getClientRects().length) return [];
     const [box, style] = [place(node.getBoundingClientRect()), getComputedStyle(node)];
-    if (node.matches("svg")) return [make("g", { transform: `translate(${box.x} ${box.y})` }, ...styled(node).childNodes)];
+    if (node.matches("img")) return [make("image", { ...box, href: node.src, style: "image-rendering: pixelated" })];
+    if (node.matches("svg")) {
+      const scaling = ["viewBox", "preserveAspectRatio"].filter((name) => node.hasAttribute(name)).map((name) => [name, node.getAttribute(name)]);
+      return [make("svg", { ...box, overflow: "visible", ...Object.fromEntries(scaling) }, ...styled(node).childNodes)];
+    }
     const [fill, inner] = [plain(style.backgroundColor), [...node.childNodes].flatMap(traced)];
     const parts = [
       fill !== "none" && make("rect", { ...box, fill, stroke: ink("card"), "stroke-width": 0.5 }),
