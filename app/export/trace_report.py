@@ -15,7 +15,8 @@ from ...engine.proofs.tree import NONE
 from ...engine.search.options import Tactic
 from ...engine.store import Store
 from ...views.debug.geometry import GRAPH_SIZE
-from ...views.debug.scene import HiddenHints, Scene
+from ...views.debug.models.node import HiddenHints
+from ...views.debug.scene import Scene
 from ...views.debug.timeline import timeline
 from ...views.markup import heading, on_click
 from ...views.numbers import count

@@ -12,7 +12,7 @@ from ...engine.challenges.par import Solution
 from ...engine.domains.forms import Array
 from ...engine.search.options import Tactic
 from ...engine.specs.problem import Problem
-from ...views.debug.scene import HiddenHints
+from ...views.debug.models.node import HiddenHints
 from ..session.choices import Choices
 from ..session.history import History, Moment
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.cancellation import CancelCheck
-from ...views.debug.scene import HiddenHints
+from ...views.debug.models.node import HiddenHints
 from ..session.choices import Choices
 from ..session.debug_session import DebugSession
 from ..session.history import History, Mark

@@ -13,7 +13,7 @@ from ...views.debug import graph as graph_view
 from ...views.debug import projection as projection_view
 from ...views.debug import waterfall as waterfall_view
 from ...views.debug.geometry import GRAPH_SIZE
-from ...views.debug.scene import Scene
+from ...views.debug.models.node import SelectedNode
 from ...views.drawing import legend
 from ...views.markup import heading, note
 from ..components.assets import asset
@@ -27,7 +27,7 @@ _CLASS = "zonoscope-figure"
 class Figure:
     """Jupyter displays it. `html` is the same fragment, with its styles."""
 
-    def __init__(self, title: str, scene: Scene, content: h.Node, width: int) -> None:
+    def __init__(self, title: str, scene: SelectedNode, content: h.Node, width: int) -> None:
         self._title = f"{title} of node {scene.node}"
         doubt = note("Unchecked: the bounds on record may be a file's claims.") if scene.unchecked else None
         card = h.div(class_=[_CLASS, "mathjax_ignore", "tex2jax_ignore"], style=f"width:{width + 24}px")[

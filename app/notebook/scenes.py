@@ -5,6 +5,7 @@ from dataclasses import replace
 from ...engine.diagnosis.projection.axes import Axes, Kind
 from ...engine.errors import InputError
 from ...engine.search.inspection import index
+from ...views.debug.models.focus import Focus
 from ...views.debug.scene import Scene
 from ...views.names import abstraction
 from ..export.sheets import worked_out
@@ -36,7 +37,7 @@ def layer_scene(
     return worked_out(state.choosing(replace(state.selection, layer=layer, axes=axes, comparing=domains)))
 
 
-def layer_title(scene: Scene) -> str:
+def layer_title(scene: Focus) -> str:
     return f"{abstraction(scene.layer)}, {scene.names.place(scene.layer)}"
 
 

@@ -10,7 +10,8 @@ from ...engine.proofs.bound_cache import BoundCache
 from ...engine.search.attacks import attack
 from ...engine.search.settling import settle
 from ...engine.store import Missing
-from ...views.debug.scene import HiddenHints, Scene
+from ...views.debug.models.node import HiddenHints
+from ...views.debug.scene import Scene
 from .jobs import Fetcher, Urgency, tiny
 from .state import Selection
 

@@ -15,7 +15,8 @@ from ...engine.diagnosis.projection.pictures import Picture, close_up, overview
 from ...engine.diagnosis.projection.regions import Frame
 from ...engine.domains.domain import Domain
 from ...engine.search.options import Tactic
-from ...views.debug.scene import HiddenHints, Scene
+from ...views.debug.models.node import HiddenHints
+from ...views.debug.scene import Scene
 from .candidates import add_advice, add_candidates, add_previews
 from .diagnosing import add_diagnosis, attack_other_boxes
 from .emptiness import add_empty_nodes
@@ -50,9 +51,8 @@ def _bare_scene(state: SessionState) -> Scene:
     tactic = Tactic.of(decision.author) if decision else state.tactic
     if not tactic.loaded and tactic.strategy == state.tactic.strategy:
         tactic = state.tactic
-    scene = Scene(
-        state.names, snapshot, node, trace.subproblem(node), trace.outcome(node), condition, tactic, decision
-    )
+    sub, outcome = trace.subproblem(node), trace.outcome(node)
+    scene = Scene(state.names, snapshot, node, sub, outcome, condition, tactic=tactic, decision=decision)
     scene.unchecked, scene.hidden, scene.moves = state.moment.unchecked, state.hidden, state.moves
     scene.intervals, scene.comparing = selection.intervals, selection.comparing
     scene.step, scene.unfolded = selection.step, selection.unfolded

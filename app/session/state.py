@@ -11,8 +11,8 @@ from ...engine.graph.network import Neuron
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.proofs.snapshot import TreeSnapshot
 from ...engine.search.options import Tactic
+from ...views.debug.models.node import HiddenHints
 from ...views.debug.overview.choices import Overview
-from ...views.debug.scene import HiddenHints
 from ...views.debug.tree import Folds
 from ...views.names import Names
 from .bookmarks import carry_bookmarks

@@ -6,13 +6,13 @@ from ...engine.diagnosis.projection.neuron import NeuronPicture
 from ...engine.graph.network import Neuron
 from ..drawing import Area, Dots, Drawing, Ink, Line, Text
 from ..numbers import brief
-from .scene import Scene
+from .models.node import SelectedNode
 
 _FOOT = 0.35
 """The share of a short plot that words at its foot can cover. A witness there has its words at the top."""
 
 
-def activation(scene: Scene, picture: NeuronPicture) -> Drawing:
+def activation(scene: SelectedNode, picture: NeuronPicture) -> Drawing:
     (layer, position), frame, names = picture.neuron, picture.frame, scene.names
     kind = scene.network.activations[layer].name
     before, after = names.neuron(picture.neuron), names.neuron(Neuron(layer + 1, position))
@@ -55,7 +55,7 @@ def _line(slope: float, offset: float, width: float) -> str:
     return rise if abs(offset) <= 1e-9 * width else f"{rise} {'−' if offset < 0 else '+'} {shift}"
 
 
-def _formula(scene: Scene, picture: NeuronPicture) -> str:
+def _formula(scene: SelectedNode, picture: NeuronPicture) -> str:
     width = picture.upper - picture.lower
     if picture.floor:
         ceiling = _line(picture.slope, picture.offset + picture.noise, width)

@@ -4,10 +4,10 @@ import htpy as h
 
 from ...engine.search.advice import Advice, Way
 from ..markup import on_click, waiting
-from .scene import Scene
+from .models.fix_choice import FixChoice
 
 
-def advice(scene: Scene) -> h.Node:
+def advice(scene: FixChoice) -> h.Node:
     if not scene.advising:
         return None
     if (found := scene.advice) is None:
@@ -32,7 +32,7 @@ def _share(gain: float) -> str:
     )
 
 
-def _gains(scene: Scene, found: Advice) -> str:
+def _gains(scene: FixChoice, found: Advice) -> str:
     ways = [("the last tightening" if found.in_hindsight else "tightening", found.tightening)]
     if fix := found.division:
         verb = "splitting" if fix.kind == "split" else "bisecting"
@@ -44,7 +44,7 @@ def _gains(scene: Scene, found: Advice) -> str:
     return words
 
 
-def _action(scene: Scene, found: Advice) -> h.Node:
+def _action(scene: FixChoice, found: Advice) -> h.Node:
     """Tighten has a button of its own."""
     if found.best is Way.ATTACK:
         return h.button(".link", on_click("attack"), title="Each attack has twice the starts of the last")[

@@ -9,7 +9,8 @@ from ...engine.proofs.tree import Outcome
 from ...engine.search.ranking import OWN_SCORE, Candidate, Obstacle
 from ..markup import as_button, note, on_click, signed_bound, waiting
 from ..numbers import number, span
-from .scene import Scene
+from .models.fix_choice import FixChoice
+from .models.node import SelectedNode
 
 _HEADS = {
     "width × gradient": "width × infl.",
@@ -29,7 +30,9 @@ _MEANINGS = {
 }
 
 
-def bounds_after(scene: Scene, outcomes: tuple[Outcome, ...] | None, condition: int | None = None) -> h.Node:
+def bounds_after(
+    scene: SelectedNode, outcomes: tuple[Outcome, ...] | None, condition: int | None = None
+) -> h.Node:
     """Each branch's bound, or the least if there are many. By default, its worst condition's."""
     if outcomes is None:
         return h.span(".muted")["…"]
@@ -42,7 +45,7 @@ def bounds_after(scene: Scene, outcomes: tuple[Outcome, ...] | None, condition: 
     return [first, h.span(".muted")["\u00a0| "], second]
 
 
-def plain_list(scene: Scene) -> h.Node:
+def plain_list(scene: FixChoice) -> h.Node:
     if not scene.fixable:
         return None
     if not scene.listed:
@@ -62,7 +65,7 @@ def plain_list(scene: Scene) -> h.Node:
     ]
 
 
-def ranking_table(scene: Scene) -> h.Node:
+def ranking_table(scene: FixChoice) -> h.Node:
     ranking = scene.ranking
     if scene.empty:
         return note("The search had not noticed that this sub-problem is empty.")
@@ -101,7 +104,7 @@ def ranking_table(scene: Scene) -> h.Node:
     ]
 
 
-def _rows(scene: Scene) -> Iterator[h.Element]:
+def _rows(scene: FixChoice) -> Iterator[h.Element]:
     chosen = scene.chosen
     if isinstance(chosen, Tighten):
         yield h.tr(".group")[h.td(colspan=4)["the splits that are passed over, for tightening"]]
@@ -114,7 +117,7 @@ def _rows(scene: Scene) -> Iterator[h.Element]:
     yield from (_row(scene, candidate) for candidate in scene.listed_elsewhere)
 
 
-def _own_rows(scene: Scene, tightening: float | None) -> list[h.Element]:
+def _own_rows(scene: FixChoice, tightening: float | None) -> list[h.Element]:
     """A user's strategy ranks all kinds of fix together."""
     rows = [_row(scene, candidate) for candidate in scene.listed]
     if tightening is not None:
@@ -130,7 +133,7 @@ def _own_rows(scene: Scene, tightening: float | None) -> list[h.Element]:
     return rows
 
 
-def _row(scene: Scene, candidate: Candidate) -> h.Element:
+def _row(scene: FixChoice, candidate: Candidate) -> h.Element:
     (neuron,) = candidate.fix.neurons
     chosen = scene.chosen
     return h.tr(

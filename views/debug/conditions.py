@@ -8,17 +8,18 @@ import numpy as np
 
 from ..claim import requirement
 from ..markup import as_button, heading
-from .scene import Scene
+from .models.diagnosis import DiagnosedNode
+from .models.node import SelectedNode
 
 _MOST_ROWS, _FEW_ROWS = 60, 9
 
 
-def conditions_heading(scene: Scene) -> h.Node:
+def conditions_heading(scene: SelectedNode) -> h.Node:
     whole = scene.node < scene.snapshot.trace.roots
     return heading("Conditions", "margins" if whole else "margins here")
 
 
-def conditions(scene: Scene) -> h.Node:
+def conditions(scene: DiagnosedNode) -> h.Node:
     """Those of the selected sub-problem, then those of the other input boxes, each over all its leaves."""
     trace, own = scene.snapshot.trace, scene.sub.region
     first = max(own - _MOST_ROWS // 4, 0)
@@ -46,7 +47,7 @@ def conditions(scene: Scene) -> h.Node:
     ]
 
 
-def _rows(scene: Scene, node: int, region: int, most: int) -> Iterator[h.Element]:
+def _rows(scene: DiagnosedNode, node: int, region: int, most: int) -> Iterator[h.Element]:
     snapshot, here = scene.snapshot, node == scene.node
     outcome, listed = snapshot.trace.outcome(node), scene.problem.property.regions[region].conditions
     found = (

@@ -13,7 +13,7 @@ from ..markup import heading, note, on_click
 from ..names import abstraction, author_name
 from .advice import advice
 from .candidates import bounds_after, plain_list, ranking_table
-from .scene import Scene
+from .models.fix_choice import FixChoice
 
 
 def _credit(words: str, author: Author) -> h.Node:
@@ -22,7 +22,7 @@ def _credit(words: str, author: Author) -> h.Node:
     return h.span(title=name)[f"{words} {name.rpartition(':')[2]}"] if ":" in name else f"{words} {name}"
 
 
-def decision(scene: Scene) -> h.Node:
+def decision(scene: FixChoice) -> h.Node:
     made = scene.decision
     if not (made or scene.fixable):
         return (
@@ -38,7 +38,7 @@ def decision(scene: Scene) -> h.Node:
     return [head, ranking_table(scene), _remark(scene), _outcome(scene), _buttons(scene), advice(scene)]
 
 
-def _remark(scene: Scene) -> h.Node:
+def _remark(scene: FixChoice) -> h.Node:
     """Why the strategy has no fix, or why its fix is not at the root cause."""
     ranking, diagnosis = scene.ranking, scene.diagnosis
     if ranking is None or ranking.choice in (Obstacle.NOT_LOADED, Obstacle.FAILED):
@@ -72,7 +72,7 @@ def _remark(scene: Scene) -> h.Node:
     return None
 
 
-def _outcome(scene: Scene) -> h.Node:
+def _outcome(scene: FixChoice) -> h.Node:
     if (fix := scene.fix) is None:
         return (
             note("Click one, and then its button. Keys: J and K, then A.")
@@ -105,7 +105,7 @@ def _outcome(scene: Scene) -> h.Node:
     return lines
 
 
-def _origin(scene: Scene) -> h.Node:
+def _origin(scene: FixChoice) -> h.Node:
     """For a closed node, the decision that made it."""
     trace = scene.snapshot.trace
     if scene.node < trace.roots:
@@ -123,7 +123,7 @@ def _origin(scene: Scene) -> h.Node:
     ]
 
 
-def _buttons(scene: Scene) -> h.Node:
+def _buttons(scene: FixChoice) -> h.Node:
     if not scene.fixable or scene.state is None:
         return None
     layers = [layer for layer in scene.state.relaxations if len(scene.state.splittable(layer))]
@@ -146,7 +146,7 @@ def _buttons(scene: Scene) -> h.Node:
     ]
 
 
-def _tighten_button(scene: Scene, style: str | None) -> h.Node:
+def _tighten_button(scene: FixChoice, style: str | None) -> h.Node:
     made = scene.snapshot.decision_at(scene.node)
     if not (Tighten.allowed(scene.sub) and scene.allows(Tighten())) or (
         made and isinstance(made.fix, Tighten)
@@ -160,7 +160,7 @@ def _tighten_button(scene: Scene, style: str | None) -> h.Node:
     ]
 
 
-def _apply_button(scene: Scene, fix: Fix) -> h.Node:
+def _apply_button(scene: FixChoice, fix: Fix) -> h.Node:
     made = scene.snapshot.decision_at(scene.node)
     if isinstance(fix, Tighten):
         return _tighten_button(scene, "primary")

@@ -10,10 +10,10 @@ from ...engine.diagnosis.projection.overlay import Outline, Overlay
 from ...engine.diagnosis.projection.regions import Frame
 from ...engine.domains.domain import Domain
 from ...engine.domains.forms import Array
-from ..claim import margin_of
 from ..drawing import Dots, Drawing, Ink, Line
 from ..markup import on_change, on_click
-from .scene import Scene
+from .models.node import BoundedNode
+from .models.pictures import Pictures
 
 _INKS = {"box": Ink.CLASS_C, "deepz": Ink.CLASS_B, "deeppoly": Ink.CLASS_A}
 _HINTS = {
@@ -42,7 +42,7 @@ def domain_picker(offered: Sequence[Domain], present: Domain) -> h.Element:
     ]
 
 
-def compare_switch(scene: Scene) -> h.Element:
+def compare_switch(scene: Pictures) -> h.Element:
     return h.button(
         ".overlay.compare-domains",
         on_click("compare_domains"),
@@ -52,7 +52,7 @@ def compare_switch(scene: Scene) -> h.Element:
     )[h.svg(viewBox="0 0 17 14")[h.path(d="M1 13 4 4l8-3-2 9zM6 6h10v7H6z")]]
 
 
-def own_meaning(scene: Scene) -> str:
+def own_meaning(scene: BoundedNode) -> str:
     """The legend's words for the trace's own domain."""
     name = short_name(scene.snapshot.trace.domain) + (", tightened" if scene.sub.tightenings else "")
     own, recorded = scene.bounds[scene.condition].value, scene.outcome.bounds[scene.condition]
@@ -60,10 +60,9 @@ def own_meaning(scene: Scene) -> str:
     return _with_bound(scene, name, own) + f" ({scene.margin(recorded)} on record)" * higher
 
 
-def add_outlines(scene: Scene, overlay: Overlay, drawing: Drawing) -> None:
+def add_outlines(scene: Pictures, overlay: Overlay, drawing: Drawing) -> None:
     """Outlines often coincide. So they are wider than the picture's own, and every other one is dashed."""
-    margin = margin_of(scene.names, scene.goal, 0) if len(scene.goal.rows) == 1 else "the margin"
-    drawing.caption = f"bounds on {margin}"
+    drawing.caption = f"bounds on {scene.margin_name}"
     for index, outline in enumerate(overlay.outlines):
         ink = _INKS.get(outline.domain.name, Ink.CLASS_D)
         if scene.picture and scene.picture.territories:  # There the colours stand for classes.
@@ -83,12 +82,12 @@ def _ends(polygon: Array, frame: Frame) -> Array:
     return polygon[[along.argmin(), along.argmax()] if np.ptp(across) < 0.01 else []]
 
 
-def _meaning(scene: Scene, outline: Outline, drawing: Drawing) -> str:
+def _meaning(scene: BoundedNode, outline: Outline, drawing: Drawing) -> str:
     words = _with_bound(scene, short_name(outline.domain), outline.bound)
     return words if drawing.frame.holds(outline.polygon) else f"{words} (off the frame)"
 
 
-def _with_bound(scene: Scene, name: str, bound: float) -> str:
+def _with_bound(scene: BoundedNode, name: str, bound: float) -> str:
     if math.isfinite(bound):
         return f"{name} ≥ {scene.margin(bound)}"
     return f"{name}: {'empty' if bound > 0 else 'no bound'}"

@@ -14,8 +14,10 @@ from ..numbers import brief, count, subscript
 from ..thumbnail import thumbnail
 from .geometry import LANE, Geometry
 from .lanes import Lane, lanes
+from .models.focus import Focus
+from .models.node import HiddenHints
+from .models.pictures import Pictures
 from .projection import projection
-from .scene import HiddenHints, Scene
 from .tree import node_name
 
 _MEANINGS = {
@@ -25,7 +27,7 @@ _MEANINGS = {
 }
 
 
-def graph_heading(scene: Scene) -> h.Node:
+def graph_heading(scene: Focus) -> h.Node:
     if scene.step is not None:
         return heading(
             "Dependency graph", h.span(title=_describe(scene, scene.step))[_describe(scene, scene.step)]
@@ -40,7 +42,7 @@ def graph_heading(scene: Scene) -> h.Node:
     return heading(["Dependency graph", here], None if scene.hidden is HiddenHints.DIAGNOSIS else keys)
 
 
-def _describe(scene: Scene, index: int) -> str:
+def _describe(scene: Focus, index: int) -> str:
     step, network = scene.network.steps[index], scene.network
     if step.activation is None:
         facts = (
@@ -58,7 +60,7 @@ def _describe(scene: Scene, index: int) -> str:
     return f"f{subscript(index)}, {scene.names.step(index)}: {facts}{in_file}"
 
 
-def _weights(scene: Scene, index: int) -> str | None:
+def _weights(scene: Focus, index: int) -> str | None:
     """The numbers of a step that is one tiny dense layer."""
     first, *others = (
         scene.network.nodes[tensor - 1].operation for tensor in scene.network.steps[index].tensors
@@ -73,7 +75,7 @@ def _weights(scene: Scene, index: int) -> str | None:
     return f"W = [{', '.join(map(listed, first.weight.tolist()))}]{bias}"
 
 
-def graph(scene: Scene, width: float, height: float) -> h.Node:
+def graph(scene: Pictures, width: float, height: float) -> h.Node:
     layers = scene.network.depth + 1
     layout = Geometry.fit(layers, width, height)
     if layout.width > width + 1:
@@ -119,7 +121,7 @@ def _spine(layout: Geometry) -> h.Node:
     ]
 
 
-def _skips(scene: Scene, layout: Geometry) -> Iterator[h.Element]:
+def _skips(scene: Focus, layout: Geometry) -> Iterator[h.Element]:
     """An arc from an abstraction to each later step that reads one of its tensors past the layers between."""
     network, y = scene.network, layout.path
     for layer, index in sorted((a, b - 1) for a, b in network.step_graph.edges if a < b - 1):
@@ -133,7 +135,7 @@ def _skips(scene: Scene, layout: Geometry) -> Iterator[h.Element]:
         ]
 
 
-def _transformer(scene: Scene, layout: Geometry, index: int) -> h.Element:
+def _transformer(scene: Pictures, layout: Geometry, index: int) -> h.Element:
     x, y, name = layout.x(index + 0.5), layout.path, scene.names.step(index)
     cause = scene.diagnosis is not None and scene.diagnosis.root_cause == index
     width = min(max(7 * len(name) + 8, 42), layout.column - 50) if layout.roomy else 13
@@ -153,7 +155,7 @@ def _transformer(scene: Scene, layout: Geometry, index: int) -> h.Element:
     ]
 
 
-def _abstraction(scene: Scene, layout: Geometry, layer: int, splits: int) -> h.Element:
+def _abstraction(scene: Pictures, layout: Geometry, layer: int, splits: int) -> h.Element:
     x, y, radius, diagnosis = layout.x(layer), layout.path, layout.radius, scene.diagnosis
     safety = Safety.UNSAFE if scene.refuting else diagnosis.safety(layer) if diagnosis else None
     critical = layer == (0 if scene.refuting else diagnosis.critical if diagnosis else None)
@@ -192,7 +194,7 @@ def _abstraction(scene: Scene, layout: Geometry, layer: int, splits: int) -> h.E
     ]
 
 
-def _lane(scene: Scene, layout: Geometry, lane: Lane, index: int) -> h.Element:
+def _lane(scene: Focus, layout: Geometry, lane: Lane, index: int) -> h.Element:
     x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.layers - 1)
     end = max(end, x + 14)
     stops = (layout.x(layer) for layer in range(lane.layer + 1, layout.layers))
@@ -223,7 +225,7 @@ def _lane(scene: Scene, layout: Geometry, lane: Lane, index: int) -> h.Element:
     ]
 
 
-def _caption(scene: Scene, layout: Geometry, shown: list[Lane], left_out: int) -> h.Node:
+def _caption(scene: Focus, layout: Geometry, shown: list[Lane], left_out: int) -> h.Node:
     """A few words on the lanes, to their left if there is room."""
     if not shown:
         return None

@@ -11,7 +11,7 @@ from ..claim import requirement
 from ..images import ImageFormat, data_url, figure
 from ..markup import as_button, note
 from ..numbers import brief, count, number, precise, span
-from .scene import Scene
+from .models.node import BoundedNode, SelectedNode
 
 _MOST_INPUTS, _MOST_OUTPUTS = 64, 10
 
@@ -24,7 +24,7 @@ def _more(total: int, shown: int, noun: str) -> h.Node:
     return note(f"and {count(total - shown, f'more {noun}')}") if total > shown else None
 
 
-def input_box(scene: Scene) -> h.Node:
+def input_box(scene: BoundedNode) -> h.Node:
     lower, upper = (end.numpy() for end in scene.sub.box(scene.problem.property))
     if image := scene.names.image:
         ends = {
@@ -70,7 +70,7 @@ def input_box(scene: Scene) -> h.Node:
     ]
 
 
-def counterexample(scene: Scene, found: Counterexample) -> h.Node:
+def counterexample(scene: SelectedNode, found: Counterexample) -> h.Node:
     region = scene.problem.property.given.regions[found.region]
     lower, upper = region.lower.numpy(), region.upper.numpy()
     condition = region.conditions[found.condition]
@@ -104,7 +104,7 @@ def counterexample(scene: Scene, found: Counterexample) -> h.Node:
     ]
 
 
-def _worse(scene: Scene, found: Counterexample) -> str:
+def _worse(scene: SelectedNode, found: Counterexample) -> str:
     """The first counterexample is kept, though the search goes on for smaller margins."""
     values = scene.network(torch.from_numpy(found.inputs)[None])
     margin = float(scene.problem.property.regions[found.region].conditions[found.condition].margin(values))
@@ -125,7 +125,7 @@ def _images(image: ImageFormat, centre: Array, inputs: Array) -> h.Node:
     ]
 
 
-def _outputs(scene: Scene, outputs: Array, involved: np.ndarray, favourite: int | None) -> h.Node:
+def _outputs(scene: SelectedNode, outputs: Array, involved: np.ndarray, favourite: int | None) -> h.Node:
     shown = sorted(np.lexsort((-outputs, ~involved))[:_MOST_OUTPUTS].tolist())
     least = min(outputs[shown].min(), 0)
     extent = max(outputs[shown].max(), 0) - least or 1.0

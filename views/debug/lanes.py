@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from .scene import Scene
+from .models.focus import Focus
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Lane:
         return self.bound == math.inf
 
 
-def _made(scene: Scene, layer: int, label: str, node: int, sibling: bool) -> Lane:
+def _made(scene: Focus, layer: int, label: str, node: int, sibling: bool) -> Lane:
     return Lane(layer, label, scene.shown_bound(node, scene.snapshot.subtree_bounds[node]), node, sibling)
 
 
-def branches(scene: Scene) -> list[Lane]:
+def branches(scene: Focus) -> list[Lane]:
     """The sub-problem's own branches under the fix in focus: real if it was made, and otherwise a preview."""
     fix, snapshot = scene.fix, scene.snapshot
     if fix is None:
@@ -50,7 +50,7 @@ def branches(scene: Scene) -> list[Lane]:
     ]
 
 
-def lanes(scene: Scene, room: int) -> tuple[list[Lane], int]:
+def lanes(scene: Focus, room: int) -> tuple[list[Lane], int]:
     """As many lanes as there is room for, nearest first, and the number left out.
 
     Its own branches come first, then the other sides of the latest splits. A lane that leaves later lies

@@ -10,7 +10,7 @@ from ..images import data_url
 from ..markup import key, note, on_click
 from ..names import Names
 from ..numbers import count
-from .scene import Scene
+from .models.focus import Focus
 
 _ASPECT = 1.35
 _INACTIVE, _ACTIVE = (0.53, 0.57, 0.65, 0.13), (0.53, 0.57, 0.65, 0.5)
@@ -37,7 +37,7 @@ def arrange(names: Names, layer: int, size: int) -> tuple[np.ndarray, list[tuple
     return cells, [label for index, label in enumerate(labels) if index % across % every == 0]
 
 
-def neuron_map(scene: Scene, layer: int) -> h.Node:
+def neuron_map(scene: Focus, layer: int) -> h.Node:
     """`layer` is one that an activation reads."""
     if scene.state is None or scene.bound is None:
         return None

@@ -16,13 +16,13 @@ from ..drawing import Area, Dots, Drawing, Ink, Line, Text
 from ..markup import heading, number_field, on_change, on_click, spare
 from ..names import abstraction
 from .domains import add_outlines, compare_switch, own_meaning
-from .scene import Scene
+from .models.pictures import Pictures
 
 _CLASS_INKS = Ink.CLASS_A, Ink.CLASS_B, Ink.CLASS_C, Ink.CLASS_D
 _MOST_MARGINS_OFFERED = 200
 
 
-def projection(scene: Scene, picture: Picture) -> Drawing:
+def projection(scene: Pictures, picture: Picture) -> Drawing:
     boxed = picture.boxed if scene.intervals else None
     overlay = scene.overlay if picture is scene.picture else None
     framed: list[Boxed | Overlay | Picture] = [each for each in (boxed, overlay) if each]
@@ -76,7 +76,7 @@ def _add_box(outline: Array, named: bool, drawing: Drawing) -> None:
         drawing.add(Text(x, y, "intervals", Ink.ABSTRACTION, "left", (7, 10 if flat else -12)))
 
 
-def _add_cuts(scene: Scene, axes: Axes, drawing: Drawing) -> None:
+def _add_cuts(scene: Pictures, axes: Axes, drawing: Drawing) -> None:
     """The cut that the fix in focus makes, and those of the splits that led here."""
     if axes.kind is not Kind.NEURONS:
         return
@@ -115,7 +115,7 @@ def _add_cut(drawing: Drawing, axis: int, at: float, text: str, above: bool | No
     drawing.add(Text(x, y, text, ink, "left" if rightwards else "right", shift))
 
 
-def _add_witness(scene: Scene, picture: Picture, drawing: Drawing) -> None:
+def _add_witness(scene: Pictures, picture: Picture, drawing: Drawing) -> None:
     layer, diagnosis = picture.axes.layer, scene.diagnosis
     if scene.refuting:
         drawing.add(Dots(picture.plane(scene.refuting[layer][None]), Ink.VIOLATION, 10), "counterexample")
@@ -127,7 +127,7 @@ def _add_witness(scene: Scene, picture: Picture, drawing: Drawing) -> None:
             drawing.add(Dots(point, Ink.VIOLATION, 9, "ring"), "where the witness comes from")
 
 
-def _margin_names(scene: Scene, picks: Container[int]) -> dict[int, str]:
+def _margin_names(scene: Pictures, picks: Container[int]) -> dict[int, str]:
     conditions = scene.problem.property.regions[scene.sub.region].conditions
     return {
         pick: margin_of(scene.names, conditions[k], row)
@@ -136,7 +136,7 @@ def _margin_names(scene: Scene, picks: Container[int]) -> dict[int, str]:
     }
 
 
-def _axis_names(scene: Scene, axes: Axes) -> tuple[str, str]:
+def _axis_names(scene: Pictures, axes: Axes) -> tuple[str, str]:
     if axes.kind is Kind.PRINCIPAL:
         return "first principal axis", "second principal axis"
     if axes.kind is Kind.MARGINS:
@@ -147,7 +147,7 @@ def _axis_names(scene: Scene, axes: Axes) -> tuple[str, str]:
     return names[0], names[1] if len(names) > 1 else "(the layer has one neuron)"
 
 
-def projection_heading(scene: Scene) -> h.Node:
+def projection_heading(scene: Pictures) -> h.Node:
     """The title, the choice of axes, and the switches for the intervals and the other domains."""
     title = [abstraction(scene.layer), spare(f", {scene.names.place(scene.layer).removeprefix('the ')}")]
     if (axes := scene.axes) is None:
@@ -179,7 +179,7 @@ def projection_heading(scene: Scene) -> h.Node:
     return heading(title, h.span(".axes")[caption, fields, _switch(scene), compare_switch(scene)])
 
 
-def _switch(scene: Scene) -> h.Element:
+def _switch(scene: Pictures) -> h.Element:
     overflowed = scene.intervals and scene.picture and not scene.picture.boxed
     return h.button(
         ".overlay",

@@ -7,14 +7,14 @@ from ...engine.domains.forms import Array
 from ...engine.proofs.snapshot import TreeSnapshot
 from ..axis import Axis
 from ..drawing import Dots, Drawing, Ink, Line, Text, stairs
-from .scene import Scene
+from .models.node import BoundedNode
 
 _MOST_STEPS = 400
 _FEW_FIXES = 20
 """A run of no more keeps a linear axis."""
 
 
-def timeline(scene: Scene, whole: TreeSnapshot) -> Drawing:
+def timeline(scene: BoundedNode, whole: TreeSnapshot) -> Drawing:
     """`whole` is the trace to its end; the fixes after the scene's are dashed."""
     now, seen = scene.snapshot.fixes, whole.seen
     bounds = whole.timeline

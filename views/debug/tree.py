@@ -12,7 +12,8 @@ from ..markup import as_button, heading, on_click, signed_bound
 from ..names import STATUS_SIGNS
 from ..numbers import count
 from .lanes import branches
-from .scene import Scene
+from .models.focus import Focus
+from .models.node import SelectedNode
 
 _ROWS = 48
 _MOST_ANCESTORS = 40
@@ -84,14 +85,14 @@ def rows(snapshot: TreeSnapshot, selected: int, folds: Folds = _UNTOUCHED) -> li
     return found
 
 
-def tree_heading(scene: Scene) -> h.Node:
+def tree_heading(scene: SelectedNode) -> h.Node:
     left = len(scene.snapshot.open_nodes)
     return heading(
         "Sub-problems", "refuted" if scene.snapshot.refutation else f"{left:,} open" if left else "all closed"
     )
 
 
-def tree(scene: Scene, folds: Folds = _UNTOUCHED) -> h.Node:
+def tree(scene: Focus, folds: Folds = _UNTOUCHED) -> h.Node:
     listed = rows(scene.snapshot, scene.node, folds)
     indent = min(11.0, 40 / (max(row.depth for row in listed) + 1))
     items = []
@@ -113,13 +114,13 @@ def tree(scene: Scene, folds: Folds = _UNTOUCHED) -> h.Node:
     return h.ul(".tree")[items]
 
 
-def _bound(scene: Scene, bound: float | None) -> h.Element:
+def _bound(scene: Focus, bound: float | None) -> h.Element:
     if bound is None or bound == -math.inf:
         return h.span(".value")["…" if bound is None or not scene.bounds else "−∞"]
     return signed_bound(bound, scene.margin, "value")
 
 
-def node_name(scene: Scene, node: int, short: bool = False) -> str:
+def node_name(scene: SelectedNode, node: int, short: bool = False) -> str:
     trace = scene.snapshot.trace
     if node < trace.roots:
         return "root" if trace.roots == 1 else f"box {node + 1}"
@@ -142,7 +143,7 @@ def _label(name: str, mark: str) -> h.Element:
     return h.span(".label.parted")[h.span[name.removesuffix(phase)], h.span[phase + mark]]
 
 
-def _row(scene: Scene, row: Row, indent: float) -> h.Element:
+def _row(scene: Focus, row: Row, indent: float) -> h.Element:
     snapshot, node = scene.snapshot, row.node
     status, name = snapshot.status(node), node_name(scene, node)
     bound = scene.shown_bound(node, snapshot.trace.bound[node])

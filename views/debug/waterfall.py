@@ -15,7 +15,7 @@ from ...engine.ops import Rounding
 from ..markup import Attributes, as_button, heading, note
 from ..names import abstraction
 from ..numbers import number
-from .scene import Scene
+from .models.diagnosis import DiagnosedNode
 
 _FEW_NEURONS = 3
 _PARTS = 5
@@ -40,7 +40,7 @@ class Bar:
     layer: int = 0
 
 
-def bars(scene: Scene, state: Abstractions, bound: Bound) -> Iterator[Bar]:
+def bars(scene: DiagnosedNode, state: Abstractions, bound: Bound) -> Iterator[Bar]:
     yield Bar("centre", 0, bound.centre, "centre")
     level = bound.centre
     if len(state.constraints):
@@ -65,7 +65,9 @@ def bars(scene: Scene, state: Abstractions, bound: Bound) -> Iterator[Bar]:
     yield Bar("lower bound", 0, bound.value, "proved" if bound.value > 0 else "failed")
 
 
-def _group(scene: Scene, label: str, layer: int, shares: Array, level: float, style: str) -> Iterator[Bar]:
+def _group(
+    scene: DiagnosedNode, label: str, layer: int, shares: Array, level: float, style: str
+) -> Iterator[Bar]:
     """A layer's bar and, if unfolded, its channels' and their neurons'."""
 
     def unfoldable(name: str, key: tuple[int, ...], start: float, amount: float) -> Bar:
@@ -109,7 +111,7 @@ def _largest(shares: Array, level: float) -> Iterator[tuple[int | None, float, f
         yield None, rest, level
 
 
-def waterfall(scene: Scene) -> h.Node:
+def waterfall(scene: DiagnosedNode) -> h.Node:
     state, bound = scene.state, scene.bound
     if state is None or bound is None or not math.isfinite(bound.value):
         return None
@@ -134,7 +136,7 @@ def waterfall(scene: Scene) -> h.Node:
     ]
 
 
-def _summary(scene: Scene, listed: list[Bar], bound: Bound) -> str:
+def _summary(scene: DiagnosedNode, listed: list[Bar], bound: Bound) -> str:
     relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
     cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
     if scene.by_intervals:

@@ -8,12 +8,13 @@ from ...engine.diagnosis.critical import Diagnosis, Probe
 from ...engine.ops import Rounding
 from ...engine.proofs.fixes import Tighten
 from ...engine.proofs.snapshot import Verdict
-from ..claim import margin_of, misclassified, requirement
+from ..claim import misclassified, requirement
 from ..markup import heading, note, on_click, waiting
 from ..names import SAFETY_MARKS, abstraction
 from ..numbers import brief, count
 from ..tiler.origin import tile_violation
-from .scene import HiddenHints, Scene
+from .models.diagnosis import DiagnosedNode
+from .models.node import HiddenHints
 
 _MOST_CHIPS = 7
 _YOURS_TO_FIND = (
@@ -22,7 +23,7 @@ _YOURS_TO_FIND = (
 )
 
 
-def why(scene: Scene) -> h.Node:
+def why(scene: DiagnosedNode) -> h.Node:
     title, words = _explain(scene)
     warning = misclassified(scene.names)
     return [
@@ -35,7 +36,7 @@ def why(scene: Scene) -> h.Node:
     ]
 
 
-def _tightened(scene: Scene) -> h.Node:
+def _tightened(scene: DiagnosedNode) -> h.Node:
     if not scene.sub.tightenings or scene.state is None or scene.empty or scene.counterexample:
         return None
     activations, relaxations = scene.network.activations, scene.state.relaxations
@@ -51,11 +52,7 @@ def unbroken(formula: str) -> str:
     return formula.replace(" ", "\u00a0") if len(formula) < 32 else formula
 
 
-def _margin(scene: Scene) -> str:
-    return margin_of(scene.names, scene.goal, 0) if len(scene.goal.rows) == 1 else "the margin"
-
-
-def _explain(scene: Scene) -> tuple[str, h.Node]:
+def _explain(scene: DiagnosedNode) -> tuple[str, h.Node]:
     snapshot, diagnosis = scene.snapshot, scene.diagnosis
     wanted = requirement(scene.names, scene.goal)
     unproved = scene.bound and scene.bound.value <= 0 and not scene.by_intervals
@@ -101,7 +98,7 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
             + ("Tighten uses them." if scene.allows(Tighten()) else "auto uses them."),
         ]
     if diagnosis is None:
-        shown = f"{_margin(scene)} ≥ {scene.margin(scene.bound.value)}"
+        shown = f"{scene.margin_name} ≥ {scene.margin(scene.bound.value)}"
         words = f"The {scene.set_name} only shows {shown}, and a proof needs more than 0."
         if scene.hidden is HiddenHints.DIAGNOSIS:
             return title, [h.p[words], note(_YOURS_TO_FIND)]
@@ -109,23 +106,24 @@ def _explain(scene: Scene) -> tuple[str, h.Node]:
     return title, h.p[_failure(scene, diagnosis)]
 
 
-def _claimed(scene: Scene) -> str:
+def _claimed(scene: DiagnosedNode) -> str:
     if scene.counterexample or scene.bound is None:
         return "It records a counterexample here."
     recorded, own = scene.margin(scene.outcome.bounds[scene.condition]), scene.margin(scene.bound.value)
     return f"It records the bound {recorded} here, but this {scene.set_name} gives {own}."
 
 
-def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
+def _proved(scene: DiagnosedNode, wanted: str, own: float) -> h.Node:
     snapshot, recorded = scene.snapshot, scene.outcome.bounds[scene.condition]
     where = "throughout the input box" if scene.node < snapshot.trace.roots else "in this branch"
     if own > 0:
         reason = (
-            f"Every point of {abstraction(scene.network.depth)} has {_margin(scene)} ≥ {scene.margin(own)}, "
+            f"Every point of {abstraction(scene.network.depth)} has "
+            f"{scene.margin_name} ≥ {scene.margin(own)}, "
             "and the real outputs are among them."
         )
     elif scene.by_intervals:
-        shown = unbroken(f"{_margin(scene)} ≥ {scene.margin(recorded)}")
+        shown = unbroken(f"{scene.margin_name} ≥ {scene.margin(recorded)}")
         reason = (
             f"Intervals show it: their dashed box has {shown}, and holds the real outputs. "
             f"The {scene.set_name} alone gives {scene.margin(own)}, which is no proof."
@@ -149,8 +147,8 @@ def _proved(scene: Scene, wanted: str, own: float) -> h.Node:
     return h.p[h.b(".good")[f"“{wanted}” is proved {where}. "], reason, rest]
 
 
-def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
-    witness, critical, margin = diagnosis.witness, diagnosis.critical, _margin(scene)
+def _failure(scene: DiagnosedNode, diagnosis: Diagnosis) -> h.Node:
+    witness, critical, margin = diagnosis.witness, diagnosis.critical, scene.margin_name
     if witness is None or critical is None:
         bound = scene.margin(scene.outcome.bounds[scene.condition])
         return [
@@ -192,7 +190,7 @@ def _failure(scene: Scene, diagnosis: Diagnosis) -> h.Node:
     ]
 
 
-def _probes(scene: Scene) -> h.Node:
+def _probes(scene: DiagnosedNode) -> h.Node:
     """The smallest margin that the search found in each probed abstraction, up to the first unsafe one."""
     if scene.counterexample or not (scene.diagnosis and (probes := scene.diagnosis.probes)):
         return None
@@ -214,7 +212,7 @@ def _probes(scene: Scene) -> h.Node:
     ]
 
 
-def _chip(scene: Scene, probe: Probe, last: int) -> h.Element:
+def _chip(scene: DiagnosedNode, probe: Probe, last: int) -> h.Element:
     sign, style = SAFETY_MARKS[probe.safety]
     name = abstraction(probe.layer) + (f"–{abstraction(last)}" if last > probe.layer else "")
     margin, about = "none", "no point found meets the splits"

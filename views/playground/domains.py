@@ -5,12 +5,12 @@ import math
 import htpy as h
 
 from ..claim import requirement
-from ..debug.scene import Scene
+from ..debug.models.pictures import Pictures
 from ..markup import on_click
 from ..numbers import number
 
 
-def domains(scene: Scene, by_intervals: float) -> h.Element:
+def domains(scene: Pictures, by_intervals: float) -> h.Element:
     by_zonotope = scene.outcome.bounds[scene.condition]
     where = "" if scene.node < scene.snapshot.trace.roots else ", in this branch"
     title = f"Margin of {requirement(scene.names, scene.goal)}{where}"

@@ -10,7 +10,7 @@ from ....engine.challenges import challenge_bytes
 from ....engine.challenges.reading import LONGEST_TEXT, LONGEST_TITLE
 from ....engine.errors import InputError
 from ....engine.specs.problem import Problem
-from ....views.debug.scene import Scene
+from ....views.debug.models.node import SelectedNode
 from ....views.markup import dialog_heading, note, on_change, on_submit, waiting
 from ...quotas.turns import give_way
 
@@ -48,7 +48,7 @@ class ChallengeMaker:
             self._searching.release()
             changed()
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         title = h.input(name="title", value=self.title, maxlength=LONGEST_TITLE, autofocus=True)
         summary = h.textarea(name="summary", rows=3, maxlength=LONGEST_TEXT)[self.summary]
         save = h.button(".primary", data_local="download", data_what="design_challenge", disabled=self.busy)

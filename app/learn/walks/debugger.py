@@ -14,7 +14,7 @@ from ....engine.diagnosis.critical import Diagnosis, Safety
 from ....engine.forms.robustness import robustness_of
 from ....engine.proofs.tree import ProofTree
 from ....engine.search.options import Tactic
-from ....views.debug.scene import HiddenHints
+from ....views.debug.models.node import HiddenHints
 from ....views.learn.probes import probes
 from ....views.learn.prose import Facts
 from ...session.history import History, Moment, new_work

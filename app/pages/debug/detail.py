@@ -3,14 +3,15 @@
 import htpy as h
 
 from ....views.debug.inputs import counterexample, input_box
+from ....views.debug.models.focus import Focus
+from ....views.debug.models.node import BoundedNode
 from ....views.debug.neuron_map import neuron_map
-from ....views.debug.scene import Scene
 from ....views.markup import heading, note, on_click
 from ....views.names import abstraction
 from ...session.state import Detail
 
 
-def _offered(scene: Scene) -> dict[Detail, str]:
+def _offered(scene: Focus) -> dict[Detail, str]:
     offered = {}
     if layers := scene.network.activations:
         kind = layers[scene.neuron.layer if scene.neuron else next(iter(layers))].name
@@ -18,7 +19,7 @@ def _offered(scene: Scene) -> dict[Detail, str]:
     return offered | ({Detail.COUNTEREXAMPLE: "Input"} if scene.counterexample else {Detail.INPUT: "Input"})
 
 
-def detail_shown(scene: Scene, chosen: Detail | None) -> Detail:
+def detail_shown(scene: Focus, chosen: Detail | None) -> Detail:
     offered = list(_offered(scene))
     if chosen in offered:
         return chosen
@@ -26,7 +27,7 @@ def detail_shown(scene: Scene, chosen: Detail | None) -> Detail:
     return offered[-1] if (scene.layer == 0 and about_inputs) or scene.empty or chosen else offered[0]
 
 
-def detail_heading(scene: Scene, shown: Detail) -> h.Node:
+def detail_heading(scene: Focus, shown: Detail) -> h.Node:
     names, neuron = scene.names, scene.neuron
     title = "The counterexample" if shown is Detail.COUNTEREXAMPLE else "The input box"
     if shown is Detail.ACTIVATION:
@@ -40,7 +41,7 @@ def detail_heading(scene: Scene, shown: Detail) -> h.Node:
     return heading(title, h.span(".tabs")[tabs] if len(tabs) > 1 else None)
 
 
-def detail(scene: Scene, shown: Detail) -> h.Node:
+def detail(scene: Focus, shown: Detail) -> h.Node:
     """Nothing for the activation, which has a plot of its own."""
     subject = scene.names.subject
     if subject and not subject.pictorial and shown in (Detail.INPUT, Detail.COUNTEREXAMPLE):
@@ -49,7 +50,7 @@ def detail(scene: Scene, shown: Detail) -> h.Node:
     return _detail(scene, shown)
 
 
-def _detail(scene: Scene, shown: Detail) -> h.Node:
+def _detail(scene: Focus, shown: Detail) -> h.Node:
     if shown is Detail.MAP and scene.neuron:
         return neuron_map(scene, scene.neuron.layer)
     if shown is Detail.COUNTEREXAMPLE and scene.counterexample:
@@ -57,5 +58,5 @@ def _detail(scene: Scene, shown: Detail) -> h.Node:
     return input_box(scene) if shown is Detail.INPUT else None
 
 
-def nothing_drawn(scene: Scene) -> str:
+def nothing_drawn(scene: BoundedNode) -> str:
     return "This branch is empty, so there is nothing to draw." if scene.empty else "Nothing can be drawn."

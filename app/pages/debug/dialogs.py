@@ -9,7 +9,7 @@ from ....engine.domains.bounds import blame, input_blame
 from ....engine.graph.network import Neuron
 from ....sample_models.catalogue import SAMPLES, Sample
 from ....views.claim import preparation, region_claim, requirement
-from ....views.debug.scene import Scene
+from ....views.debug.models.node import BoundedNode, SelectedNode
 from ....views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
 from ....views.names import abstraction
 from ....views.numbers import count, number, span
@@ -23,7 +23,7 @@ _MOST_RANGES = 800
 class Samples:
     current: SampleChoice | None
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         return [dialog_heading("Samples"), h.div(".samples")[map(self._sample, SAMPLES)]]
 
     def _sample(self, sample: Sample) -> h.Element:
@@ -44,7 +44,7 @@ class Samples:
 
 @dataclass(frozen=True)
 class WholeProperty:
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         names, regions, network = scene.names, scene.problem.property.regions, scene.network
         sections = []
         for index, region in enumerate(regions[:8]):
@@ -84,7 +84,7 @@ class Picker:
     layer: int
     page: int = 0
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: BoundedNode) -> h.Node:
         state, bound = scene.state, scene.bound
         if state is None or bound is None or state.empty:
             return [dialog_heading("Choose a fix"), note("Nothing can be divided here.")]

@@ -3,21 +3,22 @@
 import htpy as h
 
 from ....views.debug.graph import graph, graph_heading
+from ....views.debug.models.node import SelectedNode
+from ....views.debug.models.pictures import Pictures
 from ....views.debug.overview.choices import Overview, Panel
 from ....views.debug.overview.icicle import icicle_view
 from ....views.debug.overview.input_space import input_space, mappable
 from ....views.debug.overview.profile import profile_view
-from ....views.debug.scene import Scene
 from ....views.markup import heading, on_click
 
 
-def panels(scene: Scene) -> list[Panel]:
+def panels(scene: SelectedNode) -> list[Panel]:
     return [
         panel for panel in Panel if panel is not Panel.INPUTS or mappable(scene.problem, scene.sub.region)
     ]
 
 
-def graph_card(scene: Scene, chosen: Overview, size: tuple[int, int]) -> dict[str, h.Node]:
+def graph_card(scene: Pictures, chosen: Overview, size: tuple[int, int]) -> dict[str, h.Node]:
     """Only the panel on show is worked out."""
     title: h.Node
     if chosen.panel is Panel.ICICLE:
@@ -39,7 +40,7 @@ def graph_card(scene: Scene, chosen: Overview, size: tuple[int, int]) -> dict[st
     return {"graph-heading": title, "graph-tabs": h.span(".tabs")[tabs], "graph": body}
 
 
-def tree_tools(scene: Scene) -> h.Node:
+def tree_tools(scene: SelectedNode) -> h.Node:
     note = scene.snapshot.trace.bookmarks.get(scene.node)
     return [
         h.p(".remark", title=note)["★ ", note] if note else None,

@@ -9,8 +9,8 @@ from ....engine.graph.network import Neuron
 from ....engine.proofs.tree import MAX_NOTE
 from ....engine.traces.bookmarks import Detached
 from ....engine.traces.routes import write_route
+from ....views.debug.models.node import SelectedNode
 from ....views.debug.overview.profile import GAIN
-from ....views.debug.scene import Scene
 from ....views.debug.tree import node_name
 from ....views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
 from ....views.names import abstraction
@@ -24,7 +24,7 @@ class Places:
     """The one whose fixes are offered."""
     detached: Detached
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         snapshot, network, neuron = scene.snapshot, scene.network, self.neuron
         layers = [0, *(layer for layer, activation in network.activations.items() if activation.splittable)]
         options = [
@@ -108,7 +108,7 @@ class FixesOf:
     neuron: Neuron
     page: int
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         snapshot, name = scene.snapshot, scene.names.neuron(self.neuron)
         fixes, kind = snapshot.derive(fixes_of, self.neuron), "split" if self.neuron.layer else "bisection"
         title = dialog_heading(f"{count(len(fixes), kind)} of {name}")
@@ -147,7 +147,7 @@ class FixesOf:
 class Bookmarking:
     node: int
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         text = scene.snapshot.trace.bookmarks.get(self.node)
         return [
             dialog_heading(f"Bookmark sub-problem {self.node}"),

@@ -13,7 +13,7 @@ from ....engine.search.options import MOST_LAYERS_BACK, STRATEGIES, Tactic
 from ....engine.specs.problem import Problem
 from ....views.claim import claim
 from ....views.debug.domains import domain_picker, short_name
-from ....views.debug.scene import Scene
+from ....views.debug.models.diagnosis import DiagnosedNode
 from ....views.images import data_url
 from ....views.markup import number_field, on_change, on_click
 from ....views.names import Names
@@ -70,7 +70,7 @@ def plain_title(names: Names, problem: Problem, domain: Domain = DEEPZ) -> h.Nod
     ]
 
 
-def verdict(scene: Scene) -> h.Node:
+def verdict(scene: DiagnosedNode) -> h.Node:
     snapshot = scene.snapshot
     facts = [f"proved ≥ {scene.margin(snapshot.bound)}"] * math.isfinite(snapshot.bound)
     facts += [f"smallest seen {scene.margin(snapshot.seen)}"] * math.isfinite(snapshot.seen)

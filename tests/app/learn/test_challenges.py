@@ -11,7 +11,7 @@ from zonoscope.app.session.actions import handle
 from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.challenges.grading import grade
 from zonoscope.engine.traces import read_trace, trace_bytes
-from zonoscope.views.debug.scene import HiddenHints
+from zonoscope.views.debug.models.node import HiddenHints
 
 
 @pytest.fixture

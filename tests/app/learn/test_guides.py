@@ -11,7 +11,7 @@ from tests.engine.traces.examples import QUICK, sample
 from zonoscope.app.learn.course import load_course
 from zonoscope.app.session.actions import handle
 from zonoscope.app.session.worker import Order
-from zonoscope.views.debug.scene import HiddenHints
+from zonoscope.views.debug.models.node import HiddenHints
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from tests.random_problems import worked_example
 from zonoscope.app.learn.course import load_course
 from zonoscope.engine import Options, Tactic, verify
 from zonoscope.engine.traces import trace_bytes
-from zonoscope.views.debug.scene import HiddenHints
+from zonoscope.views.debug.models.node import HiddenHints
 
 PLACES = {
     "own": ("show_page", "debug"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....engine.domains.forms import Indices
 from ...markup import on_click
-from ..scene import Scene
+from ..models.node import SelectedNode
 from .choices import Overview, tops
 
 SHADES = 5
@@ -56,7 +56,7 @@ def label(x: float, y: float, style: str, text: str) -> h.Element:
     return h.text(class_=style, x=f"{x:.0f}", y=f"{y:.0f}")[text]
 
 
-def zoom_buttons(scene: Scene, chosen: Overview) -> h.Element:
+def zoom_buttons(scene: SelectedNode, chosen: Overview) -> h.Element:
     listed, top = tops(scene.snapshot, scene.node), chosen.top(scene.snapshot, scene.node)
     return h.span(".zoom")[
         h.button(on_click("zoom", "in"), title="To the selected subtree (Z)", disabled=top == listed[-1])[

@@ -13,7 +13,7 @@ from ....engine.proofs.tree import NONE
 from ...markup import on_change, on_click
 from ...names import abstraction
 from ...numbers import brief, count
-from ..scene import Scene
+from ..models.node import SelectedNode
 from ..tree import node_name
 from .cells import SHADES, label, outline, painted, runs, swatch, zoom_buttons
 from .choices import Colouring, Overview
@@ -35,7 +35,7 @@ def laid_out(snapshot: TreeSnapshot, selected: int, chosen: Overview, size: tupl
     return snapshot.derive(icicle, chosen.top(snapshot, selected), columns, rows)
 
 
-def icicle_view(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node:
+def icicle_view(scene: SelectedNode, chosen: Overview, size: tuple[int, int]) -> h.Node:
     found = laid_out(scene.snapshot, scene.node, chosen, size)
     rows, columns = found.cells.shape
     width, pitch = size[0], min((size[1] - _BARS) / rows, _MOST_ROW)
@@ -87,7 +87,7 @@ def icicle_view(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
     ]
 
 
-def _by_status(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
+def _by_status(scene: SelectedNode, nodes: Indices) -> tuple[Indices, Keys]:
     snapshot = scene.snapshot
     keys = [
         ("unsettled", "open below"),
@@ -98,7 +98,7 @@ def _by_status(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
     return 2 * (snapshot.subtree_bounds[nodes] > 0) + (snapshot.tree_index.size[nodes] == 1), keys
 
 
-def _by_fix(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
+def _by_fix(scene: SelectedNode, nodes: Indices) -> tuple[Indices, Keys]:
     """By the fix that divided the node. The commonest kinds get a colour each."""
     snapshot, inputs = scene.snapshot, scene.network.size(0)
     columns, few = snapshot.columns, inputs <= _FEW_INPUTS
@@ -125,7 +125,7 @@ def _by_fix(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
     return by_node[nodes], keys
 
 
-def _by_time(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
+def _by_time(scene: SelectedNode, nodes: Indices) -> tuple[Indices, Keys]:
     """By when the node was made, on the clock of the fixes."""
     snapshot = scene.snapshot
     made = np.append(
@@ -137,7 +137,7 @@ def _by_time(scene: Scene, nodes: Indices) -> tuple[Indices, Keys]:
 
 
 def _labels(
-    scene: Scene, chosen: Overview, wide: list[tuple[int, int, int, int]], cell: float, pitch: float
+    scene: SelectedNode, chosen: Overview, wide: list[tuple[int, int, int, int]], cell: float, pitch: float
 ) -> Iterator[h.Element]:
     snapshot = scene.snapshot
     for row, column, length, node in wide:
@@ -151,7 +151,7 @@ def _labels(
             yield label((column + length / 2) * cell, (row + 0.5) * pitch, "name", text)
 
 
-def _marks(scene: Scene, found: Icicle, cell: float, pitch: float) -> Iterator[h.Element]:
+def _marks(scene: SelectedNode, found: Icicle, cell: float, pitch: float) -> Iterator[h.Element]:
     """At the left of their nodes, clear of the names."""
     snapshot = scene.snapshot
     marks = [(node, "star", "★") for node in snapshot.trace.bookmarks if node < snapshot.size]

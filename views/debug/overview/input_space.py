@@ -12,7 +12,7 @@ from ....engine.proofs.snapshot import TreeSnapshot
 from ....engine.specs.problem import Problem
 from ...markup import on_change, on_click
 from ...numbers import count, precise
-from ..scene import Scene
+from ..models.node import SelectedNode
 from .cells import SHADES, label, outline, painted, runs, swatch, zoom_buttons
 from .choices import Overview
 
@@ -54,7 +54,7 @@ def plane_of(snapshot: TreeSnapshot, selected: int, chosen: Overview) -> Plane |
     return Plane(sub.region if top is None else top, inputs, tuple(through.tolist()))
 
 
-def input_space(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node:
+def input_space(scene: SelectedNode, chosen: Overview, size: tuple[int, int]) -> h.Node:
     if (plane := plane_of(scene.snapshot, scene.node, chosen)) is None:
         return h.div(".overview.vacant")[f"This map needs an input box in which 2 to {_FEW} inputs vary."]
     free = mappable(scene.problem, scene.sub.region)
@@ -80,7 +80,7 @@ def input_space(scene: Scene, chosen: Overview, size: tuple[int, int]) -> h.Node
 
 
 class _Maps:
-    def __init__(self, scene: Scene, plane: Plane, width: int, height: int) -> None:
+    def __init__(self, scene: SelectedNode, plane: Plane, width: int, height: int) -> None:
         snapshot = scene.snapshot
         self._scene, self._plane, self._size = scene, plane, np.array([width, height])
         self._found: Partition = snapshot.derive(partition, *plane)

@@ -7,13 +7,13 @@ from ....engine.graph.network import Neuron
 from ...markup import as_button, note
 from ...names import abstraction
 from ...numbers import count, number
-from ..scene import Scene
+from ..models.node import SelectedNode
 
 _LISTED = 30
 GAIN = "The share of the gap from the bound to 0 that a fix closed, in its worse branch"
 
 
-def profile_view(scene: Scene) -> h.Node:
+def profile_view(scene: SelectedNode) -> h.Node:
     if not scene.snapshot.fixes:
         return h.div(".overview.vacant")["No fixes yet. Step, Run or Finish makes some."]
     found = scene.snapshot.derive(profile, _LISTED)
@@ -33,7 +33,7 @@ def profile_view(scene: Scene) -> h.Node:
     ]
 
 
-def _table(scene: Scene, subject: str, tallies: list[Tally]) -> h.Element:
+def _table(scene: SelectedNode, subject: str, tallies: list[Tally]) -> h.Element:
     head = h.tr[
         h.th[subject],
         h.th["fixes"],
@@ -46,7 +46,7 @@ def _table(scene: Scene, subject: str, tallies: list[Tally]) -> h.Element:
     ]
 
 
-def _row(scene: Scene, tally: Tally, most: int) -> h.Element:
+def _row(scene: SelectedNode, tally: Tally, most: int) -> h.Element:
     if tally.position is not None:
         name = scene.names.neuron(Neuron(tally.layer, tally.position))
     elif tally.layer == TIGHTENINGS:

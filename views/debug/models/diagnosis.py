@@ -1,0 +1,44 @@
+"""Why a node is not proved: the real inputs found in it, and where its abstractions lose precision."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ....engine.diagnosis.critical import Diagnosis
+from ....engine.domains.forms import Array
+from ....engine.proofs.minimisers import AttackResult
+from ...tiler.origin import TileViolation
+from .node import BoundedNode
+
+
+@dataclass(eq=False)
+class DiagnosedNode(BoundedNode):
+    attack_result: AttackResult | None = None
+    seen_elsewhere: dict[int, Array] = field(default_factory=dict)
+    """The smallest margins that the attack saw in the other input boxes."""
+    tile_violation: TileViolation | None = None
+    refuting: tuple[Tensor, ...] = ()
+    """The counterexample's value in each layer, if it lies in this sub-problem."""
+    diagnosis: Diagnosis | None = None
+    unfolded: frozenset[tuple[int, ...]] = frozenset()
+    """The opened rows of the waterfall: (layer,) or (layer, channel)."""
+
+    @cached_property
+    def seen(self) -> Array:
+        """For each condition, the smallest margin of a real input found in the selected node."""
+        margins = (
+            self.attack_result.margins.copy()
+            if self.attack_result
+            else np.full(len(self.outcome.bounds), np.inf)
+        )
+        if self.diagnosis:
+            margins[self.condition] = min(margins[self.condition], self.diagnosis.seen)
+        if found := self.counterexample:
+            goal = self.problem.property.given.regions[found.region].conditions[found.condition]
+            margins[found.condition] = min(
+                margins[found.condition], float(goal.margin(torch.from_numpy(found.outputs)[None]))
+            )
+        return margins
