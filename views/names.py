@@ -39,6 +39,11 @@ def abstraction(layer: int) -> str:
     return f"a{subscript(layer)}"
 
 
+def short_name(name: str) -> str:
+    """A user's domain or strategy, `file.py:Name`, without its file."""
+    return name.rpartition(":")[2]
+
+
 def author_name(author: Author) -> str:
     if author.by_hand:
         return "hand"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from ...engine.forms.radius import Radii
+from ...views.names import short_name
 from .advice import past_limit
 from .console import complain, say, say_json
 
@@ -21,9 +22,7 @@ class RadiusReport:
         if not self._as_json:
             if remarks:
                 complain(f"{file}: {' '.join(remarks)}")
-            _say_cells(
-                "input", "class", self._domain.rpartition(":")[2][:11], "verified", "attacked", "seconds"
-            )
+            _say_cells("input", "class", short_name(self._domain)[:11], "verified", "attacked", "seconds")
 
     def add(self, radii: Radii) -> None:
         if not self._as_json:

@@ -8,6 +8,7 @@ import numpy as np
 from ...engine.formats.result_rows import ResultRow
 from ...engine.proofs.snapshot import TreeSnapshot
 from ..compare.batch import solved_seconds
+from ..compare.run import clock
 
 LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"]}
 _PADDING = (0.05, (0.05, 0.3))
@@ -16,7 +17,7 @@ _PADDING = (0.05, (0.05, 0.3))
 
 def bound_curve(snapshot: TreeSnapshot, by_time: bool, label: str) -> hv.Curve:
     """A point for the root and one for each fix. A bound that is infinite leaves a gap."""
-    bounds, seconds = snapshot.timeline, np.concatenate([[0.0], snapshot.columns.seconds.cumsum()])
+    bounds, seconds = snapshot.timeline, clock(snapshot)
     across = ("seconds", "seconds spent on fixes") if by_time else "fixes"
     points = seconds if by_time else np.arange(len(bounds)), np.where(np.isfinite(bounds), bounds, np.nan)
     curve = hv.Curve(points, [across], [("bound", "proved bound")], label=label)

@@ -11,7 +11,7 @@ from ...engine.tiler.tiles import Status, statuses
 from ...engine.tiler.tiling import Tiling
 from ..tiler.distribution import Distribution
 from ..tiler.heatmap import STATUSES, Layer, colour_scale, values_of
-from ..tiler.window import Window, with_unit
+from ..tiler.window import Window, error_name, with_unit
 from .layers import hex_colours
 from .runs import LOOK
 
@@ -66,15 +66,14 @@ def histogram(tiling: Tiling, output: int) -> hv.Histogram:
 
 
 def _quantity(tiling: Tiling, layer: Layer, output: int) -> str:
-    scene = tiling.scene
-    name = with_unit(scene.errors[output]) if scene.classes else f"error of {with_unit(scene.errors[output])}"
+    name = error_name(tiling.scene, output)
     words = {
         Layer.BOUND: f"bound on {name}",
         Layer.SAMPLED: f"sampled {name}",
         Layer.GAP: f"bound less sampled {name}",
         Layer.STATUS: "status",
     }[layer]
-    return words if scene.certified else f"{words}, not certified"
+    return words if tiling.scene.certified else f"{words}, not certified"
 
 
 def _colours(ramp: Array, ticks: list[float]) -> dict[str, object]:

@@ -16,6 +16,11 @@ from .outline import Outline, outline
 _MOST_STEPS = 400
 
 
+def clock(snapshot: TreeSnapshot) -> Array:
+    """The seconds [fixes + 1] spent after each number of fixes."""
+    return np.concatenate([[0.0], snapshot.columns.seconds.cumsum()])
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     label: str
@@ -37,11 +42,10 @@ class Run:
     ) -> "Run":
         """No other thread may be extending the trace."""
         snapshot = TreeSnapshot.latest(trace)
-        clock = np.concatenate([[0.0], trace.columns().seconds.cumsum()])
         # Half of the steps kept are spaced by ratio, so that a long run's start shows beside a short run.
         spaced = (space(1, snapshot.fixes + 1, _MOST_STEPS // 2) for space in (np.linspace, np.geomspace))
         kept = np.unique(np.concatenate(list(spaced)).round().astype(int)) - 1
-        steps = np.column_stack([kept, clock[kept], snapshot.timeline[kept]])
+        steps = np.column_stack([kept, clock(snapshot)[kept], snapshot.timeline[kept]])
         return Run(label, snapshot, options, ending, unchecked, steps, outline(snapshot))
 
     @staticmethod

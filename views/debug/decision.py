@@ -10,7 +10,7 @@ from ...engine.proofs.settings import Author
 from ...engine.search.ranking import Obstacle
 from ..claim import requirement
 from ..markup import heading, note, on_click
-from ..names import abstraction, author_name
+from ..names import abstraction, author_name, short_name
 from .advice import advice
 from .candidates import bounds_after, plain_list, ranking_table
 from .models.fix_choice import FixChoice
@@ -19,7 +19,7 @@ from .models.fix_choice import FixChoice
 def _credit(words: str, author: Author) -> h.Node:
     """A user's strategy goes by the last part of its name, as the whole would crowd the heading out."""
     name = author_name(author)
-    return h.span(title=name)[f"{words} {name.rpartition(':')[2]}"] if ":" in name else f"{words} {name}"
+    return h.span(title=name)[f"{words} {short_name(name)}"] if ":" in name else f"{words} {name}"
 
 
 def decision(scene: FixChoice) -> h.Node:

@@ -12,6 +12,7 @@ from ...engine.domains.domain import Domain
 from ...engine.domains.forms import Array
 from ..drawing import Dots, Drawing, Ink, Line
 from ..markup import on_change, on_click
+from ..names import short_name
 from .models.node import BoundedNode
 from .models.pictures import Pictures
 
@@ -23,14 +24,10 @@ _HINTS = {
 }
 
 
-def short_name(domain: Domain) -> str:
-    return domain.name.rpartition(":")[2]
-
-
 def domain_picker(offered: Sequence[Domain], present: Domain) -> h.Element:
     options = [
         h.option(value=each.name, selected=each.name == present.name, title=_HINTS.get(each.name, each.name))[
-            short_name(each)
+            short_name(each.name)
         ]
         for each in offered
     ]
@@ -54,7 +51,7 @@ def compare_switch(scene: Pictures) -> h.Element:
 
 def own_meaning(scene: BoundedNode) -> str:
     """The legend's words for the trace's own domain."""
-    name = short_name(scene.snapshot.trace.domain) + (", tightened" if scene.sub.tightenings else "")
+    name = short_name(scene.snapshot.trace.domain.name) + (", tightened" if scene.sub.tightenings else "")
     own, recorded = scene.bounds[scene.condition].value, scene.outcome.bounds[scene.condition]
     higher = recorded > own and scene.margin(recorded) != scene.margin(own)
     return _with_bound(scene, name, own) + f" ({scene.margin(recorded)} on record)" * higher
@@ -83,7 +80,7 @@ def _ends(polygon: Array, frame: Frame) -> Array:
 
 
 def _meaning(scene: BoundedNode, outline: Outline, drawing: Drawing) -> str:
-    words = _with_bound(scene, short_name(outline.domain), outline.bound)
+    words = _with_bound(scene, short_name(outline.domain.name), outline.bound)
     return words if drawing.frame.holds(outline.polygon) else f"{words} (off the frame)"
 
 

@@ -13,7 +13,7 @@ from ...engine.tiler.tiling import Tiling
 from ..drawing import Area, Drawing, Ink, Line
 from ..markup import heading, key
 from .heatmap import BLUE, GREEN, GREY, Heatmap, Layer, coloured, values_of
-from .window import Window, with_unit
+from .window import Window, error_name
 
 _BINS = 48
 TOLERANCE_FIGURES = 3
@@ -63,7 +63,7 @@ def histogram(tiling: Tiling, output: int, distribution: Distribution, tolerance
     scene, edges, heights = tiling.scene, distribution.edges, 100 * distribution.shares
     pad, top = 0.02 * (edges[-1] - edges[0]), 1.08 * float(heights.max()) or 1.0
     what = "bound on" if scene.certified else "sampled"
-    name = with_unit(scene.errors[output]) if scene.classes else f"error of {with_unit(scene.errors[output])}"
+    name = error_name(scene, output)
     drawing = Drawing(Frame(edges[0] - pad, edges[-1] + pad, 0, top), f"{what} {name}", "% of the space")
     xs, ys = np.repeat(edges, 2), np.concatenate([[0], np.repeat(heights, 2), [0]])
     within = Ink.SAFE if scene.certified else Ink.ABSTRACTION

@@ -55,6 +55,11 @@ def with_unit(named: Variable | Quantity) -> str:
     return f"{named.name} ({named.unit})" if named.unit else named.name
 
 
+def error_name(scene: Description, output: int) -> str:
+    name = with_unit(scene.errors[output])
+    return name if scene.classes else f"error of {name}"
+
+
 def worst_tile(tiling: Tiling, output: int, window: Window, seen: bool = False) -> int | None:
     """In the window's slice, the tile with the greatest bound, or with the greatest sampled error if `seen`.
 

@@ -1,7 +1,6 @@
 """The bars above the cards: the problem, its verdict, what is going on, and the controls."""
 
 import math
-import re
 
 import htpy as h
 
@@ -12,11 +11,11 @@ from ....engine.proofs.snapshot import Verdict
 from ....engine.search.options import MOST_LAYERS_BACK, STRATEGIES, Tactic
 from ....engine.specs.problem import Problem
 from ....views.claim import claim
-from ....views.debug.domains import domain_picker, short_name
+from ....views.debug.domains import domain_picker
 from ....views.debug.models.diagnosis import DiagnosedNode
 from ....views.images import data_url
 from ....views.markup import number_field, on_change, on_click
-from ....views.names import Names
+from ....views.names import Names, short_name
 from ....views.numbers import count, pixel_amount
 from ...session.debug_session import DebugSession
 from ...session.history import Moment
@@ -57,7 +56,7 @@ def title(state: SessionState) -> h.Node:
 def _domain(domain: Domain) -> h.Node:
     """The default goes without saying."""
     hint = f"Every bound and picture here is of the domain {domain.name}"
-    return None if domain is DEEPZ else h.span(".pill.domain", title=hint)[short_name(domain)]
+    return None if domain is DEEPZ else h.span(".pill.domain", title=hint)[short_name(domain.name)]
 
 
 def plain_title(names: Names, problem: Problem, domain: Domain = DEEPZ) -> h.Node:
@@ -74,6 +73,7 @@ def verdict(scene: DiagnosedNode) -> h.Node:
     snapshot = scene.snapshot
     facts = [f"proved ≥ {scene.margin(snapshot.bound)}"] * math.isfinite(snapshot.bound)
     facts += [f"smallest seen {scene.margin(snapshot.seen)}"] * math.isfinite(snapshot.seen)
+    lines = [f"{fact}, " for fact in facts[:-1]] + facts[-1:]
     pill: h.Node = h.span(class_=["pill", snapshot.verdict.value])[_VERDICTS[snapshot.verdict]]
     if scene.tile_violation and not scene.tile_violation.real:
         pill = h.span(".pill.unknown")["Violated in the enclosure"]
@@ -89,8 +89,8 @@ def verdict(scene: DiagnosedNode) -> h.Node:
         h.button(".link", on_click("select_node", snapshot.refutation.node))["show it"]
         if snapshot.refutation and elsewhere
         else None,
-        h.span(".muted.pair")[[h.span[part] for part in re.split("(?<=, )", f"margin: {', '.join(facts)}")]]
-        if facts
+        h.span(".muted.pair")[h.span["margin: ", lines[0]], [h.span[line] for line in lines[1:]]]
+        if lines
         else None,
     ]
 

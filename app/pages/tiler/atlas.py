@@ -7,6 +7,7 @@ same one, and still share nothing that any of them can alter. Maps of uploaded n
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
@@ -23,17 +24,24 @@ from ...quotas.turns import rest
 _MOST_MAPS = 24
 _SECONDS_BETWEEN_LOOKS = 0.5
 
-
-@dataclass
-class _Map:
-    latest: Tiling | None = None
-    computing: threading.Lock = field(default_factory=threading.Lock)
+T = TypeVar("T")
 
 
 @dataclass
-class _Cost:
-    found: Forecast | None = None
+class _Shared(Generic[T]):
+    """What one session at a time computes, and the others watch."""
+
+    latest: T | None = None
     computing: threading.Lock = field(default_factory=threading.Lock)
+
+    def watch(self, check_cancelled: CancelCheck) -> Iterator[T]:
+        """Each new result of whoever computes. A caller that reads to the end holds `computing`."""
+        seen = None
+        while not self.computing.acquire(blocking=False):
+            if (latest := self.latest) and latest is not seen:
+                yield (seen := latest)
+            rest(_SECONDS_BETWEEN_LOOKS)
+            check_cancelled()
 
 
 class Atlas:
@@ -42,8 +50,8 @@ class Atlas:
         self._own, self._lock = own, threading.Lock()
         self._shipped: dict[int, Network | None] = {}
         """By the scene's identity, as a user's class need not be hashable. Each outlasts the class."""
-        self._maps: LRUCache[tuple[int, Network, Plan], _Map] = LRUCache(_MOST_MAPS)
-        self._costs: LRUCache[tuple[int, Network, Plan, Plan], _Cost] = LRUCache(_MOST_MAPS)
+        self._maps: LRUCache[tuple[int, Network, Plan], _Shared[Tiling]] = LRUCache(_MOST_MAPS)
+        self._costs: LRUCache[tuple[int, Network, Plan, Plan], _Shared[Forecast]] = LRUCache(_MOST_MAPS)
 
     def shipped_network(self, scene: Scene) -> Network | None:
         if id(scene) not in self._shipped:
@@ -52,16 +60,15 @@ class Atlas:
 
     def forecast(self, scene: Scene, earlier: Tiling, plan: Plan, check_cancelled: CancelCheck) -> Forecast:
         """As the engine's. One tab works it out, and the others wait for that."""
-        cost = _Cost()
+        cost = _Shared[Forecast]()
         if self._shares(scene, earlier.network):
             with self._lock:
                 cost = self._costs.setdefault((id(scene), earlier.network, earlier.plan, plan), cost)
-        while not cost.computing.acquire(blocking=False):
-            rest(_SECONDS_BETWEEN_LOOKS)
-            check_cancelled()
+        if found := next(cost.watch(check_cancelled), None):
+            return found
         try:
-            cost.found = cost.found or forecast(scene, earlier, plan, check_cancelled)
-            return cost.found
+            cost.latest = cost.latest or forecast(scene, earlier, plan, check_cancelled)
+            return cost.latest
         finally:
             cost.computing.release()
 
@@ -76,18 +83,14 @@ class Atlas:
         with self._lock:
             # What a tab would resume may come from a file, so that is never a start for others.
             if self._shares(scene, network):
-                shared = self._maps.get(key) if resume else self._maps.setdefault(key, _Map())
+                shared = self._maps.get(key) if resume else self._maps.setdefault(key, _Shared())
         if shared is None:
             yield from run_tiles(scene, network, plan, resume, check_cancelled)
             return
-        seen = None
-        while not shared.computing.acquire(blocking=False):
-            if (latest := shared.latest) and latest is not seen:
-                yield (seen := latest)
-                if latest.complete:
-                    return
-            rest(_SECONDS_BETWEEN_LOOKS)
-            check_cancelled()
+        for latest in shared.watch(check_cancelled):
+            yield latest
+            if latest.complete:
+                return
         try:
             if shared.latest and shared.latest.complete:
                 yield shared.latest
