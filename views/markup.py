@@ -14,7 +14,7 @@ def _request(name: str, arguments: tuple[object, ...]) -> str:
 
 
 def on_click(name: str, *arguments: object) -> Attributes:
-    """Attributes that make a click on an element send a request to the app."""
+    """Attributes that make a click on an element send an action to the app."""
     return {"data-click": _request(name, arguments)}
 
 

@@ -1,4 +1,4 @@
-"""What `open` hands to every tab, read from the files that it names. Importing this loads the whole app."""
+"""What `open` hands to every session, read from the files it names. Importing this loads the whole app."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -65,7 +65,7 @@ def on_tiling(file: Path, scene_name: str | None) -> StoreStart:
 
 
 def with_course(start: StoreStart, folder: Path, alone: bool) -> StoreStart:
-    """If the course is all that was named, the tab opens on it."""
+    """If the course is all that was named, the session opens on it."""
     return replace(start, course=load_course(folder), page=Page.LEARN if alone else start.page)
 
 

@@ -1,4 +1,4 @@
-"""A tab's export: one report at a time is made in the background, and waits until the page fetches it."""
+"""A session's export: one report at a time is made in the background, and waits until the page fetches it."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -24,13 +24,13 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 class Export:
     title: str
     ahead: int = 0
-    """How many reports of other tabs come first."""
+    """How many reports of other sessions come first."""
     progress: Progress | None = None
     data: bytes | None = None
 
 
 class ExportQueue:
-    """Each report may fill a cache of its own, so the tabs of a classroom share a queue."""
+    """Each report may fill a cache of its own, so the sessions of a classroom share a queue."""
 
     def __init__(self) -> None:
         self._lock, self._exports = threading.Lock(), list[Export]()

@@ -56,12 +56,12 @@ def sheet(scene: Scene) -> dict[str, Any]:
         "decision": None if scene.hidden and scene.fixable and not scene.decision else decision(scene),
         "waterfall": waterfall(scene),
     }
-    answers = {_request(*request): parts.packed() for request, parts in _answers(scene)}
-    first = [_request("select_layer", scene.layer), _request("show_detail", detail_shown(scene, None).value)]
+    answers = {_action(*action): parts.packed() for action, parts in _answers(scene)}
+    first = [_action("select_layer", scene.layer), _action("show_detail", detail_shown(scene, None).value)]
     return Parts.of(html, {}).packed() | {"answers": answers, "first": first}
 
 
-def _request(name: str, *arguments: object) -> str:
+def _action(name: str, *arguments: object) -> str:
     return on_click(name, *arguments)["data-click"]
 
 

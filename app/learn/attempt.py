@@ -1,4 +1,4 @@
-"""An attempt: what one tab has done in a challenge. It is kept when the student leaves."""
+"""An attempt: what one session has done in a challenge. It is kept when the student leaves."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

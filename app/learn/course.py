@@ -1,4 +1,4 @@
-"""A course: the lessons, challenges and traces of a folder. It is read once, and shared by every tab."""
+"""A course: the lessons, challenges and traces of a folder. It is read once, and shared by every session."""
 
 import logging
 import re

@@ -12,7 +12,7 @@ class Guide(ABC):
     """It is drawn at every publication, on the display's own thread, so it reads only what is worked out."""
 
     own_session = False
-    """Whether it opens its problems through the tab's `LessonSession`."""
+    """Whether it opens its problems through the session's `LessonSession`."""
 
     @abstractmethod
     def card(self) -> h.Node:

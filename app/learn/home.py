@@ -49,14 +49,14 @@ def _shelf(title: str, aside: str | None, entries: list[h.Element]) -> h.Node:
 
 
 def _entry(
-    request: dict[str, str],
+    action: dict[str, str],
     mark: h.Node,
     title: str,
     summary: h.Node,
     state: h.Node = None,
     done: bool = False,
 ) -> h.Element:
-    return h.button(request, class_=["entry", {"done": done}], aria_label=title)[
+    return h.button(action, class_=["entry", {"done": done}], aria_label=title)[
         h.span(".mark")["✓" if done else mark],
         h.span(".about")[h.b[title], h.span[summary]],
         h.span(".state")[state],
@@ -83,8 +83,8 @@ def _challenge(name: str, challenge: Challenge, best: int | None) -> h.Element:
         h.span[f"{challenge.goal}, par {challenge.par}"],
         None if best is None else h.span[f"your best: {best}"],
     ]
-    request = on_click("start_challenge", name)
-    return _entry(request, _number(name), challenge.title, challenge.summary, state, best is not None)
+    action = on_click("start_challenge", name)
+    return _entry(action, _number(name), challenge.title, challenge.summary, state, best is not None)
 
 
 def _number(name: str) -> str:

@@ -1,4 +1,4 @@
-"""One tab's way through a course."""
+"""One session's way through a course."""
 
 from functools import cached_property, partial
 from pathlib import Path
@@ -47,7 +47,8 @@ class Learning:
 
     def solved(self, challenge: str, fixes: int) -> None:
         key = self._challenge_key(challenge)
-        earlier = self.best.get(challenge), self._record.read().get(key)  # Another tab may have done better.
+        # Another session may have done better.
+        earlier = self.best.get(challenge), self._record.read().get(key)
         self.best[challenge] = min([fixes, *(it for it in earlier if isinstance(it, int))])
         self._record.write(key, self.best[challenge])
 

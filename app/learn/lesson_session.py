@@ -1,4 +1,4 @@
-"""The time for which lessons and challenges have a tab's Debug page."""
+"""The time for which lessons and challenges have a session's Debug page."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,11 +17,11 @@ class Stay(NamedTuple):
     """One problem's time on the page."""
 
     first: Callable[[SessionState], SessionState]
-    """Makes its first view from the one before. It runs on the worker, and may take time."""
+    """Makes its first state from the one before. It runs on the worker, and may take time."""
     shows: Callable[[SessionState], bool]
-    """Whether a view is of this problem. A person can open another meanwhile."""
+    """Whether a state is of this problem. A person can open another meanwhile."""
     oversee: Callable[[SessionState], SessionState]
-    """It has the last word on each view that is, so hints stay hidden through undo and redo."""
+    """It has the last word on each state that is, so hints stay hidden through undo and redo."""
     history: History
 
 

@@ -1,4 +1,4 @@
-"""A person's progress in a course, kept on disk so that it outlasts the tab.
+"""A person's progress in a course, kept on disk so that it outlasts the session.
 
 A step or a challenge goes by its contents. So one that a teacher has changed starts afresh, and renaming a
 file or adding a step loses nothing.

@@ -1,4 +1,4 @@
-"""From a view to a scene. What is not in the cache yet becomes a job.
+"""From the state to a scene. What is not in the cache yet becomes a job.
 
 The pictures come first, then the diagnosis and the ranking, and last the previews of other candidates.
 """

@@ -40,7 +40,7 @@ class Fetcher:
     def __call__(
         self, key: tuple[Hashable, ...], urgency: Urgency, label: str, run: Callable[[BoundCache], T]
     ) -> T | None:
-        """The result of work that the analyst caches by itself."""
+        """The result of work that the `BoundCache` keeps by itself."""
         try:
             return run(self.recall)
         except Missing:
@@ -55,7 +55,7 @@ class Fetcher:
 
 
 def recalling(cache: BoundCache) -> BoundCache:
-    """The same analyst, but it raises `Missing` where it would have to compute."""
+    """The same cache, but it raises `Missing` where it would have to compute."""
     return replace(cache, store=ReadOnlyStore(cache.store))
 
 

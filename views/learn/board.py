@@ -15,7 +15,7 @@ SQUARE, NARROW = (370, 370), (220, 370)
 
 
 class Handle(NamedTuple):
-    """`name` goes with the request, and `meaning` is for a screen reader and a tooltip."""
+    """`name` goes with the action, and `meaning` is for a screen reader and a tooltip."""
 
     name: str
     meaning: str

@@ -1,1 +1,1 @@
-"""Challenges on the Debug page: a tab's attempts, the guide that oversees one, and its card."""
+"""Challenges on the Debug page: a session's attempts, the guide that oversees one, and its card."""

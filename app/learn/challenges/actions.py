@@ -34,7 +34,7 @@ def resume_challenge(store: LearnStore, name: str, kept: Kept | None) -> None:
 
 @action
 def start_challenge(store: LearnStore, name: object) -> None:
-    """An earlier attempt goes on where it was left, also one that an earlier tab has left unsaved."""
+    """An earlier attempt goes on where it was left, also one that an earlier session has left unsaved."""
     challenge = store.learning.course.challenges.get(name := str(name))
     unsaved = store.recovery.kept() if challenge and name not in store.learning.attempts else ()
     resume_challenge(

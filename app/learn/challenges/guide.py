@@ -39,7 +39,7 @@ class ChallengeGuide(Guide):
         afresh: bool = False,
         resume: Callable[[], tuple[Moment, Tactic]] | None = None,
     ) -> None:
-        """Take up the tab's attempt at a challenge of its course, begin one, or load one with `resume`."""
+        """Take up an earlier attempt at a challenge of its course, begin one, or load one with `resume`."""
         if (challenge := learning.course.challenges.get(name)) is None:
             raise InputError(f"the course has no challenge {name[:100]!r}")
         attempt = old = learning.attempts.get(name)
@@ -53,7 +53,7 @@ class ChallengeGuide(Guide):
         self.name, self._debug, self._learning, self._attempt = name, debug, learning, attempt
         self._opened, self._same = False, WeakKeyDictionary[Problem, bool]()
         self._judged: tuple[TreeSnapshot | None, tuple[str, ...]] = None, ()
-        """The last stage that reached the goal, and who brought it there."""
+        """The last snapshot that reached the goal, and who brought it there."""
         learning.follow(self)
 
         def first(_: SessionState) -> SessionState:

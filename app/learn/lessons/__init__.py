@@ -1,1 +1,1 @@
-"""Lessons: their files, the exhibit that each step shows, and a tab's walk through them."""
+"""Lessons: their files, the exhibit that each step shows, and a session's walk through them."""

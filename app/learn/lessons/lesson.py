@@ -25,7 +25,7 @@ from .settings import Debug, Posed, Tiler, Witness
 _MOST_BYTES = 1 << 20
 
 Material = ProofTree | WitnessSketch | None
-"""What a step works on. Every tab shares it, so a trace is copied before it is used."""
+"""What a step works on. Every session shares it, so a trace is copied before it is used."""
 
 
 @dataclass(frozen=True, eq=False)

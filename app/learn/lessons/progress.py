@@ -25,9 +25,9 @@ class Progress:
 
     step: Step
     exhibit: Exhibit | None = None
-    """None until the step has been shown in this tab."""
+    """None until the step has been shown in this session."""
     seen: bool = False
-    """Whether it has been shown in any tab."""
+    """Whether it has been shown in any session."""
     holding: bool = False
     """Whether the facts meet the task's goal now."""
     achieved: Facts | None = None
@@ -55,7 +55,7 @@ class Progress:
         return replace(Progress(step, **vars(found)), missed=set(found.missed))
 
     def stored(self) -> dict[str, Any]:
-        """All that outlasts the tab, for JSON. The exhibit does not."""
+        """All that outlasts the session, for JSON. The exhibit does not."""
         fields = {name: getattr(self, name) for name in _Stored.model_fields}
         return _Stored.model_validate(fields | {"missed": sorted(self.missed, key=str)}).model_dump()
 

@@ -17,7 +17,7 @@ from .settings import Tiler
 
 
 class MapSession:
-    """The time for which lessons have a tab's Tiler page."""
+    """The time for which lessons have a session's Tiler page."""
 
     def __init__(self) -> None:
         self._away: tuple[TilerSession, str | None] | None = None

@@ -27,7 +27,7 @@ def _slot(design: Design, column: object, position: object, term: object) -> Slo
 
 @action
 def start_playground(store: LearnStore, link: object = None) -> None:
-    """Without a link, it goes on with this tab's last design."""
+    """Without a link, it goes on with this session's last design."""
     linked, guide = read_link(str(link)) if link else None, store.learning.guide
     playground = guide if isinstance(guide, Playground) else Playground(store.debug)
     design = linked or playground.latest

@@ -62,7 +62,7 @@ class Playground(Guide):
 
     @property
     def latest(self) -> Design:
-        """The design that was last worked on in this tab, wherever the page has been since."""
+        """The design that was last worked on in this session, wherever the page has been since."""
         if pending := self._pending:
             return pending.design
         history = self._debug.history

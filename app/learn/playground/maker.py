@@ -52,14 +52,14 @@ class ChallengeMaker:
         title = h.input(name="title", value=self.title, maxlength=LONGEST_TITLE, autofocus=True)
         summary = h.textarea(name="summary", rows=3, maxlength=LONGEST_TEXT)[self.summary]
         save = h.button(".primary", data_local="download", data_what="design_challenge", disabled=self.busy)
-        request = "describe_challenge"
+        action = "describe_challenge"
         return [
             dialog_heading("Save as a challenge"),
             note(
                 "Students will prove this property in as few fixes as they can, or find its counterexample. "
                 "The engine first searches for the fewest fixes that do it, which becomes par."
             ),
-            h.form(".maker", on_change(request), on_submit(request), data_revision="maker")[
+            h.form(".maker", on_change(action), on_submit(action), data_revision="maker")[
                 h.label(".stacked")["Title", title],
                 h.label(".stacked")["Summary, for the students", summary],
                 h.div(".buttons")[

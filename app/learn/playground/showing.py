@@ -1,4 +1,4 @@
-"""From a design to a view of it that is ready to be drawn, and that looks where the last one did."""
+"""From a design to a state that is ready to be drawn, and that looks where the last one did."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ class DesignView(SessionState):
 
 
 def _like(old: SessionState, new: SessionState) -> SessionState:
-    """The new view, with as much of the old one's selection as means the same in it."""
+    """The new state, with as much of the old one's selection as means the same in it."""
     before, after = old.moment.trace.problem, new.moment.trace.problem
     kept = Selection(intervals=old.selection.intervals)
     if isinstance(before, Designed) and isinstance(after, Designed):

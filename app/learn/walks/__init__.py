@@ -1,1 +1,1 @@
-"""Leading a tab through a lesson, on the tab's own pages."""
+"""Leading a session through a lesson, on the session's own pages."""

@@ -1,4 +1,4 @@
-"""What a lesson needs of the tab that it leads."""
+"""What a lesson needs of the session that it leads."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""A tab's walk through one lesson."""
+"""A session's walk through one lesson."""
 
 import htpy as h
 
@@ -79,9 +79,9 @@ class Walk(Guide):
 
     def card(self) -> h.Node:
         following = self._store.learning.course.lesson_after(self.name)
-        request = on_click("start_lesson", following) if following else on_click("show_page", "learn")
+        action = on_click("start_lesson", following) if following else on_click("show_page", "learn")
         facts = self.look()
-        onward = h.button(request, class_={"primary": self._progress.complete})[
+        onward = h.button(action, class_={"primary": self._progress.complete})[
             "Next lesson ▸" if following else "To the course ▸"
         ]
         body = lesson_body(self._steps, self.index, self.exhibit, facts, onward)

@@ -133,13 +133,13 @@ class Picker:
         ]
 
 
-def pager(page: int, total: int, request: str, *arguments: int) -> h.Node:
-    """The page's number is sent after the request's arguments."""
+def pager(page: int, total: int, action: str, *arguments: int) -> h.Node:
+    """The page's number is sent after the action's arguments."""
     first, last = page * PAGE, min((page + 1) * PAGE, total)
     if total <= PAGE:
         return None
     return h.div(".buttons")[
-        h.button(on_click(request, *arguments, page - 1), disabled=not first)["Previous"],
+        h.button(on_click(action, *arguments, page - 1), disabled=not first)["Previous"],
         h.span(".muted")[f"{first + 1:,} to {last:,} of {total:,}"],
-        h.button(on_click(request, *arguments, page + 1), disabled=last == total)["Next"],
+        h.button(on_click(action, *arguments, page + 1), disabled=last == total)["Next"],
     ]

@@ -87,7 +87,7 @@ def attack(store: SessionStore) -> None:
 
 @action
 def set_strategy(store: SessionStore, name: object) -> None:
-    """A user's strategy is on offer only if the tab started with it. No name is ever imported here."""
+    """A user's strategy is on offer only if the session started with it. No name is ever imported here."""
     tactic, first = store.debug.state.tactic, store.debug.first_tactic
     own = first.own if name == first.strategy else tactic.own
     store.debug.use(replace(tactic, strategy=str(name), own=own))

@@ -115,10 +115,10 @@ def controls(debug: DebugSession, state: SessionState) -> h.Node:
         options = [h.option(value=value, selected=value == getattr(tactic, name))[value] for value in values]
         return h.label(title=hint)[label, h.select(on_change(f"set_{name}"), aria_label=name)[options]]
 
-    def button(request: str, text: str, hint: str, enabled: bool, style: str | None = None) -> h.Element:
+    def button(action: str, text: str, hint: str, enabled: bool, style: str | None = None) -> h.Element:
         name = hint.split(":")[0].split(" (")[0]
         return h.button(
-            on_click(*request.split()), class_=style, title=hint, aria_label=name, disabled=not enabled
+            on_click(*action.split()), class_=style, title=hint, aria_label=name, disabled=not enabled
         )[text]
 
     offered = {each.strategy: each for each in (*map(Tactic, STRATEGIES), debug.first_tactic, tactic)}

@@ -1,7 +1,7 @@
 """The maps of the scenes on offer, computed once for a whole class.
 
-A map is a function of its scene, network and plan, and a snapshot of it never changes. So tabs can hold the
-same one, and still share nothing that any of them can alter. Maps of uploaded networks never come here.
+A map is a function of its scene, network and plan, and a snapshot of it never changes. So sessions can hold
+the same one, and still share nothing that any of them can alter. Maps of uploaded networks never come here.
 """
 
 import threading
@@ -59,7 +59,7 @@ class Atlas:
         return self._shipped[id(scene)]
 
     def forecast(self, scene: Scene, earlier: Tiling, plan: Plan, check_cancelled: CancelCheck) -> Forecast:
-        """As the engine's. One tab works it out, and the others wait for that."""
+        """As the engine's. One session works it out, and the others wait for that."""
         cost = _Shared[Forecast]()
         if self._shares(scene, earlier.network):
             with self._lock:
@@ -78,10 +78,10 @@ class Atlas:
     def run_tiles(
         self, scene: Scene, network: Network, plan: Plan, resume: Tiling | None, check_cancelled: CancelCheck
     ) -> Iterator[Tiling]:
-        """As the engine's. One tab computes and the others watch. If it stops, one of them goes on."""
+        """As the engine's. One session computes and the others watch. If it stops, one of them goes on."""
         key, shared = (id(scene), network, plan.settled(scene)), None
         with self._lock:
-            # What a tab would resume may come from a file, so that is never a start for others.
+            # What a session would resume may come from a file, so that is never a start for others.
             if self._shares(scene, network):
                 shared = self._maps.get(key) if resume else self._maps.setdefault(key, _Shared())
         if shared is None:
