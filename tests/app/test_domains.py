@@ -37,6 +37,13 @@ def test_deeppoly_is_named_diagnosed_and_refined():
         assert page("step").snapshot.verdict is Verdict.UNSAT
 
 
+def test_the_picker_does_not_rank_box_below_the_domains_that_it_beats():
+    with Driver(worked_example(), QUICK) as page:
+        bounds = {name: page("set_domain", name).snapshot.bound for name in ("box", "deepz", "deeppoly")}
+        assert bounds["box"] > bounds["deepz"] > bounds["deeppoly"]
+        assert "Intervals (IBP)" in page.html["controls"] and "loosest" not in page.html["controls"]
+
+
 def test_an_operator_a_domain_and_a_strategy_of_one_s_own_work_together(folder):
     register_operator(OPERATOR)
     tactic, domain = Tactic(load_strategy(STRATEGY)), load_domain(DOMAIN)

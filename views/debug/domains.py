@@ -18,7 +18,7 @@ from .models.pictures import Pictures
 
 _INKS = {"box": Ink.CLASS_C, "deepz": Ink.CLASS_B, "deeppoly": Ink.CLASS_A}
 _HINTS = {
-    "box": "Intervals (IBP): the cheapest, and the loosest",
+    "box": "Intervals (IBP): the cheapest, but blind to how neurons move together",
     "deepz": "Zonotopes: the only domain that can be tightened, and the fastest under auto",
     "deeppoly": "A lower and an upper line for each neuron, with CROWN's slopes",
 }
