@@ -10,7 +10,7 @@ import htpy as h
 from ...engine.cancellation import CancelCheck, never_cancel
 from ...engine.challenges.moves import Moves
 from ...engine.proofs.bound_cache import CACHE_BYTES
-from ...engine.proofs.snapshot import TreeSnapshot
+from ...engine.proofs.snapshot import TreeSnapshot, Verdict
 from ...engine.proofs.tree import NONE
 from ...engine.search.options import Tactic
 from ...engine.store import Store
@@ -23,7 +23,7 @@ from ...views.numbers import count
 from ..components.parts import Parts, plotted
 from ..pages.debug.frame import debug_frame
 from ..pages.debug.toolbar import plain_title, verdict
-from ..session.emptiness import is_empty
+from ..session.emptiness import has_inputs, is_empty
 from ..session.history import Moment
 from ..session.state import Selection, SessionState
 from .document import document
@@ -77,7 +77,11 @@ def trace_report(
     snapshot, trace = state.snapshot, whole.trace
 
     def empty(node: int) -> bool:
-        return is_empty(trace, node, trace.subproblem(node), state.cache.watched(check_cancelled))
+        """As on the page, a proof ends only on a leaf that is known to hold an input."""
+        cache = state.cache.watched(check_cancelled)
+        if snapshot.verdict is Verdict.UNSAT:
+            return not has_inputs(trace, node, cache)
+        return is_empty(trace, node, trace.subproblem(node), cache)
 
     while True:  # Looking at a node can find the first counterexample, which changes every sheet.
         refutation, end = snapshot.refutation, last_leaf(snapshot, empty)

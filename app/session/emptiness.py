@@ -25,7 +25,7 @@ def is_empty(trace: ProofTree, node: int, sub: SubProblem, cache: BoundCache) ->
     )
 
 
-def _has_inputs(trace: ProofTree, node: int, cache: BoundCache) -> bool:
+def has_inputs(trace: ProofTree, node: int, cache: BoundCache) -> bool:
     """Below a tightening, an empty node may pass `is_empty` too. So there a real input must be found."""
     if is_empty(trace, node, sub := trace.subproblem(node), cache):
         return False
@@ -40,7 +40,7 @@ def nearest_with_inputs(cache: BoundCache, snapshot: TreeSnapshot, node: int) ->
     trace = snapshot.trace
     while (parent := trace.parent(node)) is not None:
         for each in sorted(snapshot.children(parent), key=lambda child: (child != node, trace.bound[child])):
-            if _has_inputs(trace, each, cache):
+            if has_inputs(trace, each, cache):
                 return each
         node = parent
     return node

@@ -19,11 +19,12 @@ from zonoscope.app.export.progress import Progress
 from zonoscope.app.export.tiler_report import tiler_report
 from zonoscope.app.export.trace_report import trace_report
 from zonoscope.app.pages.tiler.state import TilerState
+from zonoscope.app.session import emptiness
 from zonoscope.app.session.actions import handle
 from zonoscope.app.session.history import Moment
 from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine.errors import InputError, Interrupted
-from zonoscope.engine.proofs.fixes import Split
+from zonoscope.engine.proofs.fixes import Split, Tighten
 from zonoscope.engine.proofs.snapshot import TreeSnapshot
 from zonoscope.engine.proofs.tree import Outcome, ProofTree
 from zonoscope.engine.search.options import Options, Tactic
@@ -110,6 +111,18 @@ def test_the_steps_end_on_the_latest_leaf_that_is_not_empty(last, empty, end):
     assert last_leaf(snapshot, empty.__contains__) == end
     assert steps(snapshot, keep(snapshot, 7, end).nodes, end) == [0, 2, 1, end][: 4 if end else 3]
     assert end is None or keep(snapshot, 1, end).nodes == [end]
+
+
+@pytest.mark.parametrize(("last", "end"), [(1.0, 2), (-1.0, 3)])
+def test_a_proof_ends_on_a_leaf_with_a_real_input_and_an_open_run_on_its_worst(monkeypatch, last, end):
+    """Below a tightening, node 3 has abstractions that are not empty, but no input is found in it."""
+    trace, author = ProofTree(sample("worked-example")), Tactic().author()
+    trace.examine_root(Outcome((-9.0,), 2.0))
+    trace.divide(0, Tighten(), author, 0, 0.0, [Outcome((-2.0,), 2.0)])
+    neuron = min(trace.problem.network.activations), 0
+    trace.divide(1, Split(*neuron, 0.0), author, 0, 0.0, [Outcome((2.0,), 2.0), Outcome((last,), 2.0)])
+    monkeypatch.setattr(emptiness, "executions", lambda _, sub, __: ([0] * (sub != trace.subproblem(3)),))
+    assert unpacked(trace_report(Moment.at_end(trace), Tactic()).decode())["steps"] == [0, 1, end]
 
 
 def test_no_step_of_a_report_goes_back_in_time():
