@@ -50,7 +50,7 @@ def test_the_map_is_brightest_where_the_worst_tile_is_at_any_size(road_result):
     across, up = ((result.low[worst] + result.high[worst]) / 2 - [-40, -60]) / [80, 120]
     for size in (200, 3):
         window = replace(Window.whole(result.scene), size=(size, size))
-        image = pixels(heatmap(result, Layer.BOUND, 1, window).image)
+        image = pixels(heatmap(result, Layer.BOUND, 1, window).raster.url())
         assert image[size - 1 - int(up * size), int(across * size)].tolist() == BRIGHTEST
 
 
