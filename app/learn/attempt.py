@@ -1,4 +1,4 @@
-"""An attempt: what one tab has done in a challenge. It is kept when the student leaves."""
+"""An attempt: what one session has done in a challenge. It is kept when the student leaves."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from ...engine.challenges.par import Solution
 from ...engine.domains.forms import Array
 from ...engine.search.options import Tactic
 from ...engine.specs.problem import Problem
-from ...views.debug.scene import HiddenHints
+from ...views.debug.models.node import HiddenHints
 from ..session.choices import Choices
 from ..session.history import History, Moment
 

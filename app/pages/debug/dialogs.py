@@ -9,7 +9,7 @@ from ....engine.domains.bounds import blame, input_blame
 from ....engine.graph.network import Neuron
 from ....sample_models.catalogue import SAMPLES, Sample
 from ....views.claim import preparation, region_claim, requirement
-from ....views.debug.scene import Scene
+from ....views.debug.models.node import BoundedNode, SelectedNode
 from ....views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
 from ....views.names import abstraction
 from ....views.numbers import count, number, span
@@ -23,7 +23,7 @@ _MOST_RANGES = 800
 class Samples:
     current: SampleChoice | None
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         return [dialog_heading("Samples"), h.div(".samples")[map(self._sample, SAMPLES)]]
 
     def _sample(self, sample: Sample) -> h.Element:
@@ -44,7 +44,7 @@ class Samples:
 
 @dataclass(frozen=True)
 class WholeProperty:
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: SelectedNode) -> h.Node:
         names, regions, network = scene.names, scene.problem.property.regions, scene.network
         sections = []
         for index, region in enumerate(regions[:8]):
@@ -84,7 +84,7 @@ class Picker:
     layer: int
     page: int = 0
 
-    def render(self, scene: Scene) -> h.Node:
+    def render(self, scene: BoundedNode) -> h.Node:
         state, bound = scene.state, scene.bound
         if state is None or bound is None or state.empty:
             return [dialog_heading("Choose a fix"), note("Nothing can be divided here.")]
@@ -133,13 +133,13 @@ class Picker:
         ]
 
 
-def pager(page: int, total: int, request: str, *arguments: int) -> h.Node:
-    """The page's number is sent after the request's arguments."""
+def pager(page: int, total: int, action: str, *arguments: int) -> h.Node:
+    """The page's number is sent after the action's arguments."""
     first, last = page * PAGE, min((page + 1) * PAGE, total)
     if total <= PAGE:
         return None
     return h.div(".buttons")[
-        h.button(on_click(request, *arguments, page - 1), disabled=not first)["Previous"],
+        h.button(on_click(action, *arguments, page - 1), disabled=not first)["Previous"],
         h.span(".muted")[f"{first + 1:,} to {last:,} of {total:,}"],
-        h.button(on_click(request, *arguments, page + 1), disabled=last == total)["Next"],
+        h.button(on_click(action, *arguments, page + 1), disabled=last == total)["Next"],
     ]
