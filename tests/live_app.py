@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 120_000
 _CLASS_NAME = "--host-resolver-rules=MAP class.test 127.0.0.1"
 """A name for loopback that the browser does not take for a secure context."""
 

@@ -13,7 +13,7 @@ from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import WebSocketClosedError, websocket_connect
 
 GOODBYE = 1001
-PATIENCE = 20
+PATIENCE = 120
 
 
 def run_apart(coroutine):

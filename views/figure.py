@@ -3,6 +3,7 @@
 Colours are given as inks. The page's script gives each mapper of inks the palette of its theme.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import htpy as h
@@ -13,17 +14,15 @@ from bokeh.models import (
     BasicTickFormatter,
     CategoricalColorMapper,
     ColumnDataSource,
-    MultiLine,
+    Grid,
+    LinearAxis,
     PanTool,
     Plot,
     Range1d,
-    Scatter,
+    Toolbar,
     WheelZoomTool,
+    glyphs,
 )
-from bokeh.models import Text as TextGlyph
-from bokeh.models.glyph import Glyph
-from bokeh.models.renderers import GlyphRenderer
-from bokeh.plotting import figure
 
 from ..engine.diagnosis.projection.regions import Frame
 from ..engine.domains.forms import Array
@@ -34,51 +33,56 @@ Columns = dict[str, list[Any]]
 _FONT = "Inter, system-ui, sans-serif"
 
 
-def blank_figure(name: str, compact: bool = False, image: bool = False) -> Plot:
-    """With `image`, it also has the source `name.image`, which lies behind the marks."""
-    plot = figure(x_range=Range1d(start=0, end=1), y_range=Range1d(start=0, end=1), tools=[])
-    if image:
-        raster: Columns = {column: [] for column in ("image", "x", "y", "dw", "dh")}
-        plot.image_rgba("image", "x", "y", "dw", "dh", source=ColumnDataSource(raster, name=f"{name}.image"))
-    equip(plot, name, compact, grid=not image)
+def blank_figure(name: str, compact: bool = False, behind: Sequence[Any] = (), grid: bool = True) -> Plot:
+    """Its sources are named `name.areas`, `.lines`, `.dots` and `.texts`. `behind` are further renderers."""
+    zoom = None if compact else WheelZoomTool(zoom_on_axis=False)
+    plot = Plot(
+        name=name,
+        sizing_mode="stretch_both",
+        x_range=Range1d(start=0, end=1),
+        y_range=Range1d(start=0, end=1),
+        toolbar=Toolbar(tools=[PanTool(), zoom] if zoom else [], active_scroll=zoom),
+        toolbar_location=None,
+        renderers=list(behind),
+    )
+    plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None, title=None)
+    plot.update(min_border=4, min_border_right=10, min_border_left=36 if compact else 44)
+    for glyph, (kind, data) in zip(
+        _glyphs(compact), columns(Drawing(Frame(0, 1, 0, 1))).items(), strict=True
+    ):
+        plot.add_glyph(ColumnDataSource(data, name=f"{name}.{kind}"), glyph)
+    numbers = BasicTickFormatter(power_limit_high=6, power_limit_low=-5)
+    for dimension, side in ((0, "below"), (1, "left")):
+        ticker = BasicTicker(desired_num_ticks=3 + dimension if compact else 5, num_minor_ticks=0)
+        if compact and not dimension:
+            ticker.min_interval = 1
+        axis = LinearAxis(ticker=ticker, formatter=numbers, major_tick_out=0, major_tick_in=0)
+        axis.update(axis_line_color=None, major_tick_line_color=None)
+        axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
+        plot.add_layout(axis, side)
+        if grid:
+            plot.add_layout(
+                Grid(axis=axis, dimension=dimension, grid_line_color="#8892a6", grid_line_alpha=0.17)
+            )
     return plot
 
 
-def equip(plot: figure, name: str, compact: bool = False, grid: bool = True) -> None:
-    """Give a figure the page's look, and the sources `name.areas`, `.lines`, `.dots` and `.texts`."""
-    areas, lines, dots, texts = (
-        ColumnDataSource(data, name=f"{name}.{kind}")
-        for kind, data in columns(Drawing(Frame(0, 1, 0, 1))).items()
-    )
-    zoom = WheelZoomTool(zoom_on_axis=False)
-    plot.update(name=name, sizing_mode="stretch_both", toolbar_location=None, title=None, margin=0)
-    plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
-    plot.update(min_border=4, min_border_right=10, min_border_left=36 if compact else 44)
-    plot.toolbar.update(tools=[] if compact else [PanTool(), zoom], active_scroll=None if compact else zoom)
+def _glyphs(compact: bool) -> list[Any]:
     inks = CategoricalColorMapper(factors=[*map(str, Ink), "card"], palette=["grey"] * (len(Ink) + 1))
-    ink = field("color", inks)
-
-    def add(source: ColumnDataSource, glyph: Glyph) -> None:
-        plot.renderers.append(GlyphRenderer(data_source=source, glyph=glyph))
-
-    plot.patches("xs", "ys", source=areas, fill_color=ink, fill_alpha="opacity", line_color=None)
-    add(lines, MultiLine(line_color=ink, line_width="width", line_dash="dash", line_join="round"))
-    spots = Scatter(marker="marker", size="size", fill_alpha="fill", line_alpha="edge", line_width=1.4)
-    spots.update(fill_color=ink, line_color=ink)
-    add(dots, spots)
-    labels = TextGlyph(text_color=ink, text_align="align", text_baseline="middle")
-    labels.update(text_font=value(_FONT), text_font_size="11px" if compact else "12px")
-    labels.update(x_offset="right", y_offset="down", padding=2, border_radius=3)
-    labels.update(background_fill_color=field("halo", inks), background_fill_alpha=0.75)
-    add(texts, labels)
-    for axis, rules in ((plot.xaxis[0], plot.xgrid[0]), (plot.yaxis[0], plot.ygrid[0])):
-        axis.ticker = BasicTicker(desired_num_ticks=4 if compact else 5, num_minor_ticks=0)
-        axis.formatter = BasicTickFormatter(power_limit_high=6, power_limit_low=-5)
-        axis.update(axis_line_color=None, major_tick_line_color=None, major_tick_out=0, major_tick_in=0)
-        axis.update(major_label_text_font=_FONT, major_label_text_font_size="11px")
-        rules.update(grid_line_color="#8892a6", grid_line_alpha=0.17 if grid else 0)
-    if compact:
-        plot.xaxis[0].ticker = BasicTicker(desired_num_ticks=3, num_minor_ticks=0, min_interval=1)
+    ink: Any = field("color", inks)
+    areas, lines, dots, texts = made = [glyphs.Patches(), glyphs.MultiLine(), glyphs.Scatter(), glyphs.Text()]
+    areas.update(fill_color=ink, fill_alpha="opacity", line_color=None)
+    lines.update(line_color=ink, line_width="width", line_dash="dash", line_join="round")
+    dots.update(marker="marker", size="size", line_width=1.4)
+    dots.update(fill_color=ink, line_color=ink, fill_alpha="fill", line_alpha="edge")
+    texts.update(
+        text_color=ink, text_align="align", text_baseline="middle", x_offset="right", y_offset="down"
+    )
+    texts.update(text_font=value(_FONT), text_font_size="11px" if compact else "12px")
+    texts.update(
+        background_fill_color=field("halo", inks), background_fill_alpha=0.75, padding=2, border_radius=3
+    )
+    return made
 
 
 def plot_element(name: str, compact: bool = False) -> h.Element:

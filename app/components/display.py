@@ -40,6 +40,9 @@ class Display:
         self._surface, self._store, self._views, self._alone, self._key = surface, store, views, alone, key
         self._outdated, self._page = set(views), alone
         self._plots: dict[str, Plot] = {}
+        self._missing: dict[str, Callable[[str], Plot]] = {}
+        self._made: dict[str, Plot] = {}
+        """Those of the missing plots that wait for the rest."""
         self._drawn: dict[str, Plotted] = {}
         self._handled = 0
         self._transfers = Transfers(store, lambda answer: surface.soon(lambda: surface.tell(answer)))
@@ -105,7 +108,7 @@ class Display:
                 if not store.publish(patient):
                     return False
                 self._draw(html)
-                busy = store.busy
+                busy = store.busy or bool(self._missing)
             except Exception as error:
                 busy = False
                 messages.append({"notice": {"text": bug_report(error), "error": True}})
@@ -127,18 +130,31 @@ class Display:
         if page is not self._page:  # The pages share the bars.
             self._page, self._outdated = page, set(self._views)
         views = [view for view in self._views if view.page in (None, page) and view in self._outdated]
-        new = {name: make(name) for view in views for name, make in view.plots if name not in self._plots}
-        if new:
-            self._plots |= new
-            self._surface.figures = list(self._plots.values())
         for view in views:
             parts = view.draw()
             html |= parts.html
-            for name, drawing in parts.plots.items():
-                if isinstance(drawing, Drawing) and drawing is not self._drawn.get(name):
-                    self._plots[name].draw(drawing)
-                self._drawn[name] = drawing
+            self._drawn |= parts.plots
             self._outdated.discard(view)
+        idle = not self._missing
+        self._missing |= {
+            name: make for view in views for name, make in view.plots if name not in self._plots
+        }
+        if idle and self._missing:
+            self._pacer.later(self._make_plot)
+        for name, plot in self._plots.items():
+            if isinstance(drawing := self._drawn.get(name), Drawing):
+                plot.draw(drawing)
+
+    def _make_plot(self) -> None:
+        """Each takes a while, so the page's text goes ahead, and other sessions get a turn between two."""
+        if waiting := [name for name in self._missing if name not in self._made]:
+            self._made[waiting[0]] = self._missing[waiting[0]](waiting[0])
+            self._pacer.later(self._make_plot)
+            return
+        self._plots, self._missing, self._made = self._plots | self._made, {}, {}
+        self._surface.figures = list(self._plots.values())
+        self._pacer.asked()
+        self._pacer.notice()
 
     def _status(self) -> dict[str, Any]:
         store, page = self._store, self._page

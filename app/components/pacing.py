@@ -9,6 +9,7 @@ from ..quotas.turns import Share
 
 _PATIENCE = 0.2
 """Seconds for which a scene that is being worked out is held back, so that quick work does not flicker."""
+_BREATH = 0.002
 
 
 class Pacer:
@@ -35,6 +36,10 @@ class Pacer:
     def painted(self) -> None:
         self._painting = False
         self._schedule(0)
+
+    def later(self, work: Callable[[], None]) -> None:
+        """Have it called through `soon`, after whatever else is waiting."""
+        self._loop.call_later(_BREATH, lambda: None if self._closed else self._soon(work))
 
     def close(self) -> None:
         self._closed = True

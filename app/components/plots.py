@@ -11,24 +11,16 @@ import holoviews as hv
 from bokeh.document import Document
 from bokeh.model import Model
 from bokeh.models.ui import Pane
-from bokeh.plotting import figure
 from holoviews.plotting.bokeh import BokehRenderer
 from panel.viewable import Viewable
 
 from ...engine.diagnosis.projection.regions import Frame
 from ...views.charts.layers import areas_of, image_of, lines_of
 from ...views.drawing import Area, Drawing, Line
-from ...views.figure import blank_figure, columns, equip
+from ...views.figure import blank_figure, columns
 
 _BLANK = Drawing(Frame(0, 1, 0, 1))
-_BARE = {"apply_ranges": False, "xlim": (0, 1), "ylim": (0, 1), "labelled": [], "show_title": False}
-_BARE |= {
-    "show_legend": False,
-    "default_tools": [],
-    "toolbar": None,
-    "responsive": True,
-    "shared_axes": False,
-}
+_BARE = {"apply_ranges": False, "show_legend": False, "default_tools": [], "show_title": False}
 
 
 class Plot(Viewable):
@@ -39,9 +31,14 @@ class Plot(Viewable):
         self._figure = plot
         sources = (renderer.data_source for renderer in plot.renderers[-4:])
         self._sources = {source.name.rpartition(".")[2]: source for source in sources}
-        self._sent = columns(_BLANK)
+        self._sent, self._last = columns(_BLANK), _BLANK
 
     def draw(self, drawing: Drawing) -> None:
+        if drawing is not self._last:
+            self._last = drawing
+            self._replace(drawing)
+
+    def _replace(self, drawing: Drawing) -> None:
         for kind, data in columns(drawing).items():
             if data != self._sent[kind]:
                 self._sources[kind].data = self._sent[kind] = data
@@ -69,24 +66,27 @@ class Chart(Plot):
         self,
         name: str,
         data: type[Area] | type[Line] | None = None,
-        style: Callable[[figure], None] | None = None,
+        style: Callable[[Any], None] | None = None,
     ) -> None:
         """`data` is the kind of mark, or None for the raster. `style` has the last word on the figure."""
         pipe = hv.streams.Pipe(data=_BLANK)
         element = {None: image_of, Area: areas_of, Line: lines_of}[data]
         chart = hv.DynamicMap(lambda data: element(data).opts(**_BARE, backend="bokeh"), streams=[pipe])
         drawn = BokehRenderer.instance().get_plot(chart)
-        equip(plot := drawn.state, name, grid=data is not None)
+        # Its own figure stays out of the document, all of whose models it would count again at each change.
+        plot = blank_figure(name, behind=drawn.state.renderers, grid=data is not None)
         if style:
             style(plot)
         super().__init__(plot)
         self._data, self._drawn, self._pipe, self._chart = data, _BLANK, pipe, drawn
 
-    def draw(self, drawing: Drawing) -> None:
+    def _replace(self, drawing: Drawing) -> None:
         if self._key(drawing) != self._key(self._drawn):
             self._drawn = drawing
             self._pipe.send(drawing)
-        super().draw(replace(drawing, marks=[mark for mark in drawing.marks if type(mark) is not self._data]))
+        super()._replace(
+            replace(drawing, marks=[mark for mark in drawing.marks if type(mark) is not self._data])
+        )
 
     def _key(self, drawing: Drawing) -> object:
         if self._data is None:

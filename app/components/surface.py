@@ -76,6 +76,17 @@ class Surface(JSComponent):
         self._document, self._comm = doc, comm
         return super()._get_model(doc, root, parent, comm)
 
+    def _update_model(
+        self, events: Any, msg: dict[str, Any], root: Model, model: Any, doc: Document, comm: Any
+    ) -> None:
+        """Panel would walk through every figure at each change, which takes as long as drawing the page."""
+        if "status" in msg and "figures" not in events:
+            self._changing[root.ref["id"]] = list(msg)
+            model.data.update(**msg)
+            del self._changing[root.ref["id"]]
+        else:
+            super()._update_model(events, msg, root, model, doc, comm)
+
     def _cleanup(self, root: Model | None = None) -> None:
         self.disconnect()
         super()._cleanup(root)

@@ -11,6 +11,9 @@ from typing import Any
 import htpy as h
 from bokeh.core.types import ID
 from bokeh.embed import json_item
+from bokeh.models import ColumnDataSource, Plot
+from bokeh.models.glyphs import ImageRGBA
+from bokeh.models.renderers import GlyphRenderer
 from bokeh.settings import settings as bokeh_settings
 from markupsafe import Markup
 
@@ -64,5 +67,12 @@ def _figures(page: str) -> str:
     """The page's blank figures, which the report's script builds and fills."""
     plots = [blank_figure(name, compact) for name, compact in PLOTS.items()]
     if page == "tiler":
-        plots = [*(blank_figure(name, image=True) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
+        plots = [*(_map_figure(name) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
     return json.dumps([json_item(plot, ID(f"{plot.name}-figure")) for plot in plots])
+
+
+def _map_figure(name: str) -> Plot:
+    source = ColumnDataSource(
+        {column: [] for column in ("image", "x", "y", "dw", "dh")}, name=f"{name}.image"
+    )
+    return blank_figure(name, behind=[GlyphRenderer(data_source=source, glyph=ImageRGBA())], grid=False)

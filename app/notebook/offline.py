@@ -13,8 +13,8 @@ def load_panel() -> None:
     """In a notebook, put Panel's scripts into the cell's output. Elsewhere, do nothing."""
     shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
     if hasattr(shell, "kernel"):
-        pn.extension(inline=True)
         keep_styles_inline()
+        pn.extension(inline=True)
 
 
 def keep_styles_inline() -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -62,7 +63,8 @@ class Socket(WSHandler):
         await super().on_message(fragment)
         seconds, self._seconds = self._seconds, None
         if seconds is not None and (share := self._stores.share) and (delay := share.book(seconds)):
-            await asyncio.sleep(delay)
+            with suppress(asyncio.CancelledError):  # The server is shutting down.
+                await asyncio.sleep(delay)
 
     async def _handle(self, message: Message[Any]) -> Any:
         """A page may ask for its document and send events. It may not change the document."""

@@ -81,12 +81,8 @@ def jupyter(folder):
 
 def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, book, tmp_path):
     def run_cell(number):
-        while (
-            "[ ]" in cells.nth(number).locator(".jp-InputPrompt").text_content()
-        ):  # Its kernel may be starting.
-            cells.nth(number).locator(".cm-content").click()
-            page.keyboard.press("Control+Enter")
-            page.wait_for_timeout(500)
+        cells.nth(number).locator(".cm-content").click()
+        page.keyboard.press("Control+Enter")
         return cells.nth(number).locator(".jp-OutputArea")
 
     nbformat.write(book, tmp_path / "study.ipynb")
@@ -98,6 +94,13 @@ def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, b
         )
         page.on("websocket", lambda it: urlsplit(it.url).netloc == own or strays.append(it.url))
         page.goto(address)
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        kernels = address.replace("notebooks/study.ipynb", "api/kernels")
+        while not any(
+            it["connections"] and it["execution_state"] == "idle" for it in page.request.get(kernels).json()
+        ):
+            assert time.monotonic() < deadline
+            page.wait_for_timeout(200)
         page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status=idle]", state="attached")
         app, views, figures = map(run_cell, range(3))
         expect(app.locator("#decision")).to_contain_text("by LookAhead", timeout=PATIENCE_MS)
@@ -130,7 +133,6 @@ def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, b
         expect(waterfall.locator("li").last).to_have_text("lower bound−1.94")
         assert page.evaluate("getComputedStyle(document.body).getPropertyValue('--cause')") == ""
         assert strays == []
-        page.screenshot(path="/tmp/nb.png")
 
 
 def test_only_this_machine_may_frame_it_and_closing_ends_it():

@@ -1,8 +1,7 @@
 """The Compare page's cards. Each empty element with an id is filled by the part of that name."""
 
 import htpy as h
-from bokeh.models import BasicTicker, FixedTicker, LogScale, PrintfTickFormatter
-from bokeh.plotting import figure
+from bokeh.models import BasicTicker, FixedTicker, LogScale, Plot, PrintfTickFormatter
 
 from ....views.compare.series import MOST_SERIES
 from ....views.figure import plot_element
@@ -12,11 +11,11 @@ BY_FIXES, BY_TIME, CACTUS = "by-fixes", "by-time", "cactus"
 TREES = tuple(f"compare-tree{index}" for index in range(MOST_SERIES))
 
 
-def count_across(plot: figure) -> None:
+def count_across(plot: Plot) -> None:
     plot.xaxis[0].ticker = BasicTicker(desired_num_ticks=5, num_minor_ticks=0, min_interval=1)
 
 
-def cactus_axes(plot: figure) -> None:
+def cactus_axes(plot: Plot) -> None:
     count_across(plot)
     plot.y_range.update(start=1, end=10)
     plot.y_scale = LogScale()
