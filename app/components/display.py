@@ -105,6 +105,7 @@ class Display:
             return True
         with acting_for(store.share):
             try:
+                store.drawing = True
                 if not store.publish(patient):
                     return False
                 self._draw(html)
@@ -112,6 +113,8 @@ class Display:
             except Exception as error:
                 busy = False
                 messages.append({"notice": {"text": bug_report(error), "error": True}})
+            finally:
+                store.drawing = False
         if focused := store.display in (None, self):
             messages = store.messages() + messages
         else:

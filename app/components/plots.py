@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import holoviews as hv
+from bokeh.core.serialization import Serializable, Serializer
 from bokeh.document import Document
 from bokeh.model import Model
 from bokeh.models.ui import Pane
@@ -21,6 +22,13 @@ from ...views.figure import blank_figure, columns
 
 _BLANK = Drawing(Frame(0, 1, 0, 1))
 _BARE = {"apply_ranges": False, "show_legend": False, "default_tools": [], "show_title": False}
+
+
+class _Column(list[Any], Serializable):
+    """Of strings and finite numbers, which Bokeh need not encode one by one."""
+
+    def to_serializable(self, serializer: Serializer) -> Any:
+        return list(self)
 
 
 class Plot(Viewable):
@@ -41,7 +49,10 @@ class Plot(Viewable):
     def _replace(self, drawing: Drawing) -> None:
         for kind, data in columns(drawing).items():
             if data != self._sent[kind]:
-                self._sources[kind].data = self._sent[kind] = data
+                self._sent[kind] = data
+                self._sources[kind].data = (
+                    data if kind == "texts" else {k: _Column(v) for k, v in data.items()}
+                )
 
     def _get_model(
         self, doc: Document, root: Model | None = None, parent: Model | None = None, comm: Any = None

@@ -3,6 +3,7 @@
 Work goes on in other threads, which only call `changed`. The parameters change in `publish`, all at once.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from ...engine.search.options import Tactic
 from ...engine.tiler.scene import Scene as TilerScene
 from ...views.debug.geometry import GRAPH_SIZE
 from ...views.debug.scene import Scene
-from ..quotas.turns import current_share
+from ..quotas.turns import current_share, rest
 from .autosave import Autosave
 from .base_session import Notice
 from .choices import Choices
@@ -30,6 +31,7 @@ from .state import SessionState
 from .uploads import Uploads
 
 Size = tuple[int, int]
+_LONGEST_WAIT = 0.5
 
 
 class Dialog(Protocol):
@@ -76,7 +78,7 @@ class SessionStore(param.Parameterized):
         """Of the displays of this store, the one that acted last. It shows the dialogs and the notices."""
         self.sizes: dict[Hashable, dict[str, Size]] = {}
         """The room that each display has for a picture, by the picture's name."""
-        self.closed, self._stale = False, True
+        self.closed, self.drawing, self._stale = False, False, True
         self._told: Notice | None = None
         self._autosave = Autosave(recovery, self.changed, self.complain)
         self.debug = DebugSession(moment, tactic, self._on_change)
@@ -116,6 +118,12 @@ class SessionStore(param.Parameterized):
     def _values(self, page: Page, pages: frozenset[Page]) -> dict[str, object]:
         """Those of a subclass's parameters."""
         return {}
+
+    def await_drawing(self) -> None:
+        """For work that is timed: let the displays catch up first, as drawing would share the interpreter."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while self.listeners and (self._stale or self.drawing) and time.monotonic() < deadline:
+            rest(0.02)
 
     def messages(self) -> list[dict[str, object]]:
         """What a display is to be told, once."""

@@ -47,7 +47,9 @@ class AppStore(LearnStore, CompareStore, OpenStore):
         self.page, self.own_scene = start.page, start.tiler.scene
         self.tiler_start, self.atlas = start.tiler, start.atlas
         self.learning = Learning(start.course, self.debug, recovery.folder)
-        self.compare = CompareSession(start.compare, start.tactic, self.changed, self.complain)
+        self.compare = CompareSession(
+            start.compare, start.tactic, self.changed, self.complain, self.await_drawing
+        )
         self.exporter = Exporter(start.exports, self.changed, self.complain)
         self._announced: tuple[Hashable, Export] | None = None
         self.debug.start()

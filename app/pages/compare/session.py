@@ -33,7 +33,7 @@ from ...session.tile_origin import TileOrigin
 from .files import CompareStart, Table, check_room
 from .settings import Settings
 
-_REDRAW_SECONDS, _REDRAW_SHARE = 0.5, 0.03
+_REDRAW_SECONDS, _REDRAW_SHARE = 2.0, 0.03
 """A run is drawn again at most so often, and that takes at most this share of its time."""
 
 
@@ -65,7 +65,9 @@ class CompareSession:
         tactic: Tactic,
         changed: Callable[[], None],
         complain: Callable[[str], None],
+        await_drawing: Callable[[], None] = lambda: None,
     ) -> None:
+        self._await_drawing = await_drawing
         self.comparison: Comparison | None = None
         self.tables: tuple[Table, ...] = ()
         self.table: int | None = None
@@ -224,7 +226,9 @@ class CompareSession:
         show()
         comparison.waiting = comparison.waiting[1:]
         self._changed()
+        self._await_drawing()
         started = time.monotonic()
+        due = started + _REDRAW_SECONDS
         guarded(
             lambda: results.append(
                 verify(comparison.problem, options, progress=progress, stop=check_cancelled)
