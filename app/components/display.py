@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
-from ...views.drawing import Drawing
 from ..quotas.turns import acting_for
 from ..session.actions import handle
 from ..session.faults import bug_report
 from ..session.pages import Page
 from ..session.store import SessionStore
 from .pacing import Pacer
-from .parts import Parts, Plotted, framing
+from .parts import Parts, Plotted
+from .plot_set import PlotSet
 from .plots import Plot
 from .surface import Surface
 from .transfers import Transfers
@@ -39,26 +39,11 @@ class Display:
         """`alone` is the page of a view that stands alone. `key` finds a served page's store again."""
         self._surface, self._store, self._views, self._alone, self._key = surface, store, views, alone, key
         self._outdated, self._page = set(views), alone
-        self._plots: dict[str, Plot] = {}
-        self._missing: dict[str, Callable[[str], Plot]] = {}
-        self._made: dict[str, Plot] = {}
-        """Those of the missing plots that wait for the rest."""
-        self._drawn: dict[str, Plotted] = {}
         self._handled = 0
         self._transfers = Transfers(store, lambda answer: surface.soon(lambda: surface.tell(answer)))
         self._pacer = Pacer(surface.soon, self._refresh, store.share)
-        self._watchers = [
-            store.param.watch(
-                lambda *_, view=view: self._outdated.add(view),
-                [
-                    dependency.name
-                    for dependency in view.param.method_dependencies("draw")
-                    if dependency.inst is store
-                ],
-                onlychanged=False,
-            )
-            for view in views
-        ]
+        self._plots = PlotSet(self._pacer.later, self._attach)
+        self._watchers = list(map(self._watch, views))
         store.listeners.add(self._pacer.notice)
         store.shown_alone.update([alone] if alone else [])
         store.display = store.display or self
@@ -97,6 +82,10 @@ class Display:
         self._pacer.close()
         self._transfers.close()
 
+    def _watch(self, view: Drawer) -> Any:
+        names = [each.name for each in view.param.method_dependencies("draw") if each.inst is self._store]
+        return self._store.param.watch(lambda *_: self._outdated.add(view), names, onlychanged=False)
+
     def _refresh(self, patient: bool) -> bool:
         """Whether anything was sent."""
         store, html, messages = self._store, dict[str, str](), list[dict[str, Any]]()
@@ -109,7 +98,7 @@ class Display:
                 if not store.publish(patient):
                     return False
                 self._draw(html)
-                busy = store.busy or bool(self._missing)
+                busy = store.busy or self._plots.incomplete
             except Exception as error:
                 busy = False
                 messages.append({"notice": {"text": bug_report(error), "error": True}})
@@ -133,35 +122,22 @@ class Display:
         if page is not self._page:  # The pages share the bars.
             self._page, self._outdated = page, set(self._views)
         views = [view for view in self._views if view.page in (None, page) and view in self._outdated]
+        drawn: dict[str, Plotted] = {}
         for view in views:
             parts = view.draw()
             html |= parts.html
-            self._drawn |= parts.plots
-            self._outdated.discard(view)
-        idle = not self._missing
-        self._missing |= {
-            name: make for view in views for name, make in view.plots if name not in self._plots
-        }
-        if idle and self._missing:
-            self._pacer.later(self._make_plot)
-        for name, plot in self._plots.items():
-            if isinstance(drawing := self._drawn.get(name), Drawing):
-                plot.draw(drawing)
+            drawn |= parts.plots
+        self._outdated -= set(views)
+        self._plots.draw(drawn, {name: make for view in views for name, make in view.plots})
 
-    def _make_plot(self) -> None:
-        """Each takes a while, so the page's text goes ahead, and other sessions get a turn between two."""
-        if waiting := [name for name in self._missing if name not in self._made]:
-            self._made[waiting[0]] = self._missing[waiting[0]](waiting[0])
-            self._pacer.later(self._make_plot)
-            return
-        self._plots, self._missing, self._made = self._plots | self._made, {}, {}
-        self._surface.figures = list(self._plots.values())
+    def _attach(self, plots: list[Plot]) -> None:
+        self._surface.figures = plots
         self._pacer.asked()
         self._pacer.notice()
 
     def _status(self) -> dict[str, Any]:
-        store, page = self._store, self._page
-        title = store.state.moment.trace.problem.name if page is Page.DEBUG else str(page).title()
+        store, page = self._store, self._page or self._store.page
+        title = store.debug.state.moment.trace.problem.name if page is Page.DEBUG else str(page).title()
         return {
             "serial": time.monotonic(),
             "key": self._key,
@@ -170,5 +146,5 @@ class Display:
             "address": getattr(store, "address", None),
             "handled": self._handled,
             "ordered": store.ordered,
-            "plots": {name: framing(self._drawn.get(name, "…")) for name in self._plots},
+            "plots": self._plots.framings(),
         }

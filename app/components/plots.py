@@ -1,4 +1,4 @@
-"""The plots of a display. Each is made once, and a drawing only replaces its data.
+"""The kinds of plot. Each is made once, and a drawing only replaces its data.
 
 The page's script moves the axes, as a person's pan and zoom stay in the browser.
 """

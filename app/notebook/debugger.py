@@ -20,7 +20,7 @@ from ..components.embedded import Embedded
 from ..components.view import View
 from ..pages.debug.views import DEBUG_VIEWS
 from ..pages.tiler.state import TilerStart
-from ..pages.tiler.views import HeatmapView
+from ..pages.tiler.views import HeatmapView, TileView
 from ..server.background import BackgroundServer
 from ..server.registry import StoreRegistry
 from ..session.pages import Page
@@ -30,7 +30,7 @@ from ..shell.store import AppStore, StoreStart
 from .offline import load_panel
 from .sources import Source, opening
 
-_VIEWS: dict[str, type[View[Any]]] = {**DEBUG_VIEWS, "heatmap": HeatmapView}
+_VIEWS: dict[str, type[View[Any]]] = {**DEBUG_VIEWS, "heatmap": HeatmapView, "tile": TileView}
 
 
 class Debugger(Viewer):

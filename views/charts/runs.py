@@ -10,7 +10,9 @@ from ...engine.proofs.snapshot import TreeSnapshot
 from ..compare.batch import solved_seconds
 from ..compare.run import clock
 
-LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"]}
+AS_SVG = {"backend_opts": {"plot.output_backend": "svg"}}
+"""The toolbar's Save then gives an SVG."""
+LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"], **AS_SVG}
 _PADDING = (0.05, (0.05, 0.3))
 """With room for a legend above the curves' ends."""
 

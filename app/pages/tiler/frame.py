@@ -17,6 +17,7 @@ MAPS_CARD = h.section(".card.maps-card")[
     h.div("#advice"),
     h.div(".maps")[[h.div(".map-column")[_map(name)] for name in MAPS]],
 ]
+TILE_CARD = h.div(".card.right.scroll")[h.section("#tile"), h.section("#detector")]
 
 
 def tiler_frame() -> h.Element:
@@ -26,5 +27,5 @@ def tiler_frame() -> h.Element:
         h.section(".card")[h.div("#distribution-heading"), plot_element("distribution"), h.div("#tolerance")],
         h.section(".card")[_map(TRUSTED)],
         h.section(".card")[h.div("#sweep-heading"), h.div("#sweep.scroll")],
-        h.div(".card.right.scroll")[h.section("#tile"), h.section("#detector")],
+        TILE_CARD,
     ]

@@ -15,7 +15,7 @@ from ...components.plots import Chart
 from ...components.view import View
 from ...session.pages import Page
 from . import controls
-from .frame import MAPS, MAPS_CARD, TRUSTED
+from .frame import MAPS, MAPS_CARD, TILE_CARD, TRUSTED
 from .state import TilerState
 from .store import TilerStore
 
@@ -94,6 +94,8 @@ class SweepView(TilerView):
 
 class TileView(TilerView):
     """The selected tile, and the check of an input."""
+
+    frame, size = TILE_CARD, (360, 680)
 
     @param.depends("store.map", "store.painting", "store.finding")
     def draw(self) -> Parts:
