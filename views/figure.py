@@ -4,7 +4,7 @@ Colours are given as inks. The page's script gives each mapper of inks the palet
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import htpy as h
 import numpy as np
@@ -30,6 +30,7 @@ from .drawing import Area, Dots, Drawing, Ink, Line, Text
 
 Columns = dict[str, list[Any]]
 
+_AXES: tuple[tuple[Literal[0, 1], Literal["below", "left"]], ...] = (0, "below"), (1, "left")
 _FONT = "Inter, system-ui, sans-serif"
 
 
@@ -52,7 +53,7 @@ def blank_figure(name: str, compact: bool = False, behind: Sequence[Any] = (), g
     ):
         plot.add_glyph(ColumnDataSource(data, name=f"{name}.{kind}"), glyph)
     numbers = BasicTickFormatter(power_limit_high=6, power_limit_low=-5)
-    for dimension, side in ((0, "below"), (1, "left")):
+    for dimension, side in _AXES:
         ticker = BasicTicker(desired_num_ticks=3 + dimension if compact else 5, num_minor_ticks=0)
         if compact and not dimension:
             ticker.min_interval = 1

@@ -52,16 +52,17 @@ class Display:
     def receive(self, name: str, arguments: list[object]) -> None:
         store = self._store
         if name == "painted":
-            return self._pacer.painted()
+            self._pacer.painted()
+            return
         if name not in ("resize", "resize_maps") or store.display is None:
             store.display = self
         acting, store.display = store.display, self
         with acting_for(store.share):
             try:
                 if name in Transfers.NAMES:
-                    return self._transfers.receive(name, arguments)
+                    self._transfers.receive(name, arguments)
+                    return
                 self._handled += 1
-                self._pacer.asked()
                 if store.share and len(str(arguments)) > (most := store.share.limits.message_bytes):
                     store.complain(f"This classroom server takes {most:,} characters at once: use a file.")
                 else:
@@ -70,6 +71,7 @@ class Display:
                 store.complain(bug_report(error))
             finally:
                 store.display = acting
+        self._surface.held(self._pacer.answer)
 
     def close(self) -> None:
         store = self._store
@@ -132,8 +134,7 @@ class Display:
 
     def _attach(self, plots: list[Plot]) -> None:
         self._surface.figures = plots
-        self._pacer.asked()
-        self._pacer.notice()
+        self._pacer.answer()
 
     def _status(self) -> dict[str, Any]:
         store, page = self._store, self._page or self._store.page

@@ -14,7 +14,7 @@ class PlotSet:
     def __init__(
         self, later: Callable[[Callable[[], None]], None], attach: Callable[[list[Plot]], None]
     ) -> None:
-        """`later` calls back after whatever else is waiting. `attach` gets all plots, once none is missing."""
+        """`later` calls back after whatever else is waiting. `attach` gets all plots once they are made."""
         self._later, self._attach = later, attach
         self._makers: dict[str, Callable[[str], Plot]] = {}
         self._made: dict[str, Plot] = {}

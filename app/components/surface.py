@@ -48,22 +48,26 @@ class Surface(JSComponent):
         self._key = ""
 
     def fill(self, html: dict[str, str], status: dict[str, Any]) -> None:
-        self.param.update({_parameter(name): text for name, text in html.items()} | {"status": status})
+        parts = {_parameter(name): text for name, text in html.items()}
+        self.param.update({k: text for k, text in parts.items() if getattr(self, k) != text}, status=status)
 
     def tell(self, message: dict[str, Any]) -> None:
         self._send_msg(message)
 
-    def soon(self, callback: Callable[[], None]) -> None:
-        """Call it where the document may be changed. All that it changes goes out as one message."""
-
-        def run() -> None:
-            with set_curdoc(self._document), hold(self._document):
-                callback()
-
+    def held(self, callback: Callable[[], None]) -> None:
+        """Call it, so that all that it changes goes out as one message."""
         if self._comm:
             callback()  # A notebook's document is always held, and each change of this component sends all.
+            return
+        with set_curdoc(self._document), hold(self._document):
+            callback()
+
+    def soon(self, callback: Callable[[], None]) -> None:
+        """The same, from outside a message, once the document may be changed."""
+        if self._comm:
+            callback()
         else:
-            self._document.add_next_tick_callback(run)
+            self._document.add_next_tick_callback(partial(self.held, callback))
 
     def disconnect(self) -> None:
         if listener := self._listener:
@@ -76,16 +80,27 @@ class Surface(JSComponent):
         self._document, self._comm = doc, comm
         return super()._get_model(doc, root, parent, comm)
 
+    # Panel's own forms of the next three walk through every figure, or work its busy indicator. At each
+    # key press that would take as long as drawing the page.
+
     def _update_model(
         self, events: Any, msg: dict[str, Any], root: Model, model: Any, doc: Document, comm: Any
     ) -> None:
-        """Panel would walk through every figure at each change, which takes as long as drawing the page."""
         if "status" in msg and "figures" not in events:
             self._changing[root.ref["id"]] = list(msg)
             model.data.update(**msg)
             del self._changing[root.ref["id"]]
         else:
             super()._update_model(events, msg, root, model, doc, comm)
+
+    @classmethod
+    def _patch_datamodel_ref(cls, props: Any, ref: str) -> None:
+        if not props.tags:
+            super()._patch_datamodel_ref(props, ref)
+
+    def _process_bokeh_event(self, doc: Document, event: Any) -> None:
+        with set_curdoc(doc):
+            self._process_event(event)
 
     def _cleanup(self, root: Model | None = None) -> None:
         self.disconnect()

@@ -50,6 +50,8 @@ class FairScheduler:
         self.readers = threading.Semaphore(_READERS)
         self.overdue: set[_Turn] = set()
         """Work that has lost its turn and still runs."""
+        self.loop_free_at = 0.0
+        """Until then the server's own thread begins no slow work, such as making a plot."""
         self._lock = threading.Lock()
         self._running: _Turn | None = None
         self._waiting: list[_Turn] = []

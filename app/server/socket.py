@@ -60,10 +60,10 @@ class Socket(WSHandler):
         if isinstance(fragment, bytes):  # Bokeh would gather any number of buffers.
             self.close()
             return
-        await super().on_message(fragment)
-        seconds, self._seconds = self._seconds, None
-        if seconds is not None and (share := self._stores.share) and (delay := share.book(seconds)):
-            with suppress(asyncio.CancelledError):  # The server is shutting down.
+        with suppress(asyncio.CancelledError):  # The server is shutting down.
+            await super().on_message(fragment)
+            seconds, self._seconds = self._seconds, None
+            if seconds is not None and (share := self._stores.share) and (delay := share.book(seconds)):
                 await asyncio.sleep(delay)
 
     async def _handle(self, message: Message[Any]) -> Any:
@@ -73,15 +73,14 @@ class Socket(WSHandler):
         if _SOCKETS.setdefault(document, self) is not self:
             self.close()
             return None
-        self._document, self._seconds = document, 0
+        self._document = document
         if message.msgtype == "PATCH-DOC":
             events = message.content["events"]
             events[:] = [event for event in events if event["kind"] == "MessageSent" and _plain(event)]
-        if message.msgtype != "PULL-DOC-REQ" and not (message.msgtype == "PATCH-DOC" and events):
-            return self.connection.ok(message)
-        work = await super()._handle(message)
+        pulling = message.msgtype == "PULL-DOC-REQ"
+        reply = await super()._handle(message) if pulling or message.msgtype == "PATCH-DOC" else None
         self._seconds = time.thread_time() - started
-        return work
+        return reply if pulling else None  # No page waits for an OK, and it would hold up the answer.
 
     def on_close(self) -> None:
         if self._document:

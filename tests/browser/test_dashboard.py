@@ -22,7 +22,7 @@ def dashboard():
     debugger = Debugger(sys.argv[1])
     return pn.Column(
         debugger.view("controls", sizing_mode="stretch_width"),
-        pn.Row(debugger.view("graph", width=700), debugger.view("decision"), debugger.view("waterfall", width=300)),
+        pn.Row(debugger.view("graph", width=640), debugger.view("decision"), debugger.view("waterfall")),
         pn.Row(debugger.view("heatmap"), debugger.view("tile")),
     )
 
@@ -49,7 +49,6 @@ def test_views_stand_alone_and_follow_one_another(visit, tmp_path, monkeypatch):
             page.locator("#map0-figure").click()
             expect(page.locator("#tile")).to_contain_text("Selected tile")
             assert charted(page, "map0")["dw"] == [tiling.high[:, 0].max() - tiling.low[:, 0].min()]
-            page.screenshot(path="/tmp/dash.png", full_page=True)
             page.close()
         finally:
             server.kill()
