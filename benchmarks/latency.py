@@ -4,8 +4,8 @@
 
 First it moves between two visited nodes with Back and Step, taking turns with any other version and with
 `bare_bokeh.py`, which gets the very data that the page showed. That has the three large plots only; the page
-also redraws the graph, its small projections and every table. Then it turns to a node not seen before, and records
-when its pictures and its diagnosis arrive, and how quickly the page answers other keys meanwhile.
+also redraws the graph, its small projections and every table. Then it turns to a node not seen before, and
+records when its pictures and its diagnosis arrive, and how quickly the page answers other keys meanwhile.
 """
 
 import argparse

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
-from ..quotas.turns import acting_for
+from ..quotas.turns import answering
 from ..session.actions import handle
 from ..session.faults import bug_report
 from ..session.pages import Page
@@ -40,8 +40,8 @@ class Display:
         self._surface, self._store, self._views, self._alone, self._key = surface, store, views, alone, key
         self._outdated, self._page = set(views), alone
         self._handled = 0
-        self._transfers = Transfers(store, lambda answer: surface.soon(lambda: surface.tell(answer)))
-        self._pacer = Pacer(surface.soon, self._refresh, store.share)
+        self._transfers = Transfers(store, lambda answer: self._soon(lambda: surface.tell(answer)))
+        self._pacer = Pacer(self._soon, self._refresh, store.share)
         self._plots = PlotSet(self._pacer.later, self._attach)
         self._watchers = list(map(self._watch, views))
         store.listeners.add(self._pacer.notice)
@@ -50,28 +50,21 @@ class Display:
         store.changed()
 
     def receive(self, name: str, arguments: list[object]) -> None:
-        store = self._store
         if name == "painted":
             self._pacer.painted()
             return
-        if name not in ("resize", "resize_maps") or store.display is None:
-            store.display = self
-        acting, store.display = store.display, self
-        with acting_for(store.share):
+        store = self._store
+        focused = store.display if name in ("resize", "resize_maps") and store.display else self
+        with answering(store.share):
             try:
-                if name in Transfers.NAMES:
-                    self._transfers.receive(name, arguments)
-                    return
-                self._handled += 1
-                if store.share and len(str(arguments)) > (most := store.share.limits.message_bytes):
-                    store.complain(f"This classroom server takes {most:,} characters at once: use a file.")
-                else:
-                    handle(store, name, arguments)
+                store.display = self
+                self._act(name, arguments)
             except Exception as error:
                 store.complain(bug_report(error))
             finally:
-                store.display = acting
-        self._surface.held(self._pacer.answer)
+                store.display = focused
+            if name not in Transfers.NAMES:
+                self._surface.held(self._pacer.answer)
 
     def close(self) -> None:
         store = self._store
@@ -84,6 +77,23 @@ class Display:
         self._pacer.close()
         self._transfers.close()
 
+    def _act(self, name: str, arguments: list[object]) -> None:
+        if name in Transfers.NAMES:
+            self._transfers.receive(name, arguments)
+            return
+        store, self._handled = self._store, self._handled + 1
+        if store.share and len(str(arguments)) > (most := store.share.limits.message_bytes):
+            store.complain(f"This classroom server takes {most:,} characters at once: use a file.")
+        else:
+            handle(store, name, arguments)
+
+    def _soon(self, callback: Callable[[], None]) -> None:
+        def run() -> None:
+            with answering(self._store.share):
+                self._surface.held(callback)
+
+        self._surface.soon(run)
+
     def _watch(self, view: Drawer) -> Any:
         names = [each.name for each in view.param.method_dependencies("draw") if each.inst is self._store]
         return self._store.param.watch(lambda *_: self._outdated.add(view), names, onlychanged=False)
@@ -94,18 +104,17 @@ class Display:
         if store.closed:
             self._surface.tell({"ended": "This debugger is closed."})
             return True
-        with acting_for(store.share):
-            try:
-                store.drawing = True
-                if not store.publish(patient):
-                    return False
-                self._draw(html)
-                busy = store.busy or self._plots.incomplete
-            except Exception as error:
-                busy = False
-                messages.append({"notice": {"text": bug_report(error), "error": True}})
-            finally:
-                store.drawing = False
+        try:
+            store.drawing = True
+            if not store.publish(patient):
+                return False
+            self._draw(html)
+            busy = store.busy or self._plots.incomplete
+        except Exception as error:
+            busy = False
+            messages.append({"notice": {"text": bug_report(error), "error": True}})
+        finally:
+            store.drawing = False
         if focused := store.display in (None, self):
             messages = store.messages() + messages
         else:

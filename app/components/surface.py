@@ -63,11 +63,11 @@ class Surface(JSComponent):
             callback()
 
     def soon(self, callback: Callable[[], None]) -> None:
-        """The same, from outside a message, once the document may be changed."""
+        """Call it from outside a message, once the document may be changed."""
         if self._comm:
             callback()
         else:
-            self._document.add_next_tick_callback(partial(self.held, callback))
+            self._document.add_next_tick_callback(callback)
 
     def disconnect(self) -> None:
         if listener := self._listener:

@@ -50,6 +50,9 @@ class FairScheduler:
         self.readers = threading.Semaphore(_READERS)
         self.overdue: set[_Turn] = set()
         """Work that has lost its turn and still runs."""
+        self.loop_idle = threading.Event()
+        """Background work waits for it, so that an answer need not share the interpreter."""
+        self.loop_idle.set()
         self.loop_free_at = 0.0
         """Until then the server's own thread begins no slow work, such as making a plot."""
         self._lock = threading.Lock()
@@ -183,6 +186,18 @@ def acting_for(share: Share | None) -> Iterator[None]:
 
 
 @contextmanager
+def answering(share: Share | None) -> Iterator[None]:
+    """`acting_for`, on the server's own thread. Background work pauses meanwhile."""
+    idle = share.scheduler.loop_idle if share and share.scheduler.loop_idle.is_set() else threading.Event()
+    idle.clear()
+    try:
+        with acting_for(share):
+            yield
+    finally:
+        idle.set()
+
+
+@contextmanager
 def in_turn(share: Share | None, wanted: Callable[[], bool] = lambda: True) -> Iterator[None]:
     """One piece of background work, which calls `give_way` at its checkpoints. It ends once not `wanted`."""
     if share is None:
@@ -204,6 +219,8 @@ def give_way() -> None:
     """Let others run, if the turn is up. Raises OverBudget from the moment that the work passes a limit."""
     if (turn := _TURN.get()) is None:
         return
+    if not (idle := turn.share.scheduler.loop_idle).is_set():
+        idle.wait(_OVERDUE / 2)
     if not turn.excess and time.monotonic() > turn.due:
         turn.count()
         turn.begin()

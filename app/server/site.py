@@ -34,6 +34,8 @@ _PRIVATE = {
     "X-Content-Type-Options": "nosniff",
 }
 _IDLE_SECONDS = 60
+_UNUSED_MS = 5000
+"""A session holds no work, and one that has ended before its page connects is made again."""
 
 mimetypes.add_type("text/javascript", ".js")  # Windows takes types from its registry, which is often wrong.
 
@@ -104,6 +106,8 @@ class Site(BokehTornado):
             websocket_max_message_size_bytes=largest,
             websocket_ping_interval=20,
             keep_alive_milliseconds=0,
+            unused_session_lifetime_milliseconds=_UNUSED_MS,
+            check_unused_sessions_milliseconds=_UNUSED_MS,
             log_function=lambda _: None,
         )
         self.add_transform(_Private)

@@ -31,7 +31,8 @@ run = Run(find_sample("worked-example").problem(), Tactic(load_strategy({f"{LOOK
 debugger = notebook.Debugger(run)
 debugger
 """,
-    "pn.Row(*map(debugger.view, ['tree', 'projection']), pn.pane.Str(debugger.param.verdict))",
+    "caption = pn.widgets.StaticText(value=pn.bind('now {}'.format, debugger.param.verdict))\n"
+    "pn.Row(debugger.view('tree'), debugger.view('projection'), caption)",
     "display(notebook.graph(run), notebook.projection(run, layer=2), notebook.waterfall(run))",
     "print('on the page:', debugger.result.verdict, 'in the run:', run.result.verdict)",
 ]
@@ -109,7 +110,7 @@ def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, b
         app.locator("#why").click()
         page.keyboard.press("ArrowRight")
         expect(app.locator("#verdict")).to_contain_text("Verified")
-        expect(views.locator("pre")).to_have_text("unsat")
+        expect(views).to_contain_text("now unsat")
         views.locator("#tree li", has_text="root").click()
         expect(app.locator("#why")).to_contain_text("a₂ is the critical abstraction")
         page.keyboard.press("b")  # Jupyter would add a cell. The dialog opens where it was asked for.
