@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 Meaning = tuple[str | int, ...] | str
-"""A request, or the name of something that the page does by itself."""
+"""An action of the store, or the name of something that the page does by itself."""
 
 
 class Keys(NamedTuple):

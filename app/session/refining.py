@@ -125,7 +125,7 @@ def fix_by_hand(
     fix: Fix,
     check_cancelled: CancelCheck,
 ) -> None:
-    """`asked` is the view in which the person chose the fix. Earlier orders may have moved on from it."""
+    """`asked` is the state in which the person chose the fix. Earlier orders may have moved on from it."""
     session.examine(check_cancelled)
     if isinstance(fix, Tighten) and session.state.cache.domain is DEEPZ:
         _load_kernels(session)

@@ -65,7 +65,7 @@ class Worker:
             self.poke()
 
     def poke(self) -> None:
-        """Say that the view has changed."""
+        """Say that the state has changed."""
         with self._wake:
             self._poked = True
             self._wake.notify_all()
@@ -92,7 +92,7 @@ class Worker:
         return scene, [job for job in jobs if last is not state or job.key not in tried]
 
     def fill_in(self, check_cancelled: CancelCheck) -> None:
-        """For a long order to call: do the jobs that the view cannot be shown without."""
+        """For a long order to call: do the jobs that the state cannot be shown without."""
         while (found := self._next_job()) and found[1].urgency is not Urgency.EXTRA:
             self._do(*found, lambda _: check_cancelled())
             check_cancelled()

@@ -24,6 +24,6 @@ def test_a_word_has_one_meaning_on_a_page(page):
 def test_a_key_has_one_meaning_and_something_answers_it(rows):
     keys = [key for row in rows for key in row.meanings.items()]
     assert len(dict(keys)) == len(keys)
-    scripts = asset("actions.js") + asset("main.js")
+    scripts = "".join(map(asset, ("actions.js", "glossary.js", "surface.js")))
     for _, meaning in keys:
         assert re.search(rf"\b{meaning}[:(]", scripts) if isinstance(meaning, str) else meaning[0] in ACTIONS

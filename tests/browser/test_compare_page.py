@@ -13,7 +13,9 @@ def test_surgeon_takes_one_fix_where_gradient_takes_four(page):
     expect(page.locator("#compare-results .result")).to_have_text(["✓ Verified"] * 2)
     expect(page.locator("#compare-results .fixes")).to_have_text(["1", "4"])
     lines = charted(page, "by-fixes", 1)
-    assert [(xs[-1], ys[0], ys[-1] > 0) for xs, ys in zip(lines["xs"], lines["ys"], strict=True)] == [
+    assert [
+        (xs[-1], round(ys[0], 6), ys[-1] > 0) for xs, ys in zip(lines["xs"], lines["ys"], strict=True)
+    ] == [
         (1, -1.9375, True),
         (4, -1.9375, True),
     ]

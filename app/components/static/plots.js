@@ -37,10 +37,10 @@ export function watchPlots(page, send) {
       if (caption.textContent !== words) caption.textContent = words;
     });
     const moved = String(before?.frame) !== String(news.frame);
-    if (!("fit" in news)) moved && fit(plot, news.frame);
+    if (!plot.choose) moved && fit(plot, news.frame);
     else if (before?.fit !== news.fit || (led && moved)) maps.move(news.frame);
     if (news.ticks && JSON.stringify(before?.ticks) !== JSON.stringify(news.ticks)) relabel(plot, news.ticks);
-    recolour(plot);
+    if (plot.colour) recolour(plot);
   }
 
   return { add, show, has: (name) => plots.get(name)?.view.el.isConnected, reportSizes: maps.reportSizes };
@@ -67,6 +67,7 @@ function relabel(plot, labels) {
 
 // A figure stands outside the page's zoom, so that its pixels are the screen's. Its type and marks grow instead.
 function restyle(plot) {
+  if (!plot.element.isConnected) return; // A notebook has cleared its cell.
   const { figure } = plot;
   const style = getComputedStyle(plot.element);
   const zoom = Number(style.getPropertyValue("--zoom"));

@@ -50,29 +50,40 @@ export function tracedPicture(host) {
     x: (left - origin.left) / zoom, y: (top - origin.top) / zoom, width: width / zoom, height: height / zoom,
   });
 
+  // One text for each line that the browser has broken it into.
   function words(node) {
-    const range = new Range();
-    range.selectNodeContents(node);
-    const { x, y, height } = place(range.getBoundingClientRect());
-    const style = getComputedStyle(node.parentNode);
-    return text(node.data.trim(), x, y + height / 2, { fill: plain(style.color), "font-size": parseFloat(style.fontSize), "font-weight": style.fontWeight });
+    const [range, lines, style] = [new Range(), new Map(), getComputedStyle(node.parentNode)];
+    for (const { 0: word, index } of node.data.matchAll(/\S+/g)) {
+      range.setStart(node, index);
+      range.setEnd(node, index + word.length);
+      const { x, y, height } = place(range.getBoundingClientRect());
+      const middle = Math.round(y + height / 2);
+      (lines.get(middle) ?? lines.set(middle, { x, said: [] }).get(middle)).said.push(word);
+    }
+    const look = { fill: plain(style.color), "font-size": parseFloat(style.fontSize), "font-weight": style.fontWeight, "font-style": style.fontStyle };
+    return [...lines].map(([y, { x, said }]) => text(said.join(" "), x, y, look));
   }
 
   function traced(node) {
-    if (node instanceof Text) return node.data.trim() ? [words(node)] : [];
+    if (node instanceof Text) return words(node);
     if (node.matches(".tools, .saving, .buttons") || !node.getClientRects().length) return [];
     const [box, style] = [place(node.getBoundingClientRect()), getComputedStyle(node)];
     if (node.matches("img")) return [make("image", { ...box, href: node.src, style: "image-rendering: pixelated" })];
+    if (node.matches(".key > i:not(.part, .cell)")) return [swatch(node, box.x + box.width / 2, box.y + box.height / 2)];
     if (node.matches("svg")) {
       const scaling = ["viewBox", "preserveAspectRatio"].filter((name) => node.hasAttribute(name)).map((name) => [name, node.getAttribute(name)]);
       return [make("svg", { ...box, overflow: "visible", ...Object.fromEntries(scaling) }, ...styled(node).childNodes)];
     }
-    const [fill, inner] = [plain(style.backgroundColor), [...node.childNodes].flatMap(traced)];
+    const pointed = node.matches("li:hover:not(.selected)");
+    const [fill, inner] = [pointed ? "none" : plain(style.backgroundColor), [...node.childNodes].flatMap(traced)];
+    const cut = style.overflowX !== "visible" && (node.scrollWidth > node.clientWidth || node.scrollHeight > node.clientHeight);
+    const zero = node.matches(".track:not(.plain)") && box.x + parseFloat(getComputedStyle(node, "::after").left);
     const parts = [
       fill !== "none" && make("rect", { ...box, fill, stroke: ink("card"), "stroke-width": 0.5 }),
       style.backgroundImage !== "none" && make("rect", { ...box, fill: "url(#stripes)" }),
       node.matches(".marked") && make("rect", { ...box, fill: "none", stroke: ink("ink"), "stroke-width": 2 }),
-      ...(node.scrollWidth > node.clientWidth && style.overflowX === "hidden" ? [make("svg", { ...box, viewBox: Object.values(box).join(" ") }, ...inner)] : inner),
+      ...(cut ? [make("svg", { ...box, viewBox: Object.values(box).join(" ") }, ...inner)] : inner),
+      zero && make("path", { d: `M${zero} ${box.y}v${box.height}`, stroke: ink("ink") }),
     ];
     return parts.filter(Boolean);
   }
@@ -139,7 +150,7 @@ function legendKeys(legend, width) {
 function swatch(sign, x, y) {
   const style = getComputedStyle(sign);
   const colour = plain(style.color);
-  const r = sign.matches(".large") ? 4.5 : 2.5;
+  const r = sign.matches(".large, .grip") ? 4.5 : 2.5;
   if (sign.matches(".area, .cell")) {
     const opacity = style.opacity * (pixel(style.backgroundColor)[3] / 255);
     const box = { x: x - 6, y: y - 5, width: 12, height: 10 };
@@ -148,7 +159,7 @@ function swatch(sign, x, y) {
   }
   if (sign.matches(".dot")) return make("circle", { cx: x, cy: y, r, fill: colour });
   const stroke = { fill: "none", stroke: colour, "stroke-width": 1.4 };
-  if (sign.matches(".ring")) return make("circle", { cx: x, cy: y, r, ...stroke });
+  if (sign.matches(".ring, .grip")) return make("circle", { cx: x, cy: y, r, ...stroke });
   if (sign.matches(".cross")) return make("path", { d: `M${x - 3} ${y - 3}l6 6m0 -6l-6 6`, ...stroke });
   if (sign.matches(".solid, .dashed")) {
     return make("path", { d: `M${x - 7} ${y}h14`, ...stroke, "stroke-width": 2, "stroke-dasharray": sign.matches(".dashed") ? "5 4" : "none" });

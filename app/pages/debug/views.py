@@ -47,7 +47,7 @@ class TitleView(DebugView):
 
 
 class ControlsView(DebugView):
-    frame, size = cards.STATUS, (1000, 46)
+    frame, size = cards.STATUS, (1100, 46)
 
     @param.depends("store.scene")
     def draw(self) -> Parts:

@@ -42,7 +42,7 @@ class RunView(TilerView):
 
 
 class HeatmapView(TilerView):
-    frame, size = MAPS_CARD, (1000, 480)
+    frame, size = MAPS_CARD, (740, 420)
     plots = tuple((name, Chart) for name in MAPS)
 
     @param.depends("store.map", "store.painting")
@@ -95,7 +95,7 @@ class SweepView(TilerView):
 class TileView(TilerView):
     """The selected tile, and the check of an input."""
 
-    frame, size = TILE_CARD, (360, 680)
+    frame, size = TILE_CARD, (340, 680)
 
     @param.depends("store.map", "store.painting", "store.finding")
     def draw(self) -> Parts:
