@@ -150,7 +150,7 @@ def test_a_tiler_report_gives_the_numbers_of_the_tile_that_is_pointed_at(offline
         f"The worst tile{tile_place(tiling.scene, tiling.low[worst], tiling.high[worst])}"
     )
 
-    left, top, width, height = report.evaluate(FRAME, RANGES, "map1")
+    left, top, width, height = report.evaluate(FRAME, "map1")
     (tile,) = np.flatnonzero((tiling.low == [20, -40]).all(axis=1))
     report.mouse.move(x := left + width * 65 / 80, y := top + height * 90 / 120)
     expect(card).to_contain_text("offset 20 … 30 units, angle −40 … −20 degrees")
@@ -170,7 +170,7 @@ def test_a_tiler_report_gives_the_numbers_of_the_tile_that_is_pointed_at(offline
     report.set_viewport_size({"width": 900, "height": 500})  # A shrunken image could hide a bad tile.
     report.wait_for_function(f"() => ({FRAME})('map1')[2] < {width}")
     for name, least in (("map1", (256, 168)), ("trusted", (256, 96))):
-        assert (np.array(report.evaluate(FRAME, RANGES, name)[2:]) >= least).all()
+        assert (np.array(report.evaluate(FRAME, name)[2:]) >= least).all()
 
 
 def test_a_plot_and_the_graph_are_saved_as_vectors_and_as_sharp_pixels(page, tmp_path):
