@@ -67,6 +67,9 @@ export function render({ model, view, el }, watchDisplay) {
     if (!frame) followAddress(status, status.handled >= sent, send);
     reveal(changed);
     Object.assign(body.dataset, { handled: !status.ordered && status.handled >= sent, busy: status.busy || status.handled < sent });
+  }
+
+  function acknowledge() {
     // A hidden page never paints, so the wait has an end.
     Promise.race([new Promise(requestAnimationFrame), pause(PAINT_WAIT_MS)]).then(() => greeted && model.send_msg(["painted"]));
   }
@@ -117,7 +120,7 @@ export function render({ model, view, el }, watchDisplay) {
   const hello = ["hello", ...(frame ? [String(Math.random()), false] : greeting())];
   model.on("status", () => {
     answered = true;
-    inTurn(show);
+    inTurn(show).then(acknowledge); // Also after a fault, or nothing more would come.
   });
   model.on("msg:custom", (message) => {
     if ("notice" in message) inTurn(() => notify(message.notice));
