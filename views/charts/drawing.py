@@ -14,7 +14,6 @@ def overlay_of(drawing: Drawing, palette: Mapping[str, str], title: str) -> hv.O
     labels = {mark: meaning for meaning, mark in drawing.legend.items()}
     elements = [_element(mark, axes, labels.get(mark, ""), palette[mark.ink]) for mark in drawing.marks]
     look = LOOK | {"width": 640, "tools": [], "xlim": drawing.frame[:2], "ylim": drawing.frame[2:]}
-    del look["backend_opts"]  # Bokeh's SVG backend cannot place a legend beside the frame.
     look["title"] = ", ".join(filter(None, (title, drawing.caption)))
     for element in elements:  # An overlay's own options are lost when more is laid over it.
         element.opts(**look, **{} if isinstance(element, hv.Labels) else {"legend_position": "right"})

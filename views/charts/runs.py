@@ -10,9 +10,7 @@ from ...engine.proofs.snapshot import TreeSnapshot
 from ..compare.batch import solved_seconds
 from ..compare.run import clock
 
-AS_SVG = {"backend_opts": {"plot.output_backend": "svg"}}
-"""The toolbar's Save then gives an SVG."""
-LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"], **AS_SVG}
+LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"]}
 _PADDING = (0.05, (0.05, 0.3))
 """With room for a legend above the curves' ends."""
 

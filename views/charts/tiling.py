@@ -13,7 +13,7 @@ from ..tiler.distribution import Distribution
 from ..tiler.heatmap import STATUSES, Layer, colour_scale, values_of
 from ..tiler.window import Window, error_name, with_unit
 from .layers import hex_colours
-from .runs import AS_SVG, LOOK
+from .runs import LOOK
 
 Span = tuple[float, float]
 
@@ -34,7 +34,7 @@ def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> hv.Dyn
         "clabel": "",
         "clipping_colors": {"NaN": "transparent"},
     }
-    look |= {"colorbar_opts": {"padding": 20}, **AS_SVG}
+    look |= {"colorbar_opts": {"padding": 20}}
     look |= {"axiswise": True, "shared_axes": False}  # A neighbour's wider range would shrink the image.
     if layer is Layer.STATUS:
         possible = statuses(tiling.scene)
