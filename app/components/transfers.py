@@ -105,11 +105,11 @@ class Transfers:
     def _download(self, number: int, what: str) -> None:
         """A visitor makes one file at a time. A report has been made already, so it is always given."""
         share = self._share if what != "report" else None
-        waiting = bool(share and share.saving)
+
+        def refuse() -> None:
+            raise InputError("your last file is still being made: wait for it")
 
         def make() -> dict[str, object]:
-            if waiting:
-                raise InputError("your last file is still being made: wait for it")
             try:
                 if what not in DOWNLOADS:
                     raise InputError("there is no such download")
@@ -120,9 +120,12 @@ class Transfers:
                 if share:
                     share.saving = False
 
+        if share and share.saving:
+            self._reply(number, refuse)
+            return
         if share:
             share.saving = True
-        self._reply(number, make) if waiting else self._in_background(number, make)
+        self._in_background(number, make)
 
     def _in_background(self, number: int, work: Callable[[], object]) -> None:
         """Not in a pool, where slow work would hold up the rest."""

@@ -65,9 +65,10 @@ def document(page: str, title: str, body: h.Node, data: Mapping[str, Any], about
 @cache
 def _figures(page: str) -> str:
     """The page's blank figures, which the report's script builds and fills."""
-    plots = [blank_figure(name, compact) for name, compact in PLOTS.items()]
     if page == "tiler":
         plots = [*(_map_figure(name) for name in (*MAPS, TRUSTED)), blank_figure("distribution")]
+    else:
+        plots = [blank_figure(name, compact) for name, compact in PLOTS.items()]
     return json.dumps([json_item(plot, ID(f"{plot.name}-figure")) for plot in plots])
 
 

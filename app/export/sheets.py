@@ -58,7 +58,7 @@ def sheet(scene: Scene) -> dict[str, Any]:
     }
     answers = {_action(*action): parts.packed() for action, parts in _answers(scene)}
     first = [_action("select_layer", scene.layer), _action("show_detail", detail_shown(scene, None).value)]
-    return Parts.of(html, {}).packed() | {"answers": answers, "first": first}
+    return Parts.of(html).packed() | {"answers": answers, "first": first}
 
 
 def _action(name: str, *arguments: object) -> str:
@@ -86,6 +86,6 @@ def _answers(scene: Scene) -> Iterator[tuple[tuple[str, object], Parts]]:
     rows = [(layer,) for layer in (0, *scene.network.activations)]
     folded = str(h.fragment[waterfall(scene)])
     for row in rows:
-        parts = Parts.of({"waterfall": waterfall(replace(scene, unfolded=frozenset({row})))}, {})
+        parts = Parts.of({"waterfall": waterfall(replace(scene, unfolded=frozenset({row})))})
         if parts.html["waterfall"] != folded:
             yield ("unfold", *row), parts

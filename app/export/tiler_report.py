@@ -63,7 +63,7 @@ def tiler_report(
         "advice": advice(tiling, live=False, runnable=False),
         "distribution-heading": heading("Distribution", None if scene.certified else "not certified"),
     }
-    data = {"shared": Parts.of(shared, {}).packed(), "sheets": sheets}
+    data = {"shared": Parts.of(shared).packed(), "sheets": sheets}
     body = [h.div(".bar")[h.div("#verdict", role="status")], tiler_frame()]
     held = min(len(sheet["cards"]) for sheet in sheets)
     return document("tiler", map_name(tiling), body, data, _about(state, held))

@@ -103,7 +103,7 @@ def trace_report(
         check_cancelled()
         drawn |= _place(foremost, node, order, end)
     data = {
-        "shared": Parts.of({"title": title, "verdict": verdict(foremost)}, {}).packed(),
+        "shared": Parts.of({"title": title, "verdict": verdict(foremost)}).packed(),
         "sheets": sheets,
         "steps": order,
         "graphSize": GRAPH_SIZE,

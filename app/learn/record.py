@@ -18,7 +18,7 @@ from ..session.recovery import make_private
 
 _FILE, _FORMAT = "progress.json", 1
 _WRITING = threading.Lock()
-"""StoreRegistry share the file, and each changes only its own entries."""
+"""Tabs share the file, and each changes only its own entries."""
 
 
 def content_key(*parts: object) -> str:

@@ -17,7 +17,10 @@ class CompareStore(SessionStore):
         super().turn_to(page)
 
     def stop(self, page: Page) -> None:
-        self.compare.stop() if page is Page.COMPARE else super().stop(page)
+        if page is Page.COMPARE:
+            self.compare.stop()
+        else:
+            super().stop(page)
 
     def close(self, wait: float = 0) -> None:
         self.compare.close(wait)

@@ -44,7 +44,10 @@ def stop(store: SessionStore, page: object = None) -> None:
 
 @action
 def run_or_stop(store: SessionStore) -> None:
-    store.stop(Page.DEBUG) if store.debug.worker.activity else run(store)
+    if store.debug.worker.activity:
+        store.stop(Page.DEBUG)
+    else:
+        run(store)
 
 
 @action

@@ -9,7 +9,7 @@ from .store import TilerStore
 
 
 def field_action(handler: Callable[..., None]) -> Callable[..., None]:
-    """A request after whose refusal the page's fields go back to the settings of the map on screen."""
+    """An action after whose refusal the page's fields go back to the settings of the map on screen."""
 
     @wraps(handler)
     def answer(store: TilerStore, *arguments: object) -> None:

@@ -1,6 +1,7 @@
 """The Tiler page's part of the store."""
 
 import threading
+from typing import Any
 
 from ...session.pages import Page
 from ...session.recovery import Kept
@@ -9,8 +10,6 @@ from .atlas import Atlas
 from .painting import Finding, Painting
 from .session import TilerSession
 from .state import TilerStart, TilerState
-
-_STARTING = threading.RLock()
 
 
 class TilerStore(SessionStore):
@@ -22,9 +21,13 @@ class TilerStore(SessionStore):
     atlas: Atlas | None
     _tiler: TilerSession | None = None
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self._starting = threading.RLock()
+        super().__init__(*args, **kwargs)
+
     def tiler(self) -> TilerSession:
         """It starts work when it is first asked for, by any thread."""
-        with _STARTING:
+        with self._starting:
             if self._tiler is None:
                 self._tiler = TilerSession(
                     self.tiler_start, self.recovery, self.changed, self.complain, self.atlas
@@ -51,13 +54,16 @@ class TilerStore(SessionStore):
         return values
 
     def stop(self, page: Page) -> None:
-        self.tiler().stop() if page is Page.TILER else super().stop(page)
+        if page is Page.TILER:
+            self.tiler().stop()
+        else:
+            super().stop(page)
 
     def works(self) -> set[str]:
         return super().works() | (self._tiler.works() if self._tiler else set())
 
     def close(self, wait: float = 0) -> None:
-        with _STARTING:
+        with self._starting:
             self.closed = True
         if self._tiler:
             self._tiler.close(wait)
