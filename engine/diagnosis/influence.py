@@ -42,6 +42,10 @@ def interval_gradients(state: Abstractions, row: Tensor) -> dict[int, Tensor]:
             return [torch.cat(pair) for pair in pairs]
         relaxation = state.relaxations[network.layer_of[tensor - 1]]
         slopes = operation.slope_range(relaxation.lower, relaxation.upper)
+        if not operation.elementwise:
+            centre, reach = slopes[0] / 2 + slopes[1] / 2, slopes[1] / 2 - slopes[0] / 2
+            spread = operation.pull(centre.abs(), radius) + operation.pull(reach, middle.abs() + radius)
+            return (torch.cat([operation.pull(centre, middle), spread]),)
         products = torch.cat([end * slope for end in (middle - radius, middle + radius) for slope in slopes])
         least, greatest = products.aminmax(dim=0)
         return (torch.stack([(greatest + least) / 2, (greatest - least) / 2]),)

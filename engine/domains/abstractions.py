@@ -28,7 +28,10 @@ _CHUNK = 2**18
 
 @dataclass(frozen=True, eq=False)
 class Relaxation:
-    """One activation's input ranges and linear bounds. Tensors have the shape [neurons] unless said."""
+    """One activation's input ranges and linear bounds. Tensors have the shape [neurons] unless said.
+
+    A product writes other neurons than it reads. Its offsets, noise and spill are of those that it writes.
+    """
 
     lower: Tensor
     upper: Tensor
@@ -42,7 +45,9 @@ class Relaxation:
     spill: Tensor
     """How far `error` can carry the activation outside those bounds."""
     relaxed: Tensor
-    """The positions of the neurons that add a noise symbol. In DeepZ and DeepPoly, the unstable ones."""
+    """The positions of the neurons read that cause noise. In DeepZ and DeepPoly, the unstable ones."""
+    noisy: Tensor
+    """The positions of the neurons written that add a noise symbol. But for a product, they are `relaxed`."""
     symbols: slice
     splits: tuple[Side, ...]
     """The splits in this layer."""
@@ -154,6 +159,12 @@ class Abstractions:
         middle = each.lower / 2 + each.upper / 2
         return each.relaxed[((each.lower < middle) & (middle < each.upper))[each.relaxed]]
 
+    def by_neuron(self, layer: int, amounts: Tensor) -> Tensor:
+        """[neurons of the layer]: the parts of `amounts` [symbols] that go back to each one's range."""
+        each = self.relaxations[layer]
+        written = torch.zeros_like(each.spill).index_copy_(0, each.noisy, amounts[each.symbols])
+        return self.network.activations[layer].attribute(each.lower, each.upper, written)
+
     def add_slack(self, slack: Tensor) -> Tensor:
         """Record the slack [size] of the next tensor, with room for underflow, and return it."""
         self.slack.append(slack + UNDERFLOW)
@@ -183,17 +194,17 @@ class Abstractions:
                     centre.addmv_(rows, node.operation.bias)
                 return node.operation.transpose(rows)
             relaxation, rising = self.relaxations[self.network.layer_of[tensor - 1]], None
-            relaxed, (slope, offset, noise) = relaxation.relaxed, relaxation.parallelogram
+            noisy, (slope, offset, noise) = relaxation.noisy, relaxation.parallelogram
             if gaps is not None and (below := relaxation.below) is not None:
                 rising, rows = rows.clamp(min=0), rows.clamp(max=0)
                 centre.addmv_(rising, below.offset - below.noise)
-                gaps[:, relaxation.symbols] = (rising * below.noise).index_select(1, relaxed)
+                gaps[:, relaxation.symbols] = (rising * below.noise).index_select(1, noisy)
                 rising *= below.slope
             centre.addmv_(rows, offset)
-            generators[:, relaxation.symbols] = rows.index_select(1, relaxed) * noise[relaxed]
+            generators[:, relaxation.symbols] = rows.index_select(1, noisy) * noise[noisy]
             if relaxation.flat:
                 return ()
-            return (rows * slope if rising is None else rising.addcmul_(rows, slope),)
+            return (node.operation.pull(slope, rows) if rising is None else rising.addcmul_(rows, slope),)
 
         rows = self.network.pull_back({self.network.tensors[layer]: rows}, through)
         error.addmv_(rows.abs(), self.slack[0])

@@ -83,11 +83,9 @@ def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, gaps: Ar
 
 def blame(state: Abstractions, bound: Bound, layer: int) -> Array:
     """[neurons]: how much of the margin the relaxation of each neuron of `layer` costs."""
-    shares = np.zeros(state.network.size(layer))
-    if layer in state.relaxations:
-        relaxation = state.relaxations[layer]
-        shares[relaxation.relaxed.numpy()] = np.abs(bound.generators[relaxation.symbols])
-    return shares
+    if layer not in state.relaxations:
+        return np.zeros(state.network.size(layer))
+    return state.by_neuron(layer, torch.from_numpy(np.abs(bound.generators))).numpy()
 
 
 def input_blame(state: Abstractions, bound: Bound) -> Array:

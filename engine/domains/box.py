@@ -21,6 +21,9 @@ class Box(Domain):
         flat = torch.zeros_like(lower)
         return flat, flat
 
+    def plane(self, product: Activation, lower: Tensor, upper: Tensor) -> Tensor:
+        return torch.zeros_like(lower)
+
     def ranges(
         self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
     ) -> Ranges:

@@ -3,6 +3,10 @@
 Each activation is relaxed over the range of its input, cut by the splits so far. An interval pass runs
 alongside. It holds every point of the abstraction, so a neuron that it shows to be stable needs no backward
 pass, and it supplies the magnitudes by which rounding errors scale.
+
+A parallelogram overshoots its function: that of a square dips below 0, where a root after it has no value. So
+in a network that `needs_intervals` the pass follows the functions themselves, and its intervals cut every
+range. They then hold only the real executions, as tightened ranges do.
 """
 
 from abc import ABC, abstractmethod
@@ -14,8 +18,9 @@ import torch
 from torch import Tensor
 
 from ..cancellation import CancelCheck, never_cancel
+from ..graph.intervals import composite_interval
 from ..graph.network import Network
-from ..ops import Activation, Linear, Parallelogram
+from ..ops import Activation, Jump, Linear, Parallelogram
 from ..ops.op import ULP
 from ..own_code import class_name
 from ..specs.problem import Problem
@@ -27,6 +32,8 @@ from .subproblem import Side, SubProblem, clamp_to, stack_sides
 Slopes = tuple[Tensor | None, Tensor | None]
 
 _NEGLIGIBLE = 1e-200
+_FLOOR_ROOM = 256
+"""A range that starts within so many slacks below the domain of a root is taken to start with it."""
 
 
 class Ranges(NamedTuple):
@@ -61,8 +68,14 @@ class Domain(ABC):
         Each line is then moved until it touches the activation's graph.
         """
 
+    def plane(self, product: Activation, lower: Tensor, upper: Tensor) -> Tensor:
+        """The point [factors] at which a `Product`'s two parallel planes are tangent."""
+        return product.chord(lower, upper)
+
     def relax(self, layer: int, activation: Activation, lower: Tensor, upper: Tensor) -> list[Parallelogram]:
         """The parallelogram of the upper bound, and then that of the lower bound unless they are parallel."""
+        if not activation.elementwise:
+            return [activation.relax(lower, upper, self.plane(activation, lower, upper))]
         low, high = self.slopes(activation, lower, upper) if activation.splittable else (None, None)
         above = activation.relax(lower, upper, high)
         if low is high:
@@ -85,6 +98,9 @@ class Domain(ABC):
         lower, upper, error = lower.masked_fill(dead, 0), upper.masked_fill(dead, 0), size.where(dead, 0)
         unclear = torch.nonzero(activation.unstable(lower, upper))[:, 0]
         found = snapped(*state.ranges(layer, unclear, check_cancelled, activation.unstable))
+        if state.network.needs_intervals:
+            room = _FLOOR_ROOM * state.slack[-1][unclear]
+            found = _cut(found, lower[unclear], upper[unclear], activation.floor, room)
         lower[unclear], upper[unclear], error[unclear] = found
         return Ranges(lower, torch.maximum(lower, upper), error)
 
@@ -106,12 +122,16 @@ class Domain(ABC):
         network, groups = problem.network, problem.property.regions[sub.region].groups
         lower, upper = sub.box(problem.property)
         free = torch.nonzero(lower < upper)[:, 0]
-        state = Abstractions(network, lower, upper, free, _rounding(network), groups, self.tightened)
+        tightened = self.tightened or network.needs_intervals
+        state = Abstractions(network, lower, upper, free, _rounding(network), groups, tightened)
         if (lower > upper).any():
             return replace(state, empty=True)
         # This slack, of many float64s at either end, also covers the ends of the file's box rounded outwards.
         slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
         middles, radii = [state.centre], [state.radius + slack]
+
+        def ends_of(tensor: int) -> Tensor:
+            return torch.stack([middles[tensor] - radii[tensor], middles[tensor] + radii[tensor]])
 
         for tensor, node in enumerate(network.nodes, start=1):
             check_cancelled()
@@ -122,8 +142,8 @@ class Domain(ABC):
                 slack = state.rounding * (
                     radius + size + (0 if operation.bias is None else operation.bias.abs())
                 )
-                if node.largest < torch.inf:
-                    slack = slack.masked_fill(middle.abs() + radius > node.largest, torch.inf)
+                if network.needs_intervals and (whole := composite_interval(node, ends_of)) is not None:
+                    middle, radius = _within(middle, radius, whole)
             else:
                 splits = sub.splits_in(layer := network.layer_of[tensor - 1])
                 relaxation = like.relaxations.get(layer) if like else None
@@ -131,19 +151,25 @@ class Domain(ABC):
                     like, inside = None, _constrain(state, layer, splits)
                     if inside is None and not to_the_end:
                         return replace(state, empty=True)
-                    ends = middles[-1] - radii[-1], middles[-1] + radii[-1]
-                    relaxation = self._relaxation(
-                        state, layer, splits, inside, self.ranges(state, layer, *ends, check_cancelled)
-                    )
+                    ranges = self.ranges(state, layer, *ends_of(-1).unbind(), check_cancelled)
+                    relaxation = self._relaxation(state, layer, splits, inside, ranges)
                 state.relaxations[layer], state.constraints = relaxation, relaxation.constraints
                 middles[-1] = relaxation.lower / 2 + relaxation.upper / 2
                 radii[-1] = relaxation.upper / 2 - relaxation.lower / 2 + relaxation.error + state.slack[-1]
-                middle, radius, size = _between_bounds(relaxation, middles[-1], radii[-1])
-                if state.tightened:  # Any slope from 0 to 1 may be used with these ranges.
+                middle, radius, size = _between_bounds(operation, relaxation, middles[-1], radii[-1])
+                if not operation.elementwise:  # The offset is a sum, whose terms may have cancelled.
+                    size = size + operation(
+                        middles[-1].abs() + radii[-1] + relaxation.parallelogram.slope.abs()
+                    )
+                elif self.tightened:  # Any slope from 0 to 1 may be used with these ranges.
                     size = size + 2 * (middles[-1].abs() + radii[-1])
                 slack = state.rounding * size + relaxation.spill
                 if operation.error:
                     slack = slack + operation.error_over(relaxation.lower, relaxation.upper)
+                if network.needs_intervals:
+                    middle, radius = _within(middle, radius, operation.interval(relaxation.outer))
+            if node.largest < torch.inf:
+                slack = slack.masked_fill(middle.abs() + radius > node.largest, torch.inf)
             middles.append(middle)
             radii.append(radius + state.add_slack(slack))
         return state
@@ -154,21 +180,32 @@ class Domain(ABC):
         """The computed range decides which neurons are unstable. Those are relaxed over the range with its
         error, which so becomes noise. Passed on by itself, the error would multiply from layer to layer."""
         activation, (lower, upper, error) = state.network.activations[layer], ranges
+        if not activation.lipschitz:
+            least = (lower - error).where(
+                lower < activation.floor, (lower - error).clamp(min=activation.floor)
+            )
+            lower, upper, error = least, upper + error, torch.zeros_like(error)
         lower, upper, least, greatest = clamp_to(
-            splits, torch.stack([lower, upper, lower - error, upper + error])
+            _opened(activation, splits), torch.stack([lower, upper, lower - error, upper + error])
         )
         unstable = activation.unstable(lower, upper)
         above, *below = self.relax(
             layer, activation, least.where(unstable, lower), greatest.where(unstable, upper)
         )
         flattest, steepest = activation.slope_range(least, greatest)
-        tilt = sum(torch.maximum(each.slope - flattest, steepest - each.slope) for each in (above, *below))
-        spill = (tilt * torch.maximum(lower - least, greatest - upper)).masked_fill_(unstable, 0)
-        relaxed = torch.nonzero(above.noise > 0)[:, 0]
-        symbols = slice(state.symbols(), state.symbols() + len(relaxed))
+        tilts = [torch.maximum(each.slope - flattest, steepest - each.slope) for each in (above, *below)]
+        tilt = sum(tilts[1:], tilts[0])
+        beyond = torch.maximum(lower - least, greatest - upper).masked_fill_(unstable, 0)
+        relaxed = noisy = torch.nonzero(above.noise > 0)[:, 0]
+        if activation.elementwise:
+            spill = (tilt * beyond).masked_fill_(beyond == 0, 0)
+        else:
+            spill = activation.push(tilt, beyond)
+            relaxed = torch.nonzero(unstable & (activation.pull(tilt, above.noise.sign()) > 0))[:, 0]
+        symbols = slice(state.symbols(), state.symbols() + len(noisy))
         bounds, inside = (above, next(iter(below), None)), np.zeros(0) if inside is None else inside
         return Relaxation(
-            lower, upper, error, *bounds, spill, relaxed, symbols, splits, state.constraints, inside
+            lower, upper, error, *bounds, spill, relaxed, noisy, symbols, splits, state.constraints, inside
         )
 
 
@@ -181,12 +218,37 @@ def snapped(lower: Tensor, upper: Tensor, error: Tensor) -> Ranges:
     )
 
 
-def _between_bounds(relaxation: Relaxation, middle: Tensor, radius: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _cut(found: Ranges, lower: Tensor, upper: Tensor, floor: float, room: Tensor) -> Ranges:
+    """The ranges `found`, cut by intervals. Where they have overflowed, the intervals alone."""
+    known = (found.lower + found.upper + found.error).isfinite()
+    lower = lower.masked_fill((lower < floor) & (lower >= floor - room), floor)
+    low, high = lower.fmax(found.lower).where(known, lower), upper.fmin(found.upper).where(known, upper)
+    low, high = low.nan_to_num(-torch.inf, -torch.inf, -torch.inf), high.nan_to_num(*[torch.inf] * 3)
+    return Ranges(low.minimum(high), high.maximum(low), found.error.where(known, 0))
+
+
+def _within(middle: Tensor, radius: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
+    """The middle and radius of the part of middle ± radius that lies within `ends` [2, size]."""
+    lower, upper = (middle - radius).fmax(ends[0]), (middle + radius).fmin(ends[1])
+    return lower / 2 + upper / 2, (upper / 2 - lower / 2).abs()
+
+
+def _opened(activation: Activation, splits: tuple[Side, ...]) -> tuple[Side, ...]:
+    """The splits as they cut the ranges. At a jump, only one of the two sides keeps the jump itself."""
+    if not isinstance(activation, Jump):
+        return splits
+    return tuple(side if side.at else side._replace(at=activation.opened(side.above)) for side in splits)
+
+
+def _between_bounds(
+    activation: Activation, relaxation: Relaxation, middle: Tensor, radius: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
     """For inputs middle ± radius, the outputs' middle and radius, and the magnitude of the terms summed."""
 
     def image(slope: Tensor, offset: Tensor, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        reach = slope.abs() * radius + noise
-        return slope * middle + offset, reach, slope.abs() * middle.abs() + offset.abs() + reach
+        reach = activation.push(slope.abs(), radius) + noise
+        size = activation.push(slope.abs(), middle.abs()) + offset.abs() + reach
+        return activation.push(slope, middle) + offset, reach, size
 
     top, up, size = image(*relaxation.parallelogram)
     if relaxation.below is None:

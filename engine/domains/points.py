@@ -20,7 +20,7 @@ from .subproblem import stack_sides
 
 @dataclass(frozen=True, eq=False)
 class _Loose:
-    """The linear bounds of one layer's relaxed neurons."""
+    """The linear bounds of one layer's noisy neurons. A product has the slopes of all its factors."""
 
     positions: Tensor
     symbols: slice
@@ -86,8 +86,10 @@ class Runner:
         self._limits = [_Limits.of(state, layer) for layer in state.relaxations if state.tightened]
         reach = iter(state.constraints.radius.tolist())
         for layer, relaxation in state.relaxations.items():
-            if len(where := relaxation.relaxed):
-                (slope, offset, noise), skew = (part[where] for part in relaxation.parallelogram), None
+            if len(where := relaxation.noisy):
+                (slope, offset, noise), skew = relaxation.parallelogram, None
+                offset, noise = offset[where], noise[where]
+                slope = slope[where] if self._network.activations[layer].elementwise else slope
                 if below := relaxation.below:
                     skew = below.slope[where] - slope, (below.offset - below.noise)[where] - offset + noise
                 self._loose[layer] = _Loose(where, relaxation.symbols, slope, offset, noise, skew)
@@ -121,10 +123,14 @@ class Runner:
         deepest = int(layers.max()) if len(layers) else 0
 
         def activate(layer: int, x: Tensor) -> Tensor:
-            y = self._network.activations[layer](x)
+            y = (activation := self._network.activations[layer])(x)
             if layer < deepest and (loose := self._loose.get(layer)):
-                own, chosen = x.index_select(1, loose.positions), symbols[:, loose.symbols]
-                relaxed = torch.addcmul(loose.offset, own, loose.slope).addcmul_(chosen, loose.noise)
+                if activation.elementwise:
+                    own = x.index_select(1, loose.positions)
+                    relaxed = torch.addcmul(loose.offset, own, loose.slope)
+                else:
+                    relaxed = activation.push(loose.slope, x).index_select(1, loose.positions) + loose.offset
+                relaxed.addcmul_(chosen := symbols[:, loose.symbols], loose.noise)
                 if loose.skew:
                     relaxed.addcmul_((1 - chosen) / 2, own * loose.skew[0] + loose.skew[1])
                 exact = y.index_select(1, loose.positions)
@@ -163,6 +169,8 @@ class Runner:
             if layer < deepest and (loose := self._loose.get(layer)):
                 relaxed = (layers > layer)[:, None]
                 gradient[:, loose.symbols] = rows.index_select(1, loose.positions) * relaxed
+                if not node.operation.elementwise:
+                    return (node.operation.pull(torch.where(relaxed, loose.slope, slopes), rows),)
                 exact = slopes.index_select(1, loose.positions)
                 own = (
                     loose.slope + (1 - symbols[:, loose.symbols]) / 2 * loose.skew[0]
@@ -170,8 +178,8 @@ class Runner:
                     else loose.slope
                 )
                 slopes.index_copy_(1, loose.positions, torch.where(relaxed, own, exact))
-            return (slopes.mul_(rows),)
+            return (node.operation.pull(slopes, rows),)
 
         rows, free = self._network.pull_back(seeds, through), self._state.free
         gradient[:, : len(free)] = rows if len(free) == rows.shape[1] else rows.index_select(1, free)
-        return gradient
+        return gradient.nan_to_num_(0)

@@ -30,17 +30,22 @@ def propagate(
         operation = node.operation
         if isinstance(operation, Linear):
             found = operation.interval(*(ends[source] for source in node.inputs), exact=exact)
-            if node.composite is not None:
-                whole = node.composite.interval(*(ends[source] for source in node.composite.inputs))
-                whole = whole.expand(2, prod(node.shape))
-                if operation.bias is not None:
-                    whole = Sum(bias=operation.bias).interval(whole, exact=exact)
+            if (whole := composite_interval(node, ends.__getitem__, exact)) is not None:
                 found = torch.stack([found[0].fmax(whole[0]), found[1].fmin(whole[1])])
-            if node.largest < torch.inf:
-                found = defined(found.where(found.abs() <= node.largest, found * torch.inf))
         else:
             (source,) = node.inputs
             ends[source] = narrow(source, ends[source])
             found = defined(operation.interval(ends[source]))
+        if node.largest < torch.inf:
+            found = defined(found.where(found.abs() <= node.largest, found * torch.inf))
         ends.append(found)
     return ends
+
+
+def composite_interval(node: Node, ends_of: Callable[[int], Tensor], exact: bool = False) -> Tensor | None:
+    """The ends that a node's `composite` gives, if it has one, from those of the tensors by number."""
+    if node.composite is None or not isinstance(node.operation, Linear):
+        return None
+    whole = node.composite.interval(*map(ends_of, node.composite.inputs)).expand(2, prod(node.shape))
+    bias = node.operation.bias
+    return whole if bias is None else Sum(bias=bias).interval(whole, exact=exact)

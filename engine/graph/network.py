@@ -73,6 +73,8 @@ class Node:
     composite: Composite | None = None
     largest: float = inf
     """A result beyond this overflows in the file's type, and so may be anything."""
+    time_step: int = 0
+    """From 1 on, in a recurrent layer that has been unrolled."""
 
     def renumbered(self, number: Callable[[int], int]) -> "Node":
         """The same node, reading tensor `number(k)` in place of each tensor k."""
@@ -197,6 +199,11 @@ class Network:
         )
 
     @cached_property
+    def needs_intervals(self) -> bool:
+        """Whether some activation does, so that every range is also cut by plain intervals."""
+        return any(each.needs_intervals for each in self.activations.values())
+
+    @cached_property
     def layer_of(self) -> dict[int, int]:
         """The inverse of `tensors`."""
         return {tensor: layer for layer, tensor in enumerate(self.tensors)}
@@ -283,7 +290,15 @@ def assemble(input_shape: Shape, nodes: Sequence[Node], output: int | None = Non
     for tensor in _post_order(nodes, len(nodes) if output is None else output):
         node = nodes[tensor - 1].renumbered(renumbered.__getitem__)
         if isinstance(node.operation, Activation) and node.inputs != (len(ordered),):
-            ordered.append(Node("", Sum(), node.inputs, node.shape, node.layout))
+            (source,) = nodes[tensor - 1].inputs
+            shape = (
+                node.shape
+                if node.operation.elementwise
+                else nodes[source - 1].shape
+                if source
+                else input_shape
+            )
+            ordered.append(Node("", Sum(), node.inputs, shape, node.layout, time_step=node.time_step))
             node = replace(node, inputs=(len(ordered),))
         ordered.append(node)
         renumbered[tensor] = len(ordered)

@@ -55,6 +55,8 @@ class KnownRanges(DeepZ):
         plain = activation.relax(lower, upper)
         if (shares := self.shares.get(layer)) is None:
             return [plain]
+        if not activation.elementwise:
+            return [activation.tilt(lower, upper, shares.nan_to_num(0.5))]
         chosen = [(plain.noise > 0) & ~shares.isnan()] * 3
         return [Parallelogram(*map(torch.where, chosen, activation.tilt(lower, upper, shares), plain))]
 

@@ -188,7 +188,7 @@ class Reduced:
 
     def _extended(self, state: Abstractions, layer: int, check_cancelled: CancelCheck) -> "Reduced":
         relaxation, activation = state.relaxations[layer], state.network.activations[layer]
-        parallelogram, rows, kept = relaxation.parallelogram, None, relaxation.relaxed
+        parallelogram, rows, kept = relaxation.parallelogram, None, relaxation.noisy
         lower, upper = -np.ones(len(kept)), np.ones(len(kept))
         if isinstance(activation, Rectifier):
             others = torch.nonzero(relaxation.upper > 0)[:, 0] if self.whole else kept
@@ -205,7 +205,7 @@ class Reduced:
             parts = zip(parallelogram, (0.0, 0.0, 1.0), strict=True)
             parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
         block = Block(layer, kept.numpy(), self.size, rows, lower, upper)
-        opened = replace(relaxation, parallelogram=parallelogram, relaxed=kept, symbols=block.variables)
+        opened = replace(relaxation, parallelogram=parallelogram, noisy=kept, symbols=block.variables)
         view = replace(self.view, relaxations=self.view.relaxations | {layer: opened})
         return Reduced((*self.blocks, block), view, self.whole)
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
 from ..graph.network import Node
-from ..ops import Linear
+from ..ops import Linear, Parallelogram
 
 _STEPS, _RATE, _DECAY = 24, 0.2, 0.88
 
@@ -54,9 +54,11 @@ def _bound(state: Abstractions, row: Tensor, shares: dict[int, Tensor]) -> Tenso
         slope, offset, noise = relaxation.parallelogram
         if layer in shares:
             tilted = node.operation.tilt(relaxation.outer[0], relaxation.outer[1], shares[layer])
-            slope, offset, noise = map(torch.where, [noise > 0] * 3, tilted, relaxation.parallelogram)
+            if node.operation.elementwise:
+                tilted = Parallelogram(*map(torch.where, [noise > 0] * 3, tilted, relaxation.parallelogram))
+            slope, offset, noise = tilted
         terms.append(rows @ offset - rows.abs() @ noise)
-        return (rows * slope,)
+        return (node.operation.pull(slope, rows),)
 
     inputs = network.pull_back({len(network.nodes): row[None]}, through)
     return torch.stack([*terms, inputs @ state.centre - inputs.abs() @ state.radius]).sum()

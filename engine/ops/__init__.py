@@ -3,15 +3,24 @@
 from .activation import Activation, Parallelogram
 from .concatenate import Concatenate
 from .convolution import Convolution
+from .curve import Curve
 from .dense import Dense
-from .exp import CappedExp
+from .erf import Erf
+from .exp import CappedExp, Exp
+from .gated import Gated, Gelu, HardSwish, Mish, Silu, TanhGelu
+from .jump import Jump
 from .linear import Linear, Weighted
+from .log import Log
 from .op import Op
+from .power import Power
+from .product import Product
 from .relu import LeakyReLU, Rectifier, ReLU
 from .rounding import Either, Rounding
 from .scale import Scale
 from .select import Select
+from .selu import Selu
 from .sigmoid import Sigmoid
+from .sinusoid import Cosine, Sine
 from .smooth import Smooth
 from .softplus import Softplus
 from .sum import Sum

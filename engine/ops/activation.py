@@ -23,6 +23,12 @@ class Parallelogram(NamedTuple):
     noise: Tensor
 
 
+def unbounded_unless(holds: Tensor, bounds: Parallelogram) -> Parallelogram:
+    """The `bounds`, with infinite noise where they have overflowed or do not hold."""
+    holds = holds & (bounds.offset + bounds.noise).isfinite()
+    return Parallelogram(bounds.slope, bounds.offset.where(holds, 0), bounds.noise.where(holds, torch.inf))
+
+
 class Activation(Op):
     """A continuous function that is convex or concave between its `inflections`. It need not be monotone.
 
@@ -36,11 +42,25 @@ class Activation(Op):
     """Whether a narrower range makes the relaxation thinner, so that a split can help."""
     error: float = 0.0
     """How far a runtime's result may lie from the function's where that has levelled off."""
+    elementwise: ClassVar[bool] = True
+    """Whether neuron k of the result is a function of neuron k alone. Only a `Product`'s is not."""
+    needs_intervals: ClassVar[bool] = False
+    """Whether it fails on ranges that overshoot, as a root does below 0. Intervals then cut all ranges."""
 
     @property
     def name(self) -> str:
         """What the page calls it."""
         return type(self).__name__
+
+    @property
+    def lipschitz(self) -> bool:
+        """Whether its slope is bounded on every range, so that a tiny error in x is a tiny one in f(x)."""
+        return True
+
+    @property
+    def floor(self) -> float:
+        """Where its domain begins."""
+        return -torch.inf
 
     @abstractmethod
     def forward(self, x: Tensor) -> Tensor:
@@ -51,6 +71,18 @@ class Activation(Op):
         with torch.enable_grad():
             x = x.detach().requires_grad_()
             return torch.autograd.grad(self.forward(x).sum(), x)[0].clone()
+
+    def push(self, slope: Tensor, x: Tensor) -> Tensor:
+        """The linear part of a relaxation, applied to x [..., neurons read]."""
+        return slope * x
+
+    def pull(self, slope: Tensor, rows: Tensor) -> Tensor:
+        """The transpose of `push`, for coefficients [rows, neurons written]."""
+        return rows * slope
+
+    def attribute(self, lower: Tensor, upper: Tensor, amounts: Tensor) -> Tensor:
+        """Share out `amounts` [neurons written] of noise among the neurons read whose ranges cause it."""
+        return amounts
 
     def unstable(self, lower: Tensor, upper: Tensor) -> Tensor:
         """Booleans: where the function may not be linear over the range."""

@@ -1,11 +1,30 @@
-"""The exponential of a number that is at most 0."""
+"""The exponential, and its form for a number that is at most 0."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from .curve import Curve
 from .smooth import Smooth
+
+
+@dataclass(frozen=True)
+class Exp(Curve):
+    """exp(x)."""
+
+    onnx = ("Exp",)
+    needs_intervals = True
+    image = (0.0, torch.inf)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.exp()
+
+    def derivative(self, x: Tensor) -> Tensor:
+        return x.exp()
+
+    def tangent_points(self, lower: Tensor, upper: Tensor, slope: Tensor) -> tuple[Tensor, ...]:
+        return (slope.log(),)
 
 
 @dataclass(frozen=True)

@@ -29,14 +29,9 @@ def costs(cache: BoundCache, case: Case) -> Array:
 def by_blame(cache: BoundCache, case: Case, reason: str) -> Ranking:
     """Split the neuron with the highest of the `costs`."""
     state, each = cache.abstractions(case.sub), torch.from_numpy(costs(cache, case))
-
-    def scores(layer: int) -> torch.Tensor:
-        relaxation = state.relaxations[layer]
-        return torch.zeros_like(relaxation.lower).index_copy_(0, relaxation.relaxed, each[relaxation.symbols])
-
     # No blame passes back through a layer whose bounds are all flat, so there `split_scores` must serve.
     flat = any(later.flat and len(later.relaxed) for later in list(state.relaxations.values())[1:])
-    listed = rank_neurons(cache, case, scores_of=None if flat else scores)
+    listed = rank_neurons(cache, case, scores_of=None if flat else lambda layer: state.by_neuron(layer, each))
     choice = listed[0].fix if listed else Obstacle.NOTHING_TO_SPLIT
     return Ranking("height × gradient" if flat else "blame", choice, listed, reason=reason)
 

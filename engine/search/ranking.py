@@ -153,10 +153,11 @@ def split_scores(cache: BoundCache, case: Case, layer: int) -> tuple[str, Tensor
     there the gradient is weighed by the height of the relaxation, which each split lowers.
     """
     state, gradients = cache.abstractions(case.sub), influences(cache, case.sub, case.condition)
-    relaxation, rectifier = state.relaxations[layer], isinstance(state.network.activations[layer], Rectifier)
-    if rectifier and len(state.unstable(layer)) == len(relaxation.relaxed):
+    relaxation, activation = state.relaxations[layer], state.network.activations[layer]
+    if isinstance(activation, Rectifier) and len(state.unstable(layer)) == len(relaxation.relaxed):
         return "interval gradient", gradients[layer]
-    return "height × gradient", 2 * relaxation.parallelogram.noise * gradients[layer + 1]
+    heights = 2 * relaxation.parallelogram.noise * gradients[layer + 1]
+    return "height × gradient", activation.attribute(relaxation.lower, relaxation.upper, heights)
 
 
 def rank_neurons(
