@@ -1,17 +1,19 @@
 """Networks, properties and problems from files. Every error starts with the name of the file at fault."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..errors import InputError, expect
 from ..graph.network import Network
-from ..specs.capacity import check_capacity
+from ..specs.joining import sources_of
 from ..specs.problem import Problem
 from ..specs.property import Property, Spec
 from ..threads import one_thread
-from .files import AnyPath, decode, naming, read_bytes, stem
+from .files import AnyPath, decode, naming, read_bytes
+from .network_lists import network_paths, problem_name
 from .nnet import read_nnet
-from .onnx import check_against_file, fitted, read_onnx
+from .onnx import read_onnx
+from .posing import Posing
 from .recognition import Kind, recognise
 from .vnnlib import read_vnnlib, write_vnnlib
 
@@ -70,8 +72,10 @@ def read_property(data: bytes, name: str) -> Property:
 
 
 @one_thread()
-def pose(network: Network | Sequence[Network], property: Spec, name: str = "") -> Problem:
-    """The problem of proving `property` of a network, or of several for a `Spec` that relates them.
+def pose(
+    network: Network | Sequence[Network] | Mapping[str, Network], property: Spec, name: str = ""
+) -> Problem:
+    """The problem of proving `property` of a network, or of several, in order or by their declared names.
 
     The problem's network leaves out what cannot change the verdict, and says so in its `notes`: a final
     activation that keeps the order of values, and a clipping of the inputs that no box reaches. Its
@@ -81,11 +85,15 @@ def pose(network: Network | Sequence[Network], property: Spec, name: str = "") -
         InputError: the two do not fit, are too large, or onnxruntime reads the file otherwise inside a box.
     """
     expect("the property", property, Spec)
-    network, property = property.compile(*(network if isinstance(network, Sequence) else [network]))
-    whole = Problem(network, property, name)  # This checks the sizes.
-    check_capacity(network, property)
-    check_against_file(network, property)
-    return fitted(whole)
+    networks = sources_of(network) if isinstance(network, Network) else network
+    if not isinstance(property, Property):
+        compiled, property = property.compile(
+            *(networks.values() if isinstance(networks, Mapping) else networks)
+        )
+        networks = sources_of(compiled)
+    posing = Posing(networks, property, name)
+    posing.check_against_files()
+    return posing.fitted()
 
 
 def pose_written(network: Network, property: Property, comments: Sequence[str], name: str) -> Problem:
@@ -93,8 +101,26 @@ def pose_written(network: Network, property: Property, comments: Sequence[str], 
     return pose(network, read_vnnlib(write_vnnlib(property, comments)), name)
 
 
-def load_problem(network_path: AnyPath, property_path: AnyPath, normalised: bool = False) -> Problem:
-    """The problem in two files, named after both."""
-    network, property = load_network(network_path, normalised), load_property(property_path)
+def load_problem(
+    network_path: AnyPath | Sequence[AnyPath] | Mapping[str, AnyPath],
+    property_path: AnyPath,
+    normalised: bool = False,
+) -> Problem:
+    """The problem in these files, named after them.
+
+    Several networks are a list, a mapping from their declared names, or text as in VNN-COMP's lists.
+    """
+    paths = network_paths(network_path) if isinstance(network_path, str) else network_path
+    files = list(
+        paths.values() if isinstance(paths, Mapping) else paths if isinstance(paths, Sequence) else [paths]
+    )
+    loaded = {file: load_network(file, normalised) for file in dict.fromkeys(files)}
+    networks, property = [loaded[file] for file in files], load_property(property_path)
     with naming(property_path):
-        return pose(network, property, f"{stem(network_path)} · {stem(property_path)}")
+        names = list(paths) if isinstance(paths, Mapping) else [""]
+        return pose(by_name(names, networks), property, problem_name(files, property_path))
+
+
+def by_name(names: Sequence[str], networks: Sequence[Network]) -> Sequence[Network] | Mapping[str, Network]:
+    """The networks as `pose` takes them. A file that was given with no name has the name ""."""
+    return networks if "" in names else dict(zip(names, networks, strict=True))

@@ -3,6 +3,8 @@
 import csv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
+from math import prod
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..specs.property import Declaration
+from ..specs.declarations import Declaration
 from .files import AnyPath
 from .result_rows import ResultRow
 
@@ -22,9 +24,9 @@ def competition_result(
 ) -> str:
     """The verdict, then any counterexample, in the form of the property's version of VNN-LIB.
 
-    Version 1.0 has one list of pairs: `((X_0 0.6)` … `(Y_4 -0.018))`. Version 2.0, whose input and output are
-    `tensors`, has each one's name, type and shape, and then its values, one a line. Each number is the
-    shortest plain decimal that reads back as the same float64.
+    Version 1.0 has one list of pairs: `((X_0 0.6)` … `(Y_4 -0.018))`. Version 2.0 has each of its `tensors`
+    with its name, type and shape, and then its values, one a line. Each number is the shortest plain decimal
+    that reads back as the same float64.
     """
     if inputs is None or outputs is None:
         return f"{verdict}\n"
@@ -33,9 +35,11 @@ def competition_result(
         for values in (inputs, outputs)
     ]
     if tensors:
-        lines = [verdict]
-        for (name, kind, shape), values in zip(tensors, point, strict=True):
-            lines += [f"{name} {kind} [{','.join(map(str, shape))}]", *values]
+        lines, rest = [verdict], [iter(values) for values in point]
+        for name, kind, shape, role, _ in tensors:
+            lines.append(f"{name} {kind} [{','.join(map(str, shape))}]")
+            own = islice(rest[role != "input"], prod(shape))
+            lines += (value.removesuffix(".0") if "int" in kind.lower() else value for value in own)
         return "\n".join(lines) + "\n"
     pairs = "\n ".join(
         f"({letter}_{index} {value})"

@@ -1,6 +1,6 @@
 """Real counterexamples. An input becomes one only after the original file has confirmed it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +14,16 @@ from ..specs.problem import Problem
 from ..specs.property import Condition, Region
 
 _MOST_CONFIRMATIONS = 6
+_INWARDS = 2.0**-30, 2.0**-20, 2.0**-14, 2.0**-8
+"""Shares of a ball's radius, one of which makes up for the rounding of a point on its surface."""
 
 
 @dataclass(frozen=True, eq=False)
 class Counterexample:
-    """`outputs` are the original file's own, and they violate the given condition of the given input box."""
+    """`outputs` are the original file's own, and they violate the given condition of the given input box.
+
+    Both are as the problem numbers them. `Property.declared` gives the variables of the property's file.
+    """
 
     region: int
     condition: int
@@ -29,23 +34,65 @@ class Counterexample:
 
 
 def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> Counterexample | None:
-    """The counterexample at or next to `candidate`, if the network's file and the property's file agree."""
-    box, original = problem.property.given.regions[region], problem.network.original
-    lower, upper = _inner_box(box, candidate)
-    inputs = candidate.clip(lower, upper)
-    if original is None:
-        outputs = problem.network(torch.from_numpy(inputs)[None])[0].numpy()
-    else:
-        for part, dtype in original.parts:
-            inputs[part] = _representable(inputs[part], lower[part], upper[part], dtype)
-        outputs = original(inputs)
-    if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
-        return None
-    violated = bool(box.conditions[condition].violated(torch.from_numpy(outputs)[None])[0])
-    statement = problem.property.statement
-    if violated and (statement is None or statement.violated_by(inputs, outputs)):
-        return Counterexample(region, condition, inputs, outputs)
+    """The counterexample at or next to `candidate`, if the networks' files and the property's file agree.
+
+    It is one of `condition` if it violates that, and otherwise of the first condition that it does.
+    """
+    property, original = problem.property, problem.network.original
+    box, statement = property.given.regions[region], property.statement
+    for inputs in _readable(problem, box, candidate):
+        if not np.isfinite(inputs).all():
+            return None
+        outputs = original(inputs) if original else problem.network(torch.from_numpy(inputs)[None])[0].numpy()
+        if not np.isfinite(outputs).all():
+            return None
+        numbers = (condition, *range(len(box.conditions)))
+        violated = next(
+            (k for k in numbers if box.conditions[k].violated(torch.from_numpy(outputs)[None])), None
+        )
+        if violated is not None and (
+            not statement or statement.violated_by(*property.declared(inputs, outputs))
+        ):
+            return Counterexample(region, violated, inputs, outputs)
     return None
+
+
+def _readable(problem: Problem, region: Region, candidate: Array) -> Iterator[Array]:
+    """The nearest input of the box that the files read as it is. If that leaves a ball, then some further in."""
+    ends, ball = _inner_box(region, candidate), region.ball
+    yield (first := _in_file_types(problem, candidate, ends))
+    if ball is None:
+        return
+    centre = np.where(ends[0] < ends[1], ball.centre.numpy(), first)
+    if (distance := np.linalg.norm(first - centre, ball.norm)) > ball.radius * (1 - _INWARDS[0]):
+        for share in _INWARDS:
+            yield _in_file_types(
+                problem, centre + (first - centre) * (ball.radius / distance * (1 - share)), ends
+            )
+
+
+def _in_file_types(problem: Problem, point: Array, ends: Array) -> Array:
+    """For an offset, it is the sum with its base that a file reads."""
+    point, composition = point.clip(*ends), problem.property.composition
+    if (original := problem.network.original) is None:
+        return point
+
+    def rounded(values: Array, lower: Array, upper: Array) -> Array:
+        pieces = (
+            _representable(values[part], lower[part], upper[part], dtype) for part, dtype in original.parts
+        )
+        return np.concatenate(list(pieces))
+
+    inputs = rounded(point, *ends)
+    if composition and composition.inputs.bases:
+        offsets, bases = (list(each) for each in zip(*composition.inputs.bases.items(), strict=True))
+        base, wanted = np.zeros_like(point), point.copy()
+        base[offsets], wanted[offsets] = inputs[bases], point[offsets] + point[bases]
+        lower, upper = base + ends
+        lower = np.where(lower - base < ends[0], np.nextafter(lower, np.inf), lower)
+        upper = np.where(upper - base > ends[1], np.nextafter(upper, -np.inf), upper)
+        inputs[offsets] = (rounded(wanted.clip(lower, upper), lower, upper) - base)[offsets]
+    return inputs
 
 
 def margins_of(conditions: Sequence[Condition], outputs: Tensor) -> Array:

@@ -20,12 +20,14 @@ class Side(NamedTuple):
 
 def mismatch(one: Problem, other: Problem) -> str | None:
     """Which of "networks", "input ranges" and "conditions" differ. Names and comments do not count."""
-    first, second = one.network.original, other.network.original
-    if one.network is not other.network and not (
-        first and second and first.onnx == second.onnx and one.network.depth == other.network.depth
-    ):
-        return "networks"
+    first, second = ([each.original and each.original.onnx for each in p.networks] for p in (one, other))
     part = differing_part(one.property, other.property)
+    # A property's own terms add layers.
+    deeper = (
+        one.network.depth != other.network.depth and one.property.composition == other.property.composition
+    )
+    if one.network is not other.network and (not all(first) or first != second or deeper):
+        return "networks"
     return "input ranges" if part == "boxes" else part
 
 

@@ -10,6 +10,7 @@ from ..domains.deepz import DEEPZ
 from ..domains.points import Runner
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
+from ..specs.joining import file_bytes
 from .bound_cache import BoundCache
 from .counterexample import Counterexample, first_confirmed, margins_of
 from .fixes import Fix, Tighten
@@ -46,7 +47,7 @@ def _run_file(cache: BoundCache, root: SubProblem) -> Counterexample | None:
     if (original := problem.network.original) is None:
         return None
     worst, regions = min(cache.bounds(root), key=lambda bound: bound.value), problem.property.regions
-    count = min(_BYTES_RUN // len(original.onnx), _MOST_RUNS) // len(regions)
+    count = min(_BYTES_RUN // file_bytes(problem.network), _MOST_RUNS) // len(regions)
     corner, random = worst.minimiser[: len(state.free)], cache.random(root, "file")
     symbols = torch.from_numpy(np.vstack([corner, 0 * corner, random.uniform(-1, 1, (count, len(corner)))]))
     runner = Runner(state)

@@ -1,10 +1,11 @@
 """A problem is a network and a property of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from ..errors import InputError
 from ..graph.network import Network
-from .property import Property
+from .joining import sources_of
+from .property import Property, check_sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,11 +17,9 @@ class Problem:
     name: str = ""
 
     def __post_init__(self) -> None:
-        for kind, declared, actual in (
-            ("input", self.property.inputs, self.network.size(0)),
-            ("output", self.property.outputs, self.network.size(self.network.depth)),
-        ):
-            if declared != actual:
-                raise InputError(
-                    f"the property declares {declared} {kind} variables, but the network has {actual} {kind}s"
-                )
+        check_sizes(self.network, self.property.inputs, self.property.outputs)
+
+    @cached_property
+    def networks(self) -> tuple[Network, ...]:
+        """One for each file. `network` joins them with the property's terms, where it has any."""
+        return sources_of(self.network)

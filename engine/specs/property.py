@@ -3,11 +3,11 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 import torch
@@ -17,7 +17,11 @@ from torch import Tensor
 from ..errors import InputError
 from ..graph.network import Network
 from ..ops import Dense
-from .input_groups import InputGroup
+from .balls import Ball
+from .composition import Composition
+from .declarations import Declaration, DeclaredNetwork
+from .input_groups import Array, InputGroup
+from .joining import join
 
 TIE = sys.float_info.min
 """The bound that stands for a margin which is at least 0, where only one below 0 would be unsafe."""
@@ -85,6 +89,7 @@ class Region:
     inner: Tensor | None = None
     """[2, inputs], or None where the ends are exact. A range that holds no float64 has the nearest one."""
     groups: tuple[InputGroup, ...] = ()
+    ball: Ball | None = None
 
     @cached_property
     def has_ties(self) -> bool:
@@ -111,12 +116,6 @@ class Region:
         return label if duels.all() else None
 
 
-class Declaration(NamedTuple):
-    name: str
-    type: str
-    shape: tuple[int, ...]
-
-
 class Statement(Protocol):
     """The file that a property was read from, evaluated as written and not through its regions."""
 
@@ -125,11 +124,15 @@ class Statement(Protocol):
         """The file as it was read."""
 
     @property
+    def networks(self) -> tuple[DeclaredNetwork, ...]:
+        """Those that VNN-LIB 2.0 declares. Version 1.0 has none."""
+
+    @property
     def tensors(self) -> tuple[Declaration, ...]:
-        """The input and the output that VNN-LIB 2.0 declares. Version 1.0 has none."""
+        """Those of all the networks in turn."""
 
     def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
-        """Whether the flat inputs and outputs lie in the unsafe set, input bounds included.
+        """Whether the declared inputs and outputs, flat, lie in the unsafe set, input bounds included.
 
         Literals and arithmetic are exact.
         """
@@ -155,16 +158,48 @@ class Property(Spec):
     statement: Statement | None = None
     restates: "Property | None" = None
     """Where `pose` has moved the conditions to the inputs of a final activation, the property as given."""
+    composition: Composition | None = None
+    """What its inputs and outputs are, unless they are just those of one network."""
+    input_names: tuple[str, ...] = ()
+    output_names: tuple[str, ...] = ()
+    """For a person to read. Empty for x₀, x₁, … and y₀, y₁, …."""
 
     def compile(self, *networks: Network) -> tuple[Network, "Property"]:
-        if len(networks) != 1:
-            raise InputError(f"the property is of one network, but {len(networks)} are given")
-        return networks[0], self
+        """It takes one network for each that it declares, with any hidden tensors among its outputs."""
+        parts = self.composition.parts if self.composition else ()
+        if len(networks) != (count := len(parts) or 1):
+            expected = f"{count} networks" if count > 1 else "one network"
+            raise InputError(f"the property is of {expected}, but {len(networks)} are given")
+        for part, network in zip(parts, networks, strict=False):
+            check_sizes(network, part.inputs, part.outputs, part.name if count > 1 else "")
+        return join(self.composition, networks, networks) if self.composition else networks[0], self
+
+    @property
+    def networks(self) -> tuple[str, ...]:
+        """The names of the networks that need a file, as they are not `equal-to` another. "" is unnamed."""
+        declared = self.statement.networks if self.statement else ()
+        return tuple(each.name for each in declared if not each.equal_to) or ("",)
+
+    def declared(self, inputs: Array, outputs: Array) -> tuple[Array, Array]:
+        """The values of the variables that its file declares, from those of a counterexample."""
+        if self.composition is None:
+            return inputs, outputs
+        return self.composition.declared_inputs(inputs), outputs[
+            : len(outputs) - len(self.composition.extras)
+        ]
 
     @property
     def given(self) -> "Property":
         """The property of the outputs of the network's file. Its boxes and conditions are numbered alike."""
         return self.restates or self
+
+    @property
+    def stated(self) -> "Property":
+        """`given`, in which a condition that was restated as several is listed once again."""
+        if self.restates is None:
+            return self
+        regions = (replace(r, conditions=tuple(dict.fromkeys(r.conditions))) for r in self.restates.regions)
+        return replace(self.restates, regions=tuple(regions))
 
     @property
     def inputs(self) -> int:
@@ -173,6 +208,19 @@ class Property(Spec):
     @property
     def outputs(self) -> int:
         return self.regions[0].conditions[0].rows.shape[1]
+
+
+def check_sizes(network: Network, inputs: int, outputs: int, name: str = "") -> None:
+    """Raise InputError unless the network has as many inputs and outputs as a property declares."""
+    for kind, declared, actual in (
+        ("input", inputs, network.size(0)),
+        ("output", outputs, network.size(network.depth)),
+    ):
+        if declared != actual:
+            subject = f"the network {name}".rstrip()
+            raise InputError(
+                f"the property declares {declared} {kind} variables, but {subject} has {actual} {kind}s"
+            )
 
 
 def class_wins(lower: Tensor | ArrayLike, upper: Tensor | ArrayLike, label: int, classes: int) -> Property:
@@ -211,8 +259,10 @@ def differing_part(first: Property, second: Property) -> Literal["boxes", "condi
         return [part for each in region.conditions for part in (each.rows, each.offsets, each.strict)]
 
     def same(numbers: Callable[[Region], list[ArrayLike]]) -> bool:
-        these, those = ([numbers(region) for region in each.given.regions] for each in (first, second))
+        these, those = ([numbers(region) for region in each.stated.regions] for each in (first, second))
         lengths = list(map(len, these)) == list(map(len, those))
         return lengths and all(map(np.array_equal, chain(*these), chain(*those)))
 
-    return "boxes" if not same(boxes) else None if same(conditions) else "conditions"
+    if not same(boxes):
+        return "boxes"
+    return None if same(conditions) and first.given.composition == second.given.composition else "conditions"

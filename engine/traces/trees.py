@@ -157,7 +157,7 @@ def _read_refutation(archive: Archive, fields: Fields, trace: ProofTree) -> Refu
     if trace.subproblem(node).region != region:
         raise damaged(f"its counterexample is for input box {region}, but sub-problem {node} is not")
     inputs = archive.floats("counterexample/inputs.f64", property.inputs)
-    outputs = archive.floats("counterexample/outputs.f64", property.outputs)
+    outputs = archive.floats("counterexample/outputs.f64", property.given.outputs)
     if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
         raise damaged("its counterexample is not finite")
     # A file without the field says it with this note, in the bookmark of the counterexample.

@@ -5,30 +5,28 @@ bounds are stored once, however many rival classes there are. Many ORs over the 
 flags, are not multiplied out: each stays a group of alternatives.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, product, repeat
+from itertools import chain, product
 from math import prod
 
 import networkx as nx
 
-from .constraints import Bound, Row, constraint
-from .expressions import Comparison, Connective, Formula
+from .affine import Algebra
+from .constraints import Bound, Inequality, constraint
+from .expressions import Connective, Formula
 from .limits import MAX_DISJUNCTS, MAX_EXPANSION, MAX_GROUP_BOUNDS, MOST_SEPARATE_BOXES
+from .logic import operands_of
 from .syntax import Fault
-from .variables import Variable, Variables
-
-_OPPOSITE = {"<=": ">", "<": ">=", ">=": "<", ">": "<=", "=": "!=", "!=": "="}
-_HALVES = {"=": ("and", "<=", ">="), "!=": ("or", "<", ">")}
 
 
 @dataclass(eq=False, slots=True)
 class Clause:
-    """A conjunction: the tightest bounds of each input, and rows over the outputs."""
+    """A conjunction: the tightest bounds of each input, and the other inequalities."""
 
     lower: dict[int, Bound] = field(default_factory=dict)
     upper: dict[int, Bound] = field(default_factory=dict)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Inequality] = field(default_factory=list)
     disjunctions: "list[Group]" = field(default_factory=list)
     """ORs over the inputs alone that hold too, and that are not multiplied out."""
 
@@ -41,11 +39,11 @@ class Clause:
                 merged.tighten(bound)
         return merged
 
-    def add(self, found: Bound | Row | bool) -> bool:
+    def add(self, found: Bound | Inequality | bool) -> bool:
         """Take in a constraint. Returns False if it can never hold."""
         if isinstance(found, Bound):
             self.tighten(found)
-        elif isinstance(found, Row):
+        elif isinstance(found, Inequality):
             self.rows.append(found)
         return found is not False
 
@@ -54,12 +52,12 @@ class Clause:
         if bound.element not in ends or bound.tighter_than(ends[bound.element]):
             ends[bound.element] = bound
 
-    def contradiction(self, variables: Variables) -> Fault | None:
+    def contradiction(self, algebra: Algebra) -> Fault | None:
         """The first input whose range is empty, if there is one."""
         for element, lower in self.lower.items():
             upper = self.upper.get(element)
             if upper and not lower.meets(upper):
-                name = variables.name(Variable(False, element))
+                name = algebra.input_name(element)
                 least = f"{name} {'>' if lower.strict else '≥'} {float(lower.exact)}"
                 most = f"{name} {'<' if upper.strict else '≤'} {float(upper.exact)}"
                 message = f"input {name} has inverted bounds: no value has both {least} and {most}"
@@ -73,9 +71,9 @@ Group = list[Branch]
 """Alternatives that bound inputs only. One of them holds."""
 
 
-def branches(assertion: Formula, variables: Variables, grouping: bool) -> list[Branch]:
+def branches(assertion: Formula, algebra: Algebra, grouping: bool) -> list[Branch]:
     """The disjuncts of the assertion, in file order. With `grouping`, ORs over inputs may stay unexpanded."""
-    return _Expansion(variables, grouping).conjunction(assertion, False)
+    return _Expansion(algebra, grouping).conjunction(assertion, False)
 
 
 def bounded_inputs(group: Group) -> set[int]:
@@ -97,19 +95,19 @@ def disjoint_groups(disjunctions: Sequence[Group]) -> list[Group] | None:
 
 
 class _Expansion:
-    def __init__(self, variables: Variables, grouping: bool) -> None:
-        self._variables, self._grouping = variables, grouping
+    def __init__(self, algebra: Algebra, grouping: bool) -> None:
+        self._algebra, self._grouping = algebra, grouping
         self._copied = 0
 
     def conjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         common, factors = Clause(), list[tuple[list[Branch], int]]()
-        for part, opposite in _parts(formula, negated, "and"):
+        for part, opposite in operands_of(formula, negated, "and"):
             if isinstance(part, Connective):
                 factors.append((self._disjunction(part, opposite), part.position))
                 self._spend(sum(map(len, factors[-1][0])), part.position)
-            elif not common.add(constraint(part, self._variables)):
+            elif not common.add(constraint(part, self._algebra)):
                 factors.append(([], part.position))
-        if fault := common.contradiction(self._variables):
+        if fault := common.contradiction(self._algebra):
             raise fault
         plain = [options for options, _ in factors if _only_bounds(options)]
         many = len(plain) > 1 and prod(map(len, plain)) > MOST_SEPARATE_BOXES
@@ -134,7 +132,7 @@ class _Expansion:
 
     def _disjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         found: list[Branch] = []
-        for part, opposite in _parts(formula, negated, "or"):
+        for part, opposite in operands_of(formula, negated, "or"):
             found += self.conjunction(part, opposite)
             _check_disjuncts(len(found), formula.position)
         return found
@@ -142,31 +140,6 @@ class _Expansion:
 
 def _only_bounds(options: list[Branch]) -> bool:
     return not any(clause.rows or clause.disjunctions for branch in options for clause in branch)
-
-
-def _parts(formula: Formula, negated: bool, operator: str) -> Iterator[tuple[Formula, bool]]:
-    """The operands of a formula seen as one flat `and` or `or`, each with whether it is negated.
-
-    An operand is an inequality, or else has the other operator.
-    """
-    pending = [(formula, negated)]
-    while pending:
-        part, negated = pending.pop()
-        if isinstance(part, Comparison):
-            if negated:
-                part = part._replace(relation=_OPPOSITE[part.relation])
-            if part.relation not in _HALVES:
-                yield part, False
-                continue
-            joined, *halves = _HALVES[part.relation]
-            sides = tuple(part._replace(relation=half) for half in halves)
-            pending.append((Connective(joined, sides, part.position), False))
-        elif part.operator == "not":
-            pending.append((part.parts[0], not negated))
-        elif len(part.parts) == 1 or (part.operator == operator) != negated:
-            pending.extend(zip(reversed(part.parts), repeat(negated)))
-        else:
-            yield part, negated
 
 
 def _check_disjuncts(count: int, position: int) -> None:

@@ -1,14 +1,15 @@
-"""Turns one inequality into a bound on an input, or a row over the outputs. Rounding happens only here."""
+"""Turns one inequality into a bound on an input, or else an exact sum that is at most 0."""
 
 import math
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from .affine import difference
+from ...specs.terms import Affine, Kind, Variable
+from .affine import Algebra
+from .balls import completed
 from .expressions import Comparison
 from .syntax import Fault
-from .variables import Variable, Variables
 
 
 class Bound(NamedTuple):
@@ -42,52 +43,47 @@ class Bound(NamedTuple):
         return self.exact < upper.exact if self.strict or upper.strict else self.exact <= upper.exact
 
 
-class Row(NamedTuple):
-    """coefficients·y + offset ≤ 0, or < 0 if strict. The coefficients are listed by output.
+class Inequality(NamedTuple):
+    """affine ≤ 0, or < 0 if strict. Only an output may have the coefficient 0."""
 
-    It is `rounded` unless its coefficients are exact and its offset is no more than the exact one.
-    """
-
-    coefficients: dict[int, float]
-    offset: float
+    affine: Affine
     strict: bool
-    rounded: bool = False
+    position: int
 
 
-def constraint(comparison: Comparison, variables: Variables) -> Bound | Row | bool:
-    """An inequality as a bound on one input or a row over the outputs, or a bool if it is constant."""
-    relation, left, right, position = comparison
-    less, strict = relation[0] == "<", len(relation) == 1
-    if isinstance(left, Decimal) and isinstance(right, Variable) and not right.output:
-        return Bound(right.element, not less, left, strict, float(left), position)
-    if isinstance(right, Decimal) and isinstance(left, Variable) and not left.output:
-        return Bound(left.element, less, right, strict, float(right), position)
+def plain_bound(comparison: Comparison) -> tuple[int, Decimal, bool] | None:
+    """If it compares a declared input with a number: the two, and whether the number is an upper bound."""
+    relation, left, right, _ = comparison
+    if isinstance(right, Decimal) and isinstance(left, Variable) and left.kind is Kind.INPUT:
+        return left.element, right, relation[0] == "<"
+    if isinstance(left, Decimal) and isinstance(right, Variable) and right.kind is Kind.INPUT:
+        return right.element, left, relation[0] == ">"
+    return None
 
-    if not less:
-        comparison = comparison._replace(left=right, right=left)
-    exact = difference(comparison)
-    inputs = [variable for variable, value in exact.coefficients.items() if value and not variable.output]
-    outputs = {variable: value for variable, value in exact.coefficients.items() if variable.output}
-    if inputs:
-        if others := inputs[1:] or [variable for variable, value in outputs.items() if value]:
-            names = f"{variables.name(inputs[0])} and {variables.name(others[0])}"
-            mixture = "an input and an output" if others[0].output else "two inputs"
-            raise Fault(
-                position,
-                f"a constraint mixes {mixture}, {names}; an input can only be compared with a constant",
-            )
-        factor = exact.coefficients[inputs[0]]
-        end = -exact.constant / factor
-        return Bound(inputs[0].element, factor > 0, end, strict, _rounded(end, position), position)
-    if outputs:
-        coefficients = {variable.element: _rounded(value, position) for variable, value in outputs.items()}
-        offset = _rounded(exact.constant, position)
-        moved = any(coefficients[variable.element] != value for variable, value in outputs.items())
-        return Row(coefficients, offset, strict, moved or offset > exact.constant)
+
+def constraint(comparison: Comparison, algebra: Algebra) -> Bound | Inequality | bool:
+    """An inequality as a bound on one compiled input if it is one, and as a bool if it is constant."""
+    strict, position = len(comparison.relation) == 1, comparison.position
+    if (plain := plain_bound(comparison)) and (k := algebra.compiled(plain[0])) is not None:
+        return Bound(k, plain[2], plain[1], strict, float(plain[1]), position)
+
+    exact = algebra.at_most_zero(comparison)
+    used = exact.scaled(1)
+    if len(used.coefficients) == 1 and (variable := min(used.coefficients)).kind is Kind.INPUT:
+        end = -used.constant / used.coefficients[variable]
+        return Bound(
+            variable.element, used.coefficients[variable] > 0, end, strict, nearest(end, position), position
+        )
+    if used.coefficients:
+        return Inequality(
+            used if algebra.on_outputs(used) else completed(used, algebra, position), strict, position
+        )
+    if outputs := {each: value for each, value in exact.coefficients.items() if each.kind is Kind.OUTPUT}:
+        return Inequality(Affine(outputs, exact.constant), strict, position)
     return exact.constant < 0 if strict else exact.constant <= 0
 
 
-def _rounded(number: Fraction, position: int) -> float:
+def nearest(number: Fraction, position: int) -> float:
     try:
         return float(number)
     except OverflowError:

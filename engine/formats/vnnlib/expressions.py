@@ -6,31 +6,32 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...specs.terms import Variable
 from .limits import MAX_DIGITS
 from .syntax import Fault, Form, shown
-from .variables import Variable, Variables
+from .variables import Variables
 
 _NUMBER = re.compile(r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE]([-+]?[0-9]++))?")
 _RELATIONS = {"<=": "<=", "<": "<", ">=": ">=", ">": ">", "=": "=", "==": "=", "!=": "!=", "distinct": "!="}
 
 
 class Arithmetic(NamedTuple):
-    """`+`, `-`, `*` or `/`, applied from left to right. `-` with one operand negates it."""
+    """`+`, `-`, `*` or `/`, applied from left to right, or `abs`. `-` with one operand negates it."""
 
     operator: str
-    operands: "tuple[Term, ...]"
+    operands: "tuple[Expression, ...]"
     position: int
 
 
-Term = Decimal | Variable | Arithmetic
+Expression = Decimal | Variable | Arithmetic
 
 
 class Comparison(NamedTuple):
     """`relation` is one of `<=`, `<`, `>=`, `>`, `=` and `!=`."""
 
     relation: str
-    left: Term
-    right: Term
+    left: Expression
+    right: Expression
     position: int
 
 
@@ -70,7 +71,7 @@ def formula(item: Form | str, position: int, variables: Variables) -> Formula:
     return Connective(head, tuple(parts), position)
 
 
-def _term(item: Form | str, position: int, variables: Variables) -> Term:
+def _term(item: Form | str, position: int, variables: Variables) -> Expression:
     if isinstance(item, str):
         term = variables.terms.get(item)
         if term is None:
@@ -78,9 +79,11 @@ def _term(item: Form | str, position: int, variables: Variables) -> Term:
             term = _literal(number, position) if number else variables.element(item, position)
             variables.terms[item] = term
         return term
-    if item.head not in ("+", "-", "*", "/"):
-        raise Fault(item.position, f"{shown(item.head)} is not supported in a term; expected +, -, * or /")
-    _require_operands(item, 2 if item.head == "/" else 1, exactly=False)
+    if item.head not in ("+", "-", "*", "/", "abs"):
+        raise Fault(
+            item.position, f"{shown(item.head)} is not supported in a term; expected +, -, *, / or abs"
+        )
+    _require_operands(item, 2 if item.head == "/" else 1, exactly=item.head == "abs")
     operands = [_term(operand, item.position, variables) for operand in item.items[1:]]
     if item.head == "-" and len(operands) == 1 and isinstance(operands[0], Decimal):
         return operands[0].copy_negate()  # (- 0.5) is how SMT-LIB spells a negative literal.

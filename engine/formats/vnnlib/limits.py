@@ -26,3 +26,14 @@ MOST_SEPARATE_BOXES = 64
 
 MAX_GROUP_BOUNDS = 1 << 20
 """The alternatives of a group of such ORs, times its inputs."""
+
+MAX_NETWORKS = 64
+
+MAX_DEGREE = 64
+"""Of a polynomial."""
+
+MAX_SUBSTITUTED = 1_000_000
+"""Summands that are written out in substituting the equalities among inputs."""
+
+MAX_PROPAGATED = 2_000_000
+"""Ranges that are looked up in bounding the inputs by their constraints, in all boxes together."""

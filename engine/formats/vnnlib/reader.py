@@ -1,12 +1,19 @@
 """From the text of a VNN-LIB file to a property."""
 
+from math import prod
+
 from ...errors import InputError
+from ...specs.composition import Composition, InputMap, Part
 from ...specs.property import Property
+from .affine import Algebra
 from .branches import branches
 from .commands import read_commands
+from .names import Names
 from .regions import regions
 from .statement import VnnlibStatement
+from .substitution import substitution
 from .syntax import Fault, line_at
+from .variables import Variables
 
 
 def read_vnnlib(text: str, grouping: bool = True) -> Property:
@@ -20,8 +27,29 @@ def read_vnnlib(text: str, grouping: bool = True) -> Property:
     """
     try:
         variables, assertion = read_commands(text)
-        found, between_floats = regions(branches(assertion, variables, grouping), variables)
-        return Property(found, VnnlibStatement(text, assertion, variables.tensors, between_floats))
+        mapped, definitions = substitution(assertion, variables)
+        algebra = Algebra(variables, mapped)
+        found, extras, between = regions(branches(assertion, algebra, grouping), algebra)
     except Fault as fault:
         place = "" if fault.position is None else f"line {line_at(text, fault.position)}: "
         raise InputError(f"{place}{fault}") from None
+    networks = tuple(variables.networks)
+    inputs = mapped or InputMap(tuple(range(variables.count(output=False))))
+    pinned = {(inputs.own[k], at): exact for (k, at), exact in between.items() if k not in inputs.bases}
+    statement = VnnlibStatement(text, assertion, networks, pinned, definitions)
+    plain = not (mapped or extras or len(networks) > 1 or any(each.having("hidden") for each in networks))
+    if plain and len(statement.tensors) <= 2:
+        return Property(found, statement)
+    composition = Composition(_parts(variables), inputs, tuple(algebra.terms), extras, between)
+    names = Names(variables, composition)
+    return Property(found, statement, None, None if plain else composition, names.inputs, names.outputs)
+
+
+def _parts(variables: Variables) -> tuple[Part, ...]:
+    parts = []
+    for network in variables.networks:
+        inputs, total = (
+            sum(prod(t.shape) for t in own) for own in (network.having("input"), network.tensors)
+        )
+        parts.append(Part(network.name, inputs, total - inputs))
+    return tuple(parts) or (Part("", variables.count(output=False), variables.count(output=True)),)

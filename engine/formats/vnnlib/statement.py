@@ -10,9 +10,10 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from ...specs.property import Declaration
-from .expressions import Comparison, Formula, Term
-from .variables import Variable
+from ...specs.composition import rounded
+from ...specs.declarations import Declaration, DeclaredNetwork
+from ...specs.terms import Affine, Variable
+from .expressions import Comparison, Expression, Formula
 
 _RELATIONS = {
     "<=": operator.le,
@@ -32,10 +33,16 @@ class VnnlibStatement:
 
     text: str = field(repr=False)
     assertion: Formula = field(repr=False)
-    tensors: tuple[Declaration, ...] = ()
+    networks: tuple[DeclaredNetwork, ...] = ()
     between_floats: Mapping[tuple[int, float], Fraction] = field(default_factory=dict, repr=False)
     """For a range that holds no float64, as of an input pinned at 0.1: from its input and its nearest
     float64 to a number in it, which a runtime reads as that float64."""
+    definitions: Mapping[Variable, Affine] = field(default_factory=dict, repr=False)
+    """For an input that an equality defines: the sum of others that it is. It too may lie between float64s."""
+
+    @property
+    def tensors(self) -> tuple[Declaration, ...]:
+        return tuple(tensor for network in self.networks for tensor in network.tensors)
 
     def violated_by(self, inputs: NDArray[np.float64], outputs: NDArray[np.float64]) -> bool:
         """Whether `inputs` [inputs] and `outputs` [outputs] are finite and meet every assertion, exactly."""
@@ -43,6 +50,9 @@ class VnnlibStatement:
             return False
         given = inputs.tolist()
         meant = [self.between_floats.get(pair, pair[1]) for pair in enumerate(given)]
+        for (_, k), definition in self.definitions.items():
+            exact = definition.value(lambda each: Fraction(meant[each.element]))
+            meant[k] = exact if rounded(exact) == given[k] else given[k]
         readings = [given] if meant == given else [meant, given]
         return any(_holds(self.assertion, (reading, outputs.tolist())) for reading in readings)
 
@@ -59,13 +69,15 @@ def _holds(formula: Formula, point: _Point) -> bool:
     return not deciding
 
 
-def _value(term: Term, point: _Point) -> float | Decimal | Fraction:
+def _value(term: Expression, point: _Point) -> float | Decimal | Fraction:
     """Python compares these three types exactly."""
     if isinstance(term, Decimal):
         return term
     if isinstance(term, Variable):
-        return point[term.output][term.element]
+        return point[term.kind][term.element]
     operands = [Fraction(_value(operand, point)) for operand in term.operands]
+    if term.operator == "abs":
+        return abs(operands[0])
     if term.operator == "-" and len(operands) == 1:
         return -operands[0]
     return reduce(_ARITHMETIC[term.operator], operands)

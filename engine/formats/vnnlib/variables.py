@@ -1,48 +1,41 @@
-"""The declared inputs and outputs, and the element of the flat tensor that each name stands for."""
+"""The declared inputs and outputs, and the element of the flat inputs or outputs that each name stands for."""
 
 import re
+from bisect import bisect_right
 from decimal import Decimal
 from math import prod
 from operator import ge
-from typing import NamedTuple
 
 import numpy as np
 
-from ...specs.property import Declaration
-from .limits import MAX_VARIABLES
+from ...specs.declarations import Declaration, DeclaredNetwork
+from ...specs.terms import Kind, Variable
+from .declarations import check_type, declared_network, split_indices
+from .limits import MAX_NETWORKS, MAX_VARIABLES
 from .syntax import Fault, Form, shown
 
 _NUMBERED = re.compile(r"([XY])_(0|[1-9][0-9]{0,17})")
-_INDEXED = re.compile(r"([^\[\]]+)(?:\[([^\[\]]*)\])?")
-_INDEX = re.compile(r"\s*[0-9]{1,18}\s*")
-_REAL_TYPES = {"real", "float", "double", "float16", "bfloat16", "float32", "float64"}
-_MAX_AXES = 32
-
-
-class Variable(NamedTuple):
-    """Element `element` of the row-major flattened input or output."""
-
-    output: bool
-    element: int
 
 
 class Variables:
-    """Either version 1.0's constants X_i and Y_i, or the two tensors of version 2.0's network."""
+    """Either version 1.0's constants X_i and Y_i, or the tensors of version 2.0's `networks`.
+
+    Those are laid end to end in row-major order, network by network. Hidden tensors count as outputs.
+    """
 
     def __init__(self) -> None:
         self.terms: dict[str, Variable | Decimal] = {}
         """Each word that has been declared or read as a term, so that none is parsed twice."""
+        self.networks: list[DeclaredNetwork] = []
         self._constants: list[Variable] = []
-        self._tensors: dict[bool, Declaration] = {}
-
-    @property
-    def tensors(self) -> tuple[Declaration, ...]:
-        """Version 2.0's input and output."""
-        return tuple(self._tensors[output] for output in sorted(self._tensors))
+        self._firsts: dict[str, tuple[Variable, Declaration]] = {}
+        self._tensors: tuple[list[Declaration], ...] = [], []
+        self._starts = [0], [0]
+        """Like `_tensors`, by kind: where each starts, and then where the last ends."""
 
     def declare_constant(self, form: Form) -> None:
         """Read `(declare-const X_0 Real)`, or SMT-LIB's longer `(declare-fun X_0 () Real)`."""
-        if self._tensors:
+        if self.networks:
             raise Fault(form.position, f"{form.head} cannot be used together with declare-network")
         match form.items:
             case ["declare-const", str(name), str(sort)] | ["declare-fun", str(name), Form(_, []), str(sort)]:
@@ -56,70 +49,47 @@ class Variables:
             )
         if name in self.terms:
             raise Fault(form.position, f"{name} is declared twice")
-        _require_real(name, sort, form.position)
-        variable = Variable(numbered[1] == "Y", int(numbered[2]))
+        check_type(name, sort, numbered[1] == "Y", form.position)
+        variable = Variable(Kind.OUTPUT if numbered[1] == "Y" else Kind.INPUT, int(numbered[2]))
         if variable.element >= MAX_VARIABLES:
             raise Fault(form.position, f"{name} is past the limit of {MAX_VARIABLES:,} variables")
         self.terms[name] = variable
         self._constants.append(variable)
 
     def declare_network(self, form: Form) -> None:
-        """Read `(declare-network f (declare-input X float32 [1,2]) (declare-output Y float32 [1,3]))`."""
-        if self._tensors:
-            raise Fault(form.position, "a second declare-network: several networks are not supported")
         if self._constants:
             raise Fault(form.position, "declare-network cannot be used together with declare-const")
-        if len(form.items) < 2 or not isinstance(form.items[1], str):
-            raise Fault(form.position, "declare-network needs the network's name")
-        for part in form.items[2:]:
-            if isinstance(part, str):
-                raise Fault(form.position, f"found {shown(part)} where a declare-input or -output belongs")
-            self._declare_tensor(part)
-        if len(self._tensors) < 2:
-            raise Fault(form.position, "declare-network needs one declare-input and one declare-output")
-
-    def _declare_tensor(self, form: Form) -> None:
-        if form.head not in ("declare-input", "declare-output"):
-            raise Fault(
-                form.position,
-                f"{shown(form.head)} is not supported: a network takes declare-input and declare-output only",
-            )
-        output = form.head == "declare-output"
-        if output in self._tensors:
-            raise Fault(form.position, f"a second {form.head}: only one such tensor is supported")
-        match form.items:
-            case [_, str(name), str(typed)] | [_, str(name), str(typed), str()] if typed.endswith("]"):
-                sort, shape = _split_indices(typed, form.position)
-            case _:
-                raise Fault(form.position, f"expected a name, type and shape: ({form.head} X float32 [1,2])")
-        _require_real(name, sort, form.position)
-        if any(tensor.name == name for tensor in self._tensors.values()):
-            raise Fault(form.position, f"{shown(name)} is declared twice")
-        if not 0 < prod(shape) <= MAX_VARIABLES:
-            raise Fault(
-                form.position,
-                f"{shown(name)} has {prod(shape):,} elements; expected 1 to {MAX_VARIABLES:,}, the limit",
-            )
-        self._tensors[output] = Declaration(name, sort, shape)
+        if len(self.networks) == MAX_NETWORKS:
+            raise Fault(form.position, f"the property declares more than {MAX_NETWORKS} networks, the limit")
+        self.networks.append(declared_network(form, self.networks))
+        for tensor in self.networks[-1].tensors:
+            if tensor.name in self._firsts:
+                raise Fault(form.position, f"{shown(tensor.name)} is declared twice")
+            kind = Kind.INPUT if tensor.role == "input" else Kind.OUTPUT
+            starts = self._starts[kind]
+            self._firsts[tensor.name] = Variable(kind, starts[-1]), tensor
+            self._tensors[kind].append(tensor)
+            starts.append(starts[-1] + prod(tensor.shape))
+            if starts[-1] > MAX_VARIABLES:
+                raise Fault(
+                    form.position, f"{shown(tensor.name)} is past the limit of {MAX_VARIABLES:,} variables"
+                )
 
     def element(self, word: str, position: int) -> Variable:
         """The element of a declared tensor that a word such as `X[0,1]` names."""
-        for output, tensor in self._tensors.items():
-            if word.partition("[")[0] == tensor.name:
-                _, indices = _split_indices(word, position)
-                if len(indices) != len(tensor.shape) or any(map(ge, indices, tensor.shape)):
-                    raise Fault(
-                        position, f"{shown(word)} is no element of a tensor of shape {list(tensor.shape)}"
-                    )
-                return Variable(output, int(np.ravel_multi_index(indices, tensor.shape)))
-        raise Fault(position, f"{shown(word)} is neither a declared variable nor a finite number")
+        if (found := self._firsts.get(word.partition("[")[0])) is None:
+            raise Fault(position, f"{shown(word)} is neither a declared variable nor a finite number")
+        (first, tensor), (_, indices) = found, split_indices(word, position)
+        if len(indices) != len(tensor.shape) or any(map(ge, indices, tensor.shape)):
+            raise Fault(position, f"{shown(word)} is no element of a tensor of shape {list(tensor.shape)}")
+        return Variable(first.kind, first.element + int(np.ravel_multi_index(indices, tensor.shape)))
 
     def count(self, *, output: bool) -> int:
         """The number of inputs or outputs, once every declaration has been read."""
-        if self._tensors:
-            return prod(self._tensors[output].shape)
+        if self.networks:
+            return self._starts[output][-1]
         letter, kind = ("Y", "output") if output else ("X", "input")
-        elements = {variable.element for variable in self._constants if variable.output == output}
+        elements = {variable.element for variable in self._constants if variable.kind == output}
         if not elements:
             raise Fault(None, f"the property declares no {kind}; expected (declare-const {letter}_0 Real)")
         if max(elements) >= len(elements):
@@ -129,20 +99,10 @@ class Variables:
 
     def name(self, variable: Variable) -> str:
         """The variable as the file would write it."""
-        if not self._tensors:
-            return f"{'Y' if variable.output else 'X'}_{variable.element}"
-        name, _, shape = self._tensors[variable.output]
-        return f"{name}[{','.join(map(str, np.unravel_index(variable.element, shape)))}]" if shape else name
-
-
-def _require_real(name: str, sort: str, position: int) -> None:
-    if sort.lower() not in _REAL_TYPES:
-        raise Fault(position, f"{shown(name)} has the type {shown(sort)}; expected Real or a float type")
-
-
-def _split_indices(word: str, position: int) -> tuple[str, tuple[int, ...]]:
-    if indexed := _INDEXED.fullmatch(word):
-        indices = indexed[2].split(",", _MAX_AXES - 1) if (indexed[2] or "").strip() else []
-        if all(_INDEX.fullmatch(index) for index in indices):
-            return indexed[1], tuple(int(index.strip()) for index in indices)
-    raise Fault(position, f"cannot read {shown(word)}: expected up to {_MAX_AXES} whole numbers, as in [0,1]")
+        kind, element = variable
+        if not self.networks:
+            return f"{'XY'[kind]}_{element}"
+        number = bisect_right(self._starts[kind], element) - 1
+        name, _, shape, *_ = self._tensors[kind][number]
+        indices = np.unravel_index(element - self._starts[kind][number], shape)
+        return f"{name}[{','.join(map(str, indices))}]" if shape else name

@@ -10,11 +10,16 @@ from ...specs.property import Condition, Property, Region
 
 
 def write_vnnlib(property: Property, comments: Sequence[str] = ()) -> str:
-    """VNN-LIB 1.0 text that `read_vnnlib` reads back to the same numbers, with `comments` at the top."""
-    property = property.given
+    """VNN-LIB 1.0 text that `read_vnnlib` reads back to the same numbers, with `comments` at the top.
+
+    A property with several networks or with terms beyond its outputs keeps the text that it was read from.
+    """
+    property = property.stated
     heading = [
         f"; {_printable(line)}".rstrip() for comment in comments for line in comment.splitlines() or [""]
     ]
+    if property.composition and property.statement:
+        return "\n".join([*heading, property.statement.text.removeprefix("\ufeff")])
     lines = [
         *heading,
         *([""] if heading else []),
