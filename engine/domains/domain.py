@@ -97,11 +97,11 @@ class Domain(ABC):
         dead = size < _NEGLIGIBLE
         lower, upper, error = lower.masked_fill(dead, 0), upper.masked_fill(dead, 0), size.where(dead, 0)
         unclear = torch.nonzero(activation.unstable(lower, upper))[:, 0]
-        found = snapped(*state.ranges(layer, unclear, check_cancelled, activation.unstable))
+        found = Ranges(*state.ranges(layer, unclear, check_cancelled, activation.unstable))
         if state.network.needs_intervals:
             room = _FLOOR_ROOM * state.slack[-1][unclear]
             found = _cut(found, lower[unclear], upper[unclear], activation.floor, room)
-        lower[unclear], upper[unclear], error[unclear] = found
+        lower[unclear], upper[unclear], error[unclear] = snapped(*found)
         return Ranges(lower, torch.maximum(lower, upper), error)
 
     @np.errstate(all="ignore")

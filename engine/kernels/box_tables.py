@@ -34,21 +34,30 @@ class Layers(NamedTuple):
     sides: NDArray[np.int8]
     """For each variable, 1 or -1 if it is split, and otherwise 0."""
     curves: Array
-    """[blocks, 5]: the `curve_of` each block's activation."""
+    """[blocks, 6]: the `curve_of` each block's activation."""
+    limits: Array
+    """[2, variables]: ranges that hold in the whole input box. Infinite unless the network needs intervals."""
 
     @staticmethod
     def of(reduced: Reduced, goals: Rows, counts: Sequence[int]) -> "Layers":
         """The tables of `reduced`, where the conditions have `counts` rows of `goals` each."""
         written = [*(block.rows for block in reduced.blocks if block.rows is not None), goals]
         sizes = np.array([len(reduced.blocks[0].positions), *map(len, written)], np.intp)
-        edges = np.append(0, (-(-sizes // LANES) * LANES).cumsum())
+        widths = np.maximum(sizes, [*(block.products for block in reduced.blocks), 0])
+        edges = np.append(0, (-(-widths // LANES) * LANES).cumsum())
+        limits = np.repeat([[-np.inf], [np.inf]], edges[-1], axis=1)
+        for block, start in zip(
+            reduced.blocks if reduced.view.network.needs_intervals else (), edges, strict=False
+        ):
+            limits[:, start : start + len(block.positions)] = block.lower, block.upper
         constant, error, reads, weights = np.zeros(edges[-1]), np.zeros(edges[-1]), [0], [np.zeros(0)]
         for number, rows in enumerate(written, start=1):
             own, matrix = slice(edges[number], edges[number] + len(rows)), rows.dense(reduced.size)
             constant[own], error[own] = rows.constant, rows.error
             table = np.zeros((edges[number], edges[number + 1] - edges[number]))
             for block, start in zip(reduced.blocks[:number], edges, strict=False):
-                table[start : start + len(block.positions), : len(rows)] = matrix[:, block.variables].T
+                part = matrix[:, block.results].T
+                table[start : start + len(part), : len(rows)] = part
             first = np.flatnonzero(table.any(axis=1)).min(initial=edges[number])
             reads.append(min(int(np.searchsorted(edges, first, side="right")), number) - 1)
             weights.append(table[edges[reads[-1]] :].ravel())
@@ -56,8 +65,8 @@ class Layers(NamedTuple):
         rounding = (int(edges[-1]) + 32) * ULP
         tables = np.array(reads, np.intp), offsets, np.concatenate(weights), constant, error
         activations = (reduced.view.network.activations[block.layer] for block in reduced.blocks[1:])
-        curves = np.array([np.zeros(5), *map(curve_of, activations), np.zeros(5)])
-        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8), curves)
+        curves = np.array([np.zeros(6), *map(curve_of, activations), np.zeros(6)])
+        return Layers(edges, sizes, *tables, firsts, rounding, np.zeros(edges[-1], np.int8), curves, limits)
 
 
 class Room(NamedTuple):

@@ -18,7 +18,7 @@ from ..domains.forms import Array
 from ..ops.op import UNDERFLOW
 from .box_tables import LANES, Bounded, Details, Layers, Room
 from .compiling import kernel
-from .curves import ROUNDING, enclose
+from .curves import PRODUCT, ROUNDING, enclose
 from .panels import ROWS, add_panel
 
 _FEW_SYMBOLS = 48
@@ -49,7 +49,10 @@ def bound_boxes(
             _affine(layers, room, block, 1 + inputs + count)
             kind = layers.curves[block, 0]
             if kind > 0:
-                slots, more = _relax_smooth(layers, room, block, inputs, count, details)
+                if kind == PRODUCT:
+                    slots, more = _relax_products(layers, room, block, inputs, count, details)
+                else:
+                    slots, more = _relax_smooth(layers, room, block, inputs, count, details)
                 count, fixed = count + more, fixed + more
                 smooth |= more > 0 and kind != ROUNDING
             elif block < last:
@@ -120,7 +123,7 @@ def _relax_relus(
     for j in range(layers.sizes[block]):
         centre, radius, error = before[0, j], room.radii[j], room.errors[j]
         low, high, size = centre - radius - error, centre + radius + error, abs(centre) + radius
-        side = layers.sides[first + j]
+        side, (low, high) = layers.sides[first + j], _limited(layers, first + j, low, high)
         if side:  # The split is taken at its word. As a constraint it would gain more, but cost more too.
             room.empty[0] |= -np.inf < (high if side > 0 else -low) < 0
             low, high = (max(low, 0.0), max(high, error)) if side > 0 else (min(low, 0.0), min(high, 0.0))
@@ -178,24 +181,80 @@ def _relax_smooth(
         centre, error = room.before[0, j], room.errors[j]
         reach = room.radii[j] + error
         size, ends = abs(centre) + reach, details.ranges[:, first + j]
-        ends[0], ends[1], ends[2] = centre - reach, centre + reach, 0.0
+        low, high = _limited(layers, first + j, centre - reach, centre + reach)
+        ends[0], ends[1], ends[2] = low, high, 0.0
         room.variables[slot], room.lengths[slot] = first + j, 0
         if curve[0] == ROUNDING and size <= 3 * error and not curve[1]:
             # It is 0 but for its error, which rounding at most doubles.
             ends[0], ends[1], ends[2], room.slot_errors[slot] = 0.0, 0.0, size, 2 * size
         else:
-            slope, offset, noise = enclose(curve, centre - reach, centre + reach)
+            slope, offset, noise = enclose(curve, low, high)
             for i in range(1 + inputs + count):
                 term = room.before[i, j] if i < length else 0.0
                 room.stored[count, i], room.active[slot, i] = term, slope * term
             room.active[slot, 0] += offset
             room.active[slot, 1 + inputs + count], room.lengths[slot] = noise, 2 + inputs + count
-            room.slot_errors[slot] = slope * error + 2 * rounding * (size + abs(offset) + noise) + UNDERFLOW
+            terms = max(abs(slope), 1.0) * size + abs(offset) + noise
+            room.slot_errors[slot] = abs(slope) * error + 2 * rounding * terms + UNDERFLOW
             room.chords[count], room.noises[count], room.owners[count] = _FIXED, noise, first + j
             room.stored_errors[count], room.stored_radii[count] = 0.0, room.radii[j]
-            count += 1
+            count += noise != 0
         slot += 1
     return slot, count - earlier
+
+
+@kernel(reorder=True)
+def _relax_products(
+    layers: Layers, room: Room, block: int, inputs: int, earlier: int, details: Details
+) -> tuple[int, int]:
+    """As `_relax_smooth`, for a `Product`. What it stores of a result is only for passing blame back."""
+    first, length, before, ranges = layers.edges[block], 1 + inputs + earlier, room.before, details.ranges
+    curve = layers.curves[block]
+    batch, rows, inner, columns = int(curve[2]), int(curve[3]), int(curve[4]), int(curve[5])
+    for j in range(layers.sizes[block]):
+        reach = room.radii[j] + room.errors[j]
+        low, high = _limited(layers, first + j, before[0, j] - reach, before[0, j] + reach)
+        ranges[0, first + j], ranges[1, first + j], ranges[2, first + j] = low, high, 0.0
+    results = batch * rows * columns if layers.sizes[block] else 0
+    for result in range(results):
+        slot, count, line = room.starts[block] + result, earlier + result, result // columns
+        form, stored, noise, error, size = room.active[slot], room.stored[count], 0.0, 0.0, 0.0
+        form[: 2 + inputs + count] = stored[: 1 + inputs + count] = 0
+        room.stored_radii[count] = 0
+        for k in range(inner):
+            x = line * inner + k
+            y = batch * rows * inner + (line // rows * inner + k) * columns + result % columns
+            p, q = (
+                (ranges[0, first + x] + ranges[1, first + x]) / 2,
+                (ranges[0, first + y] + ranges[1, first + y]) / 2,
+            )
+            across, down = ranges[1, first + x] - p, ranges[1, first + y] - q
+            for i in range(length):
+                form[i] += q * before[i, x] + p * before[i, y]
+                stored[i] += down * abs(before[i, x]) + across * abs(before[i, y])
+            form[0] -= p * q
+            noise += across * down
+            error += abs(q) * room.errors[x] + abs(p) * room.errors[y]
+            size += (abs(before[0, x]) + room.radii[x] + abs(p)) * (
+                abs(before[0, y]) + room.radii[y] + abs(q)
+            )
+            room.stored_radii[count] += down * room.radii[x] + across * room.radii[y]
+        form[1 + inputs + count], room.lengths[slot], room.variables[slot] = (
+            noise,
+            2 + inputs + count,
+            first + result,
+        )
+        room.slot_errors[slot] = error + 4 * layers.rounding * (size + noise) + UNDERFLOW
+        room.chords[count], room.noises[count], room.owners[count] = _FIXED, noise, first + result
+        room.stored_errors[count] = 0.0
+    return room.starts[block] + results, results
+
+
+@kernel()
+def _limited(layers: Layers, variable: int, low: float, high: float) -> tuple[float, float]:
+    """A range, cut by that of the whole input box."""
+    least, greatest = layers.limits[0, variable], layers.limits[1, variable]
+    return min(low, greatest) if low > least else least, max(high, least) if high < greatest else greatest
 
 
 @kernel(reorder=True)

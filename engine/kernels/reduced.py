@@ -69,15 +69,22 @@ class Block:
     lower: Array
     upper: Array
     """The range of each z, rounding included. In a free block, that of each variable."""
+    products: int = 0
+    """How many results a product has. They are its variables, in place of the factors that its rows are of."""
 
     @property
     def variables(self) -> slice:
         return slice(self.start, self.start + len(self.positions))
 
     @property
+    def results(self) -> slice:
+        """The variables that later blocks read."""
+        return slice(self.start, self.start + self.products) if self.products else self.variables
+
+    @property
     def stop(self) -> int:
         """Where the next block starts. Unused variables, which are 0, fill it up to whole panels."""
-        return self.start + -(-len(self.positions) // ROWS) * ROWS
+        return self.start + -(-max(len(self.positions), self.products) // ROWS) * ROWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +196,7 @@ class Reduced:
     def _extended(self, state: Abstractions, layer: int, check_cancelled: CancelCheck) -> "Reduced":
         relaxation, activation = state.relaxations[layer], state.network.activations[layer]
         parallelogram, rows, kept = relaxation.parallelogram, None, relaxation.noisy
-        lower, upper = -np.ones(len(kept)), np.ones(len(kept))
+        lower, upper, products = -np.ones(len(kept)), np.ones(len(kept)), 0
         if isinstance(activation, Rectifier):
             others = torch.nonzero(relaxation.upper > 0)[:, 0] if self.whole else kept
             kept = torch.from_numpy(np.union1d(others, stack_sides(relaxation.splits)[0]))
@@ -198,14 +205,18 @@ class Reduced:
             parts = zip(parallelogram, (activation.alpha, 0.0, 1 - activation.alpha), strict=True)
             parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
         elif self.whole:
-            rows, (lower, upper) = (
-                self.of_neurons(state, layer, kept, check_cancelled),
+            if len(kept) and not activation.elementwise:
+                kept, products = torch.arange(len(relaxation.lower)), len(parallelogram.noise)
+            rows = self.of_neurons(state, layer, kept, check_cancelled)
+            (lower, upper), results = (
                 relaxation.outer[:, kept].numpy(),
+                torch.arange(products) if products else kept,
             )
-            parts = zip(parallelogram, (0.0, 0.0, 1.0), strict=True)
-            parallelogram = Parallelogram(*(part.index_fill(0, kept, value) for part, value in parts))
-        block = Block(layer, kept.numpy(), self.size, rows, lower, upper)
-        opened = replace(relaxation, parallelogram=parallelogram, noisy=kept, symbols=block.variables)
+            parts = zip(parallelogram, (kept, results, results), (0.0, 0.0, 1.0), strict=True)
+            parallelogram = Parallelogram(*(part.index_fill(0, own, value) for part, own, value in parts))
+        block = Block(layer, kept.numpy(), self.size, rows, lower, upper, products)
+        noisy = torch.arange(products) if products else kept
+        opened = replace(relaxation, parallelogram=parallelogram, noisy=noisy, symbols=block.results)
         view = replace(self.view, relaxations=self.view.relaxations | {layer: opened})
         return Reduced((*self.blocks, block), view, self.whole)
 

@@ -20,7 +20,7 @@ from .scale import Scale
 from .select import Select
 from .selu import Selu
 from .sigmoid import Sigmoid
-from .sinusoid import Cosine, Sine
+from .sinusoid import Cosine, Sine, Sinusoid
 from .smooth import Smooth
 from .softplus import Softplus
 from .sum import Sum

@@ -51,6 +51,10 @@ def log_probability_interval() -> Tensor:
     return torch.tensor([[-torch.inf], [0.0]], dtype=torch.float64)
 
 
+def symmetric_interval(limit: float) -> Tensor:
+    return outward(torch.tensor([[-limit], [limit]], dtype=torch.float64))
+
+
 def _joined(x: Tensor, left: Tensor) -> Tensor:
     """The hull of x above 0, and of a function that is monotone below 0 and has the values `left` there."""
     left = left.nan_to_num(0, torch.inf, -torch.inf).sort(dim=0).values

@@ -49,7 +49,7 @@ class Gelu(Gated):
 
 @dataclass(frozen=True)
 class TanhGelu(Gated):
-    """x·(1 + tanh(√(2/π)·(x + cubic·x³))) / 2. A file's `cubic` is `TANH_CUBIC` but for float32's rounding."""
+    """x·(1 + tanh(√(2/π)·(x + cubic·x³))) / 2. A file's `cubic` is `TANH_CUBIC`, rounded."""
 
     cubic: float = TANH_CUBIC
 

@@ -15,8 +15,11 @@ class Selu(Curve):
     alpha: float
     gamma: float
 
-    name = "SELU"
     inflections = (0.0,)
+
+    @property
+    def name(self) -> str:
+        return "ELU" if self.gamma == 1 else "SELU"
 
     def forward(self, x: Tensor) -> Tensor:
         return self.gamma * x.where(x > 0, self.alpha * x.clamp(max=0).expm1())

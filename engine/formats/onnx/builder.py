@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ...errors import InputError
 from ...graph.network import STAND_IN, Node, Shape
-from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Scale, Select, Sum, Weighted
+from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Product, Scale, Select, Sum, Weighted
 from ...ops.composites import Composite
 from ...ops.rounding import INFINITY
 from ..quota import Size, demand
@@ -75,6 +75,29 @@ class Softmax:
     logarithm: bool
 
 
+@dataclass(frozen=True, eq=False)
+class Label:
+    """`result` is the entry of `table` [classes] for the first of the highest `scores` [rows, classes].
+
+    `chosen` [rows, classes] is 1 for that class, and 0 for the others.
+    """
+
+    name: str
+    scores: Variable
+    chosen: Variable
+    table: Array
+    result: Variable
+
+
+@dataclass(frozen=True)
+class Total:
+    """The sum, or the `mean`, of `terms` along `axes`."""
+
+    terms: Variable
+    axes: tuple[int, ...]
+    mean: bool
+
+
 def weights(array: Array, shape: Shape | None = None) -> Tensor:
     """A float64 copy, which with `shape` is broadcast to it and flattened. Refuses NaN and infinities."""
     if not np.isfinite(array).all():
@@ -104,7 +127,7 @@ def _is_identity(index: Array, size: int) -> bool:
 class Builder:
     """A growing list of nodes. Each new one gets the current `name`, `operator` and `largest`.
 
-    `images`, `clippings` and `softmaxes` record structure that cannot be recovered from the nodes.
+    `images`, `clippings`, `softmaxes`, `labels` and `totals` record structure that the nodes do not show.
     """
 
     def __init__(self, input_shape: Shape, stored_elements: int) -> None:
@@ -112,10 +135,16 @@ class Builder:
         self.nodes: list[Node] = []
         self.name = self.operator = ""
         self.largest = inf
-        """For the nodes that multiply by weights: see `Node`."""
+        """For the nodes that multiply or raise to a power: see `Node`."""
+        self.time_step = 0
         self.images: list[Variable] = []
         self.clippings: list[Clipping] = []
         self.softmaxes: list[Softmax] = []
+        self.labels: dict[int, Label] = {}
+        self.totals: dict[int, Total] = {}
+        """Both by the tensor of their result."""
+        self.ill_conditioned: set[int] = set()
+        """Tensors that the file computes by a formula which cancels, so that a runtime may be far off."""
         self._elements = -stored_elements
         self._products = 0
         self._values = prod(input_shape)
@@ -146,13 +175,17 @@ class Builder:
         self._values += size
         demand(Size.VALUES, self._values)
         self.spend(size)
-        if isinstance(operation, Dense | Convolution):
-            self._products += size * prod(operation.weight.shape[1:])
+        if isinstance(operation, Dense | Convolution | Product):
+            terms = operation.inner if isinstance(operation, Product) else prod(operation.weight.shape[1:])
+            self._products += size * terms
             if self._products > MAX_PRODUCTS:
                 raise InputError(f"the network is too large: one run takes over {MAX_PRODUCTS:,} products")
         sources = tuple(x.tensor for x in inputs)
-        largest = self.largest if isinstance(operation, Weighted) else inf
-        self.nodes.append(Node(self.name, operation, sources, shape, operator=self.operator, largest=largest))
+        grows = isinstance(operation, Weighted) or (
+            isinstance(operation, Activation) and operation.needs_intervals
+        )
+        node = Node(self.name, operation, sources, shape, operator=self.operator, time_step=self.time_step)
+        self.nodes.append(replace(node, largest=self.largest) if grows else node)
         return Variable(len(self.nodes), shape)
 
     def image(self, x: Variable) -> Variable:
@@ -171,6 +204,15 @@ class Builder:
 
     def activate(self, activation: Activation, x: Variable) -> Variable:
         return self.emit(activation, [x], x.shape)
+
+    def writer(self, x: Variable) -> Node | None:
+        """The node whose result x is. None for the input."""
+        return self.nodes[x.tensor - 1] if x.tensor else None
+
+    def product(self, operation: Product, x: Variable, y: Variable, shape: Shape) -> Variable:
+        checked([prod(shape), operation.inner])
+        factors = self.emit(Concatenate((x.size, y.size)), [x, y], (x.size + y.size,))
+        return self.emit(operation, [factors], shape)
 
     def shift(self, x: Variable, amount: Array) -> Variable:
         """x + amount, broadcast."""
@@ -263,6 +305,12 @@ class Builder:
             source = self.emit(Concatenate(tuple(x.size for x in variables)), variables, shape)
         moved = self.select(source, np.where(fixed, 0, origin))
         return self.fill(moved, ~fixed, filling)
+
+    def joined(self, parts: Sequence[Variable]) -> Variable:
+        """The tensors, flat and end to end. A single one stays as it is."""
+        if len(parts) == 1:
+            return parts[0]
+        return self.variable(self.rearrange(parts, lambda *arrays: np.concatenate(arrays, axis=None)))
 
     def select(self, x: Variable, index: Array) -> Variable:
         """The flat elements `index` of x, in the shape of `index`. Consecutive selections are merged."""

@@ -1,6 +1,7 @@
 """Checked access to one ONNX node's operands and attributes."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ class Call:
     """The argument of an `Operator`. An attribute that it never reads makes the node an error.
 
     `types` are the operands' types in the file. `dtype` is the result's: that of the first operand with a
-    floating-point type, unless the operator sets another.
+    floating-point type, or else of the first computed one, unless the operator sets another.
     """
 
     def __init__(
@@ -34,10 +35,17 @@ class Call:
         self.opset = opset
         self.operands = operands
         self.types = types
-        self.dtype = next((each for each in types if each is not None and each.kind == "f"), None)
+        reals = (each for each in types if each is not None and each.kind == "f")
+        computed = (each for each, x in zip(types, operands, strict=True) if isinstance(x, Variable))
+        self.dtype = next(chain(reals, computed), None)
         self.builder = builder
         self._attributes = {attribute.name: attribute for attribute in node.attribute}
         self.unread = set(self._attributes)
+
+    @property
+    def computed(self) -> bool:
+        """Whether an operand depends on the network's input."""
+        return any(isinstance(operand, Variable) for operand in self.operands)
 
     def given(self, position: int) -> bool:
         return position < len(self.operands) and self.operands[position] is not None
@@ -111,6 +119,13 @@ class Call:
 
     def reals(self, name: str) -> list[float]:
         return list(self._attribute(name, AttributeProto.FLOATS, None))
+
+    def text(self, name: str) -> str:
+        return str(self._attribute(name, AttributeProto.STRING, None))
+
+    def strings(self, name: str, default: Sequence[str]) -> list[str]:
+        found = self._attribute(name, AttributeProto.STRINGS, default)
+        return [each.decode("utf-8", errors="replace") if isinstance(each, bytes) else each for each in found]
 
     def tensor(self, name: str) -> Array:
         return to_array(self._attribute(name, AttributeProto.TENSOR, None))

@@ -14,7 +14,19 @@ from torch import Tensor
 
 from ...errors import InputError
 from ...graph.network import Network, Node
-from ...ops import Activation, Convolution, Dense, Linear, Rectifier, Rounding
+from ...ops import (
+    Activation,
+    Convolution,
+    Curve,
+    Dense,
+    Gated,
+    Jump,
+    Linear,
+    Product,
+    Rectifier,
+    Rounding,
+    Sinusoid,
+)
 from .graph import Graph
 from .parsing import Array
 
@@ -28,6 +40,20 @@ _UNKNOWN = 1e100
 _T = TypeVar("_T")
 
 
+def compare_graph(graph: Graph) -> None:
+    """`compare` with the file. One with jumps or poles, which magnify any rounding, goes node by node."""
+    activations = [node.operation for node in graph.nodes if isinstance(node.operation, Activation)]
+    if all(each.lipschitz and not each.needs_intervals for each in activations):
+        compare(graph.whole, graph.original, graph.precision)
+    else:
+        compare_tensors(graph, _probes(prod(graph.input_shape), graph.precision)[0], in_box=False)
+
+
+def _probes(inputs: int, precision: np.dtype[np.floating]) -> tuple[Array, np.random.Generator]:
+    draws, random = np.random.default_rng(0).spawn(2)
+    return np.array([draws.uniform(*ends, inputs) for ends in _PROBES], precision).astype(float), random
+
+
 @np.errstate(all="ignore")
 def compare(
     network: Network,
@@ -39,8 +65,7 @@ def compare(
 
     `original` maps [inputs] to [outputs] in the type `precision`, and messages call it `judge`.
     """
-    draws, random = np.random.default_rng(0).spawn(2)
-    probes = np.array([draws.uniform(*ends, network.size(0)) for ends in _PROBES], precision).astype(float)
+    probes, random = _probes(network.size(0), precision)
     outputs = _forward(network.nodes, torch.from_numpy(probes), lambda _, node, xs: node.operation(*xs))
     compared = False
     for inputs, ours in zip(probes, outputs.detach().numpy(), strict=True):
@@ -64,11 +89,11 @@ def compare(
 
 
 @np.errstate(all="ignore")
-def compare_tensors(graph: Graph, points: Array) -> None:
+def compare_tensors(graph: Graph, points: Array, in_box: bool = True) -> None:
     """Raise InputError unless every tensor of the file matches onnxruntime's at `points` [points, inputs].
 
     Each node is run on onnxruntime's own operands, so the tolerance is that of one node at any depth, and no
-    later ReLU can hide a difference.
+    later ReLU can hide a difference. If the points are `in_box`, no output may overflow either.
     """
     parts = [points[:, part].astype(dtype) for part, dtype in graph.original.parts]
     points = np.concatenate(parts, axis=1, dtype=np.float64)
@@ -78,7 +103,8 @@ def compare_tensors(graph: Graph, points: Array) -> None:
     results, names = graph.original.tensors(list(graph.tensors), points), defaultdict[int, list[str]](list)
     for name, variable in graph.tensors.items():
         names[variable.tensor].append(name)
-    coarsest = min((each[0].dtype for each in results.values()), key=lambda dtype: dtype.itemsize)
+    reals = (each[0].dtype for each in results.values() if each[0].dtype.kind == "f")
+    coarsest = min(reals, key=lambda dtype: dtype.itemsize, default=graph.precision)
     epsilon = float(np.finfo(np.promote_types(coarsest, np.float32)).eps)
     least_share = 2 * float(np.finfo(coarsest).eps)
 
@@ -89,12 +115,14 @@ def compare_tensors(graph: Graph, points: Array) -> None:
             error = _linear_error(node.operation, operands, epsilon, least_share)
         else:
             error = _activation_error(node.operation, *operands[0], epsilon) + _SAFETY * epsilon * abs(ours)
+        if tensor in graph.ill_conditioned:
+            error = error + _UNKNOWN
         for name in names[tensor]:
             theirs = np.array(results[name], np.float64).reshape(len(points), -1)
             if theirs.shape != ours.shape:
                 sizes = f"{ours.shape[1]} elements, but onnxruntime gives {theirs.shape[1]}"
                 raise InputError(f"the tensor {name!r} was read as having {sizes}")
-            own = np.finfo(results[name][0].dtype)
+            own = np.finfo(dtype if (dtype := results[name][0].dtype).kind == "f" else np.float64)
             spacing = float(own.eps) * abs(ours) + float(own.smallest_normal)
             difference, tolerance = abs(ours - theirs), error + spacing
             if (difference < tolerance).all():  # The usual case, in which all values are finite too.
@@ -102,12 +130,13 @@ def compare_tensors(graph: Graph, points: Array) -> None:
                 continue
             known = np.isfinite(theirs)
             wrong = (difference > tolerance) & known
-            if tensor == graph.output and own.bits > 16:
+            if in_box and tensor == graph.output and own.bits > 16:
                 wrong |= ~known & np.isfinite(ours)
             if wrong.any():
                 place = tuple(np.argwhere(wrong)[0])
+                where = "an input of the property's box" if in_box else "a test input"
                 raise InputError(
-                    f"as read, the network differs from onnxruntime: on an input of the property's box, "
+                    f"as read, the network differs from onnxruntime: on {where}, "
                     f"element {place[1]} of the tensor {name!r} is {ours[place]:.9g}, but "
                     f"onnxruntime gives {theirs[place]:.9g}"
                 )
@@ -142,9 +171,18 @@ def _linear_error(
 
 def _activation_error(operation: Activation, x: Array, error: Array, epsilon: float) -> Array:
     ends = torch.from_numpy(x - error), torch.from_numpy(x + error)
+    if isinstance(operation, Product):
+        sizes = torch.from_numpy(abs(x) + error)
+        share = (_SAFETY + operation.inner) * epsilon
+        return np.asarray(operation.push(sizes, torch.from_numpy(error) + share * sizes).numpy())
+    if isinstance(operation, Jump):
+        return np.ptp(operation.interval(torch.stack(ends)).numpy(), axis=0) * (error > 0) * 1.5
     least, greatest = (abs(slope.detach().numpy()) for slope in operation.slope_range(*ends))
     spread: Array = error * np.maximum(least, greatest)
-    spread += 0 if isinstance(operation, Rectifier) else 8 * epsilon
+    if not isinstance(operation, Rectifier):
+        spread += 8 * epsilon * (1 + abs(x) if isinstance(operation, Gated | Sinusoid) else 1)
+    if isinstance(operation, Curve):
+        spread[~operation.bounded(*ends).numpy()] = _UNKNOWN
     return spread + 2 * operation.relax(*ends).noise.numpy() if isinstance(operation, Rounding) else spread
 
 

@@ -102,7 +102,7 @@ def without_final_activation(
     if any(row is not None for each in rows.values() for row in each):
         restated = cache(lambda each: _condition(each, rows[each]))
         regions = [replace(r, conditions=tuple(map(restated, r.conditions))) for r in property.regions]
-        property = Property(tuple(regions), property.statement, property)
+        property = replace(property, regions=tuple(regions), restates=property.given)
         note += ", and the conditions are restated for them"
     return Ending(builder.nodes[len(graph.nodes) :], scores.tensor, f"{note}."), property
 

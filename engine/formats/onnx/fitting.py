@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...errors import InputError
 from ...graph.intervals import propagate
-from ...graph.network import Network, Shape
+from ...graph.network import Network
 from ...specs.problem import Problem
 from ...specs.property import Property, class_wins
 from .builder import Clipping
 from .comparison import compare_tensors
 from .final_activation import without_final_activation
+from .final_label import without_labels
 from .final_softmax import without_final_softmax
 from .graph import Graph, OnnxNetwork
 from .twins import merge_twins
@@ -22,24 +22,28 @@ from .twins import merge_twins
 _PROBED_BOXES = 3
 
 
-def fitted(problem: Problem, keep_activation: bool = False) -> Problem:
-    """An equivalent problem without inactive clippings, final activation or duplicate neurons.
+def fitted(problem: Problem, keep_activation: bool = False, keep_outputs: bool = False) -> Problem:
+    """An equivalent problem without inactive clippings, final label or activation, or duplicate neurons.
 
     Its network's `notes` list them. With `keep_activation`, a final activation stays unless it is a softmax.
+    With `keep_outputs` the outputs stay the file's.
     """
     if not isinstance(problem.network, OnnxNetwork):
         return problem
-    graph, property = problem.network.graph, problem.property.given
+    whole, given = problem.network.graph, problem.property.given
+    graph, property, notes = (not keep_outputs and without_labels(whole, given)) or (whole, given, ())
     ends = cache(partial(_hull_bounds, graph, property))
-    ending = without_final_softmax(graph, property, ends)
-    if not (ending or keep_activation):
+    ending = None if keep_outputs else without_final_softmax(graph, property, ends)
+    if not (ending or keep_activation or keep_outputs):
         ending, property = without_final_activation(graph, property, ends) or (None, property)
     reached = [
         each for each in graph.clippings if each.extreme and not _within(each, *ends()[each.source.tensor])
     ]
     inactive = _inactive_clippings(graph, property)
-    changed = inactive or ending or reached or problem.network is not graph.whole
+    changed = inactive or ending or reached or notes or problem.network is not whole.whole
     network = graph.network(inactive, ending, reached) if changed else problem.network
+    if notes:
+        network = replace(network, graph=whole, notes=(*notes, *network.notes))
     return replace(problem, network=merge_twins(network), property=property)
 
 
@@ -53,19 +57,10 @@ def class_scores(network: Network) -> Network:
 
 
 def check_against_file(network: Network, property: Property) -> None:
-    """Raise InputError if the declared shapes, or the tensors at points of the boxes, are not the file's."""
+    """Raise InputError if the tensors at points of the boxes are not the file's."""
     if not isinstance(network, OnnxNetwork):
         return
     graph = network.graph
-    if property.statement is not None:
-        shapes = [port.shape for port in graph.original.ports], graph.output_shapes
-        declarations = zip(("input", "output"), property.statement.tensors, shapes, strict=False)
-        for kind, declared, actual in declarations:
-            if len(actual) == 1 and not _same_shape(declared.shape, actual[0]):
-                raise InputError(
-                    f"the property declares the {kind} {declared.name} with the shape "
-                    f"{list(declared.shape)}, but the network's {kind} has the shape {list(actual[0])}"
-                )
     random, points = np.random.default_rng(0), []
     for region in property.regions[:: -(-len(property.regions) // _PROBED_BOXES)]:
         shares = random.random((2, property.inputs))
@@ -79,12 +74,6 @@ def _hull_bounds(graph: Graph, property: Property) -> list[Tensor]:
     boxes = torch.stack([region.outer_ends(region.lower, region.upper) for region in property.regions])
     around = torch.stack([boxes[:, 0].amin(dim=0), boxes[:, 1].amax(dim=0)])
     return propagate(graph.nodes, around, exact=any(region.has_ties for region in property.regions))
-
-
-def _same_shape(declared: Shape, actual: Shape) -> bool:
-    """Axes of size 1 in front, which stand for a batch, may be written or left out."""
-    first, second = (np.trim_zeros(np.array(shape) - 1, "f") for shape in (declared, actual))
-    return np.array_equal(first, second)
 
 
 def _within(clipping: Clipping, lower: Tensor, upper: Tensor) -> bool:

@@ -1,6 +1,6 @@
 """A lowered ONNX file, from which networks are assembled: the whole one, or one fitted to a property."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...graph.network import STAND_IN, Layout, Network, Node, Shape, assemble
-from .builder import Builder, Clipping, Softmax, Variable
+from .builder import Builder, Clipping, Label, Softmax, Variable
 from .folding import fold_biases
 from .runtime import OnnxFile
 
@@ -23,7 +23,7 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """The nodes of a lowered file, of which tensor `output` is its flat output.
+    """The nodes of a lowered file, of which tensor `output` is its `outputs` end to end.
 
     `precision` is the coarsest type that the file computes in. `tensors` has each node's result that depends
     on the input, by its ONNX name.
@@ -33,12 +33,18 @@ class Graph:
     input_layout: Layout
     nodes: Sequence[Node]
     output: int
-    output_shapes: tuple[Shape, ...]
+    outputs: tuple[Variable, ...]
     precision: np.dtype[np.floating]
     clippings: Sequence[Clipping]
     softmaxes: Sequence[Softmax]
+    labels: Mapping[int, Label]
+    ill_conditioned: Container[int]
     tensors: dict[str, Variable]
     original: OnnxFile
+
+    @property
+    def output_shapes(self) -> tuple[Shape, ...]:
+        return tuple(output.shape for output in self.outputs)
 
     @cached_property
     def whole(self) -> "OnnxNetwork":

@@ -12,7 +12,7 @@ import numpy as np
 from networkx.utils import UnionFind
 
 from ...graph.network import Layout, Node, Shape
-from ...ops import Activation, Concatenate, Scale, Select, Sum
+from ...ops import Activation, Concatenate, Product, Scale, Select, Sum
 from .builder import Builder
 from .parsing import Array
 
@@ -59,7 +59,7 @@ def with_layouts(builder: Builder) -> tuple[Layout, list[Node]]:
         elif isinstance(operation, Concatenate) and before and not after:
             if before.layout is Layout.CHANNELS_FIRST and before.shape[2:] == node.shape[2:]:
                 images[group[tensor]] = _Image(node.shape, before.layout)
-        elif isinstance(operation, Activation) and source:
+        elif isinstance(operation, Activation) and operation.elementwise and source:
             shapes[source] = node.shape
 
     labelled = []
@@ -77,7 +77,7 @@ def _element_wise_groups(nodes: Sequence[Node]) -> list[int]:
     """For each tensor, a number that it shares with those that element-wise nodes connect it to."""
     groups: UnionFind[int] = UnionFind()
     for tensor, node in enumerate(nodes, start=1):
-        if isinstance(node.operation, Activation | Scale | Sum):
+        if isinstance(node.operation, Activation | Scale | Sum) and not isinstance(node.operation, Product):
             for source in node.inputs:
                 groups.union(source, tensor)
     return [groups[tensor] for tensor in range(len(nodes) + 1)]

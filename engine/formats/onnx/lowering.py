@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from math import prod
 
 import numpy as np
-from onnx import GraphProto, ModelProto, NodeProto, ValueInfoProto, defs
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, defs
 
 from ...errors import InputError
 from .builder import Builder, Variable
@@ -14,9 +14,9 @@ from .graph import Graph
 from .layouts import with_layouts
 from .limits import MAX_NODES, checked
 from .parsing import FLOAT_TYPES, to_array, type_name
-from .runtime import OnnxFile, Port
+from .runtime import Classes, OnnxFile, Port
 from .saturation import with_saturation
-from .walk import STANDARD_DOMAINS, Walk, check_operands
+from .walk import STANDARD_DOMAINS, Walk, check_operands, place, refuse_unsupported
 
 OLDEST_OPSET = 7
 
@@ -28,7 +28,14 @@ def lower(model: ModelProto) -> Graph:
     graph, opset = model.graph, _opset(model)
     if graph.sparse_initializer:
         raise InputError("sparse weights are not supported: export the model with dense ones")
-    stored = {tensor.name: to_array(tensor) for tensor in graph.initializer}
+    in_order, weights = list(_in_order(graph)), {tensor.name for tensor in graph.initializer}
+    refuse_unsupported(in_order, (item.name for item in graph.input if item.name not in weights))
+    words, stored = _words(graph), {}
+    for tensor in graph.initializer:
+        named = tensor.data_type == TensorProto.STRING
+        stored[tensor.name] = (
+            np.array([words[each] for each in tensor.string_data]) if named else to_array(tensor)
+        )
     ports = tuple(_port(item) for item in graph.input if item.name not in stored)
     if not ports:
         raise InputError("the network has no input")
@@ -42,30 +49,43 @@ def lower(model: ModelProto) -> Graph:
         builder.name = str(port.name)
         walk.values[port.name] = builder.select(builder.input, np.arange(*span).reshape(port.shape))
 
-    for number, node in _in_order(graph):
+    for number, node in in_order:
         builder.name, builder.operator = str(node.name or node.op_type), str(node.op_type)
         try:
             walk.lower(node)
         except (ValueError, IndexError, TypeError, ArithmeticError) as error:
             lead = "" if isinstance(error, InputError) else "its inputs and attributes do not fit: "
-            place = repr(node.name) if node.name else f"number {number}"
-            raise InputError(f"node {place} ({node.op_type}): {lead}{error}") from None
+            raise InputError(f"node {place(number, node)} ({node.op_type}): {lead}{error}") from None
 
     builder.name = builder.operator = ""
-    outputs = [walk.used(item.name) for item in graph.output]
-    shapes = tuple(output.shape for output in outputs)
-    if len(outputs) > 1:
-        outputs = [builder.rearrange(outputs, lambda *arrays: np.concatenate(arrays, axis=None))]
+    outputs = tuple(builder.variable(walk.used(item.name)) for item in graph.output)
+    output = builder.joined(outputs).tensor
     computed = {name: value for name, value in walk.values.items() if isinstance(value, Variable)}
-    precision = min((types[name] for name in computed), key=lambda dtype: dtype.itemsize)
+    reals = (types[name] for name in computed if types[name].kind == "f")
+    precision = min(reals, key=lambda dtype: dtype.itemsize)
     for port in ports:
         del computed[port.name]
-    output = builder.variable(outputs[0]).tensor
-    original = OnnxFile(data, ports, tuple(item.name for item in graph.output))
+    original = OnnxFile(data, ports, tuple(item.name for item in graph.output), _classes(graph, words))
     layout, nodes = with_layouts(builder)
     nodes = with_saturation(nodes, output, precision)
-    noted = builder.clippings, builder.softmaxes
-    return Graph(shape, layout, nodes, output, shapes, precision, *noted, computed, original)
+    noted = builder.clippings, builder.softmaxes, builder.labels, builder.ill_conditioned
+    return Graph(shape, layout, nodes, output, outputs, precision, *noted, computed, original)
+
+
+def _words(graph: GraphProto) -> dict[bytes, int]:
+    """A number for each name of a class: its place among the model's strings."""
+    found = dict.fromkeys(each for tensor in graph.initializer for each in tensor.string_data)
+    return {word: number for number, word in enumerate(found)}
+
+
+def _classes(graph: GraphProto, words: dict[bytes, int]) -> Classes:
+    orders = {
+        node.output[0]: (*each.ints, *(word.decode("utf-8", "replace") for word in each.strings))
+        for node in graph.node
+        if node.op_type == "ZipMap"
+        for each in node.attribute
+    }
+    return Classes({word.decode("utf-8", "replace"): number for word, number in words.items()}, orders)
 
 
 def _opset(model: ModelProto) -> int:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...graph.network import Network
-from .comparison import compare
+from .comparison import compare_graph
 from .lowering import lower
 from .parsing import parse
 
@@ -17,5 +17,5 @@ def read_onnx(data: bytes, folder: Path | None = None) -> Network:
         InputError: the file is damaged, too large or not understood, or onnxruntime reads it otherwise.
     """
     graph = lower(parse(data, folder))
-    compare(graph.whole, graph.original, graph.precision)
+    compare_graph(graph)
     return graph.whole

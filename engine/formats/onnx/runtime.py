@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from math import prod
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -26,7 +27,7 @@ _INTERNALS = re.compile(r"^\[ONNXRuntimeError\] : \d+ : \w+ : |\S+\.(?:cc|h):\d+
 _UNSUPPORTED = re.compile("not supported|not implemented", re.IGNORECASE)
 _LONGEST_CAUSE = 1000
 _IR_VERSION = 8
-_Run = Callable[[None, dict[str, Array]], Sequence[Array]]
+_Run = Callable[[list[str], dict[str, Array]], Sequence[Array]]
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,33 @@ class Port:
     dtype: np.dtype[np.floating]
 
 
+@dataclass(frozen=True)
+class Classes:
+    """How to read a classifier's outputs as numbers.
+
+    `numbers` stand for the names of classes, and `orders` has the keys of each ZipMap's dictionary.
+    """
+
+    numbers: dict[str, int]
+    orders: dict[str, tuple[int | str, ...]]
+
+    def array(self, name: str, result: Any) -> Array:
+        if name in self.orders:
+            return np.array([[row[key] for key in self.orders[name]] for row in result], np.float32)
+        found = np.asarray(result)
+        return np.vectorize(self.numbers.__getitem__)(found) if found.dtype.kind in "OU" else found
+
+
 class OnnxFile:
     """A serialised model with its inputs `ports` and its output names `outputs`. It implements `Original`.
 
     Any number of threads may call it at once, and each call uses one core.
     """
 
-    def __init__(self, onnx: bytes, ports: tuple[Port, ...], outputs: tuple[str, ...]) -> None:
-        self.onnx, self.ports, self.outputs = onnx, ports, outputs
+    def __init__(
+        self, onnx: bytes, ports: tuple[Port, ...], outputs: tuple[str, ...], classes: Classes
+    ) -> None:
+        self.onnx, self.ports, self.outputs, self._classes = onnx, ports, outputs, classes
         self.dtype = min((port.dtype for port in ports), key=lambda dtype: dtype.itemsize)
         ends = pairwise(accumulate((prod(port.shape) for port in ports), initial=0))
         self.parts = tuple((slice(*pair), port.dtype) for pair, port in zip(ends, ports, strict=True))
@@ -53,11 +73,15 @@ class OnnxFile:
 
     def __reduce__(self) -> tuple[type["OnnxFile"], tuple[object, ...]]:
         """A copy, or another process, starts a session of its own."""
-        return OnnxFile, (self.onnx, self.ports, self.outputs)
+        return OnnxFile, (self.onnx, self.ports, self.outputs, self._classes)
 
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         """The flat outputs for one flat input, each part of which is cast to its type."""
-        return np.concatenate(self._run(self._session, inputs), axis=None, dtype=np.float64)
+        return np.concatenate(self._run(self._session, self.outputs, inputs), axis=None, dtype=np.float64)
+
+    def giving(self, outputs: tuple[str, ...]) -> "OnnxFile":
+        """The same file, of which only these outputs count."""
+        return OnnxFile(self.onnx, self.ports, outputs, self._classes)
 
     def tensors(self, names: Sequence[str], points: NDArray[np.float64]) -> dict[str, Sequence[Array]]:
         """Each named tensor at each of the `points` [points, inputs], in its own shape and type."""
@@ -65,14 +89,15 @@ class OnnxFile:
         added = [name for name in names if name not in self.outputs]
         suffix = ModelProto(graph=GraphProto(output=[ValueInfoProto(name=name) for name in added]))
         session = _Session(self.onnx + suffix.SerializeToString())
-        results = zip(*(self._run(session, point) for point in points), strict=True)
+        results = zip(*(self._run(session, [*self.outputs, *added], point) for point in points), strict=True)
         found = dict(zip([*self.outputs, *added], results, strict=True))
         return {name: found[name] for name in names}
 
     @np.errstate(all="ignore")
-    def _run(self, session: "_Session", inputs: NDArray[np.float64]) -> Sequence[Array]:
+    def _run(self, session: "_Session", names: Sequence[str], inputs: NDArray[np.float64]) -> Sequence[Array]:
         pieces = (np.ravel(inputs)[part].astype(dtype) for part, dtype in self.parts)
-        return session({port.name: x.reshape(port.shape) for port, x in zip(self.ports, pieces, strict=True)})
+        feed = {port.name: x.reshape(port.shape) for port, x in zip(self.ports, pieces, strict=True)}
+        return list(map(self._classes.array, names, session(names, feed)))
 
 
 def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> Array:
@@ -83,7 +108,7 @@ def evaluate(node: NodeProto, operands: Sequence[Array | None], opset: int) -> A
     stored = [numpy_helper.from_array(each, names[k]) for k, each in enumerate(operands) if each is not None]
     graph = helper.make_graph([alone], "node", [], [ValueInfoProto(name="result")], stored)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=_IR_VERSION)
-    return np.asarray(_Session(model.SerializeToString())({})[0])
+    return np.asarray(_Session(model.SerializeToString())(["result"], {})[0])
 
 
 class _Session:
@@ -108,12 +133,12 @@ class _Session:
         except Exception as error:  # onnxruntime's errors share no narrower base class.
             self._fall_back(error, "rejects")
 
-    def __call__(self, feed: dict[str, Array]) -> Sequence[Array]:
+    def __call__(self, names: Sequence[str], feed: dict[str, Array]) -> Sequence[Array]:
         try:
-            return self._run(None, feed)
+            return self._run(list(names), feed)
         except Exception as error:
             self._fall_back(error, "cannot run")
-        return self(feed)
+        return self(names, feed)
 
     def _fall_back(self, error: Exception, verb: str) -> None:
         cause = " ".join(_INTERNALS.sub("", str(error)[:_LONGEST_CAUSE]).split())

@@ -1,4 +1,4 @@
-"""A runtime's sigmoid, tanh or exponential reaches its limit, which the real function never does.
+"""A runtime's sigmoid, tanh, erf or exponential reaches its limit, which the real function never does.
 
 That matters where such a value is an output, since a property can then ask for the very limit.
 """
@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...graph.network import Node
-from ...ops import CappedExp, Convolution, Dense, Linear, Rounding, Sigmoid, Tanh
+from ...ops import CappedExp, Convolution, Dense, Erf, Linear, Rounding, Sigmoid, Tanh
 
 
 def saturation_error(precision: np.dtype[np.floating]) -> float:
@@ -26,7 +26,7 @@ def with_saturation(nodes: Sequence[Node], output: int, precision: np.dtype[np.f
             continue
         if isinstance(operation, Linear | Rounding):
             wanted.update(node.inputs)
-        elif isinstance(operation, Sigmoid | Tanh | CappedExp) and not operation.error:
+        elif isinstance(operation, Sigmoid | Tanh | Erf | CappedExp) and not operation.error:
             marked[tensor - 1] = replace(
                 node, operation=replace(operation, error=saturation_error(precision))
             )

@@ -7,23 +7,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ...graph.network import Node, same_operation
-from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Rounding, Scale, Select, Sum
-from .graph import OnnxNetwork
+from ...graph.network import Network, Node, same_operation
+from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Product, Rounding, Scale, Select, Sum
 
+_Network = TypeVar("_Network", bound=Network)
 _MOST_COMPARED = 16
 _Firsts = NDArray[np.intp] | None
 """For each element, the first that always equals it. None if all differ."""
 
 
-def merge_twins(network: OnnxNetwork) -> OnnxNetwork:
+def merge_twins(network: _Network) -> _Network:
     """An equivalent network in which the readers of an activation use only the first of identical neurons."""
     firsts: list[_Firsts] = [None]
     copies = _copies(network.nodes)
@@ -71,7 +71,7 @@ def _copies(nodes: Sequence[Node]) -> list[int]:
 def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
     operation, size = node.operation, prod(node.shape)
     if isinstance(operation, Activation):
-        return None if isinstance(operation, Rounding) else before[0]
+        return None if isinstance(operation, Rounding | Product) else before[0]
     keys: list[NDArray[Any]]
     if isinstance(operation, Dense) or (isinstance(operation, Convolution) and operation.groups == 1):
         filters = _equal_rows(operation.weight.flatten(1))

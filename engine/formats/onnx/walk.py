@@ -4,6 +4,7 @@ Constants are folded in their own type. Where that is float16, runtimes differ: 
 another passes it on in float32. So such a constant has several readings, and the network covers them all.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -17,14 +18,39 @@ from ...ops.registry import REGISTERED, checked_activation
 from .builder import Builder, Value, Variable
 from .call import Call, Operator
 from .limits import MAX_OPERANDS
-from .operators import EXACT, OPERATORS
+from .operators import EXACT, ON_CONSTANTS, OPERATORS, SHAPES
 from .parsing import Array
 from .runtime import evaluate
 
 STANDARD_DOMAINS = ("", "ai.onnx")
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
-_PRODUCTS = ("BatchNormalization", "Conv", "ConvTranspose", "Div", "Gemm", "MatMul", "Mul")
+_PRODUCTS = (
+    *(
+        "Attention",
+        "BatchNormalization",
+        "Conv",
+        "ConvTranspose",
+        "Div",
+        "Einsum",
+        "Exp",
+        "GRU",
+        "Gemm",
+        "LSTM",
+    ),
+    *(
+        "LayerNormalization",
+        "MatMul",
+        "Mul",
+        "Pow",
+        "RNN",
+        "Reciprocal",
+        "ReduceProd",
+        "ReduceSumSquare",
+        "Scaler",
+    ),
+)
+_MOST_NAMED = 200
 _APPROXIMATED = ("Cos", "Exp", "Log", "Pow", "Sin")
 """Libraries differ in their last digit, which a later Floor would magnify. So onnxruntime is asked."""
 
@@ -60,10 +86,12 @@ class Walk:
 
     def lower(self, node: NodeProto) -> None:
         """Add the node's results to `values`, or raise InputError if it is not supported."""
-        operator = _operator(node)
         check_operands(len(node.input), len(node.output))
         read = self._look_up if node.op_type in EXACT else self.used
         operands = [read(name) if name else None for name in node.input]
+        operator = _operator(node, any(isinstance(operand, Variable) for operand in operands))
+        if operator is None:
+            raise InputError("it is supported only on constants, not on computed tensors")
         dtype, results = self._apply(operator, node, operands, _Reading.CASTS)
         computed = dtype == np.float16 and not isinstance(results[0], Variable)
         for reading in (_Reading.ALL, _Reading.NONE) if computed or self._other_readings else ():
@@ -133,20 +161,43 @@ class Walk:
         return first
 
 
-def _operator(node: NodeProto) -> Operator:
+def _name(node: NodeProto) -> str:
+    return str(node.op_type if node.domain in STANDARD_DOMAINS else f"{node.domain}.{node.op_type}")
+
+
+def _operator(node: NodeProto, computed: bool) -> Operator | None:
     """How to lower a node. A user's activation goes before a shipped operator of the same name."""
-    standard = node.domain in STANDARD_DOMAINS
-    if kind := REGISTERED.get(node.op_type if standard else f"{node.domain}.{node.op_type}"):
+    if kind := REGISTERED.get(name := _name(node)):
         return lambda call: call.builder.activate(
             checked_activation(kind, call.attributes()), call.variable(0)
         )
-    if not standard:
-        raise InputError(f"the operator {node.op_type} of the domain {node.domain!r} is not supported")
-    if node.op_type not in OPERATORS:
-        raise InputError(
-            f"the operator {node.op_type} is not supported (an activation can be added with --operator)"
-        )
-    return OPERATORS[node.op_type]
+    return (
+        ON_CONSTANTS[name]
+        if name in ON_CONSTANTS and (name in SHAPES or not computed)
+        else OPERATORS.get(name)
+    )
+
+
+def refuse_unsupported(nodes: Iterable[tuple[int, NodeProto]], inputs: Iterable[str]) -> None:
+    """Raise InputError with every operator that cannot be lowered, of numbered nodes in topological order."""
+    computed, refused = set(inputs), dict[str, str]()
+    for number, node in nodes:
+        varies = not computed.isdisjoint(node.input)
+        if _operator(node, varies) is None:
+            what = f"{_name(node)} on a computed tensor" if _name(node) in ON_CONSTANTS else _name(node)
+            refused.setdefault(what, f"{what} (node {place(number, node)})")
+        if varies and node.op_type not in (*SHAPES, "IsNaN"):
+            computed.update(filter(None, node.output))
+    if refused:
+        listed, more = list(refused.values())[:_MOST_NAMED], len(refused) - _MOST_NAMED
+        names = ", ".join(listed) + f" and {more:,} more" * (more > 0)
+        subject = f"the operators {names} are" if len(refused) > 1 else f"the operator {names} is"
+        raise InputError(f"{subject} not supported (an activation can be added with --operator)")
+
+
+def place(number: int, node: NodeProto) -> str:
+    """How a message points to a node."""
+    return repr(node.name) if node.name else f"number {number}"
 
 
 def _widened(operand: Value | None) -> Value | None:

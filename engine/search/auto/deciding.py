@@ -71,7 +71,7 @@ def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
     relus, region = state.unstable_relus, cache.problem.property.regions[sub.region]
     others, inputs = state.symbols() - len(state.free) - relus, int((region.lower < region.upper).sum())
     if not relus:
-        return _without_relus(cache, case, inputs)
+        return _without_relus(cache, case, inputs, boxes)
 
     spent = not others and bisection_spent(np.array(len(sub.cuts)), np.array(relus), inputs)
     if inputs <= FEW_INPUTS and not (boxes or spent):
@@ -93,13 +93,15 @@ def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
     )
 
 
-def _without_relus(cache: BoundCache, case: Case, inputs: int) -> Plan:
+def _without_relus(cache: BoundCache, case: Case, inputs: int, boxes: bool) -> Plan:
     """Where no ReLU is unstable, so that any noise is that of curves, of roundings or of the box domain."""
     sub, state = case.sub, cache.abstractions(case.sub)
     if _lost_in_rounding(cache, case):
         return Plan(Ranking("", Obstacle.WITHIN_ROUNDING))
     noisy, many = state.symbols() > len(state.free), inputs > FEW_INPUTS or bool(sub.splits)
     stale = not sub.tightenings or (sub != sub.base and cache.tightened.branched(sub))
+    if boxes and not sub.tightenings and any(len(state.splittable(layer)) for layer in state.relaxations):
+        return _tighten(cache, sub, _TIGHTENING)
     if cache.tightened.boxed(sub) or (noisy and stale and many and cache.domain is DEEPZ):
         return _tighten(cache, sub, "No ReLU is left to split, and the bound can still be made tighter.")
     if not noisy:

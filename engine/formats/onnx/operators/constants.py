@@ -1,4 +1,4 @@
-"""Operators that take only constants and are folded on reading, as in arithmetic on shapes."""
+"""Operators on constants, which are folded on reading, as in arithmetic on shapes."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,19 +7,14 @@ from math import ceil
 import numpy as np
 
 from ....errors import InputError
-from ..builder import Value, Variable, common_shape
+from ..builder import Value, common_shape
 from ..call import Call, Operator, axis_of
 from ..limits import checked
 from ..parsing import Array
 
 
 def _operands(call: Call) -> list[Array]:
-    arrays = [value for value in call.values() if not isinstance(value, Variable)]
-    if len(arrays) < len(call.operands):
-        raise InputError(
-            f"the operator {call.operator} is supported only on constants, not on computed tensors"
-        )
-    return arrays
+    return [call.constant(position, "operand") for position in range(len(call.values()))]
 
 
 def _constant(call: Call) -> Value:
@@ -85,10 +80,7 @@ def _mod(call: Call) -> Value:
 
 
 def _pow(call: Call) -> Value:
-    base, exponent = call.value(0), call.constant(1, "exponent")
-    shape = common_shape(base, exponent)
-    if isinstance(base, Variable) and (exponent == 1).all():
-        return call.builder.broadcast(base, shape)
+    common_shape(*call.values())
     base, exponent = _operands(call)
     return np.asarray(base**exponent).astype(base.dtype)
 
@@ -106,6 +98,7 @@ OPERATORS: dict[str, Operator] = {
     "Floor": partial(_element_wise, np.floor),
     "Greater": partial(_element_wise, np.greater),
     "GreaterOrEqual": partial(_element_wise, np.greater_equal),
+    "IsNaN": partial(_element_wise, np.isnan),
     "Less": partial(_element_wise, np.less),
     "LessOrEqual": partial(_element_wise, np.less_equal),
     "Log": partial(_element_wise, np.log),

@@ -110,12 +110,14 @@ def _leaky(builder: Builder, x: Variable, slope: Array) -> Variable:
     return builder.composite(result, partial(leaky_interval, weights(slope, x.shape)), x)
 
 
-def _abs(call: Call) -> Value:
-    builder, x = call.builder, call.value(0)
-    if not isinstance(x, Variable):
-        return np.asarray(np.abs(x))
+def absolute(builder: Builder, x: Variable) -> Variable:
     result = builder.subtract(builder.scale(builder.activate(ReLU(), x), np.array(2.0)), x)
     return builder.composite(result, partial(leaky_interval, weights(np.array(-1.0))), x)
+
+
+def _abs(call: Call) -> Value:
+    x = call.value(0)
+    return absolute(call.builder, x) if isinstance(x, Variable) else np.asarray(np.abs(x))
 
 
 def _relu(call: Call) -> Value:

@@ -11,6 +11,7 @@ from ..builder import Value, Variable, common_shape
 from ..call import Call, Operator, axis_of
 from ..limits import checked
 from ..parsing import Array
+from .labels import chosen_elements, look_up
 
 
 def moved(call: Call, function: Callable[[Array], Array]) -> Value:
@@ -57,10 +58,28 @@ def _slice(call: Call) -> Value:
 
 
 def _gather(call: Call) -> Value:
+    if isinstance(call.value(1), Variable):
+        return look_up(call, axis_of(call.integer("axis", 0), call.value(0).ndim))
     x, indices = call.value(0), call.indices(1, "indices")
     axis = axis_of(call.integer("axis", 0), x.ndim)
     checked([*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]])
     return moved(call, lambda array: array.take(indices, axis))
+
+
+def _gather_elements(call: Call) -> Value:
+    axis = axis_of(call.integer("axis", 0), call.value(0).ndim)
+    if isinstance(call.value(1), Variable):
+        return chosen_elements(call, axis)
+    indices = call.indices(1, "indices")
+    crop = tuple(slice(None if k == axis else size) for k, size in enumerate(indices.shape))
+    return moved(call, lambda array: np.take_along_axis(array[crop], indices, axis))
+
+
+def _trilu(call: Call) -> Value:
+    diagonal, triangle = (call.setting("k", 1) or [0])[0], np.triu if call.flag("upper", True) else np.tril
+    x = call.value(0)
+    kept, zero = triangle(np.ones(x.shape[-2:], np.bool_), diagonal), np.zeros((), call.types[0])
+    return call.builder.rearrange([x, zero], lambda *arrays: np.where(kept, arrays[0], arrays[1]))
 
 
 def _scatter_nd(call: Call) -> Value:
@@ -75,12 +94,6 @@ def _scatter_nd(call: Call) -> Value:
         return result
 
     return call.builder.rearrange([call.value(0), call.value(2)], scattered)
-
-
-def _where(call: Call) -> Value:
-    condition, choices = call.constant(0, "condition"), [call.value(1), call.value(2)]
-    common_shape(condition, *choices)
-    return call.builder.rearrange(choices, lambda *arrays: np.where(condition, arrays[0], arrays[1]))
 
 
 def _expand(call: Call) -> Value:
@@ -141,6 +154,7 @@ OPERATORS: dict[str, Operator] = {
     "DepthToSpace": _depth_to_space,
     "Expand": _expand,
     "Gather": _gather,
+    "GatherElements": _gather_elements,
     "Pad": _pad,
     "ScatterND": _scatter_nd,
     "Slice": _slice,
@@ -148,5 +162,5 @@ OPERATORS: dict[str, Operator] = {
     "Split": _split,
     "Tile": _tile,
     "Transpose": _transpose,
-    "Where": _where,
+    "Trilu": _trilu,
 }

@@ -9,7 +9,7 @@ from ....errors import InputError
 from ....ops import Rounding
 from ..builder import Value, Variable
 from ..call import Call, Operator, axis_of
-from ..parsing import FLOAT_TYPES, NUMBER_TYPES, type_name
+from ..parsing import NUMBER_TYPES, type_name
 
 
 def _reshape(call: Call) -> Value:
@@ -42,34 +42,39 @@ def _dropout(call: Call) -> Value:
     return call.value(0)
 
 
-def _cast_to(dtype: np.dtype, call: Call) -> Value:
+def cast(call: Call, x: Value, dtype: np.dtype) -> Value:
     """A float16 tensor is rounded where it is used, so only the step from float64 to float32 makes a node."""
     call.ignore("saturate", "round_mode")  # They concern only 8-bit floating-point types.
-    x, call.dtype = call.value(0), dtype
+    given, call.dtype = np.dtype(call.types[0]), dtype
     if not isinstance(x, Variable):
         return x.astype(dtype)
-    if dtype.kind != "f":
+    if dtype.kind != "f" and not (np.can_cast(given, dtype) or _holds_labels(call, x, dtype)):
         raise InputError(
             f"a cast of a computed tensor to {dtype} is not supported: expected a floating-point type"
         )
-    if call.types[0] == np.float64 and dtype == np.float32:
+    if given == np.float64 and dtype == np.float32:
         with call.builder.standing_in():
             return call.builder.activate(Rounding(torch.float32), x)
     return x
 
 
+def _holds_labels(call: Call, x: Variable, dtype: np.dtype) -> bool:
+    label = call.builder.labels.get(x.tensor)
+    return label is not None and np.array_equal(label.table.astype(dtype), label.table)
+
+
 def _cast(call: Call) -> Value:
     code = call.integer("to")
-    if code not in (FLOAT_TYPES if isinstance(call.value(0), Variable) else NUMBER_TYPES):
+    if code not in NUMBER_TYPES:
         raise InputError(
             f"the attribute to = {type_name(code)} is not supported: expected a floating-point type"
         )
-    return _cast_to(NUMBER_TYPES[code], call)
+    return cast(call, call.value(0), NUMBER_TYPES[code])
 
 
 def _cast_like(call: Call) -> Value:
     call.value(1)
-    return _cast_to(np.dtype(call.types[1]), call)
+    return cast(call, call.value(0), np.dtype(call.types[1]))
 
 
 OPERATORS: dict[str, Operator] = {
