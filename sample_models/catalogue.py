@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..engine.errors import InputError
 from ..engine.formats.load import pose_written
+from ..engine.forms.ranges import ranges_problem
 from ..engine.forms.robustness import Robustness
 from ..engine.specs.problem import Problem
 from ..engine.specs.property import class_wins
@@ -30,6 +31,10 @@ class Sample(ABC):
     def problem(self, digit: int | None = None, radius: float | None = None) -> Problem:
         """The problem, whose property has a statement. Raises InputError on a bad digit or radius."""
 
+    def _refuse_choices(self, digit: int | None, radius: float | None) -> None:
+        if digit is not None or radius is not None:
+            raise InputError(f"the sample {self.name} has a fixed input box: it takes no digit and no radius")
+
 
 @dataclass(frozen=True)
 class _BoxSample(Sample):
@@ -41,8 +46,7 @@ class _BoxSample(Sample):
     label: int
 
     def problem(self, digit: int | None = None, radius: float | None = None) -> Problem:
-        if digit is not None or radius is not None:
-            raise InputError(f"the sample {self.name} has a fixed input box: it takes no digit and no radius")
+        self._refuse_choices(digit, radius)
         network = load_shipped(self.network_file)
         claim = f"Output {self.label} is above every other output throughout the input box."
         lower, upper = np.array([self.lower, self.upper], np.float64)
@@ -68,6 +72,19 @@ class _DigitSample(Sample):
         digit, network = int(digit), load_shipped(self.network_file)
         form = Robustness(tuple(digit_images()[digit].ravel().tolist()), float(radius), digit)
         return form.problem(network, f"{self.title}, digit {digit}")
+
+
+@dataclass(frozen=True)
+class _RangesSample(Sample):
+    """The `conditions` on the outputs hold throughout a fixed box."""
+
+    network_file: str
+    box: tuple[tuple[float, float], ...]
+    conditions: str
+
+    def problem(self, digit: int | None = None, radius: float | None = None) -> Problem:
+        self._refuse_choices(digit, radius)
+        return ranges_problem(load_shipped(self.network_file), self.box, self.conditions, self.title)
 
 
 SAMPLES: tuple[Sample, ...] = (
@@ -119,6 +136,24 @@ SAMPLES: tuple[Sample, ...] = (
         digit=3,
         radius=0.083,
         network_file="mnist_3x50.onnx",
+    ),
+    _DigitSample(
+        name="transformer",
+        title="Tiny transformer",
+        summary="Attention among the four quarters of a digit. Its products and softmax lose the margin.",
+        digit=2,
+        radius=0.02,
+        network_file="transformer.onnx",
+    ),
+    _RangesSample(
+        name="pendulum",
+        title="Pendulum on a cart",
+        summary="A controller and its dynamics, from the angle x₀ and its rate x₁ to both three steps on.",
+        digit=None,
+        radius=None,
+        network_file="pendulum.onnx",
+        box=((0.3, 0.8), (-0.5, 0.5)),
+        conditions="y0 < 0.5",
     ),
 )
 

@@ -1,11 +1,8 @@
 """A drawing as a whole SVG, with its axes and texts, for where no script runs."""
 
-import math
-
 import htpy as h
-import numpy as np
 
-from ..engine.domains.forms import Array
+from ..engine.diagnosis.projection.regions import round_numbers
 from .drawing import Dots, Drawing, Text
 from .numbers import precise
 from .thumbnail import thumbnail
@@ -47,8 +44,12 @@ def chart(drawing: Drawing, width: float, height: float, left: float = 78) -> h.
         x, y = place(mark.x, mark.y)
         return label(x + mark.shift[0], y - mark.shift[1], mark.text, _ANCHORS[mark.align], mark.ink)
 
-    xs = {place(x, 0)[0]: precise(x, frame.right - frame.left) for x in _ticks(frame.left, frame.right)}
-    ys = {place(0, y)[1]: precise(y, frame.top - frame.bottom) for y in _ticks(frame.bottom, frame.top)}
+    xs = {
+        place(x, 0)[0]: precise(x, frame.right - frame.left) for x in round_numbers(frame.left, frame.right)
+    }
+    ys = {
+        place(0, y)[1]: precise(y, frame.top - frame.bottom) for y in round_numbers(frame.bottom, frame.top)
+    }
     grid = [*(f"M{x:.1f} {TOP}v{down}" for x in xs), *(f"M{left} {y:.1f}h{across}" for y in ys)]
     shapes = Drawing(frame, marks=[mark for mark in drawing.marks if not isinstance(mark, Dots)])
     return h.svg(".chart", width=f"{width:.0f}", height=f"{height:.0f}", role="img")[
@@ -61,11 +62,3 @@ def chart(drawing: Drawing, width: float, height: float, left: float = 78) -> h.
         label(left + across / 2, height - 9, drawing.x_name, ink="ink"),
         h.g(transform="rotate(-90)")[label(-TOP - down / 2, 9, drawing.y_name, ink="ink")],
     ]
-
-
-def _ticks(low: float, high: float) -> Array:
-    """Two to six round numbers."""
-    power = 10.0 ** math.floor(math.log10((high - low) / 6))
-    step = next((k * power for k in (1, 2, 5) if (high - low) / (k * power) < 6), 10 * power)
-    first = math.ceil(low / step)
-    return (float(first) + np.arange(math.floor(high / step) - first + 1)) * step

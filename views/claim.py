@@ -1,20 +1,29 @@
 """The property in plain words."""
 
+import math
+import re
+from dataclasses import replace
+
 from torch import Tensor
 
 from ..engine.forms.robustness import Robustness
 from ..engine.specs.property import Condition, Property, Region
 from .names import Names
-from .numbers import brief, count, pixel_amount, precise, superscript
+from .numbers import brief, count, listed, pixel_amount, precise, superscript
 
 _MOST_TERMS = 4
 
 
+def _term(name: str, weight: float) -> str:
+    """An output's name may itself be a sum, or begin with its network's."""
+    if weight != 1 and re.search("^−| [+−] ", re.sub(r"‖.*?‖|\|.*?\||\(.*?\)", "", name)):
+        name = f"({name})"
+    factor = "" if abs(weight) == 1 else brief(abs(weight)) + "·" * (" " in name or name[:1].isdigit())
+    return f"{'−' if weight < 0 else '+'} {factor}{name}"
+
+
 def _sum(names: Names, terms: list[tuple[int, float]]) -> str:
-    parts = [
-        f"{'−' if weight < 0 else '+'} {'' if abs(weight) == 1 else brief(abs(weight))}{names.output(k)}"
-        for k, weight in terms[:_MOST_TERMS]
-    ]
+    parts = [_term(names.output(k), weight) for k, weight in terms[:_MOST_TERMS]]
     text = " ".join(parts).removeprefix("+ ") + (" + …" if len(terms) > _MOST_TERMS else "")
     return f"−{text[2:]}" if text.startswith("− ") else text
 
@@ -53,20 +62,44 @@ def _requirement(names: Names, condition: Condition, row: int) -> str:
     return f"{_sum(names, left)} {above} {_sum(names, right)}{shift}"
 
 
+def _parted(names: Names, condition: Condition) -> tuple[Condition, str]:
+    """The rows on the outputs, and in words the constraints that the other rows put on the inputs."""
+    rows = condition.rows
+    premises = rows[:, names.on_inputs].count_nonzero(dim=1) == rows.count_nonzero(dim=1).clamp(min=1)
+    if not premises.any() or premises.all():
+        return condition, ""
+    met = Condition(-rows[premises], -condition.offsets[premises], ~condition.strict[premises])
+    words = listed((_requirement(names, met, row) for row in range(len(met.rows))), _MOST_TERMS)
+    return Condition(rows[~premises], condition.offsets[~premises], condition.strict[~premises]), words
+
+
+def without_premise(names: Names, region: Region) -> tuple[Region, str]:
+    """The region less the constraints on the inputs that all its conditions share, and those in words."""
+    if not names.on_inputs:
+        return region, ""
+    conditions, premises = zip(*(_parted(names, each) for each in region.conditions), strict=True)
+    return (replace(region, conditions=conditions), premises[0]) if len(set(premises)) == 1 else (region, "")
+
+
 def requirement(names: Names, condition: Condition) -> str:
-    """What must hold for the outputs to be safe from one condition: "y₀ > y₁"."""
-    rows, outputs = condition.rows.shape
+    """What must hold for the outputs to be safe from one condition: "y₀ > y₁", or "y₀ > 0 if x₀ + x₁ ≤ 1"."""
+    goal, premise = _parted(names, condition)
+    return f"{_alternatives(names, goal)} if {premise}" if premise else _alternatives(names, goal)
+
+
+def _alternatives(names: Names, condition: Condition) -> str:
+    rows, outputs = len(condition.rows), condition.rows.shape[1] - names.extras
     if (
         rows == outputs - 1 > 1
         and not condition.offsets.any()
         and bool((condition.rows.sum(dim=1) == 0).all())
     ):
-        used = condition.rows.count_nonzero(dim=0)
+        used = condition.rows[:, :outputs].count_nonzero(dim=0)
         column = condition.rows[:, (common := int(used.argmax()))]
         if int(used.sum()) == 2 * rows and bool(used.all()) and abs(int(column.sign().sum())) == rows:
             return f"{names.output(common)} is not {'least' if column[0] > 0 else 'greatest'}"
-    listed = " or ".join(_requirement(names, condition, row) for row in range(min(rows, _MOST_TERMS)))
-    return listed + (f" or {rows - _MOST_TERMS} more" if rows > _MOST_TERMS else "")
+    shown = " or ".join(_requirement(names, condition, row) for row in range(min(rows, _MOST_TERMS)))
+    return shown + (f" or {rows - _MOST_TERMS} more" if rows > _MOST_TERMS else "")
 
 
 def _outputs(names: Names, region: Region) -> str:
@@ -74,19 +107,21 @@ def _outputs(names: Names, region: Region) -> str:
     rivals = (
         {int(condition.rows.argmin()) for condition in conditions} if region.favourite is not None else set()
     )
-    if region.favourite is not None and len(rivals) == conditions[0].rows.shape[1] - 1 > 1:
+    if region.favourite is not None and len(rivals) == conditions[0].rows.shape[1] - names.extras - 1 > 1:
         return f"{names.label(region.favourite)} wins"
     if len(conditions) > _MOST_TERMS:
         return f"{requirement(names, conditions[0])} and {len(conditions) - 1:,} more conditions hold"
     parts = [requirement(names, condition) for condition in conditions]
-    return " and ".join(f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
+    return " and ".join(
+        f"({part})" if re.search(" (or|if) ", part) and len(parts) > 1 else part for part in parts
+    )
 
 
 def _inputs(names: Names, region: Region) -> str:
     widths = region.upper - region.lower
     if names.subject:
         return names.subject.inputs
-    if form := names.form:
+    if (form := names.form) and form.norm == math.inf:
         limits = form.preparation.pixel_range
         scale = f" on a scale of {_constant(limits[0])} to {_constant(limits[1])}" if limits else ""
         what = "image with each pixel" if names.image else "input with each value"
@@ -111,13 +146,16 @@ def _inputs(names: Names, region: Region) -> str:
 
 def region_claim(names: Names, region: Region) -> str:
     limited = sum(len(group.positions) for group in region.groups)
-    listed = f", with {count(limited, 'input')} at listed values" if limited else ""
-    return f"{_outputs(names, region)}, for {_inputs(names, region)}{listed}"
+    values = f", with {count(limited, 'input')} at listed values" if limited else ""
+    region, premise = without_premise(names, region)
+    return f"{_outputs(names, region)}, for {_inputs(names, region)}{premise and f' where {premise}'}{values}"
 
 
 def claim(names: Names, property: Property) -> str:
     """The whole property in one line, as it was given."""
-    regions = property.given.regions
+    if names.form_claim:
+        return names.form_claim
+    names, regions = names.given, property.stated.regions
     if len(regions) == 1:
         return region_claim(names, regions[0])
     asked = {_outputs(names, region) for region in regions[:17]}
@@ -128,15 +166,15 @@ def claim(names: Names, property: Property) -> str:
 def preparation(form: Robustness) -> str:
     """What the network is given, in a sentence."""
 
-    def listed(values: tuple[float, ...]) -> str:
-        shown = ", ".join(map(_constant, values[:_MOST_TERMS])) + ", …" * (len(values) > _MOST_TERMS)
-        return shown if len(values) == 1 else f"[{shown}]"
+    def shown(values: tuple[float, ...]) -> str:
+        words = ", ".join(map(_constant, values[:_MOST_TERMS])) + ", …" * (len(values) > _MOST_TERMS)
+        return words if len(values) == 1 else f"[{words}]"
 
     given = form.preparation
     order = " Its channels are in the order BGR." * given.bgr
     if set(given.mean) == {0} and set(given.deviation) == {1}:
         return f"The network gets these values as they are, not normalised.{order}"
-    return f"The network gets (value − {listed(given.mean)}) / {listed(given.deviation)}.{order}"
+    return f"The network gets (value − {shown(given.mean)}) / {shown(given.deviation)}.{order}"
 
 
 def odd_radius(form: Robustness) -> str | None:

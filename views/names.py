@@ -1,19 +1,26 @@
 """The names of layers, neurons, branches, steps and authors, and the signs of statuses."""
 
+import copy
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..engine.diagnosis.critical import Safety
 from ..engine.domains.subproblem import Side
+from ..engine.formats.onnx.final_label import label_output
 from ..engine.forms.robustness import Robustness, robustness_of
+from ..engine.forms.saved import form_claim
+from ..engine.graph.blocks import OPERATOR_KINDS, Block, BlockKind, find_blocks, first_node
 from ..engine.graph.network import STAND_IN, Layout, Network, Neuron
-from ..engine.ops import Convolution, Rectifier
+from ..engine.ops import Convolution, Product, Rectifier
 from ..engine.proofs.fixes import Fix, Tighten
 from ..engine.proofs.settings import Author
 from ..engine.proofs.snapshot import Status
 from ..engine.specs.problem import Problem
+from ..engine.specs.terms import Kind
+from ..engine.specs.wiring import needed
 from .images import image_format
 from .numbers import precise, subscript
 
@@ -33,6 +40,8 @@ _LOWERED = {
     "Abs": "abs",
     STAND_IN: "clip",
 }
+_DENSE = "MatMul", "Gemm", "Einsum", "Attention"
+"""These become a convolution where they apply one matrix to many tokens."""
 
 
 def abstraction(layer: int) -> str:
@@ -82,16 +91,51 @@ class Names:
         self.form, self.subject = form, subject
         self.image = None if subject and not subject.pictorial else image_format(problem, form)
         self.centre = form.centre_input(self._network) if form else (box.lower / 2 + box.upper / 2).numpy()
-        self.predicted = form.predicted(self._network) if form else None
+        self.predicted = form.predicted(problem.networks[0]) if form else None
         self._classes = form.class_names if form else subject.outputs if subject else ()
         self._channels = [channels_of(self._network, layer) for layer in range(self._network.depth + 1)]
         if self.image:
             self._channels[0] = self.image.positions
+        self._inputs, self._outputs = problem.property.input_names, problem.property.output_names
+        parts = problem.property.composition.parts if problem.property.composition else ()
+        self._joined = [part.name for part in parts] if len(parts) > 1 else []
+        self.blocks = find_blocks(self._network, self._joined)
+        self._blocks = {step: block for block in self.blocks for step in block.steps}
 
     @staticmethod
     def of(problem: Problem) -> "Names":
         """With the class names and the normalisation that the property's file may carry."""
         return Names(problem, robustness_of(problem))
+
+    @cached_property
+    def given(self) -> "Names":
+        """For the property as it was given, which may have a label where the problem has scores."""
+        given, names = self._problem.property.given, copy.copy(self)
+        names._outputs = given.output_names
+        if self._outputs and not given.output_names and (label := label_output(self._problem.networks[0])):
+            outputs = range(given.outputs)
+            names._outputs = tuple("label" if k == label.position else f"y{subscript(k)}" for k in outputs)
+        return names
+
+    @cached_property
+    def form_claim(self) -> str | None:
+        return form_claim(self._problem)
+
+    @cached_property
+    def on_inputs(self) -> list[int]:
+        """The outputs that are terms of the inputs alone, counted back from the end."""
+        if (composition := self._problem.property.composition) is None:
+            return []
+        return [
+            place
+            for place, extra in enumerate(composition.extras, start=-len(composition.extras))
+            if all(each.kind is not Kind.OUTPUT for each in needed(composition.terms, [extra]))
+        ]
+
+    @property
+    def extras(self) -> int:
+        """How many of the outputs, at the end, are terms of the property."""
+        return len(composition.extras) if (composition := self._problem.property.composition) else 0
 
     def channels(self, layer: int) -> np.ndarray | None:
         return self._channels[layer]
@@ -106,15 +150,20 @@ class Names:
             where = ",".join(map(str, place.position))
             return f"x{subscript(layer)}[c{place.channel},{where}]{f'#{place.copy}' * (place.copy > 0)}"
         if layer == self._network.depth:
-            return f"y{subscript(position)}"
-        return f"x{subscript(layer, position)}" if layer else f"x{subscript(position)}"
+            return self._outputs[position] if self._outputs else f"y{subscript(position)}"
+        if layer:
+            return f"x{subscript(layer, position)}"
+        return self._inputs[position] if self._inputs else f"x{subscript(position)}"
 
     def output(self, position: int) -> str:
-        return self._classes[position] if self._classes else f"y{subscript(position)}"
+        if position < len(self._classes):
+            return self._classes[position]
+        return self._outputs[position] if self._outputs else f"y{subscript(position)}"
 
     def label(self, position: int) -> str:
         """An output, as a class."""
-        return self._classes[position] if self._classes else f"class {position}"
+        name = self.output(position)
+        return f"class {position}" if name == f"y{subscript(position)}" else name
 
     def term(self, side: Side) -> str:
         neuron, at, above = side
@@ -155,21 +204,55 @@ class Names:
         """A ReLU that only stands for part of another operator goes by that one's name."""
         step = self._network.steps[index]
         if step.activation:
-            operator = self._network.nodes[step.tensors[0] - 1].operator
+            operator = first_node(self._network, index).operator
             return _LOWERED.get(
                 operator if isinstance(step.activation, Rectifier) else "", step.activation.name
             )
-        kinds = {type(self._network.nodes[tensor - 1].operation) for tensor in step.tensors}
-        return "conv" if Convolution in kinds else "affine"
+        nodes = (self._network.nodes[tensor - 1] for tensor in step.tensors)
+        conv = any(isinstance(n.operation, Convolution) and n.operator not in _DENSE for n in nodes)
+        return "conv" if conv else "affine"
+
+    def block_of(self, step: int) -> Block | None:
+        return self._blocks.get(step)
+
+    def block(self, block: Block) -> str:
+        """Such as "attention 2" or "LSTM step 3". The only one of its kind has no number."""
+        if block.kind is BlockKind.TIME_STEP:
+            return f"{first_node(self._network, block.steps[-1]).operator} step {block.number}"
+        if block.kind is BlockKind.NETWORK:
+            return f"network {self._joined[block.number - 1]}"
+        several = sum(each.kind is block.kind for each in self.blocks) > 1
+        return f"{block.kind} {block.number}" if several else block.kind.value
+
+    def step_in_block(self, index: int) -> str:
+        """Such as "ReLU", or "Exp in the softmax of attention 2"."""
+        if (block := self.block_of(index)) is None:
+            return self.step(index)
+        part = OPERATOR_KINDS.get(first_node(self._network, index).operator, block.kind)
+        within = "" if part is block.kind else f"the {part} of "
+        return f"{self.step(index)} in {within}{self.block(block)}"
+
+    def kind(self, index: int) -> str:
+        """The kind of operator that an activation belongs to: "softmax", "products", "ReLU"."""
+        if whole := OPERATOR_KINDS.get(first_node(self._network, index).operator):
+            return whole.value
+        if (block := self.block_of(index)) and block.kind is BlockKind.LAYER_NORM:
+            return block.kind.value
+        return "products" if isinstance(self._network.activations[index], Product) else self.step(index)
 
     def place(self, layer: int) -> str:
-        """Where a layer is: "the input box", "after ReLU 2"."""
+        """Where a layer is: "the input box", "after ReLU 2", "in attention 1"."""
         if layer == 0:
             return "the input box"
         if layer == self._network.depth:
             return "the outputs"
-        kind = self.step(layer - 1)
-        ordinal = sum(self.step(index) == kind for index in range(layer))
+        block, kind = self.block_of(layer - 1), self.step(layer - 1)
+        if block and block.kind is BlockKind.NETWORK:
+            ordinal = sum(self.step(index) == kind for index in range(block.steps.start, layer))
+            return f"after {kind} {ordinal} of {self._joined[block.number - 1]}"
+        if block:
+            return f"{'in' if layer in block.inside else 'after'} {self.block(block)}"
+        ordinal = sum(self.step(index) == kind and index not in self._blocks for index in range(layer))
         return f"after {kind} {ordinal}"
 
 

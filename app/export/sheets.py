@@ -1,13 +1,11 @@
 """One sub-problem of a report, worked out and drawn as the Debug page does it."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import htpy as h
-
 from ...engine.cancellation import CancelCheck, never_cancel
-from ...views.debug.activation import activation
 from ...views.debug.conditions import conditions, conditions_heading
 from ...views.debug.decision import decision
 from ...views.debug.geometry import GRAPH_SIZE
@@ -15,11 +13,11 @@ from ...views.debug.graph import graph, graph_heading
 from ...views.debug.projection import projection, projection_heading
 from ...views.debug.scene import Scene
 from ...views.debug.tree import tree, tree_heading
-from ...views.debug.waterfall import waterfall
+from ...views.debug.waterfall import Key, bars, waterfall
 from ...views.debug.why import why
 from ...views.markup import on_click
 from ..components.parts import Parts, plotted
-from ..pages.debug.detail import detail, detail_heading, detail_shown, nothing_drawn
+from ..pages.debug.detail import activation_plot, detail, detail_heading, detail_shown, nothing_drawn
 from ..session.gather import gather
 from ..session.jobs import Urgency
 from ..session.state import Detail, SessionState
@@ -65,7 +63,7 @@ def _action(name: str, *arguments: object) -> str:
     return on_click(name, *arguments)["data-click"]
 
 
-def _answers(scene: Scene) -> Iterator[tuple[tuple[str, object], Parts]]:
+def _answers(scene: Scene) -> Iterator[tuple[tuple[str, *tuple[object, ...]], Parts]]:
     """The other layers show their pictures from the graph, enlarged, which costs no more work."""
     absent = nothing_drawn(scene)
     for layer, picture in (dict(enumerate(scene.thumbnails)) | {scene.layer: scene.picture}).items():
@@ -77,15 +75,24 @@ def _answers(scene: Scene) -> Iterator[tuple[tuple[str, object], Parts]]:
     for shown in (each for each in Detail if detail_shown(scene, each) is each):
         html = {"detail-heading": detail_heading(scene, shown), "detail": detail(scene, shown)}
         if shown is Detail.ACTIVATION:
-            drawing = activation(scene, scene.neuron_picture) if scene.neuron_picture else absent
-            parts = plotted("activation", drawing, html)
+            parts = plotted("activation", activation_plot(scene) or absent, html)
         else:
             parts = Parts.of(html, {"activation": None})
         yield ("show_detail", shown.value), parts
 
-    rows = [(layer,) for layer in (0, *scene.network.activations)]
-    folded = str(h.fragment[waterfall(scene)])
-    for row in rows:
-        parts = Parts.of({"waterfall": waterfall(replace(scene, unfolded=frozenset({row})))})
-        if parts.html["waterfall"] != folded:
-            yield ("unfold", *row), parts
+    if blocks := scene.names.blocks:  # A graph for each block would grow with the square of their number.
+        opened = graph(replace(scene, opened=frozenset(blocks)), *GRAPH_SIZE)
+        yield ("toggle_block",), Parts.of({"graph": opened})
+    for row, unfolded in _unfoldings(scene, frozenset()):
+        yield ("unfold", *row), Parts.of({"waterfall": waterfall(replace(scene, unfolded=unfolded))})
+
+
+def _unfoldings(scene: Scene, above: frozenset[Key]) -> Iterator[tuple[Key, frozenset[Key]]]:
+    """Each row of the waterfall that unfolds, but for channels, with it and the rows that it lies in."""
+    if scene.state is None or scene.bound is None or not math.isfinite(scene.bound.value):
+        return
+    for bar in bars(replace(scene, unfolded=above), scene.state, scene.bound):
+        if bar.key and bar.depth == len(above):
+            yield bar.key, above | {bar.key}
+            if bar.key[0] < 0:
+                yield from _unfoldings(scene, above | {bar.key})

@@ -108,21 +108,38 @@ _ZONOTOPES = (
         "Multiplies by weights and adds a bias. It takes a zonotope to a zonotope, and loses nothing.",
     ),
     Term("ReLU", "ReLU", "max(0, x): it keeps a positive number, and turns a negative one into 0."),
+    Term("activation", "activation", "A step that is not linear, such as a ReLU, a sine or a product."),
+    Term(
+        "product",
+        "product, MatMul, factor",
+        "Multiplies two neurons, its factors. A plane stands in for it, and errs at the corners.",
+        _NOT_TILER,
+    ),
+    Term(
+        "softmax",
+        "softmax",
+        "Turns scores into shares of 1. It is bounded as Softplus steps and then an Exp.",
+    ),
+    Term(
+        "attention",
+        "attention",
+        "A MatMul that scores pairs of tokens, the softmax of those scores, and a MatMul that mixes by them.",
+    ),
     Term(
         "undecided neuron",
         "undecided, undecided neuron",
-        "A neuron whose range spans 0, so that its ReLU becomes a parallelogram.",
+        "A neuron over whose range the activation is not linear, as where a ReLU's range spans 0.",
         _NOT_TILER,
     ),
     Term(
         "parallelogram",
         "parallelogram, relaxation",
-        "The band that stands in for an undecided ReLU. It holds the ReLU, and points that never occur.",
+        "The band that stands in for an undecided neuron's activation. Some of its points never occur.",
     ),
     Term(
         "slope",
         "slope",
-        "How steep a parallelogram is. Any from 0 to 1 is sound, and DeepZ takes the thinnest.",
+        "How steep a parallelogram is. Any can be made sound, and DeepZ takes the thinnest.",
         _NOT_TILER,
     ),
     Term("DeepZ", "DeepZ", "One pass of a zonotope through the network, with the thinnest parallelograms."),
@@ -186,7 +203,7 @@ _REFINEMENT = (
     Term(
         "split",
         "split, splitting",
-        "Treats a neuron's two sides of 0 as two branches. In each, its ReLU is exact.",
+        "Cuts a neuron's range into two branches. That makes a ReLU exact, and any other band thinner.",
         _NOT_TILER,
     ),
     Term(
@@ -218,7 +235,7 @@ _REFINEMENT = (
         "surgeon",
         "surgeon",
         "The strategy that splits the k most influential neurons at the root cause, "
-        "or β ReLU layers before it.",
+        "or β activations before it.",
     ),
     Term(
         "gradient, random",
@@ -312,7 +329,7 @@ _TILING = (
         "undecided",
         "undecided, undecided tile",
         "Of a tile: no sampled state gets a wrong class, but the bound is too loose to prove that none does. "
-        "Of a neuron: its range spans 0.",
+        "Of a neuron: its activation is not linear over its range.",
         _TILER,
     ),
 )

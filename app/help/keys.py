@@ -54,7 +54,7 @@ _DEBUG = (
         "Go to a sub-problem; bookmark it; fold it",
         {"N": ("show_places",), "B": ("show_bookmark",), "E": ("fold",)},
     ),
-    _key("V", ("next_panel",), "Graph, overview, profile or input space"),
+    Keys("Next tab of the graph; open or fold a block", {"V": ("next_panel",), "Shift+E": ("toggle_block",)}),
     Keys("Zoom the overview in or out", {"Z": ("zoom", "in"), "Shift+Z": ("zoom", "out")}),
     Keys(f"{_LAYERS.words}; other domains", _LAYERS.meanings | {"M": ("compare_domains",)}),
     _pair("Shift+C", "C", "next_condition", "Previous or next condition"),

@@ -76,7 +76,7 @@ def waterfall(source: Source, node: int = 0, *, condition: int | None = None) ->
     """Where a node's margin goes. The layer of the most blamed neuron is unfolded."""
     scene = node_scene(source, node, condition)
     if scene.state and scene.bound and (neuron := most_blamed(scene.state, scene.bound)):
-        scene.unfolded = frozenset({(neuron.layer,)})
+        scene.unfolded = waterfall_view.keys_to(scene, neuron.layer)
     return Figure("waterfall", scene, waterfall_view.waterfall(scene) or note(nothing_drawn(scene)), 420)
 
 

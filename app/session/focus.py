@@ -19,6 +19,8 @@ def layer_in_focus(scene: Scene, selection: Selection) -> int:
         return selection.neuron.layer
     if scene.counterexample:
         return 0
+    if found := scene.unbounded:
+        return found.neuron.layer
     if scene.hidden and not scene.fix and scene.diagnosis and scene.diagnosis.root_cause is not None:
         return scene.diagnosis.root_cause + 1
     fix = scene.fix or (scene.decision.fix if scene.decision else None)
@@ -42,7 +44,8 @@ def neuron_in_focus(scene: Scene, selection: Selection, state: Abstractions, bou
     if selection.layer is not None or scene.layer in layers or scene.layer - 1 in layers:
         layers = sorted(layers, key=lambda layer: abs(layer + 0.25 - scene.layer))[:1]
     choosing = scene.hidden and scene.fixable and scene.fix is None
-    for neuron in (selection.neuron, *([] if choosing else _in_play(scene))):
+    found = scene.unbounded
+    for neuron in (selection.neuron, found.neuron if found else None, *([] if choosing else _in_play(scene))):
         if neuron and neuron.layer in layers:
             return neuron
     if scene.hidden and layers:
@@ -57,10 +60,12 @@ def _plain_order(scene: Scene, layer: int) -> tuple[int, ...]:
     """The first two that are undecided, or that such neurons feed, or of the inputs that vary."""
     first: list[int] = []
     if state := scene.state:
-        relaxation = state.relaxations.get(layer) or state.relaxations.get(layer - 1)
-        first = (
-            (relaxation.relaxed if relaxation else state.free)[:2].tolist() if relaxation or not layer else []
-        )
+        if layer in state.relaxations:
+            first = state.relaxations[layer].relaxed[:2].tolist()
+        elif layer - 1 in state.relaxations:
+            first = state.relaxations[layer - 1].noisy[:2].tolist()
+        elif not layer:
+            first = state.free[:2].tolist()
     return tuple(dict.fromkeys([*first, 0, 1]))[:2]
 
 
@@ -78,6 +83,8 @@ def axes_in_focus(scene: Scene, selection: Selection) -> Axes:
     if layer in selection.axes or axes.kind is not Kind.NEURONS or scene.network.size(layer) <= 2:
         return selection.axes.get(layer, axes)
     shown = [scene.neuron.position] if scene.neuron and layer - scene.neuron.layer in (0, 1) else []
+    if term := scene.term:
+        shown = [each.position for each in (term.factor, term.partner, term.result) if each.layer == layer]
     cut = [neuron.position for neuron in _in_play(scene) if neuron.layer == layer]
     first, second, *_ = dict.fromkeys([*shown, *cut, *axes.picks])
     return Axes(layer, Kind.NEURONS, (first, second))

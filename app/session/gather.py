@@ -12,7 +12,9 @@ from ...engine.diagnosis.projection.axes import suggest
 from ...engine.diagnosis.projection.neuron import neuron_picture
 from ...engine.diagnosis.projection.overlay import overlay
 from ...engine.diagnosis.projection.pictures import Picture, close_up, overview
+from ...engine.diagnosis.projection.product import product_picture
 from ...engine.diagnosis.projection.regions import Frame
+from ...engine.diagnosis.terms import costliest_term
 from ...engine.domains.domain import Domain
 from ...engine.search.options import Tactic
 from ...views.debug.models.node import HiddenHints
@@ -55,7 +57,7 @@ def _bare_scene(state: SessionState) -> Scene:
     scene = Scene(state.names, snapshot, node, sub, outcome, condition, tactic=tactic, decision=decision)
     scene.unchecked, scene.hidden, scene.moves = state.moment.unchecked, state.hidden, state.moves
     scene.intervals, scene.comparing = selection.intervals, selection.comparing
-    scene.step, scene.unfolded = selection.step, selection.unfolded
+    scene.step, scene.unfolded, scene.opened = selection.step, selection.unfolded, selection.opened
     return scene
 
 
@@ -86,6 +88,7 @@ def _fill(scene: Scene, state: SessionState, fetch: Fetcher) -> None:
     add_candidates(scene, scene.state, selection, fetch)
     scene.layer = layer_in_focus(scene, selection)
     scene.neuron = neuron_in_focus(scene, selection, scene.state, scene.bound)
+    scene.term = scene.neuron and costliest_term(scene.state, scene.bound, scene.neuron)
     _add_pictures(scene, selection, fetch)
     _add_overlay(scene, state.domains, fetch)
     add_advice(scene, selection, fetch)
@@ -106,8 +109,10 @@ def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
     parent = None if above is None else trace.subproblem(above)
     picture = fetch.drawn((axes, parent), lambda a: close_up(a, sub, parent, condition, axes))
     scene.picture = picture and _without_hints(scene, picture)
-    if neuron := scene.neuron:
-        key = neuron, diagnosis and diagnosis.witness
+    key = scene.neuron, diagnosis and diagnosis.witness
+    if term := scene.term:
+        scene.neuron_picture = fetch.drawn(key, lambda a: product_picture(a, sub, condition, term, diagnosis))
+    elif neuron := scene.neuron:
         scene.neuron_picture = fetch.drawn(
             key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis)
         )

@@ -7,6 +7,7 @@ from ...engine.challenges.moves import Move, Moves
 from ...engine.diagnosis.projection.axes import Axes
 from ...engine.domains.catalogue import LOADED, SHIPPED
 from ...engine.domains.domain import Domain
+from ...engine.graph.blocks import Block
 from ...engine.graph.network import Neuron
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.proofs.snapshot import TreeSnapshot
@@ -41,6 +42,7 @@ class Selection:
     detail: Detail | None = None
     axes: dict[int, Axes] = field(default_factory=dict)
     unfolded: frozenset[tuple[int, ...]] = frozenset()
+    opened: frozenset[Block] = frozenset()
     advice: bool = False
     """Whether advice was asked for. It is measured unasked only where the work is stuck."""
     folds: Folds = field(default_factory=Folds)
@@ -124,7 +126,9 @@ class SessionState:
             fresh = SessionState.of(moment, self.tactic, node)
             kept = replace(fresh.selection, intervals=old.intervals)
             if new.problem is present.problem:
-                kept = replace(kept, layer=old.layer, axes=old.axes, comparing=old.comparing)
+                kept = replace(
+                    kept, layer=old.layer, axes=old.axes, comparing=old.comparing, opened=old.opened
+                )
             return fresh.choosing(kept)
         moment = carry_bookmarks(self.moment, moment)
         snapshot = moment.snapshot()

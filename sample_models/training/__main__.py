@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from . import classifier, lidar, mnist, road, worked_example
+from . import classifier, lidar, mnist, pendulum, road, transformer, worked_example
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)  # The order of a sum, and so its rounding, depends on the number of threads.
     torch.set_flush_denormal(True)  # The weights of a dead neuron decay to numbers that are slow to multiply.
-    for script in (worked_example, classifier, mnist, road, lidar):
+    for script in (worked_example, classifier, mnist, transformer, pendulum, road, lidar):
         script.make(folder)
 
 

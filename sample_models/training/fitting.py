@@ -1,7 +1,9 @@
-"""Trains a fully connected ReLU classifier from a seed."""
+"""Trains a network from a seed, and exports it."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -20,23 +22,54 @@ def fit(
     learning_rate: float,
     weight_decay: float,
 ) -> nn.Sequential:
-    """A network with the given hidden widths, fitted by Adam to `inputs` [examples, features]."""
+    """A ReLU classifier with the given hidden widths, fitted by Adam to `inputs` [examples, features]."""
     torch.manual_seed(seed)
     widths = [inputs.shape[1], *hidden, int(labels.max()) + 1]
     modules = [module for pair in pairwise(widths) for module in (nn.Linear(*pair), nn.ReLU())]
     network = nn.Sequential(*modules[:-1])
+    train(
+        network,
+        lambda batch: nn.functional.cross_entropy(network(inputs[batch]), labels[batch]),
+        len(inputs),
+        epochs=epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        weight_decay=weight_decay,
+    )
+    return network
+
+
+def train(
+    network: nn.Module,
+    loss: Callable[[Tensor], Tensor],
+    examples: int,
+    *,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    weight_decay: float,
+) -> None:
+    """Minimise `loss` of the numbers of a batch's examples by Adam, and then freeze the network."""
     optimiser = torch.optim.Adam(network.parameters(), lr=learning_rate, weight_decay=weight_decay)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
     for _ in range(epochs):
-        for batch in torch.randperm(len(inputs)).split(batch_size):  # type: ignore[no-untyped-call]
+        for batch in torch.randperm(examples).split(batch_size):  # type: ignore[no-untyped-call]
             optimiser.zero_grad()
-            nn.functional.cross_entropy(network(inputs[batch]), labels[batch]).backward()  # type: ignore[no-untyped-call]
+            loss(batch).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
         schedule.step()
-    return network.requires_grad_(False)
+    network.requires_grad_(False)
 
 
-def classified_correctly(network: nn.Sequential, inputs: Tensor, labels: Tensor) -> Tensor:
+def export(network: nn.Module, example: Tensor, path: Path) -> None:
+    """Write a network that is no chain of layers, with torch's own exporter."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        torch.onnx.export(
+            network, (example,), path, input_names=["x"], output_names=["y"], opset_version=17, dynamo=False
+        )
+
+
+def classified_correctly(network: nn.Module, inputs: Tensor, labels: Tensor) -> Tensor:
     """One boolean for each example."""
     return torch.eq(network(inputs).argmax(dim=1), labels)
 

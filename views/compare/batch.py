@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import PureWindowsPath
 
 import htpy as h
 import numpy as np
 
 from ...engine.diagnosis.projection.regions import Frame
 from ...engine.domains.forms import Array
-from ...engine.formats.files import stem
+from ...engine.formats.network_lists import cell_name
 from ...engine.formats.result_rows import ResultRow
 from ..drawing import Drawing
 from ..markup import as_button
@@ -68,7 +67,7 @@ def tallies(tables: Tables, shown: int) -> h.Element:
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
     """Each file's name without its folder and suffix, or the whole path where that would be ambiguous."""
-    stems = {path: stem(PureWindowsPath(path).name) for path in set(paths)}
+    stems = {path: cell_name(path) for path in set(paths)}
     uses = Counter(stems.values())
     return {path: name if uses[name] == 1 else path for path, name in stems.items()}
 

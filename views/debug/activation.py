@@ -1,51 +1,92 @@
 """One neuron's activation, with the linear bounds that stand for it."""
 
+import math
+
 import numpy as np
 
 from ...engine.diagnosis.projection.neuron import NeuronPicture
 from ...engine.graph.network import Neuron
+from ...engine.ops import Rectifier
 from ..drawing import Area, Dots, Drawing, Ink, Line, Text
-from ..numbers import brief
+from ..numbers import brief, precise
+from .models.focus import Focus
 from .models.node import SelectedNode
 
 _FOOT = 0.35
 """The share of a short plot that words at its foot can cover. A witness there has its words at the top."""
 
 
-def activation(scene: SelectedNode, picture: NeuronPicture) -> Drawing:
+def activation(scene: Focus, picture: NeuronPicture) -> Drawing:
     (layer, position), frame, names = picture.neuron, picture.frame, scene.names
-    kind = scene.network.activations[layer].name
+    function = scene.network.activations[layer]
     before, after = names.neuron(picture.neuron), names.neuron(Neuron(layer + 1, position))
-    drawing = Drawing(frame, f"{before} (before)", f"{after} (after)")
+    level = f"{after} {'+' if picture.shear < 0 else '−'} {brief(abs(picture.shear))}\u00a0{before}"
+    drawing = Drawing(frame, f"{before} (before)", level if picture.shear else f"{after} (after)")
     # Where the witness violates the property even with this neuron's true output, a band would say nothing.
-    true = float(np.interp(picture.witness[0], *picture.curve.T)) if picture.witness is not None else 0.0
-    decisive = not any(low <= true <= high for low, high in picture.violating)
+    decisive = not any(low <= picture.true <= high for low, high in picture.violating)
     for low, high in picture.violating if decisive else ():
         band = np.array([[frame.left, low], [frame.right, low], [frame.right, high], [frame.left, high]])
         meaning = "leads to a violation" + (
             ", others as in the witness" if scene.network.size(layer) > 2 else ""
         )
         drawing.add(Area((band,), Ink.VIOLATION, 0.13), meaning)
-    if picture.noise:
-        shape = "its two bounds" if picture.floor else "parallelogram" if picture.slope else "box"
-        drawing.add(Area((picture.parallelogram,), Ink.ABSTRACTION, 0.16), shape)
-        drawing.add(Line.around(picture.parallelogram, Ink.ABSTRACTION))
-    else:
-        drawing.add(Line(picture.parallelogram[:2], Ink.ABSTRACTION, 6), "its range here")
-    drawing.add(Line(picture.curve, Ink.REAL, 1.8), f"true {kind}")
-    drawing.add(Text(frame.left, frame.top, _formula(scene, picture), Ink.ABSTRACTION, shift=(8, -10)))
+    _add_bounds(picture, drawing)
+    for piece in picture.curve:
+        drawing.add(Line(picture.placed(piece), Ink.REAL, 1.8), f"true {function.name}")
+    drawing.add(Dots(picture.jump[1:], Ink.REAL, 7, "ring"))
+    drawing.add(Dots(picture.jump[:1], Ink.REAL, 7))
+    kinked = isinstance(function, Rectifier)
+    if not kinked:
+        add_split(scene, picture.neuron, drawing)
+    if math.isfinite(picture.noise):
+        drawing.add(Text(frame.left, frame.top, _formula(scene, picture), Ink.ABSTRACTION, shift=(8, -10)))
 
     if picture.witness is not None:
         x, y = picture.witness
-        drawing.add(Dots(picture.witness[None], Ink.VIOLATION, 10), "witness")
-        if abs(y - true) > 0.04 * (frame.top - frame.bottom):
-            drawing.add(Line(np.array([[x, y], [x, true]]), Ink.VIOLATION, 1.3, dashed=True))
-            text = f"witness: {brief(y, picture.noise)}, not {brief(true, picture.noise)}"
-            if y < frame.bottom + _FOOT * (frame.top - frame.bottom):
+        ends = picture.placed(np.array([[x, y], [x, picture.true]]))
+        drawing.add(Dots(ends[:1], Ink.VIOLATION, 10), "witness")
+        if abs(y - picture.true) > 0.04 * (frame.top - frame.bottom):
+            drawing.add(Line(ends, Ink.VIOLATION, 1.3, dashed=True))
+            taken, true = (_value(each, picture.noise) for each in (y, picture.true))
+            text = f"witness: {taken}, not {true}"
+            if not kinked or y < frame.bottom + _FOOT * (frame.top - frame.bottom):
                 drawing.add(Text(frame.left, frame.top, text, Ink.VIOLATION, shift=(8, -27)))
             else:
                 drawing.add(Text(frame.right, frame.bottom, text, Ink.VIOLATION, "right", (-8, 11)))
     return drawing
+
+
+def _add_bounds(picture: NeuronPicture, drawing: Drawing) -> None:
+    corners = picture.placed(picture.parallelogram)
+    if not math.isfinite(picture.noise):
+        drawing.add(Area((corners,), Ink.ABSTRACTION, 0.16), "its range, with no bound")
+    elif picture.noise:
+        shape = "its two bounds" if picture.floor else "parallelogram" if picture.slope else "box"
+        drawing.add(Area((corners,), Ink.ABSTRACTION, 0.16), shape)
+        drawing.add(Line.around(corners, Ink.ABSTRACTION))
+    elif picture.lower < picture.upper:
+        drawing.add(Line(corners[:2], Ink.ABSTRACTION, 6), "its range here")
+    else:
+        drawing.add(Dots(corners[:1], Ink.ABSTRACTION, 10), "its one value here")
+
+
+def add_split(scene: Focus, neuron: Neuron, drawing: Drawing) -> None:
+    """Where the fix in focus divides the neuron on the horizontal axis."""
+    if scene.fix and neuron in scene.fix.neurons:
+        at, frame = scene.fix.splits[scene.fix.neurons.index(neuron)].at, drawing.frame
+        line = Line(np.array([[at, frame.bottom], [at, frame.top]]), Ink.CAUSE, dashed=True)
+        drawing.add(line, f"split at {scene.names.split_point(neuron, at)}")
+
+
+def activation_words(picture: NeuronPicture) -> str | None:
+    if picture.shear:
+        return "The two lines lie too close to tell apart, so their slope is taken out of this picture."
+    return None
+
+
+def _value(value: float, noise: float) -> str:
+    """With the figures that tell apart two values within the noise."""
+    return precise(value, noise, 2) if noise < 0.1 * abs(value) else brief(value, noise)
 
 
 def _line(slope: float, offset: float, width: float) -> str:
@@ -66,7 +107,4 @@ def _formula(scene: SelectedNode, picture: NeuronPicture) -> str:
             return f"y = {brief(picture.offset, width)} ± {brief(picture.noise)}"
         return f"y = {brief(picture.slope)}x {offset} ± {brief(picture.noise)}"
     split = any(side.neuron == picture.neuron for side in scene.sub.splits)
-    line = (
-        "x" if picture.slope == 1 else f"{brief(picture.slope)}x" if picture.slope else brief(picture.offset)
-    )
-    return f"{'split' if split else 'decided'}, so exact: y = {line}"
+    return f"{'split' if split else 'decided'}, so exact: y = {_line(picture.slope, picture.offset, width)}"

@@ -58,9 +58,13 @@ def plain_list(scene: FixChoice) -> h.Node:
             h.b[scene.names.neuron(neuron)], h.span[span(candidate.lower, candidate.upper, figures=2)]
         ]
 
+    at_zero = not any(
+        split.at for each in scene.listed if each.fix.kind == "split" for split in each.fix.splits
+    )
+    splitting = f"Split an undecided neuron{' at 0' * at_zero}:"
     return [
         [note(words), h.div(".choices")[map(choice, listed)]]
-        for kind, words in (("split", "Split an undecided neuron at 0:"), ("bisect", "Bisect an input:"))
+        for kind, words in (("split", splitting), ("bisect", "Bisect an input:"))
         if (listed := [candidate for candidate in scene.listed if candidate.fix.kind == kind])
     ]
 

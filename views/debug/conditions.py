@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import htpy as h
 import numpy as np
 
-from ..claim import requirement
+from ..claim import requirement, without_premise
 from ..markup import as_button, heading
 from .models.diagnosis import DiagnosedNode
 from .models.node import SelectedNode
@@ -49,7 +49,10 @@ def conditions(scene: DiagnosedNode) -> h.Node:
 
 def _rows(scene: DiagnosedNode, node: int, region: int, most: int) -> Iterator[h.Element]:
     snapshot, here = scene.snapshot, node == scene.node
-    outcome, listed = snapshot.trace.outcome(node), scene.problem.property.regions[region].conditions
+    plain, premise = without_premise(scene.names, scene.problem.property.regions[region])
+    outcome, listed = snapshot.trace.outcome(node), plain.conditions
+    if premise:
+        yield h.tr(".group.premise")[h.td(colspan=3)[f"where {premise}"]]
     found = (
         snapshot.refutation.counterexample
         if snapshot.refutation and snapshot.refutation.node == node

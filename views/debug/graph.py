@@ -1,18 +1,19 @@
 """The abstraction dependency graph, from Pre to ¬Post, above a small projection of each abstraction."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 
 import htpy as h
 
 from ...engine.diagnosis.critical import Safety
-from ...engine.ops import Dense
+from ...engine.graph.blocks import Block
+from ...engine.ops import Dense, Product
 from ..markup import as_button, heading, spare
 from ..names import SAFETY_MARKS, abstraction
 from ..numbers import brief, count, subscript
 from ..thumbnail import thumbnail
-from .geometry import LANE, Geometry
+from .folding import block_node, columns, representative
+from .geometry import LANE, Geometry, text_at
 from .lanes import Lane, lanes
 from .models.focus import Focus
 from .models.node import HiddenHints
@@ -49,6 +50,8 @@ def _describe(scene: Focus, index: int) -> str:
             _weights(scene, index) or f"{network.size(index):,} → {count(network.size(index + 1), 'neuron')}"
         )
         facts += ", exact"
+    elif isinstance(step.activation, Product):
+        facts = f"{count(network.size(index), 'factor')} → {count(network.size(index + 1), 'neuron')}"
     elif scene.state and index in scene.state.relaxations:
         unstable = len(scene.state.unstable(index))
         facts = f"{unstable:,} of {count(network.size(index), 'neuron')} undecided"
@@ -57,7 +60,7 @@ def _describe(scene: Focus, index: int) -> str:
     if step.activation and scene.names.step(index) != step.activation.name:
         facts += f", as a {step.activation.name} of a difference"
     in_file = f". In the file: {', '.join(step.names)}" if step.names else ""
-    return f"f{subscript(index)}, {scene.names.step(index)}: {facts}{in_file}"
+    return f"f{subscript(index)}, {scene.names.step_in_block(index)}: {facts}{in_file}"
 
 
 def _weights(scene: Focus, index: int) -> str | None:
@@ -76,12 +79,15 @@ def _weights(scene: Focus, index: int) -> str | None:
 
 
 def graph(scene: Pictures, width: float, height: float) -> h.Node:
-    layers = scene.network.depth + 1
-    layout = Geometry.fit(layers, width, height)
+    folded = [block for block in scene.names.blocks if block not in scene.opened]
+    steps = [k for k in range(scene.network.depth) if scene.names.block_of(k) not in folded]
+    longest = max((len(scene.names.step(index)) for index in steps), default=0)
+    layout = Geometry.fit(spans := columns(scene.network.depth, folded), longest, width, height)
     if layout.width > width + 1:
-        layout = Geometry.fit(layers, width, height - 12)  # Room for the scroll bar.
-    if layout.wordy and any(map(scene.network.bypassed, range(layers))):
-        layout = replace(layout, skips=8)
+        layout = Geometry.fit(spans, longest, width, height - 12)  # Room for the scroll bar.
+    skips = _skips(scene, folded)
+    layout = replace(layout, skips=8 * bool(skips and (layout.wordy or folded)))
+    layout = replace(layout, brackets=16 * bool(scene.opened))
     shown, left_out = lanes(scene, layout.lanes)
     if shown:
         layout = replace(layout, pitch=min(max((layout.path - 52) / len(shown), LANE), 36))
@@ -95,50 +101,59 @@ def graph(scene: Pictures, width: float, height: float) -> h.Node:
         role="group",
         aria_label="Dependency graph",
     )[
-        [_lane(scene, layout, lane, index) for index, lane in enumerate(shown)],
-        _caption(scene, layout, shown, left_out),
-        list(_skips(scene, layout)),
-        _spine(layout),
-        [_transformer(scene, layout, index) for index in range(layers - 1)],
-        [_abstraction(scene, layout, layer, splits[layer]) for layer in range(layers)],
+        h.g[  # One element, so that a block keeps its place among the rest, and the focus, as it opens.
+            [_lane(scene, layout, lane, index) for index, lane in enumerate(shown)],
+            _caption(scene, layout, shown, left_out),
+            [_skip(scene, layout, layer, index, folded) for layer, index in skips],
+            _spine(layout),
+        ],
+        [block_node(scene, layout, block, splits) for block in scene.names.blocks],
+        [_transformer(scene, layout, index) for index in steps],
+        [_abstraction(scene, layout, place, splits) for place in range(len(spans))],
     ]
-
-
-def _text(x: float, y: float, classes: str, text: str) -> h.Element:
-    return h.text(x=f"{x:.1f}", y=f"{y:.1f}", class_=classes or None)[text]
 
 
 def _spine(layout: Geometry) -> h.Node:
-    y, start, end = layout.path, layout.left - 2, layout.x(layout.layers - 0.5) + 8
-    tips = [end] + [
-        layout.x(layer) - layout.radius - 1 for layer in range(layout.layers) if layout.roomy or not layer
-    ]
+    y, start, end = layout.path, layout.left - 2, layout.x(layout.columns[-1].start + 0.5) + 8
+    layers = [each.start for each in layout.columns if len(each) == 1]
+    tips = [end] + [layout.x(layer) - layout.radius - 1 for layer in layers if layout.roomy or not layer]
     return [
-        _text(start - 4, y, "end muted", "Pre"),
+        text_at(start - 4, y, "end muted", "Pre"),
         h.path(".edge", d=f"M{start:.1f} {y:.1f}H{end:.1f}"),
         h.path(".tip", d="".join(f"M{x:.1f} {y:.1f}l-6 -3.5v7z" for x in tips)),
-        _text(end + 4, y, "start unsafe", "¬Post"),
+        text_at(end + 4, y, "start unsafe", "¬Post"),
     ]
 
 
-def _skips(scene: Focus, layout: Geometry) -> Iterator[h.Element]:
-    """An arc from an abstraction to each later step that reads one of its tensors past the layers between."""
-    network, y = scene.network, layout.path
-    for layer, index in sorted((a, b - 1) for a, b in network.step_graph.edges if a < b - 1):
-        start, end, low = layout.x(layer + 0.22), layout.x(index + 0.5), y + layout.radius + 19 + layout.skips
-        arc = f"M{start} {y + 8:.1f}Q{start + 8} {low:.1f} {start + 20} {low:.1f}"
-        arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"
-        yield h.g(".skip")[
-            h.title[f"Skip connection from {abstraction(layer)} into f{subscript(index)}"],
-            h.path(d=arc),
-            h.path(".tip", d=f"M{end} {y + 9:.1f}l-3.5 6h7z"),
-        ]
+def _skips(scene: Focus, folded: list[Block]) -> list[tuple[int, int]]:
+    """Each layer, and a later step that reads one of its tensors past the layers between.
+
+    A folded block counts as its first step, and as its first inner layer.
+    """
+    steps = {index: block.steps.start for block in folded for index in block.steps}
+    layers = {layer: block.inside.start for block in folded for layer in block.inside}
+    pairs = {(layers.get(a, a), steps.get(b - 1, b - 1)) for a, b in scene.network.step_graph.edges}
+    return sorted((layer, index) for layer, index in pairs if layer < index)
+
+
+def _skip(scene: Focus, layout: Geometry, layer: int, index: int, folded: list[Block]) -> h.Element:
+    block = next((each for each in folded if index in each.steps), None)
+    start, end = layout.x(layer + 0.22), layout.x(index + 1) - 30 if block else layout.x(index + 0.5)
+    y, low = layout.path, layout.path + layout.radius + 19 + layout.skips
+    arc = f"M{start} {y + 8:.1f}Q{start + 8} {low:.1f} {start + 20} {low:.1f}"
+    arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"
+    into = scene.names.block(block) if block else f"f{subscript(index)}"
+    return h.g(".skip")[
+        h.title[f"Skip connection from {abstraction(layer)} into {into}"],
+        h.path(d=arc),
+        h.path(".tip", d=f"M{end} {y + 9:.1f}l-3.5 6h7z"),
+    ]
 
 
 def _transformer(scene: Pictures, layout: Geometry, index: int) -> h.Element:
     x, y, name = layout.x(index + 0.5), layout.path, scene.names.step(index)
     cause = scene.diagnosis is not None and scene.diagnosis.root_cause == index
-    width = min(max(7 * len(name) + 8, 42), layout.column - 50) if layout.roomy else 13
+    width = min(max(7 * len(name) + 8, 42), layout.column - 42) if layout.roomy else 13
     height = 22 if layout.roomy else 13
     return h.g(
         as_button("select_step", index),
@@ -149,16 +164,21 @@ def _transformer(scene: Pictures, layout: Geometry, index: int) -> h.Element:
         h.rect(
             x=f"{x - width / 2:.1f}", y=f"{y - height / 2:.1f}", width=f"{width:.1f}", height=height, rx=4
         ),
-        _text(x, y if layout.roomy else y - 20, "name", name if layout.roomy else name.replace("Leaky", "L")),
-        _text(x, y - 22, "tag", "root cause") if cause and layout.roomy else None,
-        _text(layout.x(index) + 4, y - 32, "tag start", "root cause") if cause and not layout.roomy else None,
+        text_at(
+            x, y if layout.roomy else y - 20, "name", name if layout.roomy else name.replace("Leaky", "L")
+        ),
+        text_at(x, y - 22, "tag", "root cause") if cause and layout.roomy else None,
+        text_at(layout.x(index) + 4, y - 32, "tag start", "root cause")
+        if cause and not layout.roomy
+        else None,
     ]
 
 
-def _abstraction(scene: Pictures, layout: Geometry, layer: int, splits: int) -> h.Element:
-    x, y, radius, diagnosis = layout.x(layer), layout.path, layout.radius, scene.diagnosis
-    safety = Safety.UNSAFE if scene.refuting else diagnosis.safety(layer) if diagnosis else None
-    critical = layer == (0 if scene.refuting else diagnosis.critical if diagnosis else None)
+def _abstraction(scene: Pictures, layout: Geometry, place: int, divided: Counter[int]) -> h.Element:
+    """Under a folded block there is only the picture of one of its layers."""
+    layer, folded = representative(scene, layout.columns[place]), len(layout.columns[place]) > 1
+    x, y, radius, splits = layout.x(layer), layout.path, layout.radius, divided[layer]
+    safety, critical = scene.safety(layer), layer == scene.critical
     sign, style = SAFETY_MARKS[safety] if safety else ("", "unknown")
     word = "critical" if critical else f"{sign} {safety.value}" if safety and layout.wordy else sign
     about = f"{abstraction(layer)}, {scene.names.place(layer)}: {count(scene.network.size(layer), 'neuron')}"
@@ -167,37 +187,39 @@ def _abstraction(scene: Pictures, layout: Geometry, layer: int, splits: int) -> 
     )
 
     width, height = layout.picture_size
-    left, top = x - width / 2, layout.pictures_top + layer % layout.rows * (height + 4)
+    left, top = x - width / 2, layout.pictures_top + place % layout.rows * (height + 4)
     inset = 15 if layout.rows > 1 else 1.5
     picture = scene.picture if layer == scene.layer and scene.picture else None
     picture = picture or (scene.thumbnails[layer] if scene.thumbnails else None)
     absent = "no points" if scene.empty else "no outline" if picture else "…"
     picture = picture if picture and len(picture.polygon) else None
+    halo = h.circle(".halo", cx=str(x), cy=f"{y:.1f}", r=str(radius + (5 if layout.roomy else 3)))
+    node = [
+        halo if critical else None,
+        h.circle(".node", cx=str(x), cy=f"{y:.1f}", r=str(radius)),
+        text_at(x, y, "name" + " long" * (layer > 99), abstraction(layer)),
+        text_at(x, y + radius + (14 if layout.roomy else 11), "mark", word),
+    ]
     return h.g(
         as_button("select_layer", layer),
         class_=["abstraction", style, {"critical": critical, "selected": layer == scene.layer}],
         aria_label=f"a{layer}",
     )[
         h.title[about],
-        h.circle(".halo", cx=str(x), cy=f"{y:.1f}", r=str(radius + (5 if layout.roomy else 3)))
-        if critical
-        else None,
-        h.circle(".node", cx=str(x), cy=f"{y:.1f}", r=str(radius)),
-        _text(x, y, "name", abstraction(layer)),
-        _text(x, y + radius + (14 if layout.roomy else 11), "mark", word),
+        None if folded else node,
         h.rect(".frame", x=f"{left:.1f}", y=f"{top:.1f}", width=f"{width:.1f}", height=f"{height:.1f}", rx=6),
         thumbnail(projection(scene, picture), left + inset, top + 1.5, width - inset - 1.5, height - 3)
         if picture
         else None,
-        None if picture else _text(x, top + height / 2, "muted", absent),
-        _text(left + 4, top + 8, "corner", abstraction(layer)) if layout.rows > 1 else None,
+        None if picture else text_at(x, top + height / 2, "muted", absent),
+        text_at(left + 4, top + 8, "corner", abstraction(layer)) if layout.rows > 1 or folded else None,
     ]
 
 
 def _lane(scene: Focus, layout: Geometry, lane: Lane, index: int) -> h.Element:
-    x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.layers - 1)
+    x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.columns[-1].start)
     end = max(end, x + 14)
-    stops = (layout.x(layer) for layer in range(lane.layer + 1, layout.layers))
+    stops = (layout.x(each.start) for each in layout.columns if each.start > lane.layer)
     later = "".join(
         f"M{stop} {y:.1f}h.1" for stop in stops if stop > x + 16 + 5.6 * len(lane.label) or stop == end
     )
@@ -220,8 +242,8 @@ def _lane(scene: Focus, layout: Geometry, lane: Lane, index: int) -> h.Element:
         h.path(".edge", d=f"M{x} {layout.path - layout.radius:.1f}V{y + 9:.1f}q0 -9 9 -9H{end}"),
         h.path(".stops", d=later),
         h.path(".stops.inner", d=later) if kind == "preview" else None,
-        _text(x + 10, y - 10.5, "start label", lane.label),
-        _text(end + 11, y, "start result", result),
+        text_at(x + 10, y - 10.5, "start label", lane.label),
+        text_at(end + 11, y, "start result", result),
     ]
 
 
@@ -236,8 +258,8 @@ def _caption(scene: Focus, layout: Geometry, shown: list[Lane], left_out: int) -
     lines += [f"{count(left_out, 'more branch', 'more branches')} in the tree"] * bool(left_out)
     if layout.x(min(lane.layer for lane in shown)) > 200:
         return [
-            _text(4, layout.lane(0) - 15 * (len(lines) - 1 - k), "start caption", line)
+            text_at(4, layout.lane(0) - 15 * (len(lines) - 1 - k), "start caption", line)
             for k, line in enumerate(lines)
         ]
     above = layout.lane(len(shown) - 1) - 28
-    return _text(4, above, "start caption", " · ".join(lines)) if above > 6 else None
+    return text_at(4, above, "start caption", " · ".join(lines)) if above > 6 else None

@@ -7,7 +7,7 @@ import torch
 from ...engine.domains.forms import Array
 from ...engine.graph.network import Neuron
 from ...engine.proofs.counterexample import Counterexample
-from ..claim import requirement
+from ..claim import requirement, without_premise
 from ..images import ImageFormat, data_url, figure
 from ..markup import as_button, note
 from ..numbers import brief, count, number, precise, span
@@ -26,6 +26,9 @@ def _more(total: int, shown: int, noun: str) -> h.Node:
 
 def input_box(scene: BoundedNode) -> h.Node:
     lower, upper = (end.numpy() for end in scene.sub.box(scene.problem.property))
+    whole = scene.problem.property.regions[scene.sub.region]
+    premise = without_premise(scene.names, whole)[1]
+    within = f" The property is only about the part of the box where {premise}." if premise else None
     if image := scene.names.image:
         ends = {
             "darkest": lower,
@@ -37,12 +40,12 @@ def input_box(scene: BoundedNode) -> h.Node:
             note(
                 "The box holds every image whose pixels each lie between the darkest and the brightest. ",
                 f"{int((lower < upper).sum()):,} of its {len(lower):,} values can vary.",
+                within,
                 " The file gives no normalisation, so each channel is stretched to fit."
                 if image.stretched
                 else None,
             ),
         ]
-    whole = scene.problem.property.regions[scene.sub.region]
     rows = []
     for k in range(min(len(lower), _MOST_INPUTS)):
         start, width = float(whole.lower[k]), float(whole.upper[k] - whole.lower[k])
@@ -63,6 +66,7 @@ def input_box(scene: BoundedNode) -> h.Node:
     return [
         h.table(".values")[h.thead[head], h.tbody[rows]],
         _more(len(lower), _MOST_INPUTS, "input"),
+        note(within) if within else None,
         note(f"{count(limited, 'input')} can take only certain values of these ranges.") if limited else None,
         note("A bisection halves one input's range. Click an input to preview that.")
         if scene.fixable
@@ -93,14 +97,15 @@ def counterexample(scene: SelectedNode, found: Counterexample) -> h.Node:
         ]
         head = h.tr[h.th["input"], h.th["value"], h.th["allowed"]]
         shown = [h.table(".values")[h.thead[head], h.tbody[rows]], _more(len(lower), _MOST_INPUTS, "input")]
+    favourite = without_premise(scene.names.given, region)[0].favourite
     return [
         shown,
         note(
             "Its outputs, from onnxruntime, break ",
-            h.b[requirement(scene.names, condition)],
+            h.b[requirement(scene.names.given, condition)],
             _worse(scene, found),
         ),
-        _outputs(scene, found.outputs, condition.rows.abs().sum(dim=0).numpy() > 0, region.favourite),
+        _outputs(scene, found.outputs, condition.rows.abs().sum(dim=0).numpy() > 0, favourite),
     ]
 
 
@@ -130,13 +135,13 @@ def _outputs(scene: SelectedNode, outputs: Array, involved: np.ndarray, favourit
     least = min(outputs[shown].min(), 0)
     extent = max(outputs[shown].max(), 0) - least or 1.0
     closest = float(np.diff(np.sort(outputs[involved])).min(initial=np.inf))
-    rows = []
+    names, rows = scene.names.given, []
     for k in shown:
         style = "centre" if not involved[k] else "proved" if k == favourite else "failed"
         place = f"left:{(min(outputs[k], 0) - least) / extent:.1%};width:{abs(outputs[k]) / extent:.1%}"
         rows.append(
             h.li(class_={"involved": bool(involved[k])})[
-                h.span(".label")[scene.names.output(k) if favourite is None else scene.names.label(k)],
+                h.span(".label")[names.output(k) if favourite is None else names.label(k)],
                 h.span(".value", title=repr(float(outputs[k])))[
                     precise(outputs[k], 10 * closest)
                     if involved[k] and closest < 0.02

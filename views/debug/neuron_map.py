@@ -6,6 +6,7 @@ import htpy as h
 import numpy as np
 
 from ...engine.domains.bounds import blame
+from ...engine.ops import Product, Rectifier
 from ..images import data_url
 from ..markup import key, note, on_click
 from ..names import Names
@@ -42,11 +43,16 @@ def neuron_map(scene: Focus, layer: int) -> h.Node:
     if scene.state is None or scene.bound is None:
         return None
     relaxation, size = scene.state.relaxations[layer], scene.network.size(layer)
-    shares, unstable = blame(scene.state, scene.bound, layer), scene.state.unstable(layer).numpy()
+    shares, unstable = (
+        np.nan_to_num(blame(scene.state, scene.bound, layer)),
+        scene.state.unstable(layer).numpy(),
+    )
+    function = scene.network.activations[layer]
+    phased = isinstance(function, Rectifier)
     colours = np.zeros((size + 1, 4))
-    colours[:size] = np.where((relaxation.upper > 0).numpy()[:, None], _ACTIVE, _INACTIVE)
+    colours[:size] = np.where((relaxation.upper > 0).numpy()[:, None] | (not phased), _ACTIVE, _INACTIVE)
     colours[unstable, :3] = _UNDECIDED
-    colours[unstable, 3] = 0.4 + 0.6 * np.sqrt(np.nan_to_num(shares[unstable] / (shares.max() or 1)))
+    colours[unstable, 3] = 0.4 + 0.6 * np.sqrt(shares[unstable] / (shares.max() or 1))
     colours[[phase.neuron.position for phase in relaxation.splits]] = _SPLIT
 
     cells, labels = arrange(scene.names, layer, size)
@@ -73,8 +79,9 @@ def neuron_map(scene: Focus, layer: int) -> h.Node:
             for row, column, text in labels
         ]
 
+    order = f" The first {function.left:,} are left factors." if isinstance(function, Product) else ""
     return [
-        note(f"{len(unstable):,} of {count(size, 'neuron')} undecided. Click one to select it."),
+        note(f"{len(unstable):,} of {count(size, 'neuron')} undecided.{order} Click one to select it."),
         h.svg(
             ".map",
             viewBox=f"0 0 {columns} {rows}",
@@ -94,8 +101,7 @@ def neuron_map(scene: Focus, layer: int) -> h.Node:
         ],
         h.div(".legend")[
             key(_UNDECIDED, "undecided (stronger: more blame)"),
-            key(_ACTIVE, "on"),
-            key(_INACTIVE, "off"),
+            [key(_ACTIVE, "on"), key(_INACTIVE, "off")] if phased else key(_ACTIVE, "exact"),
             key(_SPLIT, "split") if relaxation.splits else None,
         ],
     ]

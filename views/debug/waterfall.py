@@ -1,8 +1,10 @@
 """Where the margin goes: from the zonotope's centre, less each generator's share, down to the lower bound."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import htpy as h
 import numpy as np
@@ -14,11 +16,16 @@ from ...engine.graph.network import Neuron
 from ...engine.ops import Rounding
 from ..markup import Attributes, as_button, heading, note
 from ..names import abstraction
-from ..numbers import number
+from ..numbers import count, listed, number
 from .models.diagnosis import DiagnosedNode
 
 _FEW_NEURONS = 3
 _PARTS = 5
+_MOST_ROWS = 8
+"""Of layers and blocks. Beyond it, those that cost least share the last row."""
+Key = tuple[int, ...]
+"""A row that unfolds: (layer,), (layer, channel), (BLOCK, first step) or (OTHER_LAYERS,)."""
+BLOCK, OTHER_LAYERS = -1, -2
 _MEANINGS = {
     "centre": "The margin at the centre of the last abstraction, which need not be a real output",
     "splits": "How the splits move that centre. They also shrink the bars below, by more than this costs.",
@@ -37,7 +44,7 @@ class Bar:
     style: str
     depth: int = 0
     action: Attributes = field(default_factory=dict)
-    layer: int = 0
+    key: Key = ()
 
 
 def bars(scene: DiagnosedNode, state: Abstractions, bound: Bound) -> Iterator[Bar]:
@@ -47,32 +54,70 @@ def bars(scene: DiagnosedNode, state: Abstractions, bound: Bound) -> Iterator[Ba
         yield Bar("splits", level, bound.splits, "splits")
         level += bound.splits
     inputs = input_blame(state, bound)
-    yield from _group(scene, "inputs", 0, inputs, level, "inputs")
+    yield from _layer(scene, "inputs", 0, inputs, level, "inputs", 0)
     level -= inputs.sum()
 
-    few = state.symbols() - len(state.free) <= _FEW_NEURONS
-    for layer, relaxation in state.relaxations.items():
-        shares, kind = blame(state, bound, layer), scene.names.step(layer)
-        if few:
-            for position in relaxation.relaxed.tolist():
+    shares = _shares(state, bound)
+    if sum(len(each.relaxed) for each in state.relaxations.values()) <= _FEW_NEURONS:
+        for layer, amounts in shares.items():
+            for position in state.relaxations[layer].relaxed.tolist():
                 neuron = Neuron(layer, position)
-                name, action = f"{kind} {scene.names.neuron(neuron)}", as_button("select_neuron", *neuron)
-                yield Bar(name, level, -shares[position], "relaxed", action=action, layer=layer)
-                level -= shares[position]
-        elif len(relaxation.relaxed):
-            yield from _group(scene, f"{kind} on {abstraction(layer)}", layer, shares, level, "relaxed")
-            level -= shares.sum()
+                name = f"{scene.names.step(layer)} {scene.names.neuron(neuron)}"
+                yield Bar(name, level, -amounts[position], "relaxed", 0, as_button("select_neuron", *neuron))
+                level -= amounts[position]
+    else:
+        yield from _layers(scene, shares, level)
     yield Bar("lower bound", 0, bound.value, "proved" if bound.value > 0 else "failed")
 
 
-def _group(
-    scene: DiagnosedNode, label: str, layer: int, shares: Array, level: float, style: str
+def _shares(state: Abstractions, bound: Bound) -> dict[int, Array]:
+    """The blame of each layer that has relaxed neurons."""
+    return {
+        layer: blame(state, bound, layer) for layer, each in state.relaxations.items() if len(each.relaxed)
+    }
+
+
+def _unfoldable(
+    scene: DiagnosedNode, name: str, key: Key, start: float, cost: float, style: str, depth: int
+) -> Bar:
+    sign = "▾" if key in scene.unfolded else "▸"
+    return Bar(f"{sign} {name}", start, -cost, style, depth, as_button("unfold", *key), key)
+
+
+def _layers(scene: DiagnosedNode, shares: dict[int, Array], level: float) -> Iterator[Bar]:
+    """A bar for each block, and for each layer outside the blocks."""
+    names = scene.names
+
+    def cost(layers: list[int]) -> float:
+        return float(sum(shares[layer].sum() for layer in layers))
+
+    def rows(groups: list[list[int]], start: float, depth: int, folded: bool = True) -> Iterator[Bar]:
+        for layers in groups:
+            if folded and (block := names.block_of(layers[0])):
+                key = BLOCK, block.steps.start
+                yield _unfoldable(scene, names.block(block), key, start, cost(layers), "relaxed", depth)
+                if key in scene.unfolded:
+                    yield from rows([[layer] for layer in layers], start, depth + 1, False)
+            else:
+                label = f"{names.step(layers[0])} on {abstraction(layers[0])}"
+                yield from _layer(scene, label, layers[0], shares[layers[0]], start, "relaxed", depth)
+            start -= cost(layers)
+
+    groups = [list(run) for _, run in groupby(shares, lambda layer: names.block_of(layer) or layer)]
+    others = sorted(sorted(groups, key=cost)[: 1 - _MOST_ROWS]) if len(groups) > _MOST_ROWS else []
+    shown = [layers for layers in groups if layers not in others]
+    yield from rows(shown, level, 0)
+    if others:
+        level, name = level - sum(map(cost, shown)), count(sum(map(len, others)), "other layer")
+        yield _unfoldable(scene, name, (OTHER_LAYERS,), level, sum(map(cost, others)), "relaxed", 0)
+        if (OTHER_LAYERS,) in scene.unfolded:
+            yield from rows(others, level, 1)
+
+
+def _layer(
+    scene: DiagnosedNode, label: str, layer: int, shares: Array, level: float, style: str, depth: int
 ) -> Iterator[Bar]:
     """A layer's bar and, if unfolded, its channels' and their neurons'."""
-
-    def unfoldable(name: str, key: tuple[int, ...], start: float, amount: float) -> Bar:
-        sign = "▾" if key in scene.unfolded else "▸"
-        return Bar(f"{sign} {name}", start, -amount, style, len(key) - 1, as_button("unfold", *key), layer)
 
     def neurons(positions: np.ndarray, start: float, depth: int) -> Iterator[Bar]:
         for index, amount, at in _largest(shares[positions], start):
@@ -84,20 +129,26 @@ def _group(
                     scene.names.neuron(neuron), at, -amount, style, depth, as_button("select_neuron", *neuron)
                 )
 
-    yield unfoldable(label, (layer,), level, shares.sum())
+    yield _unfoldable(scene, label, (layer,), level, shares.sum(), style, depth)
     if (layer,) not in scene.unfolded:
         return
     channels = scene.names.channels(layer)
     if channels is None or len(channels) == 1:
-        yield from neurons(np.arange(len(shares)), level, 1)
+        yield from neurons(np.arange(len(shares)), level, depth + 1)
         return
     for channel, amount, at in _largest(shares[channels].sum(axis=(1, 2)), level):
         if channel is None:
-            yield Bar("other channels", at, -amount, style, 1)
+            yield Bar("other channels", at, -amount, style, depth + 1)
         else:
-            yield unfoldable(f"channel {channel}", (layer, channel), at, amount)
+            yield _unfoldable(scene, f"channel {channel}", (layer, channel), at, amount, style, depth + 1)
             if (layer, channel) in scene.unfolded:
-                yield from neurons(channels[channel].ravel(), at, 2)
+                yield from neurons(channels[channel].ravel(), at, depth + 2)
+
+
+def keys_to(scene: DiagnosedNode, layer: int) -> frozenset[Key]:
+    """The rows to unfold so that a layer's neurons are listed."""
+    block = scene.names.block_of(layer)
+    return frozenset({(layer,), (BLOCK, block.steps.start)} if block else {(layer,)})
 
 
 def _largest(shares: Array, level: float) -> Iterator[tuple[int | None, float, float]]:
@@ -115,8 +166,9 @@ def waterfall(scene: DiagnosedNode) -> h.Node:
     state, bound = scene.state, scene.bound
     if state is None or bound is None or not math.isfinite(bound.value):
         return None
-    listed = list(bars(scene, state, bound))
-    ends = [end for bar in listed for end in (bar.start, bar.start + bar.amount)]
+    shown = list(bars(scene, state, bound))
+    costs = {layer: float(shares.sum()) for layer, shares in _shares(state, bound).items()}
+    ends = [end for bar in shown for end in (bar.start, bar.start + bar.amount)]
     least, extent = min(ends), max(ends) - min(ends) or 1.0
 
     def row(bar: Bar) -> h.Element:
@@ -131,13 +183,30 @@ def waterfall(scene: DiagnosedNode) -> h.Node:
 
     return [
         heading("Where the margin goes"),
-        h.ul(".waterfall", style=f"--zero:{-least / extent:.1%}")[map(row, listed)],
-        note(_summary(scene, listed, bound)),
+        _kinds(scene, costs),
+        h.ul(".waterfall", style=f"--zero:{-least / extent:.1%}")[map(row, shown)],
+        note(_summary(scene, shown, bound, costs)),
     ]
 
 
-def _summary(scene: DiagnosedNode, listed: list[Bar], bound: Bound) -> str:
-    relaxed = [bar for bar in listed if bar.style == "relaxed" and not bar.depth]
+def _kinds(scene: DiagnosedNode, costs: dict[int, float]) -> h.Node:
+    """Which kinds of operator lose the margin, where there are several."""
+    by_kind = defaultdict[str, float](float)
+    for layer, cost in costs.items():
+        by_kind[scene.names.kind(layer)] += cost
+    if len(by_kind) < 2 or not (total := sum(by_kind.values())) > 0:
+        return None
+    first, *rest = (
+        f"{kind} {f'{cost / total:.0%}' if cost >= total / 100 else 'under 1%'}".replace(" ", "\u00a0")
+        for kind, cost in sorted(by_kind.items(), key=lambda pair: -pair[1])
+    )
+    return h.p(".kinds")[
+        "Lost to relaxations: ", h.b[first], ", " if rest[1:] else " and ", listed(rest), "."
+    ]
+
+
+def _summary(scene: DiagnosedNode, shown: list[Bar], bound: Bound, costs: dict[int, float]) -> str:
+    relaxed = [bar for bar in shown if bar.style == "relaxed" and not bar.depth]
     cost, recorded = -sum(bar.amount for bar in relaxed), scene.outcome.bounds[scene.condition]
     if scene.by_intervals:
         on_record = scene.margin(recorded)
@@ -151,7 +220,7 @@ def _summary(scene: DiagnosedNode, listed: list[Bar], bound: Bound) -> str:
         and not scene.proved
     ):
         return f"The bound on record is lower, {scene.margin(recorded)}: its slopes were tuned less well."
-    if cost <= 1e-9 * max(abs(bar.amount) for bar in listed):
+    if cost <= 1e-9 * max(abs(bar.amount) for bar in shown):
         if relaxed and scene.sub.splits and bound.value <= 0:
             return "Here the bound rests on a split, so this sum does not show what the relaxations cost."
         return "No relaxation costs anything here."
@@ -166,6 +235,6 @@ def _summary(scene: DiagnosedNode, listed: list[Bar], bound: Bound) -> str:
         return f"The relaxations cost {number(cost)}, and there is margin to spare."
     words = f"The orange {number(cost)} is approximation, which fixes shrink. They move the centre too."
     cause = scene.diagnosis.root_cause if scene.diagnosis else None
-    if cause is not None and max(relaxed, key=lambda bar: -bar.amount).layer > cause:
+    if cause is not None and max(costs, key=costs.__getitem__) > cause:
         words += " Later layers cost more than the root cause, as its error widens their ranges."
     return words

@@ -5,6 +5,7 @@ import math
 import htpy as h
 
 from ...engine.diagnosis.critical import Diagnosis, Probe
+from ...engine.diagnosis.unbounded import Cause
 from ...engine.ops import Rounding
 from ...engine.proofs.fixes import Tighten
 from ...engine.proofs.snapshot import Verdict
@@ -15,6 +16,7 @@ from ..numbers import brief, count
 from ..tiler.origin import tile_violation
 from .models.diagnosis import DiagnosedNode
 from .models.node import HiddenHints
+from .unbounded import unbounded_words
 
 _MOST_CHIPS = 7
 _YOURS_TO_FIND = (
@@ -65,7 +67,7 @@ def _explain(scene: DiagnosedNode) -> tuple[str, h.Node]:
         return "Why the claim fails", waiting("Looking for a real state…")
     if found := scene.counterexample:
         broken = requirement(
-            scene.names, scene.problem.property.given.regions[found.region].conditions[found.condition]
+            scene.names.given, scene.problem.property.given.regions[found.region].conditions[found.condition]
         )
         return "Why the property is false", h.p[
             h.b(".bad")["A real input breaks it. "],
@@ -86,6 +88,12 @@ def _explain(scene: DiagnosedNode) -> tuple[str, h.Node]:
     title = "Why the proof fails"
     if snapshot.subtree_bounds[scene.node] > 0:
         title = "Why this needed a fix"
+    if (lacking := scene.unbounded) and lacking.cause is not Cause.INHERITED:
+        return title, h.p[
+            h.b(".cause")["There is no bound. "],
+            unbounded_words(scene, lacking),
+            " Fixes before it can narrow that range, unless a real input takes it there.",
+        ]
     if not math.isfinite(scene.bound.value):
         return title, h.p[
             f"The {scene.set_name}'s numbers overflow, so it gives no bound. A smaller input box may."
@@ -182,7 +190,9 @@ def _failure(scene: DiagnosedNode, diagnosis: Diagnosis) -> h.Node:
         f"No point of {abstraction(critical - 1)} was found to violate the property. "
         if diagnosis.doubtful
         else f"Every point of {abstraction(critical - 1)} is proved to satisfy the property. ",
-        f"The {scene.names.step(critical - 1)} after it adds points that the network never reaches, ",
+        f"The {scene.names.step_in_block(critical - 1)} ",
+        None if scene.names.block_of(critical - 1) else "after it ",
+        "adds points that the network never reaches, ",
         f"and one of them{where} {ending}.",
         f" That is a flaw of the {scene.set_name}, not a counterexample."
         if scene.node < scene.snapshot.trace.roots

@@ -7,7 +7,7 @@ const INVITATION = /(^|(?<=\.) )(Click|Press|Select) [^.]*\.$/;
 const { shared, sheets, steps, graphSize } = await unpack();
 const nodes = Object.keys(sheets).map(Number);
 const inTree = nodes.toSorted((a, b) => compareRoutes(sheets[a].route, sheets[b].route));
-let node, unfolded;
+let node, unfolded, opened, layer;
 
 function compareRoutes(a, b) {
   const fork = a.findIndex((branch, depth) => branch !== b[depth]);
@@ -16,7 +16,7 @@ function compareRoutes(a, b) {
 
 function answerable(request) {
   const [name, argument] = JSON.parse(request);
-  return name === "select_node" ? argument in sheets : request in sheets[node].answers;
+  return name === "toggle_block" || (name === "select_node" ? argument in sheets : request in sheets[node].answers);
 }
 
 // Whatever would need the server is taken out, or left as plain text.
@@ -50,7 +50,7 @@ function fitGraph() {
 
 function select(chosen) {
   if (!(chosen in sheets)) return;
-  [node, unfolded] = [chosen, null];
+  [node, unfolded, opened] = [chosen, null, false];
   const sheet = sheets[node];
   for (const parts of [shared, sheet, sheet.timeline]) show(parts, adapt);
   sheet.first.forEach(answer);
@@ -64,11 +64,32 @@ function select(chosen) {
 function answer(request) {
   const [name, argument] = JSON.parse(request);
   if (name === "select_node") return select(argument);
+  if (name === "toggle_block") return toggleBlocks(request);
   if (name === "unfold") unfolded = unfolded === request ? null : request;
   const folding = name === "unfold" && !unfolded;
   show(folding ? { html: { waterfall: sheets[node].html.waterfall } } : sheets[node].answers[request], adapt);
   if (name !== "select_layer") return;
-  for (const layer of byId("graph").querySelectorAll(".abstraction")) layer.classList.toggle("selected", layer.dataset.click === request);
+  layer = request;
+  markLayer();
+}
+
+function markLayer() {
+  for (const it of byId("graph").querySelectorAll(".abstraction")) it.classList.toggle("selected", it.dataset.click === layer);
+  const at = JSON.parse(layer)[1];
+  for (const it of byId("graph").querySelectorAll(".transformer.block")) {
+    it.classList.toggle("selected", JSON.parse(it.dataset.click)[1] < at && at < Number(it.dataset.stop));
+  }
+}
+
+// A report has the graph with all its blocks folded, and with all open.
+function toggleBlocks(request) {
+  opened = !opened;
+  show(opened ? sheets[node].answers['["toggle_block"]'] : { html: { graph: sheets[node].html.graph } }, adapt);
+  fitGraph();
+  markLayer();
+  const block = byId("graph").querySelector(`[data-click='${request}']`);
+  block.focus({ preventScroll: true });
+  block.querySelector(".name").scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function nextLayer(by) {

@@ -162,7 +162,7 @@ class CompareSession:
                 check_cancelled()
                 self._say(f"{label}: radius {radius:g}")
 
-            network = comparison.problem.network
+            network = comparison.problem.networks[0]
             options = replace(options, memory=run_megabytes())
             return find_radii(network, form, options, trying=trying, stop=check_cancelled)
 

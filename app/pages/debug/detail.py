@@ -2,10 +2,17 @@
 
 import htpy as h
 
+from ....engine.diagnosis.projection.product import ProductPicture
+from ....engine.diagnosis.unbounded import unbounded_at
+from ....views.debug.activation import activation, activation_words
 from ....views.debug.inputs import counterexample, input_box
 from ....views.debug.models.focus import Focus
 from ....views.debug.models.node import BoundedNode
+from ....views.debug.models.pictures import Pictures
 from ....views.debug.neuron_map import neuron_map
+from ....views.debug.product import product, product_words
+from ....views.debug.unbounded import unbounded_words
+from ....views.drawing import Drawing
 from ....views.markup import heading, note, on_click
 from ....views.names import abstraction
 from ...session.state import Detail
@@ -41,8 +48,26 @@ def detail_heading(scene: Focus, shown: Detail) -> h.Node:
     return heading(title, h.span(".tabs")[tabs] if len(tabs) > 1 else None)
 
 
-def detail(scene: Focus, shown: Detail) -> h.Node:
-    """Nothing for the activation, which has a plot of its own."""
+def activation_plot(scene: Pictures) -> Drawing | None:
+    picture = scene.neuron_picture
+    if isinstance(picture, ProductPicture):
+        return product(scene, picture)
+    return picture and activation(scene, picture)
+
+
+def _caption(scene: Pictures) -> str | None:
+    picture = scene.neuron_picture
+    if scene.state and scene.neuron and (found := unbounded_at(scene.state, scene.neuron)):
+        return unbounded_words(scene, found)
+    if isinstance(picture, ProductPicture):
+        return product_words(scene, picture)
+    return picture and activation_words(picture)
+
+
+def detail(scene: Pictures, shown: Detail) -> h.Node:
+    """For the activation, which has a plot of its own, at most a caption."""
+    if shown is Detail.ACTIVATION:
+        return h.p(".note.caption")[words] if (words := _caption(scene)) else None
     subject = scene.names.subject
     if subject and not subject.pictorial and shown in (Detail.INPUT, Detail.COUNTEREXAMPLE):
         words = "The inputs are the enclosure's symbols, from −1 to 1. The state variables come first."

@@ -8,7 +8,7 @@ import numpy as np
 from ....engine.domains.bounds import blame, input_blame
 from ....engine.graph.network import Neuron
 from ....sample_models.catalogue import SAMPLES, Sample
-from ....views.claim import preparation, region_claim, requirement
+from ....views.claim import preparation, region_claim, requirement, without_premise
 from ....views.debug.models.node import BoundedNode, SelectedNode
 from ....views.markup import as_button, dialog_heading, note, number_field, on_change, on_click, on_submit
 from ....views.names import abstraction
@@ -45,24 +45,28 @@ class Samples:
 @dataclass(frozen=True)
 class WholeProperty:
     def render(self, scene: SelectedNode) -> h.Node:
-        names, regions, network = scene.names, scene.problem.property.regions, scene.network
+        names, regions, network = scene.names.given, scene.problem.property.stated.regions, scene.network
         sections = []
         for index, region in enumerate(regions[:8]):
             listed = _MOST_RANGES // len(regions[:8])
             ends = zip(region.lower[:listed].tolist(), region.upper[:listed].tolist(), strict=True)
             ranges = [h.li[f"{names.neuron(Neuron(0, k))} in {span(*end)}"] for k, end in enumerate(ends)]
-            wanted = [h.li[requirement(names, condition)] for condition in region.conditions[:24]]
+            plain, premise = without_premise(names, region)
+            wanted = [h.li[requirement(names, condition)] for condition in plain.conditions[:24]]
             for items, total in ((ranges, len(region.lower)), (wanted, len(region.conditions))):
                 items += [h.li(".muted")[f"and {total - len(items):,} more"]] * (total > len(items))
             sections += [
                 h.h3[f"Box {index + 1}: " if len(regions) > 1 else None, region_claim(names, region)],
                 h.div(".columns")[
-                    h.div["Whenever", h.ul(".scroll.ranges-list")[ranges]],
+                    h.div["Whenever", h.ul(".scroll.ranges-list")[ranges], premise and f"and {premise},"],
                     h.div["all of these must hold:", h.ul[wanted]],
                 ],
             ]
-        sizes = count(network.size(0), "input"), count(network.size(network.depth), "output")
-        hidden = count(sum(map(network.size, network.activations)), "activation")
+        sizes = (
+            count(network.size(0), "input"),
+            count(scene.problem.property.given.outputs - names.extras, "output"),
+        )
+        hidden = count(sum(network.size(layer + 1) for layer in network.activations), "activation")
         return [
             dialog_heading("The property"),
             note(f"{scene.problem.name}: {sizes[0]}, {hidden} and {sizes[1]}."),

@@ -124,7 +124,7 @@ def set_radius(store: SessionStore, radius: object) -> None:
 
     def load() -> Moment:
         resized = fresh_moment(
-            store, replace(form, radius=value).problem(problem.network, problem.name), moment.trace.domain
+            store, replace(form, radius=value).problem(problem.networks[0], problem.name), moment.trace.domain
         )
         return replace(resized, sample=sample, changed=sample is None)
 

@@ -8,6 +8,7 @@ from ....engine.diagnosis.projection.axes import Axes, Kind, inequalities
 from ....engine.graph.network import Neuron
 from ....views.debug.neuron_map import arrange
 from ....views.debug.tree import rows
+from ....views.debug.waterfall import OTHER_LAYERS
 from ...session.actions import action
 from ...session.fields import real_number, whole_number
 from ...session.state import Detail, SessionState
@@ -91,6 +92,18 @@ def select_step(store: SessionStore, index: object) -> None:
 
 
 @action
+def toggle_block(store: SessionStore, step: object = None) -> None:
+    """Open or fold the block of a step, by default of one beside the layer in focus."""
+    layer = store.gather().layer if step is None else layer_of(store.debug.state, step)
+
+    def change(state: SessionState) -> SessionState:
+        block, old = state.names.block_of(layer) or state.names.block_of(layer - 1), state.selection
+        return state.choosing(replace(old, opened=old.opened ^ {block})) if block else state
+
+    store.debug.update(change)
+
+
+@action
 def select_neuron(store: SessionStore, layer: object, position: object) -> None:
     def change(state: SessionState) -> SessionState:
         neuron, old = neuron_of(state, layer, position), state.selection
@@ -157,7 +170,7 @@ def pick_axis(store: SessionStore, axis: object, pick: object) -> None:
 
 @action
 def unfold(store: SessionStore, *row: object) -> None:
-    key = tuple(whole_number(part, "the row", 0, 2**31) for part in row[:2])
+    key = tuple(whole_number(part, "the row", OTHER_LAYERS, 2**31) for part in row[:2])
     store.debug.update(
         lambda state: state.choosing(replace(state.selection, unfolded=state.selection.unfolded ^ {key}))
     )

@@ -6,6 +6,7 @@ import htpy as h
 
 from ....engine.domains.deepz import DEEPZ
 from ....engine.domains.domain import Domain
+from ....engine.forms.robustness import NORMS
 from ....engine.proofs.settings import MOST_NEURONS_A_FIX
 from ....engine.proofs.snapshot import Verdict
 from ....engine.search.options import MOST_LAYERS_BACK, STRATEGIES, Tactic
@@ -39,7 +40,8 @@ def title(state: SessionState) -> h.Node:
     resize = None
     if names.form:
         resize = h.label(title="Changing it opens a new problem. Undo returns to this one.")[
-            "radius", h.input(on_change("set_radius"), value=pixel_amount(names.form.radius), size=7)
+            "radius" if names.form.norm == math.inf else f"{NORMS[names.form.norm]} radius",
+            h.input(on_change("set_radius"), value=pixel_amount(names.form.radius), size=7),
         ]
     picture = data_url(names.image.pixels(names.centre)) if names.image else None
     return [
@@ -131,7 +133,7 @@ def controls(debug: DebugSession, state: SessionState) -> h.Node:
     settings = [
         setting("k", "k", range(1, MOST_NEURONS_A_FIX + 1), "How many neurons each fix splits"),
         setting(
-            "beta", "β", range(MOST_LAYERS_BACK + 1), "How many ReLU layers before the root cause to split"
+            "beta", "β", range(MOST_LAYERS_BACK + 1), "How many activations before the root cause to split"
         ),
     ]
     return [

@@ -4,7 +4,6 @@ from functools import partial
 
 import param
 
-from ....views.debug.activation import activation
 from ....views.debug.conditions import conditions, conditions_heading
 from ....views.debug.decision import decision
 from ....views.debug.projection import projection, projection_heading
@@ -22,7 +21,7 @@ from ...session.state import Detail
 from ...session.store import SessionStore
 from . import frame as cards
 from . import toolbar
-from .detail import detail, detail_heading, detail_shown, nothing_drawn
+from .detail import activation_plot, detail, detail_heading, detail_shown, nothing_drawn
 from .graph_card import graph_card, tree_tools
 
 
@@ -124,8 +123,8 @@ class DetailView(DebugView):
         shown = detail_shown(scene, self.store.state.selection.detail)
         drawing: Plotted = None
         if shown is Detail.ACTIVATION:
-            why_not = self._absent() if self._drawing or scene.empty else "Its range has overflowed."
-            drawing = activation(scene, scene.neuron_picture) if scene.neuron_picture else why_not
+            why_not = self._absent() if self._drawing or scene.empty else "There is no finite range to draw."
+            drawing = activation_plot(scene) or why_not
         html = {"detail-heading": detail_heading(scene, shown), "detail": detail(scene, shown)}
         return plotted("activation", drawing, html)
 

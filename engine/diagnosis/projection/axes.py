@@ -11,9 +11,11 @@ from ...domains.bounds import blame, input_blame
 from ...domains.forms import Array
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
+from ...graph.network import Neuron
 from ...proofs.bound_cache import BoundCache
 from ...specs.property import Condition
 from ..influence import influences
+from ..terms import costliest_term
 
 
 class Kind(StrEnum):
@@ -54,7 +56,7 @@ def suggest(cache: BoundCache, sub: SubProblem, condition: int) -> dict[tuple[in
     suggestions = {}
     for layer in range(network.depth + 1):
         # An activation's output keeps the axes of its input, so that the two pictures can be compared.
-        ranked = layer - 1 if layer - 1 in network.activations else layer
+        ranked = layer - 1 if (before := network.activations.get(layer - 1)) and before.elementwise else layer
         picks = _weightiest(cache, sub, condition, ranked) if network.size(layer) > 2 else None
         suggestions[layer, Kind.NEURONS] = Axes(
             layer, Kind.NEURONS, picks or tuple(range(network.size(layer)))
@@ -72,14 +74,19 @@ def suggest(cache: BoundCache, sub: SubProblem, condition: int) -> dict[tuple[in
 
 
 def _weightiest(cache: BoundCache, sub: SubProblem, condition: int, layer: int) -> tuple[int, ...]:
-    """The two neurons with the most blame, and after that the most influence over their range."""
+    """The two neurons with the most blame, and after that the most influence over their range.
+
+    A factor comes with the one that it is multiplied by.
+    """
     state, bound = cache.abstractions(sub), cache.bounds(sub)[condition]
     influence = influences(cache, sub, condition)[layer]
     if relaxation := state.relaxations.get(layer):
         influence = influence * (relaxation.upper - relaxation.lower)
     shares = blame(state, bound, layer) if layer else input_blame(state, bound)
     varies = (state.lower < state.upper).numpy() if layer == 0 else np.ones(len(shares))
-    return tuple(np.lexsort((-influence.numpy(), -shares, 1 - varies))[:2].tolist())
+    first, second = np.lexsort((-influence.numpy(), -shares, 1 - varies))[:2].tolist()
+    term = costliest_term(state, bound, Neuron(layer, first))
+    return first, term.partner.position if term else second
 
 
 def plane_of(cache: BoundCache, sub: SubProblem, axes: Axes) -> Plane:

@@ -1,5 +1,6 @@
 """One neuron's activation beside the two linear bounds that stand for it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,16 @@ from ...domains.forms import Array
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...graph.network import Neuron
-from ...ops import Rectifier, Rounding
+from ...ops import Activation, Jump, Rectifier
 from ...proofs.bound_cache import BoundCache
 from ..critical import Diagnosis
 from .regions import Frame
 
 _SWEEP = 161
+_THIN = 0.04
+"""Two lines that lie closer than this share of their rise cannot be told apart."""
+_HEADROOM = 0.18
+"""The share that a frame grows upwards, so that words there do not cover a curve."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +32,38 @@ class NeuronPicture:
     slope: float
     offset: float
     noise: float
+    """Infinite where no lines hold the function over the range."""
     floor: tuple[float, float] | None
     """The slope and offset of the lower bound, if it is not parallel to the upper."""
     frame: Frame
-    curve: Array
-    """The true activation [points, 2], across the frame."""
+    shear: float
+    """The frame is of x and y - shear·x. It is 0 unless that alone makes room between the bounds."""
+    curve: tuple[Array, ...]
+    """The true activation across the frame, in pieces [points, 2] that end at a jump or a pole."""
+    jump: Array
+    """[points, 2]: the value at a jump, and then the limits beside it that differ from that."""
     parallelogram: Array
     """[4, 2]: the corners of the area between the bounds, the lower two first."""
     witness: Array | None
     """The witness's input and output, if it passes through this neuron's parallelogram."""
+    true: float
+    """The activation of the witness's input."""
     violating: tuple[tuple[float, float], ...]
     """The ranges of outputs that lead to a violation while the other neurons stay as in the witness."""
+
+    def placed(self, points: Array) -> Array:
+        """Where points [count, 2] lie in the frame."""
+        return _sheared(points, self.shear)
+
+
+def _sheared(points: Array, shear: float) -> Array:
+    return np.column_stack([points[:, 0], points[:, 1] - shear * points[:, 0]])
 
 
 def neuron_picture(
     cache: BoundCache, sub: SubProblem, condition: int, neuron: Neuron, diagnosis: Diagnosis | None
 ) -> NeuronPicture | None:
-    """None if the neuron's range has overflowed."""
+    """Of an element-wise activation. None if the neuron's range is infinite."""
     state, (layer, position) = cache.zonotope(sub, condition), neuron
     relaxation, activation = state.relaxations[layer], state.network.activations[layer]
     lower, upper = float(relaxation.lower[position]), float(relaxation.upper[position])
@@ -51,29 +71,25 @@ def neuron_picture(
     if not noise:  # A neuron with a clear phase has only a loose range on record.
         low, high, _ = (float(end) for end in state.ranges(layer, torch.tensor([position])))
         lower, upper = min(max(lower, low), upper), max(min(upper, high), lower)
+    if not math.isfinite(upper - lower):
+        return None
     xs = np.array([lower, upper, upper, lower])
     parallelogram = np.column_stack([xs, slope * xs + offset + noise * np.array([-1, -1, 1, 1])])
     floor = None
     if (below := relaxation.below) and float(below.slope[position]) != slope:
         floor = float(below.slope[position]), float((below.offset - below.noise)[position])
         parallelogram[:2, 1] = floor[0] * xs[:2] + floor[1]
-    if not np.isfinite(parallelogram).all():
-        return None
-    bend = np.array([[0.0, float(activation(torch.zeros(1, dtype=torch.float64)))]])
-    frame = Frame.around(
-        parallelogram if isinstance(activation, Rounding) else np.vstack([parallelogram, bend]), 0.14
-    )
-    across = (
-        np.array([frame.left, 0, frame.right])
-        if isinstance(activation, Rectifier)
-        else np.linspace(*frame[:2], 129)
-    )
-    curve = np.column_stack([across, activation(torch.from_numpy(across)).numpy()])
+    if np.isfinite(parallelogram).all():
+        frame, shear = _framing(activation, parallelogram, slope)
+    else:
+        frame, shear, noise = _unbounded_frame(activation, lower, upper), 0.0, math.inf
+        parallelogram[:, 1] = np.repeat(frame[2:], 2)
 
-    point, violating = None, list[tuple[float, float]]()
+    point, true, violating = None, 0.0, list[tuple[float, float]]()
     if diagnosis and (witness := diagnosis.witness) and diagnosis.critical and layer < diagnosis.critical:
         point = np.array([float(witness.values[k][position]) for k in (layer, layer + 1)])
-        if layer == diagnosis.root_cause:
+        true = float(activation(torch.from_numpy(point[:1])))
+        if layer == diagnosis.root_cause and not shear:
             tensor, outputs = state.network.tensors[layer + 1], np.linspace(*frame[2:], _SWEEP)
             values = Runner(state).run(witness.symbols[None], torch.tensor([diagnosis.critical]))
             known = [value.expand(_SWEEP, -1) for value in values[:tensor]] + [
@@ -91,11 +107,56 @@ def neuron_picture(
         noise,
         floor,
         frame,
-        curve,
+        shear,
+        _curve(activation, frame, shear),
+        _jump(activation, frame),
         parallelogram,
         point,
+        true,
         tuple(violating),
     )
+
+
+def _framing(activation: Activation, corners: Array, slope: float) -> tuple[Frame, float]:
+    """A frame around the area between the bounds, and its shear. A ReLU is shown with its kink."""
+    if isinstance(activation, Rectifier):
+        return Frame.around(np.vstack([corners, np.zeros(2)]), 0.14), 0.0
+    gap = (corners[[3, 2], 1] - corners[:2, 1]).max()
+    shear = slope if 1e-7 * np.abs(corners[:, 1]).max() < gap < _THIN * np.ptp(corners[:, 1]) else 0.0
+    frame = Frame.around(_sheared(corners, shear), 0.14)
+    return frame._replace(top=frame.top + _HEADROOM * (frame.top - frame.bottom)), shear
+
+
+def _unbounded_frame(activation: Activation, lower: float, upper: float) -> Frame:
+    """The range and the start of the domain, with the values that are not too near a pole or an overflow."""
+    start = activation.floor if math.isfinite(activation.floor) else upper
+    xs = np.linspace(lower, max(upper, start + (start - lower) / 2), 41)
+    ys = activation(torch.from_numpy(xs)).numpy()
+    ys = ys[np.abs(ys) < 1e100]
+    ys = ys[np.abs(ys) <= 6 * np.median(np.abs(ys))] if len(ys) else np.zeros(1)
+    return Frame.around(np.array([[xs[0], min(ys.min(), 0)], [xs[-1], max(ys.max(), 0)]]), 0.14)
+
+
+def _curve(activation: Activation, frame: Frame, shear: float) -> tuple[Array, ...]:
+    """Jumps, poles and the ends of domains are all at 0, so the points crowd there."""
+    if isinstance(activation, Rectifier):
+        xs = np.array([frame.left, 0, frame.right])
+        return (np.column_stack([xs, activation(torch.from_numpy(xs)).numpy()]),)
+    near = (frame.right - frame.left) * np.geomspace(1e-9, 0.02, 24)
+    even = np.linspace(*frame[:2], int(np.clip(4 * (frame.right - frame.left), 129, 2049)))
+    xs = np.unique(np.concatenate([even, -near, [0], near]).clip(*frame[:2]))
+    ys = activation(torch.from_numpy(xs)).numpy()
+    broken = ~np.isfinite(ys) | ((xs == 0) & isinstance(activation, Jump))
+    reach = 100 * (frame.top - frame.bottom)  # A browser does not draw a line to a point much farther off.
+    ys = ys.clip(frame.bottom - reach + shear * xs, frame.top + reach + shear * xs)
+    points, runs = np.column_stack([xs, ys])[~broken], broken.cumsum()[~broken]
+    return tuple(points[runs == run] for run in np.unique(runs))
+
+
+def _jump(activation: Activation, frame: Frame) -> Array:
+    if not (isinstance(activation, Jump) and frame.left <= 0 <= frame.right):
+        return np.zeros((0, 2))
+    return np.array([[0, y] for y in dict.fromkeys([activation.at, activation.below, activation.above])])
 
 
 def _below_zero(places: Array, margins: Array) -> list[tuple[float, float]]:

@@ -97,8 +97,12 @@ def _tightened(state: Abstractions, axes: Axes) -> list[Forms]:
     layer = axes.layer if axes.layer in state.relaxations else axes.layer - 1
     if not (state.tightened and axes.kind is Kind.NEURONS and layer in state.relaxations):
         return []
+    if layer < axes.layer and not state.network.activations[layer].elementwise:
+        return []
+    finite = state.relaxations[layer].outer.isfinite().all(dim=0)
     picks = torch.tensor(
-        [pick for pick in axes.picks if state.is_relaxed(Neuron(layer, pick))], dtype=torch.long
+        [pick for pick in axes.picks if state.is_relaxed(Neuron(layer, pick)) and finite[pick]],
+        dtype=torch.long,
     )
     forms = state.neurons(layer, picks)
     lower, upper = (

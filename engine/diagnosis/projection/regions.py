@@ -3,6 +3,7 @@
 They are traced on a grid, so they illustrate and do not prove.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -85,7 +86,7 @@ def unsafe_region(
         ]
         if not shown:
             return None
-        return Unsafe(_below_zero(grid[:, shown].amax(dim=1), frame), len(shown) == len(goal.rows))
+        return Unsafe(below_zero(grid[:, shown].amax(dim=1), frame), len(shown) == len(goal.rows))
     size, picks = network.size(axes.layer), list(axes.picks)
     whole = size <= 2 and not network.bypassed(axes.layer)
     enough = axes.layer == network.depth and goal.rows[:, picks].count_nonzero() == goal.rows.count_nonzero()
@@ -99,7 +100,7 @@ def unsafe_region(
     field = torch.cat(margins)
     if goal.ties.all():  # A plateau at 0 is safe, whichever way rounding has moved it.
         field = field + 1e-12 * field.nan_to_num(0, 0, 0).abs().max().clamp(min=1)
-    return Unsafe(_below_zero(field, frame), True)
+    return Unsafe(below_zero(field, frame), True)
 
 
 def territories(
@@ -116,7 +117,7 @@ def territories(
         rivals = outputs.index_fill(1, torch.tensor(label), -torch.inf).amax(dim=1)
         places = free == label if label in free else (winners == label).reshape(_GRID, _GRID).numpy()
         anchor = grid[_deepest(places)].numpy()
-        found.append(Territory(label, _below_zero(rivals - outputs[:, label], frame), anchor))
+        found.append(Territory(label, below_zero(rivals - outputs[:, label], frame), anchor))
     return tuple(found)
 
 
@@ -130,7 +131,25 @@ def _deepest(mask: np.ndarray) -> int:
         mask = eroded
 
 
-def _below_zero(field: Tensor, frame: Frame) -> Patch:
+def level_curves(field: Tensor, frame: Frame) -> dict[float, list[Array]]:
+    """For a few round values, the curves along which a `field` on the frame's grid has each."""
+    xs, ys = np.linspace(*frame[:2], _GRID), np.linspace(*frame[2:], _GRID)
+    generator = contourpy.contour_generator(xs, ys, field.reshape(_GRID, _GRID).numpy())
+    low, high = float(field.min()), float(field.max())
+    levels = round_numbers(low, high).tolist() if high - low > 1e-12 * abs(high) + 1e-200 else []
+    return {level: cast(list[Array], generator.lines(level)) for level in levels}
+
+
+def round_numbers(low: float, high: float) -> Array:
+    """Two to six of them, between `low` and `high`."""
+    power = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next((k * power for k in (1, 2, 5) if (high - low) / (k * power) < 6), 10 * power)
+    first = math.ceil(low / step)
+    return (float(first) + np.arange(math.floor(high / step) - first + 1)) * step
+
+
+def below_zero(field: Tensor, frame: Frame) -> Patch:
+    """Where a `field` on the frame's grid is at most 0."""
     values = np.nan_to_num(field.numpy(), nan=1e300).clip(-1e300, 1e300).reshape(_GRID, _GRID)
     generator = contourpy.contour_generator(z=values, fill_type=contourpy.FillType.OuterOffset)
     shapes, offsets = cast(tuple[list[Array], list[np.ndarray]], generator.filled(-np.inf, 0))

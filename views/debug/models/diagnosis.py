@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ....engine.diagnosis.critical import Diagnosis
+from ....engine.diagnosis.critical import Diagnosis, Safety
 from ....engine.domains.forms import Array
 from ....engine.proofs.minimisers import AttackResult
 from ...tiler.origin import TileViolation
@@ -24,7 +24,14 @@ class DiagnosedNode(BoundedNode):
     """The counterexample's value in each layer, if it lies in this sub-problem."""
     diagnosis: Diagnosis | None = None
     unfolded: frozenset[tuple[int, ...]] = frozenset()
-    """The opened rows of the waterfall: (layer,) or (layer, channel)."""
+    """The keys of the opened rows of the waterfall."""
+
+    def safety(self, layer: int) -> Safety | None:
+        return Safety.UNSAFE if self.refuting else self.diagnosis.safety(layer) if self.diagnosis else None
+
+    @property
+    def critical(self) -> int | None:
+        return 0 if self.refuting else self.diagnosis.critical if self.diagnosis else None
 
     @cached_property
     def seen(self) -> Array:
@@ -37,8 +44,11 @@ class DiagnosedNode(BoundedNode):
         if self.diagnosis:
             margins[self.condition] = min(margins[self.condition], self.diagnosis.seen)
         if found := self.counterexample:
-            goal = self.problem.property.given.regions[found.region].conditions[found.condition]
-            margins[found.condition] = min(
-                margins[found.condition], float(goal.margin(torch.from_numpy(found.outputs)[None]))
-            )
+            stated, outputs = self.problem.property.given, torch.from_numpy(found.outputs)[None]
+            if (
+                stated.output_names != self.problem.property.output_names
+            ):  # A label is on no scale of margins.
+                stated, outputs = self.problem.property, self.network(torch.from_numpy(found.inputs)[None])
+            goal = stated.regions[found.region].conditions[found.condition]
+            margins[found.condition] = min(margins[found.condition], float(goal.margin(outputs)))
         return margins

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from ....engine.challenges.moves import Moves, foul
+from ....engine.diagnosis.unbounded import Unbounded, first_unbounded
 from ....engine.domains.abstractions import Abstractions
 from ....engine.domains.bounds import Bound
 from ....engine.domains.deepz import DEEPZ
@@ -109,6 +110,12 @@ class BoundedNode(SelectedNode):
     @property
     def bound(self) -> Bound | None:
         return self.bounds[self.condition] if self.bounds else None
+
+    @property
+    def unbounded(self) -> Unbounded | None:
+        """Where the selected condition has no finite bound, the neuron that is to blame."""
+        lacking = self.state and self.bound and not math.isfinite(self.bound.value)
+        return first_unbounded(self.state) if self.state and lacking else None
 
     @property
     def fixable(self) -> bool:

@@ -6,6 +6,8 @@ from ....engine.diagnosis.projection.axes import Axes, Kind
 from ....engine.diagnosis.projection.neuron import NeuronPicture
 from ....engine.diagnosis.projection.overlay import Overlay
 from ....engine.diagnosis.projection.pictures import Picture
+from ....engine.diagnosis.projection.product import ProductPicture
+from ....engine.graph.blocks import Block
 from .diagnosis import DiagnosedNode
 from .focus import Focus
 
@@ -16,9 +18,11 @@ class Pictures(Focus, DiagnosedNode):
     """Whether the interval domain is drawn over the zonotopes."""
     comparing: bool = False
     """Whether the other domains are drawn over the large projection."""
+    opened: frozenset[Block] = frozenset()
+    """The blocks of the graph that are not folded."""
     suggestions: dict[tuple[int, Kind], Axes] = field(default_factory=dict)
     axes: Axes | None = None
     thumbnails: tuple[Picture, ...] = ()
     picture: Picture | None = None
     overlay: Overlay | None = None
-    neuron_picture: NeuronPicture | None = None
+    neuron_picture: NeuronPicture | ProductPicture | None = None
