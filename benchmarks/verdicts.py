@@ -61,7 +61,7 @@ def contradicts(row: Row) -> bool:
 def measure(instance: Instance, expected: str, options: Options) -> Row:
     row = Row(instance.network, instance.property, expected)
     try:
-        problem = load_problem(instance.network_path, instance.property_path)
+        problem = load_problem(instance.network_paths, instance.property_path)
     except InputError as error:
         return row._replace(reason=str(error))
     started, cache = time.process_time(), BoundCache(problem)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...engine.errors import InputError
+from ...engine.formats.network_lists import named_paths, network_paths
 from ...engine.own_code import names_code
 from ...engine.proofs.settings import MOST_NEURONS_A_FIX
 from ...engine.search import own
@@ -25,7 +26,7 @@ SEED_HELP = "The seed of every random choice."
 SCENE_HELP = "A shipped scene (road, lidar, lidar-far), or your own as module:Name or file.py:Name."
 
 NetworkFile = Annotated[Path, typer.Argument(metavar="NETWORK", help="The network's file.")]
-PropertyFile = Annotated[Path, typer.Argument(metavar="PROPERTY", help="The property, in VNN-LIB.")]
+NAMED_NETWORK_HELP = "In place of NETWORK: a file for each network that the property declares."
 SceneNetwork = Annotated[
     Path | None,
     typer.Option("--network", metavar="FILE", help="The scene's network. A shipped scene has its own."),
@@ -42,6 +43,16 @@ TraceDomain = Annotated[
     str | None,
     typer.Option("--domain", metavar="NAME", help="Your own domain, if the trace was made with one."),
 ]
+
+
+def problem_files(files: list[str], named: list[str] | None) -> tuple[dict[str, Path], Path]:
+    """The networks by name and the property, from `NETWORK PROPERTY` or `--network NAME=FILE… PROPERTY`."""
+    if len(files) != (1 if named else 2):
+        expected = "only the property beside --network" if named else "a network and a property"
+        hint = ". Give several networks as --network NAME=FILE" * (len(files) > 2 and not named)
+        raise InputError(f"expected {expected}, but found {len(files)} file{'s' * (len(files) != 1)}{hint}")
+    paths = named_paths(each.partition("=")[::2] for each in named) if named else network_paths(files[0])
+    return {name: Path(path) for name, path in paths.items()}, Path(files[-1])
 
 
 def domain_named(name: str) -> "str | Domain":

@@ -50,7 +50,8 @@ def run(
     from .rows import Settings, failure
 
     instances = read_instances(instances_file)
-    named = {path for row in instances for path in (*network_files(row.network_path), row.property_path)}
+    named = {row.property_path for row in instances}
+    named.update(*(network_files(path) for row in instances for path in row.network_paths.values()))
     inputs = [instances_file, *named, *code_files(*given.code_names)]
     check_destinations([Destination("--out", out, Output.TABLE)], inputs)
     journal = Journal(out, traces)

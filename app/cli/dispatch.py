@@ -10,7 +10,7 @@ from ...engine.workers import KILLED, Pool, Supply, Task
 from ...engine.workers.code import Code
 from .orders import Orders
 from .progress import ProgressLine
-from .rows import Finished, Order, RowRunner, Settings, failure
+from .rows import Finished, Networks, Order, RowRunner, Settings, failure
 
 
 def run_here(
@@ -34,9 +34,9 @@ def run_on_pool(
 ) -> Iterator[tuple[int, Finished]]:
     """The same, in the order in which they finish. `code` is the strategy's, if the workers cannot see it."""
     runner = Supply.of(_runner, settings, code)
-    supply = lru_cache(2)(partial(Supply.of, Packed._make))
+    networks, property = (lru_cache(1)(partial(Supply.of, make)) for make in (tuple, Packed._make))
     tasks = (
-        Task(_run, (runner, supply(order.network), supply(order.property)), (order.timeout, order.spent))
+        Task(_run, (runner, networks(order.networks), property(order.property)), (order.timeout, order.spent))
         for order in map(orders.read, numbers)
     )
     finishing = pool.run(tasks)
@@ -56,9 +56,9 @@ def _runner(settings: Settings, code: Code | None) -> RowRunner:
 
 def _run(
     runner: RowRunner,
-    network: Packed,
+    networks: Networks,
     property: Packed,
     clock: tuple[float | None, float],
     check_cancelled: CancelCheck,
 ) -> Finished:
-    return runner.run(Order(network, property, *clock), lambda _: check_cancelled())
+    return runner.run(Order(networks, property, *clock), lambda _: check_cancelled())

@@ -13,14 +13,15 @@ from .arguments import (
     DEFAULTS,
     DOMAIN_HELP,
     K_HELP,
+    NAMED_NETWORK_HELP,
     SCENE_HELP,
     SEED_HELP,
     STRATEGY_HELP,
     Normalised,
     Operators,
-    SceneNetwork,
     domain_named,
     load_for_trace,
+    problem_files,
     register_operators,
     strategy_named,
 )
@@ -29,8 +30,8 @@ from .threads import limit_threads
 
 
 def run(
-    files: Annotated[
-        list[Path] | None,
+    given_files: Annotated[
+        list[str] | None,
         typer.Argument(
             metavar="NETWORK PROPERTY | FILE…",
             help="A network and its property, a trace, a Tiler result, traces to compare, or results of "
@@ -41,7 +42,14 @@ def run(
     digit: Annotated[int | None, typer.Option(metavar="N", help="The digit of an MNIST sample.")] = None,
     radius: Annotated[float | None, typer.Option(metavar="X", help="The radius of an MNIST sample.")] = None,
     scene: Annotated[str | None, typer.Option(metavar="NAME", help=f"Open Tiler. {SCENE_HELP}")] = None,
-    network: SceneNetwork = None,
+    networks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--network",
+            metavar="[NAME=]FILE",
+            help=f"{NAMED_NETWORK_HELP} With --scene, the scene's network.",
+        ),
+    ] = None,
     normalised: Normalised = False,
     course: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Your own lessons, challenges and traces.")
@@ -69,24 +77,32 @@ def run(
     """Open the debugger in a browser. Ctrl-C stops it."""
     if allow_host and host is None:
         raise InputError("--allow-host goes with --host")
-    files = files or []
+    files, networks = list(map(Path, given_files or ())), networks or []
+    named = scene is None and any("=" in each for each in networks) and not any(map(holds_tiling, files))
+    if len(networks) > 1 and not named:
+        raise InputError(f"--network is given {len(networks)} times: expected it once, or each as NAME=FILE")
+    network = Path(networks[0]) if networks and not named else None
     settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
     others = {"sample": sample, "digit": digit, "radius": radius, "normalised": normalised or None}
     tiling = scene is not None or network is not None or (len(files) == 1 and holds_tiling(files[0]))
     tables = [file for file in files if holds_results(file)]
     traces = [file for file in files if file not in tables]
-    comparing = bool(tables or len(traces) > 1) and all(map(holds_trace, traces))
+    comparing = not named and bool(tables or len(traces) > 1) and all(map(holds_trace, traces))
+    posed = None
     if tiling:
         _refuse_options(others | settings | {"seed": seed, "domain": domain}, "a scene or a Tiler result")
         _check_tiler_files(files, scene, network)
     elif comparing:
         _refuse_options(others | {"seed": seed}, "files to compare")
     else:
-        _check_debug_files(files, (sample, digit, radius) != (None, None, None), seed, normalised)
+        if named or len(files) == 2:
+            posed = problem_files(given_files or [], networks)
+        sampled = (sample, digit, radius) != (None, None, None)
+        _check_debug_files(files, posed is not None, sampled, seed, normalised)
     given = {name: value for name, value in settings.items() if value is not None}
     if strategy is not None:
         given["strategy"] = strategy_named(strategy)
-    if comparing or len(files) == 1:
+    if comparing or (len(files) == 1 and not posed):
         load_for_trace(domain, operators)
     else:
         register_operators(operators)
@@ -101,8 +117,8 @@ def run(
         start = starts.on_tiling(files[0], scene) if files else starts.on_scene(str(scene), network)
     elif comparing:
         start = starts.on_comparison(traces, tables, options.tactic)
-    elif len(files) == 2:
-        start = starts.on_problem(files[0], files[1], normalised, options)
+    elif posed:
+        start = starts.on_problem(*posed, normalised, options)
     elif files:
         start = starts.on_trace(files[0], given)
     else:
@@ -130,16 +146,18 @@ def _check_tiler_files(files: list[Path], scene: str | None, network: Path | Non
         raise InputError("--network goes with --scene. To debug a network, name it and then its property")
 
 
-def _check_debug_files(files: list[Path], sampled: bool, seed: int | None, normalised: bool) -> None:
+def _check_debug_files(
+    files: list[Path], posed: bool, sampled: bool, seed: int | None, normalised: bool
+) -> None:
     if files and sampled:
         raise InputError("--sample, --digit and --radius choose a sample, so they cannot go with files")
     if len(files) > 2:
         raise InputError(f"expected a network and a property, or only traces, but found {len(files)} files")
-    if len(files) == 1 and seed is not None:
+    if files and not posed and seed is not None:
         raise InputError("a saved trace keeps its own seed, so --seed cannot go with it")
-    if len(files) != 2 and normalised:
+    if normalised and not posed:
         raise InputError("--normalised goes with a network and a property")
-    if len(files) == 1:
+    if files and not posed:
         _refuse_half_a_problem(files[0])
 
 

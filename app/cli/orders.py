@@ -13,7 +13,7 @@ from ...engine.formats.instances import Instance
 from ...engine.formats.packed import Packed, pack_network, pack_property
 from ...engine.workers.code import Code
 from .loading import load_in_time
-from .rows import Order, Settings
+from .rows import Networks, Order, Settings
 
 _UNREAD = Packed("", b"", "")
 
@@ -34,7 +34,7 @@ class Orders:
             [each.name for each in settings.operators],
             code.digest,
         )
-        self._pack_network = lru_cache(1)(pack_network)
+        self._pack_network = lru_cache(max(len(each.network_paths) for each in instances))(pack_network)
         self.keys: dict[int, str] = {}
         """For each row that has been read: a digest of its files, their contents and its options."""
 
@@ -45,17 +45,21 @@ class Orders:
         started, instance = time.monotonic(), self._instances[number - 1]
         timeout = instance.timeout if self._own_limits and instance.timeout is not None else self._timeout
         self.keys.pop(number, None)
-        try:
-            network, property = load_in_time(
-                lambda: (self._pack_network(instance.network_path), pack_property(instance.property_path)),
-                started,
-                timeout,
+
+        def pack() -> tuple[Networks, Packed]:
+            networks = tuple(
+                (name, self._pack_network(path)) for name, path in instance.network_paths.items()
             )
+            return networks, pack_property(instance.property_path)
+
+        try:
+            networks, property = load_in_time(pack, started, timeout)
         except Interrupted:
-            return Order(_UNREAD, _UNREAD, timeout, time.monotonic() - started)
-        facts = instance.network, network.digest, instance.property, property.digest, timeout, self._shared
+            return Order((), _UNREAD, timeout, time.monotonic() - started)
+        digests = [file.digest for _, file in networks]
+        facts = instance.network, digests, instance.property, property.digest, timeout, self._shared
         self.keys[number] = hashlib.sha256(ascii(facts).encode()).hexdigest()
-        return Order(network, property, timeout, time.monotonic() - started)
+        return Order(networks, property, timeout, time.monotonic() - started)
 
     def key(self, number: int) -> str | None:
         """The key of a row as its files are now, or None if there is no such row that can be run."""

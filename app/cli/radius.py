@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -33,6 +33,10 @@ def run(
         Path,
         typer.Argument(metavar="INPUTS", help="One input or many: a .npy array, a CSV file or an image."),
     ],
+    norm: Annotated[
+        Literal["inf", "2", "1"],
+        typer.Option(metavar="inf|2|1", help="The norm that distance is measured in."),
+    ] = "inf",
     clip: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="The range that no value leaves.")
     ] = None,
@@ -76,7 +80,8 @@ def run(
     preparation = Preparation(real_numbers(mean, "--mean"), real_numbers(deviation, "--deviation"), clip, bgr)
 
     def form_of(network: Network, examples: Examples, index: int) -> Robustness:
-        return Robustness(examples.centre(index, Units.PIXELS, preparation, network), 0, 0, preparation)
+        centre = examples.centre(index, Units.PIXELS, preparation, network)
+        return Robustness(centre, 0, 0, preparation, norm=math.inf if norm == "inf" else int(norm))
 
     def load() -> tuple[Network, Examples]:
         network = load_network(network_file, normalised)
@@ -88,7 +93,7 @@ def run(
                 form_of(network, examples, index).property(network)
         return network, examples
 
-    report = RadiusReport(given.strategy or options.tactic.strategy, given.domain, stride, as_json)
+    report = RadiusReport(given.strategy or options.tactic.strategy, given.domain, norm, stride, as_json)
     loading = min((limit for limit in (options.timeout, total) if limit is not None), default=None)
     try:
         with ProgressLine() as line:

@@ -10,9 +10,9 @@ from .console import complain, say, say_json
 
 
 class RadiusReport:
-    def __init__(self, strategy: str, domain: str, step: float, as_json: bool) -> None:
+    def __init__(self, strategy: str, domain: str, norm: str, step: float, as_json: bool) -> None:
         self._strategy, self._step, self._as_json = strategy, step, as_json
-        self._domain = domain
+        self._domain, self._norm = domain, norm
         self._remarks: Sequence[str] = ()
         self._found: list[Radii] = []
 
@@ -49,6 +49,7 @@ class RadiusReport:
             facts = {
                 "strategy": self._strategy,
                 "domain": self._domain,
+                "norm": self._norm,
                 "step": self._step,
                 "inputs": list(map(asdict, self._found)),
             }

@@ -1,15 +1,15 @@
 """Runs the rows of a batch, here or in a worker. No fault of one row reaches the next."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from ...engine.cancellation import until
 from ...engine.errors import InputError, Interrupted
-from ...engine.formats.files import stem
-from ...engine.formats.load import pose
+from ...engine.formats.load import by_name, pose
+from ...engine.formats.network_lists import problem_name
 from ...engine.formats.packed import Packed
 from ...engine.formats.result_rows import with_fingerprint
 from ...engine.graph.network import Network
@@ -29,6 +29,9 @@ from .loading import load_in_time, loading_was_cut
 _GRACE = 5.0
 """Seconds past the time limit after which a user's strategy that has not returned is abandoned."""
 
+Networks = tuple[tuple[str, Packed], ...]
+"""Each file with its network's name, as in `Instance.network_paths`."""
+
 
 class Settings(NamedTuple):
     """What all rows share."""
@@ -42,10 +45,10 @@ class Settings(NamedTuple):
 class Order(NamedTuple):
     """One row's files and time limit. `spent` is the seconds of that limit which reading the files took.
 
-    Files whose reading was cut short have no name.
+    If reading was cut short, there are no networks.
     """
 
-    network: Packed
+    networks: Networks
     property: Packed
     timeout: float | None
     spent: float
@@ -72,7 +75,7 @@ def _out_of_time(message: str, started: float) -> Finished:
 
 
 class RowRunner:
-    """Keeps the last network, since consecutive rows often share one."""
+    """Keeps the last row's networks, since consecutive rows often share them."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -111,19 +114,22 @@ class RowRunner:
         def load() -> Problem:
             for operator in set(self._settings.operators) - set(ORIGINS):
                 register_operator(operator)
-            name = f"{stem(order.network.name)} · {stem(order.property.name)}"
-            return pose(self._network(order.network), order.property.property(), name)
+            names, files = zip(*order.networks, strict=True)
+            networks = by_name(names, self._networks(files))
+            name = problem_name((file.name for file in files), order.property.name)
+            return pose(networks, order.property.property(), name)
 
         try:
-            return load_in_time(load, started, order.timeout) if order.network.name else None
+            return load_in_time(load, started, order.timeout) if order.networks else None
         except Interrupted:
             return None
 
-    def _network(self, file: Packed) -> Network:
-        if file not in self._loaded:
-            self._loaded.clear()
-            self._loaded[file] = file.network(self._settings.normalised)
-        return self._loaded[file]
+    def _networks(self, files: Sequence[Packed]) -> list[Network]:
+        self._loaded = loaded = {file: network for file, network in self._loaded.items() if file in files}
+        for file in files:
+            if file not in loaded:
+                loaded[file] = file.network(self._settings.normalised)
+        return [loaded[file] for file in files]
 
 
 def _verify(

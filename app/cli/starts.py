@@ -31,9 +31,9 @@ def on_sample(name: str | None, digit: int | None, radius: float | None, options
     return StoreStart(Moment.at_end(_tree(found.problem(digit, radius), options), choice), options.tactic)
 
 
-def on_problem(network: Path, property: Path, normalised: bool, options: Options) -> StoreStart:
+def on_problem(networks: dict[str, Path], property: Path, normalised: bool, options: Options) -> StoreStart:
     return StoreStart(
-        Moment.at_end(_tree(load_problem(network, property, normalised), options)), options.tactic
+        Moment.at_end(_tree(load_problem(networks, property, normalised), options)), options.tactic
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from ...engine.domains.forms import Array
 from ...engine.proofs.counterexample import Counterexample
 from ...engine.search.verify import Result
+from ...engine.specs.property import Property
 from .advice import past_limit
 from .console import finite_or_none, say, say_json, say_labelled
 
@@ -53,16 +54,17 @@ def _facts(result: Result) -> dict[str, object]:
         "bound": finite_or_none(result.bound),
         "seconds": round(result.seconds, 6),
         "critical": result.critical,
-        "counterexample": found and _counterexample_facts(found),
+        "counterexample": found and _counterexample_facts(found, result.trace.problem.property),
     }
 
 
-def _counterexample_facts(found: Counterexample) -> dict[str, object]:
+def _counterexample_facts(found: Counterexample, property: Property) -> dict[str, object]:
+    inputs, outputs = property.declared(found.inputs, found.outputs)
     return {
         "region": found.region,
         "condition": found.condition,
-        "inputs": found.inputs.tolist(),
-        "outputs": found.outputs.tolist(),
+        "inputs": inputs.tolist(),
+        "outputs": outputs.tolist(),
     }
 
 
@@ -78,7 +80,8 @@ def _lines(result: Result) -> dict[str, str]:
     if result.limit:
         lines["to go on"] = past_limit(result.limit)
     if found := result.counterexample:
-        lines |= {"counterexample": _numbers(found.inputs), "its outputs": _numbers(found.outputs)}
+        inputs, outputs = result.trace.problem.property.declared(found.inputs, found.outputs)
+        lines |= {"counterexample": _numbers(inputs), "its outputs": _numbers(outputs)}
     return lines
 
 

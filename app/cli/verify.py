@@ -2,6 +2,7 @@
 
 import time
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -19,8 +20,16 @@ from .threads import limit_threads
 @with_run_options
 def run(
     given: RunOptions,
-    network: arguments.NetworkFile,
-    property: arguments.PropertyFile,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="NETWORK PROPERTY",
+            help="The network's file or VNN-COMP's list of several, and the property in VNN-LIB.",
+        ),
+    ],
+    named: Annotated[
+        list[str] | None, typer.Option("--network", metavar="NAME=FILE", help=arguments.NAMED_NETWORK_HELP)
+    ] = None,
     trace_file: Annotated[
         Path | None, typer.Option("--trace", metavar="FILE", help="Save the run as a trace (.zono).")
     ] = None,
@@ -33,16 +42,21 @@ def run(
 ) -> None:
     """Prove a property or find a counterexample. The last line is unsat, sat, unknown or timeout."""
     options = given.read()
+    networks, property = arguments.problem_files(files, named)
     check_destinations(
         [
             Destination("--trace", trace_file, Output.TRACE),
             Destination("--result", result_file, Output.VERDICT),
         ],
-        [*network_files(network), property, *code_files(*given.code_names)],
+        [
+            *chain.from_iterable(map(network_files, networks.values())),
+            property,
+            *code_files(*given.code_names),
+        ],
     )
 
-    from ...engine.formats.files import stem
     from ...engine.formats.load import load_problem
+    from ...engine.formats.network_lists import problem_name
     from ...engine.formats.results import competition_result
     from ...engine.search.verify import verify
     from ...engine.traces import save_trace, write_atomically
@@ -56,7 +70,7 @@ def run(
             started = time.monotonic()
             line.begin("loading")
             problem = load_in_time(
-                lambda: load_problem(network, property, normalised), started, options.timeout
+                lambda: load_problem(networks, property, normalised), started, options.timeout
             )
             line.begin(options.tactic.strategy)
             result = verify(
@@ -70,7 +84,7 @@ def run(
         if result_file is not None:
             write_atomically(result_file, b"timeout\n")
         reason = loading_was_cut(options.timeout) + ", so there is no trace" * (trace_file is not None)
-        print_unloaded(f"{stem(network)} · {stem(property)}", reason, time.monotonic() - started, as_json)
+        print_unloaded(problem_name(networks.values(), property), reason, time.monotonic() - started, as_json)
         return
     with finishing(), ExitStack() as then:  # An output that cannot be written costs no other.
         then.callback(print_result, result, as_json)
@@ -78,7 +92,9 @@ def run(
             then.callback(save_trace, result, trace_file, options)
         if result_file is not None:
             found = result.counterexample
-            inputs, outputs = (found.inputs, found.outputs) if found else (None, None)
+            inputs, outputs = (
+                problem.property.declared(found.inputs, found.outputs) if found else (None, None)
+            )
             declared = statement.tensors if (statement := problem.property.statement) else ()
             text = competition_result(result.verdict.value, inputs, outputs, declared)
             write_atomically(result_file, text.encode("utf-8"))

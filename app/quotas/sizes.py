@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from ...engine.graph.network import Network
 from ...engine.ops import Weighted
 from ...engine.proofs.tree import ProofTree
+from ...engine.specs.joining import file_bytes
 from ...engine.specs.problem import Problem
 
 _NUMBER_BYTES = 8
@@ -37,8 +38,6 @@ def held_bytes(traces: Iterable[ProofTree]) -> Iterator[int]:
             statement = problem.property.statement
             total += _NUMBER_BYTES * property_numbers(problem) + (len(statement.text) if statement else 0)
         if network not in counted:
-            total += _NUMBER_BYTES * weights(network) + (
-                len(network.original.onnx) if network.original else 0
-            )
+            total += _NUMBER_BYTES * weights(network) + file_bytes(network)
         counted |= {trace, problem, network}
         yield total

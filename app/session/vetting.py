@@ -17,7 +17,9 @@ from ...engine.formats.quota import Allowance, Size, quota
 from ...engine.forms.centres import IMAGE_SUFFIXES
 from ...engine.graph.network import Network
 from ...engine.proofs.tree import ProofTree
+from ...engine.specs.joining import file_bytes
 from ...engine.specs.problem import Problem
+from ...engine.specs.property import Property
 from ...engine.tiler.tiling import Tiling
 from ...engine.traces import Saved
 from ..quotas.limits import Limits, megabytes
@@ -25,7 +27,7 @@ from ..quotas.memory import short_of_memory
 from ..quotas.sizes import inequalities, property_numbers, weights
 from ..quotas.turns import current_limits, give_way, reading
 
-Read = TypeVar("Read", Network, Problem, Saved, Tiling)
+Read = TypeVar("Read", Network, Property, Problem, Saved, Tiling)
 
 _SLACK = 4
 """A reader counts operations that it then merges or drops, so it may find this many times the final size."""
@@ -69,7 +71,7 @@ def vetted(read: Callable[[], Read]) -> Read:
     elif isinstance(found, Tiling):
         _at_most(found.tiles, limits.tiles, "the result", "tiles")
         _vet_network(found.network, limits)
-    else:
+    elif isinstance(found, Network):
         _vet_network(found, limits)
     give_way()
     return found
@@ -110,8 +112,7 @@ def _vet_network(network: Network, limits: Limits) -> None:
     values = network.size(0) + sum(prod(node.shape) for node in network.nodes)
     _at_most(values, limits.values, "the network", "values in its layers")
     _at_most(weights(network), limits.numbers, "the network", "weights")
-    if network.original:
-        _at_most(len(network.original.onnx), limits.file_bytes, "the network", "bytes with its side files")
+    _at_most(file_bytes(network), limits.file_bytes, "the network", "bytes with its side files")
 
 
 def _at_most(found: int, limit: int, subject: str, unit: str) -> None:

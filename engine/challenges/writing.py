@@ -46,7 +46,9 @@ def challenge_bytes(
     for name, text in texts.items():
         if len(text) > (most := LONGEST_TITLE if name == "title" else LONGEST_TEXT):
             raise InputError(f"the {name} has {len(text):,} characters, and the limit is {most}")
-    body = ["", "[property]", *_property(problem), "", *_network(problem.network)]
+    if len(problem.networks) > 1:
+        raise InputError(f"a challenge has one network, but the problem has {len(problem.networks)}")
+    body = ["", "[property]", *_property(problem), "", *_network(problem.networks[0])]
     if sum(map(len, body)) > 0.99 * MAX_CHALLENGE_BYTES:
         raise InputError(f"the problem is too large for one file of {MAX_CHALLENGE_BYTES >> 20} MB")
     lines = [
@@ -82,13 +84,12 @@ def _list(values: Iterable[object]) -> str:
 
 
 def _property(problem: Problem) -> list[str]:
-    region, statement = problem.property.given.regions[0], problem.property.statement
+    region, statement = problem.property.stated.regions[0], problem.property.statement
     box = list(zip(region.lower.tolist(), region.upper.tolist(), strict=True))
     with suppress(InputError):
         must = write_conditions(region.conditions)
-        if len(box) <= _MOST_RANGES_LISTED and not difference(
-            problem, ranges_problem(problem.network, box, must, "")
-        ):
+        listed = problem.property.composition is None and len(box) <= _MOST_RANGES_LISTED
+        if listed and not difference(problem, ranges_problem(problem.network, box, must, "")):
             return [
                 f"box = [{', '.join(map(_list, box))}]",
                 f"must = [{', '.join(map(_string, must.splitlines()))}]",

@@ -1,5 +1,6 @@
 """VNN-COMP's lists of instances: a network, a property and a time limit on each row."""
 
+import builtins
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from .files import AnyPath, read_text
+from .network_lists import is_list, network_paths
 from .tables import Row, read_rows
 
 _MAX_LIST_BYTES = 1 << 26
@@ -23,14 +25,22 @@ _TIMEOUT = re.compile(r"time.?out|limit", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Instance:
-    """One row: the paths as written and as found, `timeout` in seconds, and a `fault` if it cannot be run."""
+    """One row: the paths as written and as found, `timeout` in seconds, and a `fault` if it cannot be run.
+
+    `network_paths` are by the networks' names. The one file of a row that names none has the name "".
+    """
 
     network: str
     property: str
-    network_path: Path
+    network_paths: dict[str, Path]
     property_path: Path
     timeout: float | None
     fault: str | None
+
+    @builtins.property
+    def network_path(self) -> Path:
+        """The first network's."""
+        return next(iter(self.network_paths.values()))
 
 
 class _Columns(NamedTuple):
@@ -75,7 +85,7 @@ def _without_header(rows: Sequence[Row], folder: Path) -> tuple[_Columns, Sequen
 def _names_files(row: Row, folder: Path) -> bool:
     """A title may end with a file's name too, but has words before it, and no second file."""
     files = [cell for cell in row.cells if _FILE_NAME.search(cell)]
-    if len(files) > 1 or any(len(cell.split()) == 1 for cell in files):
+    if len(files) > 1 or any(len(cell.split()) == 1 for cell in files) or any(map(is_list, row.cells)):
         return True
     return any(_is_file(_locate(cell, folder)) for cell in {*files, *row.cells[:2]})
 
@@ -107,10 +117,13 @@ def _timeout_column(header: Row, body: Sequence[Row], taken: tuple[int, int]) ->
 
 def _instance(row: Row, columns: _Columns, folder: Path) -> Instance:
     network, property = row.cell(columns.network), row.cell(columns.property)
-    network_path, property_path = _locate(network, folder), _locate(property, folder)
+    paths, property_path = {"": _locate(network, folder)}, _locate(property, folder)
     timeout = fault = None
     try:
-        for kind, given, found in (("network", network, network_path), ("property", property, property_path)):
+        written = {"": network} if _is_file(paths[""]) else _networks(network, row.line)
+        paths = {name: _locate(given, folder) for name, given in written.items()}
+        networks = (("network", given, paths[name]) for name, given in written.items())
+        for kind, given, found in (*networks, ("property", property, property_path)):
             if not given:
                 raise InputError(
                     f"line {row.line}: no {kind} is named; expected network, property, time limit"
@@ -120,7 +133,14 @@ def _instance(row: Row, columns: _Columns, folder: Path) -> Instance:
         timeout = _timeout(row, columns.timeout)
     except InputError as error:
         fault = str(error)
-    return Instance(network, property, network_path, property_path, timeout, fault)
+    return Instance(network, property, paths, property_path, timeout, fault)
+
+
+def _networks(cell: str, line: int) -> dict[str, str]:
+    try:
+        return network_paths(cell)
+    except InputError as error:
+        raise InputError(f"line {line}: {error}") from None
 
 
 def _timeout(row: Row, column: int | None) -> float | None:

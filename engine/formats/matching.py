@@ -1,4 +1,4 @@
-"""Matches the networks that are given to those that a property declares, and checks what it claims of them."""
+"""Matches the given networks to those that a property declares, and checks what it claims of them."""
 
 from collections.abc import Mapping, Sequence
 
@@ -51,11 +51,11 @@ def _by_name(
         found = f"{len(networks)} {'is' if len(networks) == 1 else 'are'}"
     if not declared:
         raise InputError(f"the property is of one network, but {found} given")
-    names = _listed(
+    listed = _listed(
         [f"{each.name} (equal to {each.equal_to})" if each.equal_to else each.name for each in declared]
     )
     raise InputError(
-        f"the property declares the network{'s' * (len(declared) > 1)} {names}, but {found} given: "
+        f"the property declares the network{'s' * (len(declared) > 1)} {listed}, but {found} given: "
         f"expected a file for {_listed(needed)}"
     )
 

@@ -1,8 +1,9 @@
-"""Several network files in one piece of text: VNN-COMP's list, or `f=a.onnx g=b.onnx`. Neither is evaluated."""
+"""Several network files in one text: VNN-COMP's list, which is never evaluated, or `f=a.onnx g=b.onnx`."""
 
-import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
 
 from ..errors import InputError
 from .files import AnyPath, stem
@@ -15,12 +16,12 @@ _NAME = re.compile(r"(?:^|\s)([^\W\d][\w-]*)=")
 
 def is_list(text: str) -> bool:
     """Whether the text has one of the two forms. A file's name may have that too."""
-    return bool(_LIST.match(text) or _NAME.match(text))
+    return bool(_LIST.match(text) or (_NAME.match(text) and len(_NAME.findall(text)) > 1))
 
 
 def network_paths(text: str) -> dict[str, str]:
     """The files by network name. Text that is one file's name gives that file the name ""."""
-    if not is_list(text) or os.path.exists(text):
+    if not is_list(text) or Path(text).exists():
         return {"": text}
     if not _LIST.match(text):
         _, *parts = _NAME.split(text)
@@ -48,3 +49,11 @@ def named_paths(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 def problem_name(networks: Iterable[AnyPath], property: AnyPath) -> str:
     """From the names of its files."""
     return f"{', '.join(dict.fromkeys(map(stem, networks)))} · {stem(property)}"
+
+
+def cell_name(cell: str) -> str:
+    """How the file or files in a cell of a list, from any system, appear in their problem's name."""
+    files = [cell]
+    with suppress(InputError):
+        files = list(network_paths(cell).values())
+    return ", ".join(dict.fromkeys(stem(PureWindowsPath(file).name) for file in files))

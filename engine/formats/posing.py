@@ -7,6 +7,7 @@ from functools import cache
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ..graph.intervals import propagate
 from ..graph.network import Network
@@ -24,7 +25,7 @@ _Conditions = list[list[Condition]]
 
 
 class Posing:
-    """`whole` is the problem with nothing left out. Raises InputError if its parts do not fit or are too large."""
+    """`whole` has nothing left out. Raises InputError if the parts do not fit or are too large."""
 
     def __init__(
         self, networks: Sequence[Network] | Mapping[str, Network], property: Property, name: str
@@ -107,7 +108,7 @@ def _fit_part(
     given: dict[Condition, Condition],
     keep_activation: bool,
 ) -> tuple[Network, _Conditions]:
-    """The network whose outputs are `columns`, fitted, and the conditions on it. New ones are added to `given`.
+    """The network whose outputs are `columns`, fitted, and the conditions on it. New ones join `given`.
 
     Conditions that agree in their other rows are fitted as one region, as they hold on the same inputs.
     """
@@ -149,9 +150,9 @@ def _rows(condition: Condition, chosen: Tensor, columns: slice) -> Condition:
 
 def _together(others: Condition, own: Condition, columns: slice) -> Condition:
     """The rows of both, with the outputs of `own` in place of the `columns` of `others`."""
-    before, after = others.rows[:, : columns.start], others.rows[:, columns.stop :]
-    rows = torch.block_diag(before, own.rows)
-    rows = torch.cat([rows, torch.cat([after, after.new_zeros(len(own.rows), after.shape[1])])], dim=1)
+    below = pad(others.rows, (0, 0, 0, len(own.rows)))
+    middle = pad(own.rows, (0, 0, len(others.rows), 0))
+    rows = torch.cat([below[:, : columns.start], middle, below[:, columns.stop :]], dim=1)
     rest = ((each.offsets, each.strict, _rounded(each)) for each in (others, own))
     return Condition(rows, *(torch.cat(pair) for pair in zip(*rest, strict=True)))
 

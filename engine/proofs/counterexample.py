@@ -58,7 +58,7 @@ def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> 
 
 
 def _readable(problem: Problem, region: Region, candidate: Array) -> Iterator[Array]:
-    """The nearest input of the box that the files read as it is. If that leaves a ball, then some further in."""
+    """The nearest input of the box in the files' types. If it is on a ball's surface, then some inside."""
     ends, ball = _inner_box(region, candidate), region.ball
     yield (first := _in_file_types(problem, candidate, ends))
     if ball is None:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 @dataclass(frozen=True, eq=False)
 class Ball:
-    """Every unsafe input of a region lies within `radius` of `centre` [inputs], over the inputs that can vary.
+    """Every unsafe input of a region lies within `radius` of `centre` [inputs], over the inputs that vary.
 
     It is a hint for bounds and attacks: the region's rows alone state the property. `radius` is rounded up.
     """

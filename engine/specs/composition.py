@@ -1,7 +1,7 @@
 """How the one network of a problem is made from the networks and the terms of a property.
 
-Its inputs are the declared inputs that no equality defines. Its outputs are those of each network in turn, and
-then the `extras`. So any constraint of the property is a row over its outputs.
+Its inputs are the declared inputs that no equality defines. Its outputs are those of each network in turn,
+and then the `extras`. So any constraint of the property is a row over its outputs.
 """
 
 from collections.abc import Mapping
@@ -38,7 +38,7 @@ class InputMap:
 
 @dataclass(frozen=True)
 class Composition:
-    """The `extras` and the operands of the `terms` are sums of compiled inputs, declared outputs and terms."""
+    """The `extras` and the `terms`' operands are sums of compiled inputs, declared outputs and terms."""
 
     parts: tuple[Part, ...]
     inputs: InputMap

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from ....engine.errors import InputError
 from ....engine.formats.files import naming, read_bytes, stem
+from ....engine.formats.network_lists import cell_name
 from ....engine.formats.result_rows import ResultRow, read_result_rows
 from ....engine.proofs.difference import mismatch
 from ....engine.traces import MAX_TRACE_BYTES, SUFFIX, Saved, load_trace, read_trace
@@ -55,7 +56,7 @@ def _other_problem(row: ResultRow, saved: Saved, data: bytes) -> str | None:
     name = saved.trace.problem.name
     if (own := row.fingerprint()) is not None:
         return None if own == fingerprint(data) else f"it is of another network or property ({name})"
-    stems = (stem(PureWindowsPath(given).name) for given in (row.network, row.property))
+    stems = map(cell_name, (row.network, row.property))
     return None if name == " · ".join(stems) else f"it is of another problem ({name})"
 
 

@@ -1,6 +1,6 @@
 """Combines a term into coefficients and a constant, in exact arithmetic.
 
-A product is never multiplied out: its factors stay sums, as (y - y')² is bounded far better than its monomials.
+A product is never multiplied out: (y - y')² is bounded far more tightly than its monomials are.
 """
 
 from collections import Counter

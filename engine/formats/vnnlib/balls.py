@@ -78,7 +78,7 @@ def of_half_spaces(rows: Sequence[Affine], algebra: Algebra) -> Iterator[Affine]
 
 
 def ball_of(rows: Sequence[Affine], terms: Sequence[Term], box: Array) -> Ball | None:
-    """The smallest ball that one of the rows states over all the inputs that can vary in `box` [2, inputs]."""
+    """The smallest ball that a row states over all the inputs that can vary in `box` [2, inputs]."""
     varying, balls = set((box[0] < box[1]).nonzero()[0].tolist()), []
     for row in rows:
         if row.constant < 0 and (distance := distance_in(row, terms)) and varying <= distance.centre.keys():

@@ -53,7 +53,7 @@ def _related(network: DeclaredNetwork, form: Form, earlier: Sequence[DeclaredNet
     if own != theirs:
         raise Fault(
             form.position,
-            f"{shown(network.name)} is {form.head} {shown(name)}, but their inputs and outputs differ in shape",
+            f"{shown(network.name)} is {form.head} {shown(name)}, but their tensors differ in shape",
         )
     return (
         network._replace(equal_to=name) if form.head == "equal-to" else network._replace(isomorphic_to=name)

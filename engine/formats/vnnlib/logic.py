@@ -30,7 +30,7 @@ def operands_of(formula: Formula, negated: bool, operator: str) -> Iterator[tupl
 
 
 def _halves(comparison: Comparison) -> Connective | None:
-    """An equality or its opposite as two inequalities. So too |a| ≤ b and |a| ≥ b, which then need no ReLU."""
+    """= and ≠ as two inequalities. So too |a| ≤ b and |a| ≥ b, which then need no ReLU."""
     relation, left, right, position = comparison
     if relation in _HALVES:
         joined, *halves = _HALVES[relation]

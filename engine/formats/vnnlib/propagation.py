@@ -37,7 +37,7 @@ class Ranges:
             rounds += known == len(self.lower) + len(self.upper)
 
     def take(self, row: Affine) -> bool:
-        """Take in that the row is at most 0, if it is a bound on one input. Returns whether that narrows it."""
+        """Take in that the row is at most 0, if it bounds one input. Returns whether that narrows it."""
         if len(row.coefficients) != 1:
             return False
         (((kind, k), factor),) = row.coefficients.items()

@@ -38,7 +38,7 @@ class VnnlibStatement:
     """For a range that holds no float64, as of an input pinned at 0.1: from its input and its nearest
     float64 to a number in it, which a runtime reads as that float64."""
     definitions: Mapping[Variable, Affine] = field(default_factory=dict, repr=False)
-    """For an input that an equality defines: the sum of others that it is. It too may lie between float64s."""
+    """For an input that an equality defines: its sum of other inputs, which may lie between float64s too."""
 
     @property
     def tensors(self) -> tuple[Declaration, ...]:

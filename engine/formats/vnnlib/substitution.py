@@ -1,7 +1,7 @@
 """Chooses the compiled inputs, from the constraints among inputs that hold in every branch.
 
-An input that an equality defines is eliminated, so that two networks read the same noise symbol. One that stays
-near another becomes its offset from that one, so that the box is as thin as the set itself.
+An input that an equality defines is eliminated, so that two networks read the same noise symbol. One that
+stays near another becomes its offset from that one, so that the box is as thin as the set itself.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The declared inputs and outputs, and the element of the flat inputs or outputs that each name stands for."""
+"""The declared inputs and outputs, and the flat element that each name stands for."""
 
 import re
 from bisect import bisect_right
@@ -89,7 +89,7 @@ class Variables:
         if self.networks:
             return self._starts[output][-1]
         letter, kind = ("Y", "output") if output else ("X", "input")
-        elements = {variable.element for variable in self._constants if variable.kind == output}
+        elements = {variable.element for variable in self._constants if variable.kind is Kind(output)}
         if not elements:
             raise Fault(None, f"the property declares no {kind}; expected (declare-const {letter}_0 Real)")
         if max(elements) >= len(elements):
