@@ -4,6 +4,7 @@ No file is left out, or takes the place of another, without a remark.
 """
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from ...engine.errors import InputError
@@ -12,11 +13,13 @@ from ...views.numbers import listed
 from ..pages.compare.dropping import take_for_compare
 from ..pages.debug.opening import resumed_moment, turn_to_problem
 from ..pages.open.actions import current_draft, reopened_draft, revise, show_draft, turn_to_draft
-from ..pages.open.draft import Source
+from ..pages.open.dialog import OpenDialog
+from ..pages.open.draft import Draft
+from ..pages.open.forms import Source
 from ..pages.tiler.dropping import take_for_tiler
 from ..session.actions import action
 from ..session.pages import Page
-from ..session.uploads import Role
+from ..session.uploads import Role, Uploads
 from ..session.vetting import vetted
 from ..session.worker import Order
 from .store import AppStore
@@ -76,6 +79,9 @@ def _take(store: AppStore, arrived: list[str], remarks: list[str]) -> None:
     show_draft(store, current_draft(store))
     if unambiguous:
         turn_to_draft(store)
+        if len(places := (draft := current_draft(store)).places) > 1:
+            pairs = listed(f"{place} is {it.name}" for place, it in zip(places, draft.used, strict=True))
+            remarks.append(f"In this property, {pairs}. To change that, click “Open…”.")
 
 
 def _named(roles: dict[str, Role], role: Role) -> list[str]:
@@ -87,21 +93,23 @@ def _note(store: AppStore, roles: dict[str, Role]) -> None:
     draft = current_draft(store)
     draft = replace(draft, files={**draft.files, **roles})
     if networks := _named(roles, Role.NETWORK):
-        draft = replace(draft, awaited=networks[0])
+        draft = replace(draft, awaited=tuple(networks))
     if properties := _named(roles, Role.PROPERTY):
-        draft = replace(draft.typed(property=properties[0]), source=Source.FILE, unused=True)
+        draft = replace(draft.with_property(store.uploads, properties[0]), source=Source.FILE, unused=True)
     elif _named(roles, Role.EXAMPLES):
         draft = replace(draft, source=Source.ROBUSTNESS)
     store.draft = draft
 
 
 def _load(store: AppStore, roles: dict[str, Role], remarks: list[str]) -> bool:
-    """Read the network and the centre. Says whether one network and one property file now go together."""
+    """Read the networks and the centre. Says whether a property file now has its networks, beyond doubt."""
     draft, uploads = current_draft(store), store.uploads
     networks, properties, centres = (_named(roles, role) for role in _CHOICES)
     others = _named(roles, Role.OTHER)
-    models = networks or ([draft.awaited] if draft.awaited else [])
-    sides = [name for name in others if any(uploads.is_side_file(name, model) for model in models)]
+    models = networks or list(draft.awaited)
+    sides = {
+        name: model for name in others for model in reversed(models) if uploads.is_side_file(name, model)
+    }
     if strangers := [name for name in others if name not in sides]:
         what = (
             "not a network, a property, an input, a trace, or the side file of a network that is being opened"
@@ -109,29 +117,54 @@ def _load(store: AppStore, roles: dict[str, Role], remarks: list[str]) -> bool:
         if len(strangers) == len(roles):
             raise InputError(f"{listed(strangers)}: this is {what}")
         remarks += [f"{name} was not used: it is {what}." for name in strangers]
-    if sides and not networks:  # They are what the last network was missing.
+    if sides and not networks:  # They are what the last networks were missing.
         networks = models
-        for name in sides:
-            uploads.put_beside(name, models[0])
-    for role, kind in _CHOICES.items():
-        if len(names := _named(roles, role)) > 1:
-            remarks.append(
-                f"Of {len(names)} {kind}, {names[0]} is chosen. The list also has {listed(names[1:])}."
-            )
+        for name, model in sides.items():
+            uploads.put_beside(name, model)
     if properties and centres:
         remarks.append(f"{listed(centres)} was not used, as {properties[0]} gives the property.")
         centres = []
 
+    waiting = isinstance(store.dialog, OpenDialog)
     if networks:
-        store.draft = draft = draft.with_network(uploads, networks[0])
+        if draft.source is Source.AGREEMENT and not waiting:
+            draft = replace(draft, source=Source.FILE)
+        store.draft = draft = draft.with_dropped(uploads, networks, waiting)
+        if len(networks) == 2 and len(draft.places) == 1 and not (draft.unused or centres):
+            store.draft = draft = _paired(draft, uploads, networks[1])
         if draft.source is Source.ROBUSTNESS and not draft.examples:
             centres = centres or draft.named(Role.EXAMPLES)[-1:]
+    taken = [each.key for each in draft.used if not each.stale]
+    for role, kind in _CHOICES.items():
+        names = _named(roles, role)
+        chosen = taken if role is Role.NETWORK else names[:1]
+        if rest := [name for name in names if name not in chosen]:
+            verb = "is" if len(chosen) == 1 else "are"
+            remarks.append(
+                f"Of {len(names)} {kind}, {listed(chosen)} {verb} chosen. The list also has {listed(rest)}."
+            )
     if centres:
         store.draft = draft.with_examples(uploads, centres[0])
 
-    # The open problem's network is only assumed if it is the person's own, and no other is being tried.
-    known = not draft.borrowed or not (store.debug.state.moment.sample or store.dialog)
-    failed = draft.awaited not in (None, draft.text("network"))
-    several = len(networks) > 1 or len(properties) > 1
-    needs_units = ".nnet" in draft.text("network").lower()
-    return known and draft.unused and draft.source is Source.FILE and not (failed or several or needs_units)
+    # The open problem's networks are only assumed if they are the person's own, and no other is being tried.
+    own = len(draft.base.networks) == len(draft.places) and not (
+        store.debug.state.moment.sample or store.dialog
+    )
+    known = len(taken) == len(draft.places) and (own or not any(each.borrowed for each in draft.used))
+    failed = any(name not in taken for name in draft.awaited[: len(draft.places)])
+    several = len(networks) > len(draft.places) or len(properties) > 1
+    return (
+        known
+        and draft.unused
+        and draft.source is Source.FILE
+        and not (failed or several or draft.needs_units)
+    )
+
+
+def _paired(draft: Draft, uploads: Uploads, second: str) -> Draft:
+    """Two networks with no property yet are kept as f and g. If they are alike, they are to be compared."""
+    with suppress(InputError):  # Its fault is named if it is ever chosen.
+        draft = draft.with_networks({**draft.chosen, 1: draft.read(uploads, second)})
+        f, g = ((it.network.size(0), it.network.size(it.network.depth)) for it in draft.chosen.values())
+        return replace(draft, source=Source.AGREEMENT) if f == g else draft
+    return draft

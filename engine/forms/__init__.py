@@ -1,1 +1,1 @@
-"""Properties that are made without writing VNN-LIB: robustness around an input, or ranges and conditions."""
+"""Properties that are made without writing VNN-LIB. A form writes it, with its fields in a comment."""

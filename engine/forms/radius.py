@@ -38,7 +38,7 @@ class Radii:
 
 
 class RadiusSearch:
-    """Around the form's centre, for its label. The limits of `options` hold for each radius tried.
+    """Around the form's centre, for its label and norm. The limits of `options` hold for each radius tried.
 
     The whole search takes `seconds` at most. The strategy gets a third of what is left for a radius, so that
     one near the true radius, which may never be settled, leaves time for the smaller ones.
@@ -70,9 +70,8 @@ class RadiusSearch:
     def run(self) -> Radii:
         """After a KeyboardInterrupt, `so_far` has what was found."""
         low, high = self._form.preparation.pixel_range or (0, math.inf)
-        ceiling = math.ceil(
-            min((high - low) / self._step, _MOST_STEPS)
-        )  # From here on the box no longer grows.
+        diameter = (high - low) * len(self._form.centre) ** (1 / self._form.norm)
+        ceiling = math.ceil(min(diameter / self._step, _MOST_STEPS))  # From here on the set no longer grows.
         with suppress(_OutOfTime):
             deepz = _last(lambda steps: self._verdict(steps, self._plain) is Verdict.UNSAT, -1, ceiling)
             unbroken = _last(
@@ -101,7 +100,7 @@ class RadiusSearch:
             if self._trying:
                 self._trying(self._radius(steps))
             form = replace(self._form, radius=self._radius(steps))
-            problem = pose(self._network, form.property(self._network))
+            problem = pose(self._network, form.spec(self._network))
             if (left := self._deadline - time.monotonic()) <= 0:
                 raise _OutOfTime
             share = left if options == self._plain else left / 3

@@ -14,6 +14,7 @@ from ..formats.load import pose_written
 from ..graph.network import Network
 from ..specs.problem import Problem
 from ..specs.property import Condition, Property, Region
+from .box_form import check_box
 
 _LONGEST_LINE = 2000
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"})
@@ -24,11 +25,7 @@ _Inequality = tuple[np.ndarray, bool]
 
 def ranges_property(network: Network, ranges: Sequence[tuple[float, float]], text: str) -> Property:
     """The property that each line of `text` holds on the box `ranges` [inputs, 2]. It has no VNN-LIB text."""
-    if len(ranges) != network.size(0):
-        raise InputError(f"there are {len(ranges):,} ranges, but the network has {network.size(0):,} inputs")
-    for k, (low, high) in enumerate(ranges):
-        if not low <= high:
-            raise InputError(f"x{k} has the range {low:g} to {high:g}: expected the lower end first")
+    check_box(network, ranges)
     lower, upper = torch.tensor(ranges, dtype=torch.float64).T.contiguous()
     return Property((Region(lower, upper, read_conditions(text, network.size(network.depth))),))
 

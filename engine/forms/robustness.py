@@ -4,22 +4,26 @@ The form is kept in a comment of the property's VNN-LIB text. So it travels in t
 other verifiers ignore it, and the radius stays editable wherever the property is opened again.
 """
 
-import json
 import math
 from dataclasses import asdict, dataclass, replace
+from decimal import localcontext
 from typing import Any
 
 import numpy as np
 import torch
 
 from ..errors import InputError
-from ..formats.load import pose_written
+from ..formats.load import pose
+from ..formats.vnnlib import read_vnnlib, write_vnnlib
 from ..graph.network import Network
 from ..graph.pixels import pixel_positions
 from ..specs.problem import Problem
-from ..specs.property import Property, class_wins
+from ..specs.property import Property, Spec, class_wins
+from .text import decimal, form_comment, joined, saved_fields, states
+from .words import amount
 
-_MARKER = "zonoscope-robustness-1 "
+NORMS = {math.inf: "L∞", 2: "L2", 1: "L1"}
+_KIND = "robustness"
 _LONGEST_NAME = 200
 
 
@@ -53,16 +57,14 @@ class Preparation:
 
     def normalise(self, network: Network, pixels: np.ndarray) -> np.ndarray:
         """Network inputs [..., inputs] for pixels of the same shape. `pixels` is the inverse."""
-        inputs: np.ndarray = (pixels - self._per_input(network, "mean")) / self._per_input(
-            network, "deviation"
-        )
+        inputs: np.ndarray = (pixels - self.per_input(network, "mean")) / self.per_input(network, "deviation")
         return inputs
 
     def pixels(self, network: Network, inputs: np.ndarray) -> np.ndarray:
-        pixels: np.ndarray = inputs * self._per_input(network, "deviation") + self._per_input(network, "mean")
+        pixels: np.ndarray = inputs * self.per_input(network, "deviation") + self.per_input(network, "mean")
         return pixels
 
-    def _per_input(self, network: Network, name: str) -> np.ndarray:
+    def per_input(self, network: Network, name: str) -> np.ndarray:
         values, size = np.array(getattr(self, name), dtype=np.float64), network.size(0)
         positions = pixel_positions(network, self.flat_channels_last)
         if len(values) in (1, size):
@@ -79,13 +81,17 @@ class Preparation:
 
 @dataclass(frozen=True)
 class Robustness:
-    """Class `label` wins on the L∞ ball of `radius` around `centre` [inputs], both in pixel units."""
+    """Class `label` wins on the ball of `radius` around `centre` [inputs], both in pixel units.
+
+    The ball is that of the `norm` ∞, 2 or 1, cut off at the pixel range.
+    """
 
     centre: tuple[float, ...]
     radius: float
     label: int
     preparation: Preparation = Preparation()
     class_names: tuple[str, ...] = ()
+    norm: float = math.inf
 
     def centre_input(self, network: Network) -> np.ndarray:
         if len(self.centre) != network.size(0):
@@ -99,14 +105,16 @@ class Robustness:
         return int(network(torch.from_numpy(self.centre_input(network))[None]).argmax())
 
     def property(self, network: Network) -> Property:
-        """The property over the normalised inputs. Unlike that of `problem`, it has no VNN-LIB text."""
+        """The property over the normalised inputs, on the box around the ball. It has no VNN-LIB text."""
         classes, centre = network.size(network.depth), np.array(self.centre)
         self.centre_input(network)
         if classes < 2:
             raise InputError(
                 "the network has one output, but robustness compares at least 2 classes: "
-                "state a threshold such as y0 > 0.5 under Ranges"
+                "state a threshold such as y0 ≥ 0.5 under Output range"
             )
+        if self.norm not in NORMS:
+            raise InputError(f"the norm is {self.norm:g}: expected inf, 2 or 1")
         if not 0 <= self.radius < math.inf:
             raise InputError(f"the radius is {self.radius:g}: expected a number that is 0 or more")
         if self.class_names and len(self.class_names) != classes:
@@ -125,23 +133,60 @@ class Robustness:
         lower, upper = (self.preparation.normalise(network, end) for end in ends)
         return class_wins(lower, upper, self.label, classes)
 
+    def spec(self, network: Network) -> Spec:
+        """What to pose. An L∞ ball is a box, which needs no text."""
+        return self.property(network) if self.norm == math.inf else read_vnnlib(self.text(network))
+
     def problem(self, network: Network, name: str) -> Problem:
-        claim = f"Output {self.label} is above every other while each pixel moves by up to {self.radius:g}."
-        comments = [claim, _MARKER + json.dumps(asdict(self), separators=(",", ":"))]
-        return pose_written(network, self.property(network), comments, name)
+        return pose(network, read_vnnlib(self.text(network)), name)
+
+    def text(self, network: Network) -> str:
+        """The property in VNN-LIB."""
+        box, fields = self.property(network), asdict(self)
+        if self.norm == math.inf:
+            del fields["norm"]
+            moves, ball = f"each pixel moves by up to {self.radius:g}", ""
+        else:
+            moves = f"the input moves by up to {self.radius:g} in {NORMS[self.norm]}"
+            ball = f"\n; The ball.\n(assert {self._ball(network)})\n" if self.radius else ""
+        comments = [f"Output {self.label} is above every other while {moves}.", form_comment(_KIND, fields)]
+        return write_vnnlib(box, comments) + ball
+
+    def _ball(self, network: Network) -> str:
+        """Σ |deviation · (x − centre)|ᵖ ≤ radiusᵖ. A deviation that all inputs share divides the radius."""
+        scales, radius = self.preparation.per_input(network, "deviation"), self.radius
+        if (scales == scales[0]).all():
+            scales, radius = scales / scales[0], radius / scales[0]
+        terms = []
+        for k, (middle, scale) in enumerate(zip(self.centre_input(network), scales, strict=True)):
+            move = f"(- X_{k} {decimal(middle):f})"
+            move = move if scale == 1 else f"(* {decimal(scale):f} {move})"
+            terms.append(f"(abs {move})" if self.norm == 1 else f"(* {move} {move})")
+        with localcontext(prec=40):  # The square of 17 digits is exact.
+            return f"(<= {joined('+', terms)} {decimal(radius) ** int(self.norm):f})"
+
+    def claim(self, network: Network) -> str:
+        winner = self.class_names[self.label] if self.class_names else f"class {self.label}"
+        what = "input" if self.preparation.positions(network) is None else "image"
+        limits = self.preparation.pixel_range
+        scale = f" on a scale of {amount(limits[0])} to {amount(limits[1])}" if limits else ""
+        return (
+            f"{winner} wins, for every {what} within {NORMS[self.norm]} distance {amount(self.radius)}{scale}"
+        )
 
 
 def robustness_of(problem: Problem) -> Robustness | None:
     """The form saved in the property's VNN-LIB text, if there is one and it gives the same property."""
-    statement, regions = problem.property.statement, problem.property.regions
-    _, found, rest = (statement.text if statement else "").partition(f"; {_MARKER}")
-    if not found or len(regions) != 1:
+    fields, regions = saved_fields(problem, _KIND), problem.property.regions
+    if fields is None or len(regions) != 1:
         return None
     try:
-        form = _from_json(json.loads(rest.partition("\n")[0]))
+        form = _from_json(fields)
         with np.errstate(all="ignore"):
+            if form.norm != math.inf:
+                return form if states(problem, form.text(problem.networks[0])) else None
             (made,) = form.property(problem.network).regions
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+    except (ValueError, TypeError, KeyError, OverflowError):
         return None
     (region,) = regions
     if len(made.conditions) != len(region.conditions) or region.favourite != form.label:
@@ -159,4 +204,5 @@ def _from_json(fields: dict[str, Any]) -> Robustness:
         low, high = map(float, given["pixel_range"])
         preparation = replace(preparation, pixel_range=(low, high))
     centre, names = tuple(map(float, fields["centre"])), tuple(map(str, fields["class_names"]))
-    return Robustness(centre, float(fields["radius"]), int(fields["label"]), preparation, names)
+    norm = float(fields.get("norm", math.inf))
+    return Robustness(centre, float(fields["radius"]), int(fields["label"]), preparation, names, norm)

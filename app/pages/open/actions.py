@@ -6,10 +6,13 @@ from dataclasses import replace
 from ....engine.errors import InputError
 from ...session.actions import action
 from ...session.fields import form_fields
+from ...session.uploads import Role
 from ...session.worker import Order
 from ..debug.opening import fresh_moment, turn_to_problem
+from .controls import network_field
 from .dialog import OpenDialog
-from .draft import Draft, Source, draft_of
+from .draft import Draft, draft_of, own_networks
+from .forms import Source
 from .store import OpenStore
 
 
@@ -30,6 +33,10 @@ def reopened_draft(store: OpenStore) -> Draft:
 
 
 def _fresh_draft(store: OpenStore) -> Draft:
+    return replace(_open_problem(store), source=Source.FILE)
+
+
+def _open_problem(store: OpenStore) -> Draft:
     state = store.debug.state
     return draft_of(state.moment.trace.problem, state.names.form)
 
@@ -69,15 +76,23 @@ def show_open(store: OpenStore) -> None:
 
 @action
 def edit_property(store: OpenStore) -> None:
-    state = store.debug.state
-    draft = replace(_fresh_draft(store), files=current_draft(store).files)
-    show_draft(store, replace(draft, source=Source.ROBUSTNESS if state.names.form else Source.RANGES))
+    show_draft(store, replace(_open_problem(store), files=current_draft(store).files))
 
 
 @action
 def choose_source(store: OpenStore, name: object) -> None:
     source = next((source for source in Source if source == name), Source.FILE)
     revise(store, lambda: show_draft(store, replace(current_draft(store), source=source)))
+
+
+@action
+def swap_networks(store: OpenStore) -> None:
+    def change() -> None:
+        draft = current_draft(store)
+        if len(draft.used) == 2:
+            show_draft(store, draft.with_networks(dict(enumerate(reversed(draft.used)))))
+
+    revise(store, change)
 
 
 @action
@@ -102,14 +117,18 @@ def _edit(store: OpenStore, fields: dict[str, str]) -> bool:
     old = current_draft(store)
     if fields.pop("revision", str(old.revision)) != str(old.revision):
         return False
-    network = fields.pop("network", old.text("network"))
-    examples = fields.pop("examples", old.text("examples"))
+    keys = {place: fields.pop(network_field(place), None) for place in range(len(old.places))}
+    property, examples = (fields.pop(name, old.text(name)) for name in ("property", "examples"))
     store.draft = draft = old.typed(**fields)
-    rescaled = (draft.text("units") or "raw") != (old.text("units") or "raw")
-    if network in old.files and network != old.text("network"):
-        store.draft = draft = draft.with_network(store.uploads, network)
-    elif network in old.files and rescaled:
+    if (draft.text("units") or "raw") != (old.text("units") or "raw"):
         store.draft = draft = draft.rescaled(store.uploads)
+    offered = [*old.named(Role.NETWORK), *(each.key for each in own_networks(old.base))]
+    for place, key in keys.items():
+        chosen = old.chosen.get(place)
+        if key and key in offered and (chosen is None or chosen.stale or chosen.key != key):
+            store.draft = draft = draft.with_networks({**draft.chosen, place: draft.read(store.uploads, key)})
+    if property in old.files and property != old.text("property"):
+        store.draft = draft = draft.with_property(store.uploads, property)
     if examples in old.files and examples != draft.text("examples"):
         draft = draft.with_examples(store.uploads, examples)
     store.draft = draft

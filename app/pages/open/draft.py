@@ -1,69 +1,107 @@
 """A problem in the making: the chosen files, and what has been typed into the forms so far."""
 
 import itertools
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
+from typing import NamedTuple
 
 from ....engine.errors import InputError
 from ....engine.formats.files import naming, read_bytes, stem
 from ....engine.formats.load import load_network, load_property, pose
-from ....engine.formats.tables import read_rows
+from ....engine.formats.vnnlib import read_vnnlib
 from ....engine.forms.centres import Examples, Units, read_examples
-from ....engine.forms.ranges import ranges_problem, ranges_property, write_conditions
-from ....engine.forms.robustness import Preparation, Robustness
+from ....engine.forms.ranges import ranges_problem
+from ....engine.forms.robustness import Robustness
+from ....engine.forms.saved import box_form_of
 from ....engine.graph.network import Network
 from ....engine.graph.pixels import pixel_positions
 from ....engine.specs.problem import Problem
 from ....engine.traces import network_digest
-from ....views.numbers import pixel_amount
-from ...quotas.turns import current_limits, reading
-from ...session.fields import real_number, real_numbers, whole_number
+from ....views.numbers import listed
+from ...quotas.turns import reading
 from ...session.uploads import Role, Uploads
 from ...session.vetting import vetted
+from .filling import box_form_fields, default_fields, problem_fields, robustness_fields
+from .forms import Source, Typed
 
-MOST_RANGE_ROWS = 24
-"""A network with more inputs has its ranges pasted as text."""
+OWN = "/"
+"""No file's name has this. It starts the keys of the open problem's networks, and is that of its property."""
 
 _REVISIONS = itertools.count()
 
 
-def _defaults(network: Network) -> dict[str, str]:
-    image = {"radius": "2/255", "black": "0", "white": "1"} if pixel_positions(network) is not None else {}
-    return {"radius": "0.01", "mean": "0", "deviation": "1", "row": "1"} | image
+class Chosen(NamedTuple):
+    """A network. `key` is its file's name, or `OWN` and its place among the open problem's."""
 
+    network: Network
+    key: str
+    name: str
+    stale: bool = False
+    """Whether other contents have come under its file's name."""
 
-class Source(StrEnum):
-    """Where the property comes from."""
-
-    FILE = "file"
-    ROBUSTNESS = "robustness"
-    RANGES = "ranges"
+    @property
+    def borrowed(self) -> bool:
+        return self.key.startswith(OWN)
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    network: Network
-    network_name: str
-    borrowed: bool = True
-    """Whether the network is that of the open problem, and not a dropped file."""
+    base: Problem
+    """The problem that was open when the draft was begun."""
+    chosen: Mapping[int, Chosen]
+    """By their place among the property's networks. There is always a first."""
     source: Source = Source.FILE
     files: Mapping[str, Role] = field(default_factory=dict)
     fields: Mapping[str, str] = field(default_factory=dict)
-    """The forms' fields as typed. `network`, `property` and `examples` name the chosen files."""
+    """The forms' fields as typed. `property` and `examples` name the chosen files."""
+    declared: tuple[str, ...] = ()
+    """The chosen property file's names for its networks, if it needs several."""
     unused: bool = False
-    """Whether the chosen property file is still waiting for its network."""
+    """Whether the chosen property file is still waiting for its networks."""
     examples: Examples | None = None
-    base: Problem | None = None
-    """The problem that was open when the draft was begun."""
     revision: int = field(default_factory=lambda: next(_REVISIONS))
     """Changes when the app rewrites fields. Until then the page's own text is what counts."""
     fault: str | None = None
-    awaited: str | None = None
-    """The network that was dropped last, which may still lack its side file."""
+    awaited: tuple[str, ...] = ()
+    """The networks that were dropped last, which may still lack their side files."""
     cancelled: "Draft | None" = None
     """The draft whose dialog was closed. What was typed in it comes back if its network is chosen again."""
+
+    @property
+    def network(self) -> Network:
+        return self.chosen[0].network
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """What the property calls each network that it needs."""
+        several = {Source.FILE: self.declared, Source.AGREEMENT: ("f", "g")}.get(self.source)
+        return several or ("the network",)
+
+    @property
+    def used(self) -> list[Chosen]:
+        """The chosen networks that the property needs. Some may be missing."""
+        return [self.chosen[place] for place in range(len(self.places)) if place in self.chosen]
+
+    @property
+    def needs_units(self) -> bool:
+        return any(".nnet" in each.key.lower() for each in self.used)
+
+    @property
+    def forms(self) -> Typed:
+        return Typed(self.fields, self.network)
+
+    def networks(self) -> list[Network]:
+        """One for each place. Raises InputError, with what to do, if one is missing."""
+        if missing := [name for place, name in enumerate(self.places) if place not in self.chosen]:
+            subject = self._property_name() if self.source is Source.FILE else "this form"
+            raise InputError(
+                f"{subject} needs {len(self.places)} networks, {listed(self.places)}: "
+                f"drop or choose a file for {listed(missing)}"
+            )
+        if stale := [each.key for each in self.used if each.stale]:
+            raise InputError(f"{stale[0]} has been replaced by a file that cannot be used: drop it again")
+        return [each.network for each in self.used]
 
     def named(self, role: Role) -> list[str]:
         return [name for name, each in self.files.items() if each is role]
@@ -74,42 +112,48 @@ class Draft:
     def typed(self, **fields: str) -> "Draft":
         return replace(self, fields={**self.fields, **fields})
 
-    def with_network(self, uploads: Uploads, name: str) -> "Draft":
+    def read(self, uploads: Uploads, key: str) -> Chosen:
+        """A dropped file, in the units that are now chosen, or a network of the open problem."""
+        if own := [each for each in own_networks(self.base) if each.key == key]:
+            return own[0]
         normalised = self.text("units") == "normalised"
-        network = vetted(lambda: load_network(uploads.path(name), normalised))
-        draft = replace(
-            self.typed(network=name), network=network, network_name=stem(name), borrowed=False, awaited=name
-        )
-        if not self.borrowed and network_digest(network) == network_digest(self.network):
+        return Chosen(vetted(lambda: load_network(uploads.path(key), normalised)), key, stem(key))
+
+    def with_networks(self, chosen: Mapping[int, Chosen]) -> "Draft":
+        draft, first, before = replace(self, chosen=chosen), chosen[0], self.chosen[0]
+        digest = network_digest(first.network)
+        if first is before or (not before.borrowed and digest == network_digest(before.network)):
             return draft
         # Nothing that was typed for another network may pass unnoticed into this one's property.
-        chosen = {key: draft.text(key) for key in ("network", "property", "units")}
-        fields, examples = _defaults(network), None
-        if (old := self.cancelled) and network_digest(old.network) == network_digest(network):
+        kept = {key: self.text(key) for key in ("property", "units")}
+        fields, examples = default_fields(first.network), None
+        if (old := self.cancelled) and network_digest(old.network) == digest:
             fields, examples = dict(old.fields), old.examples
-        return replace(draft, fields=fields | chosen, examples=examples, revision=next(_REVISIONS))
+        return replace(draft, fields=fields | kept, examples=examples, revision=next(_REVISIONS))
 
-    def without(self, names: Collection[str]) -> "Draft":
-        """Other contents have come under these names, so what was read from them no longer goes by them."""
-        stale = {key: "" for key in ("network", "property", "examples") if self.text(key) in names}
-        files = {name: role for name, role in self.files.items() if name not in names}
-        return replace(
-            self.typed(**stale), files=files, examples=None if "examples" in stale else self.examples
-        )
+    def with_dropped(self, uploads: Uploads, names: Sequence[str], waiting: bool) -> "Draft":
+        """Dropped networks take the last places, after those that are `waiting` in the open dialog.
 
-    def rescaled(self, uploads: Uploads) -> "Draft":
-        """With the chosen .nnet file read in the units that are now chosen."""
-        name, normalised = self.text("network"), self.text("units") == "normalised"
-        return replace(self, network=vetted(lambda: load_network(uploads.path(name), normalised)))
-
-    def closed(self, fresh: "Draft") -> "Draft":
-        """What is left once its dialog has closed. `fresh` is a draft of the open problem.
-
-        The dropped files stay on offer, but none is chosen, so none is paired with a later one unasked.
+        Files that are named after the places, or that are chosen already, keep to those.
         """
-        if self.borrowed:
-            return replace(self.typed(property=""), unused=False, awaited=None, fault=None)
-        return replace(fresh, files=self.files, cancelled=replace(self, cancelled=None))
+        if sorted(map(stem, names)) == sorted(self.places):
+            names = sorted(names, key=lambda name: self.places.index(stem(name)))
+        new = {name: self.read(uploads, name) for name in names[: len(self.places)]}
+        if len(new) < len(self.places) and set(new) <= {each.key for each in self.used}:
+            return self.with_networks({place: new.get(it.key, it) for place, it in self.chosen.items()})
+        kept = (
+            self.used[:1] if self.source is Source.AGREEMENT else [it for it in self.used if not it.borrowed]
+        )
+        queue = [*(kept if waiting else []), *new.values()]
+        return self.with_networks(dict(enumerate(queue[-len(self.places) :])))
+
+    def with_property(self, uploads: Uploads, name: str) -> "Draft":
+        """A fault in the file is left for `problem` to name."""
+        declared: tuple[str, ...] = ()
+        with suppress(InputError):
+            if read_bytes(uploads.path(name)).replace(b"\0", b"").count(b"declare-network") > 1:
+                declared = vetted(lambda: load_property(uploads.path(name))).networks
+        return replace(self.typed(property=name), declared=declared if len(declared) > 1 else ())
 
     def with_examples(self, uploads: Uploads, name: str) -> "Draft":
         with naming(name), reading():
@@ -118,136 +162,89 @@ class Draft:
         draft = replace(self, examples=examples, revision=next(_REVISIONS))
         return draft.typed(examples=name, row="1", label="", values=units)
 
-    def robustness(self) -> Robustness:
-        if self.examples is None:
-            raise InputError("drop an image, a .npy array or a CSV file to be the centre")
-        ends = None
-        if self.text("black") or self.text("white"):
-            ends = (
-                real_number(self.text("black"), "the lowest pixel"),
-                real_number(self.text("white"), "the highest pixel"),
-            )
-        preparation = Preparation(
-            real_numbers(self.text("mean") or "0", "the mean"),
-            real_numbers(self.text("deviation") or "1", "the deviation"),
-            ends,
-            bgr=self.text("order") == "bgr",
-            flat_channels_last=self.text("layout") == "last",
+    def without(self, names: Collection[str]) -> "Draft":
+        """Other contents have come under these names, so what was read from them no longer goes by them."""
+        stale = {key: "" for key in ("property", "examples") if self.text(key) in names}
+        return replace(
+            self.typed(**stale),
+            chosen={k: it._replace(stale=True) if it.key in names else it for k, it in self.chosen.items()},
+            files={name: role for name, role in self.files.items() if name not in names},
+            examples=None if "examples" in stale else self.examples,
         )
-        row = whole_number(self.text("row"), "the row", 1, len(self.examples.values)) - 1
-        units = next((units for units in Units if units == self.text("values")), Units.PIXELS)
-        centre = self.examples.centre(row, units, preparation, self.network)
-        names = tuple(name.strip() for name in re.split(r"[,;\n\t]", self.text("classes")) if name.strip())
-        form = Robustness(centre, real_number(self.text("radius"), "the radius"), 0, preparation, names)
-        label = self.text("label") or (self.examples.labels[row] if self.examples.labels else "")
-        return replace(form, label=self._class(label, names) if label else form.predicted(self.network))
 
-    def _class(self, label: str, names: tuple[str, ...]) -> int:
-        for fold in (str, str.casefold):
-            if fold(label) in (folded := list(map(fold, names))):
-                return folded.index(fold(label))
-        last = self.network.size(self.network.depth) - 1
-        if not label.isdecimal():
-            raise InputError(
-                f"the label {label[:40]!r} is not one of the class names: list them in the network's order, "
-                f"or give the true label as a number from 0 to {last}"
-            )
-        return whole_number(label, "the true label", 0, last)
+    def rescaled(self, uploads: Uploads) -> "Draft":
+        """With the chosen .nnet files read in the units that are now chosen."""
+        return replace(self, chosen={place: self.read(uploads, it.key) for place, it in self.chosen.items()})
 
-    def ranges(self) -> list[tuple[float, float]]:
-        size = self.network.size(0)
-        if size <= MOST_RANGE_ROWS:
-            return [
-                (
-                    real_number(self.text(f"low{k}"), f"the lower end of x{k}"),
-                    real_number(self.text(f"high{k}"), f"the upper end of x{k}"),
-                )
-                for k in range(size)
-            ]
-        rows = read_rows(self.text("ranges"))
-        rows = rows[1:] if rows and not rows[0].is_number(len(rows[0].cells) - 1) else rows
-        for row in rows:
-            if len(row.cells) not in (2, 3):
-                raise InputError(
-                    f"line {row.line} of the ranges has {len(row.cells)} values: expected its two ends"
-                )
-        ranges = [(row.number(len(row.cells) - 2), row.number(len(row.cells) - 1)) for row in rows]
-        return ranges * size if len(ranges) == 1 else ranges
+    def closed(self, fresh: "Draft") -> "Draft":
+        """What is left once its dialog has closed. `fresh` is a draft of the open problem.
 
-    def _conditions(self) -> str:
-        text, limits = self.text("conditions"), current_limits()
-        if limits and len(text) > limits.typed:
-            raise InputError(
-                f"this classroom server takes {limits.typed:,} characters of conditions: use a file"
-            )
-        return text
-
-    def sketch(self) -> Problem:
-        """What a form would give, quickly, and without a statement."""
-        if self.source is Source.ROBUSTNESS:
-            return Problem(self.network, self.robustness().property(self.network))
-        return Problem(self.network, ranges_property(self.network, self.ranges(), self._conditions()))
+        The dropped files stay on offer, but none is chosen, so none is paired with a later one unasked.
+        """
+        if self.chosen[0].key != fresh.chosen[0].key:
+            return replace(fresh, files=self.files, cancelled=replace(self, cancelled=None))
+        draft = replace(
+            self, chosen=fresh.chosen, declared=fresh.declared, unused=False, awaited=(), fault=None
+        )
+        return draft.typed(property=fresh.text("property"))
 
     def problem(self, uploads: Uploads) -> Problem:
         return vetted(lambda: self._problem(uploads))
 
     def _problem(self, uploads: Uploads) -> Problem:
-        if not (self.borrowed or self.text("network")):
-            raise InputError("the network's file has been replaced by one that cannot be used: drop it again")
+        networks, forms, title = self.networks(), self.forms, ", ".join(each.name for each in self.used)
+        if self.source is Source.FILE:
+            return self._stated(uploads, networks, title)
         if self.source is Source.ROBUSTNESS:
             around = stem(self.text("examples"))
             around += f", row {self.text('row')}" if self.examples and len(self.examples.values) > 1 else ""
-            return self.robustness().problem(
-                self.network, self.network_name + (f" · {around}" if around else "")
-            )
-        if self.source is Source.RANGES:
-            return ranges_problem(
-                self.network, self.ranges(), self._conditions(), f"{self.network_name} · ranges"
-            )
-        if (name := self.text("property")) not in self.files:
-            raise InputError("drop a VNN-LIB file, or make the property with one of the two forms")
-        property = load_property(uploads.path(name))
+            form = forms.robustness(self.examples)
+            return form.problem(self.network, title + (f" · {around}" if around else ""))
+        if self.source is Source.CONDITIONS:
+            return ranges_problem(self.network, forms.box(), forms.conditions(), f"{title} · ranges")
+        return forms.box_form(self.source, networks).problem(networks, f"{title} · {self.source}")
+
+    def _stated(self, uploads: Uploads, networks: Sequence[Network], title: str) -> Problem:
+        key, name, statement = self.text("property"), self._property_name(), self.base.property.statement
+        if key == OWN and statement:
+            property = read_vnnlib(statement.text)
+        elif key in self.files:
+            property = load_property(uploads.path(key))
+        else:
+            raise InputError("drop a VNN-LIB file, or make the property with one of the forms")
         try:
-            return pose(
-                self.network,
-                property,
-                f"{self.network_name} · {stem(name).removeprefix(self.network_name + '-')}",
-            )
+            short = (name if key == OWN else stem(name)).removeprefix(f"{title}-")
+            return pose(networks, property, f"{title} · {short}")
         except InputError as error:
-            raise InputError(f"{name} does not fit {self.network_name}: {error}") from None
+            raise InputError(f"{name} does not fit {title}: {error}") from None
+
+    def _property_name(self) -> str:
+        key = self.text("property")
+        return (self.base.name.partition(" · ")[2] or "the property") if key == OWN else key
 
 
-def draft_of(problem: Problem, form: Robustness | None) -> Draft:
-    """A draft on the open problem's network, whose forms start from its property where they can."""
-    draft = Draft(
-        problem.network, problem.name.partition(" · ")[0], fields=_defaults(problem.network), base=problem
-    )
-    (region, *others) = problem.property.given.regions
-    if not (others or region.groups) and len(region.conditions) <= 1000:
-        ends = [
-            (repr(low), repr(high))
-            for low, high in zip(region.lower.tolist(), region.upper.tolist(), strict=True)
-        ]
-        fields = {
-            f"{side}{k}": end
-            for k, pair in enumerate(ends[:MOST_RANGE_ROWS])
-            for side, end in zip(("low", "high"), pair, strict=True)
-        }
-        pasted = "\n".join(map(", ".join, ends)) if MOST_RANGE_ROWS < len(ends) <= 4096 else ""
-        draft = draft.typed(**fields, ranges=pasted, conditions=write_conditions(region.conditions))
-    if form is None:
-        return draft
-    preparation = form.preparation
-    black, white = map(repr, preparation.pixel_range) if preparation.pixel_range else ("", "")
-    return replace(draft, examples=Examples.single(form.centre)).typed(
-        radius=pixel_amount(form.radius),
-        mean=", ".join(map(repr, preparation.mean)),
-        deviation=", ".join(map(repr, preparation.deviation)),
-        black=black,
-        white=white,
-        order="bgr" if preparation.bgr else "rgb",
-        layout="last" if preparation.flat_channels_last else "first",
-        values=Units.PIXELS,
-        label=str(form.label),
-        classes=", ".join(form.class_names),
-    )
+def own_networks(problem: Problem) -> list[Chosen]:
+    """A problem's title starts with the names of its networks."""
+    title, networks = problem.name.partition(" · ")[0], problem.networks
+    names = title.split(", ") if len(networks) > 1 else [title]
+    if len(names) != len(networks):
+        names = [f"network {place + 1}" for place in range(len(networks))]
+    return [Chosen(network, f"{OWN}{place}", names[place]) for place, network in enumerate(networks)]
+
+
+def draft_of(problem: Problem, robustness: Robustness | None) -> Draft:
+    """A draft on the open problem's networks, whose forms start from its property where they can.
+
+    Its source is the one with which to change that property.
+    """
+    chosen = dict(enumerate(own_networks(problem)))
+    fields = default_fields(chosen[0].network) | problem_fields(problem)
+    draft = Draft(problem, chosen, Source.CONDITIONS, fields=fields)
+    if robustness:
+        draft = replace(draft, source=Source.ROBUSTNESS, examples=Examples.single(robustness.centre))
+        return draft.typed(**robustness_fields(robustness))
+    if form := box_form_of(problem):
+        return replace(draft.typed(**box_form_fields(form)), source=Source(form.kind))
+    if len(chosen) > 1 and problem.property.statement:
+        return replace(draft.typed(property=OWN), source=Source.FILE, declared=problem.property.networks)
+    return draft
