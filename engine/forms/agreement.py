@@ -7,7 +7,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..graph.network import Network
-from .box_form import BoxForm, check_box, check_output, check_tolerance, file_outputs, sample_box
+from .box_form import BoxForm, check_box, check_tolerance, sample_box
+from .outputs import chosen_outputs, file_outputs, numeric_outputs, output_count
 from .text import decimal, declare, joined
 from .words import amount, variable
 
@@ -27,12 +28,16 @@ class Agreement(BoxForm):
 
     def check(self, networks: Sequence[Network]) -> None:
         f, g = networks
-        sizes = {"inputs": (f.size(0), g.size(0)), "outputs": (f.size(f.depth), g.size(g.depth))}
+        sizes = {"inputs": (f.size(0), g.size(0)), "outputs": (output_count(f), output_count(g))}
         for side, (first, second) in sizes.items():
             if first != second:
                 raise InputError(f"f and g must have as many {side}, but have {first:,} and {second:,}")
+        if numeric_outputs(f) != numeric_outputs(g):
+            raise InputError(
+                "f and g must have the same outputs, but one has a label where the other has none"
+            )
         check_box(f, self.box)
-        check_output(f, self.output)
+        chosen_outputs(f, self.output)
         check_tolerance(self.tolerance)
 
     def sampled(self, networks: Sequence[Network]) -> float:
@@ -41,16 +46,15 @@ class Agreement(BoxForm):
         points = sample_box(networks[0], self.box)
         f, g = (file_outputs(network, points) for network in networks)
         with np.errstate(invalid="ignore"):
-            differences = np.abs(f - g)[:, slice(None) if self.output is None else self.output]
+            differences = np.abs(f - g)[:, chosen_outputs(networks[0], self.output)]
         return float(np.nanmax(differences, initial=0))
 
     def _commands(self, networks: Sequence[Network]) -> str:
         f, g = declare(networks[0], "f"), declare(networks[1], "g")
-        pairs = list(zip(f.outputs, g.outputs, strict=True))
         apart = [
-            f"(> (- {first} {second}) {decimal(self.tolerance):f})"
-            for a, b in (pairs if self.output is None else [pairs[self.output]])
-            for first, second in ((a, b), (b, a))
+            f"(> (- {first.outputs[k]} {second.outputs[k]}) {decimal(self.tolerance):f})"
+            for k in chosen_outputs(networks[0], self.output)
+            for first, second in ((f, g), (g, f))
         ]
         lines = [
             "(vnnlib-version <2.0>)",

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from typing import ClassVar
 
 import numpy as np
-import torch
 
 from ..errors import InputError
 from ..formats.load import pose
@@ -73,11 +72,6 @@ def check_box(network: Network, box: Sequence[tuple[float, float]]) -> None:
             raise InputError(f"x{k} has the range {low:g} to {high:g}: expected a finite width")
 
 
-def check_output(network: Network, output: int | None) -> None:
-    if output is not None and not 0 <= output < (outputs := network.size(network.depth)):
-        raise InputError(f"y{output} is not an output: expected y0 to y{outputs - 1}")
-
-
 def check_tolerance(tolerance: float) -> None:
     if not 0 <= tolerance < math.inf:
         raise InputError(f"the tolerance is {tolerance:g}: expected a number that is 0 or more")
@@ -90,10 +84,3 @@ def sample_box(network: Network, box: Box) -> np.ndarray:
     shares[::4] = shares[::4].round()
     points: np.ndarray = (1 - shares) * lower + shares * upper
     return points
-
-
-def file_outputs(network: Network, points: np.ndarray) -> np.ndarray:
-    """Outputs [points, outputs] of the whole file, since a posed network may lack its final activation."""
-    if network.original is None:
-        return network(torch.from_numpy(points)).numpy()
-    return np.stack([network.original(point) for point in points])

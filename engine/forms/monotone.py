@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
 from ..graph.network import Network
-from .box_form import BoxForm, check_box, check_output, check_tolerance, file_outputs, sample_box
+from .box_form import BoxForm, check_box, check_tolerance, sample_box
+from .outputs import chosen_outputs, file_outputs
 from .text import decimal, declare
 from .words import amount, variable
 
@@ -60,7 +61,7 @@ class Monotone(BoxForm):
     def check(self, networks: Sequence[Network]) -> None:
         (network,) = networks
         check_box(network, self.box)
-        check_output(network, self.output)
+        chosen_outputs(network, self.output)
         check_tolerance(self.tolerance)
         if not 0 <= self.input < len(self.box):
             raise InputError(f"x{self.input} is not an input: expected x0 to x{len(self.box) - 1}")
@@ -72,7 +73,7 @@ class Monotone(BoxForm):
 
     def sampled(self, network: Network) -> SampledChange:
         """Some of the steps are the longest allowed, and some are short, to see a narrow dip."""
-        replace(self, tolerance=0).check([network])
+        self.check([network])
         points, random = sample_box(network, self.box), np.random.default_rng(1)
         (low, high), raised = self.box[self.input], points.copy()
         steps = min(self.step or math.inf, high - low) * random.choice([1, 1 / 4, 1 / 16], len(points))

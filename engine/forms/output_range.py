@@ -9,7 +9,8 @@ import numpy as np
 from ..errors import InputError
 from ..formats.vnnlib import write_vnnlib
 from ..graph.network import Network
-from .box_form import BoxForm, check_box, check_output, file_outputs, sample_box
+from .box_form import BoxForm, check_box, sample_box
+from .outputs import chosen_outputs, file_outputs
 from .ranges import ranges_property
 from .words import amount, interval, variable
 
@@ -34,7 +35,7 @@ class OutputRange(BoxForm):
     def check(self, networks: Sequence[Network]) -> None:
         (network,) = networks
         check_box(network, self.box)
-        check_output(network, self.output)
+        chosen_outputs(network, self.output)
         if not (ends := [end for end in (self.low, self.high) if end is not None]):
             raise InputError("give the least value that the output may take, or the greatest, or both")
         if not all(map(math.isfinite, ends)) or ends[0] > ends[-1]:
@@ -45,14 +46,13 @@ class OutputRange(BoxForm):
     def sampled(self, network: Network) -> tuple[float, float]:
         """The least and the greatest value at some points of the box. The form needs no ends for this."""
         check_box(network, self.box)
-        check_output(network, self.output)
         outputs = file_outputs(network, sample_box(network, self.box))
-        values = outputs[:, slice(None) if self.output is None else self.output]
+        values = outputs[:, chosen_outputs(network, self.output)]
         return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
 
     def _commands(self, networks: Sequence[Network]) -> str:
         (network,) = networks
-        outputs = range(network.size(network.depth)) if self.output is None else [self.output]
+        outputs = chosen_outputs(network, self.output)
         ends = {">=": self.low, "<=": self.high}
         lines = [f"y{k} {sign} {end!r}" for k in outputs for sign, end in ends.items() if end is not None]
         return write_vnnlib(ranges_property(network, self.box, "\n".join(lines)))

@@ -15,6 +15,7 @@ from ..graph.network import Network
 from ..specs.problem import Problem
 from ..specs.property import Condition, Property, Region
 from .box_form import check_box
+from .outputs import output_count
 
 _LONGEST_LINE = 2000
 _SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "×": "*", "·": "*"})
@@ -27,7 +28,7 @@ def ranges_property(network: Network, ranges: Sequence[tuple[float, float]], tex
     """The property that each line of `text` holds on the box `ranges` [inputs, 2]. It has no VNN-LIB text."""
     check_box(network, ranges)
     lower, upper = torch.tensor(ranges, dtype=torch.float64).T.contiguous()
-    return Property((Region(lower, upper, read_conditions(text, network.size(network.depth))),))
+    return Property((Region(lower, upper, read_conditions(text, output_count(network))),))
 
 
 def ranges_problem(network: Network, ranges: Sequence[tuple[float, float]], text: str, name: str) -> Problem:

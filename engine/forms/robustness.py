@@ -14,11 +14,13 @@ import torch
 
 from ..errors import InputError
 from ..formats.load import pose
+from ..formats.onnx import label_output
 from ..formats.vnnlib import read_vnnlib, write_vnnlib
 from ..graph.network import Network
 from ..graph.pixels import pixel_positions
 from ..specs.problem import Problem
-from ..specs.property import Property, Spec, class_wins
+from ..specs.property import Condition, Property, Spec, class_wins
+from .outputs import output_count
 from .text import decimal, form_comment, joined, saved_fields, states
 from .words import amount
 
@@ -102,11 +104,12 @@ class Robustness:
 
     def predicted(self, network: Network) -> int:
         """The class of the centre. If it is not `label`, the property is false at any radius."""
-        return int(network(torch.from_numpy(self.centre_input(network))[None]).argmax())
+        scores = label.scores if (label := label_output(network)) else network
+        return int(scores(torch.from_numpy(self.centre_input(network))[None]).argmax())
 
     def property(self, network: Network) -> Property:
         """The property over the normalised inputs, on the box around the ball. It has no VNN-LIB text."""
-        classes, centre = network.size(network.depth), np.array(self.centre)
+        classes, centre = class_count(network), np.array(self.centre)
         self.centre_input(network)
         if classes < 2:
             raise InputError(
@@ -119,7 +122,7 @@ class Robustness:
             raise InputError(f"the radius is {self.radius:g}: expected a number that is 0 or more")
         if self.class_names and len(self.class_names) != classes:
             raise InputError(
-                f"there are {len(self.class_names):,} class names, but the network has {classes:,} outputs"
+                f"there are {len(self.class_names):,} class names, but the network has {classes:,} classes"
             )
         if any(not 0 < len(name) <= _LONGEST_NAME for name in self.class_names):
             raise InputError(f"a class name is empty, or longer than {_LONGEST_NAME} characters")
@@ -131,7 +134,17 @@ class Robustness:
             )
         ends = (np.clip(centre + side * self.radius, low, high) for side in (-1, 1))
         lower, upper = (self.preparation.normalise(network, end) for end in ends)
-        return class_wins(lower, upper, self.label, classes)
+        wins = class_wins(lower, upper, self.label, classes)
+        if (label := label_output(network)) is None:
+            return wins
+        row = torch.eye(output_count(network), dtype=torch.float64)[label.position, None]
+        value = torch.tensor([label.classes[self.label]], dtype=torch.float64)
+        other = (Condition(sign * row, -sign * value, torch.tensor([True])) for sign in (1, -1))
+        return Property((replace(wins.regions[0], conditions=tuple(other)),))
+
+    def is_plain(self, network: Network) -> bool:
+        """Whether the property is a box with a comparison of outputs for each rival class."""
+        return self.norm == math.inf and label_output(network) is None
 
     def spec(self, network: Network) -> Spec:
         """What to pose. An L∞ ball is a box, which needs no text."""
@@ -149,7 +162,8 @@ class Robustness:
         else:
             moves = f"the input moves by up to {self.radius:g} in {NORMS[self.norm]}"
             ball = f"\n; The ball.\n(assert {self._ball(network)})\n" if self.radius else ""
-        comments = [f"Output {self.label} is above every other while {moves}.", form_comment(_KIND, fields)]
+        wins = "Class {} is the label" if label_output(network) else "Output {} is above every other"
+        comments = [f"{wins.format(self.label)} while {moves}.", form_comment(_KIND, fields)]
         return write_vnnlib(box, comments) + ball
 
     def _ball(self, network: Network) -> str:
@@ -175,6 +189,10 @@ class Robustness:
         )
 
 
+def class_count(network: Network) -> int:
+    return len(label.classes) if (label := label_output(network)) else output_count(network)
+
+
 def robustness_of(problem: Problem) -> Robustness | None:
     """The form saved in the property's VNN-LIB text, if there is one and it gives the same property."""
     fields, regions = saved_fields(problem, _KIND), problem.property.regions
@@ -183,13 +201,17 @@ def robustness_of(problem: Problem) -> Robustness | None:
     try:
         form = _from_json(fields)
         with np.errstate(all="ignore"):
-            if form.norm != math.inf:
+            if not form.is_plain(problem.networks[0]):
                 return form if states(problem, form.text(problem.networks[0])) else None
             (made,) = form.property(problem.network).regions
     except (ValueError, TypeError, KeyError, OverflowError):
         return None
     (region,) = regions
-    if len(made.conditions) != len(region.conditions) or region.favourite != form.label:
+    if (
+        problem.property.composition
+        or len(made.conditions) != len(region.conditions)
+        or region.favourite != form.label
+    ):
         return None
     rows = ((a.rows, b.rows) for a, b in zip(made.conditions, region.conditions, strict=True))
     pairs = [(made.lower, region.lower), (made.upper, region.upper), *rows]

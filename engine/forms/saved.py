@@ -1,6 +1,5 @@
 """The form that a problem was made with, found again in its VNN-LIB text."""
 
-import math
 from contextlib import suppress
 
 from ..specs.problem import Problem
@@ -29,6 +28,6 @@ def form_claim(problem: Problem) -> str | None:
     """A form's claim in one sentence. None where the box and the conditions say it all."""
     if form := box_form_of(problem):
         return form.claim()
-    if (around := robustness_of(problem)) and around.norm != math.inf:
+    if (around := robustness_of(problem)) and not around.is_plain(problem.networks[0]):
         return around.claim(problem.networks[0])
     return None

@@ -1,10 +1,11 @@
 """The fields of the Open dialog: its networks, and those of each way to give a property."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import htpy as h
 
 from ....engine.forms.centres import Units
+from ....engine.forms.outputs import numeric_outputs
 from ....engine.forms.robustness import Preparation
 from ....views.markup import on_click
 from ....views.numbers import count, subscript
@@ -166,20 +167,20 @@ def _box(draft: Draft) -> h.Node:
     ]
 
 
-def _variable(draft: Draft, name: str, letter: str, size: int, every: bool = False) -> h.Node:
-    if size > _MOST_LISTED:
-        return _input(draft, name, f"0 to {size - 1}" + f", or {EVERY}" * every)
-    options = {str(k): f"{letter}{subscript(k)}" for k in range(size)}
-    return _select(draft, name, ({EVERY: "every output"} if every and size > 1 else {}) | options)
+def _variable(draft: Draft, name: str, letter: str, numbers: Sequence[int], every: bool = False) -> h.Node:
+    if len(numbers) > _MOST_LISTED:
+        return _input(draft, name, f"{numbers[0]} to {numbers[-1]}" + f", or {EVERY}" * every)
+    options = {str(k): f"{letter}{subscript(k)}" for k in numbers}
+    return _select(draft, name, ({EVERY: "every output"} if every and len(numbers) > 1 else {}) | options)
 
 
-def _output(draft: Draft, name: str, every: bool = False) -> h.Node:
-    return _field("output", _variable(draft, name, "y", draft.network.size(draft.network.depth), every))
+def _outputs(draft: Draft, name: str) -> h.Node:
+    return _field("output", _variable(draft, name, "y", numeric_outputs(draft.network), every=True))
 
 
 def _output_range(draft: Draft) -> h.Node:
     fields = [
-        _output(draft, "bounded", every=True),
+        _outputs(draft, "bounded"),
         _field("is at least", _input(draft, "least", "no limit")),
         _field("and at most", _input(draft, "most", "no limit")),
     ]
@@ -189,11 +190,11 @@ def _output_range(draft: Draft) -> h.Node:
 def _monotone(draft: Draft) -> h.Node:
     directions = {"rising": "rise, or stay", "falling": "fall, or stay"}
     fields = [
-        _field("raising input", _variable(draft, "input", "x", draft.network.size(0))),
+        _field("raising input", _variable(draft, "input", "x", range(draft.network.size(0)))),
         _field(
             "by at most", _input(draft, "step", "any amount"), "The largest step. It stays inside the box."
         ),
-        _field("makes output", _variable(draft, "output", "y", draft.network.size(draft.network.depth))),
+        _field("makes output", _variable(draft, "output", "y", numeric_outputs(draft.network))),
         _field("only", _select(draft, "direction", directions)),
         _field(
             "tolerance", _input(draft, "tolerance", "automatic"), "How far the output may move the wrong way"
@@ -204,7 +205,7 @@ def _monotone(draft: Draft) -> h.Node:
 
 def _agreement(draft: Draft) -> h.Node:
     fields = [
-        _output(draft, "compared", every=True),
+        _outputs(draft, "compared"),
         _field("tolerance", _input(draft, "difference"), "How far the outputs of f and g may be apart"),
     ]
     return [_box(draft), h.div(".column")[fields]]

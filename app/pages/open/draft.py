@@ -11,6 +11,7 @@ from ....engine.formats.files import naming, read_bytes, stem
 from ....engine.formats.load import load_network, load_property, pose
 from ....engine.formats.vnnlib import read_vnnlib
 from ....engine.forms.centres import Examples, Units, read_examples
+from ....engine.forms.outputs import whole
 from ....engine.forms.ranges import ranges_problem
 from ....engine.forms.robustness import Robustness
 from ....engine.forms.saved import box_form_of
@@ -229,7 +230,7 @@ def own_networks(problem: Problem) -> list[Chosen]:
     names = title.split(", ") if len(networks) > 1 else [title]
     if len(names) != len(networks):
         names = [f"network {place + 1}" for place in range(len(networks))]
-    return [Chosen(network, f"{OWN}{place}", names[place]) for place, network in enumerate(networks)]
+    return [Chosen(whole(network), f"{OWN}{place}", names[place]) for place, network in enumerate(networks)]
 
 
 def draft_of(problem: Problem, robustness: Robustness | None) -> Draft:

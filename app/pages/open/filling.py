@@ -7,6 +7,7 @@ from ....engine.forms.box_form import BoxForm
 from ....engine.forms.centres import Units
 from ....engine.forms.monotone import Monotone
 from ....engine.forms.output_range import OutputRange
+from ....engine.forms.outputs import numeric_outputs, output_count
 from ....engine.forms.ranges import write_conditions
 from ....engine.forms.robustness import Robustness
 from ....engine.graph.network import Network
@@ -23,22 +24,25 @@ _MOST_CONDITIONS = 1000
 
 def default_fields(network: Network) -> Fields:
     image = {"radius": "2/255", "black": "0", "white": "1"} if pixel_positions(network) is not None else {}
-    compared = EVERY if network.size(network.depth) > 1 else "0"
+    outputs = numeric_outputs(network)
+    first = str(min(outputs, default=0))
+    compared = EVERY if len(outputs) > 1 else first
     return {
         **{"radius": "0.01", "norm": "inf", "mean": "0", "deviation": "1", "row": "1"},
-        **{"input": "0", "output": "0", "bounded": "0", "compared": compared, "difference": "0.01"},
+        **{"input": "0", "output": first, "bounded": first, "compared": compared, "difference": "0.01"},
         **image,
     }
 
 
 def problem_fields(problem: Problem) -> Fields:
     """Its box and its conditions, as far as they are over the first network's own inputs and outputs."""
-    given = problem.property.given
+    given, network = problem.property.stated, problem.networks[0]
     region, *others = given.regions
-    if others or region.groups or given.inputs != problem.networks[0].size(0):
+    if others or region.groups or given.inputs != network.size(0):
         return {}
     fields = _box_fields(zip(region.lower.tolist(), region.upper.tolist(), strict=True))
-    if problem.property.composition is None and len(region.conditions) <= _MOST_CONDITIONS:
+    own = problem.property.composition is None and given.outputs == output_count(network)
+    if own and len(region.conditions) <= _MOST_CONDITIONS:
         fields["conditions"] = write_conditions(region.conditions)
     return fields
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 from enum import StrEnum
 
 from ....engine.errors import InputError
+from ....engine.formats.onnx import label_output
 from ....engine.formats.tables import read_rows
 from ....engine.forms.agreement import Agreement
 from ....engine.forms.box_form import Box, BoxForm
 from ....engine.forms.centres import Examples, Units
 from ....engine.forms.monotone import Monotone
 from ....engine.forms.output_range import OutputRange
-from ....engine.forms.robustness import NORMS, Preparation, Robustness
+from ....engine.forms.robustness import NORMS, Preparation, Robustness, class_count
 from ....engine.graph.network import Network
 from ...quotas.turns import current_limits
 from ...session.fields import real_number, real_numbers, whole_number
@@ -48,7 +49,9 @@ class Typed:
         return real_number(self._text(name), what) if self._text(name) else None
 
     def _output(self, name: str) -> int:
-        return whole_number(self._text(name), "the output", 0, self._network.size(self._network.depth) - 1)
+        return whole_number(
+            self._text(name) or "0", "the output", 0, self._network.size(self._network.depth) - 1
+        )
 
     def _outputs(self, name: str) -> int | None:
         return None if self._text(name) == EVERY else self._output(name)
@@ -73,6 +76,12 @@ class Typed:
         units = next((units for units in Units if units == text("values")), Units.PIXELS)
         centre = examples.centre(row, units, preparation, self._network)
         names = tuple(name.strip() for name in re.split(r"[,;\n\t]", text("classes")) if name.strip())
+        if (
+            not names
+            and (given := label_output(self._network))
+            and given.classes != tuple(range(len(given.classes)))
+        ):
+            names = tuple(f"{each:g}" for each in given.classes)
         if (norm := next((norm for norm in NORMS if f"{norm:g}" == text("norm")), None)) is None:
             raise InputError(f"the norm is {text('norm')[:40]!r}: expected inf, 2 or 1")
         form = Robustness(centre, real_number(text("radius"), "the radius"), 0, preparation, names, norm)
@@ -83,7 +92,7 @@ class Typed:
         for fold in (str, str.casefold):
             if fold(label) in (folded := list(map(fold, names))):
                 return folded.index(fold(label))
-        last = self._network.size(self._network.depth) - 1
+        last = class_count(self._network) - 1
         if not label.isdecimal():
             raise InputError(
                 f"the label {label[:40]!r} is not one of the class names: list them in the network's order, "

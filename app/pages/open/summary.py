@@ -1,6 +1,5 @@
 """What the Open dialog says under a form: its property in plain words, and what a few runs already show."""
 
-import math
 from contextlib import suppress
 
 import htpy as h
@@ -58,7 +57,7 @@ def _robustness(draft: Draft, form: Robustness) -> h.Node:
     warning = misclassified(names) or odd_radius(form)
     remarks = draft.examples.remarks if draft.examples else ()
     words = [
-        _says(claim(names, problem.property) if form.norm == math.inf else form.claim(draft.network)),
+        _says(claim(names, problem.property) if form.is_plain(draft.network) else form.claim(draft.network)),
         h.p[preparation(form)],
         h.p(".fault")[warning]
         if warning
