@@ -32,7 +32,9 @@ def page():
 def test_monotone_is_proved_by_default_and_comes_back_from_its_file(page):
     page.drop(LINEAR)("choose_source", "monotone")
     assert "the lower end of x0 is empty" in page.text("dialog")
-    assert "y₀ falls by up to 1." in page("edit_draft", BOX | {"input": "1"}).text("dialog")
+    assert "y₀ falls by up to 1, so expect a counterexample" in page("edit_draft", BOX | {"input": "1"}).text(
+        "dialog"
+    )
     page("open_draft", {"direction": "falling"})
     assert "y₀ never rises by more than 0.01 as x₁ rises, for every x in [0, 1]²" in page.text("title")
     assert page("run").snapshot.verdict is Verdict.UNSAT
@@ -51,7 +53,7 @@ def test_an_output_range_is_offered_with_the_values_seen(page):
 
 def test_the_second_network_of_an_agreement_is_dropped_and_the_box_stays(page):
     page.drop(FIVE)("choose_source", "agreement")("edit_draft", BOX | {"difference": "3.5"})
-    assert "drop or choose a file for g" in page.text("dialog")
+    assert "Drop or choose a file for g" in page.text("dialog")
     assert "as many inputs" in page.drop(("wide.onnx", model("y = Relu(x)"))).text("dialog")
     assert "differ by up to 3." in page.drop(TWO).text("dialog")
     assert lead(page("open_draft", {})) == 0.5 and "five, two · agreement" in page.text("title")

@@ -67,7 +67,7 @@ def network_field(place: int) -> str:
 def network_rows(draft: Draft) -> h.Node:
     """A row for each network that the property needs."""
     several, rows = len(draft.places) > 1, []
-    own = {it.key: f"that of the open problem, {it.name}" for it in own_networks(draft.base)}
+    own = {it.key: f"{it.name}, that of the open problem" for it in own_networks(draft.base)}
     units = {"raw": "property in raw units", "normalised": "property in normalised units"}
     for place, name in enumerate(draft.places):
         chosen, last = draft.chosen.get(place), place == len(draft.places) - 1
@@ -92,9 +92,8 @@ def network_rows(draft: Draft) -> h.Node:
 def _file(draft: Draft) -> h.Node:
     chosen = draft.text("property")
     options = ({OWN: "that of the open problem"} if chosen == OWN else {}) | _dropped(draft, Role.PROPERTY)
-    return h.label[
-        "file", _choice("property", options, chosen, "property") or h.span(".muted")["none dropped yet"]
-    ]
+    choice = _choice("property", options, chosen, "property") or h.span(".muted")["none dropped yet"]
+    return h.div(".row.wide")[h.b["File"], h.span(".facts")[choice]]
 
 
 def _robustness(draft: Draft) -> h.Node:
@@ -188,17 +187,15 @@ def _output_range(draft: Draft) -> h.Node:
 
 
 def _monotone(draft: Draft) -> h.Node:
-    directions = {"rising": "rise, or stay", "falling": "fall, or stay"}
+    directions = {"rising": "rising with the input", "falling": "falling as the input rises"}
     fields = [
-        _field("raising input", _variable(draft, "input", "x", range(draft.network.size(0)))),
-        _field(
-            "by at most", _input(draft, "step", "any amount"), "The largest step. It stays inside the box."
-        ),
-        _field("makes output", _variable(draft, "output", "y", numeric_outputs(draft.network))),
-        _field("only", _select(draft, "direction", directions)),
+        _field("output", _variable(draft, "output", "y", numeric_outputs(draft.network))),
+        _field("input", _variable(draft, "input", "x", range(draft.network.size(0)))),
+        _field("direction", _select(draft, "direction", directions)),
         _field(
             "tolerance", _input(draft, "tolerance", "automatic"), "How far the output may move the wrong way"
         ),
+        _field("largest step", _input(draft, "step", "any"), "Only inputs this close are compared"),
     ]
     return [_box(draft), h.div(".column")[fields]]
 

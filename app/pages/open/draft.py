@@ -97,8 +97,8 @@ class Draft:
         if missing := [name for place, name in enumerate(self.places) if place not in self.chosen]:
             subject = self._property_name() if self.source is Source.FILE else "this form"
             raise InputError(
-                f"{subject} needs {len(self.places)} networks, {listed(self.places)}: "
-                f"drop or choose a file for {listed(missing)}"
+                f"{subject} needs {len(self.places)} networks, {listed(self.places)}. "
+                f"Drop or choose a file for {listed(missing)}"
             )
         if stale := [each.key for each in self.used if each.stale]:
             raise InputError(f"{stale[0]} has been replaced by a file that cannot be used: drop it again")

@@ -76,14 +76,15 @@ def _sampled(draft: Draft, form: BoxForm) -> h.Node:
             return _changes(draft, form)
         case Agreement():
             difference = form.sampled(draft.networks())
-            return [
-                note(f"At sampled inputs they differ by up to {brief(difference)}."),
-                None if form.tolerance or difference else note(_EXACT),
-            ]
+            return _seen(f"they differ by up to {brief(difference)}", difference, form.tolerance)
     return None
 
 
-_EXACT = "With a tolerance of 0 a counterexample can be found, but a proof is unlikely: it has no margin."
+def _seen(words: str, worst: float, tolerance: float) -> h.Node:
+    if worst > tolerance:
+        return note(f"At sampled inputs {words}, so expect a counterexample.")
+    exact = "" if tolerance else " With a tolerance of 0 a proof is unlikely, as it has no margin."
+    return note(f"At sampled inputs {words}.{exact}")
 
 
 def _reach(draft: Draft, form: OutputRange) -> h.Node:
@@ -96,14 +97,11 @@ def _reach(draft: Draft, form: OutputRange) -> h.Node:
 def _changes(draft: Draft, form: Monotone) -> h.Node:
     seen, output = form.sampled(draft.network), f"y{subscript(form.output)}"
     wrong = "falls" if form.rising else "rises"
-    found = (
-        f"{output} {wrong} by up to {brief(seen.wrong)}"
-        if seen.wrong
-        else f"{output} moves by up to {brief(seen.largest)}, and never {wrong}"
-    )
-    why = None
-    if not draft.text("tolerance"):
-        why = "A proof needs some tolerance, as a step of 0 changes nothing. This one is small beside that."
-    elif not form.tolerance:
-        why = _EXACT
-    return [note(f"At sampled inputs {found}."), note(why) if why else None]
+    if seen.wrong:
+        found = f"{output} {wrong} by up to {brief(seen.wrong)}"
+    elif seen.largest:
+        found = f"{output} moves by up to {brief(seen.largest)}, and never {wrong}"
+    else:
+        found = f"{output} does not change with x{subscript(form.input)}"
+    why = "The automatic tolerance comes from these samples. A proof needs one above 0."
+    return [_seen(found, seen.wrong, form.tolerance), None if draft.text("tolerance") else note(why)]

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 import onnxruntime
 import pytest
+from onnx import TensorProto
 
-from tests.onnx_models import model
+from tests.onnx_models import build, model
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.load import pose
 from zonoscope.engine.formats.onnx import read_onnx
@@ -122,6 +123,20 @@ def test_the_radius_of_a_linear_classifier_is_its_margin_over_the_dual_norm(norm
     form = Robustness((0.0, 0.0), 0, 0, Preparation(pixel_range=None), norm=norm)
     radii = find_radii(network, form, OPTIONS, step=0.03)
     assert radii.verified < exact < radii.attacked == pytest.approx(radii.verified + 0.03)
+
+
+@pytest.mark.parametrize("norm", [math.inf, 2])
+def test_robustness_of_a_file_that_gives_only_a_label(norm):
+    labelled = build("s = Gemm(x, w, b); y = ArgMax<axis=1>(s)", x=(1, 2), w=[[0, 3.0], [0, 0]], b=[0, 1.0])
+    labelled.graph.output[0].type.tensor_type.elem_type = TensorProto.INT64
+    network = read_onnx(labelled.SerializeToString())
+    form = Robustness((0.0, 0.0), 0.3, 1, Preparation(pixel_range=None), norm=norm)
+    problem = form.problem(network, "")
+    assert form.predicted(network) == 1 and robustness_of(problem) == form
+    assert verify(problem, OPTIONS).verdict is Verdict.UNSAT
+    assert verify(replace(form, radius=0.35).problem(problem.networks[0], ""), OPTIONS).verdict is Verdict.SAT
+    with pytest.raises(InputError, match="only output is a label"):
+        Monotone(BOX, 0, 0).text([network])
 
 
 @pytest.mark.parametrize(
