@@ -48,7 +48,7 @@ TraceDomain = Annotated[
 def problem_files(files: list[str], named: list[str] | None) -> tuple[dict[str, Path], Path]:
     """The networks by name and the property, from `NETWORK PROPERTY` or `--network NAME=FILE… PROPERTY`."""
     if len(files) != (1 if named else 2):
-        expected = "only the property beside --network" if named else "a network and a property"
+        expected = "only PROPERTY beside --network" if named else "NETWORK and PROPERTY"
         hint = ". Give several networks as --network NAME=FILE" * (len(files) > 2 and not named)
         raise InputError(f"expected {expected}, but found {len(files)} file{'s' * (len(files) != 1)}{hint}")
     paths = named_paths(each.partition("=")[::2] for each in named) if named else network_paths(files[0])

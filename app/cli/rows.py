@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from ...engine.cancellation import until
 from ...engine.errors import InputError, Interrupted
-from ...engine.formats.load import by_name, pose
-from ...engine.formats.network_lists import problem_name
+from ...engine.formats.load import pose_files
 from ...engine.formats.packed import Packed
 from ...engine.formats.result_rows import with_fingerprint
 from ...engine.graph.network import Network
@@ -114,22 +113,21 @@ class RowRunner:
         def load() -> Problem:
             for operator in set(self._settings.operators) - set(ORIGINS):
                 register_operator(operator)
-            names, files = zip(*order.networks, strict=True)
-            networks = by_name(names, self._networks(files))
-            name = problem_name((file.name for file in files), order.property.name)
-            return pose(networks, order.property.property(), name)
+            loaded = self._networks([file for _, file in order.networks])
+            networks = [(name, file.name, loaded[file]) for name, file in order.networks]
+            return pose_files(networks, order.property.property(), order.property.name)
 
         try:
             return load_in_time(load, started, order.timeout) if order.networks else None
         except Interrupted:
             return None
 
-    def _networks(self, files: Sequence[Packed]) -> list[Network]:
+    def _networks(self, files: Sequence[Packed]) -> dict[Packed, Network]:
         self._loaded = loaded = {file: network for file, network in self._loaded.items() if file in files}
         for file in files:
             if file not in loaded:
                 loaded[file] = file.network(self._settings.normalised)
-        return [loaded[file] for file in files]
+        return loaded
 
 
 def _verify(

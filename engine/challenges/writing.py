@@ -48,7 +48,7 @@ def challenge_bytes(
             raise InputError(f"the {name} has {len(text):,} characters, and the limit is {most}")
     if len(problem.networks) > 1:
         raise InputError(f"a challenge has one network, but the problem has {len(problem.networks)}")
-    body = ["", "[property]", *_property(problem), "", *_network(problem.networks[0])]
+    body = ["", "[property]", *_property(problem), "", *_network(problem)]
     if sum(map(len, body)) > 0.99 * MAX_CHALLENGE_BYTES:
         raise InputError(f"the problem is too large for one file of {MAX_CHALLENGE_BYTES >> 20} MB")
     lines = [
@@ -97,8 +97,9 @@ def _property(problem: Problem) -> list[str]:
     return [f"vnnlib = {_string(statement.text if statement else write_vnnlib(problem.property))}"]
 
 
-def _network(network: Network) -> list[str]:
-    if layers := _layers(network):
+def _network(problem: Problem) -> list[str]:
+    (network,) = problem.networks
+    if problem.property.restates is None and (layers := _layers(network)):
         return [line for layer in layers for line in _layer(layer)][:-1]
     if network.original is None:
         raise InputError("the challenge cannot be saved: its network was not read from a file or a module")

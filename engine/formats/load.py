@@ -111,16 +111,21 @@ def load_problem(
     Several networks are a list, a mapping from their declared names, or text as in VNN-COMP's lists.
     """
     paths = network_paths(network_path) if isinstance(network_path, str) else network_path
-    files = list(
-        paths.values() if isinstance(paths, Mapping) else paths if isinstance(paths, Sequence) else [paths]
-    )
-    loaded = {file: load_network(file, normalised) for file in dict.fromkeys(files)}
-    networks, property = [loaded[file] for file in files], load_property(property_path)
+    listed = paths if isinstance(paths, Sequence | Mapping) else [paths]
+    files = list(listed.items()) if isinstance(listed, Mapping) else [("", file) for file in listed]
+    loaded = {file: load_network(file, normalised) for file in dict.fromkeys(file for _, file in files)}
+    property = load_property(property_path)
     with naming(property_path):
-        names = list(paths) if isinstance(paths, Mapping) else [""]
-        return pose(by_name(names, networks), property, problem_name(files, property_path))
+        return pose_files([(name, file, loaded[file]) for name, file in files], property, property_path)
 
 
-def by_name(names: Sequence[str], networks: Sequence[Network]) -> Sequence[Network] | Mapping[str, Network]:
-    """The networks as `pose` takes them. A file that was given with no name has the name ""."""
-    return networks if "" in names else dict(zip(names, networks, strict=True))
+def pose_files(
+    networks: Sequence[tuple[str, AnyPath, Network]], property: Property, path: AnyPath
+) -> Problem:
+    """`pose`, named after the files. Each network comes after its name, which may be "", and its file."""
+    places = {name: place for place, name in enumerate(property.networks)}
+    files = [file for _, file, _ in sorted(networks, key=lambda each: places.get(each[0], len(places)))]
+    named = {name: network for name, _, network in networks}
+    return pose(
+        [each for *_, each in networks] if "" in named else named, property, problem_name(files, path)
+    )

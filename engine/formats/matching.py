@@ -1,6 +1,7 @@
 """Matches the given networks to those that a property declares, and checks what it claims of them."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 
 import numpy as np
 from onnx import ModelProto, ValueInfoProto
@@ -9,7 +10,7 @@ from ..errors import InputError
 from ..graph.network import STAND_IN, Network, Shape
 from ..specs.declarations import Declaration, DeclaredNetwork
 from ..specs.property import Property
-from .onnx import read_onnx
+from .onnx import as_declared, read_onnx
 from .onnx.graph import OnnxNetwork
 
 
@@ -21,17 +22,26 @@ def matched(
     The latter have their hidden tensors in front of their outputs.
     """
     declared = property.statement.networks if property.statement else ()
-    named = _by_name(property, declared, given)
+    named = {name: _whole(network) for name, network in _by_name(property, declared, given).items()}
     sources, parts = tuple(named[name] for name in property.networks), []
     for each in declared:
         network = named[each.equal_to or each.name]
         try:
             _check_relation(each, network, named)
-            _check_tensors(each, network)
-            parts.append(_with_hidden(network, each.having("hidden")))
+            hidden, outputs = (sum(prod(t.shape) for t in each.having(role)) for role in ("hidden", "output"))
+            _check_tensors(each, part := as_declared(network, outputs))
+            if hidden:
+                part = as_declared(_with_hidden(network, each.having("hidden")), hidden + outputs)
+            parts.append(part)
         except InputError as error:
             raise InputError(f"network {each.name}: {error}" if len(declared) > 1 else str(error)) from None
-    return sources, parts or list(sources)
+    outputs = property.composition.parts[0].outputs if property.composition else property.outputs
+    return sources, parts or [as_declared(sources[0], outputs)]
+
+
+def _whole(network: Network) -> Network:
+    """With all that was left out of it for another property."""
+    return network.graph.whole if isinstance(network, OnnxNetwork) else network
 
 
 def _by_name(
@@ -121,8 +131,6 @@ def _check_shape(tensor: Declaration, actual: Shape) -> None:
 
 def _with_hidden(network: Network, hidden: Sequence[Declaration]) -> Network:
     """The same file, read with these tensors in front of its outputs."""
-    if not hidden:
-        return network
     if network.original is None:
         raise InputError("the property declares a hidden tensor, but the network was not read from a file")
     model = ModelProto.FromString(network.original.onnx)

@@ -12,7 +12,6 @@ from torch.nn.functional import pad
 from ..graph.intervals import propagate
 from ..graph.network import Network
 from ..specs.capacity import check_capacity
-from ..specs.composition import Composition
 from ..specs.joining import input_network, join, part_inputs, parts_read, spans
 from ..specs.problem import Problem
 from ..specs.property import Condition, Property, Region
@@ -47,7 +46,7 @@ class Posing:
             return fitted(self.whole, keep_activation)
         conditions = [list(region.conditions) for region in property.regions]
         given = {condition: condition for own in conditions for condition in own}
-        networks, read = list(self._parts), parts_read(composition)
+        networks, read, names = list(self._parts), parts_read(composition), list(property.output_names)
         for k, boxes in enumerate(self._boxes()):
             span = spans([network.size(network.depth) for network in networks])[k]
             columns = slice(span.start, span.stop)
@@ -55,13 +54,15 @@ class Posing:
                 whole = Problem(networks[k], _on_boxes(boxes, networks[k]))
                 networks[k] = fitted(whole, keep_outputs=True).network
             else:
-                networks[k], conditions = _fit_part(
-                    networks[k], boxes, conditions, columns, given, keep_activation
-                )
+                part, conditions = _fit_part(networks[k], boxes, conditions, columns, given, keep_activation)
+                lead = f"{composition.parts[k].name}: " if len(networks) > 1 else ""
+                names[columns] = [lead + name for name in part.property.output_names] or names[columns]
+                networks[k] = part.network
         if any(given[each] is not each for own in conditions for each in own):
             repeated = _with_conditions(property, [[given[each] for each in own] for own in conditions])
-            names = tuple(_output_names(property.output_names, composition, networks))
-            property = replace(_with_conditions(property, conditions), restates=repeated, output_names=names)
+            property = replace(
+                _with_conditions(property, conditions), restates=repeated, output_names=tuple(names)
+            )
         network = join(composition, networks, self._sources)
         return Problem(merge_twins(network) if len(networks) > 1 else network, property, self.whole.name)
 
@@ -107,8 +108,8 @@ def _fit_part(
     columns: slice,
     given: dict[Condition, Condition],
     keep_activation: bool,
-) -> tuple[Network, _Conditions]:
-    """The network whose outputs are `columns`, fitted, and the conditions on it. New ones join `given`.
+) -> tuple[Problem, _Conditions]:
+    """The network whose outputs are `columns`, fitted alone, and the whole conditions. New ones join `given`.
 
     Conditions that agree in their other rows are fitted as one region, as they hold on the same inputs.
     """
@@ -129,14 +130,14 @@ def _fit_part(
     regions = tuple(replace(boxes[region], conditions=tuple(own)) for (region, _), own in alike.items())
     part = fitted(Problem(network, Property(regions)), keep_activation)
     if part.property.restates is None:
-        return part.network, conditions
+        return part, conditions
     restated: _Conditions = [[] for _ in conditions]
     for (region, _), new, old in zip(alike, part.property.regions, part.property.given.regions, strict=True):
         for rows, own in zip(new.conditions, old.conditions, strict=True):
             whole, rest = wholes[own]
             restated[region].append(_together(rest, rows, columns))
             given[restated[region][-1]] = given[whole]
-    return part.network, restated
+    return part, restated
 
 
 def _rounded(condition: Condition) -> Tensor:
@@ -155,16 +156,3 @@ def _together(others: Condition, own: Condition, columns: slice) -> Condition:
     rows = torch.cat([below[:, : columns.start], middle, below[:, columns.stop :]], dim=1)
     rest = ((each.offsets, each.strict, _rounded(each)) for each in (others, own))
     return Condition(rows, *(torch.cat(pair) for pair in zip(*rest, strict=True)))
-
-
-def _output_names(
-    names: Sequence[str], composition: Composition, networks: Sequence[Network]
-) -> Iterator[str]:
-    """A network whose label is left out has its scores instead."""
-    declared = spans([part.outputs for part in composition.parts])
-    for part, span, network in zip(composition.parts, declared, networks, strict=True):
-        size, lead = network.size(network.depth), f"{part.name}: " if len(networks) > 1 else ""
-        yield from (
-            names[span.start : span.stop] if size == len(span) else (f"{lead}score {k}" for k in range(size))
-        )
-    yield from names[declared[-1].stop :]

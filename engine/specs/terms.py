@@ -31,8 +31,9 @@ class Affine(NamedTuple):
 
     @property
     def key(self) -> tuple[object, ...]:
-        """Hashable, and equal for equal sums."""
-        return self.constant, *sorted(self.coefficients.items())
+        """Equal for equal sums. It has no fractions, which are slow to hash."""
+        summands = ((variable, value.as_integer_ratio()) for variable, value in self.coefficients.items())
+        return self.constant.as_integer_ratio(), *sorted(summands)
 
     @property
     def alone(self) -> Variable | None:
@@ -44,7 +45,10 @@ class Affine(NamedTuple):
 
     def scaled(self, factor: Fraction | int, shift: Fraction | int = 0) -> "Affine":
         """factor·self + shift, without the variables whose coefficient is 0."""
-        scaled = {variable: factor * value for variable, value in self.coefficients.items() if value}
+        scaled = {variable: value for variable, value in self.coefficients.items() if value}
+        if factor == 1:
+            return Affine(scaled, self.constant + shift if shift else self.constant)
+        scaled = {variable: factor * value for variable, value in scaled.items()}
         return Affine(scaled, factor * self.constant + shift)
 
     def value(self, of: Callable[[Variable], Fraction]) -> Fraction:

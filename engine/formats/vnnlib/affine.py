@@ -123,7 +123,8 @@ class Algebra:
     def _multiplied(self, factors: list[Affine], position: int) -> Affine:
         """In pairs, so that the fewest layers compute it, and equal factors first, as a square is tighter."""
         while len(factors) > 1:
-            by_key, counts = {each.key: each for each in factors}, Counter(each.key for each in factors)
+            keys = [each.key for each in factors]
+            by_key, counts = dict(zip(keys, factors, strict=True)), Counter(keys)
             ordered = [by_key[key] for key, count in counts.items() for _ in range(count - count % 2)]
             ordered += [by_key[key] for key, count in counts.items() if count % 2]
             pairs = zip(ordered[::2], ordered[1::2], strict=False)
@@ -165,6 +166,8 @@ def _factored(affine: Affine, position: int) -> tuple[Fraction, Affine | None]:
     if not any(affine.coefficients.values()):
         return affine.constant, None
     factor = max((value for _, value in sorted(affine.coefficients.items())), key=abs)
+    if factor == 1:
+        return factor, affine.scaled(1)
     unit = affine.scaled(1 / factor)
     for number in (unit.constant, *unit.coefficients.values()):
         _checked(number, position)

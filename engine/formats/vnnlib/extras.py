@@ -33,6 +33,9 @@ class Extras:
         self._terms, self._outputs = algebra.terms, outputs
         self.sums: list[Affine] = []
         self._columns: dict[object, int] = {}
+        defined = algebra.inputs.defined.values() if algebra.inputs else ()
+        self._inputs = {each.key for each in defined}
+        """A sum that is a declared input stays one extra."""
         long = [rest for each in inequalities if len((rest := _rest(each)).coefficients) > _MOST_APART]
         # The half-spaces of an L1 ball are many more than its inputs.
         self._summing = len({_unit(each)[1].key for each in long}) <= len(
@@ -44,7 +47,8 @@ class Extras:
         exact = {each.element: value for each, value in coefficients.items() if each.kind is Kind.OUTPUT}
         rest, inexact = _rest(inequality), False
         size = len(rest.coefficients)
-        if (size > _MOST_APART and self._summing) or (size > 1 and distance_in(rest, self._terms)):
+        whole = size > 1 and (distance_in(rest, self._terms) or _unit(rest)[1].key in self._inputs)
+        if whole or (size > _MOST_APART and self._summing):
             parts = [_unit(rest)]
         else:
             parts = [(value, Affine.of(each)) for each, value in rest.coefficients.items()]

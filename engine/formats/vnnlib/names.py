@@ -28,6 +28,8 @@ class Names:
                 else:
                     names += [f"{lead}{'xy'[kind]}{str(k).translate(_SUBSCRIPTS)}" for k in range(size)]
         self.inputs = self._inputs()
+        defined = composition.inputs.defined.items()
+        self._defined = {each.key: self._declared[Kind.INPUT][k] for k, each in defined if not each.alone}
         self.outputs = (*self._declared[Kind.OUTPUT], *map(self._extra, composition.extras))
 
     def _inputs(self) -> tuple[str, ...]:
@@ -49,11 +51,15 @@ class Names:
         )
 
     def _extra(self, extra: Affine) -> str:
-        if len(extra.coefficients) > 1 and (distance := distance_in(extra, self._composition.terms)):
-            offset = "x − c" if any(distance.centre.values()) else "x"
-            weighted = "" if set(extra.coefficients.values()) == {1} else "weighted "
-            return f"{weighted}‖{offset}‖{'₁' if distance.norm == 1 else '²'}"
-        return self._sum(extra)
+        size, inputs = len(extra.coefficients), self._composition.inputs
+        distance = distance_in(extra, self._composition.terms)
+        if distance is None or size == 1 or size < min(len(inputs.own), _MOST_SHOWN + 1):
+            return self._defined.get(extra.key) or self._sum(extra)
+        offsets = distance.centre.keys() == inputs.bases.keys()
+        vector = ("x' − x" if offsets else "x") + " − c" * any(distance.centre.values())
+        weighted = "" if set(extra.coefficients.values()) == {1} else "weighted "
+        some = "" if offsets or size == len(inputs.own) else f" of {size:,} inputs"
+        return f"{weighted}‖{vector}‖{'₁' if distance.norm == 1 else '²'}{some}"
 
     def _sum(self, affine: Affine) -> str:
         items = sorted(affine.coefficients.items())

@@ -14,7 +14,7 @@ from ...specs.composition import InputMap
 from ...specs.terms import Affine, Kind, Variable
 from .affine import Algebra, check_substituted, total
 from .constraints import plain_bound
-from .expressions import Comparison, Formula
+from .expressions import Arithmetic, Comparison, Expression, Formula
 from .logic import operands_of
 from .propagation import Ranges
 from .variables import Variables
@@ -25,10 +25,10 @@ _Rows = dict[object, Affine]
 
 def substitution(assertion: Formula, variables: Variables) -> tuple[InputMap | None, Definitions]:
     """The inputs, or None if they stay as declared, and each eliminated one as a sum of declared inputs."""
-    algebra = Algebra(variables)
-    if all(_is_bound(row) for row in _certain(assertion, False, algebra, bounds=False).values()):
+    if not _relates_inputs(assertion):
         return None, {}
-    rows, ranges = _certain(assertion, False, algebra, bounds=True), Ranges(algebra.terms, {}, {})
+    algebra = Algebra(variables)
+    rows, ranges = _certain(assertion, False, algebra), Ranges(algebra.terms, {}, {})
     for row in rows.values():
         ranges.take(row)
     related = [row for row in rows.values() if not _is_bound(row)]
@@ -53,18 +53,35 @@ def substitution(assertion: Formula, variables: Variables) -> tuple[InputMap | N
     return inputs, equal
 
 
-def _certain(formula: Formula, negated: bool, algebra: Algebra, bounds: bool) -> _Rows:
-    """The sums over inputs alone that are at most 0 in every branch, with or without the plain `bounds`."""
+def _relates_inputs(formula: Formula) -> bool:
+    """Whether two inputs meet in some sum or comparison. It spares most files the exact arithmetic."""
+    if isinstance(formula, Comparison):
+        return not plain_bound(formula) and len(_summed(formula.left) | _summed(formula.right)) > 1
+    return any(map(_relates_inputs, formula.parts))
+
+
+def _summed(expression: Expression) -> set[Variable]:
+    """The inputs that it adds up. Those inside |a| or a product count only if they are several."""
+    if not isinstance(expression, Arithmetic):
+        return {expression} if isinstance(expression, Variable) and expression.kind is Kind.INPUT else set()
+    found = [each for each in map(_summed, expression.operands) if each]
+    if expression.operator == "abs" or (expression.operator == "*" and len(found) > 1):
+        found = [each for each in found if len(each) > 1]
+    return set().union(*found)
+
+
+def _certain(formula: Formula, negated: bool, algebra: Algebra) -> _Rows:
+    """The sums over inputs alone that are at most 0 in every branch."""
     found: _Rows = {}
     for part, opposite in operands_of(formula, negated, "and"):
         if not isinstance(part, Comparison):
             shared = None
             for option in operands_of(part, opposite, "or"):
-                own = _certain(*option, algebra, bounds)
+                own = _certain(*option, algebra)
                 if not (shared := own if shared is None else {key: own[key] for key in shared if key in own}):
                     break
             found |= shared or {}
-        elif bounds or not plain_bound(part):
+        else:
             row = algebra.at_most_zero(part).scaled(1)
             if row.coefficients and not algebra.on_outputs(row):
                 row = row.scaled(1 / abs(row.coefficients[min(row.coefficients)]))

@@ -8,6 +8,7 @@ from zonoscope.engine.formats.vnnlib import branches, limits, read_vnnlib
 DECLARATIONS = "".join(f"(declare-const {name} Real)\n" for name in ("X_0", "X_1", "Y_0", "Y_1"))
 HEAD = DECLARATIONS + "(assert (<= 0 X_0 1))\n(assert (<= 0 X_1 1))\n"
 NETWORK = "(declare-network f (declare-input X float32 [1,2]) (declare-output Y float32 [2]){})\n"
+SECOND = "(declare-network g {} (declare-input A float32 [1,2]) (declare-output B float32 [{}]))"
 CHOICE = "(or (<= Y_0 0) (<= Y_1 0))"
 
 
@@ -37,13 +38,12 @@ def test_lines_are_counted_under_any_line_end(line_end):
         ("(assert (<= Y_0))", "operands of <="),
         ("(assert (!= Y_0 Y_1 0))", "operands of !="),
         ("(assert (xor (<= Y_0 0) (<= Y_1 0)))", "'xor'"),
-        ("(assert (<= (abs Y_0) 1))", "'abs'"),
+        ("(assert (<= (exp Y_0) 1))", "'exp'"),
+        ("(assert (<= (abs Y_0 Y_1) 1))", "operands of abs"),
         ("(assert (<= Y_0 nan))", "'nan'"),
         ("(assert (<= Y_0 0,5))", "'0,5'"),
-        ("(assert (<= Y_0 X_1))", "an input and an output, X_1 and Y_0"),
-        ("(assert (<= X_0 X_1))", "two inputs, X_0 and X_1"),
-        ("(assert (<= (* Y_0 Y_1) 0))", "non-linear"),
-        ("(assert (<= (/ 1 Y_1) 0))", "non-linear"),
+        ("(assert (<= (/ 1 Y_1) 0))", "division by a variable"),
+        ("(assert (<= (* Y_0 (+ (* 1e-400 Y_1) 1)) 0))", "too large for float64"),
         ("(assert (<= (/ Y_0 (- 1 1)) 0))", "division by zero"),
         ("(assert (<= (/ Y_0 1e-400) 0))", "too large for float64"),
         ("(assert (>= X_1 2))", "X_1 has inverted bounds"),
@@ -79,10 +79,15 @@ def test_a_faulty_line_is_named(last_line, cause):
         (NETWORK.format("") + "(assert (<= X[0,2] 1))", "'X[0,2]' is no element"),
         (NETWORK.format("") + "(assert (<= X[1] 1))", "'X[1]' is no element"),
         (NETWORK.format("") + "(assert (<= X[0,-1] 1))", "cannot read 'X[0,-1]'"),
-        (NETWORK.format("") * 2, "several networks"),
-        (NETWORK.format('(declare-hidden H float32 [3] "relu")'), "'declare-hidden'"),
-        (NETWORK.format("(equal-to g)"), "'equal-to'"),
-        (NETWORK.format("(declare-input Z float32 [3])"), "a second declare-input"),
+        (HEAD + "(assert (<= X_0 X_1))", "no assertion constrains an output"),
+        (DECLARATIONS + "(assert (and (<= 0 X_0 1) (<= X_0 X_1) (<= Y_0 0)))", "X_1 has no upper bound"),
+        (NETWORK.format("") * 2, "'f' is declared twice"),
+        (NETWORK.format("") + NETWORK.format("").replace(" f ", " g "), "'X' is declared twice"),
+        (NETWORK.format("(declare-hidden H float32 [3])"), "the ONNX name"),
+        (NETWORK.format("(equal-to g)"), "an earlier network"),
+        (NETWORK.format("") + SECOND.format("(equal-to f)", 3), "differ in shape"),
+        (NETWORK.format("") + SECOND.format("(equal-to f) (isomorphic-to f)", 2), "at most one"),
+        (NETWORK.format("(declare-weight Z float32 [3])"), "'declare-weight'"),
         ("(declare-network f (declare-input X int8 [1]))", "'int8'"),
         ("(declare-network f (declare-input X Real [1]))", "one declare-output"),
     ],
@@ -109,6 +114,7 @@ PAST_A_LIMIT = {
     "negative exponent": lambda: HEAD + "(assert (<= Y_0 1e-999999999))",
     "digits": lambda: HEAD + f"(assert (<= Y_0 0.{'3' * 100_000}))",
     "product": lambda: HEAD + f"(assert (<= Y_0 (* {'1e-300 ' * 10_000})))",
+    "degree": lambda: HEAD + f"(assert (<= (* {'Y_0 ' * 65}) 1))",
     "variable number": lambda: "(declare-const X_999999999999 Real)",
     "tensor size": lambda: "(declare-network f (declare-input X Real [100000,100000]))",
 }
