@@ -25,6 +25,13 @@ def test_the_radii_enclose_the_true_ones_worked_out_on_paper(zonoscope):
     assert radii(found) == [(1, 0.48, 0.51), (0, 0.45, 0.48), (0, None, 0)]
 
 
+@pytest.mark.parametrize(("norm", "expected"), [("2", (1, 0.6, 0.9)), ("1", (1, 0.9, 1.2))])
+def test_other_norms_reach_the_diamond_at_the_root_of_a_half_and_at_1(zonoscope, folder, norm, expected):
+    np.save(folder / "x.npy", np.zeros(2))
+    found = zonoscope(f"radius diamond.onnx x.npy --norm {norm} --step 0.3 --json").json()
+    assert (found["norm"], radii(found)) == (norm, [expected])
+
+
 def test_normalisation_and_clipping(zonoscope, folder):
     np.save(folder / "x.npy", np.array([100, 100]))
     found = zonoscope("radius diamond.onnx x.npy --mean 100 --deviation 21 --step 1 --json").json()
