@@ -14,7 +14,7 @@ from .outputs import chosen_outputs, file_outputs
 from .text import decimal, declare
 from .words import amount, variable
 
-_SHARE = 0.01
+_FEW_INPUTS = 3
 _ROUNDING = 1e-6
 """About ten of float32's roundings."""
 
@@ -26,13 +26,16 @@ class SampledChange(NamedTuple):
     wrong: float
     """The largest in the forbidden direction, if it is more than rounding."""
     rounding: float
+    varying: int
+    """How many inputs have a range."""
 
     def tolerance(self) -> float:
-        """1% of the largest change, or half of a wrong one if that is less, rounded down to one figure.
+        """A share of the largest change, or half of a wrong one if that is less, rounded down to one figure.
 
-        So a violation that sampling has seen is never tolerated.
+        So a violation that sampling has seen is never tolerated. The share is 1%, or 5% with more than a few
+        inputs, since a proof takes about (1 / share) ^ (varying − 1) boxes.
         """
-        wanted = max(_SHARE * self.largest, self.rounding)
+        wanted = max((0.01 if self.varying <= _FEW_INPUTS else 0.05) * self.largest, self.rounding)
         figures = f"{min(wanted, self.wrong / 2 or wanted):.6e}"
         return float(figures[0] + figures[figures.index("e") :])
 
@@ -83,7 +86,8 @@ class Monotone(BoxForm):
         changes = (after - before) * (1 if self.rising else -1)
         rounding = _ROUNDING * (float(np.abs(before).max(initial=0)) or 1)
         wrong = -float(changes.min(initial=0))
-        return SampledChange(float(np.abs(changes).max(initial=0)), wrong * (wrong > 2 * rounding), rounding)
+        largest, varying = float(np.abs(changes).max(initial=0)), sum(a < b for a, b in self.box)
+        return SampledChange(largest, wrong * (wrong > 2 * rounding), rounding, varying)
 
     def _commands(self, networks: Sequence[Network]) -> str:
         f, g = declare(networks[0], "f"), declare(networks[0], "g", equal_to="f")
