@@ -12,13 +12,15 @@ from .names import Names
 from .numbers import brief, count, listed, pixel_amount, precise, superscript
 
 _MOST_TERMS = 4
+_LONG = 56
+"""Letters."""
 
 
 def _term(name: str, weight: float) -> str:
-    """An output's name may itself be a sum, or begin with its network's."""
+    """An output's name may itself be a sum, or have spaces."""
     if weight != 1 and re.search("^−| [+−] ", re.sub(r"‖.*?‖|\|.*?\||\(.*?\)", "", name)):
         name = f"({name})"
-    factor = "" if abs(weight) == 1 else brief(abs(weight)) + "·" * (" " in name or name[:1].isdigit())
+    factor = "" if abs(weight) == 1 else brief(abs(weight)) + "·" * (" " in name or "." in name)
     return f"{'−' if weight < 0 else '+'} {factor}{name}"
 
 
@@ -62,14 +64,21 @@ def _requirement(names: Names, condition: Condition, row: int) -> str:
     return f"{_sum(names, left)} {above} {_sum(names, right)}{shift}"
 
 
+def on_inputs(names: Names, condition: Condition) -> Tensor:
+    """Booleans [rows]: those that constrain the inputs alone."""
+    rows = condition.rows
+    return rows[:, names.on_inputs].count_nonzero(dim=1) == rows.count_nonzero(dim=1).clamp(min=1)
+
+
 def _parted(names: Names, condition: Condition) -> tuple[Condition, str]:
     """The rows on the outputs, and in words the constraints that the other rows put on the inputs."""
-    rows = condition.rows
-    premises = rows[:, names.on_inputs].count_nonzero(dim=1) == rows.count_nonzero(dim=1).clamp(min=1)
+    rows, premises = condition.rows, on_inputs(names, condition)
     if not premises.any() or premises.all():
         return condition, ""
     met = Condition(-rows[premises], -condition.offsets[premises], ~condition.strict[premises])
-    words = listed((_requirement(names, met, row) for row in range(len(met.rows))), _MOST_TERMS)
+    shown = [_requirement(names, met, row) for row in range(min(len(met.rows), _MOST_TERMS))]
+    shown = shown[:1] if len(shown) > 2 and sum(map(len, shown)) > _LONG else shown
+    words = listed(shown + [f"{len(met.rows) - len(shown):,} more"] * (len(met.rows) > len(shown)))
     return Condition(rows[~premises], condition.offsets[~premises], condition.strict[~premises]), words
 
 
@@ -98,8 +107,9 @@ def _alternatives(names: Names, condition: Condition) -> str:
         column = condition.rows[:, (common := int(used.argmax()))]
         if int(used.sum()) == 2 * rows and bool(used.all()) and abs(int(column.sign().sum())) == rows:
             return f"{names.output(common)} is not {'least' if column[0] > 0 else 'greatest'}"
-    shown = " or ".join(_requirement(names, condition, row) for row in range(min(rows, _MOST_TERMS)))
-    return shown + (f" or {rows - _MOST_TERMS} more" if rows > _MOST_TERMS else "")
+    shown = [_requirement(names, condition, row) for row in range(min(rows, _MOST_TERMS))]
+    shown = shown[:2] if rows > 3 and sum(map(len, shown)) > _LONG else shown
+    return " or ".join(shown) + f" or {rows - len(shown)} more" * (rows > len(shown))
 
 
 def _outputs(names: Names, region: Region) -> str:
@@ -110,8 +120,9 @@ def _outputs(names: Names, region: Region) -> str:
     if region.favourite is not None and len(rivals) == conditions[0].rows.shape[1] - names.extras - 1 > 1:
         return f"{names.label(region.favourite)} wins"
     if len(conditions) > _MOST_TERMS:
-        return f"{requirement(names, conditions[0])} and {len(conditions) - 1:,} more conditions hold"
-    parts = [requirement(names, condition) for condition in conditions]
+        parts = [requirement(names, conditions[0]), f"{len(conditions) - 1:,} more conditions hold"]
+    else:
+        parts = [requirement(names, condition) for condition in conditions]
     return " and ".join(
         f"({part})" if re.search(" (or|if) ", part) and len(parts) > 1 else part for part in parts
     )

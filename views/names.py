@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,8 +41,8 @@ _LOWERED = {
     "Abs": "abs",
     STAND_IN: "clip",
 }
-_DENSE = "MatMul", "Gemm", "Einsum", "Attention"
-"""These become a convolution where they apply one matrix to many tokens."""
+_WINDOWED = "Conv|Pool|^$"
+"""Other operators also become a convolution, where they apply one matrix to many tokens."""
 
 
 def abstraction(layer: int) -> str:
@@ -96,9 +97,10 @@ class Names:
         self._channels = [channels_of(self._network, layer) for layer in range(self._network.depth + 1)]
         if self.image:
             self._channels[0] = self.image.positions
-        self._inputs, self._outputs = problem.property.input_names, problem.property.output_names
         parts = problem.property.composition.parts if problem.property.composition else ()
         self._joined = [part.name for part in parts] if len(parts) > 1 else []
+        self._inputs = self._dotted(problem.property.input_names)
+        self._outputs = self._dotted(problem.property.output_names)
         self.blocks = find_blocks(self._network, self._joined)
         self._blocks = {step: block for block in self.blocks for step in block.steps}
 
@@ -107,14 +109,20 @@ class Names:
         """With the class names and the normalisation that the property's file may carry."""
         return Names(problem, robustness_of(problem))
 
+    def _dotted(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """In a formula, "f: y₀" would fall apart. So it becomes "f.y₀"."""
+        return tuple(name.replace(": ", ".") for name in names) if self._joined else names
+
     @cached_property
     def given(self) -> "Names":
         """For the property as it was given, which may have a label where the problem has scores."""
         given, names = self._problem.property.given, copy.copy(self)
-        names._outputs = given.output_names
-        if self._outputs and not given.output_names and (label := label_output(self._problem.networks[0])):
-            outputs = range(given.outputs)
-            names._outputs = tuple("label" if k == label.position else f"y{subscript(k)}" for k in outputs)
+        restated = given is not self._problem.property and not self._joined
+        names._outputs = self._dotted(given.output_names)
+        if label := label_output(self._problem.networks[0]) if restated else None:
+            plain = names._outputs or [f"y{subscript(k)}" for k in range(given.outputs)]
+            names._outputs = tuple("label" if k == label.position else name for k, name in enumerate(plain))
+            names._classes = ()
         return names
 
     @cached_property
@@ -172,7 +180,7 @@ class Names:
     def split_point(self, neuron: Neuron, at: float) -> str:
         """An input's has the digits that tell it from the neighbouring cuts."""
         if neuron.layer:
-            return f"{at + 0.0:.4g}".replace("-", "−")
+            return f"{at + 0.0:.{min(len(f'{abs(at):.0f}'), 6) + 3}g}".replace("-", "−")
         box = self._problem.property.regions[0]
         lower, upper = float(box.lower[neuron.position]), float(box.upper[neuron.position])
         return precise(at, _spacing(at - lower, upper - lower))
@@ -209,7 +217,7 @@ class Names:
                 operator if isinstance(step.activation, Rectifier) else "", step.activation.name
             )
         nodes = (self._network.nodes[tensor - 1] for tensor in step.tensors)
-        conv = any(isinstance(n.operation, Convolution) and n.operator not in _DENSE for n in nodes)
+        conv = any(isinstance(n.operation, Convolution) and re.search(_WINDOWED, n.operator) for n in nodes)
         return "conv" if conv else "affine"
 
     def block_of(self, step: int) -> Block | None:
@@ -217,8 +225,8 @@ class Names:
 
     def block(self, block: Block) -> str:
         """Such as "attention 2" or "LSTM step 3". The only one of its kind has no number."""
-        if block.kind is BlockKind.TIME_STEP:
-            return f"{first_node(self._network, block.steps[-1]).operator} step {block.number}"
+        if (node := first_node(self._network, block.steps[-1])).time_step:
+            return f"{node.operator} step {block.number}"
         if block.kind is BlockKind.NETWORK:
             return f"network {self._joined[block.number - 1]}"
         several = sum(each.kind is block.kind for each in self.blocks) > 1
@@ -230,7 +238,10 @@ class Names:
             return self.step(index)
         part = OPERATOR_KINDS.get(first_node(self._network, index).operator, block.kind)
         within = "" if part is block.kind else f"the {part} of "
-        return f"{self.step(index)} in {within}{self.block(block)}"
+        return f"{self.step(index)} in {within}{self._the(block)}"
+
+    def _the(self, block: Block) -> str:
+        return f"the {name}" if (name := self.block(block)) == block.kind else name
 
     def kind(self, index: int) -> str:
         """The kind of operator that an activation belongs to: "softmax", "products", "ReLU"."""
@@ -251,7 +262,7 @@ class Names:
             ordinal = sum(self.step(index) == kind for index in range(block.steps.start, layer))
             return f"after {kind} {ordinal} of {self._joined[block.number - 1]}"
         if block:
-            return f"{'in' if layer in block.inside else 'after'} {self.block(block)}"
+            return f"{'in' if layer in block.inside else 'after'} {self._the(block)}"
         ordinal = sum(self.step(index) == kind and index not in self._blocks for index in range(layer))
         return f"after {kind} {ordinal}"
 

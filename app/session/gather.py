@@ -114,7 +114,7 @@ def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
         scene.neuron_picture = fetch.drawn(key, lambda a: product_picture(a, sub, condition, term, diagnosis))
     elif neuron := scene.neuron:
         scene.neuron_picture = fetch.drawn(
-            key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis)
+            key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis, magnify=True)
         )
 
 

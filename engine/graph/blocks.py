@@ -1,17 +1,18 @@
 """Blocks: runs of steps that together are one thing to a person, such as attention or a time step."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ..ops import Linear, Power, Product
+from ..ops import Dense, Linear, Power, Product
 from .network import STAND_IN, Network, Node
 
 
 class BlockKind(StrEnum):
     ATTENTION = "attention"
-    TIME_STEP = "step"
+    TIME_STEP = "time step"
     SOFTMAX = "softmax"
     LAYER_NORM = "layer norm"
     NETWORK = "network"
@@ -53,6 +54,8 @@ def find_blocks(network: Network, joined: Sequence[str] = ()) -> tuple[Block, ..
             continue
         number = first_node(network, last).time_step or 1 + sum(block.kind is kind for block in blocks)
         blocks.append(Block(kind, _steps(network, first, last), number))
+    if not (blocks or joined):
+        return tuple(_unrolled(network))
     for number, name in enumerate(joined, start=1):
         own = [step for step in network.activations if first_node(network, step).name.startswith(f"{name}: ")]
         steps = _steps(network, own[0], own[-1]) if own else range(0)
@@ -82,6 +85,25 @@ def _runs(network: Network) -> Iterator[tuple[BlockKind, int, int]]:
         if kind := BlockKind.TIME_STEP if time_step else OPERATOR_KINDS.get(operator):
             members = list(run)
             yield kind, members[0], members[-1]
+
+
+def _unrolled(network: Network) -> list[Block]:
+    """The time steps of a loop that the file spells out, as that of a controller and its dynamics.
+
+    Each begins with the same weights, has the same activations, and reads the one before it.
+    """
+    steps, uses = list(network.activations), defaultdict[tuple[object, ...], list[int]](list)
+    for place, step in enumerate(steps):
+        if step and isinstance(dense := network.nodes[network.tensors[step] - 1].operation, Dense):
+            uses[dense.weight.shape, dense.weight[:4].numpy().tobytes()].append(place)
+    for starts in (places for places in uses.values() if len(places) > 1):
+        rounds = [steps[start:stop] for start, stop in pairwise([*starts, 2 * starts[-1] - starts[-2]])]
+        kinds = {tuple(network.activations[step].name for step in own) for own in rounds}
+        chained = all(not _feeders(network, later[0]).isdisjoint(own) for own, later in pairwise(rounds))
+        if len(kinds) == 1 and len(set(*kinds)) > 1 and chained:
+            spans = (_steps(network, own[0], own[-1]) for own in rounds)
+            return [Block(BlockKind.TIME_STEP, span, number) for number, span in enumerate(spans, start=1)]
+    return []
 
 
 def _attention(network: Network, first: int, last: int) -> tuple[int, int] | None:

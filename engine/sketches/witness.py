@@ -57,6 +57,10 @@ class WitnessSketch:
                 f"abstraction {layer} comes after {len(neurons)} unstable neurons: "
                 f"expected at most {MOST_LOOSE}"
             )
+        if not all(network.activations[neuron.layer].elementwise for neuron in neurons):
+            raise InputError(
+                f"abstraction {layer} comes after a product: expected only functions of one neuron"
+            )
         pictures = (neuron_picture(cache, _ROOT, condition, neuron, None) for neuron in neurons)
         self.loose: tuple[NeuronPicture, ...] = tuple(filter(None, pictures))
         ends = [Axes(end, Kind.NEURONS, (0, 1)) for end in (0, network.depth)]

@@ -20,7 +20,7 @@ from zonoscope.app.session.history import Moment
 from zonoscope.engine.search.options import Options, Tactic
 from zonoscope.engine.search.verify import verify
 from zonoscope.engine.tiler.plan import Plan
-from zonoscope.sample_models.catalogue import SAMPLES
+from zonoscope.sample_models.catalogue import SAMPLES, find_sample
 from zonoscope.sample_models.scenes import SCENES, shipped_network
 from zonoscope.views.numbers import rounded_up
 from zonoscope.views.tiler.tile import tile_place
@@ -59,6 +59,23 @@ def readings(page):
 def select(page, node):
     page.locator(f"#tree [data-click='[\"select_node\",{node}]']").first.click()
     settle(page)
+
+
+def test_a_reports_blocks_open_and_fold_by_the_keyboard(offline, tmp_path):
+    tactic = Tactic("deepz")
+    trace = verify(find_sample("pendulum").problem(), Options(tactic)).trace
+    (file := tmp_path / "report.html").write_bytes(trace_report(Moment.at_end(trace), tactic))
+    report = offline(file)
+    expect(report.locator("#graph .block.cause")).to_have_attribute("aria-label", "time step 2")
+    report.locator("#graph .block.cause").focus()
+    press(report, "Enter")
+    expect(report.locator("#graph .transformer.cause")).to_have_attribute("aria-label", "f13, Product")
+    assert layout_faults(report) == []
+    press(report, "Enter")
+    expect(report.locator("#graph .node")).to_have_count(5)
+    for row in ("time step 2", "Product on a₁₃"):
+        report.locator("#waterfall li", has_text=row).click()
+    expect(report.locator("#waterfall .depth-2 .label")).to_have_text(["x₁₃,₀", "x₁₃,₁"])
 
 
 def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(page, offline, tmp_path):

@@ -4,14 +4,20 @@ import math
 from importlib import resources
 
 import numpy as np
+import onnx
 import pytest
 import torch
 
+from tests.random_problems import QUICK
+from zonoscope.engine.diagnosis.critical import diagnose
+from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.errors import InputError
+from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.search.options import Options, Tactic
 from zonoscope.engine.search.verify import verify
 from zonoscope.sample_models.catalogue import SAMPLES, digit_images, find_sample
+from zonoscope.sample_models.shipped import DATA
 from zonoscope.sample_models.training import worked_example
 
 DIGIT_SAMPLES = [sample.name for sample in SAMPLES if sample.digit is not None]
@@ -28,6 +34,8 @@ def test_the_samples_and_their_problems_have_short_names():
         "classifier-counterexample": "Spiral classifier, counterexample",
         "mnist-3x10": "MNIST 3 × 10, digit 7",
         "mnist-3x50": "MNIST 3 × 50, digit 3",
+        "transformer": "Tiny transformer, digit 9",
+        "pendulum": "Pendulum on a cart",
     }
 
 
@@ -41,6 +49,29 @@ def test_deepz_fails_and_surgeon_proves(name, least, most):
     result = run(problem, "surgeon")
     assert result.verdict is Verdict.UNSAT
     assert least <= result.fixes <= most
+
+
+@pytest.mark.parametrize(("name", "kind"), [("transformer", "MatMul"), ("pendulum", "Product")])
+def test_a_product_is_the_root_cause_and_auto_proves(name, kind):
+    problem = find_sample(name).problem()
+    cache, root = BoundCache(problem, QUICK), SubProblem()
+    worst = int(np.argmin([bound.value for bound in cache.bounds(root)]))
+    assert problem.network.activations[diagnose(cache, root, worst).root_cause].name == kind
+    assert run(problem, "auto").verdict is Verdict.UNSAT
+
+
+def test_the_pendulum_follows_its_equations():
+    weights = {
+        w.name: onnx.numpy_helper.to_array(w) for w in onnx.load(DATA / "pendulum.onnx").graph.initializer
+    }
+    angle, rate = start = 0.9, -0.2
+    for _ in range(3):
+        hidden = np.maximum(weights["controller.0.weight"] @ [angle, rate] + weights["controller.0.bias"], 0)
+        push = 9.8 * (weights["controller.2.weight"] @ hidden + weights["controller.2.bias"]).item()
+        rate += 0.1 * (9.8 * math.sin(angle) - push * math.cos(angle))
+        angle += 0.1 * rate
+    network = find_sample("pendulum").problem().network
+    assert network(torch.tensor([start]).double())[0].tolist() == pytest.approx([angle, rate], abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["classifier", "classifier-counterexample"])

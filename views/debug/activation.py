@@ -8,7 +8,7 @@ from ...engine.diagnosis.projection.neuron import NeuronPicture
 from ...engine.graph.network import Neuron
 from ...engine.ops import Rectifier
 from ..drawing import Area, Dots, Drawing, Ink, Line, Text
-from ..numbers import brief, precise
+from ..numbers import brief
 from .models.focus import Focus
 from .models.node import SelectedNode
 
@@ -20,8 +20,8 @@ def activation(scene: Focus, picture: NeuronPicture) -> Drawing:
     (layer, position), frame, names = picture.neuron, picture.frame, scene.names
     function = scene.network.activations[layer]
     before, after = names.neuron(picture.neuron), names.neuron(Neuron(layer + 1, position))
-    level = f"{after} {'+' if picture.shear < 0 else '−'} {brief(abs(picture.shear))}\u00a0{before}"
-    drawing = Drawing(frame, f"{before} (before)", level if picture.shear else f"{after} (after)")
+    height = f"{after} − the middle line" if picture.baseline else f"{after} (after)"
+    drawing = Drawing(frame, f"{before} (before)", height)
     # Where the witness violates the property even with this neuron's true output, a band would say nothing.
     decisive = not any(low <= picture.true <= high for low, high in picture.violating)
     for low, high in picture.violating if decisive else ():
@@ -32,12 +32,12 @@ def activation(scene: Focus, picture: NeuronPicture) -> Drawing:
         drawing.add(Area((band,), Ink.VIOLATION, 0.13), meaning)
     _add_bounds(picture, drawing)
     for piece in picture.curve:
-        drawing.add(Line(picture.placed(piece), Ink.REAL, 1.8), f"true {function.name}")
+        drawing.add(Line(piece, Ink.REAL, 1.8), f"true {function.name}")
     drawing.add(Dots(picture.jump[1:], Ink.REAL, 7, "ring"))
     drawing.add(Dots(picture.jump[:1], Ink.REAL, 7))
     kinked = isinstance(function, Rectifier)
     if not kinked:
-        add_split(scene, picture.neuron, drawing)
+        add_split(scene, picture.neuron, drawing, picture.ceiling)
     if math.isfinite(picture.noise):
         drawing.add(Text(frame.left, frame.top, _formula(scene, picture), Ink.ABSTRACTION, shift=(8, -10)))
 
@@ -47,8 +47,7 @@ def activation(scene: Focus, picture: NeuronPicture) -> Drawing:
         drawing.add(Dots(ends[:1], Ink.VIOLATION, 10), "witness")
         if abs(y - picture.true) > 0.04 * (frame.top - frame.bottom):
             drawing.add(Line(ends, Ink.VIOLATION, 1.3, dashed=True))
-            taken, true = (_value(each, picture.noise) for each in (y, picture.true))
-            text = f"witness: {taken}, not {true}"
+            text = f"witness: {instead(y, picture.true, picture.noise)}"
             if not kinked or y < frame.bottom + _FOOT * (frame.top - frame.bottom):
                 drawing.add(Text(frame.left, frame.top, text, Ink.VIOLATION, shift=(8, -27)))
             else:
@@ -70,23 +69,26 @@ def _add_bounds(picture: NeuronPicture, drawing: Drawing) -> None:
         drawing.add(Dots(corners[:1], Ink.ABSTRACTION, 10), "its one value here")
 
 
-def add_split(scene: Focus, neuron: Neuron, drawing: Drawing) -> None:
+def add_split(scene: Focus, neuron: Neuron, drawing: Drawing, top: float) -> None:
     """Where the fix in focus divides the neuron on the horizontal axis."""
     if scene.fix and neuron in scene.fix.neurons:
         at, frame = scene.fix.splits[scene.fix.neurons.index(neuron)].at, drawing.frame
-        line = Line(np.array([[at, frame.bottom], [at, frame.top]]), Ink.CAUSE, dashed=True)
+        line = Line(np.array([[at, frame.bottom], [at, top]]), Ink.CAUSE, dashed=True)
         drawing.add(line, f"split at {scene.names.split_point(neuron, at)}")
 
 
 def activation_words(picture: NeuronPicture) -> str | None:
-    if picture.shear:
-        return "The two lines lie too close to tell apart, so their slope is taken out of this picture."
+    if picture.baseline:
+        return "The two lines lie too close to tell apart, so heights are from the line midway between them."
     return None
 
 
-def _value(value: float, noise: float) -> str:
-    """With the figures that tell apart two values within the noise."""
-    return precise(value, noise, 2) if noise < 0.1 * abs(value) else brief(value, noise)
+def instead(taken: float, true: float, noise: float) -> str:
+    """Such as "0.35, not 0.21", with the figures that tell the two apart."""
+    if (gap := abs(taken - true)) > 0.1 * max(abs(taken), abs(true)) or not 0 < gap < 1:
+        return f"{brief(taken, noise)}, not {brief(true, noise)}"
+    places = min(1 - math.floor(math.log10(gap)), 12)
+    return f"{taken:.{places}f}, not {true:.{places}f}".replace("-", "−")
 
 
 def _line(slope: float, offset: float, width: float) -> str:
@@ -101,10 +103,9 @@ def _formula(scene: SelectedNode, picture: NeuronPicture) -> str:
     if picture.floor:
         ceiling = _line(picture.slope, picture.offset + picture.noise, width)
         return f"{_line(*picture.floor, width)} ≤ y ≤ {ceiling}"
+    flat = abs(picture.slope) * max(-picture.lower, picture.upper) < 1e-9 * abs(picture.offset)
+    line = _line(0.0 if flat else picture.slope, picture.offset, width)
     if picture.noise:
-        offset = f"{'−' if picture.offset < 0 else '+'} {brief(abs(picture.offset), width)}"
-        if not picture.slope:
-            return f"y = {brief(picture.offset, width)} ± {brief(picture.noise)}"
-        return f"y = {brief(picture.slope)}x {offset} ± {brief(picture.noise)}"
+        return f"y {'≈' if picture.baseline else '='} {line} ± {brief(picture.noise)}"
     split = any(side.neuron == picture.neuron for side in scene.sub.splits)
-    return f"{'split' if split else 'decided'}, so exact: y = {_line(picture.slope, picture.offset, width)}"
+    return f"{'split' if split else 'decided'}, so exact: y = {line}"

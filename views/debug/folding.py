@@ -55,16 +55,18 @@ def _bracket(layout: Geometry, block: Block, name: str) -> h.Node:
 def _folded(scene: Pictures, layout: Geometry, block: Block, splits: Counter[int], cause: bool) -> h.Node:
     """It bears the marks of all that lies inside."""
     x, y, label = layout.x(block.inside.start), layout.path, f"▸ {scene.names.block(block)}"
-    width = min(max(6.4 * len(label) + 10, 72), 2 * (layout.column - layout.radius) + 24)
-    safeties = dict.fromkeys(filter(None, map(scene.safety, block.inside)))
+    width = min(max(6.8 * len(label) + 10, 72), 2 * (layout.column - layout.radius) + 24)
+    safeties = list(dict.fromkeys(filter(None, map(scene.safety, block.inside))))
     marks = [h.tspan(class_=SAFETY_MARKS[each][1])[f"{SAFETY_MARKS[each][0]} "] for each in safeties]
+    if scene.critical in block.inside:
+        marks.append(h.tspan(".critical")["critical"])
+    elif layout.wordy and len(safeties) == 1:
+        marks.append(h.tspan(class_=SAFETY_MARKS[safeties[0]][1])[safeties[0].value])
     divided = sum(splits[layer] for layer in block.inside)
     return [
         h.rect(x=f"{x - width / 2:.1f}", y=f"{y - 11:.1f}", width=f"{width:.1f}", height=22, rx=4),
         text_at(x, y, "name", label),
-        h.text(".mark", x=f"{x:.1f}", y=f"{y + layout.radius + (14 if layout.roomy else 11):.1f}")[
-            marks, h.tspan(".critical")["critical"] if scene.critical in block.inside else None
-        ],
+        h.text(".mark", x=f"{x:.1f}", y=f"{y + layout.radius + (14 if layout.roomy else 11):.1f}")[marks],
         text_at(x + 5, y - (22 if layout.roomy else 32), "tag start", "root cause") if cause else None,
         text_at(x - 5, y - 20, "end muted", count(divided, "split")) if divided else None,
     ]

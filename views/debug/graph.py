@@ -138,9 +138,10 @@ def _skips(scene: Focus, folded: list[Block]) -> list[tuple[int, int]]:
 
 def _skip(scene: Focus, layout: Geometry, layer: int, index: int, folded: list[Block]) -> h.Element:
     block = next((each for each in folded if index in each.steps), None)
-    start, end = layout.x(layer + 0.22), layout.x(index + 1) - 30 if block else layout.x(index + 0.5)
+    start = layout.x(layer) + 34 if any(layer in each.inside for each in folded) else layout.x(layer + 0.22)
+    end = layout.x(index + 1) - 34 if block else layout.x(index + 0.5)
     y, low = layout.path, layout.path + layout.radius + 19 + layout.skips
-    arc = f"M{start} {y + 8:.1f}Q{start + 8} {low:.1f} {start + 20} {low:.1f}"
+    arc = f"M{start:.1f} {y + 8:.1f}Q{start + 8:.1f} {low:.1f} {start + 20:.1f} {low:.1f}"
     arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"
     into = scene.names.block(block) if block else f"f{subscript(index)}"
     return h.g(".skip")[

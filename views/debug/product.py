@@ -5,10 +5,10 @@ import numpy as np
 from ...engine.diagnosis.projection.product import ProductPicture
 from ..drawing import Area, Dots, Drawing, Ink, Line, Text
 from ..numbers import brief, precise
-from .activation import add_split
+from .activation import add_split, instead
 from .models.focus import Focus
 
-_LABEL = 0.2, 0.1
+_LABEL = 0.16, 0.09
 """The shares of the frame's width and height that a label keeps clear around it."""
 
 
@@ -23,7 +23,7 @@ def product(scene: Focus, picture: ProductPicture) -> Drawing:
         for (x, y), error, rise in zip(corners, picture.errors, (-11, -11, 11, 11), strict=True):
             text = "+" * bool(error > 0) + brief(error)
             drawing.add(Text(x, y, text, Ink.CAUSE, "center", (0, rise)))
-    add_split(scene, term.factor, drawing)
+    add_split(scene, term.factor, drawing, frame.top)
     if picture.shades and frame.holds(picture.tangent):
         drawing.add(Dots(picture.tangent[None], Ink.ABSTRACTION, 8, "ring"), "where it touches")
     if picture.witness is not None:
@@ -39,7 +39,8 @@ def _add_levels(picture: ProductPicture, drawing: Drawing) -> None:
     for level, curves in levels.items():
         for curve in curves:
             drawing.add(Line(curve, Ink.REAL, 0.9), "true product")
-            clear = np.flatnonzero((np.abs(curve[:, None] - np.array(taken)) > room).any(axis=2).all(axis=1))
+            apart = (np.abs(curve[:, None] - np.array(taken)) / room).max(axis=2).min(axis=1) > 1
+            clear = np.flatnonzero(apart & (np.abs(curve[:, 0] - picture.corners[:, 0].mean()) > room[0] / 3))
             if len(clear):
                 taken.append(spot := curve[clear[np.abs(clear - len(curve) / 2).argmin()]])
                 text = precise(level, max(levels) - min(levels))
@@ -59,6 +60,5 @@ def product_words(scene: Focus, picture: ProductPicture) -> str:
     words += f" A plane stands for it, and loses ±{brief(float(np.ptp(picture.errors)) / 2)}"
     words += f" of the sum's ±{brief(picture.noise)}." if picture.summands > 1 else "."
     if picture.witness is not None and abs(picture.witness[2] - picture.witness[3]) > 0.1 * picture.noise:
-        taken, true = (precise(value, picture.noise, 2) for value in picture.witness[2:])
-        words += f" The witness takes {taken}, not {true}."
+        words += f" The witness takes {instead(picture.witness[2], picture.witness[3], picture.noise)}."
     return words

@@ -14,15 +14,16 @@ from ...engine.domains.bounds import Bound, blame, input_blame
 from ...engine.domains.forms import Array
 from ...engine.graph.network import Neuron
 from ...engine.ops import Rounding
+from ..claim import on_inputs
 from ..markup import Attributes, as_button, heading, note
 from ..names import abstraction
-from ..numbers import count, listed, number
+from ..numbers import count, number
 from .models.diagnosis import DiagnosedNode
 
 _FEW_NEURONS = 3
 _PARTS = 5
-_MOST_ROWS = 8
-"""Of layers and blocks. Beyond it, those that cost least share the last row."""
+_MOST_ROWS, _COSTLIEST = 6, 4
+"""Where there are more layers and blocks than the first number, all but the costliest share one row."""
 Key = tuple[int, ...]
 """A row that unfolds: (layer,), (layer, channel), (BLOCK, first step) or (OTHER_LAYERS,)."""
 BLOCK, OTHER_LAYERS = -1, -2
@@ -104,7 +105,7 @@ def _layers(scene: DiagnosedNode, shares: dict[int, Array], level: float) -> Ite
             start -= cost(layers)
 
     groups = [list(run) for _, run in groupby(shares, lambda layer: names.block_of(layer) or layer)]
-    others = sorted(sorted(groups, key=cost)[: 1 - _MOST_ROWS]) if len(groups) > _MOST_ROWS else []
+    others = sorted(sorted(groups, key=cost)[:-_COSTLIEST]) if len(groups) > _MOST_ROWS else []
     shown = [layers for layers in groups if layers not in others]
     yield from rows(shown, level, 0)
     if others:
@@ -196,13 +197,12 @@ def _kinds(scene: DiagnosedNode, costs: dict[int, float]) -> h.Node:
         by_kind[scene.names.kind(layer)] += cost
     if len(by_kind) < 2 or not (total := sum(by_kind.values())) > 0:
         return None
-    first, *rest = (
-        f"{kind} {f'{cost / total:.0%}' if cost >= total / 100 else 'under 1%'}".replace(" ", "\u00a0")
+    first, *rest = [
+        f"{kind} {cost / total:.0%}".replace(" ", "\u00a0")
         for kind, cost in sorted(by_kind.items(), key=lambda pair: -pair[1])
-    )
-    return h.p(".kinds")[
-        "Lost to relaxations: ", h.b[first], ", " if rest[1:] else " and ", listed(rest), "."
+        if cost >= total / 200
     ]
+    return h.p(".kinds")["Lost to relaxations: ", h.b[first], [f", {each}" for each in rest], "."]
 
 
 def _summary(scene: DiagnosedNode, shown: list[Bar], bound: Bound, costs: dict[int, float]) -> str:
@@ -233,6 +233,10 @@ def _summary(scene: DiagnosedNode, shown: list[Bar], bound: Bound, costs: dict[i
         return f"The relaxations cost {number(cost)}, but {what} fails even without them."
     if bound.value > 0:
         return f"The relaxations cost {number(cost)}, and there is margin to spare."
+    if on_inputs(scene.names, scene.goal)[bound.best_row]:
+        return (
+            "This bound leans on a constraint on the inputs, which hides some of what the relaxations cost."
+        )
     words = f"The orange {number(cost)} is approximation, which fixes shrink. They move the centre too."
     cause = scene.diagnosis.root_cause if scene.diagnosis else None
     if cause is not None and max(costs, key=costs.__getitem__) > cause:

@@ -18,7 +18,7 @@ from .models.diagnosis import DiagnosedNode
 from .models.node import HiddenHints
 from .unbounded import unbounded_words
 
-_MOST_CHIPS = 7
+_MOST_CHIPS, _LAST_CHIPS = 7, 3
 _YOURS_TO_FIND = (
     "Where it goes wrong is for you to work out. Look through the abstractions for the first one with points "
     "that lead to a violation, and see below where the margin goes."
@@ -216,8 +216,7 @@ def _probes(scene: DiagnosedNode) -> h.Node:
     offer = "Settle whether the likely safe abstractions are safe, by splitting the neurons after them"
     return h.p(".probes")[
         h.span(title=hint)["Probes, least margin:"],
-        "…" if len(chips) > _MOST_CHIPS else None,
-        chips[-_MOST_CHIPS:],
+        ["…", chips[-_LAST_CHIPS:]] if len(chips) > _MOST_CHIPS else chips,
         h.button(".small", on_click("prove"), title=offer)["Prove it"] if scene.diagnosis.doubtful else None,
     ]
 

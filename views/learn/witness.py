@@ -52,7 +52,8 @@ def _neuron_board(sketch: WitnessSketch, names: Names, point: Execution, loose: 
     middle = picture.slope * x + picture.offset
     drawing.add(Area((picture.parallelogram,), Ink.ABSTRACTION, 0.16), "parallelogram")
     drawing.add(Line.around(picture.parallelogram, Ink.ABSTRACTION, 2.4))
-    drawing.add(Line(picture.curve, Ink.REAL, 2.2), f"true {kind}")
+    for piece in picture.curve:
+        drawing.add(Line(piece, Ink.REAL, 2.2), f"true {kind}")
     drawing.add(Line(np.array([[x, middle - picture.noise], [x, middle + picture.noise]]), Ink.MUTED, 3))
     handle = Handle(f"output{loose}", f"The output of the {kind}", x, y, 2 * picture.noise / _STRIDES)
     return board(f"The {kind} on {name}", drawing, [handle], size=NARROW)

@@ -52,7 +52,7 @@ def activation_plot(scene: Pictures) -> Drawing | None:
     picture = scene.neuron_picture
     if isinstance(picture, ProductPicture):
         return product(scene, picture)
-    return picture and activation(scene, picture)
+    return activation(scene, picture) if picture else None
 
 
 def _caption(scene: Pictures) -> str | None:
@@ -61,7 +61,7 @@ def _caption(scene: Pictures) -> str | None:
         return unbounded_words(scene, found)
     if isinstance(picture, ProductPicture):
         return product_words(scene, picture)
-    return picture and activation_words(picture)
+    return activation_words(picture) if picture else None
 
 
 def detail(scene: Pictures, shown: Detail) -> h.Node:

@@ -15,6 +15,9 @@ from ...proofs.bound_cache import BoundCache
 from ..critical import Diagnosis
 from .regions import Frame
 
+Baseline = tuple[float, float]
+"""A slope and an offset."""
+
 _SWEEP = 161
 _THIN = 0.04
 """Two lines that lie closer than this share of their rise cannot be told apart."""
@@ -36,10 +39,12 @@ class NeuronPicture:
     floor: tuple[float, float] | None
     """The slope and offset of the lower bound, if it is not parallel to the upper."""
     frame: Frame
-    shear: float
-    """The frame is of x and y - shear·x. It is 0 unless that alone makes room between the bounds."""
+    ceiling: float
+    """The frame above this is kept clear for words."""
+    baseline: Baseline | None
+    """Where the bounds lie too close to tell apart, the frame shows heights above the line between them."""
     curve: tuple[Array, ...]
-    """The true activation across the frame, in pieces [points, 2] that end at a jump or a pole."""
+    """The true activation as it lies in the frame, in pieces [points, 2] that end at a jump or a pole."""
     jump: Array
     """[points, 2]: the value at a jump, and then the limits beside it that differ from that."""
     parallelogram: Array
@@ -53,17 +58,26 @@ class NeuronPicture:
 
     def placed(self, points: Array) -> Array:
         """Where points [count, 2] lie in the frame."""
-        return _sheared(points, self.shear)
+        return _above(points, self.baseline)
 
 
-def _sheared(points: Array, shear: float) -> Array:
-    return np.column_stack([points[:, 0], points[:, 1] - shear * points[:, 0]])
+def _above(points: Array, baseline: Baseline | None) -> Array:
+    slope, offset = baseline or (0, 0)
+    return np.column_stack([points[:, 0], points[:, 1] - slope * points[:, 0] - offset])
 
 
 def neuron_picture(
-    cache: BoundCache, sub: SubProblem, condition: int, neuron: Neuron, diagnosis: Diagnosis | None
+    cache: BoundCache,
+    sub: SubProblem,
+    condition: int,
+    neuron: Neuron,
+    diagnosis: Diagnosis | None,
+    magnify: bool = False,
 ) -> NeuronPicture | None:
-    """Of an element-wise activation. None if the neuron's range is infinite."""
+    """Of an element-wise activation. None if the neuron's range is infinite.
+
+    With `magnify`, a thin band gets a baseline.
+    """
     state, (layer, position) = cache.zonotope(sub, condition), neuron
     relaxation, activation = state.relaxations[layer], state.network.activations[layer]
     lower, upper = float(relaxation.lower[position]), float(relaxation.upper[position])
@@ -80,16 +94,19 @@ def neuron_picture(
         floor = float(below.slope[position]), float((below.offset - below.noise)[position])
         parallelogram[:2, 1] = floor[0] * xs[:2] + floor[1]
     if np.isfinite(parallelogram).all():
-        frame, shear = _framing(activation, parallelogram, slope)
+        frame, baseline = _framing(activation, parallelogram, (slope, offset) if magnify else None)
     else:
-        frame, shear, noise = _unbounded_frame(activation, lower, upper), 0.0, math.inf
+        frame, baseline, noise = _unbounded_frame(activation, lower, upper), None, math.inf
         parallelogram[:, 1] = np.repeat(frame[2:], 2)
+    curve, ceiling = _curve(activation, frame, baseline), frame.top
+    if math.isfinite(noise) and not isinstance(activation, Rectifier):
+        frame = frame._replace(top=frame.top + _HEADROOM * (frame.top - frame.bottom))
 
     point, true, violating = None, 0.0, list[tuple[float, float]]()
     if diagnosis and (witness := diagnosis.witness) and diagnosis.critical and layer < diagnosis.critical:
         point = np.array([float(witness.values[k][position]) for k in (layer, layer + 1)])
         true = float(activation(torch.from_numpy(point[:1])))
-        if layer == diagnosis.root_cause and not shear:
+        if layer == diagnosis.root_cause and not baseline:
             tensor, outputs = state.network.tensors[layer + 1], np.linspace(*frame[2:], _SWEEP)
             values = Runner(state).run(witness.symbols[None], torch.tensor([diagnosis.critical]))
             known = [value.expand(_SWEEP, -1) for value in values[:tensor]] + [
@@ -107,8 +124,9 @@ def neuron_picture(
         noise,
         floor,
         frame,
-        shear,
-        _curve(activation, frame, shear),
+        ceiling,
+        baseline,
+        curve,
         _jump(activation, frame),
         parallelogram,
         point,
@@ -117,39 +135,39 @@ def neuron_picture(
     )
 
 
-def _framing(activation: Activation, corners: Array, slope: float) -> tuple[Frame, float]:
-    """A frame around the area between the bounds, and its shear. A ReLU is shown with its kink."""
+def _framing(
+    activation: Activation, corners: Array, middle: Baseline | None
+) -> tuple[Frame, Baseline | None]:
+    """A frame around the area between the bounds, and its baseline. A ReLU is shown with its kink."""
     if isinstance(activation, Rectifier):
-        return Frame.around(np.vstack([corners, np.zeros(2)]), 0.14), 0.0
+        return Frame.around(np.vstack([corners, np.zeros(2)]), 0.14), None
     gap = (corners[[3, 2], 1] - corners[:2, 1]).max()
-    shear = slope if 1e-7 * np.abs(corners[:, 1]).max() < gap < _THIN * np.ptp(corners[:, 1]) else 0.0
-    frame = Frame.around(_sheared(corners, shear), 0.14)
-    return frame._replace(top=frame.top + _HEADROOM * (frame.top - frame.bottom)), shear
+    baseline = middle if 1e-11 * np.abs(corners[:, 1]).max() < gap < _THIN * np.ptp(corners[:, 1]) else None
+    return Frame.by_axis(_above(corners, baseline), 0.14), baseline
 
 
 def _unbounded_frame(activation: Activation, lower: float, upper: float) -> Frame:
     """The range and the start of the domain, with the values that are not too near a pole or an overflow."""
-    start = activation.floor if math.isfinite(activation.floor) else upper
-    xs = np.linspace(lower, max(upper, start + (start - lower) / 2), 41)
+    xs = np.linspace(lower, max(upper, activation.floor + max(activation.floor - lower, 0) / 2), 41)
     ys = activation(torch.from_numpy(xs)).numpy()
     ys = ys[np.abs(ys) < 1e100]
     ys = ys[np.abs(ys) <= 6 * np.median(np.abs(ys))] if len(ys) else np.zeros(1)
-    return Frame.around(np.array([[xs[0], min(ys.min(), 0)], [xs[-1], max(ys.max(), 0)]]), 0.14)
+    return Frame.by_axis(np.array([[xs[0], min(ys.min(), 0)], [xs[-1], max(ys.max(), 0)]]), 0.14)
 
 
-def _curve(activation: Activation, frame: Frame, shear: float) -> tuple[Array, ...]:
+def _curve(activation: Activation, frame: Frame, baseline: Baseline | None) -> tuple[Array, ...]:
     """Jumps, poles and the ends of domains are all at 0, so the points crowd there."""
     if isinstance(activation, Rectifier):
         xs = np.array([frame.left, 0, frame.right])
         return (np.column_stack([xs, activation(torch.from_numpy(xs)).numpy()]),)
     near = (frame.right - frame.left) * np.geomspace(1e-9, 0.02, 24)
-    even = np.linspace(*frame[:2], int(np.clip(4 * (frame.right - frame.left), 129, 2049)))
+    even = np.linspace(*frame[:2], int(np.clip(4 * (frame.right - frame.left), 257, 2049)))
     xs = np.unique(np.concatenate([even, -near, [0], near]).clip(*frame[:2]))
-    ys = activation(torch.from_numpy(xs)).numpy()
+    ys = _above(np.column_stack([xs, activation(torch.from_numpy(xs)).numpy()]), baseline)[:, 1]
     broken = ~np.isfinite(ys) | ((xs == 0) & isinstance(activation, Jump))
-    reach = 100 * (frame.top - frame.bottom)  # A browser does not draw a line to a point much farther off.
-    ys = ys.clip(frame.bottom - reach + shear * xs, frame.top + reach + shear * xs)
-    points, runs = np.column_stack([xs, ys])[~broken], broken.cumsum()[~broken]
+    kept = ys.clip(*frame[2:])
+    broken |= np.convolve(kept == ys, np.ones(3), "same") == 0  # Of the points outside, one ends each piece.
+    points, runs = np.column_stack([xs, kept])[~broken], broken.cumsum()[~broken]
     return tuple(points[runs == run] for run in np.unique(runs))
 
 

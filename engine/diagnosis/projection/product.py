@@ -67,7 +67,7 @@ def product_picture(
     corners = np.array([[left, bottom], [right, bottom], [right, top], [left, top]])
     if not (np.abs(corners) < 1e150).all():
         return None
-    tangent, inner = relaxation.parallelogram.slope[pair], Frame.around(corners, 0)
+    tangent, inner = relaxation.parallelogram.slope[pair], Frame.by_axis(corners, 0)
     grid, shades = inner.grid(), list[Patch]()
     if left < right and bottom < top:
         errors = (grid - tangent).prod(dim=1).abs()
@@ -82,7 +82,7 @@ def product_picture(
         corners,
         tangent.numpy(),
         float(relaxation.parallelogram.noise[result]),
-        Frame.around(corners, 0.14),
+        Frame.by_axis(corners, 0.14),
         level_curves(grid.prod(dim=1), inner),
         tuple(shades),
         point,

@@ -39,6 +39,13 @@ class Frame(NamedTuple):
         half = np.where(flat, np.maximum(spare, 1e-3 * np.abs(middle)), half) * (1 + 2 * margin)
         return Frame(*np.column_stack([middle - half, middle + half]).ravel().tolist())
 
+    @staticmethod
+    def by_axis(points: Array, margin: float) -> "Frame":
+        """As `around`, for axes whose scales have nothing to do with each other."""
+        return Frame(
+            *Frame.around(points[:, [0, 0]], margin)[:2], *Frame.around(points[:, [1, 1]], margin)[2:]
+        )
+
     @property
     def area(self) -> float:
         return (self.right - self.left) * (self.top - self.bottom)
@@ -136,14 +143,14 @@ def level_curves(field: Tensor, frame: Frame) -> dict[float, list[Array]]:
     xs, ys = np.linspace(*frame[:2], _GRID), np.linspace(*frame[2:], _GRID)
     generator = contourpy.contour_generator(xs, ys, field.reshape(_GRID, _GRID).numpy())
     low, high = float(field.min()), float(field.max())
-    levels = round_numbers(low, high).tolist() if high - low > 1e-12 * abs(high) + 1e-200 else []
+    levels = round_numbers(low, high, 9).tolist() if high - low > 1e-12 * abs(high) + 1e-200 else []
     return {level: cast(list[Array], generator.lines(level)) for level in levels}
 
 
-def round_numbers(low: float, high: float) -> Array:
-    """Two to six of them, between `low` and `high`."""
-    power = 10.0 ** math.floor(math.log10((high - low) / 6))
-    step = next((k * power for k in (1, 2, 5) if (high - low) / (k * power) < 6), 10 * power)
+def round_numbers(low: float, high: float, most: int = 6) -> Array:
+    """Up to `most` of them, between `low` and `high`."""
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next((k * power for k in (1, 2, 5) if (high - low) / (k * power) < most), 10 * power)
     first = math.ceil(low / step)
     return (float(first) + np.arange(math.floor(high / step) - first + 1)) * step
 
