@@ -25,10 +25,14 @@ def build(body: str, x=(1, 4), opset=18, dtype=np.float32, outputs=("y",), **con
         [onnx.parser.parse_node(line) for line in body.split(";")],
         "test",
         [helper.make_tensor_value_info("x", code, x)],
-        [helper.make_tensor_value_info(name, code, None) for name in outputs],
+        [onnx.ValueInfoProto(name=name) for name in outputs],
         tensors,
     )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+    opsets = [
+        helper.make_opsetid("", opset),
+        *[helper.make_opsetid("ai.onnx.ml", 1)] * ("ai.onnx.ml" in body),
+    ]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
 def model(body: str, x=(1, 4), **options) -> bytes:

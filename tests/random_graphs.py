@@ -24,6 +24,11 @@ RECIPES = [
         for op in ("Elu", "LeakyRelu", "HardSigmoid")
         for alpha in (0.3, 1.0, 1.7)
     ),
+    *((f"y = {op}(a)", {}) for op in ("Sin", "Cos", "Selu", "HardSwish")),
+    *((f"t = Tanh(a); y = {op}(t, b)", {}) for op in ("Mul", "MatMul")),
+    ("t = Tanh(a); y = Exp(t)", {}),
+    ("s = Sigmoid(a); d = Add(s, C); y = Div(b, d)", {"C": 0.5}),
+    ("y = Trilu(a)", {}),
     ("y = Sum(a, C, b)", {"C": (4,)}),
     ("y = Div(a, C)", {"C": [0.7, -3.0, 1.1, 2.0]}),
     ("y = Pow(a, C)", {"C": 1.0}),

@@ -13,11 +13,18 @@ from ..proofs.bound_cache import BoundCache
 
 
 def influences(cache: BoundCache, sub: SubProblem, condition: int) -> dict[int, Tensor]:
-    """By layer, the largest magnitude [neurons] that the gradient of the condition's best row can have."""
+    """By layer, the largest magnitude [neurons] that the gradient of the condition's best row can have.
+
+    In a layer that does not lead to that row, it is the gradient of the sum of all the rows' outputs.
+    """
 
     def compute() -> dict[int, Tensor]:
-        row = cache.conditions(sub)[condition].rows[cache.bounds(sub)[condition].best_row]
-        return interval_gradients(cache.abstractions(sub), row)
+        state, rows = cache.abstractions(sub), cache.conditions(sub)[condition].rows
+        best = interval_gradients(state, rows[cache.bounds(sub)[condition].best_row])
+        if len(rows) == 1 or all(each.any() for each in best.values()):
+            return best
+        others = interval_gradients(state, rows.abs().sum(dim=0))
+        return {layer: own if own.any() else others[layer] for layer, own in best.items()}
 
     return cache.store.remember(("influences", sub, condition), compute)
 

@@ -18,12 +18,15 @@ from ..graph.network import Network, Neuron, Node
 from ..ops import Linear, Parallelogram
 from ..ops.op import UNDERFLOW
 from ..specs.input_groups import InputGroup, undetermined
+from .balls import BallInBox
 from .forms import Array, Forms, widen
 from .optimise import extents, minimise, pivots_for
 from .subproblem import Side, clamp_to
 
 _CHUNK = 2**18
 """The most numbers in one tensor of a backward pass. More would not fit in the processor's cache."""
+_TOLERATED = 1e-5
+"""The largest error of a forward pass, as a share of a range's magnitude, that spares the backward pass."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +86,16 @@ class Abstractions:
     """Those of the input box."""
     tightened: bool = False
     """Whether the ranges may be narrower than the zonotopes. They then cut them, as the splits do."""
+    ball: BallInBox | None = None
+    """If there is one, ranges and bounds hold only for the inputs in it. No other input is unsafe."""
     slack: list[Tensor] = field(default_factory=list)
     """For each tensor, the rounding error that a unit coefficient on each element can cause."""
     total_slack: float = 0.0
     relaxations: dict[int, Relaxation] = field(default_factory=dict)
     """By the layer that the activation reads."""
     constraints: Forms = field(default_factory=Forms.none)
+    outline: Callable[[int, CancelCheck], Tensor] | None = None
+    """While it is being filled in, a faster way to a whole layer's `ranges` [3, neurons] without splits."""
     empty: bool = False
     """Whether the splits contradict each other. Then the later layers are missing, and have no points."""
 
@@ -240,6 +247,22 @@ class Abstractions:
         In a zonotope, the splits narrow only those ranges that are `unstable` without them.
         """
         pivots = pivots_for(2 * len(positions), self.constraints)
+        if not (self.outline and self.parallel and len(positions)):
+            return tuple(self._backward(layer, positions, pivots, check_cancelled, unstable))
+        lower, upper, error = found = self.outline(layer, check_cancelled)[:, positions]
+        again = ~(error <= _TOLERATED * (upper.abs() + lower.abs()) + 1e-200)
+        again |= unstable(lower, upper) & (len(self.constraints) > 0)
+        found[:, again] = self._backward(layer, positions[again], pivots, check_cancelled, unstable)
+        return tuple(found)
+
+    def _backward(
+        self,
+        layer: int,
+        positions: Tensor,
+        pivots: int,
+        check_cancelled: CancelCheck,
+        unstable: Callable[[Tensor, Tensor], Tensor],
+    ) -> Tensor:
         parts = [np.zeros((3, 0))]
         for chunk in self.chunks(positions):
             check_cancelled()
@@ -257,8 +280,14 @@ class Abstractions:
                 )
                 low, high = least.value.reshape(2, -1)
                 part = np.stack([low, -high, 2 * least.certificate.error.reshape(2, -1).max(axis=0)])
+            if self.ball and len(chunk):
+                both = Forms.stack([forms, -forms]) if self.parallel else least.certificate
+                shrunk = self.ball.shrunk(both)
+                low, high = (shrunk.centre - shrunk.radius).reshape(2, -1)
+                error = np.maximum(part[2], 2 * shrunk.error.reshape(2, -1).max(axis=0))
+                part = np.stack([np.fmax(part[0], low), np.fmin(part[1], -high), error])
             parts.append(part)
-        return tuple(torch.from_numpy(np.hstack(parts)))
+        return torch.from_numpy(np.hstack(parts))
 
     def chunks(self, positions: Tensor) -> Iterator[Tensor]:
         """`positions` in pieces, each of as many rows as one backward pass should take."""

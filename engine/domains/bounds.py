@@ -1,7 +1,7 @@
 """The proved lower bound of each condition's margin, and the blame for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from ..cancellation import CancelCheck, never_cancel
 from ..graph.network import Neuron
 from ..specs.property import Condition
 from .abstractions import Abstractions
+from .balls import BallInBox
 from .forms import Array, Forms, widen
 from .optimise import Minimum, all_pivots, minimise, minimise_largest
 
@@ -27,7 +28,7 @@ class Bound:
     generators: Array
     """[symbols], at those multipliers. The magnitude of each is that symbol's blame."""
     best_row: int
-    """The row of the condition that is bounded best by itself."""
+    """The row that is bounded best by itself. One without noise counts only if it gives a proof."""
     minimiser: Array
     """[symbols]: where the bound is reached."""
 
@@ -45,17 +46,38 @@ def bound_conditions(
         rows, offsets = torch.cat([c.rows for c in batch]), torch.cat([c.offsets for c in batch])
         forms, gaps = state.lower_forms(state.network.depth, rows, offsets)
         alone = minimise(forms, state.constraints, pivots)
-        each = alone.bound
+        noisy = forms.generators[:, len(state.free) :].any(axis=1) | gaps.any(axis=1)
+        each = np.where(noisy | (alone.bound > 0), np.nan_to_num(alone.bound), -np.inf)
         first = 0
         for condition in batch:
             check_cancelled()
             own = slice(first, first := first + len(condition.rows))
-            if len(condition.rows) == 1:
+            own_forms, found, best = (
+                forms[own],
+                list[Bound](),
+                int(np.lexsort((-alone.bound[own], -each[own]))[0]),
+            )
+            if ball := state.ball:
+                asked = torch.nonzero(condition.rows[:, : ball.outputs].any(dim=1))[:, 0].tolist()
+                found += [_in_ball(state, ball, own_forms, row, gaps[own][row]) for row in asked]
+            if not (ball and found and ball.fills_little):
                 least, weights = Minimum(alone.certificate[own], alone.points[own]), np.ones(1)
-            else:
-                least, weights = minimise_largest(forms[own], state.constraints, pivots is not None)
-            bounds.append(_bound(forms[own], least, weights, int(each[own].argmax()), weights @ gaps[own]))
+                if len(condition.rows) > 1:
+                    least, weights = minimise_largest(own_forms, state.constraints, pivots is not None)
+                found.append(_bound(own_forms, least, weights, best, weights @ gaps[own]))
+            bounds.append(max(found, key=lambda bound: bound.value))
     return tuple(bounds)
+
+
+def _in_ball(state: Abstractions, ball: BallInBox, forms: Forms, row: int, gaps: Array) -> Bound:
+    """One row's bound over the ball."""
+    certificate, inputs = ball.certificate(forms[[row]], state.constraints), len(state.free)
+    points = -np.sign(certificate.generators)
+    points[:, :inputs] = ball.minimisers(certificate.generators[:, :inputs] / ball.half)
+    shrunk = ball.shrunk(certificate)
+    found = _bound(forms, Minimum(shrunk, points), np.eye(len(forms))[row], row, gaps)
+    moved = float(shrunk.centre[0] - certificate.centre[0])
+    return replace(found, centre=found.centre + moved, splits=found.splits - moved)
 
 
 @np.errstate(all="ignore")
@@ -64,7 +86,8 @@ def bound_at(state: Abstractions, condition: Condition, weights: Array, multipli
     forms = state.forms(state.network.depth, condition.rows, condition.offsets)
     certificate = forms.combine(weights[None]) - state.constraints.combine(multipliers[None].clip(min=0))
     least = Minimum(certificate, -np.sign(certificate.generators))
-    return _bound(forms, least, weights, int(weights.argmax()), np.zeros(state.symbols()))
+    noisy = forms.generators[:, len(state.free) :].any(axis=1) & (weights > 0)
+    return _bound(forms, least, weights, int((weights + noisy).argmax()), np.zeros(state.symbols()))
 
 
 def _bound(forms: Forms, least: Minimum, weights: Array, best_row: int, gaps: Array) -> Bound:

@@ -11,6 +11,7 @@ range. They then hold only the real executions, as tightened ranges do.
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -25,7 +26,9 @@ from ..ops.op import ULP
 from ..own_code import class_name
 from ..specs.problem import Problem
 from .abstractions import Abstractions, Relaxation
+from .balls import BallInBox
 from .forms import Array, Forms
+from .generators import Generators, is_wide
 from .optimise import innermost
 from .subproblem import Side, SubProblem, clamp_to, stack_sides
 
@@ -119,16 +122,29 @@ class Domain(ABC):
             like: abstractions over the same box. Their layers are reused up to the first other split.
             to_the_end: fill in every layer, even if the splits cannot be met.
         """
-        network, groups = problem.network, problem.property.regions[sub.region].groups
+        network, region = problem.network, problem.property.regions[sub.region]
         lower, upper = sub.box(problem.property)
         free = torch.nonzero(lower < upper)[:, 0]
-        tightened = self.tightened or network.needs_intervals
-        state = Abstractions(network, lower, upper, free, _rounding(network), groups, tightened)
+        ball = BallInBox.of(problem.property, sub.region, lower.numpy(), upper.numpy())
+        tightened = self.tightened or network.needs_intervals or ball is not None
+        state = Abstractions(
+            network,
+            lower,
+            upper,
+            free,
+            _rounding(network),
+            region.groups,
+            tightened,
+            ball,
+        )
         if (lower > upper).any():
             return replace(state, empty=True)
         # This slack, of many float64s at either end, also covers the ends of the file's box rounded outwards.
         slack = state.add_slack(state.rounding * torch.maximum(lower.abs(), upper.abs()))
         middles, radii = [state.centre], [state.radius + slack]
+        if is_wide(network) and not ball:
+            generators = cache(lambda: Generators(state))
+            state.outline = lambda layer, check_cancelled: generators().ranges(layer, check_cancelled)
 
         def ends_of(tensor: int) -> Tensor:
             return torch.stack([middles[tensor] - radii[tensor], middles[tensor] + radii[tensor]])
@@ -150,8 +166,9 @@ class Domain(ABC):
                 if relaxation is None or relaxation.splits != splits:
                     like, inside = None, _constrain(state, layer, splits)
                     if inside is None and not to_the_end:
-                        return replace(state, empty=True)
-                    ranges = self.ranges(state, layer, *ends_of(-1).unbind(), check_cancelled)
+                        return replace(state, empty=True, outline=None)
+                    ends = ends_of(-1)
+                    ranges = self.ranges(state, layer, ends[0], ends[1], check_cancelled)
                     relaxation = self._relaxation(state, layer, splits, inside, ranges)
                 state.relaxations[layer], state.constraints = relaxation, relaxation.constraints
                 middles[-1] = relaxation.lower / 2 + relaxation.upper / 2
@@ -172,6 +189,7 @@ class Domain(ABC):
                 slack = slack.masked_fill(middle.abs() + radius > node.largest, torch.inf)
             middles.append(middle)
             radii.append(radius + state.add_slack(slack))
+        state.outline = None
         return state
 
     def _relaxation(

@@ -5,10 +5,12 @@ its operands, and they can be exact. So `auto` and a tightening also close the c
 """
 
 from dataclasses import dataclass
+from math import inf
 
 from torch import Tensor
 
 from ..graph.intervals import propagate
+from ..ops import Curve
 from ..specs.problem import Problem
 from ..specs.property import Condition
 from .subproblem import SubProblem, clamp_to
@@ -20,10 +22,12 @@ class Intervals:
 
     ends: tuple[Tensor, ...]
     """For each layer, its lower and its upper ends [2, neurons]."""
+    defined: bool = True
+    """Whether they rule out a pole or NaN. A later function might hide one, but nothing is proved then."""
 
     def bound(self, condition: Condition) -> float:
         """A sound lower bound of the margin over the box of the outputs."""
-        return condition.bound(self.ends[-1])
+        return condition.bound(self.ends[-1]) if self.defined else -inf
 
 
 def propagate_intervals(problem: Problem, sub: SubProblem) -> Intervals:
@@ -39,4 +43,7 @@ def propagate_intervals(problem: Problem, sub: SubProblem) -> Intervals:
         region.has_ties,
         lambda tensor, ends: clamp_to(sub.splits_in(network.layer_of[tensor]), ends),
     )
-    return Intervals(tuple(ends[tensor] for tensor in network.tensors))
+    layers = tuple(ends[tensor] for tensor in network.tensors)
+    partial = ((each, layers[k]) for k, each in network.activations.items() if not each.lipschitz)
+    defined = all(each.bounded(*own).all() for each, own in partial if isinstance(each, Curve))
+    return Intervals(layers, defined)

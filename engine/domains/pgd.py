@@ -2,6 +2,8 @@
 
 A point that breaks a split descends on the breach, and one that meets them all descends on the margin.
 Descending on the margin alone rarely ends inside ten splits or more.
+
+In a ball, the inputs instead move a step's share of the way to where the gradient points (Frank and Wolfe).
 """
 
 from collections.abc import Sequence
@@ -47,6 +49,9 @@ def pgd(
     best = PgdResult(starts.clone(), torch.full((len(starts),), torch.inf, dtype=torch.float64))
     live, symbols, kept = torch.arange(len(starts)), starts.clone(), starts.clone()
     margins, breaches = best.margins.clone(), best.margins.clone()
+    ball, inputs = state.ball, slice(len(state.free))
+    if ball:
+        symbols[:, inputs] = torch.from_numpy(ball.pulled_in(symbols[:, inputs].numpy()))
     earlier = margins, breaches
 
     for step, size in enumerate([*step_sizes, 0.0], start=1):
@@ -61,7 +66,11 @@ def pgd(
         if size == 0 or (goals is None and bool(inside.all())):
             break
         goal = rows[torch.arange(len(rows)), worst] * inside[:, None]
-        symbols.sub_(runner.gradient(values, symbols, layers, goal).sign_(), alpha=size).clamp_(-1, 1)
+        gradient, before = runner.gradient(values, symbols, layers, goal), symbols
+        symbols = before.sub(gradient.sign(), alpha=size).clamp_(-1, 1)
+        if ball:
+            corners = torch.from_numpy(ball.minimisers(gradient[:, inputs].numpy()))
+            symbols[:, inputs] = before[:, inputs].lerp(corners, min(size, 1))
 
         if step == 1 or step % _PATIENCE == 0:
             best.symbols[live], best.margins[live] = kept, margins

@@ -117,7 +117,10 @@ class Original(Protocol):
 
     @property
     def onnx(self) -> bytes:
-        """The file as one self-contained ONNX model. Reading it gives the same network again."""
+        """The file as one self-contained ONNX model. Reading it gives the same network again.
+
+        A network that joins several raises InputError: see `Problem.networks`.
+        """
 
     def __call__(self, inputs: NDArray[np.float64]) -> NDArray[np.float64]:
         """The flat outputs for one flat input, each part of which is cast to its type."""

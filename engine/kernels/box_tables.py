@@ -36,7 +36,7 @@ class Layers(NamedTuple):
     curves: Array
     """[blocks, 6]: the `curve_of` each block's activation."""
     limits: Array
-    """[2, variables]: ranges that hold in the whole input box. Infinite unless the network needs intervals."""
+    """[2, variables]: ranges that hold in the whole box. Infinite unless the network needs intervals."""
 
     @staticmethod
     def of(reduced: Reduced, goals: Rows, counts: Sequence[int]) -> "Layers":

@@ -23,7 +23,7 @@ from .panels import ROWS, add_panel
 
 _FEW_SYMBOLS = 48
 """Hidden ranges are tightened while no more neurons than this are unstable. Beyond, it does not pay."""
-_STEPS = 8
+_STEPS, _HALVINGS = 8, 12
 _FIXED = -1.0
 """In place of the chord's slope, for a symbol that is not a ReLU's."""
 
@@ -289,6 +289,8 @@ def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int,
             best_row = j
     for j in rows:
         weights[j] = j == best_row
+    if len(rows) > 1 and before[0, best_row] <= room.radii[best_row]:
+        _weigh(room, rows.start, rows.stop, inputs, length)
     for step in range(_STEPS):
         for k in range(count if step < 2 else 0):
             room.slopes[k] = room.chords[k] > 0.5 if step else room.chords[k]
@@ -325,6 +327,41 @@ def _margin(layers: Layers, room: Room, condition: int, inputs: int, count: int,
                 weights[j] += rate * ((j == best_row) - weights[j])
             rate *= 0.75
     return bound
+
+
+@kernel(reorder=True)
+def _weigh(room: Room, first: int, stop: int, inputs: int, length: int) -> None:
+    """Take the row with noise that is nearest to a proof, and add the best multiple of each other row.
+
+    Rows are compared in units of their own radius. A constraint that the box straddles always has a bound
+    near 0, and would otherwise be taken for the best, and get all the blame.
+    """
+    before, form, weights, main, nearest, total = room.before, room.form, room.weights, first, -np.inf, 1.0
+    for j in range(first, stop):
+        noise = 0.0
+        for i in range(1 + inputs, length):
+            noise += abs(before[i, j])
+        nearness = before[0, j] / (room.radii[j] + UNDERFLOW) - (0.0 if noise else 1e100)
+        if nearness > nearest:
+            main, nearest = j, nearness
+    for i in range(length):
+        form[i] = before[i, main]
+    for j in range(first, stop):
+        low, high, scale = 0.0, 1.0, room.radii[main] / (room.radii[j] + UNDERFLOW)
+        for turn in range(_HALVINGS if j != main else 0):
+            share, rise = (low + high) / 2 if turn else 0.0, before[0, j]
+            for i in range(1, length):
+                term = (1 - share) * form[i] + share * scale * before[i, j]
+                rise -= before[i, j] if term > 0 else -before[i, j] if term < 0 else abs(before[i, j])
+            if rise <= 0 and not turn:
+                break
+            low, high = (share, high) if rise > 0 else (low, share)
+        multiple = scale * low / (1 - low) if low else 0.0
+        for i in range(length if low else 0):
+            form[i] += multiple * before[i, j]
+        weights[j], total = multiple + (j == main), total + multiple
+    for j in range(first, stop):
+        weights[j] /= total
 
 
 @kernel(reorder=True)

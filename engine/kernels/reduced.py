@@ -70,7 +70,7 @@ class Block:
     upper: Array
     """The range of each z, rounding included. In a free block, that of each variable."""
     products: int = 0
-    """How many results a product has. They are its variables, in place of the factors that its rows are of."""
+    """How many results a product has. They are its variables, though its rows are of the factors."""
 
     @property
     def variables(self) -> slice:
@@ -212,8 +212,8 @@ class Reduced:
                 relaxation.outer[:, kept].numpy(),
                 torch.arange(products) if products else kept,
             )
-            parts = zip(parallelogram, (kept, results, results), (0.0, 0.0, 1.0), strict=True)
-            parallelogram = Parallelogram(*(part.index_fill(0, own, value) for part, own, value in parts))
+            each = zip(parallelogram, (kept, results, results), (0.0, 0.0, 1.0), strict=True)
+            parallelogram = Parallelogram(*(part.index_fill(0, own, value) for part, own, value in each))
         block = Block(layer, kept.numpy(), self.size, rows, lower, upper, products)
         noisy = torch.arange(products) if products else kept
         opened = replace(relaxation, parallelogram=parallelogram, noisy=noisy, symbols=block.results)

@@ -61,4 +61,9 @@ def _bound(state: Abstractions, row: Tensor, shares: dict[int, Tensor]) -> Tenso
         return (node.operation.pull(slope, rows),)
 
     inputs = network.pull_back({len(network.nodes): row[None]}, through)
+    if state.ball:
+        corner = state.centre.clone()
+        symbols = state.ball.minimisers(inputs.detach()[:, state.free].numpy())[0]
+        corner[state.free] += torch.from_numpy(symbols * state.ball.half)
+        return torch.stack([*terms, inputs @ corner]).sum()
     return torch.stack([*terms, inputs @ state.centre - inputs.abs() @ state.radius]).sum()

@@ -10,6 +10,7 @@ below a base share its ranges, unless they split a smooth activation. Those of a
 A search calls the same `Bisector` and `Splitter` in batches, so a node opens with the bound that it recorded.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ import numpy as np
 
 from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
+from ..domains.balls import FEW_INPUTS
 from ..domains.bounds import Bound, bound_at, bound_conditions
 from ..domains.deepz import DEEPZ
 from ..domains.domain import Domain, Ranges
@@ -43,7 +45,11 @@ class TightenedBounds:
     check_cancelled: CancelCheck
 
     def suits_boxes(self, region: int) -> bool:
-        return suits_boxes(self.problem.network, self.problem.property.regions[region])
+        network, root = self.problem.network, SubProblem(region)
+        if not suits_boxes(network, self.problem.property.regions[region]) or self._in_ball(root):
+            return False
+        # The kernel's allowances for rounding are those of the whole box, which a pole makes infinite.
+        return not network.needs_intervals or math.isfinite(self._whole(root).total_slack)
 
     def boxed(self, sub: SubProblem) -> bool:
         """Whether the compiled forward pass bounds it."""
@@ -54,6 +60,8 @@ class TightenedBounds:
 
     def branched(self, sub: SubProblem) -> bool:
         """Whether every split since its last tightening is one that `Splitter` makes: of a ReLU, at 0."""
+        if self._in_ball(sub):
+            return False
         since = sub.splits[sub.tightenings[-1].splits :]
         return all(side.at == 0 and side.neuron.layer in self.problem.network.relus for side in since)
 
@@ -62,8 +70,7 @@ class TightenedBounds:
 
         def compute() -> Bisector:
             root = SubProblem(sub.region)
-            whole = self.store.peek(("abstractions", root)) or self._propagate(DEEPZ, root)
-            return Bisector.of(whole, self._conditions(root), self.check_cancelled)
+            return Bisector.of(self._whole(root), self._conditions(root), self.check_cancelled)
 
         return self.store.remember(("bisector", sub.region), compute).under(sub.splits)
 
@@ -206,15 +213,23 @@ class TightenedBounds:
             return self.raised_by_intervals(sub, bounds)
         if self.abstractions(sub.base).empty:
             return [np.inf] * len(above)
-        (branch,) = self.branches([sub])
-        own = np.maximum(branch.bounds, above)
-        if branch.linear or not self.branched(sub):
+        branch = None if self._in_ball(sub) else self.branches([sub])[0]
+        own = np.maximum(branch.bounds if branch else -np.inf, above)
+        if branch is None or branch.linear or not self.branched(sub):
             exact = np.inf if self.abstractions(sub).empty else [bound.value for bound in self.bounds(sub)]
             own = np.maximum(own, exact)
         return list(map(float, own))
 
+    def _in_ball(self, sub: SubProblem) -> bool:
+        """Whether it is of a ball that fills little of its box. The kernels know only boxes."""
+        region = self.problem.property.regions[sub.region]
+        return region.ball is not None and int((region.lower < region.upper).sum()) > FEW_INPUTS
+
     def _conditions(self, sub: SubProblem) -> tuple[Condition, ...]:
         return self.problem.property.regions[sub.region].conditions
+
+    def _whole(self, root: SubProblem) -> Abstractions:
+        return self.store.remember(("abstractions", root), lambda: self._propagate(DEEPZ, root))
 
     def _explained(self, sub: SubProblem) -> tuple[dict[int, Ranges], list[Choice]]:
         return self.store.remember(("box", sub), lambda: self.bisector(sub).explain(*self.box(sub)))
@@ -237,6 +252,8 @@ class TightenedBounds:
         if len(sub.cuts) > sub.tightenings[-1].cuts:
             uncut = replace(sub, cuts=sub.cuts[: sub.tightenings[-1].cuts])
             return WithinRanges(ranges_of(self.abstractions(uncut)))
+        if self._in_ball(sub):
+            return WithinRanges({})
         if len(sub.tightenings) == 1:
             return Tightener({}, 1)
         return Tightener(

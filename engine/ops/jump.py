@@ -36,12 +36,13 @@ class Jump(Activation):
         return (self.above - self.below) / (2 * width * (1 + (x / width) ** 2))
 
     def unstable(self, lower: Tensor, upper: Tensor) -> Tensor:
-        least, greatest = self.interval(torch.stack([lower, upper]))
-        return ~(least == greatest)
+        ends = self.interval(torch.stack([lower, upper]))
+        return ends[0] != ends[1]
 
     def interval(self, ends: Tensor) -> Tensor:
         largest = torch.finfo(ends.dtype).max
-        return torch.stack(self.residuals(*ends.clamp(-largest, largest), torch.zeros_like(ends[0])))
+        lower, upper = ends.clamp(-largest, largest)
+        return torch.stack(self.residuals(lower, upper, torch.zeros_like(lower)))
 
     def chord(self, lower: Tensor, upper: Tensor) -> Tensor:
         return torch.zeros_like(lower)

@@ -61,7 +61,7 @@ class Product(Activation):
         return (self._times(left, q) + self._times(p, right)).flatten(-3)
 
     def pull(self, slope: Tensor, rows: Tensor) -> Tensor:
-        (p, q), rows = self._factors(slope), rows.unflatten(-1, (self.batch, self.rows, self.columns))
+        (p, q), rows = self._factors(slope), torch.unflatten(rows, -1, (self.batch, self.rows, self.columns))
         return torch.cat([self._times(rows, q.mT).flatten(-3), self._times(p.mT, rows).flatten(-3)], dim=-1)
 
     def attribute(self, lower: Tensor, upper: Tensor, amounts: Tensor) -> Tensor:
@@ -71,7 +71,9 @@ class Product(Activation):
 
     def interval(self, ends: Tensor) -> Tensor:
         error = (self.inner + 2) * ULP * self(ends.abs().amax(dim=0))
-        return defined(outward(torch.stack(self.residuals(*ends, torch.zeros_like(ends[0]))), error))
+        return defined(
+            outward(torch.stack(self.residuals(ends[0], ends[1], torch.zeros_like(ends[0]))), error)
+        )
 
     def chord(self, lower: Tensor, upper: Tensor) -> Tensor:
         return lower / 2 + upper / 2
@@ -101,8 +103,8 @@ class Product(Activation):
     def _factors(self, x: Tensor) -> tuple[Tensor, Tensor]:
         left, right = x[..., : self.left], x[..., self.left :]
         return (
-            left.unflatten(-1, (self.batch, self.rows, self.inner)),
-            right.unflatten(-1, (self.batch, self.inner, self.columns)),
+            torch.unflatten(left, -1, (self.batch, self.rows, self.inner)),
+            torch.unflatten(right, -1, (self.batch, self.inner, self.columns)),
         )
 
     @staticmethod

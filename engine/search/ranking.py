@@ -109,11 +109,12 @@ def by_gradient(cache: BoundCache, case: Case) -> Ranking:
     """Bisect the input with the largest width × interval gradient.
 
     Where the bounded row is positive nowhere in the box, its gradient leads nowhere: a proof must come from
-    another row, or from splits that cannot be met. Then the input that has been narrowed least is bisected.
+    another row, or from splits that cannot be met. Then, and where a pole leaves no bound at all, the
+    input that has been narrowed least is bisected.
     """
     state, bound = cache.abstractions(case.sub), cache.bounds(case.sub)[case.condition]
     widths = state.upper - state.lower
-    if bound.value + 2 * np.abs(bound.generators).sum() <= 0:
+    if not 0 < bound.value + 2 * np.abs(bound.generators).sum() < np.inf:
         region = cache.problem.property.regions[case.sub.region]
         return rank_inputs(
             state.lower, state.upper, widths / (region.upper - region.lower), "share of the first width"

@@ -104,7 +104,7 @@ def compare_tensors(graph: Graph, points: Array, in_box: bool = True) -> None:
     for name, variable in graph.tensors.items():
         names[variable.tensor].append(name)
     reals = (each[0].dtype for each in results.values() if each[0].dtype.kind == "f")
-    coarsest = min(reals, key=lambda dtype: dtype.itemsize, default=graph.precision)
+    coarsest = min([graph.precision, *reals], key=lambda dtype: dtype.itemsize)
     epsilon = float(np.finfo(np.promote_types(coarsest, np.float32)).eps)
     least_share = 2 * float(np.finfo(coarsest).eps)
 
@@ -176,11 +176,13 @@ def _activation_error(operation: Activation, x: Array, error: Array, epsilon: fl
         share = (_SAFETY + operation.inner) * epsilon
         return np.asarray(operation.push(sizes, torch.from_numpy(error) + share * sizes).numpy())
     if isinstance(operation, Jump):
-        return np.ptp(operation.interval(torch.stack(ends)).numpy(), axis=0) * (error > 0) * 1.5
+        return np.asarray(2 * np.ptp(operation.interval(torch.stack(ends)).numpy(), axis=0))
     least, greatest = (abs(slope.detach().numpy()) for slope in operation.slope_range(*ends))
     spread: Array = error * np.maximum(least, greatest)
     if not isinstance(operation, Rectifier):
         spread += 8 * epsilon * (1 + abs(x) if isinstance(operation, Gated | Sinusoid) else 1)
+    if operation.error:
+        spread += operation.error_over(*ends).numpy()
     if isinstance(operation, Curve):
         spread[~operation.bounded(*ends).numpy()] = _UNKNOWN
     return spread + 2 * operation.relax(*ends).noise.numpy() if isinstance(operation, Rounding) else spread

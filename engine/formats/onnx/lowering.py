@@ -20,6 +20,9 @@ from .walk import STANDARD_DOMAINS, Walk, check_operands, place, refuse_unsuppor
 
 OLDEST_OPSET = 7
 
+_SINGLE_INSIDE = ("Attention", "Erf", "Gelu", "GroupNormalization", "HardSwish")
+"""onnxruntime computes these only as well as float32 can, even on float64 tensors."""
+
 
 @np.errstate(all="ignore")
 def lower(model: ModelProto) -> Graph:
@@ -31,8 +34,11 @@ def lower(model: ModelProto) -> Graph:
     in_order, weights = list(_in_order(graph)), {tensor.name for tensor in graph.initializer}
     refuse_unsupported(in_order, (item.name for item in graph.input if item.name not in weights))
     words, stored = _words(graph), {}
+    tables = {
+        name for node in graph.node if node.op_type == "ArrayFeatureExtractor" for name in node.input[:1]
+    }
     for tensor in graph.initializer:
-        named = tensor.data_type == TensorProto.STRING
+        named = tensor.data_type == TensorProto.STRING and tensor.name in tables
         stored[tensor.name] = (
             np.array([words[each] for each in tensor.string_data]) if named else to_array(tensor)
         )
@@ -63,6 +69,8 @@ def lower(model: ModelProto) -> Graph:
     computed = {name: value for name, value in walk.values.items() if isinstance(value, Variable)}
     reals = (types[name] for name in computed if types[name].kind == "f")
     precision = min(reals, key=lambda dtype: dtype.itemsize)
+    if precision == np.float64 and any(node.op_type in _SINGLE_INSIDE for node in graph.node):
+        precision = np.dtype(np.float32)
     for port in ports:
         del computed[port.name]
     original = OnnxFile(data, ports, tuple(item.name for item in graph.output), _classes(graph, words))
@@ -79,7 +87,7 @@ def _words(graph: GraphProto) -> dict[bytes, int]:
 
 
 def _classes(graph: GraphProto, words: dict[bytes, int]) -> Classes:
-    orders = {
+    orders: dict[str, tuple[int | str, ...]] = {
         node.output[0]: (*each.ints, *(word.decode("utf-8", "replace") for word in each.strings))
         for node in graph.node
         if node.op_type == "ZipMap"

@@ -84,13 +84,21 @@ def applied(builder: Builder, x: Variable) -> Applied | None:
 def plainly(builder: Builder, x: Variable, kind: type[Activation]) -> Applied | None:
     """`applied`, if x is the very result of that kind of activation."""
     found = applied(builder, x)
-    return found if found and isinstance(found.activation, kind) and found[2:] == (1, 0) else None
+    return (
+        found
+        if found and isinstance(found.activation, kind) and found.factor == 1 and not found.shift
+        else None
+    )
 
 
 def one_plus_exp(builder: Builder, x: Variable) -> Variable | None:
     """z, if x is 1 + exp(z)."""
     found = applied(builder, x)
-    return found.argument if found and isinstance(found.activation, Exp) and found[2:] == (1, 1) else None
+    return (
+        found.argument
+        if found and isinstance(found.activation, Exp) and found.factor == found.shift == 1
+        else None
+    )
 
 
 def fused_product(builder: Builder, a: Variable, b: Variable) -> Variable | None:

@@ -24,7 +24,7 @@ onnxruntime.disable_telemetry_events()
 _FATAL_ONLY = 4
 _INTERNALS = re.compile(r"^\[ONNXRuntimeError\] : \d+ : \w+ : |\S+\.(?:cc|h):\d+ [^(]*\([^)]*\)(?: const)? ")
 """Status codes, source locations and C++ signatures in onnxruntime's messages."""
-_UNSUPPORTED = re.compile("not supported|not implemented", re.IGNORECASE)
+_UNSUPPORTED = re.compile("not support|not implemented", re.IGNORECASE)
 _LONGEST_CAUSE = 1000
 _IR_VERSION = 8
 _Run = Callable[[list[str], dict[str, Array]], Sequence[Array]]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...domains.balls import FEW_INPUTS
 from ...domains.forms import Array, Indices
 from ...domains.subproblem import SubProblem
 from ...kernels.bisecting import Bisector, continuous_inputs
@@ -20,7 +21,6 @@ from ..loop import Branches, Frontier
 from ..options import AUTO
 from .attacks import Waves
 
-FEW_INPUTS = 8
 _FEW_UNSTABLE = 3
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 4096
 _FIRST_WAVE_AFTER = 1024

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ...domains.balls import FEW_INPUTS
 from ...domains.bounds import bound_conditions
 from ...domains.deepz import DEEPZ
 from ...domains.points import Runner
@@ -21,7 +22,7 @@ from ..attacks import attack
 from ..curves import by_blame, costs, within_tolerance
 from ..loop import Stuck, branch_and_bound
 from ..ranking import Candidate, Case, Obstacle, Ranking, by_alternatives, by_gradient, rank_inputs
-from .boxes import FEW_INPUTS, bisection_scores, bisection_spent, bisection_works
+from .boxes import bisection_scores, bisection_spent, bisection_works
 from .splits import SplitFrontier
 
 _BISECTING = "With so few inputs, bisecting pays best."

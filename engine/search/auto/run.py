@@ -80,7 +80,12 @@ class AutoFrontier(NodeFrontier):
         if node in self._under_way:
             return self._under_way.pop(node)
         sub, condition = tree.subproblem(node), tree.worst_condition(node)
-        if sub.rounds and not tightened.boxed(sub) and not cache.abstractions(sub).empty:
+        if (
+            sub.rounds
+            and not tightened.boxed(sub)
+            and tightened.branched(sub)
+            and not cache.abstractions(sub).empty
+        ):
             (lead,) = Runner(cache.abstractions(sub)).inputs(
                 torch.from_numpy(tightened.start(sub)[1].symbols)
             )

@@ -81,6 +81,11 @@ class Branching(nn.Module):
         return -x if x.sum() > 1000 else x
 
 
+class Flooring(nn.Module):
+    def forward(self, x):
+        return x.floor()
+
+
 class Counting(nn.Module):
     calls = 0
 
@@ -95,7 +100,7 @@ class Counting(nn.Module):
         (Branching(), "depends on the values of its input"),
         (Counting(), "differs from the module"),
         (nn.Linear(2, 2), r"cannot be exported for an input of shape \[1, 3\]"),
-        (nn.GELU(), "is not supported|only on constants"),
+        (Flooring(), "Floor on a computed tensor"),
         ({"weight": torch.zeros(1)}, "expected a torch.nn.Module, but found dict"),
     ],
 )

@@ -38,3 +38,11 @@ def test_every_case_gives_its_expected_result(strategy):
         cases = list(csv.DictReader(file))
     assert len(cases) >= 79
     assert list(surprises(folder, cases, Tactic(strategy))) == []
+
+
+@pytest.mark.parametrize("name", ["model-cases", "real-exports"])
+def test_every_kind_of_model_gets_its_verdict(name):
+    with (shared(name) / "cases.csv").open(encoding="utf-8", newline="") as file:
+        cases = list(csv.DictReader(file))
+    assert len(cases) >= 60
+    assert list(surprises(shared(name), cases, Tactic("auto"))) == []

@@ -67,6 +67,7 @@ EXACT = {
         "ReduceMin",
         "Relu",
         "Where",
+        "IsNaN",
     ),
 }
 """Those whose result is one of their operands' elements, or its negative. Rounding commutes with them."""

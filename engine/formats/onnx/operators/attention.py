@@ -32,7 +32,7 @@ def _attention(call: Call) -> Value:
     keys = builder.move(keys, lambda array: array.repeat(shared, 1).swapaxes(2, 3))
     values = builder.move(values, lambda array: array.repeat(shared, 1))
     scale = call.real("scale") if call.has("scale") else 1 / sqrt(queries.shape[3])
-    scores, visible = matrix_product(builder, queries, keys, scale), np.ones((), np.bool_)
+    scores, visible = matrix_product(builder, queries, keys, scale), np.ones([], np.bool_)
     if call.flag("is_causal"):
         visible = np.tri(*scores.shape[2:], dtype=np.bool_)
     if call.given(3):

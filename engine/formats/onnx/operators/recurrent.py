@@ -36,7 +36,7 @@ class _Cell(NamedTuple):
             self.biases[int(recurrent)],
         )
         if x is None:
-            return bias[list(gates)].ravel()
+            return np.ravel(bias[list(gates)])
         return self.builder.shift(
             multiply(self.builder, x, np.concatenate(matrix).T), bias[list(gates)].ravel()
         )

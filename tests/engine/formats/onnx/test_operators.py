@@ -1,5 +1,6 @@
 """Each operator and attribute against onnxruntime."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.onnx_models import assert_agrees, model
 from zonoscope.engine.formats.onnx import read_onnx
-from zonoscope.engine.formats.onnx.operators import OPERATORS
+from zonoscope.engine.formats.onnx.operators import ON_CONSTANTS, OPERATORS
 
 IMAGE, SIGNAL, BLOCK = (1, 4, 5, 6), (1, 2, 7), (2, 3, 4)
 NORMALISATION = {"s": (4,), "b": (4,), "m": (4,), "v": [0.5, 1.0, 2.0, 0.0]}
@@ -176,6 +177,94 @@ for operator in ("Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"):
     case(f"m = {operator}(a, b); f = Cast<to=1>(m); y = Mul(x, f)", a=[0, 1, 2, 1], b=1)
 case("n = Not(a); o = Or(n, b); m = And(o, a); y = Where(m, x, c)", a=[True, False] * 2, b=True, c=1.0)
 
+# Two computed tensors
+for operator in ("Mul", "Div"):
+    case(f"t = Transpose<perm=[2,1,0]>(x); y = {operator}(x, t)", (3, 2, 1))
+    case(f"m = ReduceMax(x, axes); y = {operator}(m, x)", BLOCK, axes=[1])
+case("t = Transpose<perm=[0,2,1]>(x); y = MatMul(x, t)", BLOCK)
+case("g = Gather(x, i); t = Transpose(g); y = MatMul(x, t)", BLOCK, i=1)
+case("y = Gemm<transB=1, alpha=0.3>(x, x)", (3, 2))
+case('y = Einsum<equation="abc,adc->dab">(x, x)', BLOCK)
+case('y = Einsum<equation="...c,cde->...de">(x, w)', BLOCK, w=(4, 2, 3))
+case("r = Abs(x); y = Pow(r, e)", e=[0.5, 2.0, 0.0, 2.0])
+case("r = Abs(x); y = Pow(r, x)")
+case("y = Pow(c, x)", c=1.5)
+for operator in ("ReduceL1", "ReduceL2", "ReduceLogSumExp", "ReduceProd", "ReduceSumSquare"):
+    case(f"y = {operator}(x, axes)", BLOCK, axes=[1])
+for operator in (
+    "Cos",
+    "Erf",
+    "Exp",
+    "HardSwish",
+    "Mish",
+    "Reciprocal",
+    "Sign",
+    "Sin",
+    "Gelu",
+    "Selu",
+    "Celu",
+):
+    case(f"y = {operator}(x)", opset=20)
+case("a = Abs(x); l = Log(a); s = Sqrt(a); y = Add(l, s)")
+case("y = Swish<alpha=0.7>(x)", opset=24)
+case("y = Celu<alpha=0.7>(x)")
+
+# Normalising
+case("y = LayerNormalization<axis=1, epsilon=0.1>(x, s, b)", BLOCK, s=(3, 4), b=(4,))
+case("y = RMSNormalization(x, s)", BLOCK, s=(4,), opset=23)
+case("y = InstanceNormalization(x, s, b)", IMAGE, s=(4,), b=(4,))
+case("y = GroupNormalization<num_groups=2>(x, s, b)", IMAGE, s=(4,), b=(4,), opset=21)
+for order in (1, 2):
+    case(f"y = LpNormalization<p={order}, axis=1>(x)", BLOCK)
+
+# Attention and recurrent layers
+case("t = Tanh(x); y = Attention<is_causal=1>(x, t, x)", (1, 2, 3, 4), opset=23)
+case("y = Attention<q_num_heads=2, kv_num_heads=2, scale=0.3>(x, x, x, m)", BLOCK, m=(3, 3), opset=23)
+case("s = Softmax(x); n = IsNaN(s); y = Where(n, c, s)", c=0.0)
+for (operator, gates), direction in product(
+    {"RNN<": 1, "GRU<": 3, "GRU<linear_before_reset=1, ": 3, "LSTM<": 4}.items(),
+    ("forward", "reverse", "bidirectional"),
+):
+    count, cell = 1 + (direction == "bidirectional"), ", c" * (gates == 4)
+    weights = {"w": (count, 2 * gates, 4), "r": (count, 2 * gates, 2), "b": (count, 4 * gates)}
+    first = ", , f" + ", f" * (gates == 4) if direction != "forward" else ""
+    case(
+        f'y, h{cell} = {operator}hidden_size=2, direction="{direction}">(x, w, r, b{first})',
+        (3, 2, 4),
+        outputs=("y", "h", "c")[: 2 + (gates == 4)],
+        f=(count, 2, 2),
+        **weights,
+    )
+case('y = RNN<hidden_size=2, activations=["Relu"]>(x, w, r)', (3, 1, 4), w=(1, 2, 4), r=(1, 2, 2))
+
+# Comparisons and labels
+for operator in ("Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"):
+    case(f"r = Relu(x); m = {operator}(r, x); y = Where(m, x, c)", c=(4,))
+    case(f"r = Relu(x); m = {operator}(c, r); y = Cast<to=1>(m)", c=0.0)
+case(
+    "a = Less(x, c); n = Not(a); b = Less(x, d); m = And(n, b); o = Or(m, k); y = Where(o, c, d)",
+    c=-1.0,
+    d=1.0,
+    k=[True, False] * 2,
+)
+for operator, axis in product(("ArgMax", "ArgMin"), (0, 2)):
+    case(f"r = Relu(x); y = {operator}<axis={axis}, keepdims={axis // 2}>(r)", BLOCK)
+case("i = ArgMax<axis=1>(x); y = Gather<axis=1>(c, i)", (2, 3), c=(2, 3, 2))
+case(
+    "i = ArgMax<axis=1>(x); t = Sin(x); a = GatherElements<axis=1>(x, i); "
+    "b = GatherElements<axis=1>(t, i); y = Add(a, b)",
+    (2, 3),
+)
+case("y = GatherElements<axis=1>(x, i)", (3, 3), i=[[2, 0], [1, 1]])
+case("y = Trilu<upper=0>(x, k)", BLOCK, k=1)
+
+# scikit-learn
+case("y = ai.onnx.ml.Scaler<offset=[1.0,2.0], scale=[0.5,-3.0]>(x)", (1, 2))
+case("y = ai.onnx.ml.ArrayFeatureExtractor(x, i)", i=[3, 0])
+case("i = ArgMax<axis=1>(x); y = ai.onnx.ml.ArrayFeatureExtractor(c, i)", c=[7, 3, 9, 1])
+case("y = ai.onnx.ml.ZipMap<classlabels_int64s=[7,3,9,1]>(x)")
+case('y = ai.onnx.ml.ZipMap<classlabels_strings=["b","a","d","c"]>(x)')
+
 
 @pytest.mark.parametrize(("body", "x", "options"), CASES)
 def test_agrees_with_onnxruntime(body, x, options):
@@ -184,7 +273,7 @@ def test_agrees_with_onnxruntime(body, x, options):
 
 def test_every_operator_has_a_case():
     bodies = " ".join(case.values[0] for case in CASES)
-    assert [name for name in OPERATORS if f"= {name}(" not in bodies and f"= {name}<" not in bodies] == []
+    assert [name for name in OPERATORS | ON_CONSTANTS if not re.search(f"= {name}[(<]", bodies)] == []
 
 
 @st.composite

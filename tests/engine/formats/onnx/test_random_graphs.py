@@ -1,6 +1,7 @@
 """No output of onnxruntime lies outside our bounds, on random graphs of every operator in every type."""
 
 import os
+import re
 
 import numpy as np
 import onnxruntime
@@ -8,12 +9,13 @@ import pytest
 import torch
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
+from tests.exact_functions import EXACT_FUNCTIONS
 from tests.random_graphs import RECIPES, UPSAMPLE, random_graph
 from zonoscope.engine import Run, class_wins, pose
 from zonoscope.engine.domains.intervals import propagate_intervals
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.onnx import read_onnx
-from zonoscope.engine.formats.onnx.operators import OPERATORS
+from zonoscope.engine.formats.onnx.operators import ON_CONSTANTS, OPERATORS
 from zonoscope.engine.specs.problem import Problem
 
 ROUNDS = int(os.environ.get("ZONOSCOPE_GRAPH_ROUNDS", "1"))
@@ -50,7 +52,7 @@ def check(seed, dtype, recipe):
 
     points = centre + radius * random.uniform(-1.5, 1.5, (6, 64)).clip(-1, 1)
     sizes = torch.cat(network.run([torch.from_numpy(points)]), dim=1).abs()
-    casts = any(node.op_type == "Cast" for node in proto.graph.node)
+    casts = any(node.op_type in ("Cast", "HardSwish") for node in proto.graph.node)
     epsilon = np.finfo(np.float64 if dtype == np.float64 and not casts else np.float32).eps
     tolerance = ROUNDINGS * epsilon * float(sizes[sizes < 1e3].max())
     for run in runners(proto, network):
@@ -68,5 +70,6 @@ def test_onnxruntime_stays_within_the_bounds(dtype):
 
 
 def test_every_operator_has_a_recipe():
-    bodies = " ".join(body for body, _ in [*RECIPES, UPSAMPLE])
-    assert [name for name in OPERATORS if f"= {name}(" not in bodies and f"= {name}<" not in bodies] == []
+    """Or else a function in high precision, if it needs a newer opset, other shapes or a narrower domain."""
+    bodies = " ".join(body for body, *_ in [*RECIPES, UPSAMPLE, *EXACT_FUNCTIONS])
+    assert [name for name in OPERATORS | ON_CONSTANTS if not re.search(f"= {name}[(<]", bodies)] == []
