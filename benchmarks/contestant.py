@@ -4,6 +4,7 @@ Each line of standard input is a JSON list of a network, a property and a time l
 JSON object on standard output, with the verdict and the CPU time from reading the files to that verdict.
 """
 
+import ast
 import json
 import os
 import sys
@@ -24,7 +25,8 @@ def zonoscope():
     def run(network, property, limit):
         started = time.monotonic()
         options = Options(Tactic("auto"), max_fixes=None, timeout=limit)
-        result = verify(load_problem(network, property), options, started=started)
+        networks = dict(ast.literal_eval(network)) if network.startswith("[") else network
+        result = verify(load_problem(networks, property), options, started=started)
         found = result.counterexample
         return {
             "verdict": result.verdict.value,

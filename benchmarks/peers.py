@@ -1,4 +1,4 @@
-"""`auto` beside vibecheck and Marabou, on the benchmarks of VNN-COMP 2021.
+"""`auto` beside vibecheck and Marabou, on the benchmarks of VNN-COMP 2021, or with --recent on later ones.
 
 Each verifier runs in a process of its own, on one core, and is warmed up on one instance first. Its time is
 CPU time from reading the two files to the verdict, and a verdict after the limit counts as a timeout. Every
@@ -7,17 +7,20 @@ resumes. The exit status is 1 if zonoscope contradicts a published verdict or a 
 """
 
 import argparse
+import gzip
 import json
 import os
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from zonoscope.engine.formats.files import read_bytes
 from zonoscope.engine.formats.instances import Instance, read_instances
 from zonoscope.engine.formats.load import load_property
 
@@ -27,6 +30,8 @@ OURS = "zonoscope"
 GRACE = 10
 """Seconds past its limit after which a verifier is ended."""
 START_UP = 180
+RECENT_LIMIT = 20
+UNPACKED = tempfile.TemporaryDirectory()
 
 
 class Suite(NamedTuple):
@@ -42,6 +47,21 @@ SUITES = {
     "mnistfc": Suite(("mnistfc",), 60, 60, 3),
     "convolutional": Suite(("cifar10_resnet", "oval21", "verivital"), 60, 60, 1),
 }
+
+
+def unpacked(instance: Instance) -> tuple[str, str]:
+    """The network, or VNN-COMP's list of several, and the property. The competition unpacks gzipped files."""
+
+    def plain(path: Path) -> str:
+        if path.suffix != ".gz":
+            return str(path)
+        copy = Path(UNPACKED.name) / path.parents[1].name / path.stem
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(gzip.decompress(path.read_bytes()))
+        return str(copy)
+
+    networks = [(name, plain(path)) for name, path in instance.network_paths.items()]
+    return repr(networks) if len(networks) > 1 else networks[0][1], plain(instance.property_path)
 
 
 class Contestant:
@@ -90,10 +110,7 @@ class Contestant:
             sys.exit(f"{self._name} does not start with {self._python}: {answer}")
 
     def _ask(self, instance: Instance, limit: float, patience: float) -> dict:
-        print(
-            json.dumps([str(instance.network_path), str(instance.property_path), limit]),
-            file=self._process.stdin,
-        )
+        print(json.dumps([*unpacked(instance), limit]), file=self._process.stdin)
         self._process.stdin.flush()
         try:
             if answer := self._answers.get(timeout=patience):
@@ -108,12 +125,15 @@ class Contestant:
 def replays(instance: Instance, inputs: list[float]) -> bool:
     import onnxruntime  # Not before the engine, which turns its telemetry off.
 
-    session = onnxruntime.InferenceSession(instance.network_path)
-    (port,) = session.get_inputs()
-    shape = [size if isinstance(size, int) else 1 for size in port.shape]
-    (outputs,) = session.run(None, {port.name: np.array(inputs, np.float32).reshape(shape)})
-    statement = load_property(instance.property_path).statement
-    return statement.violated_by(np.array(inputs), outputs.ravel().astype(np.float64))
+    property, outputs = load_property(instance.property_path), []
+    declared = property.composition.declared_inputs(np.array(inputs)) if property.composition else inputs
+    parts = np.split(np.array(declared, np.float32), len(instance.network_paths))
+    for path, own in zip(instance.network_paths.values(), parts, strict=True):
+        session = onnxruntime.InferenceSession(read_bytes(path))
+        (port,) = session.get_inputs()
+        shape = [size if isinstance(size, int) else 1 for size in port.shape]
+        outputs += session.run(None, {port.name: own.reshape(shape)})
+    return property.statement.violated_by(np.array(declared), np.concatenate(outputs, axis=None, dtype=float))
 
 
 def measure(contestant: Contestant, instance: Instance, limit: float, rows: Rows) -> dict:
@@ -135,8 +155,9 @@ def report(title: str, rows: list[dict], expected: dict) -> int:
     )
     sat, unsat = verdicts.count("sat"), verdicts.count("unsat")
     seconds = sum(min(row["seconds"], row["limit"]) for row in rows)
+    late = max(max(row.get("wall", row["limit"] + GRACE) - row["limit"] for row in rows), 0)
     counts = f"{sat + unsat:>4} of {len(rows):<4}{sat:>5}{unsat:>7}{verdicts.count('error'):>8}{wrong:>7}"
-    print(f"  {title:42}{counts}{seconds:>10.2f}", flush=True)
+    print(f"  {title:42}{counts}{seconds:>10.2f}{late:>8.2f}", flush=True)
     return wrong
 
 
@@ -146,6 +167,7 @@ def main() -> int:
     parser.add_argument("--vibecheck", metavar="PYTHON", help="the Python of vibecheck's environment")
     parser.add_argument("--marabou", metavar="PYTHON", help="the Python of Marabou's environment")
     parser.add_argument("--suite", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--recent", type=Path, help=f"run each folder in it instead, at {RECENT_LIMIT} s")
     parser.add_argument("--only", nargs="+", choices=(OURS, "vibecheck", "marabou"), help="run only these")
     parser.add_argument("--core", type=int, help="the one core to run on, where the system can pin to one")
     parser.add_argument("--fresh", action="store_true", help="discard the saved rows of what is run")
@@ -156,12 +178,19 @@ def main() -> int:
     pythons = {OURS: sys.executable, "vibecheck": arguments.vibecheck, "marabou": arguments.marabou}
     warm_up = read_instances(arguments.data / "acasxu" / "instances.csv")[0]  # It needs the kernels.
 
-    faults = 0
-    for name in arguments.suite:
-        suite, folders = SUITES[name], [arguments.data / folder for folder in SUITES[name].folders]
+    faults, suites = 0, {name: SUITES[name] for name in arguments.suite}
+    if arguments.recent:
+        families = (path.parent for path in sorted(arguments.recent.resolve().glob("*/expected.csv")))
+        suites = {
+            f"recent-{each.name}": Suite((str(each),), RECENT_LIMIT, RECENT_LIMIT, 1) for each in families
+        }
+    for name, suite in suites.items():
+        folders = [arguments.data / folder for folder in suite.folders]
         instances = [instance for folder in folders for instance in read_instances(folder / "instances.csv")]
         expected = {key: verdict for folder in folders for key, verdict in published(folder).items()}
-        print(f"{name:44}{'settled':>9}{'sat':>8}{'unsat':>7}{'errors':>8}{'wrong':>7}{'CPU s':>10}")
+        print(
+            f"{name:44}{'settled':>9}{'sat':>8}{'unsat':>7}{'errors':>8}{'wrong':>7}{'CPU s':>10}{'late':>8}"
+        )
         for tool, python in pythons.items():
             if python is None or tool not in (arguments.only or pythons):
                 continue
@@ -181,7 +210,7 @@ def main() -> int:
                 contestant.close()
             if tool != OURS or suite.peer_stride > 1:
                 report(f"{tool}, 1 in {suite.peer_stride}", shared, expected)
-            if tool == OURS and name != "acasxu":
+            if tool == OURS and name != "acasxu" and not arguments.recent:
                 for network in dict.fromkeys(row["network"] for row in rows):
                     report(f"{tool}, {network}", [row for row in rows if row["network"] == network], expected)
     return 1 if faults else 0

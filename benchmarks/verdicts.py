@@ -55,7 +55,9 @@ class Row(NamedTuple):
 
 
 def contradicts(row: Row) -> bool:
-    return {row.verdict, row.expected} == {"sat", "unsat"} or (row.expected == "sat" and row.root_bound > 0)
+    """A positive bound is none where the file's own rounding gave the counterexample that was found."""
+    proved = row.verdict == "unsat" or (row.root_bound > 0 and row.verdict != "sat")
+    return row.expected == ("sat" if proved else "unsat" if row.verdict == "sat" else None)
 
 
 def measure(instance: Instance, expected: str, options: Options) -> Row:
