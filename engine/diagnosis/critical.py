@@ -27,6 +27,7 @@ from ..proofs.settings import Search
 from ..specs.property import Condition
 
 _SCOUTING_STEPS = shrinking_steps(40, first=0.6, last=0.01)
+_MANY_PROBES, _AT_A_TIME = 12, 2
 
 
 class Safety(Enum):
@@ -129,12 +130,14 @@ def _search(
 
     Scouts go first, in long strides, from the bound's minimiser and from corners near it. The paper's search,
     in short steps from random starts and from the best scout, then looks where the scouts found nothing.
+    Of many such abstractions it takes the last few, which hold the images of the others, and goes back
+    only while it finds witnesses.
     """
 
-    def run(starts: Array, step_sizes: list[float], target: float | None) -> PgdResult:
+    def run(starts: Array, step_sizes: list[float], target: float | None, first: int = 0) -> PgdResult:
         count, each, _ = starts.shape
         points = torch.from_numpy(starts).flatten(0, 1)
-        layers = torch.tensor(probed[:count]).repeat_interleave(each)
+        layers = torch.tensor(probed[first : first + count]).repeat_interleave(each)
         found = pgd(state, points, layers, [goal] * len(points), step_sizes, check_cancelled, target)
         margins, winners = found.margins.reshape(count, each).min(dim=1)
         return PgdResult(found.symbols.reshape(starts.shape)[torch.arange(count), winners], margins)
@@ -146,9 +149,12 @@ def _search(
         starts[:, 0] += 1e-6 * (state.inside - bound.minimiser)
     best = run(starts, _SCOUTING_STEPS, None)
 
-    if doubtful := int((best.margins.cummin(dim=0).values >= 0).sum()):
-        starts = random.uniform(-1, 1, (doubtful, search.starts + 1, state.symbols()))
-        starts[:, 0] = best.symbols[:doubtful].numpy()
-        closer = run(starts, [search.step_size] * search.steps, 0.0)
-        best.symbols[:doubtful], best.margins[:doubtful] = closer.symbols, closer.margins
+    stop = int((best.margins.cummin(dim=0).values >= 0).sum())
+    while stop:
+        first = max(stop - _AT_A_TIME, 0) if len(probed) > _MANY_PROBES else 0
+        starts = random.uniform(-1, 1, (stop - first, search.starts + 1, state.symbols()))
+        starts[:, 0] = best.symbols[first:stop].numpy()
+        closer = run(starts, [search.step_size] * search.steps, 0.0, first)
+        best.symbols[first:stop], best.margins[first:stop] = closer.symbols, closer.margins
+        stop = first if closer.margins[0] < 0 else 0
     return best.symbols, best.margins

@@ -243,7 +243,9 @@ def _lane(scene: Focus, layout: Geometry, lane: Lane, index: int) -> h.Element:
         h.path(".edge", d=f"M{x} {layout.path - layout.radius:.1f}V{y + 9:.1f}q0 -9 9 -9H{end}"),
         h.path(".stops", d=later),
         h.path(".stops.inner", d=later) if kind == "preview" else None,
-        text_at(x + 10, y - 10.5, "start label", lane.label),
+        text_at(x + 10, y - 10.5, "start label", lane.label)
+        if x + 6.4 * len(lane.label) < end or x < 300
+        else text_at(x - 6, y, "end label", lane.label),
         text_at(end + 11, y, "start result", result),
     ]
 

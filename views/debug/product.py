@@ -60,5 +60,6 @@ def product_words(scene: Focus, picture: ProductPicture) -> str:
     words += f" A plane stands for it, and loses ±{brief(float(np.ptp(picture.errors)) / 2)}"
     words += f" of the sum's ±{brief(picture.noise)}." if picture.summands > 1 else "."
     if picture.witness is not None and abs(picture.witness[2] - picture.witness[3]) > 0.1 * picture.noise:
-        words += f" The witness takes {instead(picture.witness[2], picture.witness[3], picture.noise)}."
+        taken = instead(picture.witness[2], picture.witness[3], picture.noise)
+        words += f" The witness{' sums to' if picture.summands > 1 else ' takes'} {taken}."
     return words

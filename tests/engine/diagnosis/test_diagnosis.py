@@ -21,6 +21,7 @@ from tests.random_problems import (
     shifted,
     worked_example,
 )
+from zonoscope.engine.diagnosis import critical
 from zonoscope.engine.diagnosis.critical import Diagnosis, Safety, diagnose
 from zonoscope.engine.diagnosis.influence import interval_gradients
 from zonoscope.engine.domains.abstractions import Abstractions
@@ -30,8 +31,10 @@ from zonoscope.engine.graph.network import Neuron
 from zonoscope.engine.ops import ReLU
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.counterexample import confirm
+from zonoscope.engine.proofs.settings import Search
 from zonoscope.engine.search.attacks import attack
 from zonoscope.engine.specs.problem import Problem
+from zonoscope.sample_models.catalogue import find_sample
 
 
 def replay(state: Abstractions, diagnosis: Diagnosis) -> list[Array]:
@@ -128,3 +131,13 @@ def test_both_original_files_must_confirm_a_counterexample():
     assert confirm(shifted(true, -100), 0, 0, np.zeros(2)) is not None
     assert confirm(Problem(misread_network, unstated), 0, 0, np.zeros(2)) is None
     assert confirm(Problem(true.network, misread_property), 0, 0, np.zeros(2)) is None
+
+
+def test_the_closer_search_of_a_deep_network_goes_back_to_the_inputs(monkeypatch):
+    """The pendulum's rate can end at −2.55. Scouts that cannot move leave that to the closer search."""
+    monkeypatch.setattr(critical, "_SCOUTING_STEPS", [])
+    network = find_sample("pendulum").problem().network
+    problem = on_box(network, [0.6, -0.5], [1.2, 0.5], condition([[0, 1]], [2.5]))
+    found = diagnose(BoundCache(problem, Search(starts=2, steps=20, step_size=0.2)), SubProblem(), 0)
+    assert (len(found.probes), found.critical) == (13, 0)
+    assert network.original(found.witness.values[0].numpy())[1] < -2.5
