@@ -25,7 +25,7 @@ from .subproblem import Side, clamp_to
 
 _CHUNK = 2**18
 """The most numbers in one tensor of a backward pass. More would not fit in the processor's cache."""
-_TOLERATED = 1e-5
+TOLERATED = 1e-5
 """The largest error of a forward pass, as a share of a range's magnitude, that spares the backward pass."""
 
 
@@ -250,7 +250,7 @@ class Abstractions:
         if not (self.outline and self.parallel and len(positions)):
             return tuple(self._backward(layer, positions, pivots, check_cancelled, unstable))
         lower, upper, error = found = self.outline(layer, check_cancelled)[:, positions]
-        again = ~(error <= _TOLERATED * (upper.abs() + lower.abs()) + 1e-200)
+        again = ~(error <= TOLERATED * (upper.abs() + lower.abs()) + 1e-200)
         again |= unstable(lower, upper) & (len(self.constraints) > 0)
         found[:, again] = self._backward(layer, positions[again], pivots, check_cancelled, unstable)
         return tuple(found)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..graph.network import Shape
-from ..ops import Convolution, Dense, Linear, Scale, Select, Sum
+from ..ops import Convolution, Dense, Linear, Scale, Select, Sparse, Sum
 
 Box = tuple[slice, ...]
 
@@ -88,6 +88,8 @@ def mapped(
         return Crop(shape, box, sum((term.over(box) for term in terms[1:]), terms[0].over(box)))
     if isinstance(operation, Dense):
         return Crop.whole(shape, operation.weight @ first.flat)
+    if isinstance(operation, Sparse):
+        return Crop.whole(shape, torch.from_numpy(operation.matrix @ first.flat.numpy()))
     if isinstance(operation, Select):
         return _selected(operation, first, shape)
     if isinstance(operation, Convolution):

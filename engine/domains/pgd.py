@@ -15,6 +15,7 @@ from torch import Tensor
 from ..cancellation import CancelCheck, never_cancel
 from ..specs.property import Condition
 from .abstractions import Abstractions
+from .generators import is_wide
 from .points import Runner
 
 _PATIENCE = 25
@@ -46,7 +47,8 @@ def pgd(
     """
     runner = Runner(state)
     rows, offsets = _stack(goals, len(starts), state.network.size(state.network.depth))
-    best = PgdResult(starts.clone(), torch.full((len(starts),), torch.inf, dtype=torch.float64))
+    rows, offsets = rows.to(starts.dtype), offsets.to(starts.dtype)
+    best = PgdResult(starts.clone(), starts.new_full((len(starts),), torch.inf))
     live, symbols, kept = torch.arange(len(starts)), starts.clone(), starts.clone()
     margins, breaches = best.margins.clone(), best.margins.clone()
     ball, inputs = state.ball, slice(len(state.free))
@@ -70,7 +72,7 @@ def pgd(
         symbols = before.sub(gradient.sign(), alpha=size).clamp_(-1, 1)
         if ball:
             corners = torch.from_numpy(ball.minimisers(gradient[:, inputs].numpy()))
-            symbols[:, inputs] = before[:, inputs].lerp(corners, min(size, 1))
+            symbols[:, inputs] = before[:, inputs].lerp(corners.to(before.dtype), min(size, 1))
 
         if step == 1 or step % _PATIENCE == 0:
             best.symbols[live], best.margins[live] = kept, margins
@@ -88,6 +90,24 @@ def pgd(
                 break
     best.symbols[live], best.margins[live] = kept, margins
     return best
+
+
+def pgd_on_inputs(
+    state: Abstractions,
+    starts: Tensor,
+    goals: Sequence[Condition],
+    step_sizes: Sequence[float],
+    check_cancelled: CancelCheck,
+) -> Tensor:
+    """The best symbols that `pgd` finds in a_0. In a wide network without splits it works in float32."""
+    layers = torch.zeros(len(goals), dtype=torch.long)
+    if is_wide(state.network) and not len(state.constraints):
+        box = state.lower.float(), state.upper.float()
+        state, starts = (
+            Abstractions(state.network.in_float32, *box, state.free, 0, ball=state.ball),
+            starts.float(),
+        )
+    return pgd(state, starts, layers, goals, step_sizes, check_cancelled).symbols.double()
 
 
 def shrinking_steps(count: int, first: float, last: float) -> list[float]:

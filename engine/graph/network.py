@@ -236,6 +236,11 @@ class Network:
         return prod(self.shape(layer))
 
     @cached_property
+    def neurons(self) -> int:
+        """How many neurons its activations read."""
+        return sum(map(self.size, self.activations))
+
+    @cached_property
     def widest(self) -> int:
         """The size of the largest tensor."""
         return max(self.size(0), *(prod(node.shape) for node in self.nodes))
@@ -243,6 +248,18 @@ class Network:
     def bypassed(self, layer: int) -> bool:
         """Whether a skip connection carries an older tensor past this layer."""
         return any(source < self.tensors[layer] < result for source, result in self.tensor_graph.edges)
+
+    @cached_property
+    def in_float32(self) -> "Network":
+        """A copy that runs several times faster, for attacks. It proves nothing."""
+
+        def narrowed(operation: Linear | Activation) -> Linear | Activation:
+            numbers = {name: getattr(operation, name, None) for name in ("weight", "bias")}
+            given = {name: each.float() for name, each in numbers.items() if each is not None}
+            return replace(operation, **given) if isinstance(operation, Linear) else operation
+
+        nodes = tuple(replace(node, operation=narrowed(node.operation)) for node in self.nodes)
+        return Network(self.input_shape, nodes)
 
     def __call__(self, inputs: Tensor) -> Tensor:
         """Outputs [batch, outputs] for inputs [batch, inputs]."""

@@ -17,8 +17,9 @@ from scipy import sparse
 from torch import Tensor
 
 from ..cancellation import CancelCheck
-from ..domains.abstractions import Abstractions
+from ..domains.abstractions import TOLERATED, Abstractions
 from ..domains.forms import Array, Forms, Indices, widen
+from ..domains.generators import Generators, is_wide
 from ..domains.subproblem import stack_sides
 from ..ops import Parallelogram, Rectifier
 from ..specs.property import Condition
@@ -95,6 +96,8 @@ class Reduced:
     view: Abstractions
     """The same abstractions, but with the variables for noise symbols. Only its `forms` mean anything."""
     whole: bool
+    forward: Generators | None = None
+    """In a wide network, the generators of the `view`. They give rows far faster than backward passes do."""
 
     @staticmethod
     def start(state: Abstractions, whole: bool = False) -> "Reduced":
@@ -111,7 +114,8 @@ class Reduced:
                 state.lower.index_fill(0, state.free, -1),
                 state.upper.index_fill(0, state.free, 1),
             )
-        return Reduced((Block(0, free, 0, None, lower, upper),), view, whole)
+        forward = Generators(view, for_rows=True) if is_wide(state.network) and not whole else None
+        return Reduced((Block(0, free, 0, None, lower, upper),), view, whole, forward)
 
     @property
     def size(self) -> int:
@@ -191,7 +195,11 @@ class Reduced:
         reduced = self
         for layer in list(state.relaxations)[len(self.blocks) - 1 :]:
             reduced = reduced._extended(state, layer, check_cancelled)
-        return reduced
+        return (
+            reduced
+            if len(reduced.blocks) <= len(state.network.activations)
+            else replace(reduced, forward=None)
+        )
 
     def _extended(self, state: Abstractions, layer: int, check_cancelled: CancelCheck) -> "Reduced":
         relaxation, activation = state.relaxations[layer], state.network.activations[layer]
@@ -218,13 +226,19 @@ class Reduced:
         noisy = torch.arange(products) if products else kept
         opened = replace(relaxation, parallelogram=parallelogram, noisy=noisy, symbols=block.results)
         view = replace(self.view, relaxations=self.view.relaxations | {layer: opened})
-        return Reduced((*self.blocks, block), view, self.whole)
+        return Reduced((*self.blocks, block), view, self.whole, self.forward)
 
     def of_neurons(
         self, state: Abstractions, layer: int, positions: Tensor, check_cancelled: CancelCheck
     ) -> Rows:
         """The values of some neurons of a layer before its activation, as rows over the variables."""
         view = self._view(state)
+        if self.forward and len(positions) and not self.forward.has_passed(layer):
+            self.forward.state = view
+            centre, matrix, error = self.forward.rows(layer, positions, self.size, check_cancelled)
+            rows = Rows(centre.numpy(), matrix, error.numpy())
+            if rows.error.max() <= TOLERATED * (abs(rows.constant) + abs(matrix).sum(axis=1)).max():
+                return rows
         return self._rows((view.neurons(layer, chunk) for chunk in view.chunks(positions)), check_cancelled)
 
     def of_conditions(

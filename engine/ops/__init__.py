@@ -23,5 +23,6 @@ from .sigmoid import Sigmoid
 from .sinusoid import Cosine, Sine, Sinusoid
 from .smooth import Smooth
 from .softplus import Softplus
+from .sparse import Sparse
 from .sum import Sum
 from .tanh import Tanh

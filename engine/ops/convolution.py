@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
+import torch
 import torch.nn.functional as functional
 from torch import Tensor
 from torch.nn.grad import conv2d_input
@@ -37,14 +38,28 @@ class Convolution(Weighted):
         height, width = ((size - gap * (kernel - 1) - 1) // stride + 1 for size, kernel, gap, stride in axes)
         return self.weight.shape[0], height, width
 
+    @cached_property
+    def _matrices(self) -> Tensor | None:
+        """[groups, filters, channels] if it only mixes the channels of each pixel, as a layer over tokens does."""
+        plain = self.weight.shape[2:] == self.stride == (1, 1) and not any(self.padding)
+        return self.weight.reshape(self.groups, -1, self.weight.shape[1]) if plain else None
+
     def map(self, *inputs: Tensor) -> Tensor:
+        if self._matrices is not None:
+            return self._mixed(self._matrices, inputs[0])
         top, left, bottom, right = self.padding
         images = functional.pad(inputs[0].reshape(-1, *self.input_shape), (left, right, top, bottom))
         return functional.conv2d(
             images, self.weight, None, self.stride, 0, self.dilation, self.groups
         ).flatten(1)
 
+    def _mixed(self, matrices: Tensor, x: Tensor) -> Tensor:
+        images = x.reshape(len(x), self.groups, matrices.shape[2], prod(self.input_shape[1:]))
+        return torch.einsum("gfc,bgcp->bgfp", matrices, images).flatten(1)
+
     def transpose(self, rows: Tensor) -> tuple[Tensor, ...]:
+        if self._matrices is not None:
+            return (self._mixed(self._matrices.mT, rows),)
         padded = conv2d_input(  # type: ignore[no-untyped-call]
             (len(rows), *self._padded_shape),
             self.weight,

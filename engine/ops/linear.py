@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import prod
 
 import numpy as np
 import torch
@@ -36,6 +37,11 @@ class Linear(Op):
     def absolute(self) -> "Linear":
         """The same operator with every weight replaced by its magnitude. It maps radii to radii."""
         return self
+
+    @property
+    def terms(self) -> int:
+        """The most products with a weight that one element of the result sums."""
+        return 1
 
     def forward(self, *inputs: Tensor) -> Tensor:
         mapped = self.map(*inputs)
@@ -84,6 +90,10 @@ class Weighted(Linear):
     @cached_property
     def absolute(self) -> Linear:
         return replace(self, weight=self.weight.abs())
+
+    @property
+    def terms(self) -> int:
+        return prod(self.weight.shape[1:])
 
     def _by_sign(self, inputs: Sequence[Tensor], measure: Callable[[Tensor], Tensor]) -> Sequence[Tensor]:
         return [replace(self, weight=measure((sign * self.weight).relu_())).map(*inputs) for sign in (1, -1)]

@@ -2,15 +2,21 @@
 
 import torch
 
-from ..domains.pgd import pgd, shrinking_steps
+from ..domains.pgd import pgd_on_inputs, shrinking_steps
 from ..domains.subproblem import SubProblem
+from ..graph.network import Network
 from ..proofs.bound_cache import BoundCache
 from ..proofs.minimisers import AttackResult, minimisers, try_symbols, weakest
 from ..proofs.steps import bound_roots, note_real_cause
 from ..proofs.tree import ProofTree
 
-_POINTS = 48
+_POINTS, _NEURONS_AT_ONCE = 48, 2**19
 _STEPS = shrinking_steps(50, first=0.5, last=0.01)
+
+
+def points_for(network: Network, usual: int) -> int:
+    """How many starts an attack takes: fewer than `usual` in a very large network."""
+    return min(max(_NEURONS_AT_ONCE // max(network.neurons, 1), 4), usual)
 
 
 def attack(cache: BoundCache, sub: SubProblem, seed: str = "attack") -> AttackResult:
@@ -19,16 +25,15 @@ def attack(cache: BoundCache, sub: SubProblem, seed: str = "attack") -> AttackRe
     def compute() -> AttackResult:
         state, bounds = cache.abstractions(sub), cache.bounds(sub)
         aims, inputs = weakest(bounds), len(state.free)
-        each = min(max(_POINTS // len(aims), 3), 16)
+        each = min(max(points_for(state.network, _POINTS) // len(aims), 3), 16)
         starts = cache.random(sub, seed).uniform(-1, 1, (len(aims), each, inputs))
         starts[:, 0] = [bounds[k].minimiser[:inputs] for k in aims]
         starts[:, 1] = (starts[:, 0] + state.inside[:inputs]) / 2
         goals = [cache.conditions(sub)[k] for k in aims for _ in range(each)]
-        points, layers = torch.from_numpy(starts).flatten(0, 1), torch.zeros(len(goals), dtype=torch.long)
-        found = pgd(state, points, layers, goals, _STEPS, cache.check_cancelled)
-        return try_symbols(
-            cache.problem, sub.region, state, torch.cat([found.symbols, minimisers(state, bounds)])
+        found = pgd_on_inputs(
+            state, torch.from_numpy(starts).flatten(0, 1), goals, _STEPS, cache.check_cancelled
         )
+        return try_symbols(cache.problem, sub.region, state, torch.cat([found, minimisers(state, bounds)]))
 
     return cache.store.remember((seed, sub), compute)
 

@@ -16,9 +16,7 @@ from ...errors import InputError
 from ...graph.network import Network, Node
 from ...ops import (
     Activation,
-    Convolution,
     Curve,
-    Dense,
     Gated,
     Jump,
     Linear,
@@ -163,8 +161,7 @@ def _linear_error(
     operation: Linear, operands: list[tuple[Array, Array]], epsilon: float, least_share: float
 ) -> Array:
     """How far a runtime's result may be from ours, for operands given as (values, error)."""
-    terms = prod(operation.weight.shape[1:]) if isinstance(operation, Dense | Convolution) else 1
-    share = max((_SAFETY + terms / 8) * epsilon, least_share)
+    share = max((_SAFETY + operation.terms / 8) * epsilon, least_share)
     spread = operation.absolute.map(*[torch.from_numpy(e + share * abs(x)) for x, e in operands]).numpy()
     return spread if operation.bias is None else spread + share * abs(operation.bias.numpy())
 

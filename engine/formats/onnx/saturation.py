@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...graph.network import Node
-from ...ops import CappedExp, Convolution, Dense, Erf, Linear, Rounding, Sigmoid, Tanh
+from ...ops import CappedExp, Convolution, Dense, Erf, Linear, Rounding, Sigmoid, Sparse, Tanh
 
 
 def saturation_error(precision: np.dtype[np.floating]) -> float:
@@ -22,7 +22,7 @@ def with_saturation(nodes: Sequence[Node], output: int, precision: np.dtype[np.f
     marked, wanted = list(nodes), {output}
     for tensor in range(output, 0, -1):
         node = nodes[tensor - 1]
-        if tensor not in wanted or isinstance(operation := node.operation, Dense | Convolution):
+        if tensor not in wanted or isinstance(operation := node.operation, Dense | Sparse | Convolution):
             continue
         if isinstance(operation, Linear | Rounding):
             wanted.update(node.inputs)

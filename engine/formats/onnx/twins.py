@@ -15,7 +15,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...graph.network import Network, Node, same_operation
-from ...ops import Activation, Concatenate, Convolution, Dense, Linear, Product, Rounding, Scale, Select, Sum
+from ...ops import (
+    Activation,
+    Concatenate,
+    Convolution,
+    Dense,
+    Linear,
+    Product,
+    Rounding,
+    Scale,
+    Select,
+    Sparse,
+    Sum,
+)
 
 _Network = TypeVar("_Network", bound=Network)
 _MOST_COMPARED = 16
@@ -86,7 +98,7 @@ def _firsts(node: Node, before: list[_Firsts]) -> _Firsts:
         parts = [np.arange(n) if each is None else each for each, n in sized]
         keys = [np.concatenate(parts), np.repeat(node.inputs, operation.sizes)]
     elif len(known := [each for each in before if each is not None]) == len(before):
-        if isinstance(operation, Convolution):
+        if isinstance(operation, Convolution | Sparse):
             return None
         keys = [known[0][operation.index.numpy()]] if isinstance(operation, Select) else [*known]
         keys += [operation.weight.numpy()] if isinstance(operation, Scale) else []

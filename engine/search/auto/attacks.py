@@ -6,18 +6,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...domains.abstractions import Abstractions
+from ...domains.balls import BallInBox
 from ...domains.forms import Array
-from ...domains.pgd import pgd, shrinking_steps
+from ...domains.pgd import pgd_on_inputs, shrinking_steps
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...proofs.bound_cache import BoundCache
-from ...proofs.counterexample import try_inputs
+from ...proofs.counterexample import margins_of, try_inputs
 from ...proofs.minimisers import MOST_CONDITIONS
 from ...proofs.tree import ProofTree
+from ..attacks import points_for
 
 LAST_WAVE = 6
 _SAMPLES = 512
 _STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
+_FIRST_STARTS, _FIRST_STEPS = 8, shrinking_steps(25, first=0.7, last=0.05)
 _NUMBERS_AT_ONCE = 2**19
 
 
@@ -74,7 +78,7 @@ def pgd_attack(trace: ProofTree, cache: BoundCache, node: int, wave: int, lead: 
         : MOST_CONDITIONS << wave
     ]
     at_once, free = max(_NUMBERS_AT_ONCE // state.network.widest, 1), state.free.numpy()
-    aims = np.resize(weakest, max(_STARTS << wave, len(weakest)))
+    aims = np.resize(weakest, max(points_for(state.network, _STARTS) << wave, len(weakest)))
     for start in range(0, len(aims), at_once):
         goals = [conditions[k] for k in aims[start : start + at_once]]
         starts = random.uniform(-1, 1, (len(goals), len(free)))
@@ -84,11 +88,23 @@ def pgd_attack(trace: ProofTree, cache: BoundCache, node: int, wave: int, lead: 
             near = random.random(len(goals)) < 0.5
             symbols = (lead - state.centre.numpy())[free] / state.radius.numpy()[free]
             starts[near] = (symbols + starts[near] * random.random((near.sum(), 1))).clip(-1, 1)
-        layers = torch.zeros(len(goals), dtype=torch.long)
-        found = pgd(state, torch.from_numpy(starts), layers, goals, _STEPS, cache.check_cancelled)
-        _inspect(trace, root, Runner(state).inputs(found.symbols))
+        found = pgd_on_inputs(state, torch.from_numpy(starts), goals, _STEPS, cache.check_cancelled)
+        _inspect(trace, root, Runner(state).inputs(found))
         if trace.refutation is not None:
             return
+
+
+def attack_before_bounds(trace: ProofTree, cache: BoundCache, root: int) -> None:
+    """PGD on the conditions that are nearest to failing at the centre, for a network that is slow to bound."""
+    network, region = trace.problem.network, trace.problem.property.regions[root]
+    free, ends = torch.nonzero(region.lower < region.upper)[:, 0], (region.lower, region.upper)
+    ball = BallInBox.of(trace.problem.property, root, *(end.numpy() for end in ends))
+    state = Abstractions(network, *ends, free, 0, region.groups, ball=ball)
+    nearest = np.argsort(margins_of(region.conditions, network(state.centre[None]))[0], kind="stable")
+    goals = [region.conditions[k] for k in np.resize(nearest, points_for(network, _FIRST_STARTS))]
+    starts = cache.random(SubProblem(root), "first attack").uniform(-1, 1, (len(goals), len(free)))
+    found = pgd_on_inputs(state, torch.from_numpy(starts), goals, _FIRST_STEPS, cache.check_cancelled)
+    _inspect(trace, root, Runner(state).inputs(found))
 
 
 def _inspect(trace: ProofTree, root: int, inputs: Tensor) -> None:

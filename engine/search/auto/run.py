@@ -23,13 +23,15 @@ from ..loop import Branches, Frontier, Stuck, branch_and_bound
 from ..nodes import Move, NodeFrontier
 from ..options import AUTO
 from ..ranking import Case, Obstacle
-from .attacks import Waves, sample
+from .attacks import Waves, attack_before_bounds, sample
 from .boxes import Boxes, BoxFrontier, bisection_works, boxes_of
 from .deciding import Trial, decide
 from .splits import SplitFrontier
 
 _FIRST_WAVE_AFTER = 32
 """Fixes that are made one at a time."""
+_SLOW_TO_BOUND = 30_000
+"""With more neurons, an attack costs less than the first bound, and goes before it."""
 
 
 def finish(
@@ -40,18 +42,18 @@ def finish(
     Complete, given time. Only a margin within rounding of 0 stays open, or with smooth activations one within
     `TOLERANCE`.
     """
-    bound_roots(trace, cache, intervals=range(trace.roots))
+    if trace.problem.network.neurons > _SLOW_TO_BOUND and trace.roots == 1 and not trace.examined:
+        attack_before_bounds(trace, cache, 0)
+    if trace.refutation is None or trace.examined:
+        bound_roots(trace, cache, intervals=range(trace.roots))
     rectified = all(isinstance(each, Rectifier) for each in trace.problem.network.activations.values())
     for root in range(trace.roots):
-        boxes = cache.tightened.suits_boxes(root)
-        if boxes and trace.refutation is None and trace.is_open(root):
+        if trace.refutation is not None or not trace.is_open(root):
+            continue
+        if boxes := cache.tightened.suits_boxes(root):
             sample(trace, cache, root)
         # Only ReLUs are sure to be bisected so fast that PGD can wait.
-        if (
-            not (boxes and rectified and cache.domain is DEEPZ)
-            and trace.refutation is None
-            and trace.is_open(root)
-        ):
+        if not (boxes and rectified and cache.domain is DEEPZ) and trace.refutation is None:
             attack_node(trace, cache, root)
     if trace.refutation is None and trace.fixes < max_fixes:
         yield from branch_and_bound(AutoFrontier(trace, cache, max_fixes, memory), max_fixes)

@@ -3,13 +3,17 @@
 from math import prod
 
 import numpy as np
+import torch
 
 from ....errors import InputError
-from ....ops import Convolution, Dense, Product
+from ....ops import Convolution, Dense, Product, Sparse
 from ..builder import Builder, Value, Variable, common_shape, weights
 from ..call import Call, Operator
 from ..parsing import Array
 from ..patterns import fused_product
+
+_LARGE, _SPARSE = 2**18, 50
+"""A matrix of so many entries is kept sparse if less than one in so many is not 0."""
 
 
 def multiply(builder: Builder, x: Variable, matrix: Array) -> Variable:
@@ -28,6 +32,13 @@ def multiply(builder: Builder, x: Variable, matrix: Array) -> Variable:
         groups = prod(batch)
         builder.spend(groups * inner * columns)
         matrix = np.broadcast_to(matrix, (*batch, inner, columns))
+    if x.size == inner and _LARGE <= matrix.size > _SPARSE * np.count_nonzero(matrix):
+        read, written = np.divmod(np.flatnonzero(matrix), columns)
+        places, entries = (
+            torch.from_numpy(np.stack([written, read])),
+            matrix.reshape(inner, -1)[read, written],
+        )
+        return builder.emit(Sparse(weights(entries), places, (columns, inner)), [x], (*batch, rows, columns))
     weight = weights(_swap(matrix).reshape(groups * columns, inner))
     if x.size == inner:
         return builder.emit(Dense(weight), [x], (*batch, rows, columns))
