@@ -65,7 +65,7 @@ def enclose(curve: Array, low: float, high: float) -> tuple[float, float, float]
         return 1.0 if low >= 3 else 0.0, 0.0, 0.0
     if _SINE <= kind <= _COSINE and max(-low, high) > FARTHEST:
         return 0.0, 0.0, 1.0
-    first, last = _value(curve, low), _value(curve, high)
+    first, last = value_at(curve, low), value_at(curve, high)
     slope = (last - first) / (high - low) if high > low and kind != _JUMP else 0.0
     slope = min(max(slope, 0.0), 1.0) if kind <= _CAPPED_EXP else slope
     if not abs(first) + abs(last) + abs(slope) < np.inf:
@@ -74,7 +74,7 @@ def enclose(curve: Array, low: float, high: float) -> tuple[float, float, float]
     points, doubt = _tangent_points(curve, low, high, slope)
     for point in points:
         if low < point < high:
-            residual = _value(curve, point) - slope * point
+            residual = value_at(curve, point) - slope * point
             least, most = min(least, residual), max(most, residual)
     return slope, most / 2 + least / 2, most / 2 - least / 2 + extra + doubt
 
@@ -85,7 +85,7 @@ def _leaves_domain(exponent: float, low: float, high: float) -> bool:
 
 
 @kernel()
-def _value(curve: Array, x: float) -> float:
+def value_at(curve: Array, x: float) -> float:
     kind = curve[0]
     if kind >= _GELU:
         return x * _gate(curve, x)[0]

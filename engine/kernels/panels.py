@@ -48,6 +48,11 @@ class _Vectors:
         product = self.builder.fmul(spread, vector, flags=["contract"])
         self.builder.store(self.builder.fadd(self.builder.load(total), product, flags=["contract"]), total)
 
+    def add_to(self, vector: Any, array: Any, index: Any, keep: Any) -> None:
+        """Add a vector to the one at `index`, or to 0 unless that is to be kept."""
+        before = self.builder.select(keep, self.load(array, index), self.zero)
+        self.store(self.builder.fadd(before, vector), array, index)
+
     def _pointer(self, array: Any, index: Any) -> Any:
         return self.builder.bitcast(self.builder.gep(array, [index]), self.zero.type.as_pointer())
 
@@ -95,8 +100,18 @@ def _emit_rows(vectors: _Vectors, *arguments: Any) -> None:
     with cgutils.for_range(builder, stop, start=start) as loop:
         row = vectors.load(weights, builder.add(base, vectors.element(places, loop.index)))
         vectors.add_product(total, vectors.element(values, loop.index), row)
-    before = builder.select(keep, vectors.load(sums, at), vectors.zero)
-    vectors.store(builder.fadd(before, builder.load(total)), sums, at)
+    vectors.add_to(builder.load(total), sums, at, keep)
+
+
+def _emit_products(vectors: _Vectors, sums: Any, at: Any, keep: Any, *factors: Any) -> None:
+    first, second, third = (vectors.load(*factors[k : k + 2]) for k in (0, 2, 4))
+    vectors.add_to(vectors.builder.fmul(vectors.builder.fmul(first, second), third), sums, at, keep)
+
+
+def _emit_magnitudes(vectors: _Vectors, sums: Any, at: Any, keep: Any, values: Any, start: Any) -> None:
+    builder, vector = vectors.builder, vectors.load(values, start)
+    negative = builder.fcmp_ordered("<", vector, vectors.zero)
+    vectors.add_to(builder.select(negative, builder.fneg(vector), vector), sums, at, keep)
 
 
 add_panel = _intrinsic(_emit_panel, types.int64)
@@ -108,10 +123,18 @@ add_panel = _intrinsic(_emit_panel, types.int64)
             sums[at + row * sums_stride :] += factors[base + k * stride + row] * operand[offset + places[k] :]
 """
 
-add_rows_1, add_rows_4, add_rows_16 = (_intrinsic(_emit_rows, types.uint64, lanes) for lanes in (1, 4, 16))
+add_rows_1, add_rows_4, add_rows_8, add_rows_16 = (
+    _intrinsic(_emit_rows, types.uint64, lanes) for lanes in (1, 4, 8, 16)
+)
 """`add_rows_n(sums, at, keep, weights, base, places, values, start, stop)`, for uint64 `places`, is
 
     sums[at : at + n] = (sums[at : at + n] if keep else 0) + sum(
         values[k] * weights[base + places[k] : base + places[k] + n] for k in range(start, stop)
     )
 """
+
+add_products_1, add_products_4 = (_intrinsic(_emit_products, types.uint64, lanes) for lanes in (1, 4))
+"""`add_products_n(sums, at, keep, a, i, b, j, c, k)` likewise adds the product of a[i:], b[j:] and c[k:]."""
+
+add_magnitudes_1, add_magnitudes_4 = (_intrinsic(_emit_magnitudes, types.uint64, lanes) for lanes in (1, 4))
+"""`add_magnitudes_n(sums, at, keep, values, start)` likewise adds abs(values[start : start + n])."""
