@@ -26,7 +26,7 @@ def test_a_folded_time_step_shows_what_lies_inside_and_opens():
     with Driver(find_sample("pendulum").problem(), QUICK) as page:
         folded = page("select_neuron", 13, 1).html["graph"]
         assert re.findall(r'class="block transformer([^"]*)"', folded) == ["", " cause selected", ""]
-        assert re.search("▸ time step 2[✓~] ✕ criticalroot cause", page.text("graph"))
+        assert re.search("▸ time step 2[✓~]✕criticalroot cause", page.text("graph"))
         assert page.text("detail").startswith("x₁₄,₀ = x₁₃,₁\u00a0·\u00a0x₁₃,₀. A plane stands for it")
         assert (
             page.plots["projection"]["names"][::-1] == page.plots["activation"]["names"] == ["x₁₃,₁", "x₁₃,₀"]
@@ -57,6 +57,7 @@ def test_a_pole_is_said_in_a_sentence_and_drawn():
     with Driver(ranges_problem(network, [(-2, 1)], "y0 < 1.5", "pole"), QUICK) as page:
         sentence = "The range of x₁,₀, −1 … 2, reaches 0, where the Reciprocal is infinite."
         assert sentence in page.text("why") and sentence in page.text("detail")
+        assert page.html["graph"].count('class="sketch"') == 2, "the layers before the pole have outlines"
         assert np.isfinite(page.plots["activation"]["frame"]).all()
         assert "x₃,₀ has no finite range" in page("select_neuron", 3, 0).text("detail")
 

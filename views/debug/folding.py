@@ -57,16 +57,24 @@ def _folded(scene: Pictures, layout: Geometry, block: Block, splits: Counter[int
     x, y, label = layout.x(block.inside.start), layout.path, f"▸ {scene.names.block(block)}"
     width = min(max(6.8 * len(label) + 10, 72), 2 * (layout.column - layout.radius) + 24)
     safeties = list(dict.fromkeys(filter(None, map(scene.safety, block.inside))))
-    marks = [h.tspan(class_=SAFETY_MARKS[each][1])[f"{SAFETY_MARKS[each][0]} "] for each in safeties]
+    words = [SAFETY_MARKS[each] for each in safeties]
     if scene.critical in block.inside:
-        marks.append(h.tspan(".critical")["critical"])
+        words.append(("critical", "critical"))
     elif layout.wordy and len(safeties) == 1:
-        marks.append(h.tspan(class_=SAFETY_MARKS[safeties[0]][1])[safeties[0].value])
+        words.append((safeties[0].value, words[0][1]))
+    widths, below = (
+        [5.8 * len(word) + 8 for word, _ in words],
+        y + layout.radius + (14 if layout.roomy else 11),
+    )
+    marks = [
+        text_at(x - sum(widths) / 2 + sum(widths[:k]) + widths[k] / 2, below, f"mark {style}", word)
+        for k, (word, style) in enumerate(words)
+    ]
     divided = sum(splits[layer] for layer in block.inside)
     return [
         h.rect(x=f"{x - width / 2:.1f}", y=f"{y - 11:.1f}", width=f"{width:.1f}", height=22, rx=4),
         text_at(x, y, "name", label),
-        h.text(".mark", x=f"{x:.1f}", y=f"{y + layout.radius + (14 if layout.roomy else 11):.1f}")[marks],
+        marks,
         text_at(x + 5, y - (22 if layout.roomy else 32), "tag start", "root cause") if cause else None,
         text_at(x - 5, y - 20, "end muted", count(divided, "split")) if divided else None,
     ]

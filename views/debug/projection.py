@@ -47,7 +47,7 @@ def projection(scene: Pictures, picture: Picture) -> Drawing:
         add_outlines(scene, overlay, drawing)
     if not len(polygon):
         x, y = np.reshape(drawing.frame, (2, 2)).mean(axis=1)
-        drawing.add(Text(x, y, "no outline: empty, or overflowed", Ink.MUTED, "center"))
+        drawing.add(Text(x, y, "no outline: empty, or unbounded", Ink.MUTED, "center"))
     else:
         drawing.add(Line.around(polygon, Ink.ABSTRACTION))
         if (np.ptp(polygon, axis=0) < 0.01 * np.subtract(drawing.frame[1::2], drawing.frame[::2])).all():

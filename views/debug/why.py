@@ -206,6 +206,7 @@ def _probes(scene: DiagnosedNode) -> h.Node:
         return None
     critical = scene.diagnosis.critical
     shown = [probe for probe in probes if critical is None or probe.layer <= critical]
+    shown = [probe for probe in shown if scene.safety(probe.layer)]
     # Up to the next probe every step is exact, so those abstractions share one result.
     lasts = [probe.layer - 1 for probe in shown[1:]] + [shown[-1].layer]
     chips = [

@@ -88,6 +88,9 @@ def close_up(
 def _polygon(cache: BoundCache, sub: SubProblem, condition: int, axes: Axes, plane: Plane) -> Polygon:
     cache.check_cancelled()
     state = cache.zonotope(sub, condition)
+    if not np.isfinite(state.total_slack):  # A pole in a later layer has no bearing on this one's rounding.
+        earlier = state.slack[: state.network.tensors[axes.layer] + 1]
+        state = replace(state, total_slack=sum(float(each.sum()) for each in earlier))
     constraints = Forms.stack([state.constraints, *_tightened(state, axes)])
     return project_layer(state, axes.layer, plane.rows, plane.offsets, constraints)
 

@@ -35,6 +35,8 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
     lean = np.sqrt(random.random((len(extremes), 1)))
     leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
     symbols = torch.cat([uniform, torch.from_numpy(leaning)])
+    if state.ball:
+        symbols = torch.from_numpy(state.ball.pulled_in(symbols.numpy()))
     if sub.splits:
         found = pgd(
             state, symbols, torch.zeros(len(symbols), dtype=torch.long), None, _REPAIR, cache.check_cancelled
@@ -61,6 +63,8 @@ def abstract_points(
     ):
         columns = towards.shape[1]
         symbols[:, :columns] += share * (towards - symbols[:, :columns])
+    if state.ball:
+        symbols[:, : len(state.free)] = state.ball.pulled_in(symbols[:, : len(state.free)])
     runner = Runner(state)
     values = runner.run(torch.from_numpy(symbols), torch.full((count,), layer))
     inside = runner.breach(values) == 0

@@ -27,7 +27,10 @@ class DiagnosedNode(BoundedNode):
     """The keys of the opened rows of the waterfall."""
 
     def safety(self, layer: int) -> Safety | None:
-        return Safety.UNSAFE if self.refuting else self.diagnosis.safety(layer) if self.diagnosis else None
+        """An abstraction that has no bound is not likely safe just because its search found nothing."""
+        safety = Safety.UNSAFE if self.refuting else self.diagnosis.safety(layer) if self.diagnosis else None
+        lacking = self.unbounded if safety is Safety.LIKELY else None
+        return None if lacking and layer > lacking.neuron.layer else safety
 
     @property
     def critical(self) -> int | None:
