@@ -13,6 +13,7 @@ from torch import Tensor
 
 from ..graph.network import Node
 from ..ops import Linear, Rectifier
+from ..ops.op import defined
 from ..specs.input_groups import nearest_allowed
 from .abstractions import Abstractions
 from .subproblem import stack_sides
@@ -65,7 +66,8 @@ class _Limits:
                 upper.clamp(min=0).masked_fill((relaxation.lower >= 0) & (relaxation.upper > 0), torch.inf),
             )
         scale = (1 / torch.maximum(width, width.mean() / 100)).nan_to_num(1, 1, 1)
-        return _Limits(state.network.tensors[layer], lower - room, upper + room, scale)
+        lower, upper = defined(torch.stack([lower - room, upper + room]))
+        return _Limits(state.network.tensors[layer], lower, upper, scale)
 
     def excess(self, values: Sequence[Tensor]) -> Tensor:
         """[points, neurons]: below 0 under the range, and above 0 over it."""

@@ -14,6 +14,7 @@ from ..specs.joining import file_bytes
 from .bound_cache import BoundCache
 from .counterexample import Counterexample, first_confirmed, margins_of
 from .fixes import Fix, Tighten
+from .many_roots import batch_size, proved_roots
 from .tree import Outcome, ProofTree
 
 _MOST_RUNS, _BYTES_RUN = 32, 2**22
@@ -25,8 +26,16 @@ def bound_roots(trace: ProofTree, cache: BoundCache, intervals: Container[int] =
 
     In the roots `intervals`, a condition that the domain leaves open may be closed by plain intervals.
     """
+    batch, tried, proved = batch_size(cache), 0, dict[int, Outcome]()
     while trace.examined < trace.roots:
         sub = SubProblem(root := trace.examined)
+        if batch and root >= tried:
+            cache.check_cancelled()
+            tried = min(root - root % batch + batch, trace.roots)
+            proved = proved_roots(cache, range(root - root % batch, tried))
+        if root in proved:
+            trace.examine_root(proved[root])
+            continue
         outcome = outcome_of(cache, sub, trace.outcome(root))
         if root in intervals:
             outcome = outcome._replace(bounds=tuple(cache.tightened.raised_by_intervals(sub, outcome.bounds)))

@@ -5,7 +5,7 @@ bounds are stored once, however many rival classes there are. Many ORs over the 
 flags, are not multiplied out: each stays a group of alternatives.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, product
 from math import prod
@@ -13,8 +13,8 @@ from math import prod
 import networkx as nx
 
 from .affine import Algebra
-from .constraints import Bound, Inequality, constraint
-from .expressions import Connective, Formula
+from .constraints import Bound, Inequality, constraint, plain_bound
+from .expressions import Comparison, Connective, Formula
 from .limits import MAX_DISJUNCTS, MAX_EXPANSION, MAX_GROUP_BOUNDS, MOST_SEPARATE_BOXES
 from .logic import operands_of
 from .syntax import Fault
@@ -98,10 +98,13 @@ class _Expansion:
     def __init__(self, algebra: Algebra, grouping: bool) -> None:
         self._algebra, self._grouping = algebra, grouping
         self._copied = 0
+        self._bounds: dict[int, Bound] = {}
+        self._kept: list[Formula] = []
+        """The bounds go by the identity of their comparisons, which are kept alive for that."""
 
     def conjunction(self, formula: Formula, negated: bool) -> list[Branch]:
         common, factors = Clause(), list[tuple[list[Branch], int]]()
-        for part, opposite in operands_of(formula, negated, "and"):
+        for part, opposite in self._operands(formula, negated, common):
             if isinstance(part, Connective):
                 factors.append((self._disjunction(part, opposite), part.position))
                 self._spend(sum(map(len, factors[-1][0])), part.position)
@@ -123,6 +126,22 @@ class _Expansion:
         steps = count + sum(count // len(choice) * sum(map(len, choice)) for choice in choices)
         self._spend(steps, formula.position)
         return [(common, *chain.from_iterable(chosen)) for chosen in product(*choices)]
+
+    def _operands(self, formula: Formula, negated: bool, common: Clause) -> Iterator[tuple[Formula, bool]]:
+        """The operands of an `and`. Plain bounds, which a file may share among its boxes, go to `common`."""
+        if negated or not isinstance(formula, Connective) or formula.operator != "and":
+            yield from operands_of(formula, negated, "and")
+            return
+        for part in formula.parts:
+            if (bound := self._bounds.get(id(part))) is None:
+                plain = isinstance(part, Comparison) and part.relation[0] in "<>" and plain_bound(part)
+                found = constraint(part, self._algebra) if isinstance(part, Comparison) and plain else None
+                if not isinstance(found, Bound):
+                    yield from operands_of(part, False, "and")
+                    continue
+                bound = self._bounds[id(part)] = found
+                self._kept.append(part)
+            common.tighten(bound)
 
     def _spend(self, steps: int, position: int) -> None:
         self._copied += steps

@@ -11,12 +11,12 @@ _QUERIES = ("check-sat", "get-model", "get-value", "exit")
 _VERSION = re.compile(r"<?[12](\.[0-9]+){0,2}>?")
 
 
-def read_commands(text: str) -> tuple[Variables, Connective]:
+def read_commands(text: str, sharing: bool = False) -> tuple[Variables, Connective]:
     """The variables that the text declares, and the conjunction of all its assertions."""
     variables = Variables()
     assertions: list[Formula] = []
     query = None
-    for form in forms(text):
+    for form in forms(text, sharing):
         command = form.head
         if command == "assert":
             if query:

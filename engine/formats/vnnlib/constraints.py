@@ -3,6 +3,7 @@
 import math
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...specs.terms import Affine, Kind, Variable
@@ -24,14 +25,7 @@ class Bound(NamedTuple):
 
     def rounded(self) -> tuple[float, float, float]:
         """As float64s: the box's end, the bound rounded outwards, and the nearest that satisfies it."""
-        nearest, inwards = self.nearest, -math.inf if self.upper else math.inf
-        step = math.nextafter(nearest, inwards)
-        own, as_decimal = step if self.strict else nearest, Decimal.from_float(nearest)
-        if as_decimal == self.exact:
-            return own, nearest, own
-        if (as_decimal < self.exact) == self.upper:
-            return own, math.nextafter(nearest, -inwards), nearest
-        return own, nearest, step
+        return _rounded(*self[1:5])
 
     def tighter_than(self, other: "Bound") -> bool:
         if self.exact == other.exact:
@@ -41,6 +35,20 @@ class Bound(NamedTuple):
     def meets(self, upper: "Bound") -> bool:
         """Whether some real number lies between this lower bound and an upper one."""
         return self.exact < upper.exact if self.strict or upper.strict else self.exact <= upper.exact
+
+
+@lru_cache(maxsize=4096)
+def _rounded(
+    upper: bool, exact: Decimal | Fraction, strict: bool, nearest: float
+) -> tuple[float, float, float]:
+    inwards = -math.inf if upper else math.inf
+    step = math.nextafter(nearest, inwards)
+    own, as_decimal = step if strict else nearest, Decimal.from_float(nearest)
+    if as_decimal == exact:
+        return own, nearest, own
+    if (as_decimal < exact) == upper:
+        return own, math.nextafter(nearest, -inwards), nearest
+    return own, nearest, step
 
 
 class Inequality(NamedTuple):

@@ -52,11 +52,14 @@ def formula(item: Form | str, position: int, variables: Variables) -> Formula:
         if item not in ("true", "false"):
             raise Fault(position, f"found {shown(item)} where a comparison such as (<= X_0 1.0) belongs")
         return Connective("and" if item == "true" else "or", (), position)
+    if isinstance(known := item.meaning, Comparison):
+        return known
     head, operands, position = item.head, item.items[1:], item.position
     if relation := _RELATIONS.get(head):
         if len(operands) == 2:
             left, right = _term(operands[0], position, variables), _term(operands[1], position, variables)
-            return Comparison(relation, left, right, position)
+            item.meaning = comparison = Comparison(relation, left, right, position)
+            return comparison
         _require_operands(item, 2, exactly=relation == "!=")
         terms = [_term(operand, position, variables) for operand in operands]
         chain = tuple(Comparison(relation, left, right, position) for left, right in pairwise(terms))

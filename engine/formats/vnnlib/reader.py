@@ -1,5 +1,6 @@
 """From the text of a VNN-LIB file to a property."""
 
+from contextlib import suppress
 from math import prod
 
 from ...errors import InputError
@@ -15,6 +16,8 @@ from .substitution import substitution
 from .syntax import Fault, line_at
 from .variables import Variables
 
+_LARGE = 2**19
+
 
 def read_vnnlib(text: str, grouping: bool = True) -> Property:
     """The property whose unsafe set the assertions state, in VNN-LIB 1.0 or 2.0.
@@ -25,14 +28,22 @@ def read_vnnlib(text: str, grouping: bool = True) -> Property:
     Raises:
         InputError: for anything malformed, unsupported or past a limit, with its line where it has one.
     """
+    # Thousands of boxes repeat most of their bounds. Reading each once is far faster, but misplaces a fault.
+    if len(text) > _LARGE:
+        with suppress(Fault):
+            return _read(text, grouping, sharing=True)
     try:
-        variables, assertion = read_commands(text)
-        mapped, definitions = substitution(assertion, variables)
-        algebra = Algebra(variables, mapped)
-        found, extras, between = regions(branches(assertion, algebra, grouping), algebra)
+        return _read(text, grouping, sharing=False)
     except Fault as fault:
         place = "" if fault.position is None else f"line {line_at(text, fault.position)}: "
         raise InputError(f"{place}{fault}") from None
+
+
+def _read(text: str, grouping: bool, sharing: bool) -> Property:
+    variables, assertion = read_commands(text, sharing)
+    mapped, definitions = substitution(assertion, variables)
+    algebra = Algebra(variables, mapped)
+    found, extras, between = regions(branches(assertion, algebra, grouping), algebra)
     networks = tuple(variables.networks)
     inputs = mapped or InputMap(tuple(range(variables.count(output=False))))
     pinned = {(inputs.own[k], at): exact for (k, at), exact in between.items() if k not in inputs.bases}

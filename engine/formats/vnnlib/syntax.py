@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from .limits import MAX_NESTING
 
@@ -33,6 +34,8 @@ class Form:
 
     position: int
     items: "list[Form | str]"
+    meaning: Any = None
+    """What it has been parsed as, for a form that is shared."""
 
     @property
     def head(self) -> str:
@@ -42,14 +45,23 @@ class Form:
         return self.items[0]
 
 
-def forms(text: str) -> Iterator[Form]:
-    """The top-level forms of the text. Raises Fault if the brackets do not match."""
+def forms(text: str, sharing: bool = False) -> Iterator[Form]:
+    """The top-level forms of the text. Raises Fault if the brackets do not match.
+
+    With `sharing`, a list of words that is written again is the same form, at its first position.
+    """
     unclosed: list[Form] = []
+    seen: dict[str, Form] = {}
     for token in _TOKEN.finditer(text, 1 if text.startswith("\ufeff") else 0):
         kind = token.lastgroup
         item: Form | str
         if kind == "words":
-            item = Form(token.start(), [*token[kind].split()])
+            if (known := seen.get(words := token[kind])) and unclosed:
+                unclosed[-1].items.append(known)
+                continue
+            item = Form(token.start(), [*words.split()])
+            if sharing and unclosed:
+                seen[words] = item
         elif kind in ("open", "inner") and len(unclosed) + 1 >= MAX_NESTING:
             raise Fault(token.start(), f"brackets are nested more than {MAX_NESTING} deep, the limit")
         elif kind == "inner":
