@@ -115,6 +115,7 @@ EXACT_FUNCTIONS = [
     ("t = Transpose<perm=[0,2,1]>(x); y = MatMul(t, x)", lambda x: x[0].T @ x[0], {}),
     ('y = Einsum<equation="bik,bjk->bij">(x, x)', lambda x: x[0] @ x[0].T, {}),
     ("y = Softmax(x)", softmax, {}),
+    ("s = ReduceSum(x, axes); y = Div(x, s)", lambda x: x / x.sum(-1, keepdims=True), LAST),
     ("s = Softmax(x); n = IsNaN(s); y = Where(n, x, s)", softmax, {}),
     ("y = ReduceLogSumExp(x, axes)", lambda x: each(mp.log)(exp(x).sum(-1)), LAST),
     ("y = ReduceProd(x, axes)", lambda x: x.prod(-1), LAST),

@@ -23,8 +23,8 @@ class _Tensor(NamedTuple):
     notes: Tensor
 
 
-def least_values(network: Network, ends: Tensor, rows: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
-    """Sound lower bounds [boxes, rows] of rows·y + offsets, and the corners [boxes, rows, inputs] they are at.
+def least_values(network: Network, ends: Tensor, rows: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor, int]:
+    """Sound lower bounds [boxes, rows] of rows·y + offsets, their corners [boxes, rows, inputs], the symbols.
 
     Shapes: `ends` [2, boxes, inputs], `rows` [boxes, rows, outputs], `offsets` [boxes, rows].
     """
@@ -47,7 +47,7 @@ def least_values(network: Network, ends: Tensor, rows: Tensor, offsets: Tensor) 
     error = error + (rows.shape[2] + symbols + 16) * ULP * (size + offsets.abs())
     bounds = values[:, 0] + offsets - values[:, 1:].abs().sum(dim=1) - 2 * error
     corners = centre[:, None] - values[:, 1 : 1 + axes.shape[1]].sign().mT @ axes
-    return bounds.nan_to_num(-torch.inf, -torch.inf, -torch.inf), corners.nan_to_num()
+    return bounds.nan_to_num(-torch.inf, -torch.inf, -torch.inf), corners.nan_to_num(), symbols
 
 
 def _generators(lengths: Tensor) -> Tensor:

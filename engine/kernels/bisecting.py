@@ -22,7 +22,7 @@ from .choice import Choice
 from .curves import KINDS
 from .reduced import COUNTED_BYTES, Reduced
 
-_MOST_INPUTS, _MOST_WITH_GROUPS, _MOST_NEURONS = 32, 256, 2048
+_MOST_INPUTS, _MOST_WITH_GROUPS, MOST_NEURONS = 32, 256, 2048
 _WORK_AT_ONCE = 1e9
 """Multiplications between two calls of `check_cancelled`, at the very most."""
 
@@ -40,7 +40,7 @@ def suits_boxes(network: Network, region: Region) -> bool:
     return (
         0 < int((region.lower < region.upper).sum()) <= _MOST_WITH_GROUPS
         and continuous_inputs(region) <= _MOST_INPUTS
-        and sum(map(network.size, network.activations)) <= _MOST_NEURONS
+        and network.neurons <= MOST_NEURONS
         and all(isinstance(each, Rectifier) or type(each) in KINDS for each in network.activations.values())
     )
 

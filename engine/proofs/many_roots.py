@@ -1,11 +1,18 @@
-"""The first bounds of a property with many input boxes, a batch at a time."""
+"""The bounds of many input boxes, a batch at a time: a property's own, or the halves that a search makes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ..domains.deepz import DEEPZ
+from ..domains.forms import Array
 from ..domains.many_boxes import least_values
+from ..specs.problem import Problem
+from ..specs.property import Region
 from .bound_cache import BoundCache
 from .counterexample import margins_of
 from .tree import Outcome
@@ -14,54 +21,68 @@ _FEWEST_BOXES, _MOST_INPUTS, _MOST_ROWS = 16, 8, 64
 _NUMBERS_AT_ONCE = 2**16
 
 
+class BoxBounds(NamedTuple):
+    """For each box: its conditions' bounds, two inputs [2, inputs] worth trying, and their least margin."""
+
+    bounds: list[Array]
+    points: Array
+    seen: Array
+    symbols: int
+    """How many the busiest box had."""
+
+
+def is_small(region: Region) -> bool:
+    """Whether `bound_boxes` can take its boxes."""
+    few_rows = sum(len(each.rows) for each in region.conditions) <= _MOST_ROWS
+    return int((region.lower < region.upper).sum()) <= _MOST_INPUTS and few_rows and not region.groups
+
+
+def bound_boxes(problem: Problem, regions: Sequence[Region], ends: Tensor) -> BoxBounds:
+    """DeepZ for the boxes `ends` [2, boxes, inputs], each in its region. A condition takes its best row."""
+    rows, offsets = (
+        pad_sequence([torch.cat([getattr(c, part) for c in each.conditions]) for each in regions], True)
+        for part in ("rows", "offsets")
+    )
+    values, corners, symbols = least_values(problem.network, ends, rows, offsets)
+    starts = [np.cumsum([0, *(len(c.rows) for c in each.conditions)]) for each in regions]
+    by_row = [own[: first[-1]] for own, first in zip(values.numpy(), starts, strict=True)]
+    worst = corners[np.arange(len(regions)), [own.argmin() for own in by_row]]
+    points = torch.stack([worst, ends.mean(dim=0)], dim=1).clamp(*ends[:, :, None])
+    outputs = problem.network(points.flatten(0, 1)).view(len(regions), 2, -1)
+    margins = (outputs @ rows.mT + offsets[:, None]).nan_to_num(torch.inf).numpy()
+    bounds, seen = [], np.zeros(len(regions))
+    for box, (own, first) in enumerate(zip(by_row, starts, strict=True)):
+        bounds.append(np.maximum.reduceat(own, first[:-1]))
+        seen[box] = np.maximum.reduceat(margins[box, :, : first[-1]], first[:-1], axis=1).min()
+    return BoxBounds(bounds, points.numpy(), seen, symbols)
+
+
 def batch_size(cache: BoundCache) -> int:
-    """How many roots `proved_roots` takes at once. 0 if the problem has too few, or they are too large."""
+    """How many roots `root_outcomes` takes at once. 0 if the problem has too few, or is too large."""
     problem = cache.problem
     many = cache.domain is DEEPZ and len(problem.property.regions) >= _FEWEST_BOXES
     return _NUMBERS_AT_ONCE // problem.network.widest if many else 0
 
 
-def proved_roots(cache: BoundCache, roots: range) -> dict[int, Outcome]:
-    """The outcomes of those roots that one forward pass proves, and on which the file itself agrees.
-
-    The others are left to the usual way, which can do more.
-    """
+def root_outcomes(cache: BoundCache, roots: range) -> dict[int, Outcome]:
+    """The outcomes of those roots for which the usual way could do no more, and the file shows no violation."""
     problem, regions = cache.problem, cache.problem.property.regions
-    small = [
-        root
-        for root in roots
-        if int((regions[root].lower < regions[root].upper).sum()) <= _MOST_INPUTS
-        and sum(len(each.rows) for each in regions[root].conditions) <= _MOST_ROWS
-        and not regions[root].groups
-    ]
-    if not small:
+    if not (small := [root for root in roots if is_small(regions[root])]):
         return {}
     chosen = [regions[root] for root in small]
-    ends = torch.stack([torch.stack([each.lower, each.upper]) for each in chosen], dim=1)
-    rows, offsets = (
-        pad_sequence(
-            [torch.cat([getattr(c, part) for c in each.conditions]) for each in chosen], batch_first=True
-        )
-        for part in ("rows", "offsets")
+    found = bound_boxes(
+        problem, chosen, torch.stack([torch.stack([r.lower, r.upper]) for r in chosen], dim=1)
     )
-    bounds, corners = (each.numpy() for each in least_values(problem.network, ends, rows, offsets))
-    counts = [np.cumsum([0, *(len(c.rows) for c in each.conditions)]) for each in chosen]
-    worst = [own[: count[-1]].argmin() for own, count in zip(bounds, counts, strict=True)]
-    points = np.stack([corners[np.arange(len(chosen)), worst], ends.mean(dim=0).numpy()], axis=1)
-    points = points.clip(*ends.numpy()[:, :, None])
-    outputs = problem.network(torch.from_numpy(points).flatten(0, 1)).view(len(chosen), 2, -1)
-    proved = {}
-    for root, own, count, tried, reached in zip(small, bounds, counts, points, outputs, strict=True):
-        each = np.maximum.reduceat(own[: count[-1]], count[:-1])
-        if (each.min() > 0 or count[-1] == len(each)) and each.min() > -np.inf and _file_agrees(cache, root, tried):
-            proved[root] = Outcome(
-                tuple(each.tolist()), float(margins_of(regions[root].conditions, reached).min())
-            )
-    return proved
+    outcomes = {}
+    for root, region, bounds, points, seen in zip(small, chosen, *found[:3], strict=True):
+        plain = all(len(each.rows) == 1 for each in region.conditions) and not region.has_ties
+        if bounds.min() > (-np.inf if plain else 0) and seen > 0 and _file_agrees(problem, root, points):
+            outcomes[root] = Outcome(tuple(bounds.tolist()), float(seen))
+    return outcomes
 
 
-def _file_agrees(cache: BoundCache, root: int, points: np.ndarray) -> bool:
-    if (original := cache.problem.network.original) is None:
+def _file_agrees(problem: Problem, root: int, points: Array) -> bool:
+    if (original := problem.network.original) is None:
         return True
     outputs = torch.from_numpy(np.stack([original(point) for point in points]))
-    return bool(margins_of(cache.problem.property.given.regions[root].conditions, outputs).min() > 0)
+    return bool(margins_of(problem.property.given.regions[root].conditions, outputs).min() > 0)

@@ -14,7 +14,7 @@ from ..specs.joining import file_bytes
 from .bound_cache import BoundCache
 from .counterexample import Counterexample, first_confirmed, margins_of
 from .fixes import Fix, Tighten
-from .many_roots import batch_size, proved_roots
+from .many_roots import batch_size, root_outcomes
 from .tree import Outcome, ProofTree
 
 _MOST_RUNS, _BYTES_RUN = 32, 2**22
@@ -26,15 +26,15 @@ def bound_roots(trace: ProofTree, cache: BoundCache, intervals: Container[int] =
 
     In the roots `intervals`, a condition that the domain leaves open may be closed by plain intervals.
     """
-    batch, tried, proved = batch_size(cache), 0, dict[int, Outcome]()
+    batch, tried, known = batch_size(cache), 0, dict[int, Outcome]()
     while trace.examined < trace.roots:
         sub = SubProblem(root := trace.examined)
         if batch and root >= tried:
             cache.check_cancelled()
             tried = min(root - root % batch + batch, trace.roots)
-            proved = proved_roots(cache, range(root - root % batch, tried))
-        if root in proved:
-            trace.examine_root(proved[root])
+            known = root_outcomes(cache, range(root - root % batch, tried))
+        if root in known:
+            trace.examine_root(known[root])
             continue
         outcome = outcome_of(cache, sub, trace.outcome(root))
         if root in intervals:

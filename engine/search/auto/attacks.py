@@ -12,6 +12,7 @@ from ...domains.forms import Array
 from ...domains.pgd import pgd_on_inputs, shrinking_steps
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
+from ...graph.network import Network
 from ...proofs.bound_cache import BoundCache
 from ...proofs.counterexample import margins_of, try_inputs
 from ...proofs.minimisers import MOST_CONDITIONS
@@ -22,6 +23,7 @@ LAST_WAVE = 6
 _SAMPLES = 512
 _STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
 _FIRST_STARTS, _FIRST_STEPS = 8, shrinking_steps(25, first=0.7, last=0.05)
+_SLOW_TO_BOUND = 30_000
 _NUMBERS_AT_ONCE = 2**19
 
 
@@ -92,6 +94,11 @@ def pgd_attack(trace: ProofTree, cache: BoundCache, node: int, wave: int, lead: 
         _inspect(trace, root, Runner(state).inputs(found))
         if trace.refutation is not None:
             return
+
+
+def is_slow(network: Network) -> bool:
+    """Whether one bound costs more than an attack does, and far too much for bisecting box by box."""
+    return network.neurons > _SLOW_TO_BOUND
 
 
 def attack_before_bounds(trace: ProofTree, cache: BoundCache, root: int) -> None:

@@ -22,7 +22,9 @@ from ..attacks import attack
 from ..curves import by_blame, costs, within_tolerance
 from ..loop import Stuck, branch_and_bound
 from ..ranking import Candidate, Case, Obstacle, Ranking, by_alternatives, by_gradient, rank_inputs
+from .attacks import is_slow
 from .boxes import bisection_scores, bisection_spent, bisection_works
+from .halving import shares, suits_halving
 from .splits import SplitFrontier
 
 _BISECTING = "With so few inputs, bisecting pays best."
@@ -56,6 +58,10 @@ class Plan(NamedTuple):
 def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
     """The fix for one condition of one sub-problem, by the rules in docs/auto.md."""
     sub, tightened, kernels = case.sub, cache.tightened, cache.domain is DEEPZ
+    if suits_halving(cache, sub):
+        box, region = sub.box(cache.problem.property), cache.problem.property.regions[sub.region]
+        scores = torch.from_numpy(shares(region, np.stack(box)))
+        return Plan(replace(rank_inputs(*box, scores, "share of the first width"), reason=_BISECTING))
     boxes, based = kernels and bisection_works(cache, sub.region), bool(sub.tightenings) and sub == sub.base
     if boxes and based and (ranking := _by_box_blame(cache, case)):
         trial = _try_splitting(cache, sub, _FIRST_TRIAL, fixes_left) if _few_unstable(cache, sub) else None
@@ -75,7 +81,7 @@ def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
         return _without_relus(cache, case, inputs, boxes)
 
     spent = not others and bisection_spent(np.array(len(sub.cuts)), np.array(relus), inputs)
-    if inputs <= FEW_INPUTS and not (boxes or spent):
+    if inputs <= FEW_INPUTS and not (boxes or spent or (kernels and is_slow(state.network))):
         return Plan(_by_gradient(cache, case, _BISECTING))
     if not kernels:
         return Plan(by_blame(cache, case, "" if spent else _BLAMING))

@@ -23,15 +23,14 @@ from ..loop import Branches, Frontier, Stuck, branch_and_bound
 from ..nodes import Move, NodeFrontier
 from ..options import AUTO
 from ..ranking import Case, Obstacle
-from .attacks import Waves, attack_before_bounds, sample
+from .attacks import Waves, attack_before_bounds, is_slow, sample
 from .boxes import Boxes, BoxFrontier, bisection_works, boxes_of
 from .deciding import Trial, decide
+from .halving import HalvingFrontier, suits_halving
 from .splits import SplitFrontier
 
 _FIRST_WAVE_AFTER = 32
 """Fixes that are made one at a time."""
-_SLOW_TO_BOUND = 30_000
-"""With more neurons, an attack costs less than the first bound, and goes before it."""
 
 
 def finish(
@@ -42,13 +41,13 @@ def finish(
     Complete, given time. Only a margin within rounding of 0 stays open, or with smooth activations one within
     `TOLERANCE`.
     """
-    if trace.problem.network.neurons > _SLOW_TO_BOUND and trace.roots == 1 and not trace.examined:
+    if is_slow(trace.problem.network) and trace.roots == 1 and not trace.examined:
         attack_before_bounds(trace, cache, 0)
     if trace.refutation is None or trace.examined:
         bound_roots(trace, cache, intervals=range(trace.roots))
     rectified = all(isinstance(each, Rectifier) for each in trace.problem.network.activations.values())
     for root in range(trace.roots):
-        if trace.refutation is not None or not trace.is_open(root):
+        if trace.refutation is not None or not trace.is_open(root) or suits_halving(cache, SubProblem(root)):
             continue
         if boxes := cache.tightened.suits_boxes(root):
             sample(trace, cache, root)
@@ -82,6 +81,8 @@ class AutoFrontier(NodeFrontier):
         if node in self._under_way:
             return self._under_way.pop(node)
         sub, condition = tree.subproblem(node), tree.worst_condition(node)
+        if suits_halving(cache, sub):
+            return HalvingFrontier(tree, cache, [node, *self._take_alike(node)])
         if (
             sub.rounds
             and not tightened.boxed(sub)
@@ -116,6 +117,17 @@ class AutoFrontier(NodeFrontier):
         if fix.splits:
             self._attacks[sub.region](None)
         return Move(node, condition, fix, AUTO.author())
+
+    def _take_alike(self, node: int) -> list[int]:
+        """Remove the waiting nodes that can be halved in one batch with this one."""
+        tree, width = self.tree, len(self.tree.outcome(node).bounds)
+        alike = {
+            other
+            for _, other in self.queue
+            if len(tree.outcome(other).bounds) == width and suits_halving(self.cache, tree.subproblem(other))
+        }
+        self.queue = sorted(entry for entry in self.queue if entry[1] not in alike)
+        return sorted(alike)
 
     def _adopt(self, node: int, trial: Trial) -> Branches:
         """The whole tree of a trial, as one batch below `node`."""

@@ -19,13 +19,22 @@ from .smooth import softmax
 
 
 def quotient(call: Call, a: Value, b: Variable) -> Value:
-    """a / b. Exponentials over their own sum are a softmax."""
+    """a / b. Exponentials over their own sum are a softmax.
+
+    Other shares of a sum are 1/n + (a - mean(a)) / Σa, in which all that the terms have in common cancels.
+    """
     builder, total = call.builder, call.builder.totals.get(b.tensor)
-    scores = total and not total.mean and plainly(builder, total.terms, Exp)
-    if total and scores and isinstance(a, Variable) and total.terms == a and _along(b, a, total.axes):
+    if (
+        not (total and isinstance(a, Variable) and total.terms == a and _along(b, a, total.axes))
+        or total.mean
+    ):
+        return times(builder, a, power(builder, b, -1.0))
+    if scores := plainly(builder, a, Exp):
         builder.operator = "Softmax"
         return softmax(call, scores.argument, total.axes)
-    return times(builder, a, power(builder, b, -1.0))
+    even = np.array(b.size / a.size)
+    excess = times(builder, builder.subtract(a, builder.scale(b, even)), power(builder, b, -1.0))
+    return builder.shift(builder.variable(excess), even)
 
 
 def spelled_variance(builder: Builder, a: Variable, b: Variable) -> Variable | None:

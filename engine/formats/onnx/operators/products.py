@@ -12,7 +12,7 @@ from ..call import Call, Operator
 from ..parsing import Array
 from ..patterns import fused_product
 
-_LARGE, _SPARSE = 2**18, 50
+_LARGE, _SPARSE = 2**14, 50
 """A matrix of so many entries is kept sparse if less than one in so many is not 0."""
 
 
