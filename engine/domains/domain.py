@@ -21,7 +21,7 @@ from torch import Tensor
 from ..cancellation import CancelCheck, never_cancel
 from ..graph.intervals import composite_interval
 from ..graph.network import Network
-from ..ops import Activation, Jump, Linear, Parallelogram
+from ..ops import Activation, Jump, Linear, Parallelogram, Rectifier
 from ..ops.op import ULP
 from ..own_code import class_name
 from ..specs.problem import Problem
@@ -178,7 +178,7 @@ class Domain(ABC):
                     size = size + operation(
                         middles[-1].abs() + radii[-1] + relaxation.parallelogram.slope.abs()
                     )
-                elif self.tightened:  # Any slope from 0 to 1 may be used with these ranges.
+                elif self.tightened and isinstance(operation, Rectifier):  # A kernel may use any slope.
                     size = size + 2 * (middles[-1].abs() + radii[-1])
                 slack = state.rounding * size + relaxation.spill
                 if operation.error:

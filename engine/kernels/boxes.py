@@ -194,7 +194,7 @@ def _relax_smooth(
                 room.stored[count, i], room.active[slot, i] = term, slope * term
             room.active[slot, 0] += offset
             room.active[slot, 1 + inputs + count], room.lengths[slot] = noise, 2 + inputs + count
-            terms = max(abs(slope), 1.0) * size + abs(offset) + noise
+            terms = abs(slope) * size + abs(offset) + noise
             room.slot_errors[slot] = abs(slope) * error + 2 * rounding * terms + UNDERFLOW
             room.chords[count], room.noises[count], room.owners[count] = _FIXED, noise, first + j
             room.stored_errors[count], room.stored_radii[count] = 0.0, room.radii[j]

@@ -140,39 +140,22 @@ class TightenedBounds:
             state = self.abstractions(sub)
             if state.empty or state.symbols() == len(state.free):
                 return state
-            if state.unstable_relus and self.branched(sub):
-                return self._propagate(
-                    KnownRanges(ranges_of(state), self._choice(sub, condition).slopes), sub, True
-                )
-            goal = self._conditions(sub)[condition]
-            (plain,) = bound_conditions(state, [goal], self.check_cancelled)
-            if plain.value > 0:
-                return state
-            if (base := self.abstractions(sub.base)).empty:
-                return state
-            # Tuning takes far longer than a bound, so every branch below a base has the base's shares.
-            shares = self.store.remember(
-                ("shares", sub.base, condition, plain.best_row),
-                lambda: tune_slopes(base, goal.rows[plain.best_row], self.check_cancelled),
-            )
-            tuned = self._propagate(KnownRanges(ranges_of(state), shares), sub, True)
-            return (
-                tuned
-                if bound_conditions(tuned, [goal], self.check_cancelled)[0].value > plain.value
-                else state
-            )
+            if self._by_kernel(sub, condition):
+                slopes = self._choice(sub, condition).slopes
+                return self._propagate(KnownRanges(ranges_of(state), slopes), sub, True)
+            return self._tuned(sub, condition)
 
         return self.store.remember(("zonotope", sub, condition), compute)
 
     def bounds(self, sub: SubProblem) -> tuple[Bound, ...]:
         """Each condition's, read off its zonotope, at the kernel's multipliers or else the simplex's."""
         state, conditions = self.abstractions(sub), self._conditions(sub)
-        if not (state.unstable_relus and self.branched(sub)):
-            each = ((self.zonotope(sub, number), [condition]) for number, condition in enumerate(conditions))
-            return tuple(bound_conditions(*pair, self.check_cancelled)[0] for pair in each)
         order = [side.neuron for relaxation in state.relaxations.values() for side in relaxation.splits]
         bounds = []
         for number, condition in enumerate(conditions):
+            if not self._by_kernel(sub, number):
+                bounds += bound_conditions(self.zonotope(sub, number), [condition], self.check_cancelled)
+                continue
             choice = self._choice(sub, number)
             multipliers = np.array([choice.multipliers.get(neuron, 0.0) for neuron in order])
             bounds.append(bound_at(self.zonotope(sub, number), condition, choice.weights, multipliers))
@@ -215,10 +198,51 @@ class TightenedBounds:
             return [np.inf] * len(above)
         branch = None if self._in_ball(sub) else self.branches([sub])[0]
         own = np.maximum(branch.bounds if branch else -np.inf, above)
+        for number in np.flatnonzero(own <= 0).tolist() if self._mixes_curves(sub) else ():
+            own[number] = self._proved_with_curves(sub, number) or own[number]
         if branch is None or branch.linear or not self.branched(sub):
             exact = np.inf if self.abstractions(sub).empty else [bound.value for bound in self.bounds(sub)]
             own = np.maximum(own, exact)
         return list(map(float, own))
+
+    def _by_kernel(self, sub: SubProblem, condition: int) -> bool:
+        """Whether a kernel's slopes give the condition its bound. A kernel tunes only those of ReLUs."""
+        if not (self.abstractions(sub).unstable_relus and self.branched(sub)):
+            return False
+        if not self._mixes_curves(sub) or self.branches([sub])[0].bounds[condition] > 0:
+            return True
+        return not self._proved_with_curves(sub, condition)
+
+    def _mixes_curves(self, sub: SubProblem) -> bool:
+        """Whether it has just been tightened, and has both ReLUs and other neurons with slopes to tune."""
+        if not sub.rounds or self.boxed(sub) or (state := self.abstractions(sub)).empty:
+            return False
+        curves = (layer for layer in state.relaxations if layer not in state.network.relus)
+        return state.unstable_relus > 0 and any(len(state.splittable(layer)) for layer in curves)
+
+    def _proved_with_curves(self, sub: SubProblem, condition: int) -> float:
+        """The bound with every slope tuned, or 0 if that is no proof."""
+        goal = self._conditions(sub)[condition]
+        return max(bound_conditions(self._tuned(sub, condition), [goal], self.check_cancelled)[0].value, 0.0)
+
+    def _tuned(self, sub: SubProblem, condition: int) -> Abstractions:
+        """The zonotope with `tune_slopes`'s slopes, if that is better than the chords' and they prove nothing."""
+
+        def compute() -> Abstractions:
+            state, goal = self.abstractions(sub), self._conditions(sub)[condition]
+            (plain,) = bound_conditions(state, [goal], self.check_cancelled)
+            if plain.value > 0 or (base := self.abstractions(sub.base)).empty:
+                return state
+            # Tuning takes far longer than a bound, so every branch below a base has the base's shares.
+            shares = self.store.remember(
+                ("shares", sub.base, condition, plain.best_row),
+                lambda: tune_slopes(base, goal.rows[plain.best_row], self.check_cancelled),
+            )
+            tuned = self._propagate(KnownRanges(ranges_of(state), shares), sub, True)
+            better = bound_conditions(tuned, [goal], self.check_cancelled)[0].value > plain.value
+            return tuned if better else state
+
+        return self.store.remember(("tuned", sub, condition), compute)
 
     def _in_ball(self, sub: SubProblem) -> bool:
         """Whether it is of a ball that fills little of its box. The kernels know only boxes."""

@@ -41,13 +41,19 @@ def finish(
     Complete, given time. Only a margin within rounding of 0 stays open, or with smooth activations one within
     `TOLERANCE`.
     """
-    if is_slow(trace.problem.network) and trace.roots == 1 and not trace.examined:
+    attacked = is_slow(trace.problem.network) and trace.roots == 1
+    if attacked and not trace.examined:
         attack_before_bounds(trace, cache, 0)
     if trace.refutation is None or trace.examined:
         bound_roots(trace, cache, intervals=range(trace.roots))
     rectified = all(isinstance(each, Rectifier) for each in trace.problem.network.activations.values())
     for root in range(trace.roots):
-        if trace.refutation is not None or not trace.is_open(root) or suits_halving(cache, SubProblem(root)):
+        if (
+            trace.refutation is not None
+            or attacked
+            or not trace.is_open(root)
+            or suits_halving(cache, SubProblem(root))
+        ):
             continue
         if boxes := cache.tightened.suits_boxes(root):
             sample(trace, cache, root)
