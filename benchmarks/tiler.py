@@ -1,15 +1,15 @@
 """Measure Tiler on the road scene: speed against dense DeepZ, refinement, and bound against cell size.
 
-    python -m benchmarks.tiler NETWORK.onnx [--only speed|gap|cells]
+    python -m benchmarks.tiler NETWORK.onnx [--only speed|residual|gap|cells]
 
 Everything runs on one thread, and times are CPU times. The figures in docs/tiler.md come from here.
 """
 
 import argparse
+import math
 import platform
 import re
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,71 +18,23 @@ import torch
 from tests.tilings import finish
 from zonoscope.app.cli.threads import limit_threads
 from zonoscope.engine import load_network
-from zonoscope.engine.ops import Weighted
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.raster import rasterise
 from zonoscope.engine.tiler.run import run_tiles
 from zonoscope.sample_models.scenes import find_scene, shipped_network
 
+from .dense_deepz import DenseDeepZ
 from .memory import peak_bytes
+from .residual_network import residual_network
 
 ROAD = find_scene("road")
 FINE_CELL = 0.1
 GAP = 0.02
 CELLS = (1.6, 0.8, 0.4, 0.2)
-DENSE_BATCHES = (2, 4, 8, 16, 32)
+DENSE_BATCHES = (1, 2, 4, 8, 16, 32)
 DENSE_TILES = 64
 """How many tiles dense DeepZ bounds in each of its turns."""
-SECONDS_A_TURN = 2.0
-
-
-class DenseDeepZ:
-    """Batched DeepZ in torch, in float32 and without rounding errors, with every generator a whole tensor.
-
-    Only inputs that vary and neurons that are undecided get a generator.
-    """
-
-    def __init__(self, network):
-        self.operations = [
-            replace(operation, weight=operation.weight.float(), bias=operation.bias.float())
-            if isinstance(operation := node.operation, Weighted)
-            else None
-            for node in network.nodes
-        ]
-
-    @staticmethod
-    def generators(radii):
-        """[tiles, symbols, neurons], with a symbol for each radius above 0, padded with zeros."""
-        tile, neuron = torch.nonzero(radii, as_tuple=True)
-        counts = torch.bincount(tile, minlength=len(radii))
-        symbol = torch.arange(len(tile)) - (counts.cumsum(0) - counts)[tile]
-        generators = radii.new_zeros(len(radii), max(int(counts.max()), 1), radii.shape[1])
-        generators[tile, symbol, neuron] = radii[tile, neuron]
-        return generators
-
-    @torch.inference_mode()
-    def bounds(self, low, high):
-        lower, upper = (torch.from_numpy(end).float() for end in ROAD.enclose(low, high))
-        centre, generators = (lower + upper) / 2, self.generators((upper - lower) / 2)
-        for operation in self.operations:
-            if operation:
-                centre = operation(centre)
-                generators = operation.map(generators.flatten(0, 1)).unflatten(0, generators.shape[:2])
-            else:
-                radius = generators.abs().sum(dim=1)
-                least, most = centre - radius, centre + radius
-                unstable = (least < 0) & (most > 0)
-                slope = torch.where(unstable, most / (most - least), (most > 0).float())
-                noise = torch.where(unstable, -slope * least / 2, 0)
-                centre = slope * centre + noise
-                generators = torch.cat([generators.mul_(slope[:, None]), self.generators(noise)], dim=1)
-        radius = generators.abs().sum(dim=1)
-        return np.maximum((centre + radius).numpy() - low, high - (centre - radius).numpy())
-
-    def timed(self, low, high, batch):
-        started = time.process_time()
-        found = [self.bounds(low[i : i + batch], high[i : i + batch]) for i in range(0, len(low), batch)]
-        return np.concatenate(found), time.process_time() - started
+SECONDS_A_TURN, RESIDUAL_SECONDS = 2.0, 20.0
 
 
 def timed_run(network, plan):
@@ -94,21 +46,33 @@ def pair(values, digits=3):
     return " / ".join(f"{value:.{digits}f}" for value in values)
 
 
-def speed(network):
+def dense_bounds(dense, low, high, batch):
+    """The tiles' error bounds, and the time that they take."""
+    started, found = time.process_time(), []
+    for start in range(0, len(low), batch):
+        own = low[start : start + batch], high[start : start + batch]
+        least, most = dense.ends(*ROAD.enclose(*own))
+        found.append(np.maximum(most - own[0], own[1] - least))
+    return np.concatenate(found), time.process_time() - started
+
+
+def beside_dense(network, most_seconds=math.inf):
     """The two take turns, so that both meet the same load on the machine."""
     dense, random = DenseDeepZ(network), np.random.default_rng(0)
-    low = random.uniform((-40, -60), (39, 59), (4 * DENSE_TILES, 2))
-    dense.timed(low, low + FINE_CELL, 8)
-    batch = min(DENSE_BATCHES, key=lambda size: dense.timed(low, low + FINE_CELL, size)[1])
+    low = random.uniform((-40, -60), (39, 59), (DENSE_TILES, 2))
+    dense_bounds(dense, low, low + FINE_CELL, 8)
+    batch = min(DENSE_BATCHES, key=lambda size: dense_bounds(dense, low, low + FINE_CELL, size)[1])
 
     chosen, found, dense_seconds = [], [], 0.0
     started = due = time.process_time()
     for tiling in run_tiles(ROAD, network, Plan((FINE_CELL,), correlated=False)):
         if time.process_time() >= due:
             chosen.append(random.integers(tiling.tiles, size=DENSE_TILES))
-            bounds, seconds = dense.timed(tiling.low[chosen[-1]], tiling.high[chosen[-1]], batch)
+            bounds, seconds = dense_bounds(dense, tiling.low[chosen[-1]], tiling.high[chosen[-1]], batch)
             found.append(bounds)
             dense_seconds, due = dense_seconds + seconds, time.process_time() + SECONDS_A_TURN
+        if time.process_time() - started - dense_seconds > most_seconds:
+            break
     seconds = time.process_time() - started - dense_seconds
     chosen, found = np.concatenate(chosen), np.concatenate(found)
     rate, dense_rate = tiling.tiles / seconds, len(chosen) / dense_seconds
@@ -120,7 +84,18 @@ def speed(network):
     print(f"  {rate:,.0f} tiles/s, with enclosures and sampled errors")
     print(f"  dense DeepZ: {dense_rate:,.0f} tiles/s on {len(chosen):,} of them, in batches of {batch}")
     print(f"  ratio {rate / dense_rate:.1f}; bounds agree to {abs(found - tiling.bound[chosen]).max():.1e}")
+    return tiling
 
+
+def residual(_):
+    """On networks with skip connections and max pooling, for the first tiles of the same grid."""
+    for activation in (torch.nn.ReLU, torch.nn.SiLU):
+        print(f"\nResidual network with {activation.__name__}", end="")
+        beside_dense(residual_network(ROAD, activation), RESIDUAL_SECONDS)
+
+
+def speed(network):
+    tiling = beside_dense(network)
     for width, height in ((600, 450), (1200, 900)):
         times = []
         for _ in range(6):
@@ -161,7 +136,7 @@ def processor():
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, gap, cells)}
+    parts = {part.__name__: part for part in (speed, residual, gap, cells)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", type=Path, help="a network for the road scene")
     parser.add_argument("--only", choices=parts, help="run one part")

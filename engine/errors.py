@@ -7,6 +7,10 @@ class InputError(ValueError):
     """A file, option or request cannot be used. The message says what was found and what was expected."""
 
 
+class RunFailed(InputError):
+    """A run cannot go on, though the fault is not the engine's. What it has done so far is sound."""
+
+
 class Interrupted(Exception):
     """Raised by a `CancelCheck` to abandon work whose time is up or that nobody waits for."""
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
-from .errors import InputError, Interrupted
+from .errors import InputError, RunFailed, Interrupted
 
 T = TypeVar("T")
 
 _LIBRARIES = ("importlib", "numpy", "torch", __package__)
 
 
-class UserCodeError(InputError):
+class UserCodeError(RunFailed):
     """A user's strategy or domain has raised, or has returned something that cannot be used."""
 
 

@@ -41,7 +41,7 @@ def run(
 
     from ...engine.formats.instances import read_instances
     from ...engine.ops.registry import ORIGINS
-    from ...engine.workers.code import Code, gather_code
+    from ...engine.workers.code import code_of
     from .batch_output import BatchOutput
     from .dispatch import run_here, run_on_pool
     from .journal import Journal
@@ -59,7 +59,7 @@ def run(
 
     limit_threads()
     settings = Settings(options, normalised, traces, tuple(ORIGINS))
-    code = Code("", tuple(file for name in given.code_names for file in gather_code(name).files))
+    code = code_of(given.code_names)
     orders = Orders(instances, settings, code, own_limits=given.timeout is None)
     total = len(instances)
     with hired(min(jobs, total), scheduler) as pool:

@@ -134,7 +134,7 @@ def _verify(
     problem: Problem, options: Options, started: float, progress: Callable[[ProofTree], None]
 ) -> Result | None:
     """None if a user's code is stuck. It checks for no limit, and nobody is there to press Ctrl-C."""
-    run = partial(verify, problem, options, started=started, progress=progress)
+    run = partial(verify, problem, options, cores=1, started=started, progress=progress)
     if (options.tactic.own is None and isinstance(options.domain, str)) or options.timeout is None:
         return run()
     try:

@@ -8,13 +8,14 @@ from typing import Annotated
 
 import typer
 
-from ...engine.errors import Interrupted
+from ...engine.errors import InputError, Interrupted
 from . import arguments
 from .destinations import Destination, check_destinations, code_files, network_files
 from .output_kinds import Output
 from .run_options import RunOptions, with_run_options
 from .signals import finishing
 from .threads import limit_threads
+from .workers import hired
 
 
 @with_run_options
@@ -37,6 +38,12 @@ def run(
         Path | None,
         typer.Option("--result", metavar="FILE", help="Write the verdict in VNN-COMP's form."),
     ] = None,
+    cores: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Use at most so many cores. By default, all.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Share the search among this Dask scheduler's workers.")
+    ] = None,
     as_json: arguments.Json = False,
     normalised: arguments.Normalised = False,
 ) -> None:
@@ -58,15 +65,20 @@ def run(
     from ...engine.formats.load import load_problem
     from ...engine.formats.network_lists import problem_name
     from ...engine.formats.results import competition_result
-    from ...engine.search.verify import verify
+    from ...engine.search.refine import refine
+    from ...engine.search.verify import needs_kernels, verify
     from ...engine.traces import save_trace, write_atomically
+    from ...engine.workers.code import code_of
     from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine
+    from .shared_search import SharedSearch
     from .summary import print_result, print_unloaded
 
+    if scheduler is not None and not needs_kernels(options):
+        raise InputError("--scheduler is for the strategy auto in the domain deepz, and this run has another")
     limit_threads()
     try:
-        with ProgressLine() as line:
+        with hired(1, scheduler) as pool, ProgressLine() as line:
             started = time.monotonic()
             line.begin("loading")
             problem = load_in_time(
@@ -76,9 +88,11 @@ def run(
             result = verify(
                 problem,
                 options,
+                cores=cores,
                 started=started,
                 progress=line.follow,
                 load_kernels=lambda: line.prepare(options),
+                refine_with=SharedSearch(pool, code_of(given.code_names), options.timeout) if pool else refine,
             )
     except Interrupted:
         if result_file is not None:

@@ -1,5 +1,6 @@
 """The fixes that a scene offers: their ranking, the one in focus, their previews, and advice."""
 
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...engine.graph.network import Neuron
 from ...engine.proofs.fixes import Fix, Split, Tighten
 from ...engine.proofs.steps import preview
 from ...engine.search.advice import advise
+from ...engine.search.options import AUTO
 from ...engine.search.ranking import Candidate, Case, Obstacle, split_scores
 from ...engine.search.scoring import own_score
 from ...engine.search.strategies import rank
@@ -30,6 +32,8 @@ def add_candidates(scene: Scene, state: Abstractions, selection: Selection, fetc
         return
     if not (scene.proved or scene.hidden):
         case, tactic = Case.of(scene.snapshot.trace, scene.node, scene.condition), scene.tactic
+        if (made := scene.decision) and made.author == AUTO.author():
+            case = replace(case, recorded=made.fix)
         scene.ranking = fetch((case, tactic), Urgency.DIAGNOSIS, "Ranking", lambda a: rank(a, case, tactic))
     picked = _fix_of(state, selection.neuron) if selection.neuron else None
     default = None if isinstance(chosen := scene.chosen, Obstacle) else chosen

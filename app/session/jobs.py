@@ -47,6 +47,10 @@ class Fetcher:
             self.jobs.append(Job((self._scene.sub, *key), urgency, label, run))
             return None
 
+    def postpone(self, key: tuple[Hashable, ...]) -> None:
+        """Put a job behind those of its urgency that have been noted since."""
+        self.jobs.sort(key=lambda job: job.key == (self._scene.sub, *key))
+
     def drawn(self, key: tuple[Hashable, ...], run: Callable[[BoundCache], T]) -> T | None:
         """The result of work for a picture, which is cached here."""
         key = self._scene.sub, self._scene.condition, *key

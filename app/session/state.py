@@ -12,6 +12,7 @@ from ...engine.graph.network import Neuron
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.proofs.snapshot import TreeSnapshot
 from ...engine.search.options import Tactic
+from ...engine.store import Store
 from ...views.debug.models.node import HiddenHints
 from ...views.debug.overview.choices import Overview
 from ...views.debug.tree import Folds
@@ -93,7 +94,7 @@ class SessionState:
         moment = replace(moment, tile=moment.tile or TileOrigin.of(problem))
         selection = Selection(most_urgent(snapshot, 0) if node is None else node)
         names = Names(problem, subject=moment.tile.subject()) if moment.tile else Names.of(problem)
-        return SessionState(moment, snapshot, BoundCache.of(moment.trace), names, tactic, selection)
+        return SessionState(moment, snapshot, _cache_of(moment), names, tactic, selection)
 
     def choosing(self, selection: Selection) -> "SessionState":
         return replace(self, selection=selection)
@@ -142,7 +143,21 @@ class SessionState:
         condition = old.condition if node != root or old.node == root else None
         start = replace(old, node=root, neuron=None, condition=condition)
         end = self._stage_at_end(moment) if moment.cursor < moment.length else None
-        return replace(self, moment=moment, snapshot=snapshot, selection=start, end=end).at(node)
+        # What was worked out from a file's ranges must not outlive that file's trace, as after a check.
+        doubtful = self.moment.unchecked and self.cache.ranges
+        same = new.ranges is self.cache.ranges
+        cache = (
+            self.cache
+            if same
+            else _cache_of(moment, None if doubtful or moment.unchecked else self.cache.store)
+        )
+        return replace(self, moment=moment, snapshot=snapshot, cache=cache, selection=start, end=end).at(node)
+
+
+def _cache_of(moment: Moment, store: Store | None = None) -> BoundCache:
+    """It believes the trace's ranges, as the page does its bounds. A file's leave the moment `unchecked`."""
+    cache = replace(BoundCache.of(moment.trace), believes=True)
+    return replace(cache, store=store) if store else cache
 
 
 def most_urgent(snapshot: TreeSnapshot, otherwise: int) -> int:

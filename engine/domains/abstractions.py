@@ -5,9 +5,10 @@ layer by layer. No generator matrix is stored. Any row of any zonotope is one ba
 the transposes and the relaxations, so memory grows with the network and not with its square.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,6 +28,15 @@ _CHUNK = 2**18
 """The most numbers in one tensor of a backward pass. More would not fit in the processor's cache."""
 TOLERATED = 1e-5
 """The largest error of a forward pass, as a share of a range's magnitude, that spares the backward pass."""
+_FEW_ROWS = 16
+"""Under splits, backward passes alone are faster for fewer neurons than one in so many noise symbols."""
+
+Remember = Callable[[Hashable, Callable[[], Any]], Any]
+"""As `Store.remember`."""
+
+
+def afresh(key: Hashable, compute: Callable[[], Any]) -> Any:
+    return compute()
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +106,8 @@ class Abstractions:
     constraints: Forms = field(default_factory=Forms.none)
     outline: Callable[[int, CancelCheck], Tensor] | None = None
     """While it is being filled in, a faster way to a whole layer's `ranges` [3, neurons] without splits."""
+    remember: Remember = afresh
+    """While it is being filled in, it keeps the passes of the next layer for other branches."""
     empty: bool = False
     """Whether the splits contradict each other. Then the later layers are missing, and have no points."""
 
@@ -247,9 +259,11 @@ class Abstractions:
         In a zonotope, the splits narrow only those ranges that are `unstable` without them.
         """
         pivots = pivots_for(2 * len(positions), self.constraints)
-        if not (self.outline and self.parallel and len(positions)):
+        few = len(self.constraints) and _FEW_ROWS * len(positions) < self.symbols()
+        if few or not (self.outline and self.parallel and len(positions)):
             return tuple(self._backward(layer, positions, pivots, check_cancelled, unstable))
-        lower, upper, error = found = self.outline(layer, check_cancelled)[:, positions]
+        outline = self.remember("outline", partial(self.outline, layer, check_cancelled))
+        lower, upper, error = found = outline[:, positions]
         again = ~(error <= TOLERATED * (upper.abs() + lower.abs()) + 1e-200)
         again |= unstable(lower, upper) & (len(self.constraints) > 0)
         found[:, again] = self._backward(layer, positions[again], pivots, check_cancelled, unstable)
@@ -266,15 +280,16 @@ class Abstractions:
         parts = [np.zeros((3, 0))]
         for chunk in self.chunks(positions):
             check_cancelled()
-            rows = self.unit_rows(layer, chunk)
             if self.parallel:
-                forms = self.forms(layer, rows)
+                forms = self.remember(chunk.numpy().tobytes(), partial(self.neurons, layer, chunk))
                 radius = forms.radius
                 part = np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error])
                 if len(self.constraints):
                     wanted = np.flatnonzero(unstable(*torch.from_numpy(part[:2])).numpy())
-                    part[:, wanted] = extents(forms[wanted], self.constraints, pivots)
+                    own = forms if len(wanted) == len(forms) else forms[wanted]
+                    part[:, wanted] = extents(own, self.constraints, pivots)
             else:
+                rows = self.unit_rows(layer, chunk)
                 least = minimise(
                     self.lower_forms(layer, torch.cat([rows, -rows]))[0], self.constraints, pivots
                 )

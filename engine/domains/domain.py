@@ -25,7 +25,8 @@ from ..ops import Activation, Jump, Linear, Parallelogram, Rectifier
 from ..ops.op import ULP
 from ..own_code import class_name
 from ..specs.problem import Problem
-from .abstractions import Abstractions, Relaxation
+from ..store import Store
+from .abstractions import Abstractions, Relaxation, Remember, afresh
 from .balls import BallInBox
 from .forms import Array, Forms
 from .generators import Generators, is_wide
@@ -115,12 +116,14 @@ class Domain(ABC):
         like: Abstractions | None = None,
         check_cancelled: CancelCheck = never_cancel,
         to_the_end: bool = False,
+        shared: Store | None = None,
     ) -> Abstractions:
         """Sound abstractions of every execution in `sub`, float64 rounding included.
 
         Args:
             like: abstractions over the same box. Their layers are reused up to the first other split.
             to_the_end: fill in every layer, even if the splits cannot be met.
+            shared: keeps the passes of the first layer that is not `like`'s, as no later split bears on it.
         """
         network, region = problem.network, problem.property.regions[sub.region]
         lower, upper = sub.box(problem.property)
@@ -164,9 +167,10 @@ class Domain(ABC):
                 splits = sub.splits_in(layer := network.layer_of[tensor - 1])
                 relaxation = like.relaxations.get(layer) if like else None
                 if relaxation is None or relaxation.splits != splits:
+                    state.remember = _sharing(shared if like else None, sub, layer)
                     like, inside = None, _constrain(state, layer, splits)
                     if inside is None and not to_the_end:
-                        return replace(state, empty=True, outline=None)
+                        return replace(state, empty=True, outline=None, remember=afresh)
                     ends = ends_of(-1)
                     ranges = self.ranges(state, layer, ends[0], ends[1], check_cancelled)
                     relaxation = self._relaxation(state, layer, splits, inside, ranges)
@@ -189,7 +193,7 @@ class Domain(ABC):
                 slack = slack.masked_fill(middle.abs() + radius > node.largest, torch.inf)
             middles.append(middle)
             radii.append(radius + state.add_slack(slack))
-        state.outline = None
+        state.outline, state.remember = None, afresh
         return state
 
     def _relaxation(
@@ -225,6 +229,13 @@ class Domain(ABC):
         return Relaxation(
             lower, upper, error, *bounds, spill, relaxed, noisy, symbols, splits, state.constraints, inside
         )
+
+
+def _sharing(store: Store | None, sub: SubProblem, layer: int) -> Remember:
+    if store is None:
+        return afresh
+    before = replace(sub, splits=tuple(side for side in sub.splits if side.neuron.layer < layer))
+    return lambda key, compute: store.remember((before, layer, key), compute)
 
 
 def snapped(lower: Tensor, upper: Tensor, error: Tensor) -> Ranges:

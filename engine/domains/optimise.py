@@ -70,16 +70,28 @@ def extents(forms: Forms, constraints: Forms, pivots: int) -> Array:
 
     Only the symbols of the constraints enter the programs. The others add their whole radius.
     """
-    generators = widen(forms.generators, max(forms.symbols, constraints.symbols))
-    held = Forms(forms.centre, generators, forms.error).on(constraints.used)
-    magnitudes = np.abs(generators)
-    magnitudes[:, constraints.used] = 0
-    rest = magnitudes.sum(axis=1)
-    result = np.stack([forms.centre - rest, forms.centre + rest, 2 * forms.error])
-    if len(moved := np.flatnonzero(held.generators.any(axis=1))):
-        least = minimise(Forms.stack([held[moved], -held[moved]]), constraints.on(constraints.used), pivots)
-        low, high = least.value.reshape(2, -1) - rest[moved]
-        result[:, moved] = low, -high, 2 * least.certificate.error.reshape(2, -1).max(axis=0)
+    generators, used = widen(forms.generators, max(forms.symbols, constraints.symbols)), constraints.used
+    held, magnitudes = generators.take(used, axis=1), np.abs(generators)
+    radius = magnitudes.sum(axis=1)
+    result = np.stack([forms.centre - radius, forms.centre + radius, 2 * forms.error])
+    moved = np.flatnonzero(held.any(axis=1))
+    if not (len(moved) and np.isfinite(result[:, moved]).all() and constraints.finite):
+        return result
+    others = np.ones(generators.shape[1])
+    others[used] = 0
+    rest, limits = (magnitudes @ others)[moved], constraints.on(used)
+    centre, error, held = forms.centre[moved], forms.error[moved], held[moved]
+    for end, sign in enumerate((1, -1)):
+        multipliers, _ = simplex.solve(held, limits.generators, limits.centre, pivots)
+        taken = limits.combine(multipliers)
+        # The certificate is the form less `taken`, as in `minimise`, but worked out in place.
+        np.abs(np.subtract(held, taken.generators, out=taken.generators), out=taken.generators)
+        least = sign * centre - taken.centre - taken.generators.sum(axis=1) - rest
+        rounding = 4 * (error + taken.error)
+        helpful = np.isfinite(least) & (least - rounding >= sign * result[end, moved] - 6 * error)
+        result[end, moved] = np.where(helpful, sign * least, result[end, moved])
+        result[2, moved] = np.maximum(result[2, moved], np.where(helpful, rounding, 4 * error))
+        np.negative(held, out=held)
     return result
 
 

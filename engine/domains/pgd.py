@@ -12,12 +12,15 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .. import ops
 from ..cancellation import CancelCheck, never_cancel
 from ..specs.property import Condition
 from .abstractions import Abstractions
 from .generators import is_wide
-from .points import Runner
+from .points import Runner, in_float32
 
+FEW_NEURONS = 1000
+"""Up to so many, a search is quick in float64."""
 _PATIENCE = 25
 """A point is dropped when this many steps have brought it nowhere."""
 
@@ -44,7 +47,40 @@ def pgd(
     Without goals a point stops as soon as it meets the splits. Once some a_i has a violating point, the
     points of later abstractions stop: those abstractions hold its image, and are unsafe too. With a `target`,
     so does any point whose margin would not reach it even if it kept up its present pace to the end.
+
+    In a large network the steps are taken in float32. The margins are always those of float64.
     """
+    if not suits_float32(state):
+        return _descend(state, starts, layers, goals, step_sizes, check_cancelled, target)
+    rough = _descend(in_float32(state), starts.float(), layers, goals, step_sizes, check_cancelled, target)
+    if goals is None:
+        return _descend(state, rough.symbols.double(), layers, None, [], check_cancelled)
+    # A start may lie on the very edge of a split, where only float64 sees that it is inside.
+    both = torch.cat([rough.symbols.double(), starts])
+    exact = _descend(state, both, layers.repeat(2), [*goals, *goals], [], check_cancelled)
+    margins, winners = exact.margins.reshape(2, -1).min(dim=0)
+    return PgdResult(exact.symbols[winners * len(starts) + torch.arange(len(starts))], margins)
+
+
+def suits_float32(state: Abstractions) -> bool:
+    """Whether the network is large enough to gain from it, and the box wide enough to be resolved."""
+    network = state.network
+    if network.neurons <= FEW_NEURONS or network.needs_intervals:
+        return False
+    # A user's operator may hold numbers that `in_float32` does not know of.
+    shipped = all(type(node.operation).__module__.startswith(ops.__name__) for node in network.nodes)
+    return shipped and bool(state.radius.max() > 1e-4 * state.centre.abs().max())
+
+
+def _descend(
+    state: Abstractions,
+    starts: Tensor,
+    layers: Tensor,
+    goals: Sequence[Condition] | None,
+    step_sizes: Sequence[float],
+    check_cancelled: CancelCheck,
+    target: float | None = None,
+) -> PgdResult:
     runner = Runner(state)
     rows, offsets = _stack(goals, len(starts), state.network.size(state.network.depth))
     rows, offsets = rows.to(starts.dtype), offsets.to(starts.dtype)
@@ -54,7 +90,7 @@ def pgd(
     ball, inputs = state.ball, slice(len(state.free))
     if ball:
         symbols[:, inputs] = torch.from_numpy(ball.pulled_in(symbols[:, inputs].numpy()))
-    earlier = margins, breaches
+    earlier, rough = (margins, breaches), starts.dtype is torch.float32
 
     for step, size in enumerate([*step_sizes, 0.0], start=1):
         check_cancelled()
@@ -74,18 +110,21 @@ def pgd(
             corners = torch.from_numpy(ball.minimisers(gradient[:, inputs].numpy()))
             symbols[:, inputs] = before[:, inputs].lerp(corners.to(before.dtype), min(size, 1))
 
-        if step == 1 or step % _PATIENCE == 0:
-            best.symbols[live], best.margins[live] = kept, margins
-            go = (margins + 1e-4 * margins.abs() < earlier[0]) | (breaches < 0.999 * earlier[1])
+        go = ~inside if goals is None else torch.ones_like(inside)
+        if review := step == 1 or step % _PATIENCE == 0:
+            go &= (margins + 1e-4 * margins.abs() < earlier[0]) | (breaches < 0.999 * earlier[1])
             if target is not None and step > _PATIENCE:
                 fall = (earlier[0] - margins) * (len(step_sizes) - step) / _PATIENCE
                 go &= ~(margins - fall > target)
-            if bool((margins < 0).any()):
-                go &= layers <= layers[margins < 0].min()
+            earlier = margins, breaches
+        if (review or rough) and bool((margins < 0).any()):
+            go &= layers <= layers[margins < 0].min()
+        if not bool(go.all()):
+            best.symbols[live], best.margins[live] = kept, margins
             live, symbols, kept, layers, rows, offsets, margins, breaches = (
                 part[go] for part in (live, symbols, kept, layers, rows, offsets, margins, breaches)
             )
-            earlier = margins, breaches
+            earlier = earlier[0][go], earlier[1][go]
             if not len(live):
                 break
     best.symbols[live], best.margins[live] = kept, margins
@@ -103,11 +142,9 @@ def pgd_on_inputs(
     layers = torch.zeros(len(goals), dtype=torch.long)
     if is_wide(state.network) and not len(state.constraints):
         box = state.lower.float(), state.upper.float()
-        state, starts = (
-            Abstractions(state.network.in_float32, *box, state.free, 0, ball=state.ball),
-            starts.float(),
-        )
-    return pgd(state, starts, layers, goals, step_sizes, check_cancelled).symbols.double()
+        bare = Abstractions(state.network.in_float32, *box, state.free, 0, ball=state.ball)
+        return _descend(bare, starts.float(), layers, goals, step_sizes, check_cancelled).symbols.double()
+    return pgd(state, starts, layers, goals, step_sizes, check_cancelled).symbols
 
 
 def shrinking_steps(count: int, first: float, last: float) -> list[float]:

@@ -6,17 +6,48 @@ execution.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from ..graph.network import Node
-from ..ops import Linear, Rectifier
+from ..ops import Linear, Parallelogram, Rectifier
 from ..ops.op import defined
 from ..specs.input_groups import nearest_allowed
-from .abstractions import Abstractions
+from .abstractions import Abstractions, Relaxation
 from .subproblem import stack_sides
+
+_FLOAT32_ROOM = 2e-5
+"""In float32 a point must meet a split by this share of the neuron's reach, so that it does in float64."""
+
+
+def in_float32(state: Abstractions) -> Abstractions:
+    """A copy whose points run several times faster, for searches. It proves nothing."""
+
+    def narrowed(each: Relaxation) -> Relaxation:
+        above, below = (
+            sides and Parallelogram(*(part.float() for part in sides))
+            for sides in (each.parallelogram, each.below)
+        )
+        lower, upper = each.lower.float(), each.upper.float()
+        error = each.error.float() + _FLOAT32_ROOM * (upper - lower)
+        return replace(
+            each,
+            lower=lower,
+            upper=upper,
+            error=error,
+            parallelogram=above or each.parallelogram,
+            below=below,
+        )
+
+    return replace(
+        state,
+        network=state.network.in_float32,
+        lower=state.lower.float(),
+        upper=state.upper.float(),
+        relaxations={layer: narrowed(each) for layer, each in state.relaxations.items()},
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +98,7 @@ class _Limits:
             )
         scale = (1 / torch.maximum(width, width.mean() / 100)).nan_to_num(1, 1, 1)
         lower, upper = defined(torch.stack([lower - room, upper + room]))
-        return _Limits(state.network.tensors[layer], lower, upper, scale)
+        return _Limits(state.network.tensors[layer], lower.to(scale.dtype), upper.to(scale.dtype), scale)
 
     def excess(self, values: Sequence[Tensor]) -> Tensor:
         """[points, neurons]: below 0 under the range, and above 0 over it."""
@@ -98,7 +129,10 @@ class Runner:
             if relaxation.splits:
                 positions, at, signs = stack_sides(relaxation.splits)
                 scale = torch.tensor([next(reach) or 1.0 for _ in positions], dtype=torch.float64)
-                self._splits.append(_Splits(self._network.tensors[layer], positions, at, signs / scale))
+                if (dtype := self._centre.dtype) is torch.float32:
+                    at = at + signs * _FLOAT32_ROOM * (scale + at.abs())
+                sides = positions, at.to(dtype), (signs / scale).to(dtype)
+                self._splits.append(_Splits(self._network.tensors[layer], *sides))
 
     def inputs(self, symbols: Tensor) -> Tensor:
         """The inputs [points, inputs] that the symbols stand for."""

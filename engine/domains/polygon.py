@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..compiling import kernel
 from .abstractions import Abstractions
 from .forms import Array, Forms, widen
 from .optimise import minimise, pivots_for
@@ -136,19 +137,34 @@ def _across_gaps(directions: Array, levels: Array, points: Array) -> Array:
 
 def _intersect(directions: Array, levels: Array) -> Array:
     """The square [-2, 2]² clipped to each half-plane direction·p ≤ level."""
-    corners = [(-2.0, -2.0), (2.0, -2.0), (2.0, 2.0), (-2.0, 2.0)]
-    for (a, b), level in zip(directions.tolist(), (levels + 1e-12).tolist(), strict=True):
-        excess = [a * x + b * y - level for x, y in corners]
-        if not corners or max(excess) <= 1e-13:
-            continue
-        clipped = []
-        (x0, y0), before = corners[-1], excess[-1]
-        for (x, y), now in zip(corners, excess, strict=True):
+    corners, spare = np.zeros((2, 4 * len(levels) + 8, 2))
+    corners[:4] = (-2, -2), (2, -2), (2, 2), (-2, 2)
+    return corners[: _clip(corners, 4, np.column_stack([directions, levels + 1e-12]).ravel(), spare)]
+
+
+@kernel(entry=True)
+def _clip(corners: Array, count: int, planes: Array, clipped: Array) -> int:
+    """Clip the first `count` corners in place, to each a·x + b·y ≤ level. Returns their new count."""
+    for first in range(0, len(planes), 3):
+        a, b, level = planes[first], planes[first + 1], planes[first + 2]
+        kept, cuts = 0, False
+        for k in range(count):
+            x0, y0 = corners[(k - 1) % count, 0], corners[(k - 1) % count, 1]
+            x, y = corners[k, 0], corners[k, 1]
+            before, now = a * x0 + b * y0 - level, a * x + b * y - level
+            cuts |= not now <= 1e-13
+            if kept + 2 > len(clipped):  # Only rounding could add so many. To skip a plane is sound.
+                cuts = False
+                break
             if (before > 0) != (now > 0):
                 share = before / (before - now)
-                clipped.append((x0 + share * (x - x0), y0 + share * (y - y0)))
+                clipped[kept, 0], clipped[kept, 1] = x0 + share * (x - x0), y0 + share * (y - y0)
+                kept += 1
             if now <= 0:
-                clipped.append((x, y))
-            x0, y0, before = x, y, now
-        corners = clipped
-    return np.array(corners).reshape(-1, 2)
+                clipped[kept, 0], clipped[kept, 1] = x, y
+                kept += 1
+        if cuts:
+            count = kept
+            for k in range(count):
+                corners[k, 0], corners[k, 1] = clipped[k, 0], clipped[k, 1]
+    return count

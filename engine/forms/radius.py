@@ -106,7 +106,7 @@ class RadiusSearch:
             share = left if options == self._plain else left / 3
             timeout = min(share, math.inf if options.timeout is None else options.timeout)
             result = verify(
-                problem, replace(options, timeout=timeout), progress=self._progress, stop=self._stop
+                problem, replace(options, timeout=timeout), cores=1, progress=self._progress, stop=self._stop
             )
             if result.interrupted:
                 raise KeyboardInterrupt

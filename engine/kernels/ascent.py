@@ -5,15 +5,15 @@ slope of its lower line, and if it is split, the multiplier of that split. A bac
 those settings (as in β-CROWN: Wang et al., NeurIPS 2021), a forward pass through the same lines gives its
 gradient, and Adamax takes a step. An objective of several rows also has a weight for each.
 
-It works in float32 and proves nothing: `tuning` evaluates the multipliers that it returns. A lane that
+It works in float32 and proves nothing: `certificates` evaluates the multipliers that it returns. A lane that
 finishes takes the next job, and no job's result depends on another.
 """
 
 import numpy as np
 
-from .compiling import kernel
-from .jobs import LANES, TILE, Effort, Found, Goals, Jobs, Lanes, Panels, Singles, Tables
-from .panels import ROWS, add_panel
+from ..compiling import kernel
+from ..domains.forms import Indices
+from .jobs import LANES, TILE, Effort, Found, Goals, Jobs, Lanes, Singles, Tables, multiply
 
 _ZERO, _ONE, _TINY, _HUGE = map(np.float32, (0, 1, 1e-30, 1e30))
 _MOMENTUM, _PEAK_DECAY, _AVERAGING = map(np.float32, (0.6, 0.95, 0.2))
@@ -54,6 +54,55 @@ def ascend(tables: Tables, goals: Goals, jobs: Jobs, effort: Effort, lanes: Lane
         _adamax_step(lanes, tables.edges[1] * LANES, np.float32(effort.decay))
 
 
+@kernel(entry=True)
+def try_splits(
+    tables: Tables, goals: Goals, jobs: Jobs, neurons: Indices, lanes: Lanes, out: Singles
+) -> None:
+    """Estimate the bounds `out` [jobs, 2 · nominees] in both branches of each of `neurons` [jobs, nominees].
+
+    A job fills every lane, and each lane has one branch, at the job's own settings. -1 is no neuron.
+    """
+    inputs, size = tables.edges[1], tables.edges[-1]
+    for job in range(len(jobs.first)):
+        offset = _ZERO
+        for row in range(len(lanes.rows)):
+            own, target = jobs.first[job] + min(row, jobs.rows[job] - 1), lanes.rows[row]
+            offset += jobs.weights[job, row] * goals.offsets[own]
+            _fill(lanes.weights[row], 0, jobs.weights[job, row])
+            for k in range(size):
+                _fill(target, k, goals.matrix[own, k])
+        for k in range(inputs, size):
+            _fill_neuron(tables, jobs, lanes, job, k)
+        for first in range(0, neurons.shape[1], LANES // 2):
+            tried = neurons[job, first : first + LANES // 2]
+            if tried[0] < 0:
+                break
+            for place in range(len(tried)):
+                if tried[place] >= 0:
+                    i = (inputs + tried[place]) * LANES + 2 * place
+                    lanes.upper[i] = lanes.lower[i + 1] = lanes.settings[i] = lanes.settings[i + 1] = _ZERO
+            _backward(tables, lanes)
+            _sum_products(lanes.terms, lanes.ones, lanes.tile, lanes.sums[0])
+            for lane in range(2 * len(tried)):
+                out[job, 2 * first + lane] = offset + lanes.sums[0, lane]
+                if tried[lane // 2] >= 0:
+                    _fill_neuron(tables, jobs, lanes, job, inputs + tried[lane // 2])
+
+
+@kernel()
+def _fill_neuron(tables: Tables, jobs: Jobs, lanes: Lanes, job: int, k: int) -> None:
+    phase = jobs.phases[job, k - tables.edges[1]]
+    _fill(lanes.lower, k, max(tables.lower[k], _ZERO) if phase > 0 else tables.lower[k])
+    _fill(lanes.upper, k, min(tables.upper[k], _ZERO) if phase < 0 else tables.upper[k])
+    _fill(lanes.settings, k, jobs.settings[job, k - tables.edges[1]])
+
+
+@kernel()
+def _fill(line: Singles, variable: int, value: np.float32) -> None:
+    for lane in range(LANES):
+        line[np.uint64(variable * LANES + lane)] = value
+
+
 @kernel()
 def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job: int) -> None:
     inputs, size = tables.edges[1], tables.edges[-1]
@@ -68,7 +117,7 @@ def _load(tables: Tables, goals: Goals, jobs: Jobs, lanes: Lanes, lane: int, job
         low = max(tables.lower[k], _ZERO) if phase > 0 else tables.lower[k]
         high = min(tables.upper[k], _ZERO) if phase < 0 else tables.upper[k]
         lanes.lower[i], lanes.upper[i], lanes.settings[i] = low, high, jobs.settings[job, k - inputs]
-        lanes.ceiling[i] = _ONE if low < 0 < high else _HUGE
+        lanes.ceiling[i] = _ONE if low < 0 < high else (_HUGE if tables.tunable[k] else _ZERO)
         lanes.momentum[i] = lanes.peak[i] = _ZERO
 
 
@@ -97,7 +146,7 @@ def _backward(tables: Tables, lanes: Lanes) -> None:
             for i in range(len(target)):
                 target[i] = (target[i] if row else _ZERO) + tile[i] * source[i]
     for block in range(len(tables.free) - 1, -1, -1):
-        _multiply(
+        multiply(
             coefficients, tables.backward, lanes.multipliers, tables.edges[block], tables.edges[block + 1]
         )
         at = slice(tables.edges[block] * LANES, tables.edges[block + 1] * LANES)
@@ -152,7 +201,7 @@ def _forward(tables: Tables, lanes: Lanes) -> None:
         mus, gradient = lanes.coefficients[at], lanes.gradient[at]
         for i in range(len(before)):
             before[i] = constant[i]
-        _multiply(lanes.before, tables.forward, lanes.after, tables.edges[block], tables.edges[block + 1])
+        multiply(lanes.before, tables.forward, lanes.after, tables.edges[block], tables.edges[block + 1])
         for i in range(len(before)):
             z, mu, low, high, setting = before[i], mus[i], lower[i], upper[i], settings[i]
             unstable = (low < _ZERO) & (high > _ZERO)
@@ -212,13 +261,6 @@ def _adamax_step(lanes: Lanes, tail: int, decay: np.float32) -> None:
     for i in range(len(gradient)):
         settings[i] = min(max(settings[i] + rate[i] * momentum[i] / (peak[i] + _TINY), _ZERO), ceiling[i])
         rate[i] *= decay
-
-
-@kernel()
-def _multiply(sums: Singles, panels: Panels, operand: Singles, start: int, stop: int) -> None:
-    for panel in range(start // ROWS, stop // ROWS):
-        first, last = panels.starts[panel], panels.starts[panel + 1]
-        add_panel(sums, panel * TILE, LANES, panels.factors, 0, ROWS, operand, 0, panels.places, first, last)
 
 
 @kernel()

@@ -1,7 +1,8 @@
 """DeepZ bounds of one network over many input sets at once.
 
-Chains of linear operations and ReLUs take the compiled pass in `sparse`. Every other network, and any set
-for which that pass's cruder account of rounding would show in the result, goes through `DeepZ.propagate`.
+Graphs of linear operations and activations of bounded slope take the compiled pass in `sparse`. Every other
+network, and any set for which that pass's cruder account of rounding would show in the result, goes through
+`DeepZ.propagate`.
 """
 
 from dataclasses import dataclass
@@ -18,13 +19,13 @@ from ..ops import Dense, Select, Sum
 from ..ops.op import ULP
 from ..specs.problem import Problem
 from ..specs.property import Condition, Property, Region
-from .chain import as_chain
-from .sparse import propagate
+from .sparse import Room, propagate
+from .stage_tables import as_tables
 
 __all__ = ["BatchedDeepZ", "RowBounds"]
 
 _FIRST_ROOM, _MOST_ROOM = 1 << 16, 1 << 24
-"""How many coefficients one layer of one set may have: at first, and at most."""
+"""How many coefficients one stage of one set may have: at first, and at most."""
 _TOLERATED = 1e-5
 """The largest rounding error, as a share of the outputs' magnitude, that the compiled pass may report."""
 
@@ -60,12 +61,12 @@ class BatchedDeepZ:
 
     def __init__(self, network: Network, typical: Array) -> None:
         self.network = network
-        self._chain = as_chain(network, typical)
+        self._tables = as_tables(network, typical)
         self._typical_outputs: Array = network(torch.tensor(typical)[None])[0].numpy()
 
     @property
     def compiled(self) -> bool:
-        return self._chain is not None
+        return self._tables is not None
 
     def bound(
         self,
@@ -108,16 +109,20 @@ class BatchedDeepZ:
         if found != ((len(lower), inputs),) * 3 + ((outputs,),):  # The compiled pass checks no index.
             raise ValueError(f"the shapes {found} do not suit {inputs} inputs and {outputs} outputs")
         forms, errors = np.zeros((len(lower), shared.shape[1] + 2, len(rows))), np.full(len(lower), np.inf)
-        if self._chain is not None:
+        if self._tables is not None:
             # Every call has the same types, so that there is one compilation.
             lower, upper, shared, columns = (
                 np.require(array, np.float64, ["C", "A", "W"]) for array in (lower, upper, shared, rows.T)
             )
-            done, room = 0, max(_FIRST_ROOM, 4 * self.network.widest)
-            while done < len(lower) and room <= _MOST_ROOM:
-                sets = lower[done:], upper[done:], shared[done:]
-                done += propagate(self._chain, *sets, columns, room, forms[done:], errors[done:])
-                room *= 4
+            symbols = shared.shape[1]
+            done, capacity = 0, max(_FIRST_ROOM, 4 * self.network.widest, (symbols + 2) * inputs)
+            while done < len(lower) and capacity <= _MOST_ROOM:
+                room, sets = (
+                    Room.of(self._tables, symbols, capacity),
+                    (lower[done:], upper[done:], shared[done:]),
+                )
+                done += propagate(self._tables, room, *sets, columns, forms[done:], errors[done:])
+                capacity *= 4
         forms[:, 0] += rows @ self._typical_outputs
         error = errors[:, None] * np.abs(rows).sum(axis=1)
         magnitude = np.abs(forms).sum(axis=1).max(initial=0, where=np.isfinite(error))

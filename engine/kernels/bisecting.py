@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cancellation import CancelCheck
+from ..cores import pieces_of, spread
 from ..domains.abstractions import Abstractions
 from ..domains.domain import Ranges
 from ..domains.forms import Array
@@ -20,6 +21,7 @@ from .box_tables import Bounded, Details, Layers, Room
 from .boxes import bound_boxes
 from .choice import Choice
 from .curves import KINDS
+from .pool import pick
 from .reduced import COUNTED_BYTES, Reduced
 
 _MOST_INPUTS, _MOST_WITH_GROUPS, MOST_NEURONS = 32, 256, 2048
@@ -97,17 +99,14 @@ class Bisector:
 
     def bound(self, lower: Array, upper: Array, above: Array, check_cancelled: CancelCheck) -> Bounded:
         """Sound bounds and scores for boxes, given known bounds `above` [boxes, conditions]."""
-        layers, room = self.layers, Room.of(self.layers)
-        out = Bounded.unknown(lower, above)
-        unwanted = Details(np.zeros((3, layers.edges[-1])), np.zeros((0, 0)), np.zeros(0))
-        size = int(layers.edges[-1])
-        at_once = max(int(_WORK_AT_ONCE / (size * (len(layers.weights) + 16 * size * above.shape[1]))), 1)
-        for start in range(0, len(lower), at_once):
-            check_cancelled()
-            own = slice(start, start + at_once)
-            bound_boxes(
-                layers, lower[own], upper[own], room, Bounded._make(part[own] for part in out), unwanted
-            )
+        layers, out, size = self.layers, Bounded.unknown(lower, above), int(self.layers.edges[-1])
+
+        def work(own: slice, _: CancelCheck) -> None:
+            unwanted = Details(np.zeros((3, size)), np.zeros((0, 0)), np.zeros(0))
+            bound_boxes(layers, lower[own], upper[own], Room.of(layers), pick(out, own), unwanted)
+
+        at_once = int(_WORK_AT_ONCE / (size * (len(layers.weights) + 16 * size * above.shape[1])))
+        spread(work, pieces_of(len(lower), at_once // 64, at_once), check_cancelled)
         return out
 
     def explain(self, lower: Array, upper: Array) -> tuple[dict[int, Ranges], list[Choice]]:

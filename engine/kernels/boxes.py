@@ -14,10 +14,10 @@ one error for each form: the real value is within it of the form's.
 
 import numpy as np
 
+from ..compiling import kernel
 from ..domains.forms import Array
 from ..ops.op import UNDERFLOW
 from .box_tables import LANES, Bounded, Details, Layers, Room
-from .compiling import kernel
 from .curves import PRODUCT, ROUNDING, enclose
 from .panels import ROWS, add_panel
 

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from .. import ops
+from ..compiling import kernel
 from ..domains.forms import Array
 from ..ops.erf import STEEPEST
 from ..ops.gated import TANH_RATE
 from ..ops.sinusoid import FARTHEST
-from .compiling import kernel
 
 KINDS: tuple[type[ops.Activation], ...] = (
     *(ops.Rounding, ops.Product, ops.Jump, ops.Sigmoid, ops.Tanh, ops.Softplus, ops.CappedExp),

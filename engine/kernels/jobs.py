@@ -1,13 +1,15 @@
-"""The arrays that `ascent` reads and writes. Those over the *neurons* leave out the inputs."""
+"""The arrays of `ascent` and `certificates`. Those over the *neurons* leave out the inputs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..domains.forms import Indices
-from .panels import ROWS, VECTOR_BYTES
+from ..compiling import kernel
+from ..domains.forms import Array, Indices
+from .panels import ROWS, VECTOR_BYTES, add_panel
+from .pool import pick
 from .reduced import Reduced
 
 LANES = VECTOR_BYTES // 4
@@ -24,7 +26,7 @@ class Panels(NamedTuple):
     starts: NDArray[np.int64]
     places: NDArray[np.uint32]
     """Each column's number, times `LANES`."""
-    factors: Singles
+    factors: NDArray[Any]
 
     @staticmethod
     def of(matrix: sparse.csr_array) -> "Panels":
@@ -33,26 +35,66 @@ class Panels(NamedTuple):
         return Panels(blocks.indptr.astype(np.int64), places, blocks.data.ravel())
 
 
+@kernel()
+def multiply(sums: Singles, panels: Panels, operand: Singles, start: int, stop: int) -> None:
+    """Add the rows from `start` to `stop` of a product. Both arrays are [variables × LANES]."""
+    for panel in range(start // ROWS, stop // ROWS):
+        first, last = panels.starts[panel], panels.starts[panel + 1]
+        add_panel(sums, panel * TILE, LANES, panels.factors, 0, ROWS, operand, 0, panels.places, first, last)
+
+
+class Exact(NamedTuple):
+    """A reduced sub-problem in float64. Arrays are [variables], and are 0 where they do not apply."""
+
+    inputs: int
+    free: NDArray[np.bool_]
+    splittable: NDArray[np.bool_]
+    """The unstable neurons, but for any that is an input, whose split would change the box."""
+    constant: Array
+    error: Array
+    lower: Array
+    upper: Array
+    backward: Panels
+
+    @staticmethod
+    def of(reduced: Reduced) -> "Exact":
+        free, error = np.zeros(reduced.size, np.bool_), np.zeros(reduced.size)
+        for block in reduced.blocks:
+            free[block.variables] = block.rows is None
+            error[block.variables] = 0 if block.rows is None else block.rows.error
+        splittable = np.pad(reduced.unstable & (reduced.neurons[:, 0] > 0), (reduced.inputs, 0))
+        (lower, upper), backward = reduced.ranges, Panels.of(reduced.matrix.T.tocsr().astype(np.float64))
+        return Exact(reduced.inputs, free, splittable, reduced.constant, error, lower, upper, backward)
+
+
 class Tables(NamedTuple):
-    """A reduced sub-problem in float32. Arrays [variables] are 0 where they do not apply."""
+    """The same in float32."""
 
     edges: NDArray[np.int64]
     """[blocks + 1]"""
     free: NDArray[np.bool_]
+    """[blocks]"""
     constant: Singles
     lower: Singles
     upper: Singles
+    tunable: NDArray[np.bool_]
+    """The unstable and the split neurons. The setting of any other stays 0, as it has no constraint."""
     forward: Panels
     backward: Panels
 
     @staticmethod
     @np.errstate(all="ignore")
-    def of(reduced: Reduced) -> "Tables":
-        constant, matrix = reduced.constant.astype(np.float32), reduced.matrix.astype(np.float32)
+    def of(reduced: Reduced, exact: Exact) -> "Tables":
+        constant, (lower, upper) = reduced.constant.astype(np.float32), reduced.ranges.astype(np.float32)
         edges = np.array([0, *(block.stop for block in reduced.blocks)], np.int64)
         free = np.array([block.rows is None for block in reduced.blocks])
-        lower, upper = reduced.ranges.astype(np.float32)
-        return Tables(edges, free, constant, lower, upper, Panels.of(matrix), Panels.of(matrix.T.tocsr()))
+        tunable = np.pad(reduced.unstable, (reduced.inputs, 0))
+        for block in reduced.blocks[1:]:
+            split = [side.neuron.position for side in reduced.view.relaxations[block.layer].splits]
+            tunable[block.variables] |= np.isin(block.positions, split)
+        forward = Panels.of(reduced.matrix.astype(np.float32))
+        backward = exact.backward._replace(factors=exact.backward.factors.astype(np.float32))
+        return Tables(edges, free, constant, lower, upper, tunable, forward, backward)
 
     @property
     def cost(self) -> int:
@@ -69,6 +111,14 @@ class Goals(NamedTuple):
     """A bound above this is still positive once float32's rounding is gone."""
 
 
+class ExactGoals(NamedTuple):
+    """The same in float64, with the `error` of each row."""
+
+    matrix: Array
+    offsets: Array
+    error: Array
+
+
 class Jobs(NamedTuple):
     """A batch of objectives to bound from below, each under its own splits."""
 
@@ -80,12 +130,9 @@ class Jobs(NamedTuple):
     weights: Singles
     """[jobs, neurons] and [jobs, most rows]. They hold the starting values, and receive the best found."""
 
-    def pick(self, which: Indices | slice) -> "Jobs":
-        return Jobs._make(part[which] for part in self)
-
     def split(self, which: Indices, neurons: Indices, active: NDArray[np.bool_]) -> "Jobs":
         """Copies of the jobs `which`, each with one of `neurons` split, whose multiplier starts at 0."""
-        jobs, each = self.pick(which), np.arange(len(which))
+        jobs, each = pick(self, which), np.arange(len(which))
         jobs.phases[each, neurons], jobs.settings[each, neurons] = np.where(active, 1, -1), 0
         return jobs
 
@@ -100,6 +147,19 @@ class Found(NamedTuple):
     after: Singles
     """[jobs, neurons] and [jobs, variables]: each z and each variable, averaged over the last forward passes.
     They approach the optimum of the relaxation."""
+
+
+class Tuned(NamedTuple):
+    """Sound lower `bounds` [jobs], and what branching needs of each job."""
+
+    bounds: Array
+    reach: Array
+    """[jobs]: Σ |coefficient| × width over the neurons, which is the scale of a gap to 0."""
+    nominees: Indices
+    blame: Array
+    """[jobs, most]: the unstable neurons with the most blame, in that order. Both are filled up with -1."""
+    points: Singles
+    """[jobs, variables]: near the optimum of the relaxation."""
 
 
 class Effort(NamedTuple):

@@ -8,6 +8,8 @@ They can be called from compiled code only. Arrays must be contiguous, and nothi
 """
 
 from collections.abc import Callable
+from functools import partial
+from math import gcd
 from typing import Any, cast
 
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -48,10 +50,8 @@ class _Vectors:
         product = self.builder.fmul(spread, vector, flags=["contract"])
         self.builder.store(self.builder.fadd(self.builder.load(total), product, flags=["contract"]), total)
 
-    def add_to(self, vector: Any, array: Any, index: Any, keep: Any) -> None:
-        """Add a vector to the one at `index`, or to 0 unless that is to be kept."""
-        before = self.builder.select(keep, self.load(array, index), self.zero)
-        self.store(self.builder.fadd(before, vector), array, index)
+    def add_to(self, vector: Any, array: Any, index: Any) -> None:
+        self.store(self.builder.fadd(self.load(array, index), vector, flags=["contract"]), array, index)
 
     def _pointer(self, array: Any, index: Any) -> Any:
         return self.builder.bitcast(self.builder.gep(array, [index]), self.zero.type.as_pointer())
@@ -94,24 +94,32 @@ def _emit_panel(vectors: _Vectors, *arguments: Any) -> None:
         vectors.store(builder.load(total), sums, target)
 
 
-def _emit_rows(vectors: _Vectors, *arguments: Any) -> None:
-    sums, at, keep, weights, base, places, values, start, stop = arguments
-    builder, total = vectors.builder, vectors.accumulator(vectors.zero)
-    with cgutils.for_range(builder, stop, start=start) as loop:
-        row = vectors.load(weights, builder.add(base, vectors.element(places, loop.index)))
-        vectors.add_product(total, vectors.element(values, loop.index), row)
-    vectors.add_to(builder.load(total), sums, at, keep)
+def _emit_rows(lanes: int, vectors: _Vectors, *arguments: Any) -> None:
+    sums, at, weights, base, places, values, count = arguments
+    builder, steps = vectors.builder, range(0, lanes, vectors.zero.type.count)
+    totals = {step: vectors.accumulator(vectors.zero) for step in steps}
+    with cgutils.for_range(builder, count) as loop:
+        place, value = (
+            builder.add(base, vectors.element(places, loop.index)),
+            vectors.element(values, loop.index),
+        )
+        for step, total in totals.items():
+            vectors.add_product(total, value, vectors.load(weights, builder.add(place, at.type(step))))
+    for step, total in totals.items():
+        vectors.add_to(builder.load(total), sums, builder.add(at, at.type(step)))
 
 
-def _emit_products(vectors: _Vectors, sums: Any, at: Any, keep: Any, *factors: Any) -> None:
+def _emit_products(vectors: _Vectors, sums: Any, at: Any, *factors: Any) -> None:
     first, second, third = (vectors.load(*factors[k : k + 2]) for k in (0, 2, 4))
-    vectors.add_to(vectors.builder.fmul(vectors.builder.fmul(first, second), third), sums, at, keep)
+    vectors.add_to(vectors.builder.fmul(vectors.builder.fmul(first, second), third), sums, at)
 
 
-def _emit_magnitudes(vectors: _Vectors, sums: Any, at: Any, keep: Any, values: Any, start: Any) -> None:
-    builder, vector = vectors.builder, vectors.load(values, start)
+def _emit_move(vectors: _Vectors, target: Any, at: Any, sums: Any, radii: Any, start: Any) -> None:
+    builder, vector = vectors.builder, vectors.load(sums, start)
     negative = builder.fcmp_ordered("<", vector, vectors.zero)
-    vectors.add_to(builder.select(negative, builder.fneg(vector), vector), sums, at, keep)
+    vectors.add_to(builder.select(negative, builder.fneg(vector), vector), radii, start)
+    vectors.store(vector, target, at)
+    vectors.store(vectors.zero, sums, start)
 
 
 add_panel = _intrinsic(_emit_panel, types.int64)
@@ -123,18 +131,19 @@ add_panel = _intrinsic(_emit_panel, types.int64)
             sums[at + row * sums_stride :] += factors[base + k * stride + row] * operand[offset + places[k] :]
 """
 
-add_rows_1, add_rows_4, add_rows_8, add_rows_16 = (
-    _intrinsic(_emit_rows, types.uint64, lanes) for lanes in (1, 4, 8, 16)
+add_rows_1, add_rows_4, add_rows_8, add_rows_16, add_rows_32, add_rows_48 = (
+    _intrinsic(partial(_emit_rows, lanes), types.uint64, gcd(lanes, 16)) for lanes in (1, 4, 8, 16, 32, 48)
 )
-"""`add_rows_n(sums, at, keep, weights, base, places, values, start, stop)`, for uint64 `places`, is
+"""`add_rows_n(sums, at, weights, base, places, values, count)`, for uint64 `places` and vectors of n, is
 
-    sums[at : at + n] = (sums[at : at + n] if keep else 0) + sum(
-        values[k] * weights[base + places[k] : base + places[k] + n] for k in range(start, stop)
-    )
+    sums[at:] += sum(values[k] * weights[base + places[k] :] for k in range(count))
 """
 
 add_products_1, add_products_4 = (_intrinsic(_emit_products, types.uint64, lanes) for lanes in (1, 4))
-"""`add_products_n(sums, at, keep, a, i, b, j, c, k)` likewise adds the product of a[i:], b[j:] and c[k:]."""
+"""`add_products_n(sums, at, a, i, b, j, c, k)` is `sums[at:] += a[i:] * b[j:] * c[k:]`."""
 
-add_magnitudes_1, add_magnitudes_4 = (_intrinsic(_emit_magnitudes, types.uint64, lanes) for lanes in (1, 4))
-"""`add_magnitudes_n(sums, at, keep, values, start)` likewise adds abs(values[start : start + n])."""
+move_1, move_4 = (_intrinsic(_emit_move, types.uint64, lanes) for lanes in (1, 4))
+"""`move_n(target, at, sums, radii, i)` is
+
+    target[at:] = sums[i:]; radii[i:] += abs(sums[i:]); sums[i:] = 0
+"""

@@ -49,6 +49,7 @@ def solve(reduced: Reduced, goals: Array, offsets: Array, phases: Phases) -> Sol
     ends = np.tile([0.0, np.inf], (size + 3 * count + 1, 1))
     ends[:size], ends[-1] = reduced.ranges.T, (-np.inf, np.inf)
     ends[inputs:size][kept] = 0, np.inf
+    ends[inputs:size][kept & (lower > 0), 0] = -np.inf  # No split stands behind a multiplier here.
     ends[inputs:size][kept & ~unstable & ~active] = 0
     ends[size : size + count] = np.where((unstable | active)[:, None], (-np.inf, np.inf), (-np.inf, 0))
     penalty = _PENALTY * np.abs(goals).sum(axis=1).max()

@@ -1,28 +1,31 @@
 """Narrower ranges for the hidden neurons.
 
 Layer by layer, each end of each unstable range gets slopes of its own, which approaches the linear program
-over the triangle relaxation. From the second round on, each end also gets a small search of its own over the
-phases of earlier neurons. A neuron whose range no longer spans 0 adds no noise, which helps all after it.
+over the triangle relaxation. From the second round on, each end also gets a semidefinite relaxation where the
+layers are dense and small enough, and a small search of its own over the phases of earlier neurons. A neuron
+whose range no longer spans 0 adds no noise, which helps all after it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy import sparse
 from torch import Tensor
 
 from ..cancellation import CancelCheck
+from ..cores import pieces_of, spread
 from ..domains.abstractions import Abstractions
 from ..domains.deepz import DEEPZ, DeepZ
 from ..domains.domain import Ranges
 from ..domains.forms import Array, Indices
 from ..ops import Activation, Parallelogram, Rectifier
-from .jobs import Effort, Jobs, Tables
+from .jobs import LANES, Effort, Jobs, Tuned
+from .pool import RowPool, pick
 from .reduced import Reduced, Rows
+from .semidefinite import Semidefinite
 from .tuning import Tuner, both_branches
 
 SPLITS = (0, 16, 64, 256, 1024)
@@ -30,8 +33,11 @@ SPLITS = (0, 16, 64, 256, 1024)
 MOST_ROUNDS = len(SPLITS)
 _WORK_A_SPLIT = 6e7
 """A layer with more ends times `Tables.cost` than this gets fewer splits, in proportion."""
-_FIRST = Effort(steps=24, rate=0.5, decay=0.9, patience=4, hope=1e6)
-_BRANCH = Effort(steps=8, rate=0.4, decay=0.8, patience=4, hope=1e6)
+_FIRST = Effort(steps=16, rate=0.5, decay=0.87, patience=4, hope=1e6)
+_BRANCH = Effort(steps=4, rate=0.3, decay=0.75, patience=4, hope=1e6)
+_MINOR = 0.05
+"""An end hardly moves the chord if the other end has less than this share of the range."""
+_FEW_SPLITS = 12
 _SETTLED = 1e-3
 """A search ends where no split promises this share of the range's width."""
 _NUMBERS_AT_ONCE = 2**22
@@ -87,7 +93,7 @@ class Tightener(WithinRanges):
 
     def __init__(self, known: Mapping[int, Ranges], round: int) -> None:
         super().__init__(known)
-        self._splits = SPLITS[min(round, MOST_ROUNDS) - 1]
+        self._round = min(round, MOST_ROUNDS)
         self._reduced: Reduced | None = None
 
     def ranges(
@@ -99,9 +105,12 @@ class Tightener(WithinRanges):
         unclear = torch.nonzero(activation.unstable(lower, upper))[:, 0]
         if not (len(unclear) and reduced.unstable.any()):
             return ranges
-        tables = Tables.of(reduced)
-        splits = int(self._splits * min(_WORK_A_SPLIT / (2 * len(unclear) * tables.cost), 1))
-        for chunk in torch.split(unclear, max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), 4)):
+        tuner = Tuner.of(reduced, Rows(np.zeros(0), np.zeros((0, 0)), np.zeros(0)))
+        relaxation = Semidefinite.of(tuner) if self._round > 1 else None
+        share = min(_WORK_A_SPLIT / (2 * len(unclear) * tuner.tables.cost), 1)
+        splits = 0 if relaxation and self._round == 2 else int(SPLITS[self._round - 1] * share)
+        together = max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), LANES // 2)
+        for chunk in torch.split(unclear, max(_NUMBERS_AT_ONCE // reduced.size, 4)):
             rows = reduced.of_neurons(state, layer, chunk, check_cancelled)
             # A search ends when it passes 0. That settles a ReLU. Other ranges count from their middle.
             origin = (
@@ -109,10 +118,10 @@ class Tightener(WithinRanges):
                 if isinstance(activation, Rectifier)
                 else (lower + upper)[chunk].numpy() / 2
             )
-            constant, error = rows.constant - origin, rows.error + state.rounding * np.abs(origin)
-            matrix = sparse.vstack([rows.matrix, -rows.matrix], format="csr")
-            ends = Rows(np.append(constant, -constant), matrix, np.tile(error, 2))
-            low, high = _search(Tuner(reduced, tables, ends), splits, check_cancelled).reshape(2, -1)
+            rows = Rows(rows.constant - origin, rows.matrix, rows.error + state.rounding * np.abs(origin))
+            known = np.stack([lower[chunk].numpy() - origin, origin - upper[chunk].numpy()])
+            work = partial(_bound_ends, tuner, relaxation, rows, known, splits)
+            low, high = np.hstack(spread(work, pieces_of(len(chunk), LANES, together), check_cancelled))
             found = torch.from_numpy(origin + low), torch.from_numpy(origin - high)
             lower[chunk], upper[chunk] = _narrowed(lower[chunk], upper[chunk], *found)
         return ranges
@@ -124,35 +133,77 @@ def _narrowed(lower: Tensor, upper: Tensor, low: Tensor, high: Tensor) -> tuple[
     return lower, torch.fmin(upper, high).maximum(lower)
 
 
+class _Leaves(NamedTuple):
+    """Of the searches for some ends."""
+
+    ends: Indices
+    bounds: Array
+    promise: Array
+    """The most blame of any neuron, and -1 if none can be split."""
+    nominees: Indices
+    places: Indices
+    """Of their jobs, in a pool."""
+
+
 @np.errstate(all="ignore")
-def _search(tuner: Tuner, splits: int, check_cancelled: CancelCheck) -> Array:
-    """A lower bound for each goal: the neurons, then their negatives. Each splits its worst leaves first."""
-    ends = np.arange(len(tuner.goals))
-    leaves = tuner.fresh(ends, np.ones_like(ends))
-    tuned = tuner.tune(leaves, _FIRST, check_cancelled)
-    bounds, neurons, promise = tuned.bounds, tuned.blame.argmax(axis=1), tuned.blame.max(axis=1)
-    spent = 0
+def _bound_ends(
+    tuner: Tuner,
+    relaxation: Semidefinite | None,
+    rows: Rows,
+    known: Array,
+    splits: int,
+    own: slice,
+    check_cancelled: CancelCheck,
+) -> Array:
+    """[2, rows]: lower bounds of the `own` rows and of their negatives, given the `known` ones."""
+    matrix, constant = rows.matrix[own].toarray(), rows.constant[own]
+    goals = Rows(np.append(constant, -constant), np.vstack([matrix, -matrix]), np.tile(rows.error[own], 2))
+    tuner, ends = replace(tuner, goals=goals), np.arange(len(goals))
+    jobs = tuner.fresh(ends, np.ones_like(ends))
+    tuned = tuner.tune(jobs, _FIRST, check_cancelled)
+    best, tried = np.fmax(tuned.bounds, known[:, own].ravel()), np.zeros(len(ends), np.bool_)
+    for least in (0.5, _MINOR):  # The end nearer to 0 may settle the neuron.
+        if relaxation and len(some := np.flatnonzero(~tried & (_importance(best) >= least))):
+            found = relaxation.bounds(goals, pick(jobs, some), check_cancelled)
+            best[some], tried[some] = np.maximum(best[some], found), True
+    return _search(tuner, jobs, tuned, best, splits, check_cancelled).reshape(2, -1)
+
+
+def _importance(bounds: Array) -> Array:
+    """For each end, the other end's share of the range. It is 0 once the range no longer spans 0."""
+    opposite = np.roll(bounds, len(bounds) // 2)
+    return np.where((bounds < 0) & (opposite < 0), opposite / (bounds + opposite), 0)
+
+
+def _search(
+    tuner: Tuner, jobs: Jobs, roots: Tuned, known: Array, splits: int, check_cancelled: CancelCheck
+) -> Array:
+    """Each end splits its worst leaves first. Its bound rises about as the logarithm of its splits does, so
+    it gives up once that would not reach the `known` one."""
+    ends, pool, spent = jobs.first, RowPool(jobs), 0
+    leaves = _Leaves(ends, roots.bounds, roots.blame[:, 0], roots.nominees, pool.put(jobs))
     while True:
-        order = np.lexsort((bounds, leaves.first))
-        owner = leaves.first[order]
-        starts = np.searchsorted(owner, ends)
-        least: Array = bounds[order[starts]]
-        opposite = np.roll(least, len(ends) // 2)
-        wanted = (least < 0) & (opposite < 0) & (promise[order[starts]] > -_SETTLED * (least + opposite))
+        leaves = pick(leaves, np.lexsort((leaves.bounds, leaves.ends)))
+        starts = np.searchsorted(leaves.ends, ends)
+        least: Array = np.maximum(leaves.bounds[starts], known)
+        allowed, width = (
+            splits * (2 * _importance(least)).clip(max=1) ** 2,
+            -least - np.roll(least, len(ends) // 2),
+        )
+        wanted = (spent < allowed) & (leaves.promise[starts] > _SETTLED * width)
+        if spent >= _FEW_SPLITS:
+            gain = (leaves.bounds[starts] - roots.bounds) * np.log1p(allowed) / np.log1p(spent)
+            wanted &= roots.bounds + gain >= known
         each = min(max(spent // 3, 1), splits - spent)
-        worst = np.arange(len(order)) - starts[owner] < each
-        chosen = order[worst & wanted[owner] & (bounds[order] < 0) & (promise[order] >= 0)]
-        if not len(chosen):
+        worst = np.arange(len(leaves.ends)) - starts[leaves.ends] < each
+        chosen = worst & wanted[leaves.ends] & (leaves.bounds < 0) & (leaves.promise >= 0)
+        if not chosen.any():
             return least
-        spent += each
-        twice = chosen.repeat(2)
-        branches = leaves.split(twice, neurons[twice], both_branches(len(chosen)))
-        tuned = tuner.tune(branches, _BRANCH, check_cancelled)
-        bounds = _replaced(bounds, np.maximum(tuned.bounds, bounds[twice]), chosen)
-        neurons = _replaced(neurons, tuned.blame.argmax(axis=1), chosen)
-        promise = _replaced(promise, tuned.blame.max(axis=1), chosen)
-        leaves = Jobs._make(_replaced(old, new, chosen) for old, new in zip(leaves, branches, strict=True))
-
-
-def _replaced(old: Any, new: Any, gone: Indices) -> NDArray[Any]:
-    return np.concatenate([np.delete(old, gone, axis=0), new])
+        spent, parents = spent + each, pick(leaves, chosen)
+        neurons = parents.nominees[:, 0]
+        jobs = pool.rows.split(parents.places.repeat(2), neurons.repeat(2), both_branches(len(neurons)))
+        pool.release(parents.places)
+        tuned = tuner.tune(jobs, _BRANCH, check_cancelled)
+        bounds = np.maximum(tuned.bounds, parents.bounds.repeat(2))
+        new = jobs.first, bounds, tuned.blame[:, 0], tuned.nominees, pool.put(jobs)
+        leaves = _Leaves._make(map(np.concatenate, zip(pick(leaves, ~chosen), new, strict=True)))

@@ -101,7 +101,7 @@ class Reduced:
 
     @staticmethod
     def start(state: Abstractions, whole: bool = False) -> "Reduced":
-        """The inputs alone, as their noise symbols. It will keep the unstable and the split neurons.
+        """The inputs alone, as their noise symbols. It will keep unstable, split and a few active neurons.
 
         With `whole` the inputs stand for themselves, and it will keep every neuron that can be active.
         The variable of any other activation than a rectifier is then its result.
@@ -207,6 +207,9 @@ class Reduced:
         lower, upper, products = -np.ones(len(kept)), np.ones(len(kept)), 0
         if isinstance(activation, Rectifier):
             others = torch.nonzero(relaxation.upper > 0)[:, 0] if self.whole else kept
+            active = torch.nonzero(relaxation.outer[0] > 0)[:, 0]
+            if not self.whole and len(active) <= len(kept) / 2 and layer < max(state.network.activations):
+                others = torch.cat([others, active])  # Multiplied out, these few would fill every later row.
             kept = torch.from_numpy(np.union1d(others, stack_sides(relaxation.splits)[0]))
             rows = self.of_neurons(state, layer, kept, check_cancelled)
             lower, upper = relaxation.outer[:, kept].numpy()

@@ -24,6 +24,7 @@ from ..domains.deepz import DEEPZ
 from ..domains.domain import Domain, Ranges
 from ..domains.forms import Array
 from ..domains.intervals import Intervals, propagate_intervals
+from ..domains.range_record import RangeRecord
 from ..domains.subproblem import SubProblem
 from ..ops import Smooth
 from ..specs.problem import Problem
@@ -43,6 +44,10 @@ class TightenedBounds:
     problem: Problem
     store: Store
     check_cancelled: CancelCheck
+    record: RangeRecord
+    """It receives what each round of `Tightener` finds."""
+    believes: bool
+    """Whether ranges that are in `record` are taken as they are, and not worked out again."""
 
     def suits_boxes(self, region: int) -> bool:
         network, root = self.problem.network, SubProblem(region)
@@ -119,19 +124,23 @@ class TightenedBounds:
             if wanted:
                 numbers = np.array([splitter.numbers[sub.splits[-1].neuron] for sub in wanted])
                 active = np.array([sub.splits[-1].above for sub in wanted])
-                found, _ = splitter.split(
-                    [known[sub] for sub in wanted], numbers, active, self.check_cancelled
-                )
+                found = splitter.split([known[sub] for sub in wanted], numbers, active, self.check_cancelled)
                 for sub, branch in zip(wanted, found, strict=True):
                     known[sub] = self.store.remember(("branch", sub), lambda: branch)  # noqa: B023
         return [known[sub] for sub in subs]
 
     def abstractions(self, sub: SubProblem) -> Abstractions:
         """DeepZ over the tightened ranges, with the chord's slope everywhere."""
-        return self.store.remember(
-            ("abstractions", sub),
-            lambda: self._propagate(self._domain(sub), sub),
-        )
+
+        def compute() -> Abstractions:
+            if self.believes and (known := self.record.get(sub)):
+                return self._propagate(KnownRanges(known), sub)
+            state = self._propagate(domain := self._domain(sub), sub)
+            if isinstance(domain, Tightener) and not state.empty:
+                self.record.keep(sub, ranges_of(state))
+            return state
+
+        return self.store.remember(("abstractions", sub), compute)
 
     def zonotope(self, sub: SubProblem, condition: int) -> Abstractions:
         """The same ranges and noise symbols, with the slopes that give the condition its bound."""
@@ -151,7 +160,7 @@ class TightenedBounds:
         """Each condition's, read off its zonotope, at the kernel's multipliers or else the simplex's."""
         state, conditions = self.abstractions(sub), self._conditions(sub)
         order = [side.neuron for relaxation in state.relaxations.values() for side in relaxation.splits]
-        bounds = []
+        bounds = list[Bound]()
         for number, condition in enumerate(conditions):
             if not self._by_kernel(sub, number):
                 bounds += bound_conditions(self.zonotope(sub, number), [condition], self.check_cancelled)
@@ -226,7 +235,7 @@ class TightenedBounds:
         return max(bound_conditions(self._tuned(sub, condition), [goal], self.check_cancelled)[0].value, 0.0)
 
     def _tuned(self, sub: SubProblem, condition: int) -> Abstractions:
-        """The zonotope with `tune_slopes`'s slopes, if that is better than the chords' and they prove nothing."""
+        """The zonotope with `tune_slopes`'s slopes, if it beats the chords' and that proves nothing."""
 
         def compute() -> Abstractions:
             state, goal = self.abstractions(sub), self._conditions(sub)[condition]

@@ -1,42 +1,25 @@
-"""Sound lower bounds over a reduced sub-problem, at slopes and multipliers that `ascent` has tuned.
-
-For any multipliers λ on the equations z = constant + matrix·variables, an objective g·variables is at least
-
-    λ·constant + Σ min(μ·y - λ·z) - Σ |μ|,   where μ = g + λ·matrix.
-
-The first sum is over the kept neurons, each at an end of its range or at 0, and the second is over the free
-variables. That is evaluated here in float64, so nothing rests on how the multipliers were found.
-"""
+"""Sound lower bounds over a reduced sub-problem: `ascent` tunes, and `certificates` proves, on every core."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..cancellation import CancelCheck
+from ..cores import pieces_of, spread
 from ..domains.forms import Array, Indices
-from .ascent import ascend
-from .jobs import LANES, Effort, Found, Goals, Jobs, Lanes, Phases, Singles, Tables
+from .ascent import ascend, try_splits
+from .certificates import certify
+from .jobs import LANES, Effort, Exact, ExactGoals, Found, Goals, Jobs, Lanes, Singles, Tables, Tuned
+from .pool import pick
 from .programs import solve
 from .reduced import Reduced, Rows
 
+NOMINEES = 16
 ONE_PASS = Effort(steps=0, rate=0.0, decay=1.0, patience=1, hope=0.0)
-_WORK_AT_ONCE = 3e9
-"""Multiplications between two calls of `check_cancelled`: about a tenth of a second."""
-
-
-class Tuned(NamedTuple):
-    """Sound lower `bounds` [jobs], and what branching needs of each job."""
-
-    bounds: Array
-    coefficients: Array
-    """[jobs, neurons]: μ."""
-    blame: Singles
-    """[jobs, neurons]: the branching score of each unstable neuron, and -1 for any other."""
-    points: Singles
-    """[jobs, variables]: near the optimum of the relaxation."""
+_LEAST_WORK, _MOST_WORK = 3e7, 3e9
+"""Multiplications in one piece: from about a thousandth to a tenth of a second."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +27,26 @@ class Tuner:
     """Bounds `goals` over a reduced sub-problem, with slopes as in α-CROWN and multipliers as in β-CROWN."""
 
     reduced: Reduced
+    exact: Exact
     tables: Tables
     goals: Rows
 
+    @staticmethod
+    def of(reduced: Reduced, goals: Rows) -> "Tuner":
+        exact = Exact.of(reduced)
+        return Tuner(reduced, exact, Tables.of(reduced, exact), goals)
+
     @cached_property
-    def _matrix(self) -> Array:
-        return self.goals.dense(self.reduced.size)
+    def matrix(self) -> Array:
+        """[rows, variables]: of the goals."""
+        return np.ascontiguousarray(self.goals.dense(self.reduced.size))
 
     @cached_property
     @np.errstate(all="ignore")
     def _goals(self) -> Goals:
-        sizes = np.abs(self.goals.constant) + np.abs(self._matrix) @ np.abs(self.reduced.ranges).max(axis=0)
-        goals = self._matrix, self.goals.constant, 1e-6 * sizes + 8 * self.goals.error
+        terms = np.abs(self.matrix) * np.abs(self.reduced.ranges).max(axis=0)
+        sizes = np.abs(self.goals.constant) + terms.sum(axis=1)
+        goals = self.matrix, self.goals.constant, 1e-6 * sizes + 8 * self.goals.error
         return Goals(*(part.astype(np.float32) for part in goals))
 
     def fresh(self, first: Indices, count: Indices) -> Jobs:
@@ -66,77 +57,77 @@ class Tuner:
         phases = np.zeros((len(first), len(slopes)), np.int8)
         return Jobs(first, count, phases, np.tile(slopes, (len(first), 1)), weights.astype(np.float32))
 
-    def search(self, jobs: Jobs, effort: Effort, check_cancelled: CancelCheck) -> Found:
-        """Improve the jobs' settings and weights in place. The bounds that it returns are only estimates."""
-        count, lanes = len(jobs.first), Lanes.of(self.tables, jobs.weights.shape[1])
-        shapes = (count,), jobs.settings.shape, jobs.settings.shape, (count, self.reduced.size)
-        found = Found(*(np.zeros(shape, np.float32) for shape in shapes))
-        at_once = LANES * max(int(_WORK_AT_ONCE / (LANES * self.tables.cost * (effort.steps + 1))), 1)
-        for start in range(0, count, at_once):
-            check_cancelled()
-            own = slice(start, start + at_once)
-            some, theirs = jobs.pick(own), Found._make(part[own] for part in found)
-            ascend(self.tables, self._goals, some, effort, lanes, theirs)
-        return found
-
     def tune(self, jobs: Jobs, effort: Effort, check_cancelled: CancelCheck) -> Tuned:
-        """`search`, then sound bounds at its result, rounding included. A bound that overflowed is -∞."""
-        return self._certify(jobs, self.search(jobs, effort, check_cancelled))
+        """Improve the jobs' settings and weights in place, and return sound bounds, rounding included."""
+        tuned = self._unknown(len(jobs.first))
+
+        def work(own: slice, _: CancelCheck) -> None:
+            some, out = pick(jobs, own), pick(tuned, own)
+            self._certify(some, self._search(some, effort, out.points), out)
+
+        spread(work, self._pieces(len(jobs.first), effort.steps + 1, LANES), check_cancelled)
+        return tuned
+
+    def trials(self, jobs: Jobs, neurons: Indices, check_cancelled: CancelCheck) -> Singles:
+        """[jobs, nominees, 2]: estimates, from one pass, of the bounds in both branches of each neuron."""
+        bounds, goals = np.zeros((len(neurons), 2 * neurons.shape[1]), np.float32), self._goals
+
+        def work(own: slice, _: CancelCheck) -> None:
+            lanes = Lanes.of(self.tables, jobs.weights.shape[1])
+            try_splits(self.tables, goals, pick(jobs, own), neurons[own], lanes, bounds[own])
+
+        spread(work, self._pieces(len(neurons), neurons.shape[1], 1), check_cancelled)
+        return bounds.reshape(*neurons.shape, 2)
+
+    @np.errstate(all="ignore")
+    def coefficients(self, jobs: Jobs) -> Array:
+        """[jobs, neurons]: μ at the jobs' settings."""
+        found = self._search(jobs, ONE_PASS, self._unknown(len(jobs.first)).points)
+        weights, inputs = convex(jobs.weights, jobs.rows), self.reduced.inputs
+        rows = np.minimum(jobs.first[:, None] + np.arange(weights.shape[1]), len(self.goals) - 1)
+        later = np.pad(found.multipliers.astype(np.float64), ((0, 0), (inputs, 0))) @ self.reduced.matrix
+        coefficients: Array = np.einsum("jr,jrv->jv", weights, self.matrix[rows]) + later
+        return coefficients[:, inputs:]
 
     @np.errstate(all="ignore")
     def solve(self, jobs: Jobs, check_cancelled: CancelCheck) -> Tuned:
         """As `tune`, with the settings and the points of each job's linear program."""
-        solutions = {}
+        solutions, tuned = {}, self._unknown(len(jobs.first))
         for job, (first, count) in enumerate(zip(jobs.first.tolist(), jobs.rows.tolist(), strict=True)):
             check_cancelled()
             rows = slice(first, first + count)
-            goals, offsets = self._matrix[rows], self.goals.constant[rows]
-            if solution := solve(self.reduced, goals, offsets, jobs.phases[job]):
-                jobs.settings[job], jobs.weights[job, :count], solutions[job] = *solution[:2], solution
-        found = self.search(jobs, ONE_PASS, check_cancelled)
+            if solution := solve(
+                self.reduced, self.matrix[rows], self.goals.constant[rows], jobs.phases[job]
+            ):
+                jobs.settings[job] = solution.settings * self.tables.tunable[self.reduced.inputs :]
+                jobs.weights[job, :count], solutions[job] = solution.weights, solution
+        found = self._search(jobs, ONE_PASS, tuned.points)
         for job, solution in solutions.items():
             found.before[job], found.after[job] = solution.before, solution.after
-        return self._certify(jobs, found)
+        self._certify(jobs, found, tuned)
+        return tuned
 
-    @np.errstate(all="ignore")
-    def _certify(self, jobs: Jobs, found: Found) -> Tuned:
-        inputs = self.reduced.inputs
-        weights = convex(jobs.weights, jobs.rows)
-        rows = np.minimum(jobs.first[:, None] + np.arange(weights.shape[1]), len(self.goals) - 1)
-        coefficients = np.einsum("jr,jrv->jv", weights, self._matrix[rows])
-        bounds, error = (
-            (weights * part[rows]).sum(axis=1) for part in (self.goals.constant, self.goals.error)
-        )
-        for block in reversed(self.reduced.blocks):
-            mu = coefficients[:, block.variables]
-            if block.rows is None:
-                bounds -= np.abs(mu).sum(axis=1)
-                continue
-            own = slice(block.variables.start - inputs, block.variables.stop - inputs)
-            multipliers = found.multipliers[:, own].astype(np.float64)
-            coefficients[:, : block.start] += multipliers @ block.rows.fast
-            bounds += multipliers @ block.rows.constant
-            bounds += _least(mu, multipliers, block.lower, block.upper, jobs.phases[:, own]).sum(axis=1)
-            error += np.abs(multipliers) @ block.rows.error
-        bounds -= 4 * error
-        bounds[~np.isfinite(bounds)] = -np.inf
-        coefficients = coefficients[:, inputs:]
-        return Tuned(bounds, coefficients, self._blame(coefficients, jobs.phases, found), found.after)
+    def _pieces(self, jobs: int, passes: int, together: int) -> list[slice]:
+        """The kernel takes `together` jobs in the time of one."""
+        least, most = (int(work / (self.tables.cost * passes)) for work in (_LEAST_WORK, _MOST_WORK))
+        return pieces_of(jobs, max(least, min(4 * together, most), together), max(most, together))
 
-    def _blame(self, coefficients: Array, phases: Phases, found: Found) -> Singles:
-        """A neuron's coefficient, times how far the optimum lies above its graph and a little of how far it
-        could. Only the upper line is loose, so a positive coefficient counts for little."""
-        lower, upper = self.reduced.ranges[:, self.reduced.inputs :].astype(np.float32)
-        mu = coefficients.astype(np.float32)
-        gap = found.after[:, self.reduced.inputs :] - found.before.clip(min=0)
-        blame: Singles = np.maximum(-mu, 0.01 * mu) * (
-            gap.clip(min=0) - 0.1 * lower * upper / (upper - lower)
-        )
-        blame[~np.isfinite(blame)] = 0
-        blame[(phases != 0) | ~self.reduced.unstable] = -1
-        return blame
+    def _unknown(self, jobs: int) -> Tuned:
+        nominees, points = np.full((jobs, NOMINEES), -1), np.empty((jobs, self.reduced.size), np.float32)
+        return Tuned(np.empty(jobs), np.empty(jobs), nominees, nominees.astype(np.float64), points)
+
+    def _search(self, jobs: Jobs, effort: Effort, points: Singles) -> Found:
+        multipliers, before = np.empty((2, *jobs.settings.shape), np.float32)
+        found = Found(np.zeros(len(points), np.float32), multipliers, before, points)
+        ascend(self.tables, self._goals, jobs, effort, Lanes.of(self.tables, jobs.weights.shape[1]), found)
+        return found
+
+    def _certify(self, jobs: Jobs, found: Found, out: Tuned) -> None:
+        goals = ExactGoals(self.matrix, *map(np.ascontiguousarray, (self.goals.constant, self.goals.error)))
+        certify(self.exact, goals, jobs, convex(jobs.weights, jobs.rows), found, out)
 
 
+@np.errstate(all="ignore")
 def convex(weights: Singles, counts: Indices) -> Array:
     """Weights [jobs, rows] in float64, with the first `counts` of each job adding up to 1 and the rest 0."""
     exact: Array = np.nan_to_num(weights.astype(np.float64), nan=1).clip(min=0)
@@ -148,11 +139,3 @@ def convex(weights: Singles, counts: Indices) -> Array:
 def both_branches(count: int) -> NDArray[np.bool_]:
     """[2·count]: the inactive (False) and then the active (True) branch of each of `count` splits."""
     return np.tile([False, True], count)
-
-
-def _least(mu: Array, multipliers: Array, lower: Array, upper: Array, phases: Phases) -> Array:
-    """The least of μ·max(z, 0) - λ·z over each range, which is cut by its split and widened to hold 0."""
-    below = multipliers * ((phases <= 0) * -lower.clip(max=0))
-    above = (mu - multipliers) * ((phases >= 0) * upper.clip(min=0))
-    least: Array = np.minimum(np.minimum(below, above), 0)
-    return least

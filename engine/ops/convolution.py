@@ -40,7 +40,7 @@ class Convolution(Weighted):
 
     @cached_property
     def _matrices(self) -> Tensor | None:
-        """[groups, filters, channels] if it only mixes the channels of each pixel, as a layer over tokens does."""
+        """[groups, filters, channels] if it only mixes each pixel's channels, as over tokens."""
         plain = self.weight.shape[2:] == self.stride == (1, 1) and not any(self.padding)
         return self.weight.reshape(self.groups, -1, self.weight.shape[1]) if plain else None
 

@@ -14,6 +14,7 @@ from ..domains.abstractions import Abstractions
 from ..domains.bounds import Bound, bound_conditions
 from ..domains.deepz import DEEPZ
 from ..domains.domain import Domain
+from ..domains.range_record import RangeRecord
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from ..kernels.tightened import TightenedBounds
@@ -26,6 +27,7 @@ from .settings import MOST_NEURONS_A_FIX, Search
 from .tree import ProofTree
 
 CACHE_BYTES = 256 * 2**20
+_SHARED_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,18 @@ class BoundCache:
     store: Store = field(default_factory=lambda: Store(CACHE_BYTES))
     check_cancelled: CancelCheck = never_cancel
     domain: Domain = DEEPZ
+    ranges: RangeRecord = field(default_factory=RangeRecord)
+    believes: bool = False
+    """Whether it takes `ranges` as they are. Its results are then as much claims as the trace's bounds."""
+    shared: Store = field(default_factory=lambda: Store(_SHARED_BYTES))
+    """The latest passes that the branches of one node have in common."""
 
     @staticmethod
     def of(
         tree: ProofTree, check_cancelled: CancelCheck = never_cancel, limit: int = CACHE_BYTES
     ) -> "BoundCache":
         """An empty one for the tree's problem and settings, of up to `limit` bytes."""
-        return BoundCache(tree.problem, tree.search, Store(limit), check_cancelled, tree.domain)
+        return BoundCache(tree.problem, tree.search, Store(limit), check_cancelled, tree.domain, tree.ranges)
 
     def watched(self, check_cancelled: CancelCheck) -> "BoundCache":
         """The same, with the same store, whose work can be interrupted."""
@@ -51,7 +58,7 @@ class BoundCache:
 
     @property
     def tightened(self) -> TightenedBounds:
-        return TightenedBounds(self.problem, self.store, self.check_cancelled)
+        return TightenedBounds(self.problem, self.store, self.check_cancelled, self.ranges, self.believes)
 
     def can_tighten(self, sub: SubProblem) -> bool:
         """Whether the domain and the limits on rounds allow a tightening."""
@@ -76,9 +83,8 @@ class BoundCache:
         def compute() -> Abstractions:
             shorter = range(1, min(len(sub.splits), MOST_NEURONS_A_FIX) + 1)
             known = (self.store.peek(("abstractions", replace(sub, splits=sub.splits[:-k]))) for k in shorter)
-            return self.domain.propagate(
-                self.problem, sub, next(filter(None, known), None), self.check_cancelled
-            )
+            like = next(filter(None, known), None)
+            return self.domain.propagate(self.problem, sub, like, self.check_cancelled, shared=self.shared)
 
         return self.store.remember(("abstractions", sub), compute)
 

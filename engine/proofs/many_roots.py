@@ -65,7 +65,7 @@ def batch_size(cache: BoundCache) -> int:
 
 
 def root_outcomes(cache: BoundCache, roots: range) -> dict[int, Outcome]:
-    """The outcomes of those roots for which the usual way could do no more, and the file shows no violation."""
+    """The outcomes of the roots where the usual way could do no more, and the file shows no violation."""
     problem, regions = cache.problem, cache.problem.property.regions
     if not (small := [root for root in roots if is_small(regions[root])]):
         return {}

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..domains.deepz import DEEPZ
 from ..domains.domain import Domain
 from ..domains.forms import Array, Indices
+from ..domains.range_record import RangeRecord
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from ..specs.problem import Problem
@@ -82,6 +83,8 @@ class ProofTree:
         """The critical abstraction of the first root that was diagnosed."""
         self.bookmarks: Mapping[int, str] = {}
         """A note for each marked node, in their order. It is replaced, and never changed in place."""
+        self.ranges = RangeRecord()
+        """What its tightenings have found. Every `prefix` shares it."""
 
         # One entry for each node. `made_by` and `divided_by` are numbers of decisions, or `NONE`.
         self.made_by, self.divided_by = array("i"), array("i")

@@ -55,6 +55,8 @@ class Case:
     condition: int
     floor: int = 0
     """The layer of the last split, if `surgeon` made a ReLU exact for this condition. It never goes back."""
+    recorded: Fix | None = None
+    """The fix that `auto` is on record as making here. It tells how any trial ended, so none is run."""
 
     @staticmethod
     def of(trace: ProofTree, node: int, condition: int) -> "Case":

@@ -3,30 +3,35 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ..cancellation import CancelCheck, never_cancel, until, within
+from ..cores import available_cores, using_cores
 from ..domains.catalogue import as_domain
 from ..domains.deepz import DEEPZ
-from ..errors import Interrupted, OverBudget, expect
+from ..errors import InputError, Interrupted, OverBudget, RunFailed, expect
 from ..kernels.warming import warm_up
-from ..own_code import UserCodeError
 from ..proofs.bound_cache import CACHE_BYTES, BoundCache
 from ..proofs.counterexample import Counterexample
 from ..proofs.snapshot import TreeSnapshot, Verdict
-from ..proofs.tree import ProofTree
+from ..proofs.tree import Decision, ProofTree
 from ..specs.problem import Problem
 from ..specs.property import TIE
 from ..threads import one_thread
 from .loop import Stuck
-from .options import Options
+from .options import Options, Tactic
 from .ranking import Obstacle
 from .refine import refine
 
 Limit = Literal["timeout", "max_fixes", "memory"]
 """The fields of `Options` that can end a run."""
+
+Refine = Callable[[ProofTree, BoundCache, Tactic, int | None, int | None], Iterator[Decision | Stuck]]
+
+_MEGABYTES_A_CORE = 128
+"""Each thread has working arrays of its own, so a small limit on memory allows only a few."""
 
 REASONS = {
     Verdict.UNSAT: "every sub-problem has a positive bound or is empty",
@@ -74,11 +79,11 @@ class Result:
 
 def prepare(options: Options) -> None:
     """Load the compiled code that a run needs. Like the imports, it is not on any run's clock."""
-    if _needs_kernels(options):
+    if needs_kernels(options):
         warm_up()
 
 
-def _needs_kernels(options: Options) -> bool:
+def needs_kernels(options: Options) -> bool:
     return options.tactic.strategy == "auto" and as_domain(options.domain) is DEEPZ
 
 
@@ -87,10 +92,12 @@ def verify(
     problem: Problem,
     options: Options | None = None,
     *,
+    cores: int | None = None,
     started: float | None = None,
     progress: Callable[[ProofTree], None] | None = None,
     stop: CancelCheck = never_cancel,
     load_kernels: Callable[[], None] = warm_up,
+    refine_with: Refine = refine,
 ) -> Result:
     """Refine until there is a verdict or a limit is reached.
 
@@ -98,10 +105,14 @@ def verify(
     called after each fix or batch of fixes. Ctrl-C ends the run as `unknown`, with its partial trace, and
     so does a user's strategy that fails. `stop` is called often, and its `Interrupted` counts as Ctrl-C.
     `load_kernels` is called, outside the limits, once `auto` turns out to need its compiled code.
+    `auto` uses every core that it may, or at most `cores`, and makes the same fixes on any number.
     """
     options = options or Options()
     expect("the problem", problem, Problem)
     expect("the second argument", options, Options)
+    if cores is not None and not (isinstance(cores, int) and cores >= 1):
+        raise InputError(f"the number of cores is {cores!r}: expected a whole number from 1 on")
+    threads = int(min(available_cores(), cores or math.inf, (options.memory or math.inf) / _MEGABYTES_A_CORE))
     started = time.monotonic() if started is None else started
     allowed = math.inf if options.timeout is None else options.timeout
     trace = ProofTree(problem, options.search, as_domain(options.domain))
@@ -120,21 +131,22 @@ def verify(
     ending, interrupted, failed = None, False, False
     limit: Limit | None = None
     try:
-        if _needs_kernels(options) and not warm_up.cache_info().currsize:
+        if needs_kernels(options) and not warm_up.cache_info().currsize:
             list(refine(trace, cache, options.tactic, max_fixes=0))
             if options.max_fixes != 0 and TreeSnapshot.latest(trace).verdict is Verdict.UNKNOWN:
                 paused = time.monotonic()
                 load_kernels()
                 started += time.monotonic() - paused
                 limits = within(options.memory, until(started + allowed))
-        for event in refine(trace, cache, options.tactic, options.max_fixes, options.memory):
-            if isinstance(event, Stuck):
-                obstacles[event.obstacle] += 1
-            elif progress:
-                progress(trace)
+        with using_cores(threads):
+            for event in refine_with(trace, cache, options.tactic, options.max_fixes, options.memory):
+                if isinstance(event, Stuck):
+                    obstacles[event.obstacle] += 1
+                elif progress:
+                    progress(trace)
     except OverBudget as budget:
         ending, limit = (Verdict.UNKNOWN, str(budget)), "memory"
-    except UserCodeError as error:
+    except RunFailed as error:
         ending, failed = (Verdict.UNKNOWN, str(error)), True
     except Interrupted:
         ending, limit = (Verdict.TIMEOUT, f"the time limit of {options.timeout:g} s was reached"), "timeout"

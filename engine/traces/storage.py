@@ -54,10 +54,14 @@ def problem_bytes(problem: Problem) -> bytes:
     return pack(problem_members(problem), problem=problem_digest(problem))
 
 
+def read_problem_bytes(data: bytes) -> Problem:
+    return read_problem(Archive(data))[0]
+
+
 def tree_bytes(
     trace: ProofTree | Result, options: Options | None = None, detached: Detached | None = None
 ) -> bytes:
-    """The half that changes. Its size does not depend on the network's."""
+    """The half that changes. It holds none of the network's weights."""
     tree, ending = _apart(trace)
     return pack(tree_members(tree, options, ending, detached or {}), problem=problem_digest(tree.problem))
 

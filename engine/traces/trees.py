@@ -17,6 +17,7 @@ from . import settings
 from .archive import Archive, array_members
 from .bookmarks import Detached, bookmark_members, read_bookmarks
 from .fields import Fields, damaged, to_json
+from .ranges import range_members, read_ranges
 from .saved import Ending, Saved
 from .validation import validate, validate_branches, validated_index
 
@@ -64,7 +65,8 @@ def tree_members(
             "by_hand": found.by_hand,
         }
         arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
-    return {_OUTLINE: to_json(outline), **array_members(arrays), **bookmark_members(trace, detached)}
+    optional = bookmark_members(trace, detached) | range_members(trace, columns)
+    return {_OUTLINE: to_json(outline), **array_members(arrays), **optional}
 
 
 def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
@@ -82,6 +84,7 @@ def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
         critical = outline.index("critical", len(layers))
         trace.critical = critical and min(int(layers[critical - 1]) + 1, problem.network.depth)
     detached = read_bookmarks(archive, trace)
+    read_ranges(archive, trace, columns)
     if outline.has("counterexample"):
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
     options = ending = None

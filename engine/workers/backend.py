@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..errors import InputError
+from ..errors import RunFailed
 from .tasks import Supply
 
 MOST_HELD_BYTES = 1 << 28
@@ -13,7 +13,7 @@ MOST_HELD_BYTES = 1 << 28
 _LONGEST_GAP = 2.0
 
 
-class WorkersFailed(InputError):
+class WorkersFailed(RunFailed):
     """The workers cannot go on. What they have finished is sound."""
 
 

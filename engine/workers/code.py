@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import sys
 import tempfile
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -70,6 +71,11 @@ def gather_code(reference: str) -> Code:
     except OSError as error:
         raise InputError(f"{error.filename}: the file cannot be read: {error.strerror}") from None
     return Code(f"{script or source}:{attribute}", contents)
+
+
+def code_of(references: Iterable[str]) -> Code:
+    """The files behind several names. Each is imported by its own name once they are installed."""
+    return Code("", tuple(file for name in references for file in gather_code(name).files))
 
 
 def _imported() -> dict[str, Path]:

@@ -45,7 +45,10 @@ def study(trace: ProofTree, cache: BoundCache, used: Collection[str]) -> Study:
 def run_to_end(problem: Problem, strategy: str, check_cancelled: CancelCheck) -> tuple[Verdict, int]:
     """The verdict and the number of fixes. With no clock, they are the same on a busy server."""
     result = verify(
-        problem, Options(Tactic(strategy), timeout=None, memory=run_megabytes()), stop=check_cancelled
+        problem,
+        Options(Tactic(strategy), timeout=None, memory=run_megabytes()),
+        cores=1,
+        stop=check_cancelled,
     )
     check_cancelled()
     return result.verdict, result.fixes

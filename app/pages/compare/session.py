@@ -231,7 +231,7 @@ class CompareSession:
         due = started + _REDRAW_SECONDS
         guarded(
             lambda: results.append(
-                verify(comparison.problem, options, progress=progress, stop=check_cancelled)
+                verify(comparison.problem, options, cores=1, progress=progress, stop=check_cancelled)
             ),
             faults.append,
         )

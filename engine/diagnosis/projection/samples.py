@@ -1,13 +1,17 @@
 """Points to draw inside the polygons: real executions, and other points of an abstraction."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from ...domains.abstractions import Abstractions
 from ...domains.forms import Array
-from ...domains.pgd import pgd, shrinking_steps
+from ...domains.pgd import PgdResult, pgd, shrinking_steps
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
+from ...graph.network import Network
 from ...proofs.bound_cache import BoundCache
 
 _UNIFORM = 64
@@ -21,30 +25,38 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
     of the polygons' corners. Those that break a split are moved inside by descent.
     """
     state, random = cache.abstractions(sub), cache.random(sub, "executions")
-    runner, inputs = Runner(state), len(state.free)
-
-    def meet_splits(symbols: Tensor) -> Tensor:
-        return runner.breach(runner.run(symbols, torch.zeros(len(symbols), dtype=torch.long))) == 0
+    runner, inputs, front = Runner(state), len(state.free), _up_to_splits(state)
 
     plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.splits else _UNIFORM
     uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, inputs)))
-    if sub.splits:
-        uniform = uniform[
-            meet_splits(uniform).to(torch.int8).argsort(descending=True, stable=True)[:_UNIFORM]
-        ]
+    if plenty > _UNIFORM:
+        uniform = uniform[_repaired(cache, front, uniform, []).margins.argsort(stable=True)[:_UNIFORM]]
     lean = np.sqrt(random.random((len(extremes), 1)))
     leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
     symbols = torch.cat([uniform, torch.from_numpy(leaning)])
     if state.ball:
         symbols = torch.from_numpy(state.ball.pulled_in(symbols.numpy()))
     if sub.splits:
-        found = pgd(
-            state, symbols, torch.zeros(len(symbols), dtype=torch.long), None, _REPAIR, cache.check_cancelled
-        )
-        symbols = found.symbols
+        symbols = _repaired(cache, front, symbols, _REPAIR).symbols
     values = runner.run(runner.allowed(symbols), torch.zeros(len(symbols), dtype=torch.long))
     inside = runner.breach(values) == 0
     return [values[tensor][inside] for tensor in state.network.tensors]
+
+
+def _repaired(cache: BoundCache, state: Abstractions, symbols: Tensor, steps: list[float]) -> PgdResult:
+    return pgd(
+        state, symbols, torch.zeros(len(symbols), dtype=torch.long), None, steps, cache.check_cancelled
+    )
+
+
+def _up_to_splits(state: Abstractions) -> Abstractions:
+    """Without the layers after the last split, which have no say in whether a real input meets them."""
+    last = max((layer for layer, each in state.relaxations.items() if each.splits), default=None)
+    if last is None:
+        return state
+    network = Network(state.network.input_shape, state.network.nodes[: state.network.tensors[last] + 1])
+    kept = {layer: each for layer, each in state.relaxations.items() if layer <= last}
+    return replace(state, network=network, relaxations=kept)
 
 
 def abstract_points(

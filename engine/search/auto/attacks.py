@@ -102,7 +102,7 @@ def is_slow(network: Network) -> bool:
 
 
 def attack_before_bounds(trace: ProofTree, cache: BoundCache, root: int) -> None:
-    """PGD on the conditions that are nearest to failing at the centre, for a network that is slow to bound."""
+    """PGD on the conditions nearest to failing at the centre, for a network that is slow to bound."""
     network, region = trace.problem.network, trace.problem.property.regions[root]
     free, ends = torch.nonzero(region.lower < region.upper)[:, 0], (region.lower, region.upper)
     ball = BallInBox.of(trace.problem.property, root, *(end.numpy() for end in ends))

@@ -44,7 +44,7 @@ class Boxes(NamedTuple):
 
 def bisection_spent(cuts: Indices, unstable: Indices, inputs: int) -> NDArray[np.bool_]:
     """[boxes]: whether ReLU splits should take over, as boxes along a kink never become linear."""
-    spent: NDArray[np.bool_] = (unstable == 0) | (cuts >= inputs * np.where(unstable > _FEW_UNSTABLE, 16, 4))
+    spent: NDArray[np.bool_] = (unstable == 0) | (cuts >= inputs * np.where(unstable > _FEW_UNSTABLE, 16, 7))
     return spent
 
 

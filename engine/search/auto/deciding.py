@@ -63,9 +63,11 @@ def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
         scores = torch.from_numpy(shares(region, np.stack(box)))
         return Plan(replace(rank_inputs(*box, scores, "share of the first width"), reason=_BISECTING))
     boxes, based = kernels and bisection_works(cache, sub.region), bool(sub.tightenings) and sub == sub.base
+    was_split = case.recorded is not None and case.recorded.kind == "split"
     if boxes and based and (ranking := _by_box_blame(cache, case)):
-        trial = _try_splitting(cache, sub, _FIRST_TRIAL, fixes_left) if _few_unstable(cache, sub) else None
-        if trial and not trial.left:
+        tries = _few_unstable(cache, sub)
+        trial = _try_splitting(cache, sub, _FIRST_TRIAL, fixes_left) if tries and not case.recorded else None
+        if (trial and not trial.left) or (tries and was_split):
             return Plan(_by_trial(cache, case, _SPLITTING), trial=trial)
         return Plan(ranking, batched=True)
     if (state := cache.abstractions(sub)).empty:
@@ -91,7 +93,8 @@ def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
         return Plan(by_blame(cache, case, _BLAMING))
     if sub.rounds and Tighten.allowed(sub) and _tightening_works(cache, sub):
         budget = max(relus * SPLITS[sub.rounds] // 4, _SMALLEST_TRIAL)  # Half of another round.
-        if trial := _try_splitting(cache, sub, budget, fixes_left):
+        trial = None if case.recorded else _try_splitting(cache, sub, budget, fixes_left)
+        if trial or was_split:
             return Plan(_by_trial(cache, case, _SPLITTING), trial=trial)
         reason = "auto tried splitting for a while, found no end, and tightens once more."
         return Plan(replace(_by_trial(cache, case, reason), choice=Tighten()))

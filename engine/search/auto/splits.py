@@ -1,6 +1,5 @@
-"""The frontier of ReLU splitting below one tightened sub-problem, dozens of branches at a time."""
+"""The frontier of ReLU splitting below one tightened sub-problem, up to thousands of branches at a time."""
 
-import heapq
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,37 +9,35 @@ import torch
 from ...domains.forms import Array, Indices
 from ...domains.points import Runner
 from ...domains.subproblem import Side, SubProblem
-from ...kernels.splitting import Branch, BranchInputs
+from ...kernels.pool import RowPool, pick
+from ...kernels.splitting import BranchInputs, Settings
 from ...kernels.tuning import both_branches
 from ...proofs.bound_cache import BoundCache
 from ...proofs.columns import FixBatch
 from ...proofs.counterexample import Counterexample, try_inputs
-from ...proofs.tree import ProofTree
+from ...proofs.tree import NONE, ProofTree
 from ..loop import Branches, Frontier, Stuck
 from ..options import AUTO
 from ..ranking import Obstacle
 from .attacks import Waves
 
-_JOBS_A_BATCH = 256
+_FEWEST_JOBS, _MOST_JOBS, _MOST_WORK = 256, 8192, 4e8
+"""A batch takes a quarter of the open nodes, within these limits. Work is jobs times `Tables.cost`."""
 _FIRST_WAVE_AFTER = 512
 _FLAT = 1e-5
 """Where a bound is within this share of its base's from a real margin, no split can find a deeper one."""
 
 
 class _Open(NamedTuple):
-    priority: float
-    number: int
-    sub: SubProblem
+    """Open nodes, with their recorded `bounds` [nodes, conditions]."""
+
+    numbers: Indices
     bounds: Array
-    branch: Branch | None
-    """None until it is needed, for a node that the search was given."""
+    places: Indices
+    """[nodes, conditions]: where the `Settings` of each open condition are kept, and otherwise `NONE`."""
 
 
-_Taken = tuple[list[_Open], list[Branch]]
-_Chosen = tuple[list[_Open], list[Branch], Indices, list[int]]
-
-
-class SplitFrontier(Frontier[_Taken, _Chosen]):
+class SplitFrontier(Frontier[_Open, tuple[_Open, Indices]]):
     """It takes the worst bounds first. Once the open branches outgrow `room` bytes it takes the newest."""
 
     def __init__(
@@ -51,104 +48,109 @@ class SplitFrontier(Frontier[_Taken, _Chosen]):
         room: float,
         waves: Waves | None,
     ) -> None:
-        """`subs` are open nodes with one base, by their numbers."""
+        """`subs` are open nodes with one base, by their numbers. Each gets its settings once it is taken."""
         super().__init__(tree, cache)
-        self._base = subs[first := next(iter(subs))].base
+        self._base, self._given = subs[first := next(iter(subs))].base, dict(subs)
         self._splitter = cache.tightened.splitter(self._base)
         self._runner = Runner(cache.abstractions(self._base))
         self._hull = bool(cache.abstractions(self._base).undetermined.any())
         """Whether its box holds inputs between the alternatives of a group, whose margins are not real."""
         bounds = np.array([tree.outcome(node).bounds for node in subs])
-        self._queue = [
-            _Open(own.min(), *pair, own, None) for pair, own in zip(subs.items(), bounds, strict=True)
-        ]
-        heapq.heapify(self._queue)
+        given = _Open(np.array(list(subs)), bounds, np.full(bounds.shape, NONE))
+        self._nodes = RowPool(given)
+        self._settings = RowPool(Settings.stack(cache.tightened.start(self._base)[0].settings))
+        self._waiting, self._least = self._nodes.put(given), bounds.min(axis=1)
+        """The places of the open nodes, oldest first, and their bounds."""
         self._scale = float(np.abs(bounds[np.isfinite(bounds)]).max(initial=1))
-        self._room, self._held, self._root = room, 0, tree.root_of(first)
+        self._room, self._root = room, tree.root_of(first)
         self._attack = waves and waves.schedule(first, _FIRST_WAVE_AFTER)
         self._lead: Array | None = None
         self.jobs = 0
         """How many bounds it has worked out, one for each branch and open condition."""
 
     def __bool__(self) -> bool:
-        return bool(self._queue)
+        return len(self._waiting) > 0
 
-    def choose(self, taken: _Taken) -> _Chosen | None:
+    def take(self, most: float) -> _Open:
+        count, crowded = len(self._waiting), self._nodes.nbytes + self._settings.nbytes > self._room
+        jobs = max(min(count // 2, _MOST_JOBS, _MOST_WORK / self._splitter.tuner.tables.cost), _FEWEST_JOBS)
+        wanted = int(min(jobs // 2, most, count))
+        if crowded:
+            chosen = np.arange(count - wanted, count)[::-1]
+        else:
+            chosen = np.argpartition(self._least, wanted - 1)[:wanted]
+            chosen = chosen[np.lexsort((chosen, self._least[chosen]))]
+        each = 2 * (self._nodes.rows.bounds[self._waiting[chosen]] <= 0).sum(axis=1)
+        chosen = chosen[each.cumsum() - each < jobs]
+        taken = pick(self._nodes.rows, self._waiting[chosen])
+        self._nodes.release(self._waiting[chosen])
+        self._waiting, self._least = np.delete(self._waiting, chosen), np.delete(self._least, chosen)
+        self._recall(taken)
+        spent = self._settings.rows.nominees[_worst(taken), 0] < 0
+        self.left += taken.numbers[spent].tolist()
+        self._settings.release(taken.places[spent[:, None] & (taken.bounds <= 0)])
+        return pick(taken, ~spent)
+
+    def choose(self, parents: _Open) -> tuple[_Open, Indices] | None:
         """Blame nominates some neurons, and a trial pass in each branch ranks them (filtered BaBSR)."""
-        parents, branches = taken
         if self._attack:
             self._attack(self._lead)
-        if not parents:
+        if not len(parents.numbers):
             return None
-        conditions = np.array([parent.bounds.argmin() for parent in parents])
-        gains = self._splitter.trials(branches, conditions, self.cache.check_cancelled)
-        triples = zip(branches, conditions, gains, strict=True)
-        return (
-            parents,
-            branches,
-            conditions,
-            [each.settings[k].nominees[own.argmax()] for each, k, own in triples],
-        )
+        rows = pick(self._settings.rows, _worst(parents))
+        best = self._splitter.gains(rows, self.cache.check_cancelled).argmax(axis=1)
+        return parents, rows.nominees[np.arange(len(best)), best]
 
-    def branch(self, choice: _Chosen) -> Branches:
-        parents, branches, conditions, chosen = choice
-        twice = [branch for branch in branches for _ in range(2)]
-        children, leads = self._splitter.split(
-            twice, np.repeat(chosen, 2), both_branches(len(parents)), self.cache.check_cancelled
-        )
-        self.jobs += sum(int((branch.bounds <= 0).sum()) for branch in twice)
+    def branch(self, choice: tuple[_Open, Indices]) -> Branches:
+        (parents, chosen), splitter, check = choice, self._splitter, self.cache.check_cancelled
+        bounds, active = parents.bounds.repeat(2, axis=0), both_branches(len(chosen))
+        owners, conditions = np.nonzero(bounds <= 0)
+        rows = pick(self._settings.rows, parents.places[owners // 2, conditions])
+        self._settings.release(parents.places[parents.bounds <= 0])
+        points = splitter.advance(rows, chosen[owners // 2], active[owners], check)
+        self.jobs += len(owners)
+        bounds[owners, conditions] = np.maximum(bounds[owners, conditions], rows.bounds)
+        leads = splitter.leads(rows, points, owners, bounds, check)
+        found = self._follow(leads)
 
-        neurons = [self._splitter.neurons[number] for number in chosen]
-        above = np.stack([parent.bounds for parent in parents]).repeat(2, axis=0)
-        bounds, found = np.maximum(above, [child.bounds for child in children]), self._follow(leads)
-        for place in np.flatnonzero(bounds.min(axis=1) <= 0).tolist():
-            sub = parents[place // 2].sub.narrowed(Side(neurons[place // 2], 0.0, bool(place % 2)))
-            if children[place].linear:
-                bounds[place], counterexample = self._solve(sub, bounds[place])
-                if counterexample and not found:
-                    found = place, counterexample
-            self._admit(
-                len(self.tree.bound) + place, sub, bounds[place].copy(), children[place], leads.seen[place]
-            )
-        numbers, seen = (
-            np.array([parent.number for parent in parents]),
-            np.where(self._hull, np.inf, leads.seen),
-        )
-        fixes = FixBatch(
-            numbers, np.array(neurons)[:, None], np.zeros((len(parents), 1)), conditions, bounds, seen
-        )
+        worst = (conditions == bounds.argmin(axis=1)[owners]) & (rows.bounds <= 0)
+        for place in owners[worst & (rows.nominees[:, 0] < 0)].tolist():
+            side = Side(splitter.neurons[chosen[place // 2]], 0.0, bool(place % 2))
+            sub = self.tree.subproblem(int(parents.numbers[place // 2])).narrowed(side)
+            bounds[place], counterexample = self._solve(sub, bounds[place])
+            if counterexample and not found:
+                found = place, counterexample
+        self._admit(bounds, leads.seen, rows, owners)
+        targets, at = splitter.tuner.reduced.neurons[chosen, None], np.zeros((len(chosen), 1))
+        seen = np.where(self._hull, np.inf, leads.seen)
+        fixes = FixBatch(parents.numbers, targets, at, parents.bounds.argmin(axis=1), bounds, seen)
         return Branches(fixes, AUTO.author(), found)
 
-    def take(self, most: float) -> _Taken:
-        taken, jobs = list[_Open](), 0
-        while self._queue and len(taken) < most and jobs < _JOBS_A_BATCH:
-            taken.append(heapq.heappop(self._queue))
-            jobs += 2 * int((taken[-1].bounds <= 0).sum())
-            self._held -= _bytes(taken[-1])
-        missing = [each.sub for each in taken if each.branch is None]
-        made = iter(self.cache.tightened.branches(missing) if missing else ())
-        parents, branches = [], []
-        for each in taken:
-            branch = each.branch or next(made)
-            if len(branch.settings[int(each.bounds.argmin())].nominees):
-                parents.append(each)
-                branches.append(branch)
-            else:
-                self.left.append(each.number)
-        return parents, branches
+    def _recall(self, taken: _Open) -> None:
+        """Work out the settings of those nodes that the search was given."""
+        if len(missing := np.flatnonzero(_worst(taken) == NONE)):
+            subs = [self._given.pop(number) for number in taken.numbers[missing].tolist()]
+            branches, (owners, ks) = (
+                self.cache.tightened.branches(subs),
+                np.nonzero(taken.bounds[missing] <= 0),
+            )
+            rows = Settings.stack([branches[owner].settings[k] for owner, k in zip(owners, ks, strict=True)])
+            taken.places[missing[owners], ks] = self._settings.put(rows)
 
-    def _admit(self, number: int, sub: SubProblem, bounds: Array, branch: Branch, seen: float) -> None:
-        if (least := bounds.min()) > 0:
-            return
-        if seen <= 0 and self._hull:
-            self.left.append(number)
-            return
-        if seen <= 0 and least >= seen - _FLAT * self._scale:
-            self.stuck.append(Stuck(number, Obstacle.REAL_VIOLATION))
-            return
-        priority = -1e300 * (1 + number / 2**32) if self._held > self._room else least
-        heapq.heappush(self._queue, entry := _Open(priority, number, sub, bounds, branch))
-        self._held += _bytes(entry)
+    def _admit(self, bounds: Array, seen: Array, rows: Settings, owners: Indices) -> None:
+        """Keep the tree's next nodes, if they are open and splits can still help."""
+        numbers, least = len(self.tree.bound) + np.arange(len(bounds)), bounds.min(axis=1)
+        violated = (least <= 0) & (seen <= 0)
+        if self._hull:
+            self.left += numbers[violated].tolist()
+        else:
+            violated &= least >= seen - _FLAT * self._scale
+            self.stuck += [Stuck(number, Obstacle.REAL_VIOLATION) for number in numbers[violated].tolist()]
+        kept, places = (least <= 0) & ~violated, np.full(bounds.shape, NONE)
+        needed = kept[owners] & (bounds[owners, rows.conditions] <= 0)
+        places[owners[needed], rows.conditions[needed]] = self._settings.put(pick(rows, needed))
+        self._waiting = np.append(self._waiting, self._nodes.put(pick(_Open(numbers, bounds, places), kept)))
+        self._least = np.append(self._least, least[kept])
 
     def _solve(self, sub: SubProblem, bounds: Array) -> tuple[Array, Counterexample | None]:
         """The linear programs of a leaf: they prove it, or their minimiser is a real violation."""
@@ -158,7 +160,8 @@ class SplitFrontier(Frontier[_Taken, _Chosen]):
         return bounds, None if bounds.min() > 0 else self.cache.try_minimisers(sub).counterexample
 
     def _follow(self, leads: BranchInputs) -> tuple[int, Counterexample] | None:
-        places = np.argsort(leads.margins, kind="stable")[: max(int((leads.margins <= 0).sum()), 1)]
+        places = np.union1d(np.flatnonzero(leads.margins <= 0), leads.margins.argmin())
+        places = places[np.argsort(leads.margins[places], kind="stable")]
         inputs = self._runner.inputs(torch.from_numpy(leads.symbols[places])).numpy()
         self._lead = inputs[0]
         margins, found = try_inputs(self.cache.problem, self._base.region, inputs)
@@ -166,12 +169,7 @@ class SplitFrontier(Frontier[_Taken, _Chosen]):
         return found and (int(places[found[0]]), found[1])
 
 
-def _bytes(entry: _Open) -> int:
-    """Roughly what an open branch holds: settings for each open condition, and Python's own objects."""
-    if entry.branch is None:
-        return 0
-    return (
-        int((entry.bounds <= 0).sum()) * (4 * len(entry.branch.phases) + 600)
-        + 8 * len(entry.sub.splits)
-        + 1000
-    )
+def _worst(nodes: _Open) -> Indices:
+    """Where the settings of each node's worst condition are."""
+    places: Indices = nodes.places[np.arange(len(nodes.numbers)), nodes.bounds.argmin(axis=1)]
+    return places

@@ -1,4 +1,4 @@
-"""`batch` and `tile` on other processes. Each takes seconds to start, so the tests share two Dask workers."""
+"""The commands on other processes. Each takes seconds to start, so the tests share two Dask workers."""
 
 import csv
 import shutil
@@ -20,10 +20,13 @@ import pytest
 
 from tests import scenes
 from tests.dask_cluster import DaskCluster
+from tests.onnx_models import model
 from tests.tilings import assert_same
-from zonoscope.app.cli import journal, tile_file
+from zonoscope.app.cli import journal, shared_search, tile_file
 from zonoscope.engine import load_trace
 from zonoscope.engine.errors import Interrupted
+from zonoscope.engine.search.auto import boxes
+from zonoscope.engine.search.auto import run as auto_run
 from zonoscope.engine.tiler.storage import load_tiling
 from zonoscope.engine.workers import Supply, Task, cluster, local, open_pool, pool
 from zonoscope.engine.workers.code import Code
@@ -39,6 +42,7 @@ ROWS = (
 )
 RESULTS = ["unsat", "sat", "error", "error", "unsat", "timeout", *["sat", "unsat"] * 3]
 BATCH = "batch list.csv --strategy gradient --steps 20 --traces --out"
+THRESHOLD, FALSE = 0, 0
 TILE = "tile own_scene.py:Own --network bars.onnx --gap 0.004 --out"
 
 
@@ -118,6 +122,42 @@ def test_tile_on_a_cluster_that_cannot_see_the_files(zonoscope, dask, submitted)
     assert zonoscope(f"{TILE} there.nc --scheduler {dask.address}").status == 0
     assert not Path("own_scene.py").exists()
     assert_same(load_tiling("there.nc"), load_tiling("here.nc"))
+
+
+@pytest.fixture
+def laborious(monkeypatch):
+    """Give it a threshold for Y_0. The run is shared from its first branches on."""
+    monkeypatch.setattr(shared_search, "SECONDS_ALONE", 0)
+    layers = "g = Gemm(x, w, b); r = Relu(g); h = Gemm(r, v); q = Relu(h); y = Gemm(q, u)"
+    Path("hard.onnx").write_bytes(model(layers, (1, 5), w=(5, 30), b=(30,), v=(30, 30), u=(30, 1)))
+
+    def command(threshold):
+        declared = "".join(f"(declare-const X_{k} Real)(assert (<= -1 X_{k} 1))" for k in range(5))
+        text = f"(declare-const Y_0 Real){declared}(assert (>= Y_0 {threshold}))"
+        Path("hard.vnnlib").write_text(text, encoding="utf-8")
+        return "verify hard.onnx hard.vnnlib --json --trace hard.zono"
+
+    return command
+
+
+def test_verify_shares_one_search_among_the_workers(zonoscope, dask, submitted, laborious):
+    used = set()
+    submitted(lambda address, *_: used.add(address))
+    here = zonoscope(command := laborious(THRESHOLD)).json()
+    there = zonoscope(f"{command} --scheduler {dask.address}").json()
+    assert (there["result"], here["result"], used) == ("unsat", "unsat", set(dask.workers))
+    assert zonoscope("check hard.zono --json").json()["fixes"] == there["fixes"] > 100
+    assert zonoscope(f"{command} --scheduler {dask.address} --max-fixes 51").json()["fixes"] == 51
+    assert "strategy auto" in zonoscope(f"{command} --scheduler {dask.address} --strategy surgeon").refusal()
+
+
+def test_a_workers_counterexample_comes_back(zonoscope, dask, laborious, monkeypatch):
+    for name in ("sample", "attack_node"):
+        monkeypatch.setattr(auto_run, name, lambda *_: None)
+    monkeypatch.setattr(boxes, "try_inputs", lambda _, __, inputs: (np.ones((len(inputs), 1)), None))
+    assert zonoscope(f"{laborious(FALSE)} --scheduler {dask.address}").json()["result"] == "sat"
+    assert load_trace("hard.zono").trace.refutation.node > 1
+    assert zonoscope("check hard.zono --json").json()["result"] == "sat"
 
 
 @pytest.fixture

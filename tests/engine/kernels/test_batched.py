@@ -1,15 +1,18 @@
 """The compiled pass gives the bounds of `deepz.abstract`, and its rounding makes no proof."""
 
+import re
 from fractions import Fraction
 from math import prod
 
 import numpy as np
 import pytest
 
-from tests import reference
+from tests import random_graphs, reference
+from tests.random_graphs import RECIPES, random_graph
 from tests.random_problems import chain, condition, dense, for_seeds, on_box, random_network, tensor
 from zonoscope.engine.domains.deepz import DEEPZ
 from zonoscope.engine.domains.subproblem import SubProblem
+from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.graph.network import Network, Node
 from zonoscope.engine.kernels import batched
 from zonoscope.engine.kernels.batched import BatchedDeepZ
@@ -115,23 +118,50 @@ def test_zonotopes_get_the_same_bounds_on_both_paths(seed):
     typical, lower, upper, shared = random_sets(random, network.size(0), 2)
     compiled = BatchedDeepZ(network, typical).bound(lower, upper, rows, shared)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batched, "as_chain", lambda *_: None)
+        patch.setattr(batched, "as_tables", lambda *_: None)
         general = BatchedDeepZ(network, typical).bound(lower, upper, rows, shared)
     for name in ("centre", "shared", "rest"):
         assert getattr(compiled, name) == pytest.approx(getattr(general, name), abs=1e-8)
     assert_holds(random, network, lower, upper, shared, rows, compiled)
 
 
-@for_seeds(10)
-def test_other_networks_are_bounded_too(seed):
+def assert_as_the_domain(random, network, scale=1.0):
+    typical, lower, upper, shared = (scale * each for each in random_sets(random, network.size(0), 2))
+    domain, rows = BatchedDeepZ(network, typical), random.normal(size=(2, network.size(network.depth)))
+    bounds = domain.bound(lower, upper, rows, shared)
+    assert_holds(random, network, lower, upper, shared, rows, bounds)
+    assert domain.outputs(lower) == pytest.approx(network(tensor(lower)).numpy(), abs=1e-9)
+    if domain.compiled:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(batched, "as_tables", lambda *_: None)
+            general = BatchedDeepZ(network, typical).bound(lower, upper, rows, shared)
+        assert np.array(bounds.ends()) == pytest.approx(np.array(general.ends()), rel=1e-4, abs=1e-4)
+    return domain.compiled
+
+
+@for_seeds(20)
+def test_skip_connections_and_curves_are_compiled(seed):
     random = np.random.default_rng(seed)
     smooth = chain(dense(random.normal(size=(4, 3))), Tanh(), dense(random.normal(size=(2, 4))))
-    assert not BatchedDeepZ(smooth, np.zeros(3)).compiled
-    for network in (smooth, random_network(random, skips=True)):
-        typical, lower, upper, shared = random_sets(random, network.size(0), 2)
-        domain, rows = BatchedDeepZ(network, typical), np.eye(network.size(network.depth))
-        assert_holds(random, network, lower, upper, shared, rows, domain.bound(lower, upper, rows, shared))
-        assert domain.outputs(lower) == pytest.approx(network(tensor(lower)).numpy())
+    assert assert_as_the_domain(random, smooth)
+    assert assert_as_the_domain(random, random_network(random, skips=True))
+
+
+def test_every_operator_is_bounded_and_those_of_residual_networks_are_compiled():
+    for seed, recipe in enumerate(RECIPES):
+        network = read_onnx(random_graph(seed, np.float64, recipe, length=0).SerializeToString())
+        compiled = assert_as_the_domain(np.random.default_rng(seed), network, 0.2)
+        assert compiled or not re.search(r"y = (Add\(a, b|\w+Pool|Sigmoid|Softplus|HardSwish)", recipe[0])
+
+
+@for_seeds(15)
+def test_graphs_of_several_such_operators(seed):
+    plain = [each for each in RECIPES if re.search(r"Conv|Pool<k|Relu|y = (Add|Max|Tanh|Concat)[(<]", each[0])]
+    random = np.random.default_rng(seed)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(random_graphs, "RECIPES", plain)
+        network = read_onnx(random_graph(seed, np.float64, plain[seed % len(plain)]).SerializeToString())
+    assert assert_as_the_domain(random, network, 0.2)
 
 
 @pytest.mark.parametrize("most_room", [1 << 16, 1 << 24])

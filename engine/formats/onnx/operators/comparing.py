@@ -61,7 +61,8 @@ def _where(call: Call) -> Value:
     builder, condition, a, b = call.builder, call.value(0), call.value(1), call.value(2)
     shape = common_shape(condition, a, b)
     if not isinstance(condition, Variable):
-        return builder.rearrange([a, b], partial(np.where, condition))
+        mask = call.constant(0, "condition")
+        return builder.rearrange([a, b], lambda first, second: np.where(mask, first, second))
     if isinstance(a, Variable) and isinstance(b, Variable) and a.shape == b.shape == condition.shape:
         test = plainly(builder, condition, Jump)
         if test and test.activation in (ABOVE, AT_LEAST) and (whole := _joined(builder, test.argument, a, b)):

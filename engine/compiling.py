@@ -1,4 +1,4 @@
-"""How the kernels of this package are compiled."""
+"""How the engine's kernels are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,7 +8,9 @@ from numba import njit
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(reorder: bool = False, entry: bool = False, allocates: bool = False, inline: bool = False) -> Callable[[F], F]:
+def kernel(
+    reorder: bool = False, entry: bool = False, allocates: bool = False, inline: bool = False
+) -> Callable[[F], F]:
     """The numba decorator of a kernel. An `entry` is called from Python and cached, and others are helpers.
 
     With `reorder`, sums may be taken in any order. Infinities and NaN keep their meaning either way.
