@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
-from .errors import InputError, RunFailed, Interrupted
+from .errors import InputError, Interrupted, RunFailed
 
 T = TypeVar("T")
 

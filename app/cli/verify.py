@@ -42,7 +42,8 @@ def run(
         int | None, typer.Option(metavar="N", min=1, help="Use at most so many cores. By default, all.")
     ] = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Share the search among this Dask scheduler's workers.")
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Share the search on this Dask cluster."),
     ] = None,
     as_json: arguments.Json = False,
     normalised: arguments.Normalised = False,
@@ -85,6 +86,7 @@ def run(
                 lambda: load_problem(networks, property, normalised), started, options.timeout
             )
             line.begin(options.tactic.strategy)
+            shared = pool and SharedSearch(pool, code_of(given.code_names), options.timeout)
             result = verify(
                 problem,
                 options,
@@ -92,7 +94,7 @@ def run(
                 started=started,
                 progress=line.follow,
                 load_kernels=lambda: line.prepare(options),
-                refine_with=SharedSearch(pool, code_of(given.code_names), options.timeout) if pool else refine,
+                refine_with=shared or refine,
             )
     except Interrupted:
         if result_file is not None:

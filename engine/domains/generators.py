@@ -50,7 +50,9 @@ class Generators:
     def __init__(self, state: Abstractions, for_rows: bool = False) -> None:
         """`state` may be replaced by one that has further layers. Only `for_rows` is the last layer kept."""
         network, self.state, self._tensor = state.network, state, 0
-        self._last = len(network.nodes) + 1 if for_rows else network.tensors[max(network.activations)]
+        self._last = (
+            len(network.nodes) + 1 if for_rows else network.tensors[max(network.activations, default=0)]
+        )
         self._last_use = {k: tensor for tensor, node in enumerate(network.nodes, 1) for k in node.inputs}
         self._centres, size = {0: state.centre}, state.centre.abs() + state.radius
         self._allowances = {0: torch.stack([size, 8 * ULP * size + UNDERFLOW])}

@@ -38,6 +38,8 @@ _BRANCH = Effort(steps=4, rate=0.3, decay=0.75, patience=4, hope=1e6)
 _MINOR = 0.05
 """An end hardly moves the chord if the other end has less than this share of the range."""
 _FEW_SPLITS = 12
+_FEW_UNSTABLE = 8
+"""Up to so many earlier neurons, a search over their phases beats the semidefinite relaxation."""
 _SETTLED = 1e-3
 """A search ends where no split promises this share of the range's width."""
 _NUMBERS_AT_ONCE = 2**22
@@ -106,7 +108,9 @@ class Tightener(WithinRanges):
         if not (len(unclear) and reduced.unstable.any()):
             return ranges
         tuner = Tuner.of(reduced, Rows(np.zeros(0), np.zeros((0, 0)), np.zeros(0)))
-        relaxation = Semidefinite.of(tuner) if self._round > 1 else None
+        relaxation = (
+            Semidefinite.of(tuner) if self._round > 1 and reduced.unstable.sum() > _FEW_UNSTABLE else None
+        )
         share = min(_WORK_A_SPLIT / (2 * len(unclear) * tuner.tables.cost), 1)
         splits = 0 if relaxation and self._round == 2 else int(SPLITS[self._round - 1] * share)
         together = max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), LANES // 2)

@@ -231,7 +231,7 @@ class Splitter:
                 leads.seen[own[inside]] = margins[inside]
 
         # A product's rounding depends on its size, so these pieces are the same on any number of cores.
-        size = max(_NUMBERS_AT_ONCE // reduced.size, 16)
+        size = max(_NUMBERS_AT_ONCE // max(reduced.size, 1), 16)
         spread(work, [worst[start : start + size] for start in range(0, len(worst), size)], check_cancelled)
         return leads
 

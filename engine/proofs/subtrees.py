@@ -54,7 +54,10 @@ def graft(trace: ProofTree, given: Pruned, grown: Columns) -> tuple[Indices, Dec
     old, last = len(given.numbers), None
     numbers = np.append(given.numbers, len(trace.bound) + np.arange(len(grown.widths) - old))
     first_child = trace.roots + np.append(0, grown.branches.cumsum())
-    first_bound, first_target = np.append(0, grown.widths.cumsum()), np.append(0, grown.target_counts.cumsum())
+    first_bound, first_target = (
+        np.append(0, grown.widths.cumsum()),
+        np.append(0, grown.target_counts.cumsum()),
+    )
     # A batch has one author, and one number of splits and of conditions.
     kinds = np.column_stack([grown.author, grown.target_counts, grown.widths[grown.divided]])
     new = np.arange(len(given.columns.divided), len(kinds))

@@ -34,7 +34,7 @@ def test_open_refuses_a_domain_that_fails(zonoscope, folder):
 
 
 def test_all_three_prove_together_and_no_trace_imports_them(zonoscope, own_code):
-    assert "Softsign is not supported" in zonoscope("verify soft.onnx soft.vnnlib").refusal()
+    assert "Softsign (node number 1) is not supported" in zonoscope("verify soft.onnx soft.vnnlib").refusal()
     facts = zonoscope(f"verify soft.onnx soft.vnnlib {ALL} --trace t.zono --json").json()
     assert facts["result"] == "unsat" and facts["fixes"] > 0
     own_code()

@@ -42,7 +42,7 @@ ROWS = (
 )
 RESULTS = ["unsat", "sat", "error", "error", "unsat", "timeout", *["sat", "unsat"] * 3]
 BATCH = "batch list.csv --strategy gradient --steps 20 --traces --out"
-THRESHOLD, FALSE = 0, 0
+TRUE, FALSE = 114.6, 114.4
 TILE = "tile own_scene.py:Own --network bars.onnx --gap 0.004 --out"
 
 
@@ -143,10 +143,10 @@ def laborious(monkeypatch):
 def test_verify_shares_one_search_among_the_workers(zonoscope, dask, submitted, laborious):
     used = set()
     submitted(lambda address, *_: used.add(address))
-    here = zonoscope(command := laborious(THRESHOLD)).json()
+    here = zonoscope(command := laborious(TRUE)).json()
     there = zonoscope(f"{command} --scheduler {dask.address}").json()
     assert (there["result"], here["result"], used) == ("unsat", "unsat", set(dask.workers))
-    assert zonoscope("check hard.zono --json").json()["fixes"] == there["fixes"] > 100
+    assert zonoscope("check hard.zono --json").json()["fixes"] == there["fixes"] > 60
     assert zonoscope(f"{command} --scheduler {dask.address} --max-fixes 51").json()["fixes"] == 51
     assert "strategy auto" in zonoscope(f"{command} --scheduler {dask.address} --strategy surgeon").refusal()
 

@@ -156,7 +156,7 @@ def test_every_operator_is_bounded_and_those_of_residual_networks_are_compiled()
 
 @for_seeds(15)
 def test_graphs_of_several_such_operators(seed):
-    plain = [each for each in RECIPES if re.search(r"Conv|Pool<k|Relu|y = (Add|Max|Tanh|Concat)[(<]", each[0])]
+    plain = [each for each in RECIPES if re.search(r"Conv|Pool<k|y = (Relu|Add|Max|Tanh|Concat)\b", each[0])]
     random = np.random.default_rng(seed)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(random_graphs, "RECIPES", plain)

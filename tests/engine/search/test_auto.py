@@ -257,7 +257,7 @@ def test_a_run_that_is_interrupted_again_and_again_still_ends_in_a_proof(inputs)
 @BOTH_SHAPES
 def test_with_no_room_for_open_nodes_it_goes_deep_first(inputs, monkeypatch):
     monkeypatch.setattr(boxes, "_SMALLEST_BATCH", 2)  # So that a small tree takes many batches.
-    monkeypatch.setattr(splits, "_JOBS_A_BATCH", 8)
+    monkeypatch.setattr(splits, "_FEWEST_JOBS", 8)
 
     def most_open(memory):
         trace = ProofTree(problem := laborious(inputs))
@@ -306,8 +306,8 @@ def test_rounding_that_would_fake_a_proof_gives_none(inputs, big, no_attacks):
 
 @pytest.mark.parametrize("activation", [Sigmoid(), Tanh()], ids=["sigmoid", "tanh"])
 def test_smooth_networks_with_few_inputs_are_bisected(activation):
-    result = verify(laborious(2, activation, (6, 6), room=0.001), UNLIMITED)
-    assert (result.verdict, kinds(result.trace).keys()) == (Verdict.UNSAT, {"bisect"})
+    result = verify(laborious(2, activation, (12, 12), room=0.001), UNLIMITED)
+    assert (result.verdict, kinds(result.trace).keys()) == (Verdict.UNSAT, {"tighten", "bisect"})
 
 
 def test_tightening_has_a_last_round():

@@ -51,7 +51,10 @@ def test_a_batch_of_boxes_gets_the_bounds_of_deepz(seed):
     centre, radius = random.normal(size=(2, 3, network.size(0)))
     rows, radius = random.normal(size=(2, network.size(network.depth))), radius.clip(min=0)
     for own, *box in zip(
-        batched(network, centre - radius, centre + radius, rows), centre - radius, centre + radius, strict=True
+        batched(network, centre - radius, centre + radius, rows),
+        centre - radius,
+        centre + radius,
+        strict=True,
     ):
         problem = on_box(network, *box, *(condition([row], [0]) for row in rows))
         assert own == pytest.approx(reference.deepz_bounds(problem, SubProblem()), abs=1e-6)
@@ -62,10 +65,12 @@ def test_they_hold_in_exact_arithmetic_for_weights_of_any_scale(seed):
     random = np.random.default_rng(seed)
     network = with_wild_weights(random, random_problem(random)).network
     lower, rows = random.normal(size=(2, network.size(0))), np.eye(network.size(network.depth))
-    upper = lower + [[1e-15], [0.5]]
+    upper = lower + np.array([[1e-15], [0.5]])
     for own, *box in zip(batched(network, lower, upper, rows), lower, upper, strict=True):
         least = reference.run_exactly(network, samples(random, *box, 6))[-1].min(axis=0)
-        assert all(bound == -np.inf or Fraction(bound) <= real for bound, real in zip(own, least, strict=True))
+        assert all(
+            bound == -np.inf or Fraction(bound) <= real for bound, real in zip(own, least, strict=True)
+        )
 
 
 def test_they_hold_for_every_operator():

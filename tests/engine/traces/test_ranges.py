@@ -36,7 +36,9 @@ def test_check_and_later_runs_read_none_of_them(trace):
     members = unzipped(trace_bytes(trace))
     members[ENDS][:] = 0
     forged = read_trace(zipped(members)).trace
-    assert BoundCache.of(forged).bounds(forged.subproblem(1))[0].value == pytest.approx(trace.bound[1], rel=1e-5)
+    assert BoundCache.of(forged).bounds(forged.subproblem(1))[0].value == pytest.approx(
+        trace.bound[1], rel=1e-5
+    )
     checked = check(read_trace(zipped(members)).trace)
     assert (checked.verdict, list(checked.trace.bound)) == (Verdict.UNKNOWN, list(trace.bound))
 
