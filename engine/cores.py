@@ -1,4 +1,4 @@
-"""Spreads independent pieces of work over threads. The kernels release the interpreter's lock.
+"""Spreads independent pieces of work over threads. The kernels and torch release the interpreter's lock.
 
 Work stays on the calling thread unless it is inside `using_cores`. No result depends on how many there are.
 """
@@ -10,11 +10,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from .cancellation import CancelCheck
+from .threads import one_thread
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -94,7 +95,7 @@ def spread(
     token, helping = _TEAM.set(None), []
     try:
         for _ in range(min(team.size, len(pieces)) - 1):
-            helping.append(team.helpers.submit(take_pieces, check_dropped))
+            helping.append(team.helpers.submit(copy_context().run, one_thread()(take_pieces), check_dropped))
         take_pieces(check_cancelled)
         while wait(helping, _SECONDS_BETWEEN_LOOKS).not_done:
             check_cancelled()
@@ -105,3 +106,12 @@ def spread(
     for helper in helping:
         helper.result()
     return [results[number] for number in range(len(pieces))]
+
+
+def in_turn(
+    work: Callable[[Piece, CancelCheck], Result], pieces: Sequence[Piece], check_cancelled: CancelCheck
+) -> Iterator[Result]:
+    """As `spread`, but a few pieces at a time, for results that are too large to hold all at once."""
+    size = 2 * _PIECES_A_CORE * team.size if (team := _TEAM.get()) else 1
+    for start in range(0, len(pieces), size):
+        yield from spread(work, pieces[start : start + size], check_cancelled)

@@ -96,7 +96,8 @@ class SharedSearch:
                     raise OverBudget(grown.over_budget)
                 stuck = [Stuck(int(numbers[node]), obstacle) for node, obstacle in grown.stuck]
                 given_up.update(each.node for each in stuck)
-                yield from [last, *stuck] if last else stuck
+                yield from [last] if last else ()
+                yield from stuck
 
 
 def _cache(problem: bytes, search: Search, code: Code, operators: tuple[Origin, ...]) -> BoundCache:

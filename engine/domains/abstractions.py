@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from ..cancellation import CancelCheck, never_cancel
+from ..cores import spread
 from ..graph.network import Network, Neuron, Node
 from ..ops import Linear, Parallelogram
 from ..ops.op import UNDERFLOW
@@ -277,9 +278,7 @@ class Abstractions:
         check_cancelled: CancelCheck,
         unstable: Callable[[Tensor, Tensor], Tensor],
     ) -> Tensor:
-        parts = [np.zeros((3, 0))]
-        for chunk in self.chunks(positions):
-            check_cancelled()
+        def work(chunk: Tensor, _: CancelCheck) -> Array:
             if self.parallel:
                 forms = self.remember(chunk.numpy().tobytes(), partial(self.neurons, layer, chunk))
                 radius = forms.radius
@@ -301,8 +300,10 @@ class Abstractions:
                 low, high = (shrunk.centre - shrunk.radius).reshape(2, -1)
                 error = np.maximum(part[2], 2 * shrunk.error.reshape(2, -1).max(axis=0))
                 part = np.stack([np.fmax(part[0], low), np.fmin(part[1], -high), error])
-            parts.append(part)
-        return torch.from_numpy(np.hstack(parts))
+            return part
+
+        parts = spread(work, list(self.chunks(positions)), check_cancelled)
+        return torch.from_numpy(np.hstack([np.zeros((3, 0)), *parts]))
 
     def chunks(self, positions: Tensor) -> Iterator[Tensor]:
         """`positions` in pieces, each of as many rows as one backward pass should take."""

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from ..cancellation import CancelCheck
+from ..cores import in_turn, spread
 from ..graph.network import Layout, Network, Node, Shape
 from ..ops import Activation, Linear, Product
 from ..ops.op import ULP, UNDERFLOW
@@ -82,15 +83,18 @@ class Generators:
         numbers = torch.full_like(error, -1, dtype=torch.long).index_copy_(
             0, positions, torch.arange(len(positions))
         )
-        entries = [(np.zeros(0), np.zeros(0, np.int32), np.zeros(0, np.int32))]
-        for group in self._groups:
-            check_cancelled()
-            if crop := self._moved(group, self._tensor).crops.get(self._tensor):
-                own = crop.part(numbers)
-                values = crop.values[own >= 0].numpy()
-                rows, columns = values.nonzero()
-                places = own[own >= 0].numpy().astype(np.int32)[rows], group.symbols.astype(np.int32)[columns]
-                entries.append((values[rows, columns], *places))
+
+        def work(group: _Group, _: CancelCheck) -> tuple[np.ndarray, ...]:
+            if not (crop := self._moved(group, self._tensor).crops.get(self._tensor)):
+                return nothing
+            own = crop.part(numbers)
+            values = crop.values[own >= 0].numpy()
+            rows, columns = values.nonzero()
+            places = own[own >= 0].numpy().astype(np.int32)[rows], group.symbols.astype(np.int32)[columns]
+            return values[rows, columns], *places
+
+        nothing = np.zeros(0), np.zeros(0, np.int32), np.zeros(0, np.int32)
+        entries = [nothing, *spread(work, self._groups, check_cancelled)]
         values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
         matrix = csr_array((values, (rows, columns)), (len(positions), symbols))
         return self._centres[self._tensor][positions], matrix, error[positions]
@@ -102,11 +106,15 @@ class Generators:
             self._follow(tensor, network.nodes[tensor - 1])
         radius = torch.zeros_like(self._centres[target])
         room = (target < self._last) * _MOST_NUMBERS - sum(group.numbers for group in self._groups)
-        for number, group in enumerate(self._groups):
-            check_cancelled()
-            moved = self._moved(group, target)
+
+        def work(group: _Group, _: CancelCheck) -> tuple[_Group, Tensor]:
+            crop = (moved := self._moved(group, target)).crops.get(target)
+            return moved, torch.linalg.vector_norm(crop.values, 1, dim=-1) if crop else radius[:0]
+
+        for number, (moved, lengths) in enumerate(in_turn(work, self._groups, check_cancelled)):
+            group = self._groups[number]
             if crop := moved.crops.get(target):
-                crop.part(radius).add_(torch.linalg.vector_norm(crop.values, 1, dim=-1))
+                crop.part(radius).add_(lengths)
             if moved.numbers - group.numbers <= max(room, 0):
                 self._groups[number], room = moved, room - moved.numbers + group.numbers
         self._allowances[target][0], self._tensor = self._centres[target].abs() + radius, target

@@ -5,15 +5,21 @@ Each tensor is `forms` [boxes, 1 + symbols, size], the centre first, and `notes`
 the forms' magnitudes, their rounding error, and the middle and radius of plain intervals.
 """
 
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from ..cancellation import CancelCheck
 from ..graph.network import Network
+from ..graph.slices import Slice
 from ..ops import Activation, Linear, Product
+from ..ops.linear import Rearranging
 from ..ops.op import ULP, UNDERFLOW
+from .abstractions import TOLERATED
 
+_MOST_NUMBERS = 2**22
 _NEGLIGIBLE = 1e-9
 """Noise under this share of its neuron's magnitude joins the error, and makes no symbol."""
 
@@ -23,31 +29,87 @@ class _Tensor(NamedTuple):
     notes: Tensor
 
 
-def least_values(network: Network, ends: Tensor, rows: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor, int]:
-    """Sound lower bounds [boxes, rows] of rows·y + offsets, their corners [boxes, rows, inputs], the symbols.
+def least_values(
+    network: Network,
+    ends: Tensor,
+    rows: Tensor,
+    offsets: Tensor,
+    terms: Mapping[int, Tensor],
+    check_cancelled: CancelCheck,
+) -> tuple[Tensor, Tensor]:
+    """Sound lower bounds [boxes, rows] of rows·y + offsets, and their corners [boxes, rows, inputs].
 
-    Shapes: `ends` [2, boxes, inputs], `rows` [boxes, rows, outputs], `offsets` [boxes, rows].
+    Shapes: `ends` [2, boxes, inputs], `rows` [boxes, rows, outputs], `offsets` [boxes, rows]. For a slice,
+    `terms` are its `fixed_terms` by tensor. A bound is -∞ where the generators would not fit in memory, or
+    where this cruder account of rounding would show.
     """
+    first, centre, axes = _boxes(ends)
+    symbols, last = axes.shape[1], first
+    for tensor, last in _walk(network, first, check_cancelled):
+        if tensor in terms:
+            _add(last, terms[tensor])
+        last.notes[:, 1].masked_fill_(last.notes[:, 0] > network.nodes[tensor - 1].largest, torch.inf)
+        symbols = max(symbols, last.forms.shape[1] - 1)
+        if symbols * network.widest > _MOST_NUMBERS:
+            return torch.full_like(offsets, -torch.inf), centre[:, None].repeat(1, rows.shape[1], 1)
+    forms, notes = last
+    values, (size, error) = forms @ rows.mT, (notes[:, :2] @ rows.abs().mT).unbind(1)
+    error = error + (rows.shape[2] + symbols + 16) * ULP * (size + offsets.abs())
+    bounds = values[:, 0] + offsets - values[:, 1:].abs().sum(dim=1) - 2 * error
+    bounds.masked_fill_(error > TOLERATED * (values.abs().sum(dim=1) + offsets.abs()) + 1e-200, -torch.inf)
+    corners = centre[:, None] - values[:, 1 : 1 + axes.shape[1]].sign().mT @ axes
+    return bounds.nan_to_num(-torch.inf, -torch.inf, -torch.inf), corners.nan_to_num()
+
+
+def fixed_terms(network: Network, part: Slice, points: Tensor, check_cancelled: CancelCheck) -> Tensor:
+    """[points, 5, elements]: what the `sums` of a slice lack, as a centre and its notes, end to end.
+
+    It is a pass over single points [points, inputs] in which every element of the slice is 0.
+    """
+    first, _, _ = _boxes(points.index_fill(1, part.kept[0], 0).expand(2, -1, -1))
+    terms = [points.new_zeros(len(points), 5, 0)]
+    for tensor, (forms, notes) in _walk(network, first, check_cancelled, negligible=torch.inf):
+        notes[:, 1].masked_fill_(notes[:, 0] > network.nodes[tensor - 1].largest, torch.inf)
+        if (kept := part.kept.get(tensor)) is not None:
+            if tensor in part.sums:
+                terms.append(torch.cat([forms[:, :, kept], notes[:, :, kept]], dim=1))
+            forms[:, :, kept], notes[:, :, kept] = 0, 0
+    return torch.cat(terms, dim=2)
+
+
+def _boxes(ends: Tensor) -> tuple[_Tensor, Tensor, Tensor]:
+    """The input tensor, its centres and its generators."""
     centre, radius = ends[0] / 2 + ends[1] / 2, ends[1] / 2 - ends[0] / 2
     size, axes = centre.abs() + radius, _generators(radius)
     notes = torch.stack([size, 8 * ULP * size + UNDERFLOW, centre, radius + 8 * ULP * size], dim=1)
-    live, symbols = {0: _Tensor(torch.cat([centre[:, None], axes], dim=1), notes)}, axes.shape[1]
+    return _Tensor(torch.cat([centre[:, None], axes], dim=1), notes), centre, axes
+
+
+def _walk(
+    network: Network, first: _Tensor, check_cancelled: CancelCheck, negligible: float = _NEGLIGIBLE
+) -> Iterator[tuple[int, _Tensor]]:
+    """Each tensor with its number. The caller may change it in place before the next is worked out."""
+    live, symbols = {0: first}, first.forms.shape[1] - 1
     last_use = {source: tensor for tensor, node in enumerate(network.nodes, 1) for source in node.inputs}
     for tensor, node in enumerate(network.nodes, start=1):
+        check_cancelled()
         operands = [live[source] for source in node.inputs]
         if isinstance(node.operation, Linear):
             result = _mapped(node.operation, operands)
         else:
-            result = _relaxed(node.operation, operands[0], symbols, network.needs_intervals)
-        result.notes[:, 1].masked_fill_(result.notes[:, 0] > node.largest, torch.inf)
+            result = _relaxed(node.operation, operands[0], symbols, network.needs_intervals, negligible)
         symbols = max(symbols, result.forms.shape[1] - 1)
         live = {k: each for k, each in live.items() if last_use.get(k, 0) > tensor} | {tensor: result}
-    forms, notes = live[len(network.nodes)]
-    values, (size, error) = forms @ rows.mT, (notes[:, :2] @ rows.abs().mT).unbind(1)
-    error = error + (rows.shape[2] + symbols + 16) * ULP * (size + offsets.abs())
-    bounds = values[:, 0] + offsets - values[:, 1:].abs().sum(dim=1) - 2 * error
-    corners = centre[:, None] - values[:, 1 : 1 + axes.shape[1]].sign().mT @ axes
-    return bounds.nan_to_num(-torch.inf, -torch.inf, -torch.inf), corners.nan_to_num(), symbols
+        yield tensor, result
+
+
+def _add(tensor: _Tensor, term: Tensor) -> None:
+    tensor.forms[:, 0] += term[:, 0]
+    tensor.notes.add_(term[:, 1:])
+    size, error, middle, radius = tensor.notes.unbind(1)
+    slack = 4 * ULP * (size + middle.abs() + radius)
+    error += slack
+    radius += slack
 
 
 def _generators(lengths: Tensor) -> Tensor:
@@ -69,6 +131,10 @@ def _widened(forms: Tensor, rows: int) -> Tensor:
 
 def _mapped(operation: Linear, operands: list[_Tensor]) -> _Tensor:
     boxes, rows = len(operands[0].forms), max(each.forms.shape[1] for each in operands)
+    if isinstance(operation, Rearranging) and operation.bias is None:
+        parts = zip(*((_widened(forms, rows), notes) for forms, notes in operands), strict=True)
+        moved = (operation.map(*(each.flatten(0, 1) for each in part)) for part in parts)
+        return _Tensor(*(torch.unflatten(each, 0, (boxes, -1)) for each in moved))
     signed = (
         torch.cat([_widened(forms, rows), notes[:, 2:3]], dim=1).flatten(0, 1) for forms, notes in operands
     )
@@ -82,7 +148,7 @@ def _mapped(operation: Linear, operands: list[_Tensor]) -> _Tensor:
     return _Tensor(mapped[:, :-1], torch.stack([size, error + slack, mapped[:, -1], radius + slack], dim=1))
 
 
-def _relaxed(activation: Activation, operand: _Tensor, symbols: int, cut: bool) -> _Tensor:
+def _relaxed(activation: Activation, operand: _Tensor, symbols: int, cut: bool, negligible: float) -> _Tensor:
     """With `cut`, the ranges are also within the intervals, as those of `Domain.propagate` then are."""
     forms, (_, error, middle, radius) = operand.forms, operand.notes.unbind(1)
     size = forms.abs().sum(dim=1)
@@ -101,12 +167,12 @@ def _relaxed(activation: Activation, operand: _Tensor, symbols: int, cut: bool) 
             least, greatest = activation.interval(torch.stack([lower, upper]).flatten(1)).view(2, *size.shape)
             middle, radius = least / 2 + greatest / 2, greatest / 2 - least / 2
     slack = (2 * getattr(activation, "inner", 0) + 16) * ULP * size + UNDERFLOW
-    error = activation.push(slope.abs(), error) + slack + noise.where(~(noise > _NEGLIGIBLE * size), 0)
+    error = activation.push(slope.abs(), error) + slack + noise.where(~(noise > negligible * size), 0)
     if activation.error:
         error = error + activation.error_over(lower, upper)
     result, added = (
         activation.push(slope[:, None], forms),
-        _generators(noise.where(noise > _NEGLIGIBLE * size, 0)),
+        _generators(noise.where(noise > negligible * size, 0)),
     )
     result[:, 0] += offset
     result = torch.cat([_widened(result, 1 + symbols), added], dim=1) if added.shape[1] else result

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from .. import ops
 from ..cancellation import CancelCheck, never_cancel
+from ..cores import spread
 from ..specs.property import Condition
 from .abstractions import Abstractions
 from .generators import is_wide
@@ -143,7 +144,13 @@ def pgd_on_inputs(
     if is_wide(state.network) and not len(state.constraints):
         box = state.lower.float(), state.upper.float()
         bare = Abstractions(state.network.in_float32, *box, state.free, 0, ball=state.ball)
-        return _descend(bare, starts.float(), layers, goals, step_sizes, check_cancelled).symbols.double()
+
+        def work(own: slice, check: CancelCheck) -> Tensor:
+            return _descend(bare, starts[own].float(), layers[own], goals[own], step_sizes, check).symbols
+
+        size = min(max(-(-len(goals) // 2), 4), 16)  # It is the same on any number of cores.
+        pieces = [slice(start, start + size) for start in range(0, len(goals), size)]
+        return torch.cat(spread(work, pieces, check_cancelled)).double()
     return pgd(state, starts, layers, goals, step_sizes, check_cancelled).symbols
 
 

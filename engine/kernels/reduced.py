@@ -17,6 +17,7 @@ from scipy import sparse
 from torch import Tensor
 
 from ..cancellation import CancelCheck
+from ..cores import in_turn
 from ..domains.abstractions import TOLERATED, Abstractions
 from ..domains.forms import Array, Forms, Indices, widen
 from ..domains.generators import Generators, is_wide
@@ -242,7 +243,9 @@ class Reduced:
             rows = Rows(centre.numpy(), matrix, error.numpy())
             if rows.error.max() <= TOLERATED * (abs(rows.constant) + abs(matrix).sum(axis=1)).max():
                 return rows
-        return self._rows((view.neurons(layer, chunk) for chunk in view.chunks(positions)), check_cancelled)
+        chunks = list(view.chunks(positions))
+        parts = in_turn(lambda chunk, _: view.neurons(layer, chunk), chunks, check_cancelled)
+        return self._rows(parts, check_cancelled)
 
     def of_conditions(
         self, state: Abstractions, conditions: Sequence[Condition], check_cancelled: CancelCheck

@@ -5,6 +5,7 @@ below a base share its ranges, unless they split a smooth activation. Those of a
 
 - With few inputs, the compiled forward pass over its box, unless this is a second tightening.
 - Otherwise, if an input was bisected since the tightening, its zonotope, within the ranges found then.
+- In a wide network, if tuned slopes alone prove the first tightening, the ranges that it had before.
 - Otherwise a round of `Tightener`, within the ranges of the tightening before.
 
 A search calls the same `Bisector` and `Splitter` in batches, so a node opens with the bound that it recorded.
@@ -23,6 +24,7 @@ from ..domains.bounds import Bound, bound_at, bound_conditions
 from ..domains.deepz import DEEPZ
 from ..domains.domain import Domain, Ranges
 from ..domains.forms import Array
+from ..domains.generators import is_wide
 from ..domains.intervals import Intervals, propagate_intervals
 from ..domains.range_record import RangeRecord
 from ..domains.subproblem import SubProblem
@@ -33,7 +35,7 @@ from ..store import Store
 from .bisecting import Bisector, suits_boxes
 from .choice import Choice
 from .ranges import KnownRanges, Tightener, WithinRanges, ranges_of
-from .smooth import tune_slopes
+from .slopes import tune_slopes
 from .splitting import Branch, BranchInputs, Splitter
 
 
@@ -205,7 +207,7 @@ class TightenedBounds:
             return self.raised_by_intervals(sub, bounds)
         if self.abstractions(sub.base).empty:
             return [np.inf] * len(above)
-        branch = None if self._in_ball(sub) else self.branches([sub])[0]
+        branch = None if self._in_ball(sub) or self._slopes_suffice(sub) else self.branches([sub])[0]
         own = np.maximum(branch.bounds if branch else -np.inf, above)
         for number in np.flatnonzero(own <= 0).tolist() if self._mixes_curves(sub) else ():
             own[number] = self._proved_with_curves(sub, number) or own[number]
@@ -216,7 +218,7 @@ class TightenedBounds:
 
     def _by_kernel(self, sub: SubProblem, condition: int) -> bool:
         """Whether a kernel's slopes give the condition its bound. A kernel tunes only those of ReLUs."""
-        if not (self.abstractions(sub).unstable_relus and self.branched(sub)):
+        if not (self.abstractions(sub).unstable_relus and self.branched(sub)) or self._slopes_suffice(sub):
             return False
         if not self._mixes_curves(sub) or self.branches([sub])[0].bounds[condition] > 0:
             return True
@@ -236,22 +238,46 @@ class TightenedBounds:
 
     def _tuned(self, sub: SubProblem, condition: int) -> Abstractions:
         """The zonotope with `tune_slopes`'s slopes, if it beats the chords' and that proves nothing."""
+        plain = replace(sub, tightenings=())
+        return self._tuned_over(plain if self._slopes_suffice(sub) else sub, condition)
+
+    def _tuned_over(self, sub: SubProblem, condition: int) -> Abstractions:
+        """The same over the ranges of any sub-problem, tightened or not."""
+        above, of = (sub.base, self.abstractions) if sub.tightenings else (sub, self._whole)
 
         def compute() -> Abstractions:
-            state, goal = self.abstractions(sub), self._conditions(sub)[condition]
+            state, goal = of(sub), self._conditions(sub)[condition]
             (plain,) = bound_conditions(state, [goal], self.check_cancelled)
-            if plain.value > 0 or (base := self.abstractions(sub.base)).empty:
+            if plain.value > 0 or (base := of(above)).empty:
                 return state
             # Tuning takes far longer than a bound, so every branch below a base has the base's shares.
+            row, offset = goal.rows[plain.best_row], float(goal.offsets[plain.best_row])
             shares = self.store.remember(
-                ("shares", sub.base, condition, plain.best_row),
-                lambda: tune_slopes(base, goal.rows[plain.best_row], self.check_cancelled),
+                ("shares", above, condition, plain.best_row),
+                lambda: tune_slopes(base, row, offset, self.check_cancelled),
             )
             tuned = self._propagate(KnownRanges(ranges_of(state), shares), sub, True)
             better = bound_conditions(tuned, [goal], self.check_cancelled)[0].value > plain.value
             return tuned if better else state
 
         return self.store.remember(("tuned", sub, condition), compute)
+
+    def _slopes_suffice(self, sub: SubProblem) -> bool:
+        """Whether it is a wide network's first tightening, and is proved over the ranges that it had."""
+        if sub.tightenings != (sub.now,) or sub.splits or not is_wide(self.problem.network):
+            return False
+
+        def compute() -> bool:
+            goals, check = self._conditions(sub), self.check_cancelled
+            if self.boxed(sub) or self._whole(plain := replace(sub, tightenings=())).empty:
+                return False
+            values = np.array([each.value for each in bound_conditions(self._whole(plain), goals, check)])
+            return bool(values.min() <= 0) and all(
+                bound_conditions(self._tuned_over(plain, k), [goals[k]], check)[0].value > 0
+                for k in np.argsort(values)[: (values <= 0).sum()].tolist()
+            )
+
+        return self.store.remember(("slopes suffice", sub), compute)
 
     def _in_ball(self, sub: SubProblem) -> bool:
         """Whether it is of a ball that fills little of its box. The kernels know only boxes."""
@@ -287,6 +313,8 @@ class TightenedBounds:
             return WithinRanges(ranges_of(self.abstractions(uncut)))
         if self._in_ball(sub):
             return WithinRanges({})
+        if self._slopes_suffice(sub):
+            return KnownRanges(ranges_of(self._whole(replace(sub, tightenings=()))))
         if len(sub.tightenings) == 1:
             return Tightener({}, 1)
         return Tightener(

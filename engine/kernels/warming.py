@@ -14,6 +14,7 @@ from ..graph.network import Network, Node
 from ..ops import ReLU
 from ..specs.problem import Problem
 from ..specs.property import class_wins
+from .batched import BatchedDeepZ
 from .bisecting import Bisector
 from .semidefinite import Semidefinite
 from .splitting import Splitter
@@ -31,4 +32,5 @@ def warm_up() -> None:
         relaxation.bounds(tuner.goals, tuner.fresh(first, first + 1), never_cancel)
     box, plane = np.ones((1, 2)), Forms(np.ones(2), np.eye(2), np.zeros(2))
     project(plane, plane)
+    BatchedDeepZ(problem.network, box[0]).outputs(box)
     Bisector.of(state, conditions, never_cancel).bound(-box, box, np.full((1, 1), -np.inf), never_cancel)

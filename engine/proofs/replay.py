@@ -7,11 +7,13 @@ import math
 from collections.abc import Hashable, Iterator
 
 import numpy as np
+import torch
 
 from ..domains.forms import Array
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from .bound_cache import BoundCache
+from .box_batches import bound_boxes, is_plain_box
 from .columns import FixBatch
 from .fixes import Tighten
 from .settings import Author
@@ -60,13 +62,11 @@ class _Replay:
     def _kind(self, decision: Decision) -> Hashable:
         """What the fixes of one batch share. It is None for a fix that is made alone."""
         sub, fix = self._leaves.get(decision.node), decision.fix
-        if (
-            sub is None
-            or decision.author != Author("auto")
-            or not sub.tightenings
-            or len(decision.children) != 2
-        ):
+        if sub is None or decision.author != Author("auto") or len(decision.children) != 2:
             return None
+        if not sub.tightenings:
+            plain = fix.kind == "bisect" and is_plain_box(self._cache, sub)
+            return len(self._cache.conditions(sub)) if plain else None
         branch, tightened = fix.apply(sub, 0), self._cache.tightened
         if fix.kind == "bisect":
             return (sub.region, sub.splits) if tightened.boxed(branch) else None
@@ -102,8 +102,12 @@ class _Replay:
         self._fresh.record(batch, decisions[0].author, np.array([each.seconds for each in decisions]))
 
     def _bound_boxes(self, parts: list[SubProblem], above: Array) -> Array:
-        bisector = self._cache.tightened.bisector(parts[0])
         boxes = np.array([[end.numpy() for end in part.box(self._cache.problem.property)] for part in parts])
+        if not parts[0].tightenings:
+            ends = torch.from_numpy(np.sort(boxes, axis=1)).transpose(0, 1)
+            found = bound_boxes(self._cache, [part.region for part in parts], ends, -np.inf)
+            return np.asarray(np.maximum(found.bounds, above))
+        bisector = self._cache.tightened.bisector(parts[0])
         lower, upper = (boxes[:, side].take(bisector.whole.free.numpy(), axis=1) for side in (0, 1))
         return bisector.bound(lower, upper, above, self._cache.check_cancelled).bounds
 

@@ -12,11 +12,12 @@ from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from ..specs.joining import file_bytes
 from .bound_cache import BoundCache
+from .box_batches import root_outcomes
 from .counterexample import Counterexample, first_confirmed, margins_of
 from .fixes import Fix, Tighten
-from .many_roots import batch_size, root_outcomes
 from .tree import Outcome, ProofTree
 
+_ROOTS_AT_ONCE = 1024
 _MOST_RUNS, _BYTES_RUN = 32, 2**22
 """How many random inputs the file itself is run on: fewer if so many times its size would pass this."""
 
@@ -26,13 +27,12 @@ def bound_roots(trace: ProofTree, cache: BoundCache, intervals: Container[int] =
 
     In the roots `intervals`, a condition that the domain leaves open may be closed by plain intervals.
     """
-    batch, tried, known = batch_size(cache), 0, dict[int, Outcome]()
+    tried, known = 0, dict[int, Outcome]()
     while trace.examined < trace.roots:
         sub = SubProblem(root := trace.examined)
-        if batch and root >= tried:
-            cache.check_cancelled()
-            tried = min(root - root % batch + batch, trace.roots)
-            known = root_outcomes(cache, range(root - root % batch, tried))
+        if root >= tried:
+            tried = min((start := root - root % _ROOTS_AT_ONCE) + _ROOTS_AT_ONCE, trace.roots)
+            known = root_outcomes(cache, range(start, tried))
         if root in known:
             trace.examine_root(known[root])
             continue

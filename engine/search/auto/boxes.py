@@ -24,7 +24,9 @@ from .attacks import Waves
 _FEW_UNSTABLE = 3
 _SMALLEST_BATCH, _LARGEST_BATCH = 32, 4096
 _FIRST_WAVE_AFTER = 1024
-_DIVES, _DEEPEST_DIVE, _MOST_BOXES = 32, 28, 2**20
+_DIVES, _DEEPEST_DIVE, _MOST_BOXES = 24, 64, 2**20
+_MOST_FOR_ONE_LAYER = 2**13
+"""With one hidden layer no split leaves a later range stale, so splits do far better."""
 
 
 class Boxes(NamedTuple):
@@ -68,25 +70,30 @@ def bisection_scores(
 
 
 def bisection_works(cache: BoundCache, region: int) -> bool:
-    """Whether bisecting the input box would end soon enough. With more than a few inputs, it is estimated
-    from the depth of some random paths (Knuth, "Estimating the efficiency of backtrack programs", 1975)."""
+    """Whether bisecting the input box would end soon enough. With more than a few inputs, that is estimated
+    from a sample of the open boxes at each depth (Rubinstein's stochastic enumeration, 2013)."""
 
     def estimate() -> bool:
         bisector, random = cache.tightened.bisector(root), cache.random(root, "dives")
-        lower, upper = (np.tile(end, (_DIVES, 1)) for end in cache.tightened.box(root))
-        bounds, boxes = np.full((_DIVES, len(cache.conditions(root))), -np.inf), 0.0
-        for depth in range(_DEEPEST_DIVE):
-            found = bisector.bound(lower, upper, bounds, cache.check_cancelled)
-            boxes += len(lower) / _DIVES * 2**depth
+        lower, upper = (end[None] for end in cache.tightened.box(root))
+        most = _MOST_FOR_ONE_LAYER if len(network.relus) == len(network.activations) == 1 else _MOST_BOXES
+        bounds, boxes, weight = np.full((1, len(cache.conditions(root))), -np.inf), 0.0, 1.0
+        for _ in range(_DEEPEST_DIVE):
+            found, boxes = (
+                bisector.bound(lower, upper, bounds, cache.check_cancelled),
+                boxes + weight * len(lower),
+            )
             go = (found.unstable > 0) | found.smooth | bisector.undetermined(lower, upper).any(axis=1)
-            go &= found.bounds.min(axis=1) <= 0
-            choices = input_scores(found.scores, lower, upper).argmax(axis=1)[go]
-            lower, upper, _ = halves(lower[go], upper[go], choices)
-            side = 2 * np.arange(go.sum()) + random.integers(2, size=go.sum())
-            (lower, upper), bounds = bisector.hull(lower[side], upper[side]), found.bounds[go]
-        return boxes <= _MOST_BOXES
+            unproved = np.flatnonzero(go & (found.bounds.min(axis=1) <= 0))
+            if boxes > most or not len(unproved):
+                break
+            kept = random.permutation(unproved)[:_DIVES]
+            choices = input_scores(found.scores, lower, upper).argmax(axis=1)[kept]
+            lower, upper = bisector.hull(*halves(lower[kept], upper[kept], choices)[:2])
+            bounds, weight = found.bounds[kept].repeat(2, axis=0), weight * len(unproved) / len(kept)
+        return boxes <= most
 
-    root = SubProblem(region)
+    root, network = SubProblem(region), cache.problem.network
     if not cache.tightened.suits_boxes(region):
         return False
     if len(cache.tightened.box(root)[0]) <= FEW_INPUTS or cache.store.remember(("dives", region), estimate):

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...domains.deepz import DEEPZ
 from ...domains.forms import Array
 from ...domains.subproblem import SubProblem
 from ...kernels.bisecting import MOST_NEURONS
 from ...proofs.bound_cache import BoundCache
+from ...proofs.box_batches import bound_boxes, is_plain_box, slice_of
 from ...proofs.columns import FixBatch
 from ...proofs.counterexample import try_inputs
-from ...proofs.many_roots import bound_boxes, is_small
 from ...proofs.tree import ProofTree
 from ...specs.property import Region
 from ..loop import Branches, Frontier
@@ -22,7 +21,7 @@ from ..options import AUTO
 from .boxes import halves
 
 _MOST_INPUTS, _CUTS_AN_INPUT = 3, 16
-_NUMBERS_AT_ONCE, _LARGEST_BATCH = 2**20, 64
+_LARGEST_BATCH = 1024
 
 
 class _Box(NamedTuple):
@@ -31,32 +30,29 @@ class _Box(NamedTuple):
     region: int
     ends: Array
     bounds: Array
-    symbols: int
-    """A guess at how many it has, which decides the size of a batch."""
 
 
 def suits_halving(cache: BoundCache, sub: SubProblem) -> bool:
-    """Whether it is a plain box of at most three inputs, in a network that is too large for the kernel."""
-    region = cache.problem.property.regions[sub.region]
-    if (
-        cache.domain is not DEEPZ
-        or sub.splits
-        or sub.tightenings
-        or cache.problem.network.neurons <= MOST_NEURONS
-    ):
+    """Whether it is a plain box of at most three inputs, or of a few more that reach few neurons."""
+    if not is_plain_box(cache, sub):
         return False
-    return _can_halve(region, len(sub.cuts), np.stack(sub.box(cache.problem.property))) and is_small(region)
+    region = cache.problem.property.regions[sub.region]
+    many = int((region.lower < region.upper).sum()) > _MOST_INPUTS
+    if many and not ((part := slice_of(cache, sub.region)) and part.network.neurons <= 2 * MOST_NEURONS):
+        return False
+    return _can_halve(region, len(sub.cuts), np.stack(sub.box(cache.problem.property)))
 
 
 def shares(region: Region, ends: Array) -> Array:
     """[inputs]: how much of its first width each has left in the box `ends` [2, inputs]."""
-    first = (region.upper - region.lower).numpy()
+    first = region.upper.numpy() - region.lower.numpy()
     return np.asarray(np.divide(ends[1] - ends[0], first, out=0 * first, where=first > 0).round(12))
 
 
 def _can_halve(region: Region, cuts: int, ends: Array) -> bool:
-    inputs, (low, high) = int((region.lower < region.upper).sum()), ends[:, shares(region, ends).argmax()]
-    return inputs <= _MOST_INPUTS and cuts < _CUTS_AN_INPUT * inputs and bool(low < low / 2 + high / 2 < high)
+    left = shares(region, ends)
+    inputs, (low, high) = int(np.count_nonzero(left)), ends[:, left.argmax()]
+    return cuts < _CUTS_AN_INPUT * inputs and bool(low < low / 2 + high / 2 < high)
 
 
 class HalvingFrontier(Frontier[list[_Box], list[_Box]]):
@@ -68,21 +64,13 @@ class HalvingFrontier(Frontier[list[_Box], list[_Box]]):
         for node in nodes:
             sub, bounds = tree.subproblem(node), np.array(tree.outcome(node).bounds)
             ends = np.stack(sub.box(cache.problem.property))
-            self._admit(
-                _Box(len(sub.cuts), node, sub.region, ends, bounds, cache.problem.network.neurons // 16)
-            )
+            self._admit(_Box(len(sub.cuts), node, sub.region, ends, bounds))
 
     def __bool__(self) -> bool:
         return bool(self._queue)
 
     def take(self, most: float) -> list[_Box]:
-        taken = [heapq.heappop(self._queue)]
-        count = min(
-            _NUMBERS_AT_ONCE // (2 * self.cache.problem.network.widest * (taken[0].symbols + 8)), most
-        )
-        while self._queue and len(taken) < min(count, _LARGEST_BATCH):
-            taken.append(heapq.heappop(self._queue))
-        return taken
+        return [heapq.heappop(self._queue) for _ in range(int(min(len(self._queue), _LARGEST_BATCH, most)))]
 
     def choose(self, boxes: list[_Box]) -> list[_Box]:
         return boxes
@@ -93,7 +81,7 @@ class HalvingFrontier(Frontier[list[_Box], list[_Box]]):
         given = np.stack([each.ends for each in parents], axis=1)
         lower, upper, at = halves(given[0], given[1], choices)
         ends, found = np.stack([lower, upper]), None
-        bounded = bound_boxes(problem, [self._regions[each.region] for each in twice], torch.from_numpy(ends))
+        bounded = bound_boxes(self.cache, [each.region for each in twice], torch.from_numpy(ends))
         bounds = np.maximum(bounded.bounds, [each.bounds for each in twice])
         for place, parent in enumerate(twice):
             self.tree.observe(parent.region, float(bounded.seen[place]), None)
@@ -101,9 +89,7 @@ class HalvingFrontier(Frontier[list[_Box], list[_Box]]):
                 real = try_inputs(problem, parent.region, bounded.points[place])[1]
                 found = real and (place, real[1])
             number = len(self.tree.bound) + place
-            self._admit(
-                _Box(parent.cuts + 1, number, parent.region, ends[:, place], bounds[place], bounded.symbols)
-            )
+            self._admit(_Box(parent.cuts + 1, number, parent.region, ends[:, place], bounds[place]))
         numbers, targets = (
             np.array([each.number for each in parents]),
             np.column_stack([0 * choices, choices]),

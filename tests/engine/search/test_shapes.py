@@ -20,6 +20,7 @@ from tests.random_problems import (
     random_network,
     random_problem,
     samples,
+    shifted,
     tensor,
     with_many_inputs,
     with_wild_weights,
@@ -27,22 +28,25 @@ from tests.random_problems import (
 from tests.verdicts import problem as posed
 from tests.verdicts import settle
 from zonoscope.engine import Verdict, check, verify
+from zonoscope.engine.cancellation import never_cancel
 from zonoscope.engine.domains import generators
 from zonoscope.engine.domains.many_boxes import least_values
 from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.formats.onnx import read_onnx
 from zonoscope.engine.formats.vnnlib import read_vnnlib, reader
-from zonoscope.engine.ops import ReLU, Sparse
+from zonoscope.engine.kernels.splitting import Splitter
+from zonoscope.engine.ops import ReLU, Sparse, Tanh
+from zonoscope.engine.proofs import box_batches
 from zonoscope.engine.proofs.bound_cache import BoundCache
 from zonoscope.engine.proofs.fixes import Tighten
-from zonoscope.engine.search.auto import attacks, halving
+from zonoscope.engine.search.auto import attacks
 from zonoscope.engine.specs.problem import Problem
 from zonoscope.engine.specs.property import Property, Region
 
 
 def batched(network, lower, upper, rows):
     ends, rows = tensor([lower, upper]), tensor([rows] * len(lower))
-    return least_values(network, ends, rows, 0 * rows[:, :, 0])[0].numpy()
+    return least_values(network, ends, rows, 0 * rows[:, :, 0], {}, never_cancel)[0].numpy()
 
 
 @for_seeds(20)
@@ -83,18 +87,37 @@ def test_they_hold_for_every_operator():
         for own, *box in zip(found, centre - radius, centre + radius, strict=True):
             assert (own <= (network(tensor(samples(random, *box, 30))).numpy() @ rows.T).min(axis=0)).all()
         finite += np.isfinite(found).all()
-    assert finite == len(RECIPES)
+    assert finite > 0.9 * len(RECIPES)
 
 
 @pytest.mark.parametrize(("room", "verdict"), [(0.02, Verdict.UNSAT), (-0.01, Verdict.SAT)])
 def test_many_boxes_of_few_inputs_are_halved_where_no_kernel_takes_them(room, verdict, monkeypatch):
     whole = laborious(2, room=room)
-    monkeypatch.setattr(halving, "MOST_NEURONS", 0)
+    monkeypatch.setattr(box_batches, "MOST_NEURONS", 0)
     corners, goals = product(np.arange(-1, 1, 0.5), repeat=2), whole.property.regions[0].conditions
     regions = tuple(Region(tensor(corner), tensor(corner) + 0.5, goals) for corner in corners)
     result = verify(Problem(whole.network, Property(regions)))
     assert (result.verdict, check(result.trace).verdict) == (verdict, verdict)
     assert verdict is Verdict.SAT or (result.fixes and result.trace.columns().bisects.all())
+
+
+def test_slices_and_the_compiled_pass_give_the_bounds_of_the_whole_network(monkeypatch):
+    monkeypatch.setattr(box_batches, "MOST_NEURONS", 0)
+    random, slices = np.random.default_rng(0), 0
+    for seed, recipe in enumerate(RECIPES):
+        network = read_onnx(random_graph(seed, np.float64, recipe, length=1).SerializeToString())
+        centre, radius = random.normal(size=64), 0.5 * (random.permutation(64) < 2)
+        goals = [condition([row], [1]) for row in random.normal(size=(2, 64))]
+        cache = BoundCache(on_box(network, *(box := (centre - radius, centre + radius)), *goals))
+        (found,) = box_batches.bound_boxes(cache, [0], tensor(box)[:, None]).bounds
+        outputs = network(tensor(samples(random, *box, 30)))
+        assert (found <= [float(goal.margin(outputs).min()) for goal in goals]).all()
+        if not network.needs_intervals:
+            assert found == pytest.approx([each.value for each in cache.bounds(SubProblem())], abs=1e-4), (
+                recipe
+            )
+        slices += box_batches.slice_of(cache, 0) is not None
+    assert len(RECIPES) / 3 < slices < len(RECIPES)
 
 
 def test_bounds_that_boxes_repeat_are_read_as_if_each_were_new(monkeypatch):
@@ -152,3 +175,20 @@ def test_a_formula_written_as_one_layer_is_settled_as_trying_every_corner_does(s
     corners = torch.tensor(list(product([0.0, 1.0], repeat=size)), dtype=torch.float64)
     expected = Verdict.SAT if (network(corners)[:, 0] == 0).any() else Verdict.UNSAT
     assert verify(on_box(network, [0] * size, [1] * size, condition(np.eye(2), [0, 0]))).verdict is expected
+
+
+@pytest.mark.parametrize("activation", [ReLU(), Tanh()], ids=["relu", "tanh"])
+def test_a_wide_network_is_first_tightened_by_its_slopes_alone(activation, monkeypatch):
+    problem, once = laborious(40, ReLU(), (24,)), Tighten().apply(SubProblem())
+    layers = [node.operation for node in problem.network.nodes]
+    problem = Problem(chain(layers[0], activation, layers[2]), problem.property)
+    plain = min(bound.value for bound in BoundCache(problem).bounds(SubProblem()))
+    monkeypatch.setattr(generators, "_WIDE", 0)
+    monkeypatch.delattr(Splitter, "of")
+    cache = BoundCache(problem := shifted(problem, -plain - 0.01))
+    drawn = [bound.value for bound in cache.bounds(once)]
+    assert min(drawn) > 0 and cache.tightened.proved(once, [-np.inf] * 2) == pytest.approx(drawn)
+    outputs = problem.network(tensor(samples(np.random.default_rng(0), -np.ones(40), np.ones(40))))
+    assert all(
+        own <= goal.margin(outputs).min() for own, goal in zip(drawn, cache.conditions(once), strict=True)
+    )

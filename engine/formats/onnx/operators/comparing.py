@@ -1,8 +1,10 @@
 """Signs, comparisons and choices of computed tensors. A truth value is 0 or 1."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -61,8 +63,8 @@ def _where(call: Call) -> Value:
     builder, condition, a, b = call.builder, call.value(0), call.value(1), call.value(2)
     shape = common_shape(condition, a, b)
     if not isinstance(condition, Variable):
-        mask = call.constant(0, "condition")
-        return builder.rearrange([a, b], lambda first, second: np.where(mask, first, second))
+        chooses: Callable[..., Any] = partial(np.where, condition)
+        return builder.rearrange([a, b], chooses)
     if isinstance(a, Variable) and isinstance(b, Variable) and a.shape == b.shape == condition.shape:
         test = plainly(builder, condition, Jump)
         if test and test.activation in (ABOVE, AT_LEAST) and (whole := _joined(builder, test.argument, a, b)):
