@@ -118,7 +118,7 @@ def _batches(cache: BoundCache, numbers: Sequence[int]) -> Iterator[list[int]]:
 def _least(
     cache: BoundCache, numbers: list[int], ends: Tensor, rows: Tensor, offsets: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """As `least_values`, for one of `_batches`. `BatchedDeepZ` takes any box for which that gives no bound."""
+    """As `least_values`, for one of `_batches`. `BatchedDeepZ` takes any box that this leaves unbounded."""
     network, part = cache.problem.network, slice_of(cache, numbers[0])
     values, corners = torch.full_like(offsets, -torch.inf), ends[0, :, None].repeat(1, rows.shape[1], 1)
     if part:
