@@ -39,7 +39,9 @@ def timed(python: str, folder: Path, command: str) -> str:
     started = time.monotonic()
     try:
         run = [python, "-m", "zonoscope.app", *command.split()]
-        done = subprocess.run(run, cwd=folder, capture_output=True, encoding="utf-8", timeout=PATIENCE, check=True)
+        done = subprocess.run(
+            run, cwd=folder, capture_output=True, encoding="utf-8", timeout=PATIENCE, check=True
+        )
     except subprocess.TimeoutExpired:
         return f"not finished in {PATIENCE} s"
     return f"{time.monotonic() - started:.1f} s ({done.stdout.splitlines()[-1]})"

@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zonoscope.app.cli.threads import limit_threads
-from zonoscope.engine.domains.subproblem import SubProblem
 from zonoscope.engine.errors import InputError
 from zonoscope.engine.formats.instances import Instance, read_instances
 from zonoscope.engine.formats.load import load_problem
 from zonoscope.engine.proofs.bound_cache import BoundCache
+from zonoscope.engine.proofs.steps import bound_roots
+from zonoscope.engine.proofs.tree import ProofTree
 from zonoscope.engine.search.options import STRATEGIES, Options, Tactic
 from zonoscope.engine.search.verify import verify
 
@@ -66,10 +67,9 @@ def measure(instance: Instance, expected: str, options: Options) -> Row:
         problem = load_problem(instance.network_paths, instance.property_path)
     except InputError as error:
         return row._replace(reason=str(error))
-    started, cache = time.process_time(), BoundCache(problem)
-    roots = map(SubProblem, range(len(problem.property.regions)))
-    bound = min(bound.value for root in roots for bound in cache.bounds(root))
-    seconds = time.process_time() - started
+    started, trace = time.process_time(), ProofTree(problem)
+    bound_roots(trace, BoundCache.of(trace))
+    bound, seconds = min(trace.bound), time.process_time() - started
     result = verify(problem, options)
     peak = peak_bytes() / 2**20
     return Row(*row[:3], result.verdict.value, result.reason, result.fixes, bound, seconds, peak)
