@@ -38,7 +38,7 @@ def test_all_three_prove_together_and_no_trace_imports_them(zonoscope, own_code)
     facts = zonoscope(f"verify soft.onnx soft.vnnlib {ALL} --trace t.zono --json").json()
     assert facts["result"] == "unsat" and facts["fixes"] > 0
     own_code()
-    assert "Softsign is not supported" in zonoscope("check t.zono").refusal()
+    assert "Softsign (node number 1) is not supported" in zonoscope("check t.zono").refusal()
     assert "never run" in zonoscope(f"export t.zono --out r.html --operator {OPERATOR}").refusal()
     without = zonoscope(f"check t.zono --operator {OPERATOR} --json").json()
     assert without["claim"] == "confirmed" and "by deepz in place of" in without["reason"]

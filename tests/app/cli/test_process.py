@@ -72,7 +72,7 @@ def test_verify_needs_no_ui_library_and_ctrl_c_leaves_a_trace_that_goes_on(folde
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=its_end, env=environment) as process:
         os.close(its_end)
         shown = [b""]
-        while not re.search(rb"fixes [\d,]{3}", b"".join(shown[-2:])):
+        while not re.search(rb"fixes \d,?\d\d", b"".join(shown[-2:])):
             shown.append(os.read(terminal, 4096))
         process.send_signal(signal.SIGINT)
         with suppress(OSError):  # Linux ends a terminal with an error, and macOS with no bytes.
