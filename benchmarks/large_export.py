@@ -20,7 +20,7 @@ from zonoscope.engine import class_wins
 from zonoscope.engine.formats.vnnlib import write_vnnlib
 from zonoscope.sample_models.training.fitting import export
 
-RADIUS, PATIENCE = 0.004, 180
+RADIUS, PATIENCE = 0.00113, 180
 
 
 def write_problem(folder: Path) -> None:
