@@ -21,6 +21,7 @@ from zonoscope.engine import load_network
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.raster import rasterise
 from zonoscope.engine.tiler.run import run_tiles
+from zonoscope.engine.tiler.tiles import Status
 from zonoscope.sample_models.scenes import find_scene, shipped_network
 
 from .dense_deepz import DenseDeepZ
@@ -32,9 +33,9 @@ FINE_CELL = 0.1
 GAP = 0.02
 CELLS = (1.6, 0.8, 0.4, 0.2)
 DENSE_BATCHES = (1, 2, 4, 8, 16, 32)
-DENSE_TILES = 64
-"""How many tiles dense DeepZ bounds in each of its turns."""
-SECONDS_A_TURN, RESIDUAL_SECONDS = 2.0, 20.0
+MOST_DENSE_TILES = 64
+"""In each of its turns. A slow network gets fewer."""
+SECONDS_A_TURN, RESIDUAL_SECONDS = 2.0, 15.0
 
 
 def timed_run(network, plan):
@@ -56,18 +57,24 @@ def dense_bounds(dense, low, high, batch):
     return np.concatenate(found), time.process_time() - started
 
 
+def dense_settings(dense, random):
+    """How many tiles fit in a turn, and the fastest batch size for those."""
+    low = random.uniform((-40, -60), (39, 59), (MOST_DENSE_TILES, 2))
+    each = dense_bounds(dense, low[:2], low[:2] + FINE_CELL, 1)[1] / 2
+    low = low[: max(int(SECONDS_A_TURN / each), 1)]
+    sizes = [size for size in DENSE_BATCHES if size == 1 or 2 * size <= len(low)]
+    return len(low), min(sizes, key=lambda size: dense_bounds(dense, low, low + FINE_CELL, size)[1])
+
+
 def beside_dense(network, most_seconds=math.inf):
     """The two take turns, so that both meet the same load on the machine."""
     dense, random = DenseDeepZ(network), np.random.default_rng(0)
-    low = random.uniform((-40, -60), (39, 59), (DENSE_TILES, 2))
-    dense_bounds(dense, low, low + FINE_CELL, 8)
-    batch = min(DENSE_BATCHES, key=lambda size: dense_bounds(dense, low, low + FINE_CELL, size)[1])
-
+    tiles_a_turn, batch = dense_settings(dense, random)
     chosen, found, dense_seconds = [], [], 0.0
     started = due = time.process_time()
     for tiling in run_tiles(ROAD, network, Plan((FINE_CELL,), correlated=False)):
-        if time.process_time() >= due:
-            chosen.append(random.integers(tiling.tiles, size=DENSE_TILES))
+        if tiling.done and time.process_time() >= due:
+            chosen.append(random.choice(np.flatnonzero(tiling.status != Status.PENDING), tiles_a_turn))
             bounds, seconds = dense_bounds(dense, tiling.low[chosen[-1]], tiling.high[chosen[-1]], batch)
             found.append(bounds)
             dense_seconds, due = dense_seconds + seconds, time.process_time() + SECONDS_A_TURN
@@ -75,14 +82,13 @@ def beside_dense(network, most_seconds=math.inf):
             break
     seconds = time.process_time() - started - dense_seconds
     chosen, found = np.concatenate(chosen), np.concatenate(found)
-    rate, dense_rate = tiling.tiles / seconds, len(chosen) / dense_seconds
-    print(
-        f"\nCell {FINE_CELL}, boxes: {tiling.tiles:,} tiles in {seconds:.1f} s, {peak_bytes() / 1e6:.0f} MB"
-    )
-    print(f"  bounds {pair(tiling.upper)}, seen {pair(tiling.lower)}")
-    print(f"  99th percentile of the bounds {pair(np.percentile(tiling.bound, 99, axis=0))}")
+    rate, dense_rate = tiling.done / seconds, len(chosen) / dense_seconds
+    print(f"\nCell {FINE_CELL}, boxes: {tiling.done:,} tiles in {seconds:.1f} s, {peak_bytes() / 1e6:.0f} MB")
+    if tiling.complete:
+        print(f"  bounds {pair(tiling.upper)}, seen {pair(tiling.lower)}")
+        print(f"  99th percentile of the bounds {pair(np.percentile(tiling.bound, 99, axis=0))}")
     print(f"  {rate:,.0f} tiles/s, with enclosures and sampled errors")
-    print(f"  dense DeepZ: {dense_rate:,.0f} tiles/s on {len(chosen):,} of them, in batches of {batch}")
+    print(f"  dense DeepZ: {dense_rate:,.1f} tiles/s on {len(chosen):,} of them, in batches of {batch}")
     print(f"  ratio {rate / dense_rate:.1f}; bounds agree to {abs(found - tiling.bound[chosen]).max():.1e}")
     return tiling
 

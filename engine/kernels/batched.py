@@ -26,8 +26,8 @@ __all__ = ["BatchedDeepZ", "RowBounds"]
 
 _FIRST_ROOM, _MOST_ROOM = 1 << 16, 1 << 24
 """How many coefficients one stage of one set may have: at first, and at most."""
-_TOLERATED = 1e-5
-"""The largest rounding error, as a share of the outputs' magnitude, that the compiled pass may report."""
+_TOLERATED, _TOLERATED_OF_REST = 1e-5, 1e-2
+"""The compiled pass may report a rounding error up to either share: of the outputs, or of a set's `rest`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,7 @@ class BatchedDeepZ:
     def __init__(self, network: Network, typical: Array) -> None:
         self.network = network
         self._tables = as_tables(network, typical)
+        self._typical_size = np.abs(typical).max()
         self._typical_outputs: Array = network(torch.tensor(typical)[None])[0].numpy()
 
     @property
@@ -94,7 +95,9 @@ class BatchedDeepZ:
     def outputs(self, inputs: Array) -> Array:
         """The network's outputs [points, outputs] in float64, for inputs [points, inputs]."""
         nothing = np.zeros((len(inputs), 0, inputs.shape[1]))
-        forms, _, doubtful = self._compiled(inputs, inputs, nothing, np.eye(len(self._typical_outputs)))
+        forms, error, doubtful = self._compiled(inputs, inputs, nothing, np.eye(len(self._typical_outputs)))
+        # Beside a reference of no greater size, differences from it are as exact as a plain run.
+        doubtful &= ~np.isfinite(error[:, 0]) | (np.abs(inputs).max(axis=1) < self._typical_size / 4)
         if doubtful.any():
             forms[doubtful, 0] = self.network(torch.from_numpy(inputs[doubtful])).numpy()
         return forms[:, 0]
@@ -126,7 +129,8 @@ class BatchedDeepZ:
         forms[:, 0] += rows @ self._typical_outputs
         error = errors[:, None] * np.abs(rows).sum(axis=1)
         magnitude = np.abs(forms).sum(axis=1).max(initial=0, where=np.isfinite(error))
-        return forms, error, ~(error <= _TOLERATED * magnitude).all(axis=1)
+        tolerated = np.maximum(_TOLERATED * magnitude, _TOLERATED_OF_REST * forms[:, -1])
+        return forms, error, ~((error <= tolerated) & np.isfinite(error)).all(axis=1)
 
 
 @np.errstate(all="ignore")

@@ -139,10 +139,12 @@ add_rows_1, add_rows_4, add_rows_8, add_rows_16, add_rows_32, add_rows_48 = (
     sums[at:] += sum(values[k] * weights[base + places[k] :] for k in range(count))
 """
 
-add_products_1, add_products_4 = (_intrinsic(_emit_products, types.uint64, lanes) for lanes in (1, 4))
+add_products_1, add_products_4, add_products_16 = (
+    _intrinsic(_emit_products, types.uint64, lanes) for lanes in (1, 4, 16)
+)
 """`add_products_n(sums, at, a, i, b, j, c, k)` is `sums[at:] += a[i:] * b[j:] * c[k:]`."""
 
-move_1, move_4 = (_intrinsic(_emit_move, types.uint64, lanes) for lanes in (1, 4))
+move_1, move_4, move_16 = (_intrinsic(_emit_move, types.uint64, lanes) for lanes in (1, 4, 16))
 """`move_n(target, at, sums, radii, i)` is
 
     target[at:] = sums[i:]; radii[i:] += abs(sums[i:]); sums[i:] = 0

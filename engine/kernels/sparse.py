@@ -29,6 +29,7 @@ from .curves import enclose, value_at
 from .panels import (
     add_products_1,
     add_products_4,
+    add_products_16,
     add_rows_1,
     add_rows_4,
     add_rows_8,
@@ -37,13 +38,14 @@ from .panels import (
     add_rows_48,
     move_1,
     move_4,
+    move_16,
 )
 from .stage_tables import SPARE, WORD, Table, Tables, aligned
 
 Counts = NDArray[np.uint64]
 
 trailing_zeros = cast("Callable[[uint64], uint64]", numbers.trailing_zeros)
-_ZERO, _ONE, _FOUR, _WORD = (uint64(number) for number in (0, 1, 4, WORD))
+_ZERO, _ONE, _FOUR, _SIXTEEN, _WORD = (uint64(number) for number in (0, 1, 4, 16, WORD))
 
 
 class Room(NamedTuple):
@@ -364,6 +366,9 @@ def _add_products(
     sums: Array, at: uint64, a: Array, i: uint64, b: Array, j: uint64, c: Array, k: uint64, n: uint64
 ) -> None:
     done = _ZERO
+    while done + _SIXTEEN <= n:
+        add_products_16(sums, at + done, a, i + done, b, j + done, c, k + done)
+        done += _SIXTEEN
     while done + _FOUR <= n:
         add_products_4(sums, at + done, a, i + done, b, j + done, c, k + done)
         done += _FOUR
@@ -375,6 +380,9 @@ def _add_products(
 @kernel(inline=True)
 def _move(target: Array, at: uint64, sums: Array, radii: Array, start: uint64, n: uint64) -> None:
     done = _ZERO
+    while done + _SIXTEEN <= n:
+        move_16(target, at + done, sums, radii, start + done)
+        done += _SIXTEEN
     while done + _FOUR <= n:
         move_4(target, at + done, sums, radii, start + done)
         done += _FOUR

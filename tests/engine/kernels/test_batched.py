@@ -215,6 +215,20 @@ def test_a_deep_network_keeps_a_small_rounding_error():
     assert BatchedDeepZ(chain(*layers), np.zeros(32)).bound(point, point, np.eye(32)).error.max() < 1e-3
 
 
+@pytest.mark.parametrize(("radius", "compiled"), [(1.0, True), (1e-4, False)])
+def test_only_a_rounding_error_that_would_show_takes_the_general_path(monkeypatch, radius, compiled):
+    network = chain(dense([[1]], [2.0**32]), ReLU(), dense([[1]], [-(2.0**32)]))
+    general, calls = batched._general, []
+    monkeypatch.setattr(batched, "_general", lambda *given: calls.append(given) or general(*given))
+    ends = np.array([[-radius]]), np.array([[radius]])
+    least, greatest = BatchedDeepZ(network, np.zeros(1)).bound(*ends, np.eye(1)).ends()
+    assert (not calls) == compiled and least.item() <= -radius and radius <= greatest.item() < radius + 0.01
+
+
+def test_a_point_far_below_the_typical_input_keeps_its_digits():
+    assert BatchedDeepZ(chain(dense([[1]])), np.array([1e17])).outputs(np.array([[1.5]])).item() == 1.5
+
+
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e308])
 def test_what_is_not_finite_proves_nothing_and_spoils_no_other_set(bad):
     domain = BatchedDeepZ(chain(dense([[-1e10]]), ReLU(), dense([[1]])), np.zeros(1))
