@@ -18,7 +18,7 @@ from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
 from ..domains.bounds import Bound
 from ..domains.forms import Array
-from ..domains.pgd import PgdResult, pgd, shrinking_steps
+from ..domains.pgd import FEW_NEURONS, PgdResult, pgd, shrinking_steps
 from ..domains.points import Runner
 from ..domains.subproblem import SubProblem
 from ..proofs.bound_cache import BoundCache
@@ -130,7 +130,7 @@ def _search(
 
     Scouts go first, in long strides, from the bound's minimiser and from corners near it. The paper's search,
     in short steps from random starts and from the best scout, then looks where the scouts found nothing.
-    Of many such abstractions it takes the last few, which hold the images of the others, and goes back
+    Of many or large abstractions it takes the last, which hold the images of the others, and goes back
     only while it finds witnesses.
     """
 
@@ -150,8 +150,10 @@ def _search(
     best = run(starts, _SCOUTING_STEPS, None)
 
     stop = int((best.margins.cummin(dim=0).values >= 0).sum())
+    large = state.network.neurons > FEW_NEURONS
+    at_a_time = 1 if large else _AT_A_TIME if len(probed) > _MANY_PROBES else stop
     while stop:
-        first = max(stop - _AT_A_TIME, 0) if len(probed) > _MANY_PROBES else 0
+        first = max(stop - at_a_time, 0)
         starts = random.uniform(-1, 1, (stop - first, search.starts + 1, state.symbols()))
         starts[:, 0] = best.symbols[first:stop].numpy()
         closer = run(starts, [search.step_size] * search.steps, 0.0, first)

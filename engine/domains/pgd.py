@@ -22,6 +22,7 @@ from .points import Runner, in_float32
 
 FEW_NEURONS = 1000
 """Up to so many, a search is quick in float64."""
+_FEW_NUMBERS = 2**14
 _PATIENCE = 25
 """A point is dropped when this many steps have brought it nowhere."""
 
@@ -47,11 +48,11 @@ def pgd(
 
     Without goals a point stops as soon as it meets the splits. Once some a_i has a violating point, the
     points of later abstractions stop: those abstractions hold its image, and are unsafe too. With a `target`,
-    so does any point whose margin would not reach it even if it kept up its present pace to the end.
+    so does any point that would not reach it, or the splits, even if it kept up its present pace to the end.
 
     In a large network the steps are taken in float32. The margins are always those of float64.
     """
-    if not suits_float32(state):
+    if not suits_float32(state, len(starts) if goals is None else 1):
         return _descend(state, starts, layers, goals, step_sizes, check_cancelled, target)
     rough = _descend(in_float32(state), starts.float(), layers, goals, step_sizes, check_cancelled, target)
     if goals is None:
@@ -63,10 +64,12 @@ def pgd(
     return PgdResult(exact.symbols[winners * len(starts) + torch.arange(len(starts))], margins)
 
 
-def suits_float32(state: Abstractions) -> bool:
-    """Whether the network is large enough to gain from it, and the box wide enough to be resolved."""
+def suits_float32(state: Abstractions, points: int = 1) -> bool:
+    """Whether the work is large enough to gain from it, and the box wide enough to be resolved."""
     network = state.network
-    if network.neurons <= FEW_NEURONS or network.needs_intervals:
+    if (
+        network.neurons <= FEW_NEURONS and points * network.widest <= _FEW_NUMBERS
+    ) or network.needs_intervals:
         return False
     # A user's operator may hold numbers that `in_float32` does not know of.
     shipped = all(type(node.operation).__module__.startswith(ops.__name__) for node in network.nodes)
@@ -115,8 +118,9 @@ def _descend(
         if review := step == 1 or step % _PATIENCE == 0:
             go &= (margins + 1e-4 * margins.abs() < earlier[0]) | (breaches < 0.999 * earlier[1])
             if target is not None and step > _PATIENCE:
-                fall = (earlier[0] - margins) * (len(step_sizes) - step) / _PATIENCE
-                go &= ~(margins - fall > target)
+                left = (len(step_sizes) - step) / _PATIENCE
+                go &= ~(margins - (earlier[0] - margins) * left > target)
+                go &= ~(breaches - (earlier[1] - breaches) * left > 0)
             earlier = margins, breaches
         if (review or rough) and bool((margins < 0).any()):
             go &= layers <= layers[margins < 0].min()

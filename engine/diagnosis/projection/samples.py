@@ -8,14 +8,14 @@ from torch import Tensor
 
 from ...domains.abstractions import Abstractions
 from ...domains.forms import Array
-from ...domains.pgd import PgdResult, pgd, shrinking_steps
+from ...domains.pgd import FEW_NEURONS, PgdResult, pgd, shrinking_steps
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...graph.network import Network
 from ...proofs.bound_cache import BoundCache
 
 _UNIFORM = 64
-_REPAIR = shrinking_steps(40, first=0.25, last=0.01)
+_REPAIR, _QUICK_REPAIR = shrinking_steps(40, first=0.25, last=0.01), shrinking_steps(10, first=0.5, last=0.05)
 
 
 def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tensor]:
@@ -24,23 +24,38 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
     Uniform inputs crowd into the centre when there are many, so others lean towards `extremes`, the symbols
     of the polygons' corners. Those that break a split are moved inside by descent.
     """
-    state, random = cache.abstractions(sub), cache.random(sub, "executions")
-    runner, inputs, front = Runner(state), len(state.free), _up_to_splits(state)
-
-    plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.splits else _UNIFORM
-    uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, inputs)))
-    if plenty > _UNIFORM:
-        uniform = uniform[_repaired(cache, front, uniform, []).margins.argsort(stable=True)[:_UNIFORM]]
-    lean = np.sqrt(random.random((len(extremes), 1)))
-    leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
-    symbols = torch.cat([uniform, torch.from_numpy(leaning)])
-    if state.ball:
-        symbols = torch.from_numpy(state.ball.pulled_in(symbols.numpy()))
-    if sub.splits:
-        symbols = _repaired(cache, front, symbols, _REPAIR).symbols
+    state, random = cache.abstractions(sub), cache.random(sub, "leaning")
+    symbols = cache.store.remember(("uniform", sub), lambda: _uniform(cache, sub))
+    if len(extremes) and (len(symbols) or state.network.neurons <= FEW_NEURONS):
+        inputs, lean = len(state.free), np.sqrt(random.random((len(extremes), 1)))
+        leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
+        symbols = torch.cat([symbols, _inside(cache, sub, torch.from_numpy(leaning))])
+    runner = Runner(state)
     values = runner.run(runner.allowed(symbols), torch.zeros(len(symbols), dtype=torch.long))
     inside = runner.breach(values) == 0
     return [values[tensor][inside] for tensor in state.network.tensors]
+
+
+def _uniform(cache: BoundCache, sub: SubProblem) -> Tensor:
+    """The inputs' symbols that all the pictures of a sub-problem share."""
+    state, random = cache.abstractions(sub), cache.random(sub, "executions")
+    plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.splits else _UNIFORM
+    uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, len(state.free))))
+    if plenty > 2 * _UNIFORM:
+        uniform = uniform[_repaired(cache, _up_to_splits(state), uniform, []).margins.argsort(stable=True)]
+    return _inside(cache, sub, uniform[:_UNIFORM])
+
+
+def _inside(cache: BoundCache, sub: SubProblem, symbols: Tensor) -> Tensor:
+    """Those of the inputs' symbols that can be moved into the ball and the splits, once they are."""
+    state = cache.abstractions(sub)
+    if state.ball:
+        symbols = torch.from_numpy(state.ball.pulled_in(symbols.numpy()))
+    if not sub.splits:
+        return symbols
+    steps = _REPAIR if state.network.neurons <= FEW_NEURONS else _QUICK_REPAIR
+    found = _repaired(cache, _up_to_splits(state), symbols, steps)
+    return found.symbols[found.margins.isfinite()]
 
 
 def _repaired(cache: BoundCache, state: Abstractions, symbols: Tensor, steps: list[float]) -> PgdResult:
