@@ -25,7 +25,7 @@ from ..ops import Activation, Parallelogram, Rectifier
 from .jobs import LANES, Effort, Jobs, Tuned
 from .pool import RowPool, pick
 from .reduced import Reduced, Rows
-from .semidefinite import Semidefinite
+from .semidefinite import FEW_STEPS, MANY_STEPS, Semidefinite
 from .tuning import Tuner, both_branches
 
 SPLITS = (0, 16, 64, 256, 1024)
@@ -108,9 +108,9 @@ class Tightener(WithinRanges):
         if not (len(unclear) and reduced.unstable.any()):
             return ranges
         tuner = Tuner.of(reduced, Rows(np.zeros(0), np.zeros((0, 0)), np.zeros(0)))
-        relaxation = (
-            Semidefinite.of(tuner) if self._round > 1 and reduced.unstable.sum() > _FEW_UNSTABLE else None
-        )
+        relaxation = None
+        if self._round > 1 and reduced.unstable.sum() > _FEW_UNSTABLE:
+            relaxation = Semidefinite.of(tuner, FEW_STEPS if self._round == 2 else MANY_STEPS)
         share = min(_WORK_A_SPLIT / (2 * len(unclear) * tuner.tables.cost), 1)
         splits = 0 if relaxation and self._round == 2 else int(SPLITS[self._round - 1] * share)
         together = max(_NUMBERS_AT_ONCE // (reduced.size * (splits + 2)), LANES // 2)

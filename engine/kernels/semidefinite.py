@@ -22,7 +22,7 @@ from .low_rank import Multipliers, Vectors, iterate
 from .reduced import Rows
 from .tuning import Tuner
 
-_STEPS = 40
+FEW_STEPS, MANY_STEPS = 40, 200
 _MOST_UNSTABLE, _MOST_VARIABLES, _MOST_COST = 256, 4096, 1e6
 _DENSE_ABOVE = 0.25
 """Where the first layer's neurons share fewer of the inputs, splits do as well for less."""
@@ -50,9 +50,10 @@ class Semidefinite:
     """[neurons, neurons]: the rest of the matrix."""
     blocks: tuple[slice, ...]
     """The neurons of each, the last first."""
+    steps: int
 
     @staticmethod
-    def of(tuner: Tuner) -> "Semidefinite | None":
+    def of(tuner: Tuner, steps: int = FEW_STEPS) -> "Semidefinite | None":
         """None unless it suits the sub-problem's shape."""
         reduced = tuner.reduced
         unstable, inputs = np.flatnonzero(reduced.unstable), reduced.inputs
@@ -67,7 +68,7 @@ class Semidefinite:
         depth = len(ends) - 1 - np.searchsorted(ends, unstable, side="right")
         blocks = tuple(map(slice, ends[-2::-1], ends[:0:-1]))
         parts = matrix[reading, :inputs], matrix[:, inputs:].copy()
-        return Semidefinite(tuner.tables, tuner.exact, unstable, depth, reading, *parts, blocks)
+        return Semidefinite(tuner.tables, tuner.exact, unstable, depth, reading, *parts, blocks, steps)
 
     @np.errstate(all="ignore")
     def bounds(self, goals: Rows, jobs: Jobs, check_cancelled: CancelCheck) -> Array:
@@ -78,7 +79,7 @@ class Semidefinite:
             own = slice(start, start + LANES)
             found = np.zeros((len(Multipliers._fields), matrix.shape[1] * LANES), np.float32)
             vectors = Vectors.of(self.tables, matrix[own], (2 * jobs.settings[own] - 1).clip(-1, 1))
-            iterate(self.tables, vectors, _STEPS, Multipliers(*found))
+            iterate(self.tables, vectors, self.steps, Multipliers(*found))
             for lane, goal in enumerate(matrix[own]):
                 bounds[start + lane] = -self._most(goal, found[:, lane::LANES].astype(np.float64))
         constant, error = goals.constant[jobs.first], goals.error[jobs.first]
