@@ -21,9 +21,9 @@ from ..engine.proofs.settings import Author
 from ..engine.proofs.snapshot import Status
 from ..engine.specs.problem import Problem
 from ..engine.specs.terms import Kind
-from ..engine.specs.wiring import needed
+from ..engine.specs.wiring import NODE_NAME, needed
 from .images import image_format
-from .numbers import precise, subscript
+from .numbers import listed, precise, subscript
 
 SAFETY_MARKS = {
     Safety.PROVED: ("✓", "proved"),
@@ -219,6 +219,21 @@ class Names:
         nodes = (self._network.nodes[tensor - 1] for tensor in step.tensors)
         conv = any(isinstance(n.operation, Convolution) and re.search(_WINDOWED, n.operator) for n in nodes)
         return "conv" if conv else "affine"
+
+    def of_property(self, index: int) -> bool:
+        """Whether an activation computes a term of the property, and so is in no file's network."""
+        return bool(self.extras) and first_node(self._network, index).name == NODE_NAME
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """Sentences on what the graph has that the user's networks do not."""
+        remarks = []
+        if len(self._joined) > 1 == len(self._problem.networks):
+            remarks.append(f"{listed(self._joined)} are the same network, each on its own input.")
+        if own := [layer for layer in self._network.activations if self.of_property(layer)]:
+            steps = listed((f"the {self.step(layer)} on {abstraction(layer)}" for layer in own), 2)
+            remarks.append(f"The property's own terms add {steps} to the graph.")
+        return remarks
 
     def block_of(self, step: int) -> Block | None:
         return self._blocks.get(step)

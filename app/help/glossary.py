@@ -176,7 +176,7 @@ _DIAGNOSIS = (
     ),
     Term(
         "influence",
-        "influence, interval gradient",
+        "influence, infl, interval gradient",
         "The most that the margin can change when a neuron's value changes by 1.",
     ),
     Term("blame", "blame, blamed", "What the generator of one neuron or input takes off the bound."),

@@ -80,7 +80,8 @@ def usual_axes(scene: Scene, layer: int) -> Axes:
 def axes_in_focus(scene: Scene, selection: Selection) -> Axes:
     """The usual axes give way to the neurons in play, so that their cuts can be seen."""
     layer, axes = scene.layer, usual_axes(scene, scene.layer)
-    if layer in selection.axes or axes.kind is not Kind.NEURONS or scene.network.size(layer) <= 2:
+    factors = scene.term is not None and scene.term.factor.layer == layer
+    if layer in selection.axes or axes.kind is not Kind.NEURONS or scene.network.size(layer) <= 2 - factors:
         return selection.axes.get(layer, axes)
     shown = [scene.neuron.position] if scene.neuron and layer - scene.neuron.layer in (0, 1) else []
     if term := scene.term:

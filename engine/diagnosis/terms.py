@@ -17,8 +17,6 @@ class Term(NamedTuple):
     factor: Neuron
     partner: Neuron
     result: Neuron
-    rivals: int
-    """How many other terms the factor is in."""
 
 
 def costliest_term(state: Abstractions, bound: Bound, neuron: Neuron) -> Term | None:
@@ -32,4 +30,4 @@ def costliest_term(state: Abstractions, bound: Bound, neuron: Neuron) -> Term | 
     costs = ((blames / product(width))[results] * width[partners]).nan_to_num(0)
     best = int((costs if costs.any() else width[partners]).argmax())
     partner, result = Neuron(layer, int(partners[best])), Neuron(layer + 1, int(results[best]))
-    return Term(neuron, partner, result, len(partners) - 1)
+    return Term(neuron, partner, result)

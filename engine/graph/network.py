@@ -157,13 +157,26 @@ class Network:
 
     @cached_property
     def step_graph(self) -> "nx.DiGraph[int]":
-        """The layers by number, with an edge from each to every later one whose step reads its tensors."""
+        """The layers by number, with an edge from each to every later one whose step reads its tensors.
+
+        A step may also work out a tensor that its own layer has no use for, such as the outputs of the first
+        of two networks. If that comes from one layer alone, it counts as that layer's.
+        """
         import networkx as nx
 
-        layers = {0: 0} | {t: layer for layer, step in enumerate(self.steps, start=1) for t in step.tensors}
-        return nx.DiGraph(
-            (layers[a], layers[b]) for a, b in self.tensor_graph.edges if layers[a] != layers[b]
-        )
+        graph: nx.DiGraph[int] = nx.DiGraph()
+        origins = {0: 0}
+        for layer, step in enumerate(self.steps, start=1):
+            feeding = {
+                step.tensors[-1],
+                *nx.ancestors(self.tensor_graph.subgraph(step.tensors), step.tensors[-1]),
+            }
+            for tensor in step.tensors:
+                sources = {origins[source] for source in self.nodes[tensor - 1].inputs}
+                aside = tensor not in feeding and len(sources) == 1
+                origins[tensor] = min(sources) if aside else layer
+                graph.add_edges_from((source, layer) for source in sources - {layer} if not aside)
+        return graph
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:

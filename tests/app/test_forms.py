@@ -37,6 +37,7 @@ def test_monotone_is_proved_by_default_and_comes_back_from_its_file(page):
     )
     page("open_draft", {"direction": "falling"})
     assert "y₀ never rises by more than 0.01 as x₁ rises, for every x in [0, 1]²" in page.text("title")
+    assert "f and g are the same network" in page.text("why")
     assert page("run").snapshot.verdict is Verdict.UNSAT
     saved = DOWNLOADS["property"](page.store)
     page.drop(LINEAR, saved)("edit_property")
@@ -49,6 +50,12 @@ def test_an_output_range_is_offered_with_the_values_seen(page):
     assert "y₀ runs from −2 to 2" in page.text("dialog")
     assert lead(page("open_draft", {"least": "-2.5"})) == 0.5
     assert "y₀ stays at or above −2.5" in page("edit_property").text("dialog")
+
+
+def test_a_reversed_range_is_a_fault_of_its_own_row(page):
+    page.drop(LINEAR)("choose_source", "range")("edit_draft", {"low": "1", "high": "0"})
+    assert "Not valid: any input left empty has the range 1 to 0" in page.text("dialog")
+    assert "Not complete: give the least" in page("edit_draft", {"high": "2"}).text("dialog")
 
 
 def test_the_second_network_of_an_agreement_is_dropped_and_the_box_stays(page):

@@ -27,16 +27,22 @@ def test_a_folded_time_step_shows_what_lies_inside_and_opens():
         folded = page("select_neuron", 13, 1).html["graph"]
         assert re.findall(r'class="block transformer([^"]*)"', folded) == ["", " cause selected", ""]
         assert re.search("▸ time step 2[✓~]✕criticalroot cause", page.text("graph"))
-        assert page.text("detail").startswith("x₁₄,₀ = x₁₃,₁\u00a0·\u00a0x₁₃,₀. A plane stands for it")
-        assert (
-            page.plots["projection"]["names"][::-1] == page.plots["activation"]["names"] == ["x₁₃,₁", "x₁₃,₀"]
-        )
+        assert page.text("detail").startswith("x₁₄,₀ = x₁₃,₁\u00a0·\u00a0x₁₃,₀. A plane replaces it")
+        assert page.plots["projection"]["names"] == page.plots["activation"]["names"] == ["x₁₃,₁", "x₁₃,₀"]
         assert re.search(r"relaxations: products.\d+%, ReLU.\d+%, Cos.\d+%, Sin.\d+%", page.text("waterfall"))
 
         opened = page("toggle_block").html["graph"]
         assert "▾ time step 2" in opened and opened.count('class="node"') == folded.count('class="node"') + 7
         assert page("toggle_block", 8).html["graph"] == folded
         assert "1 split" in page("apply").text("graph")
+
+
+def test_a_better_candidate_is_pointed_out_and_a_step_of_a_softmax_says_so():
+    with Driver(find_sample("transformer").problem(), QUICK) as page:
+        page("select_neuron", 9, 15)
+        assert "x₅,₃ instead would close both branches" in page.text("decision")
+        assert "instead" not in page("select_neuron", 5, 3).text("decision")
+        assert "It is one step of the softmax." in page.text("detail")
 
 
 def test_a_deep_waterfall_is_short_and_each_row_is_the_sum_of_its_parts():
@@ -78,6 +84,14 @@ def test_two_networks_are_two_blocks_with_outputs_of_their_own():
     names = Names.of(problem := Agreement(((-1, 1),) * 2, 0.5, 0).problem(networks, "two"))
     assert sorted(map(names.block, names.blocks)) == ["network f", "network g"]
     assert requirement(names, problem.property.regions[0].conditions[0]) == "g.y₀ ≥ f.y₀ − 0.5"
+    assert names.remarks == []
+
+
+def test_each_of_two_networks_reads_the_input_and_feeds_the_end():
+    body = "a = MatMul(x, {}); b = Relu(a); c = MatMul(b, w); d = Relu(c); y = MatMul(d, v)"
+    networks = [read_onnx(model(body.format(first), x=(1, 2), v=(2, 2), w=(2, 2))) for first in "vw"]
+    graph = Agreement(((-1, 1),) * 2, 0.5, 0).problem(networks, "two").network.step_graph
+    assert (sorted(graph.predecessors(5)), sorted(graph.predecessors(9))) == ([0], [4, 8])
 
 
 def test_a_ball_keeps_its_image_and_class_names_and_a_label_its_own_name():
@@ -90,3 +104,4 @@ def test_a_ball_keeps_its_image_and_class_names_and_a_label_its_own_name():
     assert names.image and claim(names, problem.property).startswith("dog wins, for every image within L2")
     assert re.fullmatch(r"dog [>≥] cat if ‖x − c‖² ≤ 0.01", requirement(names, conditions[0]))
     assert names.given.output(0) == "label"
+    assert names.remarks == ["The property's own terms add the Square on a₁ to the graph."]

@@ -89,7 +89,7 @@ def ranking_table(scene: FixChoice) -> h.Node:
         return None
     inputs = bool(scene.listed) and scene.listed[0].fix.kind == "bisect"
     crowded = any(scene.names.channels(layer) is not None for layer in scene.network.activations)
-    return h.table(".ranking")[
+    table = h.table(".ranking")[
         h.thead[
             h.tr[
                 h.th["fix" if scene.tactic.own else "input" if inputs else "neuron"],
@@ -106,6 +106,16 @@ def ranking_table(scene: FixChoice) -> h.Node:
         ],
         h.tbody[_own_rows(scene, ranking.tightening) if scene.tactic.own else list(_rows(scene))],
     ]
+    return [table, _shortcut(scene)]
+
+
+def _shortcut(scene: FixChoice) -> h.Node:
+    """A word on a candidate that closes the sub-problem, where the fix in focus does not."""
+    closing = [fix for fix, after in scene.previews.items() if all(min(each.bounds) > 0 for each in after)]
+    others = [fix.neurons[0] for fix in closing if fix.branches == 2]
+    if not (others and scene.fixable) or scene.fix in closing or scene.fix not in scene.previews:
+        return None
+    return note(f"{scene.names.neuron(others[0])} instead would close both branches.")
 
 
 def _rows(scene: FixChoice) -> Iterator[h.Element]:

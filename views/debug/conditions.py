@@ -1,6 +1,7 @@
 """Each condition of the property, with its bound, the smallest margin seen and its status."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import htpy as h
@@ -76,7 +77,7 @@ def _rows(scene: DiagnosedNode, node: int, region: int, most: int) -> Iterator[h
             class_=[style, {"selected": here and k == scene.condition}],
             title=f"{text}: {status}",
         )[
-            h.td[h.span(".sign")[sign], text],
+            h.td[h.span(".sign")[sign], _whole_sums(text)],
             h.td(class_="good" if bound > 0 else "bad")[scene.margin(bound) if math.isfinite(bound) else "–"],
             h.td(class_={"bad": style != "proved" and bool(seen < 0 if listed[k].ties.all() else seen <= 0)})[
                 scene.margin(seen) if math.isfinite(seen) else "–"
@@ -84,3 +85,8 @@ def _rows(scene: DiagnosedNode, node: int, region: int, most: int) -> Iterator[h
         ]
     if len(listed) > len(shown):
         yield h.tr(".group")[h.td(colspan=3)[f"{len(listed) - len(shown):,} more, with higher bounds"]]
+
+
+def _whole_sums(text: str) -> str:
+    """A formula of two short lines breaks at its comparison, and not within a sum."""
+    return re.sub(" ([+−]) ", "\u00a0\\1\u00a0", text) if len(text) < 26 else text

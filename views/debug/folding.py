@@ -10,6 +10,7 @@ from ..markup import as_button
 from ..names import SAFETY_MARKS, abstraction
 from ..numbers import count
 from .geometry import Geometry, text_at
+from .models.focus import Focus
 from .models.pictures import Pictures
 
 
@@ -20,8 +21,14 @@ def columns(depth: int, folded: Sequence[Block]) -> list[range]:
 
 
 def representative(scene: Pictures, layers: range) -> int:
-    """The layer whose picture a column shows: the selected one, the critical one, or else the last."""
-    return next((layer for layer in (scene.layer, scene.critical) if layer in layers), None) or layers[-1]
+    """The layer whose picture a column shows: the selected, the critical, or the last of two neurons up."""
+    wide = (layer for layer in reversed(layers) if scene.network.size(layer) > 1)
+    marked = next((layer for layer in (scene.layer, scene.critical) if layer in layers), None)
+    return marked or next(wide, layers[-1])
+
+
+def folded_width(scene: Focus, layout: Geometry, block: Block) -> float:
+    return min(max(6.8 * len(scene.names.block(block)) + 24, 72), 2 * (layout.column - layout.radius) + 24)
 
 
 def block_node(scene: Pictures, layout: Geometry, block: Block, splits: Counter[int]) -> h.Element:
@@ -55,7 +62,7 @@ def _bracket(layout: Geometry, block: Block, name: str) -> h.Node:
 def _folded(scene: Pictures, layout: Geometry, block: Block, splits: Counter[int], cause: bool) -> h.Node:
     """It bears the marks of all that lies inside."""
     x, y, label = layout.x(block.inside.start), layout.path, f"▸ {scene.names.block(block)}"
-    width = min(max(6.8 * len(label) + 10, 72), 2 * (layout.column - layout.radius) + 24)
+    width = folded_width(scene, layout, block)
     safeties = list(dict.fromkeys(filter(None, map(scene.safety, block.inside))))
     words = [SAFETY_MARKS[each] for each in safeties]
     if scene.critical in block.inside:

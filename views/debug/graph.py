@@ -12,7 +12,7 @@ from ..markup import as_button, heading, spare
 from ..names import SAFETY_MARKS, abstraction
 from ..numbers import brief, count, subscript
 from ..thumbnail import thumbnail
-from .folding import block_node, columns, representative
+from .folding import block_node, columns, folded_width, representative
 from .geometry import LANE, Geometry, text_at
 from .lanes import Lane, lanes
 from .models.focus import Focus
@@ -104,8 +104,8 @@ def graph(scene: Pictures, width: float, height: float) -> h.Node:
         h.g[  # One element, so that a block keeps its place among the rest, and the focus, as it opens.
             [_lane(scene, layout, lane, index) for index, lane in enumerate(shown)],
             _caption(scene, layout, shown, left_out),
-            [_skip(scene, layout, layer, index, folded) for layer, index in skips],
-            _spine(layout),
+            [_skip(scene, layout, *skip, _depth(skip, skips), folded) for skip in skips],
+            _spine(layout, [(layout.x(k), _entry(scene, layout, k, folded)) for k in _unread(scene, folded)]),
         ],
         [block_node(scene, layout, block, splits) for block in scene.names.blocks],
         [_transformer(scene, layout, index) for index in steps],
@@ -113,13 +113,14 @@ def graph(scene: Pictures, width: float, height: float) -> h.Node:
     ]
 
 
-def _spine(layout: Geometry) -> h.Node:
+def _spine(layout: Geometry, gaps: list[tuple[float, float]]) -> h.Node:
     y, start, end = layout.path, layout.left - 2, layout.x(layout.columns[-1].start + 0.5) + 8
     layers = [each.start for each in layout.columns if len(each) == 1]
     tips = [end] + [layout.x(layer) - layout.radius - 1 for layer in layers if layout.roomy or not layer]
+    breaks = "".join(f"H{left:.1f}M{right:.1f} {y:.1f}" for left, right in gaps)
     return [
         text_at(start - 4, y, "end muted", "Pre"),
-        h.path(".edge", d=f"M{start:.1f} {y:.1f}H{end:.1f}"),
+        h.path(".edge", d=f"M{start:.1f} {y:.1f}{breaks}H{end:.1f}"),
         h.path(".tip", d="".join(f"M{x:.1f} {y:.1f}l-6 -3.5v7z" for x in tips)),
         text_at(end + 4, y, "start unsafe", "¬Post"),
     ]
@@ -136,13 +137,39 @@ def _skips(scene: Focus, folded: list[Block]) -> list[tuple[int, int]]:
     return sorted((layer, index) for layer, index in pairs if layer < index)
 
 
-def _skip(scene: Focus, layout: Geometry, layer: int, index: int, folded: list[Block]) -> h.Element:
+def _unread(scene: Focus, folded: list[Block]) -> list[int]:
+    """The layers on show that the next step does not read, as where a second network starts."""
+    hidden = {layer for block in folded for layer in block.inside}
+    edges = scene.network.step_graph.edges
+    return [k for k in range(scene.network.depth) if k not in hidden and (k, k + 1) not in edges]
+
+
+def _depth(skip: tuple[int, int], skips: list[tuple[int, int]]) -> float:
+    """Arcs from different layers that run side by side take turns at two depths."""
+    sources = sorted({layer for layer, index in skips if layer <= skip[1] and skip[0] <= index})
+    return 0 if len(sources) == 1 else 4 * (sorted({layer for layer, _ in skips}).index(skip[0]) % 2) - 2
+
+
+def _entry(scene: Focus, layout: Geometry, index: int, folded: list[Block]) -> float:
+    """Where an arc enters a step, or the folded block that holds it."""
     block = next((each for each in folded if index in each.steps), None)
-    start = layout.x(layer) + 34 if any(layer in each.inside for each in folded) else layout.x(layer + 0.22)
-    end = layout.x(index + 1) - 34 if block else layout.x(index + 0.5)
-    y, low = layout.path, layout.path + layout.radius + 19 + layout.skips
-    arc = f"M{start:.1f} {y + 8:.1f}Q{start + 8:.1f} {low:.1f} {start + 20:.1f} {low:.1f}"
-    arc += f"H{end - 8}q8 0 8 -8V{y + 12:.1f}"
+    return (
+        layout.x(index + 1) - folded_width(scene, layout, block) / 2 + 4 if block else layout.x(index + 0.5)
+    )
+
+
+def _skip(
+    scene: Focus, layout: Geometry, layer: int, index: int, depth: float, folded: list[Block]
+) -> h.Element:
+    """It swings out around the words under the node that it leaves."""
+    block = next((each for each in folded if index in each.steps), None)
+    source = next((each for each in folded if layer in each.inside), None)
+    x, y, end = layout.x(layer), layout.path, round(_entry(scene, layout, index, folded), 1)
+    start = x + (folded_width(scene, layout, source) / 2 - 2 if source else layout.radius - 2)
+    wide = max(start + 8, x + 44 * layout.wordy)
+    low = y + layout.radius + 19 + layout.skips + depth
+    arc = f"M{start:.1f} {y + 9:.1f}C{wide + 6:.1f} {y + 20:.1f} {wide - 8:.1f} {low:.1f} "
+    arc += f"{wide + 12:.1f} {low:.1f}H{end - 8:.1f}q8 0 8 -8V{y + 12:.1f}"
     into = scene.names.block(block) if block else f"f{subscript(index)}"
     return h.g(".skip")[
         h.title[f"Skip connection from {abstraction(layer)} into {into}"],
@@ -194,6 +221,7 @@ def _abstraction(scene: Pictures, layout: Geometry, place: int, divided: Counter
     picture = picture or (scene.thumbnails[layer] if scene.thumbnails else None)
     absent = "no points" if scene.empty else "no outline" if picture else "…"
     picture = picture if picture and len(picture.polygon) else None
+    single = scene.network.size(layer) == 1 and width > 60
     halo = h.circle(".halo", cx=str(x), cy=f"{y:.1f}", r=str(radius + (5 if layout.roomy else 3)))
     node = [
         halo if critical else None,
@@ -212,6 +240,7 @@ def _abstraction(scene: Pictures, layout: Geometry, place: int, divided: Counter
         thumbnail(projection(scene, picture), left + inset, top + 1.5, width - inset - 1.5, height - 3)
         if picture
         else None,
+        text_at(x, top + height - 10, "caption", "one neuron") if picture and single else None,
         None if picture else text_at(x, top + height / 2, "muted", absent),
         text_at(left + 4, top + 8, "corner", abstraction(layer)) if layout.rows > 1 or folded else None,
     ]
@@ -238,7 +267,9 @@ def _lane(scene: Focus, layout: Geometry, lane: Lane, index: int) -> h.Element:
         as_button("select_node", lane.node) if lane.node is not None else {},
         class_=["lane", kind, {"closed": lane.closed}],
     )[
-        h.title[f"{about[kind]}: {lane.label}"],
+        h.title[
+            f"{about[kind]}: {lane.label}", None if lane.node is None else ", with its worst leaf's bound"
+        ],
         h.rect(".target", x=str(x), y=f"{y - 16:.1f}", width=f"{layout.width - x:.0f}", height=LANE),
         h.path(".edge", d=f"M{x} {layout.path - layout.radius:.1f}V{y + 9:.1f}q0 -9 9 -9H{end}"),
         h.path(".stops", d=later),

@@ -25,7 +25,7 @@ def product(scene: Focus, picture: ProductPicture) -> Drawing:
             drawing.add(Text(x, y, text, Ink.CAUSE, "center", (0, rise)))
     add_split(scene, term.factor, drawing, frame.top)
     if picture.shades and frame.holds(picture.tangent):
-        drawing.add(Dots(picture.tangent[None], Ink.ABSTRACTION, 8, "ring"), "where it touches")
+        drawing.add(Dots(picture.tangent[None], Ink.ABSTRACTION, 8, "ring"), "tangent point")
     if picture.witness is not None:
         drawing.add(Dots(picture.witness[None, :2], Ink.VIOLATION, 10), "witness")
     return drawing
@@ -52,14 +52,11 @@ def product_words(scene: Focus, picture: ProductPicture) -> str:
     both, result = f"{name(term.factor)}\u00a0·\u00a0{name(term.partner)}", name(term.result)
     words = f"{result} = {both}."
     if picture.summands > 1:
-        words = f"{both} is one of the {picture.summands:,} terms of {result}."
-    if term.rivals:
-        words += f" Of the {term.rivals + 1:,} with this factor, it costs most."
+        words = f"{result} sums {picture.summands:,} products, and {both} is one."
     if not picture.shades:
         return f"{words} One factor has a single value, so this term is exact."
-    words += f" A plane stands for it, and loses ±{brief(float(np.ptp(picture.errors)) / 2)}"
-    words += f" of the sum's ±{brief(picture.noise)}." if picture.summands > 1 else "."
+    words += " A plane replaces it, with the errors shown at the corners."
     if picture.witness is not None and abs(picture.witness[2] - picture.witness[3]) > 0.1 * picture.noise:
         taken = instead(picture.witness[2], picture.witness[3], picture.noise)
-        words += f" The witness{' sums to' if picture.summands > 1 else ' takes'} {taken}."
+        words += f" The witness has {result}\u00a0=\u00a0{taken}."
     return words

@@ -60,6 +60,9 @@ def projection(scene: Pictures, picture: Picture) -> Drawing:
         Dots(picture.executions, Ink.REAL, 3.6, opacity=0.6),
         "inputs of the enclosure" if scene.names.subject else "real executions",
     )
+    if len(polygon) and not len(picture.executions) and picture is scene.picture:
+        corner = drawing.frame.right, drawing.frame.bottom
+        drawing.add(Text(*corner, "no real input was found here", Ink.MUTED, "right", (-6, 10)))
     _add_cuts(scene, picture.axes, drawing)
     _add_witness(scene, picture, drawing)
     drawing.legend |= {meaning: drawing.legend.pop(meaning) for meaning in later}

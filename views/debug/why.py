@@ -34,7 +34,7 @@ def why(scene: DiagnosedNode) -> h.Node:
         words,
         _probes(scene),
         _tightened(scene),
-        map(note, scene.network.notes),
+        map(note, [*scene.network.notes, *scene.names.remarks]),
     ]
 
 
@@ -184,7 +184,8 @@ def _failure(scene: DiagnosedNode, diagnosis: Diagnosis) -> h.Node:
             None if diagnosis.counterexample else "onnxruntime rounds differently and does not confirm it.",
         ]
     point = witness.values[critical].tolist() if scene.network.size(critical) <= 3 else []
-    where = f", ({', '.join(brief(value, max(map(abs, point))) for value in point)})," if point else ""
+    place = ", ".join(brief(value, max(map(abs, point))) for value in point)
+    where = f", ({place})," if len(point) > 1 else ""
     return [
         h.b(".cause")[f"{abstraction(critical)} is the critical abstraction. "],
         f"No point of {abstraction(critical - 1)} was found to violate the property. "
@@ -225,7 +226,7 @@ def _probes(scene: DiagnosedNode) -> h.Node:
 def _chip(scene: DiagnosedNode, probe: Probe, last: int) -> h.Element:
     sign, style = SAFETY_MARKS[probe.safety]
     name = abstraction(probe.layer) + (f"–{abstraction(last)}" if last > probe.layer else "")
-    margin, about = "none", "no point found meets the splits"
+    margin, about = "no point", "no point found meets the splits"
     if math.isfinite(probe.margin):
         margin = scene.margin(probe.margin)
         about = f"the smallest margin found is {margin}"

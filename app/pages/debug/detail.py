@@ -14,7 +14,7 @@ from ....views.debug.product import product, product_words
 from ....views.debug.unbounded import unbounded_words
 from ....views.drawing import Drawing
 from ....views.markup import heading, note, on_click
-from ....views.names import abstraction
+from ....views.names import Names, abstraction
 from ...session.state import Detail
 
 
@@ -61,7 +61,18 @@ def _caption(scene: Pictures) -> str | None:
         return unbounded_words(scene, found)
     if isinstance(picture, ProductPicture):
         return product_words(scene, picture)
-    return activation_words(picture) if picture else None
+    if picture is None or scene.neuron is None:
+        return None
+    return (
+        " ".join(filter(None, (_part_of(scene.names, scene.neuron.layer), activation_words(picture)))) or None
+    )
+
+
+def _part_of(names: Names, layer: int) -> str | None:
+    """For an activation that the user would not find in the network's file."""
+    if names.of_property(layer):
+        return "It computes a term of the property, and is not in the network."
+    return None if names.kind(layer) == names.step(layer) else f"It is one step of the {names.kind(layer)}."
 
 
 def detail(scene: Pictures, shown: Detail) -> h.Node:

@@ -17,9 +17,9 @@ _NORMALISING = (
     "The network takes (pixel − mean) / deviation. Give one number, or one for each of its channels."
 )
 _UNITS: dict[str, str] = {
-    Units.PIXELS: "as they are, to be normalised",
+    Units.PIXELS: "plain values",
     Units.BYTES: "0 to 255, to be scaled",
-    Units.INPUTS: "already normalised",
+    Units.INPUTS: "normalised values",
 }
 _NORMS = {"inf": "L∞: the largest change", "2": "L2: Euclidean", "1": "L1: the sum of the changes"}
 _MOST_LISTED = 1000
@@ -116,7 +116,7 @@ def _robustness(draft: Draft) -> h.Node:
         _field(f"row, of {len(examples.values):,}", _input(draft, "row"))
         if examples and len(examples.values) > 1
         else None,
-        _field("its values are", _select(draft, "values", _UNITS))
+        _field("the centre has", _select(draft, "values", _UNITS))
         if examples and not examples.photo
         else None,
         _field(

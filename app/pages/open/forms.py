@@ -1,7 +1,8 @@
 """From what is typed in the dialog to the engine's forms."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from enum import StrEnum
 
@@ -9,7 +10,7 @@ from ....engine.errors import InputError
 from ....engine.formats.onnx import label_output
 from ....engine.formats.tables import read_rows
 from ....engine.forms.agreement import Agreement
-from ....engine.forms.box_form import Box, BoxForm
+from ....engine.forms.box_form import Box, BoxForm, check_box
 from ....engine.forms.centres import Examples, Units
 from ....engine.forms.monotone import Monotone
 from ....engine.forms.output_range import OutputRange
@@ -34,6 +35,18 @@ class Source(StrEnum):
     MONOTONE = Monotone.kind
     AGREEMENT = Agreement.kind
     CONDITIONS = "conditions"
+
+
+class Mistyped(InputError):
+    """The fields are filled in, and do not go together."""
+
+
+@contextmanager
+def _filled_in() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Mistyped(str(error)) from None
 
 
 class Typed:
@@ -101,6 +114,16 @@ class Typed:
         return whole_number(label, "the true label", 0, last)
 
     def box(self) -> Box:
+        ends = [self._optional(name, "the range of any input left empty") for name in ("low", "high")]
+        if ends[0] is not None and ends[1] is not None and ends[0] > ends[1]:
+            given = f"{ends[0]:g} to {ends[1]:g}"
+            raise Mistyped(f"any input left empty has the range {given}: expected the lower end first")
+        box = self._ranges()
+        with _filled_in():
+            check_box(self._network, box)
+        return box
+
+    def _ranges(self) -> Box:
         text, size = self._text, self._network.size(0)
         if size <= MOST_RANGE_ROWS:
             return tuple(
@@ -153,5 +176,7 @@ class Typed:
     def box_form(self, source: Source, networks: Sequence[Network]) -> BoxForm:
         read = {Source.RANGE: self.output_range, Source.MONOTONE: self.monotone}.get(source, self.agreement)
         form: BoxForm = read()
-        form.check(networks)
+        endless = isinstance(form, OutputRange) and not (self._text("least") or self._text("most"))
+        with nullcontext() if endless else _filled_in():
+            form.check(networks)
         return form

@@ -18,7 +18,7 @@ from ....views.markup import note
 from ....views.names import Names
 from ....views.numbers import brief, precise, subscript
 from .draft import Draft
-from .forms import Source
+from .forms import Mistyped, Source
 
 
 def summary(draft: Draft) -> tuple[h.Node, bool]:
@@ -33,6 +33,8 @@ def summary(draft: Draft) -> tuple[h.Node, bool]:
         if draft.source is Source.RANGE:  # It helps to choose the ends.
             with suppress(InputError):
                 hint = _reach(draft, draft.forms.output_range())
+        if isinstance(error, Mistyped):
+            return h.div[h.p(".fault")[f"Not valid: {error}."], hint], False
         return h.div[note(f"Not complete: {error}."), hint], False
 
 
@@ -76,8 +78,15 @@ def _sampled(draft: Draft, form: BoxForm) -> h.Node:
             return _changes(draft, form)
         case Agreement():
             difference = form.sampled(draft.networks())
-            return _seen(f"they differ by up to {brief(difference)}", difference, form.tolerance)
+            return _seen(
+                f"they differ by up to {_beside(difference, form.tolerance)}", difference, form.tolerance
+            )
     return None
+
+
+def _beside(value: float, tolerance: float) -> str:
+    """With the figures that tell it from the tolerance."""
+    return precise(value, abs(value - tolerance), 1) if brief(value) == brief(tolerance) else brief(value)
 
 
 def _seen(words: str, worst: float, tolerance: float) -> h.Node:
@@ -98,7 +107,7 @@ def _changes(draft: Draft, form: Monotone) -> h.Node:
     seen, output = form.sampled(draft.network), f"y{subscript(form.output)}"
     wrong = "falls" if form.rising else "rises"
     if seen.wrong:
-        found = f"{output} {wrong} by up to {brief(seen.wrong)}"
+        found = f"{output} {wrong} by up to {_beside(seen.wrong, form.tolerance)}"
     elif seen.largest:
         found = f"{output} moves by up to {brief(seen.largest)}, and never {wrong}"
     else:

@@ -192,7 +192,7 @@ def refuse_unsupported(nodes: Iterable[tuple[int, NodeProto]], inputs: Iterable[
         listed, more = list(refused.values())[:_MOST_NAMED], len(refused) - _MOST_NAMED
         names = ", ".join(listed) + f" and {more:,} more" * (more > 0)
         subject = f"the operators {names} are" if len(refused) > 1 else f"the operator {names} is"
-        raise InputError(f"{subject} not supported (an activation can be added with --operator)")
+        raise InputError(f"{subject} not supported (start zonoscope with --operator to add an activation)")
 
 
 def place(number: int, node: NodeProto) -> str:

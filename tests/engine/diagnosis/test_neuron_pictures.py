@@ -85,7 +85,7 @@ def test_a_factor_of_a_matrix_product_is_shown_with_the_term_that_costs_most():
     layer = min(network.activations)
     term = costliest_term(cache.abstractions(ROOT), cache.bounds(ROOT)[0], Neuron(layer, 0))
     picture = product_picture(cache, ROOT, 0, term, None)
-    assert (term.result.position, term.rivals, picture.summands) == (1, 1, 2)
+    assert (term.result.position, picture.summands) == (1, 2)
     assert set(map(tuple, picture.corners.round(9))) == set(itertools.product([1, 2], [3, 4]))
     assert picture.errors == pytest.approx([0.25, -0.25, 0.25, -0.25])
     assert picture.noise == pytest.approx(0.25 + 0.5 * 0.25)
