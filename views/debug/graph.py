@@ -86,7 +86,7 @@ def graph(scene: Pictures, width: float, height: float) -> h.Node:
     if layout.width > width + 1:
         layout = Geometry.fit(spans, longest, width, height - 12)  # Room for the scroll bar.
     skips = _skips(scene, folded)
-    layout = replace(layout, skips=8 * bool(skips and (layout.wordy or folded)))
+    layout = replace(layout, skips=8 * bool(skips))
     layout = replace(layout, brackets=16 * bool(scene.opened))
     shown, left_out = lanes(scene, layout.lanes)
     if shown:

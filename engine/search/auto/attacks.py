@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ...domains.abstractions import Abstractions
-from ...domains.balls import BallInBox
+from ...domains.balls import FEW_INPUTS, BallInBox
 from ...domains.forms import Array
 from ...domains.pgd import pgd_on_inputs, shrinking_steps
 from ...domains.points import Runner
@@ -20,7 +20,8 @@ from ...proofs.tree import ProofTree
 from ..attacks import points_for
 
 LAST_WAVE = 6
-_SAMPLES = 512
+_SAMPLES, _GROWING_WAVES = 512, 4
+"""Later waves sample no more than that one, since by then the search has tried as many inputs itself."""
 _STARTS, _STEPS = 32, shrinking_steps(60, first=0.5, last=0.005)
 _FIRST_STARTS, _FIRST_STEPS = 8, shrinking_steps(25, first=0.7, last=0.05)
 _SLOW_TO_BOUND = 30_000
@@ -60,7 +61,7 @@ def sample(trace: ProofTree, cache: BoundCache, root: int, wave: int = 0) -> Non
     """Random inputs, which suit a box of few. Violations are often on its faces, so many samples are too."""
     state = cache.abstractions(SubProblem(root))
     runner, random = Runner(state), cache.random(SubProblem(root), f"samples {wave}")
-    for _ in range(4**wave):
+    for _ in range(4 ** min(wave, _GROWING_WAVES if len(state.free) <= FEW_INPUTS else _GROWING_WAVES - 2)):
         cache.check_cancelled()
         symbols = random.uniform(-1, 1, (_SAMPLES, len(state.free))) * random.uniform(1, 3, (_SAMPLES, 1))
         _inspect(trace, root, runner.inputs(torch.from_numpy(symbols.clip(-1, 1))))
