@@ -102,7 +102,9 @@ class SessionStore(param.Parameterized):
         values: dict[str, object] = {"state": (state := self.debug.state)}
         if Page.DEBUG in pages:
             scene, jobs = worker.pending(state)
-            if patient and (occupied or any(job.urgency is not Urgency.EXTRA for job in jobs)):
+            # Once a state is on show, its diagnosis has no flicker to avoid.
+            awaited = Urgency.PICTURE if state is self.state else Urgency.DIAGNOSIS
+            if patient and (occupied or any(job.urgency <= awaited for job in jobs)):
                 self._stale = True
                 return False
             values |= {"scene": scene, "jobs": jobs}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ...engine.cancellation import CancelCheck
+from ...engine.cores import available_cores, using_cores
 from ...engine.errors import InputError, Interrupted
 from ...views.debug.scene import Scene
 from ..quotas.turns import current_share, give_way, in_turn
@@ -32,6 +33,7 @@ class Worker:
     ) -> None:
         self._state, self._changed, self._complain = state, changed, complain
         self._share = current_share()
+        self._cores = 1 if self._share else available_cores()
         self._wake = threading.Condition()
         self._orders: deque[Order] = deque()
         """The first is the one being carried out."""
@@ -122,7 +124,8 @@ class Worker:
             check_cancelled()
             order.run(check_cancelled)
 
-        self._guarded(run)
+        with using_cores(self._cores if order.label == FINISHING else 1):
+            self._guarded(run)
         with self._wake:
             self._abandoned.discard(self._orders.popleft())
         self._changed()

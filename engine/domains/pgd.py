@@ -22,7 +22,7 @@ from .points import Runner, in_float32
 
 FEW_NEURONS = 1000
 """Up to so many, a search is quick in float64."""
-_FEW_NUMBERS = 2**14
+_FEW_NUMBERS, _WORTH_HALVING = 2**14, 2**17
 _PATIENCE = 25
 """A point is dropped when this many steps have brought it nowhere."""
 
@@ -144,18 +144,21 @@ def pgd_on_inputs(
     check_cancelled: CancelCheck,
 ) -> Tensor:
     """The best symbols that `pgd` finds in a_0. In a wide network without splits it works in float32."""
-    layers = torch.zeros(len(goals), dtype=torch.long)
-    if is_wide(state.network) and not len(state.constraints):
+    layers, size = torch.zeros(len(goals), dtype=torch.long), len(goals)
+    if rough := is_wide(state.network) and not len(state.constraints):
         box = state.lower.float(), state.upper.float()
-        bare = Abstractions(state.network.in_float32, *box, state.free, 0, ball=state.ball)
+        state = Abstractions(state.network.in_float32, *box, state.free, 0, ball=state.ball)
+        starts, size = starts.float(), min(max(-(-size // 2), 4), 16)
+    elif size * state.network.neurons > _WORTH_HALVING:
+        size = -(-size // 2)
 
-        def work(own: slice, check: CancelCheck) -> Tensor:
-            return _descend(bare, starts[own].float(), layers[own], goals[own], step_sizes, check).symbols
+    def work(own: slice, check: CancelCheck) -> Tensor:
+        return (_descend if rough else pgd)(
+            state, starts[own], layers[own], goals[own], step_sizes, check
+        ).symbols
 
-        size = min(max(-(-len(goals) // 2), 4), 16)  # It is the same on any number of cores.
-        pieces = [slice(start, start + size) for start in range(0, len(goals), size)]
-        return torch.cat(spread(work, pieces, check_cancelled)).double()
-    return pgd(state, starts, layers, goals, step_sizes, check_cancelled).symbols
+    pieces = [slice(start, start + size) for start in range(0, len(goals), size)]  # The same on any cores.
+    return torch.cat(spread(work, pieces, check_cancelled)).double()
 
 
 def shrinking_steps(count: int, first: float, last: float) -> list[float]:

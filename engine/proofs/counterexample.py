@@ -8,11 +8,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..cancellation import never_cancel
+from ..cores import spread
 from ..domains.forms import Array
 from ..specs.input_groups import nearest_allowed
 from ..specs.problem import Problem
 from ..specs.property import Condition, Region
 
+_POINTS_A_PIECE = 2048
 _MOST_CONFIRMATIONS = 6
 _INWARDS = 2.0**-30, 2.0**-20, 2.0**-14, 2.0**-8
 """Shares of a ball's radius, one of which makes up for the rounding of a point on its surface."""
@@ -121,7 +124,10 @@ def try_inputs(
     """Run `inputs` [points, inputs]: their margins [points, conditions], and their `first_confirmed`."""
     box = problem.property.regions[region]
     inputs = nearest_allowed(box.groups, inputs, box.lower.numpy(), box.upper.numpy())
-    margins = margins_of(box.conditions, problem.network(torch.from_numpy(inputs)))
+    # A product's rounding depends on its size, so these pieces are the same on any number of cores.
+    pieces = np.array_split(inputs, max(len(inputs) // _POINTS_A_PIECE, 1))
+    outputs = spread(lambda own, _: problem.network(torch.from_numpy(own)), pieces, never_cancel)
+    margins = margins_of(box.conditions, torch.cat(outputs))
     return margins, first_confirmed(problem, region, inputs, margins)
 
 

@@ -61,9 +61,11 @@ def sample(trace: ProofTree, cache: BoundCache, root: int, wave: int = 0) -> Non
     """Random inputs, which suit a box of few. Violations are often on its faces, so many samples are too."""
     state = cache.abstractions(SubProblem(root))
     runner, random = Runner(state), cache.random(SubProblem(root), f"samples {wave}")
-    for _ in range(4 ** min(wave, _GROWING_WAVES if len(state.free) <= FEW_INPUTS else _GROWING_WAVES - 2)):
+    wave = min(wave, _GROWING_WAVES if len(state.free) <= FEW_INPUTS else _GROWING_WAVES - 2)
+    count = _SAMPLES * (8 if wave > 2 else 1)
+    for _ in range(_SAMPLES * 4**wave // count):
         cache.check_cancelled()
-        symbols = random.uniform(-1, 1, (_SAMPLES, len(state.free))) * random.uniform(1, 3, (_SAMPLES, 1))
+        symbols = random.uniform(-1, 1, (count, len(state.free))) * random.uniform(1, 3, (count, 1))
         _inspect(trace, root, runner.inputs(torch.from_numpy(symbols.clip(-1, 1))))
         if trace.refutation is not None:
             return
