@@ -25,6 +25,8 @@ FEW_NEURONS = 1000
 _FEW_NUMBERS, _WORTH_HALVING = 2**14, 2**17
 _PATIENCE = 25
 """A point is dropped when this many steps have brought it nowhere."""
+_SLOWING = 0.88
+"""In a large network, each such stretch is expected to gain this share of the one before."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +121,7 @@ def _descend(
             go &= (margins + 1e-4 * margins.abs() < earlier[0]) | (breaches < 0.999 * earlier[1])
             if target is not None and step > _PATIENCE:
                 left = (len(step_sizes) - step) / _PATIENCE
+                left = (1 - _SLOWING**left) / (1 - _SLOWING) if rough else left
                 go &= ~(margins - (earlier[0] - margins) * left > target)
                 go &= ~(breaches - (earlier[1] - breaches) * left > 0)
             earlier = margins, breaches

@@ -35,8 +35,8 @@ class Polygon:
 
 
 @np.errstate(all="ignore")
-def project(plane: Forms, constraints: Forms) -> Polygon:
-    """The polygon of two forms, where each of `constraints` is at least 0."""
+def project(plane: Forms, constraints: Forms, rough: bool = False) -> Polygon:
+    """The polygon of two forms, where each of `constraints` is at least 0. A `rough` one has few sides."""
     symbols = max(plane.symbols, constraints.symbols)
     if not (plane.finite and constraints.finite):
         return Polygon(np.zeros((0, 2)), np.zeros((0, symbols)))
@@ -49,17 +49,17 @@ def project(plane: Forms, constraints: Forms) -> Polygon:
         least = minimise(local.combine(-directions), constraints, pivots)
         return -least.bound, least.points, local.at(least.points)
 
-    return _outline(support, local.generators, plane.centre, unit)
+    return _outline(support, local.generators, plane.centre, unit, rough)
 
 
 @np.errstate(all="ignore")
 def project_layer(
-    state: Abstractions, layer: int, rows: Tensor, offsets: Tensor, constraints: Forms
+    state: Abstractions, layer: int, rows: Tensor, offsets: Tensor, constraints: Forms, rough: bool = False
 ) -> Polygon:
     """The polygon of a_layer in any domain, in the coordinates rows·x + offsets, with `rows` [2, size]."""
     plane, pivots = state.forms(layer, rows, offsets), pivots_for(4 * _FIRST_DIRECTIONS, constraints)
     if state.parallel or not (plane.finite and constraints.finite):
-        return project(plane, constraints)
+        return project(plane, constraints, rough)
 
     def support(directions: Array, centre: Array, unit: Array) -> tuple[Array, Array, Array]:
         back = torch.from_numpy(-directions / unit)
@@ -82,12 +82,16 @@ def project_layer(
     if not np.isfinite(centre + unit).all():
         return Polygon(np.zeros((0, 2)), np.zeros((0, state.symbols())))
     return _outline(
-        partial(support, centre=centre, unit=unit), plane.generators / unit[:, None], centre, unit
+        partial(support, centre=centre, unit=unit), plane.generators / unit[:, None], centre, unit, rough
     )
 
 
 def _outline(
-    support: Callable[[Array], tuple[Array, Array, Array]], generators: Array, centre: Array, unit: Array
+    support: Callable[[Array], tuple[Array, Array, Array]],
+    generators: Array,
+    centre: Array,
+    unit: Array,
+    rough: bool,
 ) -> Polygon:
     """The polygon of a set that lies within ±1 in the coordinates (point - centre) / unit.
 
@@ -95,7 +99,7 @@ def _outline(
     """
     directions = _first_directions(generators)
     found = support(directions)
-    for _ in range(_ROUNDS - 1):
+    for _ in range(0 if rough else _ROUNDS - 1):
         fresh = _across_gaps(directions, found[0], found[2])[: _MOST_DIRECTIONS - len(directions)]
         if not len(fresh):
             break

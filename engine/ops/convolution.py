@@ -11,6 +11,8 @@ from torch.nn.grad import conv2d_input
 
 from .linear import Weighted
 
+_FEW_CHANNELS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Convolution(Weighted):
@@ -60,10 +62,12 @@ class Convolution(Weighted):
     def transpose(self, rows: Tensor) -> tuple[Tensor, ...]:
         if self._matrices is not None:
             return (self._mixed(self._matrices.mT, rows),)
+        # Back to a few channels in strides, torch's float32 takes nearly three times as long as its float64.
+        dtype = torch.float64 if self.input_shape[0] <= _FEW_CHANNELS and max(self.stride) > 1 else rows.dtype
         padded = conv2d_input(  # type: ignore[no-untyped-call]
             (len(rows), *self._padded_shape),
-            self.weight,
-            rows.reshape(-1, *self.output_shape),
+            self.weight.to(dtype),
+            rows.reshape(-1, *self.output_shape).to(dtype),
             self.stride,
             0,
             self.dilation,
@@ -71,4 +75,5 @@ class Convolution(Weighted):
         )
         top, left, _, _ = self.padding
         _, height, width = self.input_shape
-        return (padded[:, :, top : top + height, left : left + width].reshape(-1, prod(self.input_shape)),)
+        inner = padded[:, :, top : top + height, left : left + width].to(rows.dtype)
+        return (inner.reshape(-1, prod(self.input_shape)),)

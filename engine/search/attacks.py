@@ -2,7 +2,7 @@
 
 import torch
 
-from ..domains.pgd import pgd_on_inputs, shrinking_steps
+from ..domains.pgd import FEW_NEURONS, pgd_on_inputs, shrinking_steps
 from ..domains.subproblem import SubProblem
 from ..graph.network import Network
 from ..proofs.bound_cache import BoundCache
@@ -11,6 +11,7 @@ from ..proofs.steps import bound_roots, note_real_cause
 from ..proofs.tree import ProofTree
 
 _POINTS, _NEURONS_AT_ONCE = 48, 2**19
+_FIRST = "attack"
 _STEPS = shrinking_steps(50, first=0.5, last=0.01)
 
 
@@ -19,13 +20,15 @@ def points_for(network: Network, usual: int) -> int:
     return min(max(_NEURONS_AT_ONCE // max(network.neurons, 1), 4), usual)
 
 
-def attack(cache: BoundCache, sub: SubProblem, seed: str = "attack") -> AttackResult:
+def attack(cache: BoundCache, sub: SubProblem, seed: str = _FIRST) -> AttackResult:
     """PGD inside a sub-problem, on the conditions with the weakest bounds, from a few starts each."""
 
     def compute() -> AttackResult:
         state, bounds = cache.abstractions(sub), cache.bounds(sub)
         aims, inputs = weakest(bounds), len(state.free)
         each = min(max(points_for(state.network, _POINTS) // len(aims), 3), 16)
+        if sub.splits and state.network.neurons > FEW_NEURONS and seed == _FIRST:
+            each = 2  # Random starts seldom reach the splits, and the root has had them.
         starts = cache.random(sub, seed).uniform(-1, 1, (len(aims), each, inputs))
         starts[:, 0] = [bounds[k].minimiser[:inputs] for k in aims]
         starts[:, 1] = (starts[:, 0] + state.inside[:inputs]) / 2

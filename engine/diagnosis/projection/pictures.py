@@ -8,6 +8,7 @@ import torch
 
 from ...domains.abstractions import Abstractions
 from ...domains.forms import Array, Forms
+from ...domains.pgd import FEW_NEURONS
 from ...domains.polygon import Polygon, project_layer
 from ...domains.subproblem import SubProblem
 from ...graph.network import Neuron
@@ -60,10 +61,13 @@ class Picture:
 def overview(cache: BoundCache, sub: SubProblem, condition: int, axes: Sequence[Axes]) -> tuple[Picture, ...]:
     """Small pictures of several layers, which share one set of executions."""
     planes = [plane_of(cache, sub, each) for each in axes]
+    large = cache.problem.network.neurons > FEW_NEURONS
     polygons = [
-        _polygon(cache, sub, condition, each, plane) for each, plane in zip(axes, planes, strict=True)
+        _polygon(cache, sub, condition, each, plane, large) for each, plane in zip(axes, planes, strict=True)
     ]
-    values = executions(cache, sub, _corners(cache, sub, polygons, max(64 // len(axes), 1)))
+    values = executions(
+        cache, sub, _corners(cache, sub, polygons, max((24 if large else 64) // len(axes), 1))
+    )
     return tuple(
         _picture(cache, sub, condition, each, plane, polygon.vertices, plane(values[each.layer]), _nowhere())
         for each, plane, polygon in zip(axes, planes, polygons, strict=True)
@@ -76,7 +80,8 @@ def close_up(
     """The large picture of one layer, with the outline that the parent had on the same axes."""
     plane, state = plane_of(cache, sub, axes), cache.abstractions(sub)
     polygon = _polygon(cache, sub, condition, axes, plane)
-    real = plane(executions(cache, sub, _corners(cache, sub, [polygon], 48))[axes.layer])
+    corners = _corners(cache, sub, [polygon], 32 if state.network.neurons > FEW_NEURONS else 48)
+    real = plane(executions(cache, sub, corners)[axes.layer])
     outline = _polygon(cache, parent, condition, axes, plane).vertices if parent else _nowhere()
     picture = _picture(cache, sub, condition, axes, plane, polygon.vertices, real, outline)
     if picture.unsafe or state.symbols(axes.layer) == len(state.free) or not len(polygon.extremes):
@@ -85,14 +90,16 @@ def close_up(
     return replace(picture, harmless=plane(points[~violating]), violating=plane(points[violating]))
 
 
-def _polygon(cache: BoundCache, sub: SubProblem, condition: int, axes: Axes, plane: Plane) -> Polygon:
+def _polygon(
+    cache: BoundCache, sub: SubProblem, condition: int, axes: Axes, plane: Plane, rough: bool = False
+) -> Polygon:
     cache.check_cancelled()
     state = cache.zonotope(sub, condition)
     if not np.isfinite(state.total_slack):  # A pole in a later layer has no bearing on this one's rounding.
         earlier = state.slack[: state.network.tensors[axes.layer] + 1]
         state = replace(state, total_slack=sum(float(each.sum()) for each in earlier))
     constraints = Forms.stack([state.constraints, *_tightened(state, axes)])
-    return project_layer(state, axes.layer, plane.rows, plane.offsets, constraints)
+    return project_layer(state, axes.layer, plane.rows, plane.offsets, constraints, rough)
 
 
 def _tightened(state: Abstractions, axes: Axes) -> list[Forms]:

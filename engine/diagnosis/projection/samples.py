@@ -39,11 +39,12 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
 def _uniform(cache: BoundCache, sub: SubProblem) -> Tensor:
     """The inputs' symbols that all the pictures of a sub-problem share."""
     state, random = cache.abstractions(sub), cache.random(sub, "executions")
-    plenty = max(_UNIFORM, min(2**16 // state.network.widest, 2048)) if sub.splits else _UNIFORM
+    count = _UNIFORM if state.network.neurons <= FEW_NEURONS else _UNIFORM // 2
+    plenty = max(count, min(2**16 // state.network.widest, 2048)) if sub.splits else count
     uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, len(state.free))))
     if plenty > 2 * _UNIFORM:
         uniform = uniform[_repaired(cache, _up_to_splits(state), uniform, []).margins.argsort(stable=True)]
-    return _inside(cache, sub, uniform[:_UNIFORM])
+    return _inside(cache, sub, uniform[:count])
 
 
 def _inside(cache: BoundCache, sub: SubProblem, symbols: Tensor) -> Tensor:
