@@ -1,5 +1,6 @@
 """Every test runs on one thread, and Hypothesis draws the same examples on every run."""
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+
+
+def pytest_collection_finish() -> None:
+    """The libraries and the tests stay to the end, so the garbage collector need not walk through them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

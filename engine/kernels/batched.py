@@ -62,6 +62,8 @@ class BatchedDeepZ:
     def __init__(self, network: Network, typical: Array) -> None:
         self.network = network
         self._tables = as_tables(network, typical)
+        self._idle: dict[int, Room] = {}
+        """By the number of shared symbols, a room of the first size that no thread is using."""
         self._typical_size = np.abs(typical).max()
         self._typical_outputs: Array = network(torch.tensor(typical)[None])[0].numpy()
 
@@ -97,7 +99,8 @@ class BatchedDeepZ:
         nothing = np.zeros((len(inputs), 0, inputs.shape[1]))
         forms, error, doubtful = self._compiled(inputs, inputs, nothing, np.eye(len(self._typical_outputs)))
         # Beside a reference of no greater size, differences from it are as exact as a plain run.
-        doubtful &= ~np.isfinite(error[:, 0]) | (np.abs(inputs).max(axis=1) < self._typical_size / 4)
+        small = np.abs(inputs[doubtful]).max(axis=1) < self._typical_size / 4
+        doubtful[doubtful] = small | ~np.isfinite(error[doubtful, 0])
         if doubtful.any():
             forms[doubtful, 0] = self.network(torch.from_numpy(inputs[doubtful])).numpy()
         return forms[:, 0]
@@ -118,13 +121,15 @@ class BatchedDeepZ:
                 np.require(array, np.float64, ["C", "A", "W"]) for array in (lower, upper, shared, rows.T)
             )
             symbols = shared.shape[1]
-            done, capacity = 0, max(_FIRST_ROOM, 4 * self.network.widest, (symbols + 2) * inputs)
+            least = max(_FIRST_ROOM, 4 * self.network.widest, (symbols + 2) * inputs)
+            done, capacity = 0, least
+            room = self._idle.pop(symbols, None)
             while done < len(lower) and capacity <= _MOST_ROOM:
-                room, sets = (
-                    Room.of(self._tables, symbols, capacity),
-                    (lower[done:], upper[done:], shared[done:]),
-                )
-                done += propagate(self._tables, room, *sets, columns, forms[done:], errors[done:])
+                used, room = room or Room.of(self._tables, symbols, capacity), None
+                sets, first = (lower[done:], upper[done:], shared[done:]), capacity == least
+                done += propagate(self._tables, used, *sets, columns, forms[done:], errors[done:])
+                if first and done == len(lower):  # One that ran out is left in disorder.
+                    self._idle[symbols] = used
                 capacity *= 4
         forms[:, 0] += rows @ self._typical_outputs
         error = errors[:, None] * np.abs(rows).sum(axis=1)
