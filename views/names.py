@@ -228,7 +228,7 @@ class Names:
     def remarks(self) -> list[str]:
         """Sentences on what the graph has that the user's networks do not."""
         remarks = []
-        if len(self._joined) > 1 == len(self._problem.networks):
+        if self._joined and len(self._problem.networks) == 1:
             remarks.append(f"{listed(self._joined)} are the same network, each on its own input.")
         if own := [layer for layer in self._network.activations if self.of_property(layer)]:
             steps = listed((f"the {self.step(layer)} on {abstraction(layer)}" for layer in own), 2)

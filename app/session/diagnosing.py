@@ -5,7 +5,7 @@ from contextlib import suppress
 import torch
 
 from ...engine.diagnosis.critical import Diagnosis, diagnose
-from ...engine.domains.pgd import FEW_NEURONS
+from ...engine.domains.pgd import is_large
 from ...engine.domains.subproblem import Side, SubProblem
 from ...engine.proofs.bound_cache import BoundCache
 from ...engine.search.attacks import attack
@@ -49,7 +49,7 @@ def add_diagnosis(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
     elif searching and (not scene.proved or scene.bounds[condition].value > 0):
         key = "diagnosis", condition
         scene.diagnosis = fetch(key, Urgency.DIAGNOSIS, "Diagnosing", lambda a: diagnose(a, sub, condition))
-        if scene.node >= trace.roots and scene.network.neurons > FEW_NEURONS:
+        if scene.node >= trace.roots and is_large(scene.network):
             fetch.postpone(("attack",))  # The diagnosis is what a person waits for, and probes a_0 too.
         if scene.diagnosis and scene.diagnosis.doubtful:
             scene.diagnosis = _settled(scene, fetch) or scene.diagnosis

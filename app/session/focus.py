@@ -81,7 +81,8 @@ def axes_in_focus(scene: Scene, selection: Selection) -> Axes:
     """The usual axes give way to the neurons in play, so that their cuts can be seen."""
     layer, axes = scene.layer, usual_axes(scene, scene.layer)
     factors = scene.term is not None and scene.term.factor.layer == layer
-    if layer in selection.axes or axes.kind is not Kind.NEURONS or scene.network.size(layer) <= 2 - factors:
+    no_choice = scene.network.size(layer) <= (1 if factors else 2)  # Two factors still have an order.
+    if layer in selection.axes or axes.kind is not Kind.NEURONS or no_choice:
         return selection.axes.get(layer, axes)
     shown = [scene.neuron.position] if scene.neuron and layer - scene.neuron.layer in (0, 1) else []
     if term := scene.term:

@@ -18,7 +18,7 @@ from ..cancellation import CancelCheck
 from ..domains.abstractions import Abstractions
 from ..domains.bounds import Bound
 from ..domains.forms import Array
-from ..domains.pgd import FEW_NEURONS, PgdResult, pgd, shrinking_steps
+from ..domains.pgd import PgdResult, is_large, pgd, shrinking_steps
 from ..domains.points import Runner
 from ..domains.subproblem import SubProblem
 from ..proofs.bound_cache import BoundCache
@@ -150,7 +150,7 @@ def _search(
     best = run(starts, _SCOUTING_STEPS, None)
 
     stop = int((best.margins.cummin(dim=0).values >= 0).sum())
-    large = state.network.neurons > FEW_NEURONS
+    large = is_large(state.network)
     at_a_time = 1 if large else _AT_A_TIME if len(probed) > _MANY_PROBES else stop
     while stop:
         first = max(stop - at_a_time, 0)

@@ -15,13 +15,13 @@ from torch import Tensor
 from .. import ops
 from ..cancellation import CancelCheck, never_cancel
 from ..cores import spread
+from ..graph.network import Network
 from ..specs.property import Condition
 from .abstractions import Abstractions
 from .generators import is_wide
 from .points import Runner, in_float32
 
-FEW_NEURONS = 1000
-"""Up to so many, a search is quick in float64."""
+_FEW_NEURONS = 1000
 _FEW_NUMBERS, _WORTH_HALVING = 2**14, 2**17
 _PATIENCE = 25
 """A point is dropped when this many steps have brought it nowhere."""
@@ -66,12 +66,15 @@ def pgd(
     return PgdResult(exact.symbols[winners * len(starts) + torch.arange(len(starts))], margins)
 
 
+def is_large(network: Network) -> bool:
+    """Whether its searches are worth economising on. In a smaller one they are quick in float64."""
+    return network.neurons > _FEW_NEURONS
+
+
 def suits_float32(state: Abstractions, points: int = 1) -> bool:
     """Whether the work is large enough to gain from it, and the box wide enough to be resolved."""
     network = state.network
-    if (
-        network.neurons <= FEW_NEURONS and points * network.widest <= _FEW_NUMBERS
-    ) or network.needs_intervals:
+    if (not is_large(network) and points * network.widest <= _FEW_NUMBERS) or network.needs_intervals:
         return False
     # A user's operator may hold numbers that `in_float32` does not know of.
     shipped = all(type(node.operation).__module__.startswith(ops.__name__) for node in network.nodes)

@@ -36,7 +36,7 @@ _NEAR, _FLAT = 0.01, 1e-8
 _STALLED = 0.02
 """The share of its parent's gap to 0 below which a branch has hardly gained."""
 _WORK_OF_A_STALL, _LARGEST_PROGRAM = 3e4, 3e5
-"""A program is solved after two stalls in a row, and the square of how often `Tables.cost` holds the first.
+"""A program is solved after 2 + n² stalls in a row, where n is `Tables.cost` in units of the first.
 The solver cannot be interrupted, so it gets no program that costs more than the largest."""
 _WORSE_BRANCH = 0.4
 """Its weight beside the better one. One pass shows too little of its gain, and closing a branch pays most."""

@@ -2,7 +2,7 @@
 
 import torch
 
-from ..domains.pgd import FEW_NEURONS, pgd_on_inputs, shrinking_steps
+from ..domains.pgd import is_large, pgd_on_inputs, shrinking_steps
 from ..domains.subproblem import SubProblem
 from ..graph.network import Network
 from ..proofs.bound_cache import BoundCache
@@ -27,7 +27,7 @@ def attack(cache: BoundCache, sub: SubProblem, seed: str = _FIRST) -> AttackResu
         state, bounds = cache.abstractions(sub), cache.bounds(sub)
         aims, inputs = weakest(bounds), len(state.free)
         each = min(max(points_for(state.network, _POINTS) // len(aims), 3), 16)
-        if sub.splits and state.network.neurons > FEW_NEURONS and seed == _FIRST:
+        if sub.splits and is_large(state.network) and seed == _FIRST:
             each = 2  # Random starts seldom reach the splits, and the root has had them.
         starts = cache.random(sub, seed).uniform(-1, 1, (len(aims), each, inputs))
         starts[:, 0] = [bounds[k].minimiser[:inputs] for k in aims]

@@ -8,7 +8,7 @@ import torch
 
 from ...domains.abstractions import Abstractions
 from ...domains.forms import Array, Forms
-from ...domains.pgd import FEW_NEURONS
+from ...domains.pgd import is_large
 from ...domains.polygon import Polygon, project_layer
 from ...domains.subproblem import SubProblem
 from ...graph.network import Neuron
@@ -61,7 +61,7 @@ class Picture:
 def overview(cache: BoundCache, sub: SubProblem, condition: int, axes: Sequence[Axes]) -> tuple[Picture, ...]:
     """Small pictures of several layers, which share one set of executions."""
     planes = [plane_of(cache, sub, each) for each in axes]
-    large = cache.problem.network.neurons > FEW_NEURONS
+    large = is_large(cache.problem.network)
     polygons = [
         _polygon(cache, sub, condition, each, plane, large) for each, plane in zip(axes, planes, strict=True)
     ]
@@ -80,7 +80,7 @@ def close_up(
     """The large picture of one layer, with the outline that the parent had on the same axes."""
     plane, state = plane_of(cache, sub, axes), cache.abstractions(sub)
     polygon = _polygon(cache, sub, condition, axes, plane)
-    corners = _corners(cache, sub, [polygon], 32 if state.network.neurons > FEW_NEURONS else 48)
+    corners = _corners(cache, sub, [polygon], 32 if is_large(state.network) else 48)
     real = plane(executions(cache, sub, corners)[axes.layer])
     outline = _polygon(cache, parent, condition, axes, plane).vertices if parent else _nowhere()
     picture = _picture(cache, sub, condition, axes, plane, polygon.vertices, real, outline)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ...domains.abstractions import Abstractions
 from ...domains.forms import Array
-from ...domains.pgd import FEW_NEURONS, PgdResult, pgd, shrinking_steps
+from ...domains.pgd import PgdResult, is_large, pgd, shrinking_steps
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...graph.network import Network
@@ -26,7 +26,7 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
     """
     state, random = cache.abstractions(sub), cache.random(sub, "leaning")
     symbols = cache.store.remember(("uniform", sub), lambda: _uniform(cache, sub))
-    if len(extremes) and (len(symbols) or state.network.neurons <= FEW_NEURONS):
+    if len(extremes) and (len(symbols) or not is_large(state.network)):
         inputs, lean = len(state.free), np.sqrt(random.random((len(extremes), 1)))
         leaning = lean * extremes[:, :inputs] + (1 - lean) * random.uniform(-1, 1, (len(extremes), inputs))
         symbols = torch.cat([symbols, _inside(cache, sub, torch.from_numpy(leaning))])
@@ -39,7 +39,7 @@ def executions(cache: BoundCache, sub: SubProblem, extremes: Array) -> list[Tens
 def _uniform(cache: BoundCache, sub: SubProblem) -> Tensor:
     """The inputs' symbols that all the pictures of a sub-problem share."""
     state, random = cache.abstractions(sub), cache.random(sub, "executions")
-    count = _UNIFORM if state.network.neurons <= FEW_NEURONS else _UNIFORM // 2
+    count = _UNIFORM // 2 if is_large(state.network) else _UNIFORM
     plenty = max(count, min(2**16 // state.network.widest, 2048)) if sub.splits else count
     uniform = torch.from_numpy(random.uniform(-1, 1, (plenty, len(state.free))))
     if plenty > 2 * _UNIFORM:
@@ -54,7 +54,7 @@ def _inside(cache: BoundCache, sub: SubProblem, symbols: Tensor) -> Tensor:
         symbols = torch.from_numpy(state.ball.pulled_in(symbols.numpy()))
     if not sub.splits:
         return symbols
-    steps = _REPAIR if state.network.neurons <= FEW_NEURONS else _QUICK_REPAIR
+    steps = _QUICK_REPAIR if is_large(state.network) else _REPAIR
     found = _repaired(cache, _up_to_splits(state), symbols, steps)
     return found.symbols[found.margins.isfinite()]
 
