@@ -17,6 +17,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 provide_kernel_cache()
 
 if TYPE_CHECKING:
+    from .certificates.certify import certify
+    from .certificates.files import check_certificate
     from .diagnosis.records import Diagnosis, Fix, Zonotope
     from .domains.catalogue import load_domain
     from .domains.domain import Domain
@@ -51,7 +53,9 @@ __all__ = [
     "Tactic",
     "Verdict",
     "Zonotope",
+    "certify",
     "check",
+    "check_certificate",
     "class_wins",
     "load_domain",
     "load_network",
@@ -79,6 +83,8 @@ _HOMES = {
     ".proofs.snapshot": ("Verdict",),
     ".search.stepping": ("Run",),
     ".search.check": ("check",),
+    ".certificates.certify": ("certify",),
+    ".certificates.files": ("check_certificate",),
     ".search.verify": ("Result", "verify"),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),

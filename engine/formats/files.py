@@ -28,8 +28,8 @@ _BYTE_ORDER_MARKS = (  # UTF-32's little-endian mark starts with UTF-16's, so it
 )
 
 
-def read_bytes(path: AnyPath, limit: int = MAX_FILE_BYTES) -> bytes:
-    """The contents of a file, unpacked if it is gzipped. Errors give the cause, and not the file's name."""
+def read_bytes(path: AnyPath, limit: int = MAX_FILE_BYTES, unpacked: bool = True) -> bytes:
+    """The contents of a file, by default gunzipped. Errors give the cause, and not the file's name."""
     try:
         status = Path(path).stat()
         if stat.S_ISDIR(status.st_mode):
@@ -47,7 +47,7 @@ def read_bytes(path: AnyPath, limit: int = MAX_FILE_BYTES) -> bytes:
         raise
     except ValueError as error:
         raise InputError(f"this is not a valid path: {error}") from None
-    return unpack(data, limit)
+    return unpack(data, limit) if unpacked else data
 
 
 def read_head(path: Path, size: int) -> bytes:

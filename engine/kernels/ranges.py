@@ -6,7 +6,7 @@ layers are dense and small enough, and a small search of its own over the phases
 whose range no longer spans 0 adds no noise, which helps all after it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from ..cancellation import CancelCheck
-from ..cores import pieces_of, spread
+from ..cores import in_turn, pieces_of
 from ..domains.abstractions import Abstractions
 from ..domains.deepz import DEEPZ, DeepZ
 from ..domains.domain import Ranges
@@ -25,7 +25,7 @@ from ..ops import Activation, Parallelogram, Rectifier
 from .jobs import LANES, Effort, Jobs, Tuned
 from .pool import RowPool, pick
 from .reduced import Reduced, Rows
-from .semidefinite import FEW_STEPS, MANY_STEPS, Semidefinite
+from .semidefinite import FEW_STEPS, MANY_STEPS, Semidefinite, Solution
 from .tuning import Tuner, both_branches
 
 SPLITS = (0, 16, 64, 256, 1024)
@@ -90,6 +90,17 @@ class WithinRanges(KnownRanges):
         return Ranges(*_narrowed(new.lower, new.upper, old.lower, old.upper), new.error + old.error)
 
 
+class Ends(NamedTuple):
+    """Lower bounds of some rows and then of their negatives, and what proves them."""
+
+    bounds: Array
+    leaves: Jobs
+    """Of the searches. Each one's `first` is its end."""
+    leaf_bounds: Array
+    solutions: dict[int, Solution]
+    """By end."""
+
+
 class Tightener(WithinRanges):
     """One round of tightening, for one call of `propagate`. It reduces the sub-problem layer by layer."""
 
@@ -102,11 +113,22 @@ class Tightener(WithinRanges):
         self, state: Abstractions, layer: int, lower: Tensor, upper: Tensor, check_cancelled: CancelCheck
     ) -> Ranges:
         ranges = lower, upper, _ = super().ranges(state, layer, lower, upper, check_cancelled)
+        for positions, origin, _, ends in self.searches(state, layer, ranges, check_cancelled):
+            low, high = ends.bounds.reshape(2, -1)
+            found = torch.from_numpy(origin + low), torch.from_numpy(origin - high)
+            lower[positions], upper[positions] = _narrowed(lower[positions], upper[positions], *found)
+        return ranges
+
+    def searches(
+        self, state: Abstractions, layer: int, ranges: Ranges, check_cancelled: CancelCheck
+    ) -> Iterator[tuple[Tensor, Array, Tuner, Ends]]:
+        """For some unstable neurons at a time: their positions, the origins of their rows, and their ends."""
+        lower, upper, _ = ranges
         self._reduced = reduced = (self._reduced or Reduced.start(state)).caught_up(state, check_cancelled)
         activation = state.network.activations[layer]
         unclear = torch.nonzero(activation.unstable(lower, upper))[:, 0]
         if not (len(unclear) and reduced.unstable.any()):
-            return ranges
+            return
         tuner = Tuner.of(reduced, Rows(np.zeros(0), np.zeros((0, 0)), np.zeros(0)))
         relaxation = None
         if self._round > 1 and reduced.unstable.sum() > _FEW_UNSTABLE:
@@ -125,10 +147,9 @@ class Tightener(WithinRanges):
             rows = Rows(rows.constant - origin, rows.matrix, rows.error + state.rounding * np.abs(origin))
             known = np.stack([lower[chunk].numpy() - origin, origin - upper[chunk].numpy()])
             work = partial(_bound_ends, tuner, relaxation, rows, known, splits)
-            low, high = np.hstack(spread(work, pieces_of(len(chunk), LANES, together), check_cancelled))
-            found = torch.from_numpy(origin + low), torch.from_numpy(origin - high)
-            lower[chunk], upper[chunk] = _narrowed(lower[chunk], upper[chunk], *found)
-        return ranges
+            pieces = pieces_of(len(chunk), LANES, together)
+            for own, ends in zip(pieces, in_turn(work, pieces, check_cancelled), strict=True):
+                yield chunk[own], origin[own], tuner, ends
 
 
 def _narrowed(lower: Tensor, upper: Tensor, low: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
@@ -158,19 +179,21 @@ def _bound_ends(
     splits: int,
     own: slice,
     check_cancelled: CancelCheck,
-) -> Array:
-    """[2, rows]: lower bounds of the `own` rows and of their negatives, given the `known` ones."""
+) -> Ends:
+    """Those of the `own` rows, given the `known` bounds [2, rows]."""
     matrix, constant = rows.matrix[own].toarray(), rows.constant[own]
     goals = Rows(np.append(constant, -constant), np.vstack([matrix, -matrix]), np.tile(rows.error[own], 2))
     tuner, ends = replace(tuner, goals=goals), np.arange(len(goals))
     jobs = tuner.fresh(ends, np.ones_like(ends))
     tuned = tuner.tune(jobs, _FIRST, check_cancelled)
     best, tried = np.fmax(tuned.bounds, known[:, own].ravel()), np.zeros(len(ends), np.bool_)
+    solutions = dict[int, Solution]()
     for least in (0.5, _MINOR):  # The end nearer to 0 may settle the neuron.
         if relaxation and len(some := np.flatnonzero(~tried & (_importance(best) >= least))):
-            found = relaxation.bounds(goals, pick(jobs, some), check_cancelled)
-            best[some], tried[some] = np.maximum(best[some], found), True
-    return _search(tuner, jobs, tuned, best, splits, check_cancelled).reshape(2, -1)
+            found = relaxation.solve(goals, pick(jobs, some), check_cancelled)
+            best[some], tried[some] = np.maximum(best[some], [each.bound for each in found]), True
+            solutions.update(zip(some.tolist(), found, strict=True))
+    return Ends(*_search(tuner, jobs, tuned, best, splits, check_cancelled), solutions)
 
 
 def _importance(bounds: Array) -> Array:
@@ -181,7 +204,7 @@ def _importance(bounds: Array) -> Array:
 
 def _search(
     tuner: Tuner, jobs: Jobs, roots: Tuned, known: Array, splits: int, check_cancelled: CancelCheck
-) -> Array:
+) -> tuple[Array, Jobs, Array]:
     """Each end splits its worst leaves first. Its bound rises about as the logarithm of its splits does, so
     it gives up once that would not reach the `known` one."""
     ends, pool, spent = jobs.first, RowPool(jobs), 0
@@ -202,7 +225,7 @@ def _search(
         worst = np.arange(len(leaves.ends)) - starts[leaves.ends] < each
         chosen = worst & wanted[leaves.ends] & (leaves.bounds < 0) & (leaves.promise >= 0)
         if not chosen.any():
-            return least
+            return least, pick(pool.rows, leaves.places), leaves.bounds
         spent, parents = spent + each, pick(leaves, chosen)
         neurons = parents.nominees[:, 0]
         jobs = pool.rows.split(parents.places.repeat(2), neurons.repeat(2), both_branches(len(neurons)))

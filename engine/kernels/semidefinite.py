@@ -12,6 +12,7 @@ bound. That is evaluated here in float64, so nothing rests on how `low_rank` fou
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,16 @@ _INFLATIONS = 0.005, 0.015, 0.045, 0.135
 """The multipliers grow by such a share for each layer back, until the quadratic is strictly concave."""
 _ROUNDING = 2.0**-32
 """Of the sum of all magnitudes. It is far more than any sums over `_MOST_VARIABLES` terms lose."""
+
+
+class Solution(NamedTuple):
+    """A bound with its multipliers: d for each input, and τ and the factors of z and a for each unstable z."""
+
+    bound: float
+    inputs: Array = np.zeros(0)
+    squares: Array = np.zeros(0)
+    on_value: Array = np.zeros(0)
+    on_magnitude: Array = np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,22 +82,23 @@ class Semidefinite:
         return Semidefinite(tuner.tables, tuner.exact, unstable, depth, reading, *parts, blocks, steps)
 
     @np.errstate(all="ignore")
-    def bounds(self, goals: Rows, jobs: Jobs, check_cancelled: CancelCheck) -> Array:
+    def solve(self, goals: Rows, jobs: Jobs, check_cancelled: CancelCheck) -> list[Solution]:
         """A lower bound for each job, which has one row and tuned slopes. It is -∞ where none is found."""
-        matrix, bounds = -goals.dense(len(self.exact.constant))[jobs.first], np.empty(len(jobs.first))
-        for start in range(0, len(bounds), LANES):
+        matrix, solutions = -goals.dense(len(self.exact.constant))[jobs.first], list[Solution]()
+        for start in range(0, len(matrix), LANES):
             check_cancelled()
             own = slice(start, start + LANES)
             found = np.zeros((len(Multipliers._fields), matrix.shape[1] * LANES), np.float32)
             vectors = Vectors.of(self.tables, matrix[own], (2 * jobs.settings[own] - 1).clip(-1, 1))
             iterate(self.tables, vectors, self.steps, Multipliers(*found))
             for lane, goal in enumerate(matrix[own]):
-                bounds[start + lane] = -self._most(goal, found[:, lane::LANES].astype(np.float64))
+                solutions.append(self._most(goal, found[:, lane::LANES].astype(np.float64)))
         constant, error = goals.constant[jobs.first], goals.error[jobs.first]
-        bounds += constant - 4 * error - _ROUNDING * np.abs(constant)
-        return np.where(np.isfinite(bounds), bounds, -np.inf)
+        bounds = constant - 4 * error - _ROUNDING * np.abs(constant) - [each.bound for each in solutions]
+        bounds = np.where(np.isfinite(bounds), bounds, -np.inf).tolist()
+        return [each._replace(bound=bound) for each, bound in zip(solutions, bounds, strict=True)]
 
-    def _most(self, goal: Array, multipliers: Array) -> float:
+    def _most(self, goal: Array, multipliers: Array) -> Solution:
         """An upper bound of goal·variables, for any `multipliers` [4, variables], as in `Multipliers`."""
         inputs, unstable, count = self.exact.inputs, self.unstable, len(self.unstable)
         low, high = self.exact.lower[inputs + unstable], self.exact.upper[inputs + unstable]
@@ -108,7 +120,7 @@ class Semidefinite:
         on_a[-1] += floors - chords
         rows = np.vstack([self.inputs, goal[:inputs]]) / np.sqrt(d)
         on_rows = np.column_stack([on_z[:, self.reading], np.arange(count + 1) == count])
-        of_inputs, values = on_rows @ (rows @ rows.T) @ on_rows.T, list[float]()
+        of_inputs, values = on_rows @ (rows @ rows.T) @ on_rows.T, list[Solution]()
         for inflation in _INFLATIONS:
             weights, scale = tau * (1 + inflation) ** self.depth, (1 + inflation) ** len(self.blocks)
             scaled = on_a / np.sqrt(weights)
@@ -120,10 +132,11 @@ class Semidefinite:
                 solved = np.linalg.cholesky(-quadratic)[-1, :-1]
                 gain, reach = solved @ solved / 2, weights * np.maximum(-low, high)
                 allowance = self._allowance(goal, scale * d, weights, reach, 2 * chords + floors, gain)
-                values.append(value + gain + allowance)
+                values.append(Solution(value + gain + allowance, scale * d, weights, slopes, floors - chords))
             if len(values) == 2 or (values and gain < inflation * d.sum()):
                 break
-        return min((value for value in values if value < np.inf), default=np.inf)
+        finite = (each for each in values if each.bound < np.inf)
+        return min(finite, key=lambda each: each.bound, default=Solution(np.inf))
 
     def _allowance(self, goal: Array, d: Array, tau: Array, s: Array, others: Array, gain: float) -> float:
         """For the rows' errors and all rounding: the same sums in magnitudes, with each s at its largest.

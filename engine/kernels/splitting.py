@@ -171,7 +171,7 @@ class Splitter:
         """Give one more neuron a phase in each row, in place. Returns the points, as in `Tuned`."""
         each = np.arange(len(neurons))
         rows.phases[each, neurons], rows.settings[each, neurons] = np.where(active, 1, -1), 0
-        tuned = self._tune(self._jobs(rows), rows.bounds, rows.stalls, check_cancelled)
+        tuned = self._tune(self.jobs(rows), rows.bounds, rows.stalls, check_cancelled)
         rows.bounds[:], rows.nominees[:] = np.maximum(rows.bounds, tuned.bounds), tuned.nominees
         return tuned.points
 
@@ -187,7 +187,7 @@ class Splitter:
     @np.errstate(all="ignore")
     def gains(self, rows: Settings, check_cancelled: CancelCheck) -> Array:
         """[rows, nominees]: what one pass in each branch gains, in a weighted sum. It is -∞ for no neuron."""
-        bounds = self.tuner.trials(self._jobs(rows), rows.nominees, check_cancelled).clip(max=0)
+        bounds = self.tuner.trials(self.jobs(rows), rows.nominees, check_cancelled).clip(max=0)
         each = np.moveaxis(bounds, 2, 0) - rows.bounds[:, None]
         gains = np.nan_to_num(np.maximum(*each) + _WORSE_BRANCH * np.minimum(*each))
         return np.where(rows.nominees < 0, -np.inf, gains)
@@ -196,7 +196,7 @@ class Splitter:
         """The slopes, row weights and multipliers that give a branch its bound for one condition."""
         check_cancelled()
         reduced, setting = self.tuner.reduced, branch.settings[condition]
-        jobs = self._jobs(Settings.stack([setting]))
+        jobs = self.jobs(Settings.stack([setting]))
         (mu,) = self.tuner.coefficients(jobs)
         unstable, settings = reduced.unstable & (setting.phases == 0), np.nan_to_num(setting.settings)
         slopes = np.where(unstable & (mu > 0), settings, np.nan)
@@ -271,7 +271,7 @@ class Splitter:
             if scores.max(initial=0) > 0:
                 tuned.nominees[job, 0], tuned.nominees[job, 1:] = scores.argmax(), -1
 
-    def _jobs(self, rows: Settings) -> Jobs:
+    def jobs(self, rows: Settings) -> Jobs:
         """They share the rows' arrays."""
         first, counts = self._firsts[rows.conditions], self.counts[rows.conditions]
         return Jobs(first, counts, rows.phases, rows.settings, rows.weights)

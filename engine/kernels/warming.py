@@ -29,7 +29,7 @@ def warm_up() -> None:
     splitter = Splitter.of(state, conditions, never_cancel)
     splitter.trials([splitter.start(never_cancel)[0]], first := np.zeros(1, np.intp), never_cancel)
     if relaxation := Semidefinite.of(tuner := splitter.tuner):
-        relaxation.bounds(tuner.goals, tuner.fresh(first, first + 1), never_cancel)
+        relaxation.solve(tuner.goals, tuner.fresh(first, first + 1), never_cancel)
     box, plane = np.ones((1, 2)), Forms(np.ones(2), np.eye(2), np.zeros(2))
     project(plane, plane)
     BatchedDeepZ(problem.network, box[0]).outputs(box)

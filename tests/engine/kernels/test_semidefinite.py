@@ -32,8 +32,8 @@ def both_bounds(problem):
     """Those of the relaxation, and those of tuned slopes alone."""
     tightened = BoundCache(problem).tightened
     tuner, rows = tightened.splitter(ONCE).tuner, np.arange(3)
-    found = Semidefinite.of(tuner).bounds(tuner.goals, tuner.fresh(rows, 0 * rows + 1), never_cancel)
-    return found, tightened.start(ONCE)[0].bounds
+    found = Semidefinite.of(tuner).solve(tuner.goals, tuner.fresh(rows, 0 * rows + 1), never_cancel)
+    return np.array([each.bound for each in found]), tightened.start(ONCE)[0].bounds
 
 
 @for_seeds(6)
