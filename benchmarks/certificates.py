@@ -2,7 +2,7 @@
 
     python -m benchmarks.certificates DATA/acasxu [--timeout S] [--fresh]
 
-It runs on one core, and saves each row as it goes. The exit status is 1 if a proof gets no accepted certificate.
+It runs on one core, and saves each row as it goes. The exit status is 1 unless every one is accepted.
 """
 
 import argparse

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .domains.catalogue import load_domain
     from .domains.domain import Domain
     from .errors import InputError
+    from .foreign.importing import import_run
     from .formats.load import load_network, load_problem, load_property, pose
     from .formats.torch_module import network_from_module
     from .ops import Activation
@@ -57,6 +58,7 @@ __all__ = [
     "check",
     "check_certificate",
     "class_wins",
+    "import_run",
     "load_domain",
     "load_network",
     "load_problem",
@@ -86,6 +88,7 @@ _HOMES = {
     ".certificates.certify": ("certify",),
     ".certificates.files": ("check_certificate",),
     ".search.verify": ("Result", "verify"),
+    ".foreign.importing": ("import_run",),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),
     ".formats.torch_module": ("network_from_module",),

@@ -31,6 +31,9 @@ SceneNetwork = Annotated[
     Path | None,
     typer.Option("--network", metavar="FILE", help="The scene's network. A shipped scene has its own."),
 ]
+Cores = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Use at most so many cores. By default, all.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Normalised = Annotated[
     bool,

@@ -1,4 +1,4 @@
-"""`zonoscope check`: what can be proved again from a trace, the grades of hand-ins, or a challenge's par."""
+"""`zonoscope check`: what a trace or a certificate proves, the grades of hand-ins, or a challenge's par."""
 
 import math
 import time
@@ -11,7 +11,9 @@ import typer
 from ...engine.errors import InputError, Interrupted
 from ...engine.search.options import CHECK_SECONDS
 from . import arguments
+from .certify import print_check
 from .run_options import time_limit
+from .sniffing import holds_certificate, holds_trace
 from .threads import limit_threads
 
 _SECONDS_A_HAND_IN = 120.0
@@ -21,10 +23,17 @@ def run(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="TRACE", help="A saved trace, a folder of them with --against, or a challenge's .toml."
+            metavar="FILE",
+            help="A saved trace, a certificate, a folder of traces with --against, or a challenge's .toml.",
         ),
     ],
     as_json: arguments.Json = False,
+    network: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For a certificate: the ONNX file.")
+    ] = None,
+    property: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For a certificate: the VNN-LIB file.")
+    ] = None,
     max_fixes: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, help="The limit on further fixes, for leaves that do not close."),
@@ -39,13 +48,13 @@ def run(
         typer.Option(
             metavar="S|none",
             help="The time limit in seconds.",
-            show_default=f"{CHECK_SECONDS:g}, or {_SECONDS_A_HAND_IN:g} for each hand-in",
+            show_default=f"{CHECK_SECONDS:g}, {_SECONDS_A_HAND_IN:g} a hand-in, none for a certificate",
         ),
     ] = None,
     domain: arguments.TraceDomain = None,
     operators: arguments.Operators = None,
 ) -> None:
-    """Prove a saved trace again, trusting none of its bounds. Also grades hand-ins, and finds par."""
+    """Check a certificate, or prove a saved trace again. Also grades hand-ins, and finds par."""
     is_challenge = file.suffix.lower() == ".toml"
     if against is None and (as_csv or _is_folder(file)):
         what = "--csv" if as_csv else "a folder"
@@ -61,7 +70,17 @@ def run(
 
     arguments.load_for_trace(domain, operators)
     limit_threads()
-    if against is not None:
+    if holds_certificate(file) or ((network or property) and not holds_trace(file)):
+        if (max_fixes, against, domain, operators) != (None,) * 4:
+            raise InputError(
+                "--max-fixes, --against, --domain and --operator are for traces, not certificates"
+            )
+        print_check(file, network, property, as_json, None if timeout is None else seconds)
+    elif network or property:
+        raise InputError(
+            "a trace holds its own network and property: --network and --property are for a certificate"
+        )
+    elif against is not None:
         from .grading import print_grades
 
         print_grades(file, against, seconds or math.inf, "csv" if as_csv else "json" if as_json else "table")

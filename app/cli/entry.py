@@ -11,7 +11,7 @@ import typer
 
 from ...engine.errors import InputError
 from ...engine.kernel_cache import has_kernel_cache
-from . import batch, check, export, open, radius, show, tile, verify
+from . import batch, certify, check, export, importing, open, radius, show, tile, verify
 from .console import complain, say, tolerate_any_encoding
 from .parsing import Command, Group
 from .signals import stopping_as_on_ctrl_c
@@ -26,6 +26,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "radius": radius.run,
     "show": show.run,
     "check": check.run,
+    "certify": certify.run,
+    "import": importing.run,
     "export": export.run,
     "tile": tile.run,
 }
@@ -37,15 +39,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     For another signal it is 128 and its number. A bug raises, which Python reports with the status 1.
     """
+    return run_program(
+        _program(), "zonoscope", _with_command(list(sys.argv[1:] if arguments is None else arguments))
+    )
+
+
+def run_program(program: typer.Typer, name: str, arguments: list[str]) -> int:
+    """The exit status, as for `main`."""
     tolerate_any_encoding()
     with stopping_as_on_ctrl_c() as received:
-        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        status = _run(program, name, arguments)
     return _SIGNALLED + received[0] if received and status == _INTERRUPTED else status
 
 
-def _run(arguments: list[str]) -> int:
+def _run(program: typer.Typer, name: str, arguments: list[str]) -> int:
     try:
-        status = _program()(_with_command(arguments), prog_name="zonoscope", standalone_mode=False)
+        status = program(arguments, prog_name=name, standalone_mode=False)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except InputError as error:

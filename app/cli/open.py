@@ -164,3 +164,5 @@ def _check_debug_files(
 def _refuse_half_a_problem(file: Path) -> None:
     if file.name.lower().removesuffix(".gz").endswith((".onnx", ".nnet", ".vnnlib")):
         raise InputError(f"{file.name}: expected both a network and a property, or else a saved trace")
+    if file.suffix.lower() in (".aptp", ".jsonl", ".zcert"):
+        raise InputError(f"{file.name} holds no network: open its problem or trace, and drop it on the page")

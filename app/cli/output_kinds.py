@@ -12,7 +12,7 @@ _RECORD = re.compile(rb"[0-9a-f]{16} \[|[0-9a-f]{1,16} ?\Z")
 """A kill may have cut its first line short."""
 _REPORT = re.compile(rb"<!doctype html>[^\n]*?<title>[^<]* zonoscope report</title>", re.IGNORECASE)
 _FORMATS = """
-    .zono .nc .cdf .csv .html .htm .txt
+    .zono .zcert .aptp .nc .cdf .csv .html .htm .txt
     .onnx .nnet .vnnlib .data .pt .pth .pt2 .ckpt .safetensors .pkl .pickle .joblib .h5 .hdf5 .keras .pb
     .tflite .npy .npz .mat .parquet .feather .zarr .sqlite .db .tsv .xls .xlsx .ods
     .json .jsonl .xml .yaml .yml .toml .py .ipynb .js
@@ -27,6 +27,7 @@ class Output(Enum):
     """What it is called, its format, and its suffixes, of which the first is the usual one."""
 
     TRACE = "a trace", "zonoscope's own format", (".zono", ".zip")
+    CERTIFICATE = "a certificate", "gzipped lines of JSON", (".zcert", ".gz")
     VERDICT = "a verdict", "plain text", (".txt",)
     TABLE = "a table of results", "CSV", (".csv", ".txt")
     RECORD = "the record of a batch", "lines of JSON", (".resume",)
@@ -65,12 +66,14 @@ class Output(Enum):
         return f"this would overwrite {what} not {self.noun}. Name another file, or delete this one first"
 
     def _is_start(self, head: bytes) -> bool:
+        from ...engine.certificates.files import is_certificate
         from ...engine.formats.result_rows import is_result_table
         from ...engine.tiler.storage import is_tiling
         from ...engine.traces import is_trace
 
         tests: dict[Output, Callable[[bytes], object]] = {
             Output.TRACE: is_trace,
+            Output.CERTIFICATE: is_certificate,
             Output.VERDICT: _VERDICT.match,
             Output.TABLE: is_result_table,
             Output.RECORD: _RECORD.match,

@@ -21,6 +21,12 @@ def holds_trace(file: Path) -> bool:
     return is_trace(_head(file)) or file.suffix.lower() == SUFFIX
 
 
+def holds_certificate(file: Path) -> bool:
+    from ...engine.certificates.files import SUFFIX, is_certificate
+
+    return is_certificate(_head(file)) or (file.suffix.lower() == SUFFIX and not holds_trace(file))
+
+
 def holds_results(file: Path) -> bool:
     """Whether the file is meant as the table of a batch."""
     from ...engine.formats.result_rows import is_result_table

@@ -1,12 +1,13 @@
 """A result as readable lines that end with the verdict, or as JSON."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...engine.domains.forms import Array
 from ...engine.proofs.counterexample import Counterexample
+from ...engine.proofs.execution import RoundingCover
 from ...engine.search.verify import Result
-from ...engine.specs.property import Property
+from ...engine.specs.property import TIE, Property
 from .advice import past_limit
 from .console import finite_or_none, say, say_json, say_labelled
 
@@ -19,7 +20,7 @@ def print_unloaded(
     """The result of a run whose time was up before it had a problem."""
     way_on = past_limit("timeout")
     if as_json:
-        nothing = {"fixes": 0, "bound": None, "critical": None, "counterexample": None}
+        nothing = {"fixes": 0, "bound": None, "critical": None, "counterexample": None, "rounding": None}
         told = {"result": "timeout", "reason": reason, "advice": way_on, "problem": problem}
         say_json({**told, **nothing, "seconds": round(seconds, 6), **(facts or {})})
     else:
@@ -55,7 +56,29 @@ def _facts(result: Result) -> dict[str, object]:
         "seconds": round(result.seconds, 6),
         "critical": result.critical,
         "counterexample": found and _counterexample_facts(found, result.trace.problem.property),
+        "rounding": result.rounding and _rounding_facts(result.rounding),
     }
+
+
+def _rounding_facts(cover: RoundingCover) -> dict[str, object]:
+    figures = {"bound": finite_or_none(cover.bound), "rounding": finite_or_none(cover.rounding)}
+    return {
+        "type": cover.type,
+        "covered": cover.covered,
+        **figures,
+        "before_activation": cover.before_activation,
+    }
+
+
+def _rounding_line(cover: RoundingCover) -> str:
+    amount = f"up to {cover.rounding:.3g}" if math.isfinite(cover.rounding) else "any amount"
+    text = (
+        f"it can move the margin by {amount}, and the bound is {0 if cover.bound == TIE else cover.bound:.3g}"
+    )
+    text += ", before the final activation" * cover.before_activation
+    return (
+        f"covered: {text}" if cover.covered else f"not covered, so this is proved in real arithmetic: {text}"
+    )
 
 
 def _counterexample_facts(found: Counterexample, property: Property) -> dict[str, object]:
@@ -77,14 +100,16 @@ def _lines(result: Result) -> dict[str, str]:
         "seconds": f"{result.seconds:.2f}",
         "reason": result.reason,
     }
+    if cover := result.rounding:
+        lines[f"{cover.type} rounding"] = _rounding_line(cover)
     if result.limit:
         lines["to go on"] = past_limit(result.limit)
     if found := result.counterexample:
         inputs, outputs = result.trace.problem.property.declared(found.inputs, found.outputs)
-        lines |= {"counterexample": _numbers(inputs), "its outputs": _numbers(outputs)}
+        lines |= {"counterexample": numbers(inputs), "its outputs": numbers(outputs)}
     return lines
 
 
-def _numbers(values: Array) -> str:
+def numbers(values: Array | Sequence[float]) -> str:
     shown = ", ".join(f"{value:.6g}" for value in values[:_NUMBERS_SHOWN])
     return shown if len(values) <= _NUMBERS_SHOWN else f"{shown}, ... ({len(values):,} in all)"

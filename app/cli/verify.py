@@ -38,9 +38,7 @@ def run(
         Path | None,
         typer.Option("--result", metavar="FILE", help="Write the verdict in VNN-COMP's form."),
     ] = None,
-    cores: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Use at most so many cores. By default, all.")
-    ] = None,
+    cores: arguments.Cores = None,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Share the search on this Dask cluster."),

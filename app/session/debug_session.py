@@ -3,9 +3,10 @@
 Selecting takes effect at once. Whatever changes the moment goes to the worker, in the order it was asked for.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from ...engine.cancellation import CancelCheck
 from ...engine.challenges.moves import describe, foul
@@ -18,7 +19,7 @@ from ...engine.search.auto.attacks import LAST_WAVE
 from ...engine.search.options import AUTO, Tactic
 from ...engine.traces.routes import Route
 from ...views.numbers import count
-from . import refining, trials, walking
+from . import evidence, refining, trials, walking
 from .base_session import BaseSession
 from .history import Mark, Moment, SampleChoice
 from .state import SessionState
@@ -27,6 +28,7 @@ from .worker import ATTACKING, FINISHING, PROVING, RUNNING, Order
 
 class DebugSession(BaseSession):
     _waves = 0
+    certificate: evidence.Certificate | None = None
 
     def start(self) -> None:
         self._order(self.examine, "Bounding")
@@ -120,6 +122,20 @@ class DebugSession(BaseSession):
     def check(self) -> None:
         """Prove again what an opened file records, and go on from the recomputed bounds."""
         self._navigate(partial(trials.check_claims, self), "Checking")
+
+    def certify(self) -> None:
+        """Make and check a certificate of the proof on screen."""
+
+        def run(check_cancelled: CancelCheck) -> None:
+            self.certificate = evidence.certified(self, check_cancelled)
+
+        self._navigate(run, "Certifying")
+
+    def check_certificate(self, file: Path) -> None:
+        self._navigate(partial(evidence.check_certificate, self, file), "Checking the certificate")
+
+    def import_run(self, files: Sequence[Path]) -> None:
+        self._navigate(partial(evidence.import_run, self, files), "Importing")
 
     def follow(
         self,

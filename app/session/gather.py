@@ -16,6 +16,9 @@ from ...engine.diagnosis.projection.product import product_picture
 from ...engine.diagnosis.projection.regions import Frame
 from ...engine.diagnosis.terms import costliest_term
 from ...engine.domains.domain import Domain
+from ...engine.proofs.bound_cache import BoundCache
+from ...engine.proofs.execution import RoundingCover, margin_rounding, rounding_cover
+from ...engine.proofs.snapshot import Verdict
 from ...engine.search.options import Tactic
 from ...views.debug.models.node import HiddenHints
 from ...views.debug.scene import Scene
@@ -32,6 +35,8 @@ def gather(state: SessionState) -> tuple[Scene, list[Job]]:
     scene = _bare_scene(state)
     fetch = Fetcher(scene, state.cache)
     _fill(scene, state, fetch)
+    if state.snapshot.verdict is Verdict.UNSAT:
+        _add_cover(scene, fetch)
     add_empty_nodes(scene, state.selection.folds, fetch)
     return scene, sorted(fetch.jobs, key=lambda job: job.urgency)
 
@@ -52,6 +57,8 @@ def _bare_scene(state: SessionState) -> Scene:
         condition = decision.condition if decision else trace.worst_condition(node)
     tactic = Tactic.of(decision.author) if decision else state.tactic
     if not tactic.loaded and tactic.strategy == state.tactic.strategy:
+        tactic = state.tactic
+    if trace.claims and tactic.strategy == trace.claims.tool:  # Our ranking stands beside its choice.
         tactic = state.tactic
     sub, outcome = trace.subproblem(node), trace.outcome(node)
     scene = Scene(state.names, snapshot, node, sub, outcome, condition, tactic=tactic, decision=decision)
@@ -91,6 +98,9 @@ def _fill(scene: Scene, state: SessionState, fetch: Fetcher) -> None:
     scene.term = scene.neuron and costliest_term(scene.state, scene.bound, scene.neuron)
     _add_pictures(scene, selection, fetch)
     _add_overlay(scene, state.domains, fetch)
+    scene.rounding = fetch.drawn(
+        ("rounding",), lambda a: margin_rounding(a.problem, a.abstractions(sub), scene.goal)
+    )
     add_advice(scene, selection, fetch)
     add_previews(scene, fetch)
     attack_other_boxes(scene, fetch)
@@ -116,6 +126,16 @@ def _add_pictures(scene: Scene, selection: Selection, fetch: Fetcher) -> None:
         scene.neuron_picture = fetch.drawn(
             key, lambda a: neuron_picture(a, sub, condition, neuron, diagnosis, magnify=True)
         )
+
+
+def _add_cover(scene: Scene, fetch: Fetcher) -> None:
+    snapshot = scene.snapshot
+    key = "cover", snapshot.fixes, snapshot.bound, *snapshot.condition_bounds(0)
+
+    def cover(cache: BoundCache) -> tuple[RoundingCover | None]:
+        return cache.store.remember(key, lambda: (rounding_cover(snapshot, cache),))
+
+    (scene.cover,) = fetch(key, Urgency.DIAGNOSIS, "Bounding", cover) or (None,)
 
 
 def _add_overlay(scene: Scene, domains: Sequence[Domain], fetch: Fetcher) -> None:

@@ -13,7 +13,9 @@ from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
+from ...engine.certificates import files as certificates
 from ...engine.errors import InputError
+from ...engine.foreign import importing
 from ...engine.formats.files import MAX_FILE_BYTES, read_bytes, read_head
 from ...engine.formats.recognition import Kind, recognise
 from ...engine.formats.result_rows import is_result_table
@@ -38,11 +40,16 @@ class Role(Enum):
     TILING = auto()
     RESULTS = auto()
     """The table of a batch."""
+    CERTIFICATE = auto()
+    FOREIGN_RUN = auto()
+    """Another verifier's proof or log."""
 
 
 _SUFFIXES = {
     ".nc": Role.TILING,
     SUFFIX: Role.TRACE,
+    certificates.SUFFIX: Role.CERTIFICATE,
+    **dict.fromkeys(importing.SUFFIXES, Role.FOREIGN_RUN),
     ".onnx": Role.NETWORK,
     ".nnet": Role.NETWORK,
     ".vnnlib": Role.PROPERTY,
@@ -132,12 +139,14 @@ class Uploads:
         head, suffix = self._head(name), Path(name.lower().removesuffix(".gz")).suffix
         if is_trace(head):
             return Role.TRACE
+        if certificates.is_certificate(head):
+            return Role.CERTIFICATE
         if is_tiling(head):
             return Role.TILING
         if is_result_table(head):
             return Role.RESULTS
         named, kind = _SUFFIXES.get(suffix), recognise(head, name)
-        if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE, Role.TILING):
+        if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE, Role.TILING, Role.CERTIFICATE, Role.FOREIGN_RUN):
             return named
         if kind is not Kind.UNKNOWN and kind not in _KINDS:
             raise InputError(f"{name}: this is {kind.value}")

@@ -77,6 +77,12 @@ def vetted(read: Callable[[], Read]) -> Read:
     return found
 
 
+def refuse_in_classroom(work: str) -> None:
+    """For work whose memory no limit of a classroom bounds."""
+    if current_limits() is not None:
+        raise InputError(f"this classroom server does not {work}: use zonoscope on your own computer")
+
+
 def _allowances(limits: Limits) -> dict[Size, Allowance]:
     def over(limit: int, subject: str, unit: str, slack: int = 1) -> Allowance:
         words = f"{subject} has over {limit:,} {unit}, the most that this classroom server takes"

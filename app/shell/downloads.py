@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable
 
+from ...engine.certificates.files import SUFFIX as CERTIFICATE_SUFFIX
 from ...engine.challenges.reading import SUFFIX as CHALLENGE_SUFFIX
 from ...engine.errors import InputError
 from ...engine.formats.vnnlib import write_vnnlib
@@ -39,6 +40,12 @@ def _hand_in(store: AppStore) -> Download:
         f"Your solution is saved as {name}, among your downloads. Send that file to your teacher."
     )
     return Download(name, data)
+
+
+def _certificate(store: AppStore) -> Download:
+    if (made := store.debug.certificate) is None:
+        raise InputError("there is no certificate yet: press Certify")
+    return Download(_file_name(made.snapshot.trace.problem.name, CERTIFICATE_SUFFIX), made.data)
 
 
 def _vnnlib(problem: Problem) -> Download:
@@ -93,6 +100,7 @@ def _design_challenge(store: AppStore) -> Download:
 
 _MAKERS: dict[str, Callable[[AppStore], Download]] = {
     "trace": _trace,
+    "certificate": _certificate,
     "hand_in": _hand_in,
     "property": lambda store: _vnnlib(store.debug.state.moment.trace.problem),
     "draft": _draft,

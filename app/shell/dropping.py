@@ -59,17 +59,33 @@ def _take(store: AppStore, arrived: list[str], remarks: list[str]) -> None:
         except InputError as error:
             faults.append(str(error))
     store.draft = current_draft(store).without(replacing)
-    if not faults and (take_for_compare(store, roles, remarks) or take_for_tiler(store, roles, remarks)):
+    evidence: dict[str, Role] = {
+        name: role for name, role in roles.items() if role in (Role.CERTIFICATE, Role.FOREIGN_RUN)
+    }
+    others = {name: role for name, role in roles.items() if name not in evidence}
+    if (others or faults) and not _open(store, others, faults, remarks):
+        remarks += [f"Drop {listed(evidence)} again once the problem is open."] if evidence else []
         return
     store.page = Page.DEBUG
+    if runs := _named(evidence, Role.FOREIGN_RUN):
+        store.debug.import_run(list(map(store.uploads.path, runs)))
+    for name in _named(evidence, Role.CERTIFICATE):
+        store.debug.check_certificate(store.uploads.path(name))
+
+
+def _open(store: AppStore, roles: dict[str, Role], faults: list[str], remarks: list[str]) -> bool:
+    """Says whether the Debug page is turning to a problem."""
+    if not faults and (take_for_compare(store, roles, remarks) or take_for_tiler(store, roles, remarks)):
+        return False
+    store.page = Page.DEBUG
     if traces := _named(roles, Role.TRACE):
-        if len(arrived) > 1:
+        if len(roles) + len(faults) > 1:
             raise InputError(
                 f"{traces[0]} is a whole trace, with its own network: open it alone, or with other traces"
             )
         saved = vetted(lambda: load_trace(store.uploads.path(traces[0])))
         turn_to_problem(store, lambda: resumed_moment(store, saved, unchecked=True))
-        return
+        return True
     _note(store, roles)
     if faults:
         if roles:
@@ -82,6 +98,7 @@ def _take(store: AppStore, arrived: list[str], remarks: list[str]) -> None:
         if len(places := (draft := current_draft(store)).places) > 1:
             pairs = listed(f"{place} is {it.name}" for place, it in zip(places, draft.used, strict=True))
             remarks.append(f"In this property, {pairs}. To change that, click “Open…”.")
+    return unambiguous
 
 
 def _named(roles: dict[str, Role], role: Role) -> list[str]:

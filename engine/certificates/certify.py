@@ -1,4 +1,4 @@
-"""Turns a finished trace into a certificate. The trace gives the tree, and the kernels find the numbers again.
+"""Turns a finished trace into a certificate. The trace gives the tree, and the kernels the numbers.
 
 The checker works out each bound as it is written, so a leaf that it would reject is refined further instead.
 """
@@ -40,7 +40,7 @@ _FURTHER_ROUNDS = 3
 _OWN_SPLITS = 64
 """Below a leaf, for one condition, before it is tightened again. Each round allows four times as many."""
 _INHERITING = 8
-"""A box with so many nodes below it has its ranges narrowed, which spares its leaves most of their neurons."""
+"""A box with so many nodes below it has its ranges narrowed, which leaves fewer for its leaves."""
 
 
 @one_thread()
@@ -52,7 +52,7 @@ def certify(
     *,
     cores: int | None = None,
 ) -> bytes:
-    """The certificate of a trace that records `unsat`. `progress` is told the share of its nodes that is done.
+    """The certificate of a trace that records `unsat`. `progress` is told the share that is done.
 
     Raises:
         Unproved: a leaf is open or has a counterexample, or no proof of it is found. It is an InputError.
@@ -183,7 +183,7 @@ class _Prover:
         return task._replace(conditions={k: rows for k, rows in task.conditions.items() if k not in proved})
 
     def settle(self, part: Part, task: Task) -> list[tuple[Part, Task]]:
-        """Tighten as the trace does, and then more, until the part is proved or only parts below it are left."""
+        """Tighten as the trace does, and then more, until at most some parts below this one are left."""
         first = self._guide.rounds(part.node)
         for round in range(first, min(max(first, 1) + _FURTHER_ROUNDS, MOST_ROUNDS + 1)):
             problem, tightener = self._problem(task), ProvingTightener(task, self._numbering, round)
@@ -213,10 +213,9 @@ class _Prover:
         return Bisector.of(whole, region.conditions, self._check_cancelled)
 
     def _problem(self, task: Task) -> Problem:
+        lower, upper = torch.from_numpy(task.region.box)
         rows = (torch.from_numpy(each.middle) for each in task.conditions.values())
         conditions = (
             Condition(each[:, :-1], each[:, -1], torch.zeros(len(each), dtype=torch.bool)) for each in rows
         )
-        return Problem(
-            self._network, Property((Region(*torch.from_numpy(task.region.box), tuple(conditions)),))
-        )
+        return Problem(self._network, Property((Region(lower, upper, tuple(conditions)),)))

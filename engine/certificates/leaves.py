@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..checker.bounds import NUMBERS_AT_ONCE, Claim, Path, Region
 from ..checker.records import Linear
@@ -42,8 +43,8 @@ class Leaves:
         return leaves
 
 
-def slope_bytes(slopes: Array) -> np.ndarray:
-    return (slopes.clip(0, 1) * 255).round().astype(np.uint8)
+def slope_bytes(slopes: Array) -> NDArray[np.uint8]:
+    return np.asarray((slopes.clip(0, 1) * 255).round(), np.uint8)
 
 
 def checked_bounds(region: Region, tensor: int, claims: Sequence[Claim]) -> Array:

@@ -1,4 +1,4 @@
-"""The checker's numbers for the engine's neurons. The two read a file apart, so layers are paired by value."""
+"""The checker's numbers for the engine's neurons. Each reads the file, so layers are paired by value."""
 
 from dataclasses import dataclass, replace
 
@@ -26,9 +26,8 @@ class Numbering:
     def of(network: Network, region: Region) -> "Numbering":
         """A layer that takes other values than any of the checker's, in the region's box, is left out."""
         steps = [region.network.steps[k] for k in region.network.layers]
-        points = np.random.default_rng(0).uniform(
-            *np.sort(region.box, axis=0), (_PROBES, region.box.shape[1])
-        )
+        lower, upper = np.sort(region.box, axis=0)
+        points = np.random.default_rng(0).uniform(lower, upper, (_PROBES, len(lower)))
         theirs = np.zeros((_PROBES, region.network.neurons))
         for point, values in zip(points, theirs, strict=True):
             at = replace(

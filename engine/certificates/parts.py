@@ -80,7 +80,7 @@ class Guide:
         """Give the part the decision's splits, unless it has them, and return its branches."""
         level, splits = [(part, task)], decision.fix.splits
         for depth, split in enumerate(splits, start=1):
-            children, below = iter(decision.children), []
+            children, below = iter(decision.children), list[tuple[Part, Task]]()
             for each, own in level:
                 if not each.split:
                     last = depth == len(splits)

@@ -1,6 +1,6 @@
-"""A round of tightening that keeps the proof of each end, and goes on from the ranges that the checker accepts.
+"""A round of tightening that keeps the proof of each end, and goes on from what the checker accepts.
 
-A trace's last round is the only one to be made again: each end is proved once, over the final ranges before it.
+Only a trace's last round is made again: each end is proved once, over the final ranges before it.
 """
 
 from collections.abc import Callable, Iterator

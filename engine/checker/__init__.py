@@ -1,4 +1,4 @@
-"""The checker of certificates. It shares no code with the engine that makes them, but for one exception class.
+"""The checker of certificates. It imports nothing from the engine that makes them but `InputError`.
 
 Read it in this order: `balls`, `network`, `vnnlib`, `records`, `bounds`, `quadratic`, `checking`.
 docs/certificates.md has the format, and why an accepted certificate is a proof.

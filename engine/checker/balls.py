@@ -72,7 +72,7 @@ class Ball:
         return Ball(self.middle.T, self.radius.T)
 
     def _product_error(self) -> Array:
-        return self.radius + np.abs(self.middle) * ((self.middle.shape[-1] + 4) * _ULP) + _TINY
+        return np.asarray(self.radius + np.abs(self.middle) * ((self.middle.shape[-1] + 4) * _ULP) + _TINY)
 
     def _summed(self, middle: Array, radius: Array) -> "Ball":
         return _rounded(middle, radius * (1 + (self.middle.shape[-1] + 4) * _ULP))

@@ -63,8 +63,8 @@ class Region:
         for some in (unstable[start : start + most] for start in range(0, len(unstable), most)):
             goals = np.zeros((4, len(some), step.size))
             goals[:, np.arange(len(some)), some] = [[1], [-1], [1], [-1]]
-            choice = lambda own, count=len(some): (rules[:, own].repeat(count, axis=0), 0.0)  # noqa: E731
-            least = self._least(tensor, Ball.exact(goals.reshape(-1, step.size)), self.ranges, choice, False)
+            rows, slopes = Ball.exact(goals.reshape(-1, step.size)), rules.repeat(len(some), axis=0)
+            least = self._least(tensor, rows, self.ranges, slopes, np.zeros((1, self.network.neurons)))
             low, high = np.fmax(*least.lower.reshape(2, 2, -1))
             lower[some], upper[some] = np.fmax(lower[some], low), np.fmin(upper[some], -high)
         return replace(self, ranges=ranges)
@@ -91,35 +91,26 @@ class Region:
                 multipliers[k, neuron] += sign * multiplier
         sums = [Ball.exact(np.array(claim.leaf.weights)) @ claim.rows for claim in claims]
         goals = Ball(np.array([each.middle for each in sums]), np.array([each.radius for each in sums]))
-        least = self._least(
-            tensor, goals[:, :-1], ranges, lambda own: (slopes[:, own], multipliers[:, own]), True
-        )
+        least = self._least(tensor, goals[:, :-1], ranges, slopes, multipliers)
         return np.where((ranges[0] > ranges[1]).any(axis=1), np.inf, (least + goals[:, -1]).lower)
 
-    def _least(
-        self,
-        tensor: int,
-        goals: Ball,
-        ranges: Array,
-        choice: Callable[[slice], tuple[Array, Array | float]],
-        split: bool,
-    ) -> Ball:
-        """Numbers below goals·tensor. `choice` gives some neurons' lower slopes and signed multipliers."""
+    def _least(self, tensor: int, goals: Ball, ranges: Array, slopes: Array, multipliers: Array) -> Ball:
+        """Numbers below goals·tensor, given lower `slopes` and signed `multipliers` [goals, neurons]."""
 
         def relu(own: slice, mu: Ball) -> tuple[Ball, Ball]:
-            (lower, upper), (slopes, multipliers) = ranges[..., own], choice(own)
+            lower, upper = ranges[..., own]
             free = (lower < 0) & (upper > 0) & (mu.middle > 0)
-            chosen = Ball.exact(mu.middle * np.where(free, slopes, _chords(lower, upper)) - multipliers)
+            lines = np.where(free, slopes[:, own], _chords(lower, upper))
+            chosen = Ball.exact(mu.middle * lines - multipliers[:, own])
             # The bracket is linear on either side of 0, so it is least at 0 or at an end.
             below = chosen * Ball.exact(-lower.clip(max=0))
             above = (mu + -chosen) * Ball.exact(upper.clip(min=0))
             return chosen, total(np.minimum(below.lower, above.lower).clip(max=0))
 
         seeds = {tensor: goals}
-        for k in self.network.layers if split else ():  # A split counts even where the goal does not read it.
-            step = self.network.steps[k]
-            if k not in seeds and step.neurons and np.any(choice(step.neurons)[1]):
-                seeds[k] = Ball.exact(np.zeros((len(goals.middle), step.size)))
+        for k in self.network.layers:  # A split counts even where the goal does not read its neuron.
+            if k not in seeds and (own := multipliers[:, self.network.steps[k].neurons]).any():
+                seeds[k] = Ball.exact(0 * own)
         on_inputs, constant = backward(self.network, seeds, relu)
         return constant + on_inputs @ self.enclose(0)
 

@@ -74,7 +74,8 @@ def check(
             node = line.node
             task = _apply(task or waiting.pop(), line, claims)
             if line.split:
-                task, waiting = None, [*waiting, *reversed(list(task.branches(line.split)))]
+                waiting += reversed(list(task.branches(line.split)))
+                task = None
         if waiting:
             raise Rejected(waiting[-1].node, "it is missing")
         claims.settle()

@@ -16,9 +16,9 @@ _TOKEN = re.compile(r";[^\n]*|[()]|[^\s();\[]*\s*\[[^\]]*\]|[^\s();]+")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
 _MOST_CASES = 100_000
 
-_Form = dict[tuple[str, int], Fraction]
-"""A linear form: the factor of each ("X", i) and ("Y", j), and of `_ONE`."""
-_ONE = "", 0
+Form = dict[tuple[str, int], Fraction]
+"""A linear form: the factor of each ("X", i) and ("Y", j), and of `ONE`."""
+ONE = "", 0
 
 
 class Box(NamedTuple):
@@ -32,7 +32,7 @@ class Box(NamedTuple):
 def read_boxes(text: str, inputs: int, outputs: int) -> list[Box]:
     """The unsafe set, a little enlarged: ends are rounded outwards, and < is read as ≤."""
     try:
-        commands, names = _parse(text), dict[str, tuple[str, int]]()
+        commands, names = parse(text), dict[str, tuple[str, int]]()
         for command in commands:
             names |= _declared(command)
         if sorted(names.values()) != [
@@ -41,7 +41,7 @@ def read_boxes(text: str, inputs: int, outputs: int) -> list[Box]:
         ]:
             raise ValueError(f"it does not declare the network's {inputs} inputs and {outputs} outputs")
         boxes: dict[bytes, Box] = {}
-        for case in _cases(["and", *(command[1] for command in commands if command[0] == "assert")], names):
+        for case in cases(["and", *(command[1] for command in commands if command[0] == "assert")], names):
             lower, upper, rows = _separate(case, inputs, outputs)
             boxes.setdefault(lower.tobytes() + upper.tobytes(), Box(lower, upper, [])).conditions.append(rows)
         return list(boxes.values())
@@ -49,7 +49,8 @@ def read_boxes(text: str, inputs: int, outputs: int) -> list[Box]:
         raise InputError(f"certificates cannot take this property: {error}") from None
 
 
-def _parse(text: str) -> list[Any]:
+def parse(text: str) -> list[Any]:
+    """Its commands, as nested lists of words."""
     stack: list[list[Any]] = [[]]
     for token in _TOKEN.findall(text):
         if token == "(":
@@ -79,32 +80,32 @@ def _declared(command: list[Any]) -> dict[str, tuple[str, int]]:
     raise ValueError(f"it has a {command[0]} that is not of one network's inputs and outputs")
 
 
-def _cases(formula: Any, names: dict[str, tuple[str, int]]) -> list[list[_Form]]:
+def cases(formula: Any, names: dict[str, tuple[str, int]]) -> list[list[Form]]:
     """The formula as an OR of ANDs of forms that are at most 0."""
     match formula:
         case ["or", *parts]:
-            return [case for part in parts for case in _cases(part, names)]
+            return [case for part in parts for case in cases(part, names)]
         case ["and", *parts]:
-            choices = [_cases(part, names) for part in parts]
+            choices = [cases(part, names) for part in parts]
             if prod(map(len, choices)) > _MOST_CASES:
                 raise ValueError(f"it has over {_MOST_CASES:,} cases")
             return [list(chain(*chosen)) for chosen in product(*choices)]
         case ["<=" | "<", small, large] | [">=" | ">", large, small]:
             return [[_form(["-", small, large], names)]]
         case ["=" | "==", left, right]:
-            return _cases(["and", ["<=", left, right], [">=", left, right]], names)
+            return cases(["and", ["<=", left, right], [">=", left, right]], names)
     raise ValueError(f"it has the operator {formula[0]}")
 
 
-def _form(term: Any, names: dict[str, tuple[str, int]]) -> _Form:
+def _form(term: Any, names: dict[str, tuple[str, int]]) -> Form:
     if isinstance(term, str):
         if term not in names and not _NUMBER.fullmatch(term):
             raise ValueError(f"{term} is neither a variable nor a number")
-        return {names[term]: Fraction(1)} if term in names else {_ONE: Fraction(term)}
+        return {names[term]: Fraction(1)} if term in names else {ONE: Fraction(term)}
     operator, forms, result = term[0], [_form(each, names) for each in term[1:]], defaultdict[Any, Any](int)
-    constants = [each[_ONE] for each in forms if set(each) == {_ONE}]
+    constants = [each[ONE] for each in forms if set(each) == {ONE}]
     if operator == "*" and len(constants) >= len(forms) - 1:
-        varying = next((each for each in forms if set(each) != {_ONE}), {_ONE: Fraction(1)})
+        varying = next((each for each in forms if set(each) != {ONE}), {ONE: Fraction(1)})
         return {name: factor * prod(constants) for name, factor in varying.items()}
     if operator not in ("+", "-"):
         raise ValueError(f"it has the operator {operator} in a term that is not a plain sum")
@@ -114,18 +115,18 @@ def _form(term: Any, names: dict[str, tuple[str, int]]) -> _Form:
     return result
 
 
-def _separate(case: list[_Form], inputs: int, outputs: int) -> tuple[Array, Array, Ball]:
+def _separate(case: list[Form], inputs: int, outputs: int) -> tuple[Array, Array, Ball]:
     lower, upper, rows = np.full(inputs, -np.inf), np.full(inputs, np.inf), []
     for form in case:
-        variables = [name for name, factor in form.items() if factor and name != _ONE]
+        variables = [name for name, factor in form.items() if factor and name != ONE]
         if all(letter == "Y" for letter, _ in variables):
-            rows.append([float(form.get(name, 0)) for name in (*(("Y", j) for j in range(outputs)), _ONE)])
+            rows.append([float(form.get(name, 0)) for name in (*(("Y", j) for j in range(outputs)), ONE)])
         elif len(variables) > 1:
             raise ValueError("it compares an input with another variable")
         else:
             (_, i), factor = variables[0], form[variables[0]]
             end, (ends, sign) = (
-                -form.get(_ONE, Fraction(0)) / factor,
+                -form.get(ONE, Fraction(0)) / factor,
                 (upper, 1) if factor > 0 else (lower, -1),
             )
             outer = (

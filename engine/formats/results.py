@@ -7,9 +7,11 @@ from itertools import islice
 from math import prod
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import ArrayLike
+from onnx import numpy_helper
 
 from ..errors import InputError
 from ..specs.declarations import Declaration
@@ -47,6 +49,20 @@ def competition_result(
         for index, value in enumerate(values)
     )
     return f"{verdict}\n({pairs})\n"
+
+
+def tensor_files(inputs: ArrayLike, outputs: ArrayLike, tensors: Sequence[Declaration]) -> dict[str, bytes]:
+    """A counterexample as ONNX's TensorProto, by the file names `NAME.pb`. Version 1.0 has only X and Y."""
+    rest, files = [iter(np.ravel(values)) for values in (inputs, outputs)], {}
+    plain = (
+        Declaration("X", "real", (np.size(inputs),), "input"),
+        Declaration("Y", "real", (np.size(outputs),), "output"),
+    )
+    for name, kind, shape, role, _ in tensors or plain:
+        dtype = np.float64 if kind.lower() == "real" else np.dtype(kind.lower())
+        values = np.fromiter(rest[role != "input"], dtype, prod(shape)).reshape(shape)
+        files[f"{quote(name, safe='')}.pb"] = numpy_helper.from_array(values, name).SerializeToString()
+    return files
 
 
 class ResultTable:

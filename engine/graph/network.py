@@ -225,6 +225,11 @@ class Network:
         return {tensor: layer for layer, tensor in enumerate(self.tensors)}
 
     @property
+    def precision(self) -> np.dtype[np.floating] | None:
+        """The coarsest type that its file computes in, if it has a file."""
+        return self.original.dtype if self.original else None
+
+    @property
     def depth(self) -> int:
         """The number of steps, which is also the number of the output layer."""
         return len(self.steps)

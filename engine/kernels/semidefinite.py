@@ -34,7 +34,7 @@ _ROUNDING = 2.0**-32
 
 
 class Solution(NamedTuple):
-    """A bound with its multipliers: d for each input, and τ and the factors of z and a for each unstable z."""
+    """A bound, with d for each input, and with τ and the factors of z and a for each unstable neuron."""
 
     bound: float
     inputs: Array = np.zeros(0)

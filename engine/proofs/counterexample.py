@@ -41,13 +41,12 @@ def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> 
 
     It is one of `condition` if it violates that, and otherwise of the first condition that it does.
     """
-    property, original = problem.property, problem.network.original
+    property = problem.property
     box, statement = property.given.regions[region], property.statement
     for inputs in _readable(problem, box, candidate):
         if not np.isfinite(inputs).all():
             return None
-        outputs = original(inputs) if original else problem.network(torch.from_numpy(inputs)[None])[0].numpy()
-        if not np.isfinite(outputs).all():
+        if not np.isfinite(outputs := _run(problem, inputs)).all():
             return None
         numbers = (condition, *range(len(box.conditions)))
         violated = next(
@@ -58,6 +57,17 @@ def confirm(problem: Problem, region: int, condition: int, candidate: Array) -> 
         ):
             return Counterexample(region, violated, inputs, outputs)
     return None
+
+
+def as_the_file_reads(problem: Problem, region: int, candidate: Array) -> tuple[Array, Array]:
+    """The nearest input of a box in the files' types, and the files' outputs for it."""
+    *_, inputs = _readable(problem, problem.property.given.regions[region], candidate)
+    return inputs, _run(problem, inputs)
+
+
+def _run(problem: Problem, inputs: Array) -> Array:
+    original = problem.network.original
+    return original(inputs) if original else problem.network(torch.from_numpy(inputs)[None])[0].numpy()
 
 
 def _readable(problem: Problem, region: Region, candidate: Array) -> Iterator[Array]:

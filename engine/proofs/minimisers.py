@@ -26,6 +26,8 @@ class AttackResult:
     counterexample: Counterexample | None
     in_hull: float
     """The smallest margin found, also at inputs between the alternatives of a group."""
+    inputs: Array
+    """[points, inputs]: those that have the `margins`."""
 
 
 def weakest(bounds: Sequence[Bound]) -> list[int]:
@@ -55,4 +57,6 @@ def try_symbols(problem: Problem, region: int, state: Abstractions, symbols: Ten
     inputs, margins, inside = values[0].numpy()[real], margins[real], inside[real]
     # A counterexample outside the splits still refutes the property, but one inside them is preferred.
     found = first_confirmed(problem, region, inputs, margins, preferred=inside)
-    return AttackResult(margins[inside].min(axis=0, initial=np.inf), found and found[1], in_hull)
+    best = np.unique(margins[inside].argmin(axis=0)) if inside.any() else np.zeros(0, np.intp)
+    least = margins[inside].min(axis=0, initial=np.inf)
+    return AttackResult(least, found and found[1], in_hull, inputs[inside][best])

@@ -1,5 +1,6 @@
 """A proof tree as it stood after some number of its fixes, and the verdict and summaries read from that."""
 
+import heapq
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -10,12 +11,14 @@ from typing import Any, TypeVar, TypeVarTuple
 import numpy as np
 
 from ..domains.forms import Array, Indices
+from .claims import Claim, own_bound
 from .columns import Columns
 from .tree import NONE, Decision, ProofTree, Refutation
 from .tree_index import TreeIndex
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+_GAPS = 3
 
 
 class Verdict(StrEnum):
@@ -137,6 +140,14 @@ class TreeSnapshot:
             leaves = nodes[self._divided_by[nodes] == self.fixes]
             self._derived[node] = self.columns.bounds_of(leaves).min(axis=0).tolist()
         return tuple(self._derived[node])
+
+    @cached_property
+    def widest_gaps(self) -> list[tuple[Claim, float]]:
+        """The few claims whose finite bounds part most from ours, each with ours."""
+        claims = self.trace.claims.among(self.size).claims if self.trace.claims else ()
+        pairs = ((c, own_bound(c, self.trace.outcome(c.node).bounds)) for c in claims if c.kind == "bound")
+        finite = (pair for pair in pairs if math.isfinite(pair[0].bound - pair[1]))
+        return heapq.nlargest(_GAPS, finite, key=lambda pair: abs(pair[0].bound - pair[1]))
 
     @property
     def bound(self) -> float:

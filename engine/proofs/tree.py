@@ -20,6 +20,7 @@ from ..domains.range_record import RangeRecord
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
 from ..specs.problem import Problem
+from .claims import Claims
 from .columns import Columns, FixBatch
 from .counterexample import Counterexample
 from .fixes import Fix, Split
@@ -85,6 +86,8 @@ class ProofTree:
         """A note for each marked node, in their order. It is replaced, and never changed in place."""
         self.ranges = RangeRecord()
         """What its tightenings have found. Every `prefix` shares it."""
+        self.claims: Claims | None = None
+        """Another verifier's, if its tree was imported."""
 
         # One entry for each node. `made_by` and `divided_by` are numbers of decisions, or `NONE`.
         self.made_by, self.divided_by = array("i"), array("i")
@@ -245,6 +248,7 @@ class ProofTree:
         other._at = self._at[: len(other._targets) // 2]
         other._authors = self._authors.copy()
         other.bookmarks = {node: note for node, note in self.bookmarks.items() if node < size}
+        other.claims = self.claims and self.claims.among(size)
         fates = np.array(other.divided_by)
         other.divided_by = _packed("i", np.where(fates < fixes, fates, NONE))
         if self.refutation and self.refutation.node >= size:

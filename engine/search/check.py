@@ -78,7 +78,7 @@ def check(
     started, claimed = time.monotonic() if started is None else started, trace.prefix(trace.fixes)
     missing = isinstance(claimed.domain, UserDomain) and claimed.domain.missing
     fresh = ProofTree(claimed.problem, claimed.search, DEEPZ if missing else claimed.domain)
-    fresh.bookmarks = claimed.bookmarks
+    fresh.bookmarks, fresh.claims = claimed.bookmarks, claimed.claims
 
     def in_time() -> None:
         check_cancelled()

@@ -4,17 +4,21 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from ..cancellation import CancelCheck, never_cancel, until, within
 from ..cores import available_cores, using_cores
+from ..domains.abstractions import Abstractions
 from ..domains.catalogue import as_domain
 from ..domains.deepz import DEEPZ
+from ..domains.subproblem import SubProblem
 from ..errors import InputError, Interrupted, OverBudget, RunFailed, expect
 from ..kernels.warming import warm_up
 from ..proofs.bound_cache import CACHE_BYTES, BoundCache
 from ..proofs.counterexample import Counterexample
+from ..proofs.execution import RoundingCover, rounding_cover
 from ..proofs.snapshot import TreeSnapshot, Verdict
 from ..proofs.tree import Decision, ProofTree
 from ..specs.problem import Problem
@@ -56,6 +60,8 @@ class Result:
     """Whether the bounds are known to have been proved here, and are not a file's claims."""
     limit: Limit | None = field(default=None, kw_only=True)
     """The option that ended the run without a verdict, and that must be raised for it to go further."""
+    first: Abstractions | None = field(default=None, kw_only=True, repr=False)
+    """Those of the first input box, which `rounding` then need not work out again."""
 
     @property
     def fixes(self) -> int:
@@ -71,6 +77,17 @@ class Result:
     def critical(self) -> int | None:
         """The index of the root's critical abstraction, or None if none was found or sought."""
         return self.trace.critical
+
+    @cached_property
+    @one_thread()
+    def rounding(self) -> RoundingCover | None:
+        """For `unsat`, whether the proof also covers the rounding of an execution in the file's own type."""
+        if self.verdict is not Verdict.UNSAT:
+            return None
+        cache = replace(BoundCache.of(self.trace), believes=True)
+        if self.first:
+            cache.store.remember(("abstractions", SubProblem()), lambda: self.first)
+        return rounding_cover(TreeSnapshot.latest(self.trace), cache)
 
     @property
     def counterexample(self) -> Counterexample | None:
@@ -159,7 +176,10 @@ def verify(
         ending = snapshot.verdict, reason_for(snapshot, obstacles, out_of_fixes)
         limit = "max_fixes" if ending[1] == out_of_fixes else None
     seconds = time.monotonic() - started
-    return Result(*ending, seconds, trace, interrupted, failed=failed, computed=True, limit=limit)
+    first = cache.store.peek(("abstractions", SubProblem())) if ending[0] is Verdict.UNSAT else None
+    return Result(
+        *ending, seconds, trace, interrupted, failed=failed, computed=True, limit=limit, first=first
+    )
 
 
 def reason_for(snapshot: TreeSnapshot, obstacles: Counter[Obstacle], unfinished: str) -> str:

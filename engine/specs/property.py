@@ -137,6 +137,11 @@ class Statement(Protocol):
         Literals and arithmetic are exact.
         """
 
+    def violated_in(
+        self, dtype: np.dtype[np.floating], inputs: NDArray[np.float64], outputs: NDArray[np.float64]
+    ) -> bool:
+        """The same with every number and every operation rounded to `dtype`."""
+
 
 class Spec(ABC):
     """A claim about one or more networks. The search never sees it, but only what it compiles into."""

@@ -16,6 +16,7 @@ from ..specs.problem import Problem
 from . import settings
 from .archive import Archive, array_members
 from .bookmarks import Detached, bookmark_members, read_bookmarks
+from .claims import claim_members, read_claims
 from .fields import Fields, damaged, to_json
 from .ranges import range_members, read_ranges
 from .saved import Ending, Saved
@@ -65,7 +66,7 @@ def tree_members(
             "by_hand": found.by_hand,
         }
         arrays |= {"counterexample/inputs.f64": found.inputs, "counterexample/outputs.f64": found.outputs}
-    optional = bookmark_members(trace, detached) | range_members(trace, columns)
+    optional = bookmark_members(trace, detached) | range_members(trace, columns) | claim_members(trace)
     return {_OUTLINE: to_json(outline), **array_members(arrays), **optional}
 
 
@@ -85,6 +86,7 @@ def read_tree(archive: Archive, problem: Problem, layers: Indices) -> Saved:
         trace.critical = critical and min(int(layers[critical - 1]) + 1, problem.network.depth)
     detached = read_bookmarks(archive, trace)
     read_ranges(archive, trace, columns)
+    trace.claims = read_claims(archive, trace, columns.widths)
     if outline.has("counterexample"):
         trace.refutation = _read_refutation(archive, outline.object("counterexample"), trace)
     options = ending = None

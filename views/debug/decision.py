@@ -44,6 +44,13 @@ def _remark(scene: FixChoice) -> h.Node:
     if ranking is None or ranking.choice in (Obstacle.NOT_LOADED, Obstacle.FAILED):
         return None
     if (made := scene.decision) and made.fix != ranking.choice:
+        if (told := scene.snapshot.trace.claims) and made.author.name == told.tool:
+            ours = (
+                "has no fix"
+                if isinstance(ranking.choice, Obstacle)
+                else f"chooses: {scene.names.fix(ranking.choice)}"
+            )
+            return note(f"The ranking is ours. Here {short_name(scene.tactic.strategy)} {ours}.")
         changed = scene.tactic.own and not made.author.by_hand
         return note("The strategy, as it scores now, would not make this fix.") if changed else None
     if isinstance(ranking.choice, Obstacle):

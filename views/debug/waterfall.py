@@ -14,6 +14,7 @@ from ...engine.domains.bounds import Bound, blame, input_blame
 from ...engine.domains.forms import Array
 from ...engine.graph.network import Neuron
 from ...engine.ops import Rounding
+from ...engine.proofs.execution import number_type
 from ..claim import on_inputs
 from ..markup import Attributes, as_button, heading, note
 from ..names import abstraction
@@ -32,6 +33,7 @@ _MEANINGS = {
     "splits": "How the splits move that centre. They also shrink the bars below, by more than this costs.",
     "inputs": "How far the inputs' own ranges take the margin from the centre",
     "relaxed": "How far the relaxations of the neurons take it",
+    "rounding": "The bound is of real numbers. Running the file in its own type takes at most this off it.",
 }
 
 
@@ -173,10 +175,12 @@ def waterfall(scene: DiagnosedNode) -> h.Node:
     least, extent = min(ends), max(ends) - min(ends) or 1.0
 
     def row(bar: Bar) -> h.Element:
-        left, width = min(bar.start, bar.start + bar.amount) - least, abs(bar.amount)
+        """The rounding may be far beyond the other bars, and is cut off at the edge."""
+        left = max(min(bar.start, bar.start + bar.amount) - least, 0)
+        width = max(bar.start, bar.start + bar.amount) - least - left
         return h.li(bar.action, class_=f"depth-{bar.depth}")[
             h.span(".label", title=_MEANINGS.get(bar.style))[bar.label],
-            h.span(".value")[number(bar.amount, extent / 10 if bar.style != "proved" else 0)],
+            h.span(".value")[number(bar.amount, 0 if bar.style in ("proved", "rounding") else extent / 10)],
             h.span(".track")[
                 h.i(class_=bar.style, style=f"left:{left / extent:.1%};width:{width / extent:.1%}")
             ],
@@ -185,9 +189,18 @@ def waterfall(scene: DiagnosedNode) -> h.Node:
     return [
         heading("Where the margin goes"),
         _kinds(scene, costs),
-        h.ul(".waterfall", style=f"--zero:{-least / extent:.1%}")[map(row, shown)],
+        h.ul(".waterfall", style=f"--zero:{-least / extent:.1%}")[
+            map(row, [*shown, *_rounding(scene, bound)])
+        ],
         note(_summary(scene, shown, bound, costs)),
     ]
+
+
+def _rounding(scene: DiagnosedNode, bound: Bound) -> list[Bar]:
+    """It comes after the bound, which is of real arithmetic."""
+    if scene.rounding is None or (dtype := number_type(scene.problem)) is None:
+        return []
+    return [Bar(f"{dtype.name} rounding", bound.value, -scene.rounding, "rounding")]
 
 
 def _kinds(scene: DiagnosedNode, costs: dict[int, float]) -> h.Node:

@@ -12,8 +12,9 @@ from ...engine.proofs.snapshot import Verdict
 from ..claim import misclassified, requirement
 from ..markup import heading, note, on_click, waiting
 from ..names import SAFETY_MARKS, abstraction
-from ..numbers import brief, count
+from ..numbers import brief, count, number
 from ..tiler.origin import tile_violation
+from .claims import claims
 from .models.diagnosis import DiagnosedNode
 from .models.node import HiddenHints
 from .unbounded import unbounded_words
@@ -35,7 +36,24 @@ def why(scene: DiagnosedNode) -> h.Node:
         _probes(scene),
         _tightened(scene),
         map(note, [*scene.network.notes, *scene.names.remarks]),
+        _rounding(scene),
+        claims(scene),
     ]
+
+
+def _rounding(scene: DiagnosedNode) -> h.Node:
+    """Of the whole proof, wherever in it the selection is."""
+    if (cover := scene.cover) is None:
+        return None
+    amount = f"at most {number(cover.rounding)}" if math.isfinite(cover.rounding) else "an unbounded amount"
+    moves = f"moves the margin by {amount}" + " before the final activation" * cover.before_activation
+    if cover.covered:
+        return note(h.b[f"It holds in {cover.type} too: "], f"rounding {moves}.")
+    return note(
+        h.b["It is proved for real numbers. "],
+        f"The worst {cover.type} rounding {moves}, ",
+        f"and a leaf's bound of {scene.margin(cover.bound)} does not cover that.",
+    )
 
 
 def _tightened(scene: DiagnosedNode) -> h.Node:

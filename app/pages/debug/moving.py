@@ -112,6 +112,11 @@ def check(store: SessionStore) -> None:
 
 
 @action
+def certify(store: SessionStore) -> None:
+    store.debug.certify()
+
+
+@action
 def prove(store: SessionStore) -> None:
     scene = store.gather()
     if scene.diagnosis and scene.diagnosis.doubtful:

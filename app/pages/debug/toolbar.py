@@ -18,6 +18,7 @@ from ....views.images import data_url
 from ....views.markup import number_field, on_change, on_click
 from ....views.names import Names, short_name
 from ....views.numbers import count, pixel_amount
+from ...quotas.turns import current_limits
 from ...session.debug_session import DebugSession
 from ...session.history import Moment
 from ...session.jobs import Job
@@ -71,7 +72,19 @@ def plain_title(names: Names, problem: Problem, domain: Domain = DEEPZ) -> h.Nod
     ]
 
 
-def verdict(scene: DiagnosedNode) -> h.Node:
+def certifying(debug: DebugSession, state: SessionState) -> h.Node:
+    if state.snapshot.verdict is not Verdict.UNSAT or state.moves or current_limits():
+        return None
+    if (made := debug.certificate) and made.is_of(state.snapshot):
+        hint = "The checker has accepted it. Anyone with the network and the property can check it again."
+        return h.button(data_local="download", data_what="certificate", title=hint)["Save certificate"]
+    hint = (
+        "Write the proof as a certificate, and have a checker that shares no bounds with the engine test it"
+    )
+    return h.button(on_click("certify"), title=hint, disabled=bool(debug.worker.activity))["Certify"]
+
+
+def verdict(scene: DiagnosedNode, beside: h.Node = None) -> h.Node:
     snapshot = scene.snapshot
     facts = [f"proved ≥ {scene.margin(snapshot.bound)}"] * math.isfinite(snapshot.bound)
     facts += [f"smallest seen {scene.margin(snapshot.seen)}"] * math.isfinite(snapshot.seen)
@@ -88,6 +101,7 @@ def verdict(scene: DiagnosedNode) -> h.Node:
     elsewhere = snapshot.refutation and snapshot.refutation.node != scene.node
     return [
         pill,
+        beside,
         h.button(".link", on_click("select_node", snapshot.refutation.node))["show it"]
         if snapshot.refutation and elsewhere
         else None,

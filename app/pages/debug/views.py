@@ -53,7 +53,7 @@ class ControlsView(DebugView):
         store = self.store
         return Parts.of(
             {
-                "verdict": toolbar.verdict(store.scene),
+                "verdict": toolbar.verdict(store.scene, toolbar.certifying(store.debug, store.state)),
                 "activity": toolbar.activity(store.debug, store.state, store.jobs),
                 "controls": toolbar.controls(store.debug, store.state),
             }

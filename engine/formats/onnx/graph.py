@@ -90,3 +90,7 @@ class OnnxNetwork(Network):
     """A network that keeps its file's `graph`, so that it can be fitted to one property after another."""
 
     graph: Graph = field(kw_only=True, repr=False)
+
+    @property
+    def precision(self) -> np.dtype[np.floating]:
+        return self.graph.precision

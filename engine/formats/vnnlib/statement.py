@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ _RELATIONS = {
 }
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _Point = tuple[Sequence[float | Fraction], Sequence[float]]
+_Number = type[np.floating] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,26 +58,33 @@ class VnnlibStatement:
         readings = [given] if meant == given else [meant, given]
         return any(_holds(self.assertion, (reading, outputs.tolist())) for reading in readings)
 
+    @np.errstate(all="ignore")
+    def violated_in(
+        self, dtype: np.dtype[np.floating], inputs: NDArray[np.float64], outputs: NDArray[np.float64]
+    ) -> bool:
+        """The same with every number and every operation rounded to `dtype`."""
+        return _holds(self.assertion, (inputs.tolist(), outputs.tolist()), dtype.type)
 
-def _holds(formula: Formula, point: _Point) -> bool:
+
+def _holds(formula: Formula, point: _Point, number: _Number = None) -> bool:
     if isinstance(formula, Comparison):
-        return bool(_RELATIONS[formula.relation](_value(formula.left, point), _value(formula.right, point)))
+        left, right = _value(formula.left, point, number), _value(formula.right, point, number)
+        return bool(_RELATIONS[formula.relation](left, right))
     if formula.operator == "not":
-        return not _holds(formula.parts[0], point)
+        return not _holds(formula.parts[0], point, number)
     deciding = formula.operator == "or"
     for part in formula.parts:
-        if _holds(part, point) == deciding:
+        if _holds(part, point, number) == deciding:
             return deciding
     return not deciding
 
 
-def _value(term: Expression, point: _Point) -> float | Decimal | Fraction:
-    """Python compares these three types exactly."""
-    if isinstance(term, Decimal):
-        return term
-    if isinstance(term, Variable):
-        return point[term.kind][term.element]
-    operands = [Fraction(_value(operand, point)) for operand in term.operands]
+def _value(term: Expression, point: _Point, number: _Number) -> Any:
+    """Without a type of `number` it is a float, a Decimal or a Fraction, which Python compares exactly."""
+    if isinstance(term, Decimal | Variable):
+        value = term if isinstance(term, Decimal) else point[term.kind][term.element]
+        return number(float(value)) if number else value
+    operands = [(number or Fraction)(_value(operand, point, number)) for operand in term.operands]
     if term.operator == "abs":
         return abs(operands[0])
     if term.operator == "-" and len(operands) == 1:

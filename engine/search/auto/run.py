@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -34,9 +34,13 @@ _FIRST_WAVE_AFTER = 32
 
 
 def finish(
-    trace: ProofTree, cache: BoundCache, max_fixes: float, memory: int | None
+    trace: ProofTree,
+    cache: BoundCache,
+    max_fixes: float,
+    memory: int | None,
+    only: Collection[int] | None = None,
 ) -> Iterator[Decision | Stuck]:
-    """Extend the trace until it has a verdict or `max_fixes` fixes. See `refine`.
+    """Extend the trace until it has a verdict or `max_fixes` fixes, below the leaves `only` if given.
 
     Complete, given time. Only a margin within rounding of 0 stays open, or with smooth activations one within
     `TOLERANCE`.
@@ -61,21 +65,28 @@ def finish(
         if not (boxes and rectified and cache.domain is DEEPZ) and trace.refutation is None:
             attack_node(trace, cache, root)
     if trace.refutation is None and trace.fixes < max_fixes:
-        yield from branch_and_bound(AutoFrontier(trace, cache, max_fixes, memory), max_fixes)
+        yield from branch_and_bound(AutoFrontier(trace, cache, max_fixes, memory, only), max_fixes)
     note_real_cause(trace)
 
 
 class AutoFrontier(NodeFrontier):
     """It decides node by node, and hands a node to a batched frontier wherever a kernel can take over."""
 
-    def __init__(self, tree: ProofTree, cache: BoundCache, max_fixes: float, memory: int | None) -> None:
+    def __init__(
+        self,
+        tree: ProofTree,
+        cache: BoundCache,
+        max_fixes: float,
+        memory: int | None,
+        only: Collection[int] | None = None,
+    ) -> None:
         super().__init__(tree, cache, ())
         self._max_fixes, self._room = max_fixes, math.inf if memory is None else memory * 2**20 / 4
         self._waves = Waves(tree, cache)
         self._attacks = {root: self._waves.schedule(root, _FIRST_WAVE_AFTER) for root in range(tree.roots)}
         self._under_way: dict[int, Frontier[Any, Any]] = {}
         """The batched frontiers of an earlier run, each under one node that stands for it in the queue."""
-        for node, frontier in self._resume():
+        for node, frontier in self._resume(only):
             self._under_way[node] = frontier
             self.wait(node, -math.inf)
 
@@ -150,14 +161,15 @@ class AutoFrontier(NodeFrontier):
         found = tried.refutation and (tried.refutation.node - 1, tried.refutation.counterexample)
         return Branches(fixes, AUTO.author(), found)
 
-    def _resume(self) -> Iterator[tuple[int, Frontier[Any, Any]]]:
+    def _resume(self, only: Collection[int] | None) -> Iterator[tuple[int, Frontier[Any, Any]]]:
         """Queue the open leaves. Those that belong in a batched frontier come together, with one of them."""
         tree, cache, known = self.tree, self.cache, dict[int, SubProblem]()
         snapshot = TreeSnapshot.latest(tree)
-        if cache.domain is not DEEPZ or not (tree.fixes and snapshot.open_nodes):
-            self.add(snapshot.open_nodes)
+        leaves = snapshot.open_nodes if only is None else list(filter(tree.is_open, only))
+        if cache.domain is not DEEPZ or not (tree.fixes and leaves):
+            self.add(leaves)
             return
-        nodes, index, columns = np.array(snapshot.open_nodes), snapshot.tree_index, snapshot.columns
+        nodes, index, columns = np.array(leaves), snapshot.tree_index, snapshot.columns
         anchors, cuts = (
             index.highest_through(columns.bisects)[nodes],
             index.count_above(columns.bisects)[nodes],

@@ -12,6 +12,7 @@ from ....engine.domains.deepz import DEEPZ
 from ....engine.domains.subproblem import SubProblem
 from ....engine.graph.network import Network
 from ....engine.proofs.counterexample import Counterexample
+from ....engine.proofs.execution import RoundingCover
 from ....engine.proofs.fixes import Fix, Tighten
 from ....engine.proofs.snapshot import TreeSnapshot
 from ....engine.proofs.tree import Outcome
@@ -102,6 +103,10 @@ class BoundedNode(SelectedNode):
     """Whether intervals prove the selected condition, and its zonotope does not."""
     tie: bool = False
     """Whether intervals can prove it with a margin of exactly 0."""
+    rounding: float | None = None
+    """The most that an execution in the file's own type moves the selected condition's margin here."""
+    cover: RoundingCover | None = None
+    """Of the whole proof, once it is finished."""
 
     @property
     def empty(self) -> bool:
