@@ -113,7 +113,7 @@ def _verify(
     from ...engine.formats.results import competition_result, tensor_files
     from ...engine.search.verify import verify
     from ...engine.traces import write_atomically
-    from .element_types import check_types, doubt
+    from .element_types import assignment, check_types, doubt
     from .loading import load_in_time
 
     limit_threads()
@@ -131,7 +131,7 @@ def _verify(
         say("timed-out" if result.verdict.value == "timeout" else "unknown")
         return
     found, statement = result.counterexample, problem.property.statement
-    inputs, outputs = problem.property.declared(found.inputs, found.outputs) if found else (None, None)
+    inputs, outputs = assignment(problem, found) if found else (None, None)
     tensors = statement.tensors if statement else ()
     if folder is not None and inputs is not None and outputs is not None:
         for name, data in tensor_files(inputs, outputs, tensors).items():

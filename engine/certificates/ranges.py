@@ -16,7 +16,7 @@ from ..checker.checking import Task, goal_of
 from ..checker.quadratic import Forms
 from ..checker.records import End, Line, Linear, Quadratic
 from ..domains.abstractions import Abstractions
-from ..domains.domain import Ranges
+from ..domains.domain import Ranges, snapped
 from ..domains.forms import Array, Indices
 from ..kernels.jobs import Phases
 from ..kernels.pool import pick
@@ -25,6 +25,7 @@ from ..kernels.semidefinite import Solution
 from .leaves import Leaves, checked_bounds
 from .numbering import Numbering
 
+_NEGLIGIBLE, _UNDERFLOW = 1e-10, 1e-30
 _WORTHWHILE = 1e-3
 """An end is written only if it takes this share off the range."""
 _ROOM, _QUADRATIC_ROOM = 1e-8, 1e-4
@@ -56,9 +57,10 @@ class ProvingTightener(Tightener):
         return self._known(layer)
 
     def _known(self, layer: int) -> Ranges:
-        """Where the splits cannot be met, the ends may have crossed."""
+        """Ends that have crossed meet, and one that is 0 but for rounding is 0, as the kernels expect."""
         own = self.region.network.steps[self.region.network.layers[self._numbering.layers[layer]]].neurons
         lower, upper = torch.from_numpy(self.region.ranges[:, own].copy())
+        lower, upper, _ = snapped(lower, upper, _NEGLIGIBLE * (upper - lower) + _UNDERFLOW)
         return Ranges(lower, upper.maximum(lower), torch.zeros_like(lower))
 
     def _proved(

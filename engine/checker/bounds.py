@@ -136,5 +136,6 @@ def backward(
     return pending[0], constant
 
 
+@np.errstate(all="ignore")
 def _chords(lower: Array, upper: Array) -> Array:
     return np.where(upper <= 0, 0.0, np.where(lower >= 0, 1.0, upper / (upper - lower)))

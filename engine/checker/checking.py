@@ -1,5 +1,6 @@
 """Walks a certificate's tree. Every branch of every split must follow, and every leaf must be proved."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -63,7 +64,7 @@ def check(
             raise Rejected(None, f"it is for {len(roots)} input boxes, and the property has {len(boxes)}")
         waiting = [Task.of(root, network, box) for root, box in zip(roots, boxes, strict=True)][::-1]
         task = None
-        for line in chain(map(Line.model_validate_json, lines), [None]):
+        for line in chain(map(_line, lines), [None]):
             progress()
             if task and not (line and line.node == node):
                 if task.conditions and not task.region.is_empty(task.path):
@@ -79,12 +80,20 @@ def check(
         if waiting:
             raise Rejected(waiting[-1].node, "it is missing")
         claims.settle()
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise Rejected(node, f"a line here or just after has {first['loc'][-3:]}: {first['msg']}") from None
+    except ValidationError:
+        raise Rejected(None, "it does not start as a certificate of format 1 does") from None
     except (ValueError, IndexError, OverflowError) as error:
         raise Rejected(node, f"its numbers do not fit this network and property: {error}") from None
     return leaves
+
+
+def _line(text: bytes) -> Line:
+    try:
+        return Line.model_validate_json(text)
+    except ValidationError as error:
+        last, named = error.errors()[-1], re.search(rb'"node":\s*(\d{1,9})', text)
+        field = next((part for part in last["loc"][::-1] if isinstance(part, str)), "a line")
+        raise Rejected(int(named[1]) if named else None, f"{field}: {last['msg']}") from None
 
 
 def _apply(task: Task, line: Line, claims: "_Claims") -> Task:

@@ -15,8 +15,9 @@ from .balls import Array, Ball
 
 _MOVING = {"Flatten", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"}
 """These only move elements, so running them on the elements' numbers shows where each goes."""
-_LINEAR = {"Add", "BatchNormalization", "Conv", "Div", "Gemm", "GlobalAveragePool", "MatMul", "Mul", "Sub"}
-OPERATORS = _MOVING | _LINEAR | {"Concat", "Constant", "Relu", "Shape"}
+_LINEAR = {"Add", "BatchNormalization", "Conv", "Div", "Gemm", "MatMul", "Mul", "Sub"}
+_LINEAR |= {"AveragePool", "GlobalAveragePool"}
+OPERATORS = _MOVING | _LINEAR | {"Concat", "Constant", "Pad", "Relu", "Shape"}
 _MOST_ENTRIES = 2**26
 
 
@@ -59,7 +60,7 @@ class Network:
 
     def __init__(self, model: ModelProto) -> None:
         graph, self.neurons, self.layers = model.graph, 0, list[int]()
-        self._opsets = {"": max(each.version for each in model.opset_import if not each.domain)}
+        self._opsets = {each.domain: each.version for each in model.opset_import}
         if others := {n.op_type for n in graph.node if n.op_type not in OPERATORS or n.domain}:
             names = ", ".join(sorted(others))
             raise InputError(f"certificates are for linear operators and Relu, and the network has {names}")
@@ -96,6 +97,10 @@ class Network:
         _require(not any(isinstance(each, _Variable) for each in rest), "only its first operand may vary")
         if kind in _MOVING:
             return self._select(x, self._run(node, [x.numbers(), *rest]))
+        if kind == "Pad":
+            _require(not (given.get("value") or np.any(rest[1:2])), "it pads with another number than 0")
+            numbers = self._run(node, [x.numbers() + 1, *rest]) - 1
+            return self._select(x, numbers.clip(min=0), (numbers >= 0).astype(np.float64))
         rest = [each.astype(np.float64) for each in rest]
         if kind == "Relu":
             self.layers.append(len(self.steps))
@@ -113,6 +118,10 @@ class Network:
         if kind == "GlobalAveragePool":
             means = np.full((1, prod(x.shape[2:])), 1 / prod(x.shape[2:]))
             return self._each_row(x, means, (*x.shape[:2], *[1] * (len(x.shape) - 2)))
+        if kind == "AveragePool":
+            _require(not any(given.get("pads", ())) and not given.get("ceil_mode"), "it has padding")
+            means = np.full((x.shape[1], 1, *given["kernel_shape"]), 1 / prod(given["kernel_shape"]))
+            return self._convolve(x, means, given | {"group": x.shape[1]})
         if kind == "Conv":
             y, rest = self._convolve(x, rest[0], given), [each.reshape(-1, 1, 1) for each in rest[1:]]
         else:

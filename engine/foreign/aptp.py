@@ -28,9 +28,15 @@ _MOST_ENDS, _NODES_A_LEAF = 50_000_000, 64
 def read_aptp(text: str, problem: Problem) -> ForeignTree:
     """Raises InputError unless it is a proof of one of the problem's boxes and conditions."""
     try:
-        plain, leaves = _assertions(text)
-    except (ValueError, TypeError, LookupError, RecursionError) as error:
+        return _read(text, problem)
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise InputError(f"this is not an APTP proof: {error}") from None
+
+
+def _read(text: str, problem: Problem) -> ForeignTree:
+    plain, leaves = _assertions(text)
     unsafe = [form for form in plain if any(letter == "Y" for letter, _ in form)]
     shared = [form for form in plain if form not in unsafe]
     names = sorted({name for leaf in (shared, *leaves) for form in leaf for name in form} - {ONE})
