@@ -185,6 +185,11 @@ _DIAGNOSIS = (
         "gradient descent, by gradient descent",
         "A search that keeps taking small steps in the direction in which a number falls fastest.",
     ),
+    Term(
+        "certificate",
+        "certificate",
+        "A file with the numbers of a proof, which a small checker tests without trusting the verifier.",
+    ),
     Term("attack", "attack", "A search, by gradient descent, for a real input that violates the property."),
 )
 _REFINEMENT = (

@@ -74,7 +74,7 @@ class Network:
         for node in graph.node:
             try:
                 values[node.output[0]] = self._read(node, [values[name] for name in node.input if name])
-            except (ValueError, TypeError, LookupError, AttributeError) as error:
+            except (ValueError, TypeError, LookupError, AttributeError, RuntimeError) as error:
                 raise InputError(f"certificates cannot take this {node.op_type}: {error}") from None
         if not isinstance(result := values.get(graph.output[0].name), _Variable):
             raise InputError("the network's output does not depend on its input")
@@ -98,8 +98,13 @@ class Network:
         if kind in _MOVING:
             return self._select(x, self._run(node, [x.numbers(), *rest]))
         if kind == "Pad":
-            _require(not (given.get("value") or np.any(rest[1:2])), "it pads with another number than 0")
-            numbers = self._run(node, [x.numbers() + 1, *rest]) - 1
+            zeros = not (given.get("value") or np.any(rest[1:2]) or rest[2:])
+            _require(
+                zeros and given.get("mode", b"constant") == b"constant", "it is not a plain one of zeros"
+            )
+            numbers = np.pad(
+                x.numbers(), np.reshape(given.get("pads", rest[:1]), (2, -1)).T, constant_values=-1
+            )
             return self._select(x, numbers.clip(min=0), (numbers >= 0).astype(np.float64))
         rest = [each.astype(np.float64) for each in rest]
         if kind == "Relu":

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from fractions import Fraction
-from itertools import chain, product
+from itertools import chain, islice, product
 from math import prod
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from .balls import Array, Ball
 
 _TOKEN = re.compile(r";[^\n]*|[()]|[^\s();\[]*\s*\[[^\]]*\]|[^\s();]+")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
-_MOST_CASES = 100_000
+_MOST_CASES, _MOST_VARIABLES = 100_000, 2**20
 
 Form = dict[tuple[str, int], Fraction]
 """A linear form: the factor of each ("X", i) and ("Y", j), and of `ONE`."""
@@ -72,7 +72,7 @@ def _declared(command: list[Any]) -> dict[str, tuple[str, int]]:
             names = {}
             for letter, (name, *kind) in zip("XY", (first, second), strict=True):
                 shape = [int(size) for size in re.findall(r"\d+", "".join(kind).partition("[")[2])]
-                for number, index in enumerate(np.ndindex(*shape)):
+                for number, index in enumerate(islice(np.ndindex(*shape), _MOST_VARIABLES)):
                     names[f"{name}[{','.join(map(str, index))}]" if shape else name] = letter, number
             return names
         case ["assert", _] | ["vnnlib-version" | "set-logic" | "set-info" | "check-sat" | "get-model", *_]:

@@ -58,7 +58,7 @@ class Grafter:
         )
         first = {tree.region: tree for tree in reversed(trees) if tree.root.split}
         while waiting:
-            node, sub, before, places = waiting.pop()
+            node, sub, before, places = waiting.popleft()
             places, outcome = [self._followed(place, sub) for place in places], trace.outcome(node)
             told = [Claim(node, t.condition, b.kind or "bound", b.bound) for t, b, _ in places]
             claims += (c for c, p in zip(told, places, strict=True) if p.branch.kind and p not in before)

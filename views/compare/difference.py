@@ -99,7 +99,9 @@ def _decision(names: Names, run: Run, made: Decision, ranking: Ranking | str | N
             h.span(".bounds")[run.margin(trace.bound[made.node]), " → ", bounds],
         ],
         note(f"Fix {made.number + 1:,}, made by {author_name(made.author)}{goal}."),
-        _ranking(names, made, ranking),
+        note("The tool's own ranking is not on record. “Debug here” shows ours beside its choice.")
+        if trace.claims and made.author.name == trace.claims.tool
+        else _ranking(names, made, ranking),
     ]
 
 

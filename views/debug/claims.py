@@ -15,11 +15,11 @@ def claims(scene: SelectedNode) -> h.Node:
     if (told := scene.snapshot.trace.claims) is None:
         return None
     told = told.among(scene.snapshot.size)
+    own = [claim for claim in told.at(scene.node) if claim.condition in (None, scene.condition)]
     return [
         heading(f"What {told.tool} claims", "none of it is believed"),
         _unsound(scene, told),
-        [h.p[_here(scene, claim)] for claim in _own(scene, told)[:_LINKS_SHOWN]]
-        or note(_silent(scene, told)),
+        [h.p[_here(scene, claim)] for claim in own[:1]] or note(_silent(scene, told)),
         _gaps(scene),
         note(f"It leaves out {count(len(told.missing), 'branch', 'branches')}: ", _links(told.missing))
         if told.missing
@@ -27,16 +27,13 @@ def claims(scene: SelectedNode) -> h.Node:
     ]
 
 
-def _own(scene: SelectedNode, told: Claims) -> list[Claim]:
-    """The selected condition's first."""
-    return sorted(told.at(scene.node), key=lambda claim: claim.condition != scene.condition)
-
-
 def _silent(scene: SelectedNode, told: Claims) -> str:
     trace = scene.snapshot.trace
     if scene.node >= trace.roots and trace.decision(trace.made_by[scene.node]).author.name != told.tool:
         return "This sub-problem is not in its tree."
-    return "It gives no bound for this sub-problem."
+    if not any(claim.condition in (None, scene.condition) for claim in told.claims):
+        return "It says nothing of this condition anywhere."
+    return "It gives no bound for this condition here."
 
 
 def _subject(scene: SelectedNode, claim: Claim) -> str:
@@ -53,7 +50,7 @@ def _here(scene: SelectedNode, claim: Claim) -> h.Node:
         "proved": "It calls this leaf proved",
         "bound": ["Its bound here is ", h.b[scene.margin(claim.bound)]],
     }[claim.kind]
-    return [said, _subject(scene, claim), ". Ours is ", ours, "."]
+    return [said, ". Our bound is ", ours, "."]
 
 
 def _unsound(scene: SelectedNode, told: Claims) -> h.Node:

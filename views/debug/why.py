@@ -48,9 +48,9 @@ def _rounding(scene: DiagnosedNode) -> h.Node:
     amount = f"at most {number(cover.rounding)}" if math.isfinite(cover.rounding) else "an unbounded amount"
     moves = f"moves the margin by {amount}" + " before the final activation" * cover.before_activation
     if cover.covered:
-        return note(h.b[f"It holds in {cover.type} too: "], f"rounding {moves}.")
+        return note(h.b[f"The whole proof holds in {cover.type} too: "], f"rounding {moves}.")
     return note(
-        h.b["It is proved for real numbers. "],
+        h.b["The proof is for real numbers. "],
         f"The worst {cover.type} rounding {moves}, ",
         f"and a leaf's bound of {scene.margin(cover.bound)} does not cover that.",
     )
