@@ -14,13 +14,13 @@ LEAST_ACCURACY = 0.7
 """Deep and narrow networks often lose all their neurons in training. The next seed is then tried."""
 
 
-def network_file(depth: int, width: int) -> Path:
-    path = RESULTS / f"mnist_{depth}x{width}.onnx"
+def network_file(depth: int, width: int, decayed: bool = True) -> Path:
+    path = RESULTS / f"mnist_{depth}x{width}{'' if decayed else '_no_decay'}.onnx"
     images, labels = (part[: mnist.TRAINING_IMAGES] for part in mnist.digits())
     for seed in count():
         if path.exists():
             break
-        settings = {"epochs": 30, "batch_size": 64, "learning_rate": 0.003, "weight_decay": 1e-4}
+        settings = {"epochs": 30, "batch_size": 64, "learning_rate": 0.003, "weight_decay": 1e-4 * decayed}
         network = fit(images, labels, [width] * depth, seed=seed, **settings)
         if classified_correctly(network, images, labels).double().mean() >= LEAST_ACCURACY:
             write_network(path, [1, 784], affine_layers(network))
