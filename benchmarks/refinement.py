@@ -14,11 +14,13 @@ from itertools import count, product
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import torch
 
 from zonoscope.app.cli.threads import limit_threads
 from zonoscope.engine import Options, Result, Tactic, load_network, pose, verify
 from zonoscope.engine.domains import domain
+from zonoscope.engine.domains.forms import Forms
 from zonoscope.engine.errors import Interrupted
 from zonoscope.engine.forms.radius import find_radii
 from zonoscope.engine.forms.robustness import Preparation, Robustness
@@ -81,8 +83,14 @@ def radii(rows: Rows, images: int) -> Iterator[dict]:
             yield rows.get(*key.values())
 
 
+def no_constraints(state, layer, splits) -> np.ndarray:
+    """A split then fixes its neuron's phase and cuts its range, but its constraint is only 1 ≥ 0."""
+    true = Forms(np.ones(len(splits)), np.zeros((len(splits), 0)), np.zeros(len(splits)))
+    state.constraints = Forms.stack([state.constraints, true])
+    return np.zeros(0)
+
+
 def ablation(rows: Rows, images: int) -> Iterator[dict]:
-    constrain = domain._constrain
     for image, (depth, width), (name, (decayed, constrained)) in product(
         range(images), SHAPES, VARIANTS.items()
     ):
@@ -92,9 +100,7 @@ def ablation(rows: Rows, images: int) -> Iterator[dict]:
                 deepz_steps(rows, depth, width, image, decayed),
                 subjects(depth, width, decayed),
             )
-            # A split then fixes its neuron's phase and cuts its range, and is no constraint on the zonotope.
-            phases = patch.object(domain, "_constrain", lambda state, layer, _: constrain(state, layer, ()))
-            with nullcontext() if constrained else phases:
+            with nullcontext() if constrained else patch.object(domain, "_constrain", no_constraints):
                 result = attempt(network, forms[image], start + 1, "surgeon")
             rows.add(key | {"steps": start, "next": result.verdict.value, "fixes": result.fixes})
         yield rows.get(*key.values())

@@ -23,8 +23,13 @@ if TYPE_CHECKING:
     from .domains.catalogue import load_domain
     from .domains.domain import Domain
     from .errors import InputError
+    from .evaluation.evaluate import evaluate
+    from .evaluation.hardness import Hardness, hardness
+    from .evaluation.record import Evaluation
+    from .evaluation.storage import load_evaluation, save_evaluation
     from .foreign.importing import import_run
     from .formats.load import load_network, load_problem, load_property, pose
+    from .formats.saving import save_network, save_property
     from .formats.torch_module import network_from_module
     from .ops import Activation
     from .ops.registry import register_operator
@@ -43,7 +48,9 @@ __all__ = [
     "Activation",
     "Diagnosis",
     "Domain",
+    "Evaluation",
     "Fix",
+    "Hardness",
     "InputError",
     "Node",
     "Options",
@@ -58,8 +65,11 @@ __all__ = [
     "check",
     "check_certificate",
     "class_wins",
+    "evaluate",
+    "hardness",
     "import_run",
     "load_domain",
+    "load_evaluation",
     "load_network",
     "load_problem",
     "load_property",
@@ -68,6 +78,9 @@ __all__ = [
     "network_from_module",
     "pose",
     "register_operator",
+    "save_evaluation",
+    "save_network",
+    "save_property",
     "save_trace",
     "verify",
 ]
@@ -89,6 +102,11 @@ _HOMES = {
     ".certificates.files": ("check_certificate",),
     ".search.verify": ("Result", "verify"),
     ".foreign.importing": ("import_run",),
+    ".evaluation.evaluate": ("evaluate",),
+    ".evaluation.hardness": ("Hardness", "hardness"),
+    ".evaluation.record": ("Evaluation",),
+    ".evaluation.storage": ("load_evaluation", "save_evaluation"),
+    ".formats.saving": ("save_network", "save_property"),
     ".errors": ("InputError",),
     ".formats.load": ("load_network", "load_problem", "load_property", "pose"),
     ".formats.torch_module": ("network_from_module",),

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -23,6 +23,7 @@ OPERATOR_HELP = "An activation of your own, as module:Name or file.py:Name. Give
 K_HELP = f"How many neurons surgeon splits in one fix, from 1 to {MOST_NEURONS_A_FIX}."
 BETA_HELP = f"How many ReLU layers before the root cause surgeon splits, from 0 to {MOST_LAYERS_BACK}."
 SEED_HELP = "The seed of every random choice."
+SAVED_HELP = "A saved trace, Tiler result or evaluation, or the table of a batch."
 SCENE_HELP = "A shipped scene (road, lidar, lidar-far), or your own as module:Name or file.py:Name."
 
 NetworkFile = Annotated[Path, typer.Argument(metavar="NETWORK", help="The network's file.")]
@@ -39,8 +40,17 @@ Normalised = Annotated[
     bool,
     typer.Option("--normalised", help="The property is in a .nnet network's normalised units, not raw ones."),
 ]
-
-
+Norm = Annotated[
+    Literal["inf", "2", "1"], typer.Option(metavar="inf|2|1", help="The norm that distance is measured in.")
+]
+Clip = Annotated[
+    tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="The range that no value leaves.")
+]
+Mean = Annotated[str, typer.Option(metavar="X[,X…]", help="One number, or one for each channel.")]
+Deviation = Annotated[
+    str, typer.Option(metavar="X[,X…]", help="The network gets (value - mean) / deviation.")
+]
+Bgr = Annotated[bool, typer.Option("--bgr", help="The network takes an image's channels as BGR.")]
 Operators = Annotated[list[str] | None, typer.Option("--operator", metavar="NAME", help=OPERATOR_HELP)]
 TraceDomain = Annotated[
     str | None,

@@ -35,8 +35,11 @@ def run(
     scheduler: Scheduler = None,
     normalised: arguments.Normalised = False,
 ) -> None:
-    """Verify each row of a VNN-COMP list. --timeout overrides the rows' own time limits."""
-    options = given.read()
+    """Verify each row of a VNN-COMP list. --timeout overrides the rows' own time limits.
+
+    Each row runs with every strategy, domain and seed, as in --strategy auto,surgeon --seed 0,1,2.
+    """
+    variants = tuple(given.read_all())
     check_workers(jobs, scheduler)
 
     from ...engine.formats.instances import read_instances
@@ -58,21 +61,21 @@ def run(
     check_destinations([Destination("the record beside --out,", journal.path, Output.RECORD)], inputs)
 
     limit_threads()
-    settings = Settings(options, normalised, traces, tuple(ORIGINS))
+    settings = Settings(variants, normalised, traces, tuple(ORIGINS))
     code = code_of(given.code_names)
     orders = Orders(instances, settings, code, own_limits=given.timeout is None)
-    total = len(instances)
+    total = len(orders)
     with hired(min(jobs, total), scheduler) as pool:
         kept = journal.take_over(orders.key, fresh)
         if kept:
             complain(f"resuming: {len(kept)} of the {total} rows are done already (--fresh runs them again)")
-        output = BatchOutput(out, instances, journal, kept)
+        output = BatchOutput(out, orders, journal, kept)
         try:
             with closing(output), ProgressLine() as line:
                 output.start()
-                for number, instance in enumerate(instances, start=1):
-                    if instance.fault:
-                        output.add(number, None, failure(instance.fault))
+                for number in range(1, total + 1):
+                    if fault := orders.instance(number).fault:
+                        output.add(number, None, failure(fault))
                 left = [number for number in range(1, total + 1) if number not in output.rows]
                 if pool is None:
                     finishing = run_here(orders, left, settings, line)
@@ -89,3 +92,5 @@ def run(
     if tally["timeout"]:
         say(f"to go on with the rows that timed out: {past_limit('timeout')}")
     say(f"{out}: {', '.join(f'{count} {result}' for result, count in tally.most_common())}")
+    if len(variants) > 1:
+        say(f"to set the strategies side by side: zonoscope show {out}")

@@ -1,25 +1,23 @@
 """The table of a batch as its rows finish. An earlier table stays until there is a result to replace it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 from ...engine.errors import InputError
-from ...engine.formats.instances import Instance
 from ...engine.formats.result_rows import ResultRow
 from ...engine.formats.results import ResultTable, read_cells, row_cells
 from .console import complain
 from .journal import Journal
+from .orders import Orders
 from .rows import Finished, Row
 
 
 class BatchOutput:
     """Rows count from 1. `kept` are those that the journal has taken over. Close it after use."""
 
-    def __init__(
-        self, path: Path, instances: Sequence[Instance], journal: Journal, kept: Mapping[int, Row]
-    ) -> None:
-        self._path, self._instances, self._journal = path, instances, journal
+    def __init__(self, path: Path, orders: Orders, journal: Journal, kept: Mapping[int, Row]) -> None:
+        self._path, self._orders, self._journal = path, orders, journal
         self.rows = dict(kept)
         self.written = 0
         self._table: ResultTable | None = None
@@ -64,8 +62,7 @@ class BatchOutput:
         self._open.close()
 
     def _row(self, number: int) -> ResultRow:
-        instance = self._instances[number - 1]
-        return ResultRow(instance.network, instance.property, *self.rows[number])
+        return self._orders.result_row(number, self.rows[number])
 
     def _begin(self) -> None:
         if not self._begun:
@@ -80,5 +77,5 @@ class BatchOutput:
                 return
             self._table = self._open.enter_context(ResultTable(self._path))
         while self.written + 1 in self.rows:
-            self._table.add(*self._row(self.written + 1))
+            self._table.add(self._row(self.written + 1))
             self.written += 1

@@ -25,8 +25,9 @@ def run(
     check_destinations([Destination("--out", out, Output.CERTIFICATE)], [file])
 
     from ...engine.certificates.certify import certify
+    from ...engine.formats.atomic import write_atomically
     from ...engine.formats.files import naming
-    from ...engine.traces import load_trace, write_atomically
+    from ...engine.traces import load_trace
     from .progress import ProgressLine
 
     limit_threads()

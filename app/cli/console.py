@@ -32,6 +32,11 @@ def say_labelled(lines: Iterable[tuple[str, str]]) -> None:
         say(f"{label + ':':<21} {text}")
 
 
+def say_table(text: str) -> None:
+    """For a `Summary`, whose cells have no control characters."""
+    print(text, flush=True)
+
+
 def finite_or_none(number: float) -> float | None:
     """Strict JSON has no infinity and no NaN."""
     return number if math.isfinite(number) else None

@@ -17,7 +17,8 @@ def run_here(
     orders: Orders, numbers: Sequence[int], settings: Settings, line: ProgressLine
 ) -> Iterator[tuple[int, Finished]]:
     """Each row's number and what became of it."""
-    line.prepare(settings.options)
+    for options in settings.variants:
+        line.prepare(options)
     runner = RowRunner(settings)
     for number in numbers:
         line.begin(f"row {number} of {len(orders)}")
@@ -36,7 +37,7 @@ def run_on_pool(
     runner = Supply.of(_runner, settings, code)
     networks, property = (lru_cache(1)(partial(Supply.of, make)) for make in (tuple, Packed._make))
     tasks = (
-        Task(_run, (runner, networks(order.networks), property(order.property)), (order.timeout, order.spent))
+        Task(_run, (runner, networks(order.networks), property(order.property)), order[2:])
         for order in map(orders.read, numbers)
     )
     finishing = pool.run(tasks)
@@ -50,7 +51,8 @@ def _runner(settings: Settings, code: Code | None) -> RowRunner:
     """In a worker, before any row's clock starts."""
     if code is not None:
         code.install()
-    prepare(settings.options)
+    for options in settings.variants:
+        prepare(options)
     return RowRunner(settings)
 
 
@@ -58,7 +60,7 @@ def _run(
     runner: RowRunner,
     networks: Networks,
     property: Packed,
-    clock: tuple[float | None, float],
+    rest: tuple[int, float | None, float],
     check_cancelled: CancelCheck,
 ) -> Finished:
-    return runner.run(Order(networks, property, *clock), lambda _: check_cancelled())
+    return runner.run(Order(networks, property, *rest), lambda _: check_cancelled())

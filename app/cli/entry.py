@@ -11,7 +11,7 @@ import typer
 
 from ...engine.errors import InputError
 from ...engine.kernel_cache import has_kernel_cache
-from . import batch, certify, check, export, importing, open, radius, show, tile, verify
+from . import batch, certify, check, evaluate, export, importing, open, radius, show, tile, verify
 from .console import complain, say, tolerate_any_encoding
 from .parsing import Command, Group
 from .signals import stopping_as_on_ctrl_c
@@ -24,6 +24,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "verify": verify.run,
     "batch": batch.run,
     "radius": radius.run,
+    "evaluate": evaluate.run,
     "show": show.run,
     "check": check.run,
     "certify": certify.run,

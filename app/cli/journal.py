@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...engine.errors import InputError
-from ...engine.traces import SUFFIX, write_atomically
+from ...engine.formats.atomic import write_atomically
+from ...engine.traces import SUFFIX
 from .destinations import is_device
 from .rows import Finished, Row
 

@@ -25,7 +25,7 @@ from .arguments import (
     register_operators,
     strategy_named,
 )
-from .sniffing import holds_results, holds_tiling, holds_trace
+from .sniffing import holds_evaluation, holds_results, holds_tiling, holds_trace
 from .threads import limit_threads
 
 
@@ -34,8 +34,8 @@ def run(
         list[str] | None,
         typer.Argument(
             metavar="NETWORK PROPERTY | FILE…",
-            help="A network and its property, a trace, a Tiler result, traces to compare, or results of "
-            "batch. With none, the worked example.",
+            help="A network and its property, a trace, a Tiler result, an evaluation, traces to "
+            "compare, or results of batch. With none, the worked example.",
         ),
     ] = None,
     sample: Annotated[str | None, typer.Option(metavar="NAME", help="Open a sample, not files.")] = None,
@@ -92,6 +92,8 @@ def run(
     if tiling:
         _refuse_options(others | settings | {"seed": seed, "domain": domain}, "a scene or a Tiler result")
         _check_tiler_files(files, scene, network)
+    elif evaluated := len(files) == 1 and holds_evaluation(files[0]):
+        _refuse_options(others | {"seed": seed, "domain": domain}, "an evaluation")
     elif comparing:
         _refuse_options(others | {"seed": seed}, "files to compare")
     else:
@@ -115,6 +117,8 @@ def run(
     limit_threads()
     if tiling:
         start = starts.on_tiling(files[0], scene) if files else starts.on_scene(str(scene), network)
+    elif evaluated:
+        start = starts.on_evaluation(files[0], options.tactic)
     elif comparing:
         start = starts.on_comparison(traces, tables, options.tactic)
     elif posed:

@@ -6,13 +6,15 @@ from enum import Enum
 from pathlib import Path
 
 _HEAD_BYTES = 1 << 16
+_PDF_BYTES = 1 << 22
+"""A PDF has its metadata at the end."""
 _VERDICT = re.compile(rb"\s*(?:unsat|sat|unknown|timeout|holds|violated|error)[ \t]*(?:[\r\n]|\Z)")
 """With the words that other verifiers of VNN-COMP write to the same file."""
 _RECORD = re.compile(rb"[0-9a-f]{16} \[|[0-9a-f]{1,16} ?\Z")
 """A kill may have cut its first line short."""
 _REPORT = re.compile(rb"<!doctype html>[^\n]*?<title>[^<]* zonoscope report</title>", re.IGNORECASE)
 _FORMATS = """
-    .zono .zcert .aptp .nc .cdf .csv .html .htm .txt
+    .zono .zcert .zeval .aptp .nc .cdf .csv .html .htm .txt
     .onnx .nnet .vnnlib .data .pt .pth .pt2 .ckpt .safetensors .pkl .pickle .joblib .h5 .hdf5 .keras .pb
     .tflite .npy .npz .mat .parquet .feather .zarr .sqlite .db .tsv .xls .xlsx .ods
     .json .jsonl .xml .yaml .yml .toml .py .ipynb .js
@@ -33,9 +35,19 @@ class Output(Enum):
     RECORD = "the record of a batch", "lines of JSON", (".resume",)
     REPORT = "a report", "HTML", (".html", ".htm")
     TILING = "a Tiler result", "NetCDF", (".nc", ".cdf")
+    EVALUATION = "an evaluation", "zonoscope's own format", (".zeval", ".npz", ".zip")
+    COUNTS = "the counts of an evaluation", "JSON", (".json",)
+    SUMMARY = "a summary", "CSV", (".csv",)
+    LATEX = "a LaTeX table", "LaTeX", (".tex",)
+    FIGURE = "a figure", "SVG, PDF or PNG", (".svg", ".pdf", ".png")
 
     def __init__(self, noun: str, format: str, suffixes: tuple[str, ...]) -> None:
         self.noun, self.format, self.suffixes = noun, format, suffixes
+
+    @staticmethod
+    def named(path: Path, *kinds: "Output") -> "Output":
+        """The one whose suffix the name has, or else the first."""
+        return next((kind for kind in kinds if path.suffix.lower() in kind.suffixes), kinds[0])
 
     def misnaming(self, path: Path) -> str | None:
         """Why the name will not do, if it promises another format."""
@@ -53,7 +65,7 @@ class Output(Enum):
         from ...engine.formats.files import read_head
         from ...engine.formats.recognition import Kind, recognise
 
-        head = read_head(path, _HEAD_BYTES)
+        head = read_head(path, _PDF_BYTES if self is Output.FIGURE else _HEAD_BYTES)
         if not head or self._is_start(head):
             return None
         kind = recognise(head)
@@ -67,6 +79,7 @@ class Output(Enum):
 
     def _is_start(self, head: bytes) -> bool:
         from ...engine.certificates.files import is_certificate
+        from ...engine.evaluation.storage import is_evaluation
         from ...engine.formats.result_rows import is_result_table
         from ...engine.tiler.storage import is_tiling
         from ...engine.traces import is_trace
@@ -79,5 +92,10 @@ class Output(Enum):
             Output.RECORD: _RECORD.match,
             Output.REPORT: _REPORT.match,
             Output.TILING: is_tiling,
+            Output.EVALUATION: is_evaluation,
+            Output.COUNTS: re.compile(rb'{"inputs": \d+, "correct"').match,
+            Output.SUMMARY: re.compile(rb"method,rows,unsat,|network,method,radius,").match,
+            Output.LATEX: re.compile(rb"% Written by zonoscope").match,
+            Output.FIGURE: re.compile(rb"zonoscope figure").search,
         }
         return bool(tests[self](head))

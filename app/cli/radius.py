@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -33,21 +33,14 @@ def run(
         Path,
         typer.Argument(metavar="INPUTS", help="One input or many: a .npy array, a CSV file or an image."),
     ],
-    norm: Annotated[
-        Literal["inf", "2", "1"],
-        typer.Option(metavar="inf|2|1", help="The norm that distance is measured in."),
-    ] = "inf",
-    clip: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="The range that no value leaves.")
-    ] = None,
+    norm: arguments.Norm = "inf",
+    clip: arguments.Clip = None,
     step: Annotated[
         str, typer.Option(metavar="X", help="Radii are multiples of this, such as 1/255.")
     ] = "0.001",
-    mean: Annotated[str, typer.Option(metavar="X[,X…]", help="One number, or one for each channel.")] = "0",
-    deviation: Annotated[
-        str, typer.Option(metavar="X[,X…]", help="The network gets (value - mean) / deviation.")
-    ] = "1",
-    bgr: Annotated[bool, typer.Option("--bgr", help="The network takes an image's channels as BGR.")] = False,
+    mean: arguments.Mean = "0",
+    deviation: arguments.Deviation = "1",
+    bgr: arguments.Bgr = False,
     total_timeout: Annotated[
         str | None,
         typer.Option(
@@ -93,7 +86,8 @@ def run(
                 form_of(network, examples, index).property(network)
         return network, examples
 
-    report = RadiusReport(given.strategy or options.tactic.strategy, given.domain, norm, stride, as_json)
+    strategy, domain = (given.strategy or [options.tactic.strategy])[0], (given.domain or ["deepz"])[0]
+    report = RadiusReport(strategy, domain, norm, stride, as_json)
     loading = min((limit for limit in (options.timeout, total) if limit is not None), default=None)
     try:
         with ProgressLine() as line:

@@ -22,7 +22,7 @@ from ...engine.specs.problem import Problem
 from ...engine.traces import trace_bytes
 from ...engine.traces.problems import fingerprint
 from ...engine.workers import Abandoned
-from .console import plain
+from .console import finite_or_none, plain
 from .loading import load_in_time, loading_was_cut
 
 _GRACE = 5.0
@@ -35,7 +35,7 @@ Networks = tuple[tuple[str, Packed], ...]
 class Settings(NamedTuple):
     """What all rows share."""
 
-    options: Options
+    variants: tuple[Options, ...]
     normalised: bool
     traces: bool
     operators: tuple[Origin, ...] = ()
@@ -49,6 +49,7 @@ class Order(NamedTuple):
 
     networks: Networks
     property: Packed
+    variant: int
     timeout: float | None
     spent: float
 
@@ -58,6 +59,7 @@ class Row(NamedTuple):
     seconds: float
     fixes: int | None
     message: str
+    bound: float | None = None
 
 
 class Finished(NamedTuple):
@@ -84,7 +86,7 @@ class RowRunner:
         """The row's verdict, or `error`. Only Ctrl-C raises, and `Abandoned` from `progress`."""
         started = time.monotonic() - order.spent
         try:
-            options = replace(self._settings.options, timeout=order.timeout)
+            options = replace(self._settings.variants[order.variant], timeout=order.timeout)
             if (problem := self._load(order, started)) is None:
                 return _out_of_time(loading_was_cut(order.timeout), started)
             if (result := _verify(problem, options, started, progress)) is None:
@@ -98,7 +100,9 @@ class RowRunner:
             return failure(str(error), time.monotonic() - started)
         except Exception as error:
             return failure(f"zonoscope failed on this row: {error!r}", time.monotonic() - started)
-        row = Row(result.verdict.value, result.seconds, result.fixes, result.reason)
+        row = Row(
+            result.verdict.value, result.seconds, result.fixes, result.reason, finite_or_none(result.bound)
+        )
         if not self._settings.traces:
             return Finished(row)
         try:

@@ -1,4 +1,4 @@
-"""`zonoscope show`: what a trace or a Tiler result records, taken at its word."""
+"""`zonoscope show`: what a saved file records, taken at its word."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,16 +6,17 @@ from typing import Annotated
 import typer
 
 from . import arguments
-from .sniffing import holds_tiling
+from .console import say_json, say_table
+from .sniffing import holds_evaluation, holds_results, holds_tiling
 from .threads import limit_threads
 
 
 def run(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A saved trace or Tiler result.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=arguments.SAVED_HELP)],
     as_json: arguments.Json = False,
     operators: arguments.Operators = None,
 ) -> None:
-    """Print what a saved trace or Tiler result records, without proving any of it."""
+    """Print what a saved file records, without proving any of it, and why an undecided trace fails."""
     arguments.register_operators(operators)
     limit_threads()
     if holds_tiling(file):
@@ -23,13 +24,32 @@ def run(
         from .tile_summary import print_tiling
 
         print_tiling(load_tiling(file), as_json)
+    elif holds_evaluation(file):
+        from ...engine.evaluation.storage import load_evaluation
+        from .evaluation_summary import print_evaluation
+
+        print_evaluation(load_evaluation(file), as_json, file)
+    elif holds_results(file):
+        _show_batch(file, as_json)
     else:
         _show_trace(file, as_json)
+
+
+def _show_batch(file: Path, as_json: bool) -> None:
+    from ...engine.formats.result_rows import read_result_rows
+    from ...views.compare.methods import summary
+
+    rows = read_result_rows(file)
+    if as_json:
+        say_json({"rows": [row._asdict() for row in rows]})
+    else:
+        say_table(summary(file.name, rows).text())
 
 
 def _show_trace(file: Path, as_json: bool) -> None:
     from ...engine.proofs.snapshot import TreeSnapshot
     from ...engine.traces import load_trace
+    from .failure import failure_of
     from .summary import print_result
 
     saved = load_trace(file)
@@ -38,6 +58,7 @@ def _show_trace(file: Path, as_json: bool) -> None:
     by_hand = sum(columns.authors[author].by_hand for author in columns.author.tolist())
     strategy = saved.options.tactic.strategy if saved.options else None
     bookmarks = len(saved.trace.bookmarks)
+    failure = failure_of(snapshot)
     print_result(
         saved.result,
         as_json,
@@ -48,6 +69,7 @@ def _show_trace(file: Path, as_json: bool) -> None:
             "strategy": strategy,
             "domain": saved.trace.domain.name,
             "bookmarks": bookmarks,
+            "failure": failure and failure.facts,
         },
         lines={
             "fixes": f"{snapshot.fixes} ({by_hand} by hand)",
@@ -56,5 +78,6 @@ def _show_trace(file: Path, as_json: bool) -> None:
             "domain": saved.trace.domain.name,
             "bookmarks": str(bookmarks),
             "checked": "no; 'zonoscope check' proves it again",
+            **(failure.lines if failure else {}),
         },
     )

@@ -27,6 +27,12 @@ def holds_certificate(file: Path) -> bool:
     return is_certificate(_head(file)) or (file.suffix.lower() == SUFFIX and not holds_trace(file))
 
 
+def holds_evaluation(file: Path) -> bool:
+    from ...engine.evaluation.storage import SUFFIX, is_evaluation
+
+    return is_evaluation(_head(file)) or (file.suffix.lower() == SUFFIX and not holds_trace(file))
+
+
 def holds_results(file: Path) -> bool:
     """Whether the file is meant as the table of a batch."""
     from ...engine.formats.result_rows import is_result_table

@@ -109,10 +109,10 @@ def _verify(
     started = time.monotonic()
     networks, property = arguments.problem_files([query], named)
 
+    from ...engine.formats.atomic import write_atomically
     from ...engine.formats.load import load_problem
     from ...engine.formats.results import competition_result, tensor_files
     from ...engine.search.verify import verify
-    from ...engine.traces import write_atomically
     from .element_types import assignment, check_types, doubt
     from .loading import load_in_time
 

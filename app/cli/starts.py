@@ -6,6 +6,7 @@ from typing import Any
 
 from ...engine.domains.catalogue import UserDomain, as_domain
 from ...engine.domains.subproblem import SubProblem
+from ...engine.evaluation.storage import load_evaluation
 from ...engine.formats.load import load_problem
 from ...engine.proofs.tree import ProofTree
 from ...engine.search.options import Options, Tactic
@@ -50,6 +51,10 @@ def on_comparison(traces: list[Path], tables: list[Path], tactic: Tactic) -> Sto
     compare = CompareStart(open_runs(traces), open_tables(tables, in_place=True))
     moment = _unchecked(compare.runs[0].snapshot.trace) if compare.runs else _first_sample()
     return StoreStart(moment, tactic, Page.COMPARE, compare=compare)
+
+
+def on_evaluation(file: Path, tactic: Tactic) -> StoreStart:
+    return StoreStart(_first_sample(), tactic, Page.EVALUATE, evaluation=load_evaluation(file))
 
 
 def on_scene(name: str, network: Path | None) -> StoreStart:

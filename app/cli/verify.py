@@ -61,12 +61,13 @@ def run(
         ],
     )
 
+    from ...engine.formats.atomic import write_atomically
     from ...engine.formats.load import load_problem
     from ...engine.formats.network_lists import problem_name
     from ...engine.formats.results import competition_result
     from ...engine.search.refine import refine
     from ...engine.search.verify import needs_kernels, verify
-    from ...engine.traces import save_trace, write_atomically
+    from ...engine.traces import save_trace
     from ...engine.workers.code import code_of
     from .loading import load_in_time, loading_was_cut
     from .progress import ProgressLine

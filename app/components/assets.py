@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 STATIC = Path(__file__).resolve().parent / "static"
-SHEETS = "theme", "layout", "views", "help", "intake", "overview", "compare", "tiler"
+SHEETS = "theme", "layout", "views", "help", "intake", "overview", "compare", "evaluate", "tiler"
 """In the order in which they apply. The app and its reports each add their own."""
 APP_SHEETS = *SHEETS, "export", "learn", "challenges", "playground"
 _IMPORT = re.compile(r'(\bfrom )"\./([\w.-]+\.js)"')
@@ -14,6 +14,11 @@ _IMPORT = re.compile(r'(\bfrom )"\./([\w.-]+\.js)"')
 
 def asset(name: str) -> str:
     return (STATIC / name).read_text(encoding="utf-8")
+
+
+def light_palette() -> dict[str, str]:
+    """The colour of each ink, for what is drawn outside a page."""
+    return dict(reversed(re.findall(r"--([\w-]+): (#\w+);", asset("theme.css"))))
 
 
 def icon() -> str:

@@ -15,6 +15,8 @@ _PURPOSES = {
     "and Step repairs it, one fix at a time.",
     "compare": "Compare runs several strategies on the Debug page's problem, or reads saved traces or the "
     "results of a batch. A click on a cell of a tree opens that sub-problem on the Debug page.",
+    "evaluate": "Evaluate tries to verify, and to break, every input of a test set at several radii. The "
+    "true robust accuracy lies between the two curves. A click on an input opens it on the Debug page.",
     "tiler": "Tiler covers the states of a scene with tiles, encloses what the sensor can see in each, "
     "and bounds the network's error there. A pixel of a map shows the worst tile that it touches.",
     "learn": "A lesson leads you through the live pages, a step at a time. A challenge is a problem to "
@@ -28,7 +30,7 @@ _POINTING = {
     "tiler": f"{_PLOTS} On a map, Enter selects the tile under the cross.",
     "learn": "Drag a handle, or reach it with Tab and move it with the arrows.",
 }
-_FIRST_TOPICS = {"compare": "Comparing runs", "tiler": "Tiler"}
+_FIRST_TOPICS = {"compare": "Comparing runs", "evaluate": "Evaluating a data set", "tiler": "Tiler"}
 _CAPS = {"ArrowLeft": "←", "ArrowRight": "→", "ArrowUp": "↑", "ArrowDown": "↓", "Escape": "Esc"}
 
 

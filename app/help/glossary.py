@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-_NOT_TILER = "debug", "compare", "learn"
-_TILER = ("tiler",)
+_NOT_TILER = "debug", "compare", "evaluate", "learn"
+_TILER, _EVALUATE = ("tiler",), ("evaluate",)
 
 
 class Term(NamedTuple):
@@ -276,6 +276,38 @@ _COMPARING = (
         "How many rows are solved if each is allowed so long. Lower and further right is better.",
     ),
 )
+_EVALUATING = (
+    Term(
+        "certified accuracy",
+        "certified, certified accuracy",
+        "The share of all inputs that are classified correctly, and proved to stay so within the radius.",
+        _EVALUATE,
+    ),
+    Term(
+        "accuracy under attack",
+        "under attack",
+        "The share that are classified correctly and have no known counterexample. The truth is no higher.",
+        _EVALUATE,
+    ),
+    Term(
+        "clean accuracy",
+        "clean",
+        "The share of the inputs that are classified correctly as they are.",
+        _EVALUATE,
+    ),
+    Term(
+        "falsified",
+        "falsified",
+        "Classified correctly, but with a counterexample within the radius.",
+        _EVALUATE,
+    ),
+    Term(
+        "undecided input",
+        "undecided, undecided input",
+        "Neither verified nor falsified within the time limit. These are the ones worth debugging.",
+        _EVALUATE,
+    ),
+)
 _TILING = (
     Term(
         "scene",
@@ -349,6 +381,7 @@ GLOSSARY = {
     "Why a proof fails": _DIAGNOSIS,
     "Refinement": _REFINEMENT,
     "Comparing runs": _COMPARING,
+    "Evaluating a data set": _EVALUATING,
     "Tiler": _TILING,
     "Challenges and files": _COURSE,
 }

@@ -68,6 +68,12 @@ _DEBUG = (
 KEYS = {
     "debug": (*_DEBUG, _LESSON, *_EVERYWHERE),
     "compare": (_STOP, *_EVERYWHERE),
+    "evaluate": (
+        _pair("[", "]", "next_radius", "Previous or next radius"),
+        _STOP,
+        _key("Ctrl+S", "download", "Save the evaluation"),
+        *_EVERYWHERE,
+    ),
     "tiler": (*_MAP, _STOP, _key("Ctrl+S", "download", "Save the result"), _LESSON, *_EVERYWHERE),
     "learn": (_LESSON, *_EVERYWHERE),
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ...engine.errors import InputError
-from ...engine.traces import write_atomically
+from ...engine.formats.atomic import write_atomically
 from ..session.recovery import make_private
 
 _FILE, _FORMAT = "progress.json", 1

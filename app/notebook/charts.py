@@ -3,12 +3,13 @@
 Importing this loads HoloViews' Bokeh backend, with its scripts and styles in the notebook itself.
 """
 
-import re
 from collections.abc import Mapping
 
 import holoviews as hv
 
 from ...engine.errors import InputError
+from ...engine.evaluation.record import Evaluation
+from ...engine.evaluation.storage import load_evaluation
 from ...engine.formats.files import AnyPath, stem
 from ...engine.formats.result_rows import read_result_rows
 from ...engine.search.inspection import index
@@ -18,16 +19,18 @@ from ...engine.tiler.tiling import Tiling
 from ...views.charts import runs
 from ...views.charts import tiling as tiling_charts
 from ...views.charts.drawing import overlay_of
+from ...views.compare.methods import by_method
 from ...views.debug import projection as projection_view
+from ...views.evaluate.curves import curves
 from ...views.tiler.heatmap import Layer, layers
 from ...views.tiler.window import Window
-from ..components.assets import asset
+from ..components.assets import light_palette
 from ..pages.debug.detail import nothing_drawn
 from .offline import keep_styles_inline
 from .scenes import layer_scene, layer_title
 from .sources import Source, opening
 
-__all__ = ["bounds", "cactus", "distribution", "heatmap", "projection"]
+__all__ = ["accuracy", "bounds", "cactus", "distribution", "heatmap", "projection"]
 
 _MOST_PIXELS = 4000
 
@@ -44,9 +47,21 @@ def bounds(source: Source, *, by: str = "fixes", label: str = "") -> hv.Curve:
     return runs.bound_curve(moment.snapshot(), by == "seconds", label)
 
 
-def cactus(table: AnyPath, *, label: str = "") -> hv.Curve:
-    """The seconds of each solved row of a table of `zonoscope batch`, in rising order."""
-    return runs.cactus_curve(read_result_rows(table), label or stem(table))
+def cactus(table: AnyPath, *, label: str = "") -> hv.Curve | hv.Overlay:
+    """The seconds of each solved row of a table of `zonoscope batch`, in rising order.
+
+    A table with several strategies or domains has a curve for each. Of several seeds it is the median.
+    """
+    rows = read_result_rows(table)
+    if len(methods := by_method(rows)) == 1:
+        return runs.cactus_curve(rows, label or stem(table))
+    return hv.Overlay([runs.cactus_curve(own, f"{label} {name}".strip()) for name, own in methods.items()])
+
+
+def accuracy(evaluation: Evaluation | AnyPath, *, method: str | int = -1) -> hv.Overlay:
+    """The certified and the attacked accuracy against the radius, with the undecided band between them."""
+    found = evaluation if isinstance(evaluation, Evaluation) else load_evaluation(evaluation)
+    return overlay_of(curves(found, found.method(method)), light_palette(), "")
 
 
 @one_thread()
@@ -63,9 +78,8 @@ def projection(
     scene = layer_scene(source, node, layer, neurons, condition, domains)
     if scene.picture is None:
         raise InputError(nothing_drawn(scene))
-    light = dict(reversed(re.findall(r"--([\w-]+): (#\w+);", asset("theme.css"))))
     title = layer_title(scene) + ", unchecked" * scene.unchecked
-    return overlay_of(projection_view.projection(scene, scene.picture), light, title)
+    return overlay_of(projection_view.projection(scene, scene.picture), light_palette(), title)
 
 
 def heatmap(

@@ -4,6 +4,7 @@ Arguments come from a browser, so each action checks them before it uses them.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,6 +22,10 @@ class Download(NamedTuple):
 ACTIONS: dict[str, Callable[..., None]] = {}
 DOWNLOADS: dict[str, Callable[[Any], Download]] = {}
 """Each makes a file from a store."""
+
+
+def file_name(title: str, suffix: str) -> str:
+    return (re.sub(r"[^\w.]+", "-", title).strip("-.")[:100] or "zonoscope") + suffix
 
 
 def action(function: Action) -> Action:

@@ -47,6 +47,13 @@ def real_numbers(text: str, name: str) -> tuple[float, ...]:
     return tuple(real_number(part, name) for part in re.split(separator, text.strip(",; ")))
 
 
+def radii_in(text: str, name: str) -> list[float]:
+    """A list such as `0.01, 0.02` or `1/255 2/255`. Unlike in `real_numbers`, `1,2` is two numbers."""
+    if re.fullmatch(r"[\d,]*,0\d[\d,]*", text):
+        raise InputError(f"{name} is {_quoted(text)}: write decimals with a point, as commas part the radii")
+    return list(real_numbers(text if re.search(r"[;\s]", text.strip()) else text.replace(",", ";"), name))
+
+
 def number_within(value: object, name: str, low: float, high: float) -> float:
     """A slider's value is rounded to about a thousandth of its range, so that it reads well."""
     number = real_number(value, name)

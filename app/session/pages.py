@@ -6,5 +6,6 @@ from enum import StrEnum
 class Page(StrEnum):
     DEBUG = "debug"
     COMPARE = "compare"
+    EVALUATE = "evaluate"
     TILER = "tiler"
     LEARN = "learn"

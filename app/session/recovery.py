@@ -20,6 +20,7 @@ import platformdirs
 from pydantic import TypeAdapter
 
 from ...engine.errors import InputError
+from ...engine.formats.atomic import write_atomically
 from ...engine.formats.files import read_bytes
 from ...engine.forms.robustness import robustness_of
 from ...engine.search.options import Options, Tactic
@@ -32,7 +33,6 @@ from ...engine.traces import (
     problem_digest,
     read_parts,
     tree_bytes,
-    write_atomically,
 )
 from ...engine.traces.archive import Archive
 from ...engine.traces.fields import to_json

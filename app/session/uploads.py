@@ -15,6 +15,7 @@ from pathlib import Path
 
 from ...engine.certificates import files as certificates
 from ...engine.errors import InputError
+from ...engine.evaluation import storage as evaluations
 from ...engine.foreign import importing
 from ...engine.formats.files import MAX_FILE_BYTES, read_bytes, read_head
 from ...engine.formats.recognition import Kind, recognise
@@ -40,6 +41,7 @@ class Role(Enum):
     TILING = auto()
     RESULTS = auto()
     """The table of a batch."""
+    EVALUATION = auto()
     CERTIFICATE = auto()
     FOREIGN_RUN = auto()
     """Another verifier's proof or log."""
@@ -50,6 +52,7 @@ _SUFFIXES = {
     SUFFIX: Role.TRACE,
     certificates.SUFFIX: Role.CERTIFICATE,
     **dict.fromkeys(importing.SUFFIXES, Role.FOREIGN_RUN),
+    evaluations.SUFFIX: Role.EVALUATION,
     ".onnx": Role.NETWORK,
     ".nnet": Role.NETWORK,
     ".vnnlib": Role.PROPERTY,
@@ -141,12 +144,14 @@ class Uploads:
             return Role.TRACE
         if certificates.is_certificate(head):
             return Role.CERTIFICATE
+        if evaluations.is_evaluation(head):
+            return Role.EVALUATION
         if is_tiling(head):
             return Role.TILING
         if is_result_table(head):
             return Role.RESULTS
         named, kind = _SUFFIXES.get(suffix), recognise(head, name)
-        if named in (Role.EXAMPLES, Role.OTHER, Role.TRACE, Role.TILING, Role.CERTIFICATE, Role.FOREIGN_RUN):
+        if named and named not in _KINDS.values():
             return named
         if kind is not Kind.UNKNOWN and kind not in _KINDS:
             raise InputError(f"{name}: this is {kind.value}")

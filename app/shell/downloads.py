@@ -1,27 +1,28 @@
 """The files that a page can save."""
 
-import re
 import tomllib
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from ...engine.certificates.files import SUFFIX as CERTIFICATE_SUFFIX
 from ...engine.challenges.reading import SUFFIX as CHALLENGE_SUFFIX
 from ...engine.errors import InputError
-from ...engine.formats.vnnlib import write_vnnlib
+from ...engine.evaluation import storage as evaluations
+from ...engine.formats.saving import onnx_of, vnnlib_of
 from ...engine.search.options import Options
 from ...engine.specs.problem import Problem
 from ...engine.tiler import storage
 from ...engine.traces import SUFFIX, trace_bytes
 from ...views.numbers import count
 from ...views.tiler.network import map_stem
+from ..export.experiments import evaluation_export
 from ..learn.playground.guide import playground_of
+from ..pages.evaluate import keeping
+from ..pages.evaluate.actions import on_screen
 from ..pages.tiler.kept_maps import map_work
-from ..session.actions import DOWNLOADS, Download
+from ..session.actions import DOWNLOADS, Download, file_name
 from .store import AppStore
-
-
-def _file_name(title: str, suffix: str) -> str:
-    return (re.sub(r"[^\w.]+", "-", title).strip("-.")[:100] or "zonoscope") + suffix
 
 
 def _trace(store: AppStore) -> Download:
@@ -30,12 +31,12 @@ def _trace(store: AppStore) -> Download:
     trace = state.moment.trace.prefix(state.moment.length)
     data = trace_bytes(trace, Options(state.tactic, trace.search), state.moment.detached)
     store.recovery.withdraw(state.moment.work)
-    return Download(_file_name(trace.problem.name, SUFFIX), data)
+    return Download(file_name(trace.problem.name, SUFFIX), data)
 
 
 def _hand_in(store: AppStore) -> Download:
     title, student = store.debug.state.moment.trace.problem.name, store.learning.student
-    name, data = _file_name(f"{student} {title}", SUFFIX), _trace(store).data
+    name, data = file_name(f"{student} {title}", SUFFIX), _trace(store).data
     store.debug.tell(
         f"Your solution is saved as {name}, among your downloads. Send that file to your teacher."
     )
@@ -45,13 +46,11 @@ def _hand_in(store: AppStore) -> Download:
 def _certificate(store: AppStore) -> Download:
     if (made := store.debug.certificate) is None:
         raise InputError("there is no certificate yet: press Certify")
-    return Download(_file_name(made.snapshot.trace.problem.name, CERTIFICATE_SUFFIX), made.data)
+    return Download(file_name(made.snapshot.trace.problem.name, CERTIFICATE_SUFFIX), made.data)
 
 
 def _vnnlib(problem: Problem) -> Download:
-    statement = problem.property.statement
-    text = statement.text if statement else write_vnnlib(problem.property)
-    return Download(_file_name(problem.name, ".vnnlib"), text.encode("utf-8", "replace"))
+    return Download(file_name(problem.name, ".vnnlib"), vnnlib_of(problem.property))
 
 
 def _draft(store: AppStore) -> Download:
@@ -67,19 +66,25 @@ def _tiling(store: AppStore) -> Download:
     data = storage.tiling_bytes(tiling)
     if not state.live:
         store.recovery.withdraw(work)
-    return Download(_file_name(map_stem(tiling), storage.SUFFIX), data)
+    return Download(file_name(map_stem(tiling), storage.SUFFIX), data)
+
+
+def _evaluation(store: AppStore, suffix: str = evaluations.SUFFIX) -> Download:
+    shown = on_screen(store)
+    evaluation, name = shown.evaluation, file_name(keeping.title(shown.evaluation), suffix)
+    if suffix == evaluations.SUFFIX:
+        return Download(name, evaluations.evaluation_bytes(evaluation))
+    return Download(name, evaluation_export(evaluation, Path(name), shown.selection.method))
 
 
 def _report(store: AppStore) -> Download:
     title, data = store.exporter.collect()
-    return Download(_file_name(title, ".html"), data)
+    return Download(file_name(title, ".html"), data)
 
 
 def _design_network(store: AppStore) -> Download:
     problem = playground_of(store.learning).problem()
-    if (original := problem.network.original) is None:
-        raise InputError("this network was not read from a file")
-    return Download(_file_name(problem.name, ".onnx"), original.onnx)
+    return Download(file_name(problem.name, ".onnx"), onnx_of(problem.network))
 
 
 def _design_challenge(store: AppStore) -> Download:
@@ -95,7 +100,7 @@ def _design_challenge(store: AppStore) -> Download:
         store.dialog = None
     par = count(made["par"], "fix", "fixes")
     store.debug.tell(f"The challenge is to {made['goal']} the property, and par is {par}.")
-    return Download(_file_name(made["title"], CHALLENGE_SUFFIX), data)
+    return Download(file_name(made["title"], CHALLENGE_SUFFIX), data)
 
 
 _MAKERS: dict[str, Callable[[AppStore], Download]] = {
@@ -105,6 +110,10 @@ _MAKERS: dict[str, Callable[[AppStore], Download]] = {
     "property": lambda store: _vnnlib(store.debug.state.moment.trace.problem),
     "draft": _draft,
     "tiling": _tiling,
+    "evaluation": _evaluation,
+    "outcomes": partial(_evaluation, suffix=".csv"),
+    "accuracy_table": partial(_evaluation, suffix=".tex"),
+    "accuracy_figure": partial(_evaluation, suffix=".pdf"),
     "report": _report,
     "design_network": _design_network,
     "design_property": lambda store: _vnnlib(playground_of(store.learning).problem()),

@@ -12,6 +12,7 @@ from ...engine.traces import load_trace
 from ...views.numbers import listed
 from ..pages.compare.dropping import take_for_compare
 from ..pages.debug.opening import resumed_moment, turn_to_problem
+from ..pages.evaluate.dropping import take_for_evaluate
 from ..pages.open.actions import current_draft, reopened_draft, revise, show_draft, turn_to_draft
 from ..pages.open.dialog import OpenDialog
 from ..pages.open.draft import Draft
@@ -52,6 +53,9 @@ def _take(store: AppStore, arrived: list[str], remarks: list[str]) -> None:
     earlier = reopened_draft(store).files
     replacing = [name for name in store.uploads.take(arrived) if earlier.get(name) in _CHOICES]
     remarks += [f"This {name} replaces another file of that name." for name in replacing]
+    if take_for_evaluate(store, arrived, remarks):
+        store.draft = current_draft(store).without(replacing)
+        return
     roles, faults = dict[str, Role](), list[str]()
     for name in arrived:
         try:

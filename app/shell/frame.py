@@ -19,6 +19,8 @@ from ..pages.debug import exploring, moving, picking  # noqa: F401
 from ..pages.debug.frame import STATUS, debug_frame
 from ..pages.debug.kept_work import offer
 from ..pages.debug.views import DEBUG_VIEWS, TitleView
+from ..pages.evaluate.frame import evaluate_frame
+from ..pages.evaluate.views import EvaluateView
 from ..pages.tiler import map_actions, run_actions  # noqa: F401
 from ..pages.tiler.frame import tiler_frame
 from ..pages.tiler.views import TILER_VIEWS
@@ -38,8 +40,8 @@ class BarsView(View[AppStore]):
 
 
 def app_views(store: AppStore) -> list[View[Any]]:
-    kinds: list[type[View[Any]]] = [TitleView, *DEBUG_VIEWS.values(), CompareView, *TILER_VIEWS, LearnView]
-    kinds += [GuideView, BarsView, DialogView]
+    kinds: list[type[View[Any]]] = [TitleView, *DEBUG_VIEWS.values(), CompareView, EvaluateView, *TILER_VIEWS]
+    kinds += [LearnView, GuideView, BarsView, DialogView]
     return [kind(store) for kind in kinds]
 
 
@@ -54,12 +56,15 @@ def app_frame() -> h.Node:
         h.button(".compare-only", data_local="browse", title="Open traces, or the results of a batch")[
             "Open…"
         ],
+        h.button(
+            ".evaluate-only", data_local="browse", title="Open networks, inputs, labels or an evaluation"
+        )["Open…"],
         h.button(".tiler-only", data_local="browse", title="Open a result, or a network for this scene")[
             "Open…"
         ],
-        h.button(data_local="download", title="Save the trace, or Tiler's result (Ctrl+S)")["Save"],
+        h.button(data_local="download", title="Save this page's work as a file (Ctrl+S)")["Save"],
         h.button(data_local="export", title="One HTML file that needs no server")["Export"],
         display_buttons(),
     ]
     bars = header, STATUS, h.div("#offer.bar"), h.div("#export.bar")
-    return [*bars, debug_frame(), compare_frame(), tiler_frame(), LEARN_FRAME]
+    return [*bars, debug_frame(), compare_frame(), evaluate_frame(), tiler_frame(), LEARN_FRAME]

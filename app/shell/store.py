@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...engine.evaluation.record import Evaluation
 from ...engine.search.options import Tactic
 from ..export.exporter import Export, Exporter, ExportQueue
 from ..learn.course import Course
@@ -12,6 +13,8 @@ from ..learn.store import LearnStore
 from ..pages.compare.files import CompareStart
 from ..pages.compare.session import CompareSession
 from ..pages.compare.store import CompareStore
+from ..pages.evaluate.session import EvaluateSession
+from ..pages.evaluate.store import EvaluateStore
 from ..pages.open.store import OpenStore
 from ..pages.tiler.atlas import Atlas
 from ..pages.tiler.state import TilerStart
@@ -31,6 +34,7 @@ class StoreStart:
     page: Page = Page.DEBUG
     tiler: TilerStart = field(default_factory=TilerStart)
     compare: CompareStart = field(default_factory=CompareStart)
+    evaluation: Evaluation | None = None
     course: Course | None = None
     atlas: Atlas | None = None
     exports: ExportQueue | None = None
@@ -39,7 +43,7 @@ class StoreStart:
     """Where its folder of uploads is made, if not among the system's temporary files."""
 
 
-class AppStore(LearnStore, CompareStore, OpenStore):
+class AppStore(LearnStore, CompareStore, EvaluateStore, OpenStore):
     address: str = published("What follows the # in the page's URL.")
 
     def __init__(self, start: StoreStart, recovery: Recovery, unsaved: Sequence[Kept] = ()) -> None:
@@ -50,6 +54,8 @@ class AppStore(LearnStore, CompareStore, OpenStore):
         self.compare = CompareSession(
             start.compare, start.tactic, self.changed, self.complain, self.await_drawing
         )
+        kept = None if self.share else recovery.folder / "evaluations"
+        self.evaluate = EvaluateSession(start.evaluation, kept, self.changed, self.complain)
         self.exporter = Exporter(start.exports, self.changed, self.complain)
         self._announced: tuple[Hashable, Export] | None = None
         self.debug.start()

@@ -21,6 +21,8 @@ class Minimum:
 
     certificate: Forms
     points: Array
+    multipliers: Array | None = None
+    """[rows, constraints], or None if they are all 0."""
 
     @property
     def value(self) -> Array:
@@ -56,12 +58,12 @@ def minimise(forms: Forms, constraints: Forms, pivots: int | None = None) -> Min
     multipliers, constrained = simplex.solve(objectives, matrix, constraints.centre, pivots)
     points = widen(plain.points, symbols)
     points[:, used] = constrained
-    found = Minimum(forms - constraints.combine(multipliers), points)
+    found = Minimum(forms - constraints.combine(multipliers), points, multipliers)
     # Nearly parallel constraints can give multipliers so large that their rounding eats the gain.
     harmful = found.bound < plain.bound - 4 * forms.error
     if harmful.any():
         multipliers[harmful] = 0
-        return Minimum(forms - constraints.combine(multipliers), points)
+        return Minimum(forms - constraints.combine(multipliers), points, multipliers)
     return found
 
 
@@ -104,7 +106,8 @@ def minimise_largest(forms: Forms, constraints: Forms, fully: bool = False) -> t
     alone = minimise(forms, constraints)
     best = int(alone.bound.argmax())
     weights = np.eye(len(forms))[best]
-    single = Minimum(alone.certificate[[best]], alone.points[[best]])
+    own = None if alone.multipliers is None else alone.multipliers[[best]]
+    single = Minimum(alone.certificate[[best]], alone.points[[best]], own)
     if len(forms) == 1 or not (forms.finite and constraints.finite):
         return single, weights
 
@@ -122,13 +125,11 @@ def minimise_largest(forms: Forms, constraints: Forms, fully: bool = False) -> t
     mixed[others] = multipliers[0, : len(others)]
     mixed[best] = max(1 - mixed.sum(), 0)
     total = mixed.sum()
-    certificate = forms.combine(mixed[None] / total) - constraints.combine(
-        multipliers[:, len(others) :] / total
-    )
-    found = Minimum(certificate, points[:, :-1])
+    scaled = multipliers[:, len(others) :] / total
+    found = Minimum(forms.combine(mixed[None] / total) - constraints.combine(scaled), points[:, :-1], scaled)
     if found.bound[0] > single.bound[0]:
         return found, mixed / total
-    return Minimum(single.certificate, found.points), weights
+    return Minimum(single.certificate, found.points, own), weights
 
 
 def innermost(constraints: Forms) -> Array | None:

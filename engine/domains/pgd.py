@@ -74,11 +74,15 @@ def is_large(network: Network) -> bool:
 def suits_float32(state: Abstractions, points: int = 1) -> bool:
     """Whether the work is large enough to gain from it, and the box wide enough to be resolved."""
     network = state.network
-    if (not is_large(network) and points * network.widest <= _FEW_NUMBERS) or network.needs_intervals:
+    if not is_large(network) and points * network.widest <= _FEW_NUMBERS:
         return False
-    # A user's operator may hold numbers that `in_float32` does not know of.
+    return runs_in_float32(network) and bool(state.radius.max() > 1e-4 * state.centre.abs().max())
+
+
+def runs_in_float32(network: Network) -> bool:
+    """A user's operator may hold numbers that `in_float32` does not know of."""
     shipped = all(type(node.operation).__module__.startswith(ops.__name__) for node in network.nodes)
-    return shipped and bool(state.radius.max() > 1e-4 * state.centre.abs().max())
+    return shipped and not network.needs_intervals
 
 
 def _descend(
@@ -91,7 +95,11 @@ def _descend(
     target: float | None = None,
 ) -> PgdResult:
     runner = Runner(state)
-    rows, offsets = _stack(goals, len(starts), state.network.size(state.network.depth))
+    if goals is None:
+        rows = torch.zeros(len(starts), 1, state.network.size(state.network.depth))
+        offsets = torch.zeros(len(starts), 1, 1)
+    else:
+        rows, offsets = stack_conditions(goals)
     rows, offsets = rows.to(starts.dtype), offsets.to(starts.dtype)
     best = PgdResult(starts.clone(), starts.new_full((len(starts),), torch.inf))
     live, symbols, kept = torch.arange(len(starts)), starts.clone(), starts.clone()
@@ -172,12 +180,8 @@ def shrinking_steps(count: int, first: float, last: float) -> list[float]:
     return [first * (last / first) ** (step / (count - 1)) for step in range(count)]
 
 
-def _stack(goals: Sequence[Condition] | None, count: int, outputs: int) -> tuple[Tensor, Tensor]:
+def stack_conditions(goals: Sequence[Condition]) -> tuple[Tensor, Tensor]:
     """Rows [points, rows, outputs] and offsets [points, rows, 1]. Short conditions repeat their last row."""
-    if goals is None:
-        return torch.zeros(count, 1, outputs, dtype=torch.float64), torch.zeros(
-            count, 1, 1, dtype=torch.float64
-        )
     order = torch.arange(max(len(goal.rows) for goal in goals))
     picks = [order.clamp(max=len(goal.rows) - 1) for goal in goals]
     rows = torch.stack([goal.rows[pick] for goal, pick in zip(goals, picks, strict=True)])

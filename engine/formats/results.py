@@ -81,10 +81,8 @@ class ResultTable:
         with self._reporting_errors():
             self._file.close()
 
-    def add(
-        self, network: str, property: str, result: str, seconds: float | None, fixes: int | None, message: str
-    ) -> None:
-        self._write(row_cells(ResultRow(network, property, result, seconds, fixes, message)))
+    def add(self, row: ResultRow) -> None:
+        self._write(row_cells(row))
 
     def _write(self, cells: Sequence[str]) -> None:
         with self._reporting_errors():
@@ -104,7 +102,9 @@ def row_cells(row: ResultRow) -> list[str]:
     """The row as CSV cells. None leaves a cell empty, and the message is put on one line."""
     seconds = "" if row.seconds is None else f"{row.seconds:.3f}"
     fixes, message = "" if row.fixes is None else str(row.fixes), " ".join(row.message.split())
-    return [as_text(cell) for cell in (row.network, row.property, row.result, seconds, fixes, message)]
+    bound, seed = ("" if each is None else repr(each) for each in (row.bound, row.seed))
+    first = map(as_text, (row.network, row.property, row.result, seconds, fixes, message))
+    return [*first, bound, as_text(row.strategy), as_text(row.domain), seed]
 
 
 def read_cells(path: Path) -> list[list[str]] | None:

@@ -55,6 +55,10 @@ class Row(NamedTuple):
             raise InputError(f"{found} is not a finite number")
         return value
 
+    def label(self, column: int) -> str:
+        """The class in a column, so that `3.0` and `3` are one."""
+        return f"{self.number(column):g}" if self.is_number(column) else self.cell(column)
+
     def _numeral(self, column: int) -> str:
         return _ungrouped(self.cell(column).replace("\N{MINUS SIGN}", "-"))
 

@@ -47,7 +47,7 @@ def read_centres(text: str, network: Network) -> tuple[np.ndarray, tuple[str, ..
     elif size <= _MOST_NAMED and len(names) > inputs[-1]:  # A network has no names to check them against.
         remarks.append(f"The inputs are, in this order: {', '.join(names[k][:40] for k in inputs)}.")
     values = np.stack([_numbers(row, inputs) for row in rows]).reshape(-1, size)
-    labels = () if label is None else tuple(_label_text(row, label) for row in rows)
+    labels = () if label is None else tuple(row.label(label) for row in rows)
     return values, labels, tuple(remarks)
 
 
@@ -155,7 +155,3 @@ def _numbers(row: Row, columns: Sequence[int]) -> np.ndarray:
         if plain and np.isfinite(values := np.array(cells, dtype=np.float64)).all():
             return values
     return np.array([row.number(column) for column in columns])
-
-
-def _label_text(row: Row, column: int) -> str:
-    return f"{row.number(column):g}" if row.is_number(column) else row.cell(column)

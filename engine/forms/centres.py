@@ -19,7 +19,7 @@ from .robustness import Preparation
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 _MOST_PIXELS = 64_000_000
-_NPY_MAGIC = b"\x93NUMPY"
+NPY_MAGIC = b"\x93NUMPY"
 
 
 class Units(StrEnum):
@@ -53,11 +53,16 @@ class Examples:
         self, index: int, units: Units, preparation: Preparation, network: Network
     ) -> tuple[float, ...]:
         """Example number `index` [inputs], converted from `units` to pixel units."""
-        values = self.values[index].astype(np.float64)
+        return tuple(self.centres([index], units, preparation, network)[0].tolist())
+
+    def centres(
+        self, chosen: slice | list[int], units: Units, preparation: Preparation, network: Network
+    ) -> np.ndarray:
+        values = self.values[chosen].astype(np.float64)
         low, high = preparation.pixel_range or (0, 1)
         usual, wanted = pixel_positions(network), preparation.positions(network)
         if self.photo and usual is not None and wanted is not None:
-            values[wanted] = values[usual]
+            values[:, wanted] = values[:, usual]
         if self.photo or units is Units.BYTES:
             values = np.where(values == 255, high, low + values * (high - low) / 255)
         elif units is Units.INPUTS:
@@ -65,13 +70,13 @@ class Examples:
             if preparation.pixel_range:  # Black that was normalised in float32 comes back nearly black.
                 clipped = values.clip(low, high)
                 values = np.where(np.abs(values - clipped) < 1e-5 * (high - low), clipped, values)
-        return tuple(values.tolist())
+        return values
 
 
 def read_examples(data: bytes, name: str, network: Network) -> Examples:
     """The network inputs in a .npy, image or CSV file, or else InputError. Nothing is unpickled."""
-    if data.startswith(_NPY_MAGIC) or name.lower().endswith(".npy"):
-        examples = _from_array(data, network)
+    if data.startswith(NPY_MAGIC) or name.lower().endswith(".npy"):
+        examples = examples_in(read_array(data), network)
     elif name.lower().endswith(IMAGE_SUFFIXES):
         positions = pixel_positions(network)
         if positions is None:
@@ -124,12 +129,15 @@ def _decoded(data: bytes) -> Image.Image:
     )
 
 
-def _from_array(data: bytes, network: Network) -> Examples:
+def read_array(data: bytes) -> np.ndarray:
     try:
-        array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+        return np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
     except Exception as error:  # The header is parsed as a Python literal, which fails in many ways.
         cause = "it holds Python objects, which are never unpickled" if "pickle" in str(error) else error
         raise InputError(f"this .npy file cannot be read: {cause}") from None
+
+
+def examples_in(array: np.ndarray, network: Network) -> Examples:
     size, positions = network.size(0), pixel_positions(network)
     if array.dtype.kind not in "biuf":
         raise InputError(f"the array holds {array.dtype}, but real numbers were expected")

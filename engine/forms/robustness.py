@@ -62,6 +62,11 @@ class Preparation:
         inputs: np.ndarray = (pixels - self.per_input(network, "mean")) / self.per_input(network, "deviation")
         return inputs
 
+    def box(self, network: Network, pixels: np.ndarray, radius: float | np.ndarray) -> np.ndarray:
+        """The two ends [2, ..., inputs] of the network's inputs, as each pixel moves by up to `radius`."""
+        low, high = self.pixel_range or (-math.inf, math.inf)
+        return self.normalise(network, np.stack([pixels - radius, pixels + radius]).clip(low, high))
+
     def pixels(self, network: Network, inputs: np.ndarray) -> np.ndarray:
         pixels: np.ndarray = inputs * self.per_input(network, "deviation") + self.per_input(network, "mean")
         return pixels
@@ -132,8 +137,7 @@ class Robustness:
                 f"the input's values run from {centre.min():g} to {centre.max():g}, outside the pixel range "
                 f"{low:g} to {high:g}: change the range, or say what units the file is in"
             )
-        ends = (np.clip(centre + side * self.radius, low, high) for side in (-1, 1))
-        lower, upper = (self.preparation.normalise(network, end) for end in ends)
+        lower, upper = self.preparation.box(network, centre, self.radius)
         wins = class_wins(lower, upper, self.label, classes)
         if (label := label_output(network)) is None:
             return wins

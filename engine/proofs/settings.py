@@ -1,5 +1,6 @@
 """What a proof tree records beside its nodes: who made each decision, and how witnesses were sought."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
@@ -37,6 +38,15 @@ class Search:
         check_count("the number of starts", self.starts, 1, 1024)
         check_count("the number of steps", self.steps, 1, 100_000)
         _within("the step size", self.step_size, 1e-9, 2)
+
+
+def variant_names(variants: Sequence[tuple[str, str, int]]) -> list[str]:
+    """Of runs that each have a strategy, a domain and a seed. A name has only what tells them apart."""
+    seeded, names = len({seed for *_, seed in variants}) > 1, []
+    for strategy, domain, seed in variants:
+        name = domain if strategy == "deepz" else strategy + f" with {domain}" * (domain != "deepz")
+        names.append(name + f", seed {seed}" * seeded)
+    return names
 
 
 def check_count(name: str, value: int, least: int, most: int) -> None:

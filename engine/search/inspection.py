@@ -21,9 +21,10 @@ from ..diagnosis.records import Diagnosis, Fix, Zonotope
 from ..domains.abstractions import Abstractions
 from ..domains.bounds import blame, input_blame
 from ..domains.forms import Array, widen
-from ..domains.optimise import minimise
+from ..domains.optimise import minimise, minimise_largest
 from ..domains.subproblem import SubProblem
 from ..errors import InputError
+from ..ops import Linear
 from ..proofs import fixes
 from ..proofs.bound_cache import BoundCache
 from ..proofs.steps import preview
@@ -140,6 +141,50 @@ class Node:
         if rows.shape[1:] != (size,):
             raise InputError(f"the directions have the shape {tuple(rows.shape)}: expected (count, {size})")
         return -minimise(state.lower_forms(layer, -rows)[0], state.constraints).bound
+
+    @one_thread()
+    def weights(self, layer: int, neurons: Sequence[int] | None = None) -> tuple[Array, Array]:
+        """The matrix [neurons, size before] and the bias [neurons] that make a layer from the one before.
+
+        A convolution is written out as a matrix. What a skip connection adds from an older layer is left out.
+        """
+        network, layer = self._cache.problem.network, index("the layer", layer, self.layers)
+        if not layer or layer - 1 in network.activations:
+            raise InputError(f"layer {layer} is the input or an activation's result, so it has no weights")
+        size, before = network.size(layer), network.size(layer - 1)
+        wanted = range(size) if neurons is None else [index("the neuron", k, size) for k in neurons]
+        if len(wanted) * network.widest > _MOST_GENERATOR_ENTRIES:
+            raise InputError(f"the weights of {len(wanted):,} neurons need over 1 GB: name fewer `neurons`")
+        unit = torch.zeros(len(wanted), size, dtype=torch.float64)
+        unit[range(len(wanted)), wanted] = 1
+        rows, bias = {network.tensors[layer]: unit}, unit.new_zeros(len(wanted))
+        for tensor in reversed(network.steps[layer - 1].tensors):
+            node = network.nodes[tensor - 1]
+            if tensor in rows and isinstance(operation := node.operation, Linear):
+                own = rows.pop(tensor)
+                bias += 0 if operation.bias is None else own @ operation.bias
+                for source, part in zip(node.inputs, operation.transpose(own), strict=True):
+                    rows[source] = rows.get(source, 0) + part
+        return rows.get(network.tensors[layer - 1], unit.new_zeros(len(wanted), before)).numpy(), bias.numpy()
+
+    @one_thread()
+    def slopes(self, layer: int) -> Array:
+        """[2, neurons]: of the lower and the upper linear bound of the activation that reads a layer.
+
+        In a zonotope the two are the same.
+        """
+        state, layer = self._state(), index("the layer", layer, self.layers)
+        if (each := state.relaxations.get(layer)) is None:
+            raise InputError(f"no activation reads layer {layer}: expected one of {list(state.relaxations)}")
+        return np.stack([(each.below or each.parallelogram).slope, each.parallelogram.slope])
+
+    @one_thread()
+    def multipliers(self) -> Array:
+        """[splits]: the Lagrange multiplier of each split in the bound. A split that does not bind has 0."""
+        state, condition = self._state(), self._cache.conditions(self._sub)[self._condition]
+        forms, _ = state.lower_forms(state.network.depth, condition.rows, condition.offsets)
+        found = minimise_largest(forms, state.constraints)[0].multipliers
+        return np.zeros(len(state.constraints)) if found is None else found[0].copy()
 
     @one_thread()
     def diagnosis(self) -> Diagnosis:

@@ -4,8 +4,8 @@ import io
 import warnings
 
 from ..errors import InputError
+from ..formats.atomic import write_atomically
 from ..formats.files import MAX_FILE_BYTES, AnyPath, naming, read_bytes
-from ..traces.atomic import write_atomically
 from .grid import MOST_BYTES
 from .header import damaged
 from .tiling import Tiling

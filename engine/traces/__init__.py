@@ -4,7 +4,6 @@ Opening a file checks its form. Its bounds and its counterexample stay claims un
 """
 
 from .archive import FORMAT, MAX_TRACE_BYTES, is_trace
-from .atomic import write_atomically
 from .problems import network_digest, problem_digest
 from .saved import Ending, Saved
 from .storage import (
@@ -36,5 +35,4 @@ __all__ = [
     "save_trace",
     "trace_bytes",
     "tree_bytes",
-    "write_atomically",
 ]

@@ -22,10 +22,10 @@ MAX_TRACE_BYTES = 2 * MAX_FILE_BYTES
 _MAX_JSON_BYTES = 1 << 24
 _SAMPLE_BYTES = 1 << 14
 _HEADER = "zonoscope-trace.json"
-_ZIP_MAGIC = b"PK\x03\x04"
+ZIP_MAGIC = b"PK\x03\x04"
 _FIRST_NAME_OFFSET = 30
 _ELEMENT_TYPES = {"u8": "u1", "i32": "<i4", "f64": "<f8"}
-_ZIP_ERRORS = (
+ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     struct.error,
@@ -39,7 +39,11 @@ _ZIP_ERRORS = (
 
 def is_trace(head: bytes) -> bool:
     """Whether a file that starts with these bytes is a trace. The first 64 are enough."""
-    return head.startswith(_ZIP_MAGIC) and head.startswith(_HEADER.encode("ascii"), _FIRST_NAME_OFFSET)
+    return starts_with_member(head, _HEADER)
+
+
+def starts_with_member(head: bytes, name: str) -> bool:
+    return head.startswith(ZIP_MAGIC) and head.startswith(name.encode("ascii"), _FIRST_NAME_OFFSET)
 
 
 def array_members(arrays: Mapping[str, ArrayLike]) -> dict[str, bytes]:
@@ -75,7 +79,7 @@ class Archive:
     def __init__(self, data: bytes) -> None:
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except _ZIP_ERRORS:
+        except ZIP_ERRORS:
             raise (
                 damaged("it is cut short, or is no longer a zip") if is_trace(data) else _foreign()
             ) from None
@@ -103,7 +107,7 @@ class Archive:
         try:
             with self._zip.open(entry) as member:
                 data = member.read(entry.file_size + 1)  # With no count, zipfile unpacks past a false size.
-        except _ZIP_ERRORS:
+        except ZIP_ERRORS:
             raise damaged(f"{name} cannot be unpacked, or fails its checksum") from None
         if len(data) != entry.file_size:
             raise damaged(f"{name} is cut short")

@@ -1,6 +1,7 @@
 """Saving and opening traces: as a file, as bytes, or as two halves of which only one ever changes."""
 
 from ..errors import InputError, expect
+from ..formats.atomic import write_atomically
 from ..formats.files import AnyPath, naming, read_bytes
 from ..proofs.tree import ProofTree
 from ..search.options import Options
@@ -8,7 +9,6 @@ from ..search.verify import Result
 from ..specs.problem import Problem
 from ..threads import one_thread
 from .archive import MAX_TRACE_BYTES, Archive, pack
-from .atomic import write_atomically
 from .bookmarks import Detached
 from .problems import problem_digest, problem_members, read_problem
 from .saved import Ending, Saved

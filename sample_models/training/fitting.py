@@ -21,15 +21,24 @@ def fit(
     batch_size: int,
     learning_rate: float,
     weight_decay: float,
+    radius: float = 0,
 ) -> nn.Sequential:
-    """A ReLU classifier with the given hidden widths, fitted by Adam to `inputs` [examples, features]."""
+    """A ReLU classifier with the given hidden widths, fitted by Adam to `inputs` [examples, features].
+
+    With a `radius`, it is fitted to what PGD makes of inputs from 0 to 1.
+    """
     torch.manual_seed(seed)
     widths = [inputs.shape[1], *hidden, int(labels.max()) + 1]
     modules = [module for pair in pairwise(widths) for module in (nn.Linear(*pair), nn.ReLU())]
     network = nn.Sequential(*modules[:-1])
+
+    def loss(batch: Tensor) -> Tensor:
+        shown = _attacked(network, inputs[batch], labels[batch], radius) if radius else inputs[batch]
+        return nn.functional.cross_entropy(network(shown), labels[batch])
+
     train(
         network,
-        lambda batch: nn.functional.cross_entropy(network(inputs[batch]), labels[batch]),
+        loss,
         len(inputs),
         epochs=epochs,
         batch_size=batch_size,
@@ -37,6 +46,16 @@ def fit(
         weight_decay=weight_decay,
     )
     return network
+
+
+def _attacked(network: nn.Module, inputs: Tensor, labels: Tensor, radius: float, steps: int = 5) -> Tensor:
+    lower, upper = (inputs - radius).clamp(0, 1), (inputs + radius).clamp(0, 1)
+    points = torch.lerp(lower, upper, torch.rand_like(inputs))
+    for _ in range(steps):
+        loss = nn.functional.cross_entropy(network(points.requires_grad_()), labels)
+        step = 2.5 * radius / steps * torch.autograd.grad(loss, points)[0].sign()
+        points = (points.detach() + step).clamp(lower, upper)
+    return points
 
 
 def train(

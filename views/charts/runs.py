@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine.formats.result_rows import ResultRow
 from ...engine.proofs.snapshot import TreeSnapshot
-from ..compare.batch import solved_seconds
+from ..compare.methods import solved_seconds
 from ..compare.run import clock
 
 LOOK = {"width": 420, "height": 380, "show_grid": True, "tools": ["hover"]}

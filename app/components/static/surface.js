@@ -10,6 +10,7 @@ import { watchSelection } from "./revealing.js";
 import { transfers } from "./transfers.js";
 
 const [PAINT_WAIT_MS, HELLO_RETRY_MS, LEAST_WIDTH] = [500, 2000, 1240];
+const SAVED = { tiler: "tiling", evaluate: "evaluation" };
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export function render({ model, view, el }, watchDisplay) {
@@ -39,7 +40,7 @@ export function render({ model, view, el }, watchDisplay) {
     export: () => atRest().then(() => send("export")),
     async download(button) {
       await atRest(); // What was just typed must have arrived.
-      download(button?.dataset.what ?? (body.dataset.page === "tiler" ? "tiling" : "trace")).catch(complain);
+      download(button?.dataset.what ?? SAVED[body.dataset.page] ?? "trace").catch(complain);
     },
   });
 

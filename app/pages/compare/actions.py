@@ -1,6 +1,5 @@
 """Actions of the Compare page."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from ....engine.errors import InputError
@@ -9,10 +8,8 @@ from ....views.compare.batch import PAGE_ROWS
 from ...session.actions import action
 from ...session.fields import form_fields, whole_number
 from ...session.history import Moment
-from ...session.pages import Page
 from ...session.state import Selection
-from ...session.worker import Order
-from ..debug.opening import resumed_moment, turn_to_problem
+from ..debug.opening import resumed_moment, turn_to_debug
 from .session import Comparison
 from .store import CompareStore
 
@@ -86,9 +83,13 @@ def debug_run(store: CompareStore, index: object, node: object = None) -> None:
             resumed_moment(store, saved, run.unchecked), sample=comparison.sample, tile=comparison.tile
         )
 
-    _debug(
-        store, load, None if node is None else whole_number(node, "the sub-problem", 0, run.snapshot.size - 1)
-    )
+    chosen = None if node is None else whole_number(node, "the sub-problem", 0, run.snapshot.size - 1)
+
+    def select() -> None:
+        if chosen is not None:
+            store.debug.update(lambda state: state.choosing(Selection(chosen)))
+
+    turn_to_debug(store, load, select)
 
 
 @action
@@ -96,22 +97,4 @@ def debug_row(store: CompareStore, row: object) -> None:
     if store.compare.table is not None:
         table = store.compare.tables[store.compare.table]
         number = whole_number(row, "the row", 1, len(table.rows))
-        _debug(store, lambda: resumed_moment(store, table.trace(number), unchecked=True), None)
-
-
-def _debug(store: CompareStore, load: Callable[[], Moment], node: int | None) -> None:
-    """The page turns only if the trace opens. Undo there returns to the work that it replaces."""
-    opened: list[Moment] = []
-
-    def run() -> Moment:
-        opened.append(load())
-        return opened[0]
-
-    def arrive(_: object) -> None:
-        if opened and store.debug.state.moment.work == opened[0].work:
-            if node is not None:
-                store.debug.update(lambda state: state.choosing(Selection(node)))
-            store.turn_to(Page.DEBUG)
-
-    turn_to_problem(store, run)
-    store.debug.worker.order(Order(arrive))
+        turn_to_debug(store, lambda: resumed_moment(store, table.trace(number), unchecked=True))

@@ -6,13 +6,12 @@ import htpy as h
 import param
 
 from ....engine.proofs.snapshot import Verdict
-from ....views.compare.batch import PAGE_ROWS, cactus, page_of_rows, tallies
+from ....views.compare.batch import PAGE_ROWS, cactus, page_of_rows, table_badges, tallies
 from ....views.compare.bounds import bounds
 from ....views.compare.difference import difference, difference_heading
 from ....views.compare.radii import radii
 from ....views.compare.results import results, summary
 from ....views.compare.run import Run
-from ....views.compare.series import badge
 from ....views.compare.trees import tree, trees_legend
 from ....views.drawing import Line, legend
 from ....views.markup import heading, note, on_change, on_click, on_submit, own_name, waiting
@@ -220,7 +219,7 @@ def _batch(tables: tuple[Table, ...], shown: int, page: int) -> tuple[dict[str, 
             h.span(".muted")[f"{count(len(table.rows), 'row')}, as the file has them"],
         ],
         "batch-heading": heading(
-            [badge(shown), own_name(table.name)],
+            [table_badges(named, shown), own_name(table.name)],
             [pager if len(table.rows) > PAGE_ROWS else None, _clear_button("Take this table away")],
         ),
         "batch-rows": page_of_rows(table.rows, page, lambda number: table.trace_file(number) is not None),

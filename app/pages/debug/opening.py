@@ -14,9 +14,11 @@ from ...session.actions import action
 from ...session.choices import Choices
 from ...session.fields import form_fields, real_number, whole_number
 from ...session.history import Moment, SampleChoice
+from ...session.pages import Page
 from ...session.recovery import Kept
 from ...session.store import SessionStore
 from ...session.tile_origin import TileOrigin
+from ...session.worker import Order
 from .dialogs import Samples
 
 
@@ -36,6 +38,25 @@ def turn_to_problem(store: SessionStore, load: Callable[[], Moment]) -> None:
         return replace(moment, tile=tile)
 
     store.debug.open(run)
+
+
+def turn_to_debug(
+    store: SessionStore, load: Callable[[], Moment], arrived: Callable[[], None] = lambda: None
+) -> None:
+    """From another page, which turns only if the problem opens. Undo returns to the work that it replaces."""
+    opened: list[Moment] = []
+
+    def run() -> Moment:
+        opened.append(load())
+        return opened[0]
+
+    def arrive(_: object) -> None:
+        if opened and store.debug.state.moment.work == opened[0].work:
+            arrived()
+            store.turn_to(Page.DEBUG)
+
+    turn_to_problem(store, run)
+    store.debug.worker.order(Order(arrive))
 
 
 def resumed_moment(store: SessionStore, saved: Saved, unchecked: bool) -> Moment:

@@ -1,17 +1,20 @@
 import pytest
 
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.formats.result_rows import is_result_table, read_result_rows
+from zonoscope.engine.formats.result_rows import ResultRow, is_result_table, read_result_rows
 from zonoscope.engine.formats.results import ResultTable
 
 HEADER = "network,property,result,seconds,fixes,message\n"
 
 
 def test_what_batch_writes_is_read_back(tmp_path):
-    rows = [("=a, b.onnx", "π.vnnlib", "unsat", 1.25, 1200, ""), ("", "", "error", None, None, '-"no" file')]
+    rows = [
+        ResultRow("=a, b.onnx", "π.vnnlib", "unsat", 1.25, 1200, "", 1.125, "-x.py:A", "box", 2**63 - 1),
+        ResultRow("", "", "error", None, None, '-"no" file'),
+    ]
     with ResultTable(file := tmp_path / "results.csv") as table:
         for row in rows:
-            table.add(*row)
+            table.add(row)
     assert is_result_table(file.read_bytes())
     assert list(read_result_rows(file)) == rows
 
@@ -20,7 +23,7 @@ def test_what_batch_writes_is_read_back(tmp_path):
 def test_a_spreadsheet_may_have_saved_it(tmp_path, encoding):
     (file := tmp_path / "results.csv").write_text(HEADER.replace(",", ";") + "n;p;sat;1,250;3;\n", encoding)
     assert is_result_table(file.read_bytes())
-    assert read_result_rows(file) == (("n", "p", "sat", 1.25, 3, ""),)
+    assert read_result_rows(file) == (ResultRow("n", "p", "sat", 1.25, 3, ""),)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from zonoscope.engine.errors import InputError
+from zonoscope.engine.formats.result_rows import ResultRow
 from zonoscope.engine.formats.results import ResultTable, competition_result
 
 
@@ -26,20 +27,44 @@ def test_a_counterexample_is_one_list_of_exact_plain_decimals():
 def test_each_row_is_on_disk_as_soon_as_it_is_added(tmp_path):
     path = tmp_path / "results.csv"
     with ResultTable(path) as table:
-        table.add("réseau, 1.onnx", "a\\p.vnnlib", "unsat", 1.23456, 0, "")
-        table.add("b.onnx", "", "error", None, None, 'two\n"lines"')
+        table.add(
+            ResultRow("réseau, 1.onnx", "a\\p.vnnlib", "timeout", 1.23456, 0, "", -0.25, "auto", "box", 7)
+        )
+        table.add(ResultRow("b.onnx", "", "error", None, None, 'two\n"lines"'))
         assert rows(path) == [
-            ["network", "property", "result", "seconds", "fixes", "message"],
-            ["réseau, 1.onnx", "a\\p.vnnlib", "unsat", "1.235", "0", ""],
-            ["b.onnx", "", "error", "", "", 'two "lines"'],
+            [
+                "network",
+                "property",
+                "result",
+                "seconds",
+                "fixes",
+                "message",
+                "bound",
+                "strategy",
+                "domain",
+                "seed",
+            ],
+            ["réseau, 1.onnx", "a\\p.vnnlib", "timeout", "1.235", "0", "", "-0.25", "auto", "box", "7"],
+            ["b.onnx", "", "error", "", "", 'two "lines"', "", "", "", ""],
         ]
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-a.onnx", "@SUM(A1)"])
 def test_no_cell_is_a_formula(tmp_path, cell):
     with ResultTable(tmp_path / "results.csv") as table:
-        table.add(cell, f"\t{cell}", "error", 0, 0, cell)
-    assert rows(tmp_path / "results.csv")[1] == [f"'{cell}", f"'\t{cell}", "error", "0.000", "0", f"'{cell}"]
+        table.add(ResultRow(cell, f"\t{cell}", "error", 0, 0, cell, None, cell, cell))
+    assert rows(tmp_path / "results.csv")[1] == [
+        f"'{cell}",
+        f"'\t{cell}",
+        "error",
+        "0.000",
+        "0",
+        f"'{cell}",
+        "",
+        f"'{cell}",
+        f"'{cell}",
+        "",
+    ]
 
 
 def test_a_missing_folder_is_bad_input(tmp_path):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from ..formats.files import AnyPath
+from .files import AnyPath
 
 
 def write_atomically(path: AnyPath, data: bytes) -> None:

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from zonoscope.engine.errors import InputError
-from zonoscope.engine.traces import write_atomically
+from zonoscope.engine.formats.atomic import write_atomically
 
 
 def test_a_file_is_replaced_and_keeps_its_permissions(tmp_path):

@@ -1,0 +1,1 @@
+"""The Evaluate page: certified accuracy over a data set."""

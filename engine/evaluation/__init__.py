@@ -1,0 +1,1 @@
+"""Certified accuracy over a data set, and why the inputs that stay undecided are hard."""
