@@ -3,12 +3,15 @@
 import os
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import param
 from panel.viewable import Viewable, Viewer
 
 from ...engine.errors import InputError
+from ...engine.evaluation.record import Evaluation
+from ...engine.evaluation.storage import SUFFIX, load_evaluation
 from ...engine.formats.files import AnyPath
 from ...engine.search.options import Tactic
 from ...engine.search.stepping import Run
@@ -40,8 +43,8 @@ class Debugger(Viewer):
     fixes = param.Integer(default=0, constant=True, doc="How many fixes are on screen.")
     verdict = param.String(default="unknown", constant=True, doc="After those fixes.")
 
-    def __init__(self, source: Source | AnyPath, tactic: Tactic | None = None) -> None:
-        """A path is that of a result of Tiler."""
+    def __init__(self, source: Source | Evaluation | AnyPath, tactic: Tactic | None = None) -> None:
+        """A path is that of an evaluation or of a result of Tiler."""
         super().__init__()
         self._start = _start(source, tactic)
         self._stores, self._closed = _Stores(self._start), False
@@ -127,7 +130,11 @@ class _Stores(StoreRegistry):
         return store
 
 
-def _start(source: Source | AnyPath, tactic: Tactic | None) -> StoreStart:
+def _start(source: Source | Evaluation | AnyPath, tactic: Tactic | None) -> StoreStart:
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == SUFFIX:
+        source = load_evaluation(source)
+    if isinstance(source, Evaluation):
+        return replace(_start(SAMPLES[0].problem(), tactic), page=Page.EVALUATE, evaluation=source)
     if not isinstance(source, str | os.PathLike):
         moment, usual = opening(source)
         return StoreStart(moment, tactic or usual)

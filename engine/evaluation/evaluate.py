@@ -80,7 +80,8 @@ def evaluate(
         scheduler: the address of a Dask scheduler whose workers to use instead.
         progress: is called with the `stage`, and how many of its `total` inputs are `done`.
     """
-    listed = [options] if isinstance(options, Options) else list(options or [Options(timeout=SECONDS)])
+    options = options or Options(timeout=SECONDS)
+    listed = list(options) if isinstance(options, Sequence) else [options]
     for each in listed:
         expect("each of the options", each, Options)
     methods = methods_of([*(bounds_alone(listed[0]) if each_domain else ()), *listed])

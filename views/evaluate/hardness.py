@@ -1,11 +1,15 @@
 """Why a network is hard to verify, layer by layer."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import htpy as h
+import numpy as np
 
+from ...engine.diagnosis.projection.regions import Frame
 from ...engine.evaluation.hardness import Hardness
+from ..compare.series import series_ink
+from ..drawing import Dots, Drawing, Line
 from ..markup import note
 from ..numbers import number
 
@@ -43,9 +47,27 @@ def profile(found: Profile, widest: float) -> h.Node:
     ]
     return [
         h.p[str(hardness)],
-        h.table(".listing.profile")[h.thead[head], h.tbody[rows]] if rows else None,
+        h.table(".listing.by-layer")[h.thead[head], h.tbody[rows]] if rows else None,
         h.div[note("The neurons that take the most blame"), h.ul(".blamed")[blamed]] if blamed else None,
     ]
+
+
+def by_depth(found: Mapping[int, Profile], measure: Literal["unstable", "width"]) -> Drawing | None:
+    """A line for each network, by its place. None if no network has two layers."""
+    scale, name = (100, "unstable neurons (%)") if measure == "unstable" else (1, "mean width of a range")
+    lines = {
+        place: np.array([(k, scale * getattr(it, measure)) for k, it in enumerate(each.hardness.layers, 1)])
+        for place, each in found.items()
+        if len(each.hardness.layers) > 1
+    }
+    if not lines or not np.isfinite(points := np.vstack(list(lines.values()))).all():
+        return None
+    deepest, top = points[:, 0].max(), points[:, 1].max() or 1.0
+    drawing = Drawing(Frame(0.8, deepest + 0.2, -0.04 * top, 1.1 * top), "layer of activations", name)
+    for place, own in lines.items():
+        drawing.add(Line(own, series_ink(place)))
+        drawing.add(Dots(own, series_ink(place), 5))
+    return drawing
 
 
 def _cell(text: str, share: float, ink: str) -> h.Element:

@@ -5,7 +5,7 @@ import htpy as h
 from ....views.figure import plot_element
 from ....views.markup import heading
 
-ACCURACY = "accuracy"
+ACCURACY, UNSTABLE, WIDTH = "accuracy", "unstable-by-depth", "width-by-depth"
 
 
 def evaluate_frame() -> h.Element:
@@ -25,6 +25,10 @@ def evaluate_frame() -> h.Element:
         ],
         h.div(".side.evaluated")[
             h.section(".card.radii-card")[h.div("#radii-heading"), h.div("#radii.scroll")],
-            h.section(".card")[h.div("#hardness-heading"), h.div("#hardness.scroll")],
+            h.section(".card")[
+                h.div("#hardness-heading"),
+                h.div("#hardness.scroll"),
+                h.div("#depth-plots")[[plot_element(name, compact=True) for name in (UNSTABLE, WIDTH)]],
+            ],
         ],
     ]

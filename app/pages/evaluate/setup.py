@@ -13,7 +13,7 @@ from ....engine.evaluation.record import Evaluation
 from ....engine.forms.robustness import Preparation
 from ....engine.graph.network import Network
 from ....engine.search.options import Options
-from ....sample_models import test_set
+from ....sample_models import evaluation as sample
 from ....views.numbers import pixel_amount
 from ...quotas.turns import run_megabytes
 from ...session.fields import radii_in, real_number, real_numbers, whole_number
@@ -45,8 +45,8 @@ class Setup:
 
     @staticmethod
     def sample() -> "Setup":
-        fields = {"radii": ", ".join(map(str, test_set.RADII)), "seconds": str(test_set.SECONDS)}
-        return Setup(test_set.sample_networks(), test_set.sample_inputs(), None, _USUAL | fields)
+        fields = {"radii": ", ".join(map(str, sample.RADII)), "seconds": str(sample.SECONDS)}
+        return Setup(sample.sample_networks(), sample.sample_inputs(), None, _USUAL | fields)
 
     @property
     def lacking(self) -> str | None:

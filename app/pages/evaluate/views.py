@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 
 from ....engine.evaluation.record import Evaluation
 from ....views.compare.series import series_ink
-from ....views.drawing import Line
+from ....views.drawing import Line, legend
 from ....views.evaluate.curves import curves
 from ....views.evaluate.gallery import PAGE_INPUTS, filters, gallery
-from ....views.evaluate.hardness import Profile, profile
+from ....views.evaluate.hardness import Profile, by_depth, profile
 from ....views.evaluate.tables import WORDS, by_class, by_radius, headline
 from ....views.markup import heading, note, on_change, on_click, own_name, waiting
 from ....views.numbers import count, pixel_amount
-from ...components.parts import Parts, plotted
-from ...components.plots import Chart
+from ...components.parts import Parts
+from ...components.plots import Chart, SteppedPlot
 from ...components.view import View
 from ...session.pages import Page
 from .form import intro, setup_card
-from .frame import ACCURACY
+from .frame import ACCURACY, UNSTABLE, WIDTH
 from .keeping import title
 from .session import EvaluateSession, Selection, Shown
 from .store import EvaluateStore
@@ -30,7 +30,10 @@ from .store import EvaluateStore
 
 class EvaluateView(View[EvaluateStore]):
     page = Page.EVALUATE
-    plots = ((ACCURACY, partial(Chart, data=Line)),)
+    plots = (
+        (ACCURACY, partial(Chart, data=Line)),
+        *((it, partial(SteppedPlot, compact=True)) for it in (UNSTABLE, WIDTH)),
+    )
 
     @param.depends("store.revision")
     def draw(self) -> Parts:
@@ -44,11 +47,27 @@ class EvaluateView(View[EvaluateStore]):
             "activity": _activity(session, running),
         }
         if shown is None:
+            ask = (
+                f"Drop {setup.lacking} on the page, or use Open."
+                if setup.lacking
+                else "Check the set-up, and press Run."
+            )
             about = h.span(".muted")["Certified accuracy over a data set"]
-            return Parts.of(html | {"title": about, "verdict": None, "controls": None})
+            return Parts.of(html | {"title": about, "verdict": h.span(".muted")[ask], "controls": None})
         evaluation, chosen = shown.evaluation, shown.selection
         drawing = curves(evaluation, chosen.method, evaluation.radii[chosen.radius])
-        return plotted(ACCURACY, drawing, html | _results(shown, chosen, running))
+        found = [
+            shown.profiles.get((chosen.radius, k, chosen.method)) for k in range(len(evaluation.networks))
+        ]
+        ready = {k: it for k, it in enumerate(found) if isinstance(it, Profile) and not running}
+        html["hardness"] = (
+            note("The inputs are diagnosed once the run has ended.")
+            if running
+            else _hardness(evaluation.networks, found)
+        )
+        html[f"{ACCURACY}-legend"] = legend(drawing)
+        plots = {ACCURACY: drawing, UNSTABLE: by_depth(ready, "unstable"), WIDTH: by_depth(ready, "width")}
+        return Parts.of(html | _results(shown, chosen), plots)
 
 
 def _activity(session: EvaluateSession, running: bool) -> h.Node:
@@ -59,11 +78,11 @@ def _activity(session: EvaluateSession, running: bool) -> h.Node:
     return None
 
 
-def _results(shown: Shown, chosen: Selection, running: bool) -> dict[str, h.Node]:
+def _results(shown: Shown, chosen: Selection) -> dict[str, h.Node]:
     evaluation = shown.evaluation
     everywhere, radius = evaluation.outcomes(chosen.network, chosen.method), evaluation.radii[chosen.radius]
     outcomes, at = everywhere[:, chosen.radius], f"at radius {pixel_amount(radius)}"
-    size = count(len(evaluation.data), "input") + ("" if shown.work else ", as the file has them")
+    size = count(len(evaluation.data), "input") + ("" if shown.work else ", with their recorded outcomes")
     saving = [
         h.button(".link", data_local="download", data_what=what, title=hint)[name]
         for name, what, hint in (
@@ -85,9 +104,6 @@ def _results(shown: Shown, chosen: Selection, running: bool) -> dict[str, h.Node
         "radii-heading": heading([which, ", by radius"], saving),
         "radii": by_radius(evaluation, everywhere, chosen.radius),
         "hardness-heading": heading("Why it is hard to verify", at),
-        "hardness": note("The inputs are diagnosed once the run has ended.")
-        if running
-        else _hardness(shown, chosen),
     }
 
 
@@ -128,9 +144,7 @@ def _gallery(evaluation: Evaluation, chosen: Selection, outcomes: NDArray[np.str
     }
 
 
-def _hardness(shown: Shown, chosen: Selection) -> h.Node:
-    names = shown.evaluation.networks
-    found = [shown.profiles.get((chosen.radius, k, chosen.method)) for k in range(len(names))]
+def _hardness(names: Sequence[str], found: Sequence[Profile | str | None]) -> h.Node:
     layers = [layer for each in found if isinstance(each, Profile) for layer in each.hardness.layers]
     widest = max((layer.width for layer in layers if np.isfinite(layer.width)), default=0.0)
     return [

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from ...domains.deepz import DEEPZ
+from ...domains.pgd import is_large
 from ...domains.points import Runner
 from ...domains.subproblem import SubProblem
 from ...ops import Rectifier
@@ -126,7 +127,7 @@ class AutoFrontier(NodeFrontier):
             ends, cuts = (end[None] for end in tightened.box(sub)), np.array([len(sub.cuts)])
             box = Boxes(np.array([node]), next(ends), next(ends), cuts, np.array([outcome.bounds]))
             return BoxFrontier(tree, cache, sub, box, self._room, self._waves)
-        if isinstance(fix, Tighten) and tightened.boxed(child := fix.apply(sub)):
+        if isinstance(fix, Tighten) and _kernel_bounds(cache, child := fix.apply(sub)):
             # The kernel's bounds are all that the search needs. Nobody may ever ask for the zonotopes.
             outcome = Outcome(tuple(tightened.proved(child, outcome.bounds)), outcome.seen)
             self.wait(len(tree.bound), min(outcome.bounds))
@@ -205,3 +206,13 @@ class AutoFrontier(NodeFrontier):
                 self.add(subs)
             else:
                 yield next(iter(subs)), SplitFrontier(tree, cache, subs, self._room, self._waves)
+
+
+def _kernel_bounds(cache: BoundCache, sub: SubProblem) -> bool:
+    """Whether a kernel bounds a tightened sub-problem, and will go on with it if that is no proof."""
+    tightened = cache.tightened
+    if tightened.boxed(sub):
+        return True
+    if is_large(cache.problem.network) or not (sub.rounds and tightened.branched(sub)):
+        return False
+    return not (state := cache.abstractions(sub)).empty and bool(state.unstable_relus)

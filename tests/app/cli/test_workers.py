@@ -18,12 +18,12 @@ import onnx
 import psutil
 import pytest
 
-from tests import scenes
+from tests import classifiers, scenes
 from tests.dask_cluster import DaskCluster
 from tests.onnx_models import model
 from tests.tilings import assert_same
 from zonoscope.app.cli import journal, shared_search, tile_file
-from zonoscope.engine import load_trace
+from zonoscope.engine import load_trace, save_network
 from zonoscope.engine.errors import Interrupted
 from zonoscope.engine.search.auto import boxes
 from zonoscope.engine.search.auto import run as auto_run
@@ -299,3 +299,11 @@ def test_no_cluster_is_bad_input_and_loses_nothing(zonoscope, monkeypatch, comma
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "pip install distributed" in zonoscope(command).refusal()
     assert Path("kept.csv").read_bytes() == earlier
+
+
+def test_evaluate_on_a_cluster_finds_what_it_finds_here(zonoscope, dask):
+    save_network(classifiers.network(), "a.onnx")
+    np.savez("set.npz", *classifiers.examples())
+    command = "evaluate a.onnx set.npz --radius 0.1,0.25 --strategy deepz,gradient --max-fixes 2 --json"
+    here, there = zonoscope(command).json(), zonoscope(f"{command} --scheduler {dask.address}").json()
+    assert here["results"] == there["results"] and here["results"][0] != here["results"][1]

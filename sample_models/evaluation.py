@@ -7,7 +7,7 @@ from ..engine.forms.robustness import Preparation
 from ..engine.graph.network import Network
 from .shipped import DATA, load_shipped
 
-RADII = 0.02, 0.04, 0.06, 0.08, 0.1
+RADII = 0.02, 0.05, 0.08
 SECONDS = 0.2
 
 
