@@ -2,7 +2,8 @@
 
     python -m benchmarks.tiler NETWORK.onnx [--only speed|residual|gap|cells]
 
-Everything runs on one thread, and times are CPU times. The figures in docs/tiler.md come from here.
+Everything runs on one thread, and times are CPU times.
+The figures in docs/reference/tiler-benchmarks.md come from here.
 """
 
 import argparse

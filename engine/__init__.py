@@ -1,6 +1,6 @@
-"""The verification engine. It uses no UI library, and docs/architecture.md has its parts.
+"""The verification engine. It uses no UI library, and docs/concepts/architecture.md has its parts.
 
-The names in `__all__` are the public API, described in docs/api.md. Each is imported when it is first used,
+The names in `__all__` are the public API, listed in docs/reference/api.md. Each is imported on first use,
 so that importing a light module of this package does not wait for torch.
 """
 

@@ -1,4 +1,4 @@
-"""Run the project's checks: lint, formatting, types, the direction of imports, and the tests.
+"""Run the project's checks: lint, formatting, types, the direction of imports, the manual, and the tests.
 
 Use the Python in which the package is installed with its `dev` extra. Every check runs even if an earlier
 one fails, and the exit status is 1 if any did. Several runs at once do not disturb each other.
@@ -77,6 +77,12 @@ def check_imports() -> bool:
     return run_on_package("-c", lint_imports, "--no-logo", "--no-cache", str(CONFIG))
 
 
+def check_manual() -> bool:
+    """A broken link or a missing name fails the build."""
+    with tempfile.TemporaryDirectory(prefix="zonoscope-site-") as folder:
+        return run_module("mkdocs", "build", "--site-dir", folder)
+
+
 def run_tests() -> bool:
     """Where Python writes no bytecode, each process that a test starts would compile the source again."""
     run_module("compileall", "-q", *SOURCE_FOLDERS)
@@ -88,6 +94,7 @@ STATIC_CHECKS: dict[str, Callable[[], bool]] = {
     "format": lambda: run_module("ruff", "format", "--check", "--output-format=concise"),
     "types": check_types,
     "imports": check_imports,
+    "manual": check_manual,
 }
 CHECKS = STATIC_CHECKS | {"tests": run_tests}
 

@@ -1,4 +1,4 @@
-"""The debugger and single views in Jupyter. `__all__` is public, and described in docs/notebooks.md."""
+"""The debugger and its views in Jupyter. `__all__` is public, as described in docs/how-to/notebooks.md."""
 
 from .debugger import Debugger
 from .figures import Figure, graph, projection, waterfall

@@ -1,4 +1,4 @@
-"""Charts as HoloViews objects. `__all__` is public, and described in docs/notebooks.md.
+"""Charts as HoloViews objects. `__all__` is public, and described in docs/how-to/notebooks.md.
 
 Importing this loads HoloViews' Bokeh backend, with its scripts and styles in the notebook itself.
 """

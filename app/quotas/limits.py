@@ -1,4 +1,4 @@
-"""What one visitor of a classroom may use. docs/classroom.md lists the same numbers."""
+"""What one visitor of a classroom may use. docs/how-to/classroom.md lists the same numbers."""
 
 from dataclasses import dataclass
 

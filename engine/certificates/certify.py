@@ -55,7 +55,8 @@ def certify(
     """The certificate of a trace that records `unsat`. `progress` is told the share that is done.
 
     Raises:
-        Unproved: a leaf is open or has a counterexample, or no proof of it is found. It is an InputError.
+        Unproved: a leaf is open or has a counterexample, or no proof of it is found. It is an InputError,
+            with the leaf's number as `node`.
         InputError: the checker cannot take the network or the property.
     """
     expect("the trace", trace, ProofTree)

@@ -57,6 +57,8 @@ def check_certificate(
 ) -> Finding:
     """Check a certificate against an ONNX file and a VNN-LIB file, with none of the engine's bounds.
 
+    What it returns has `accepted`, `reason`, `seconds`, and the `node` at fault or None.
+
     Raises:
         InputError: a file cannot be read, or the checker cannot take the network or the property.
     """

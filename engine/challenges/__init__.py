@@ -1,4 +1,4 @@
-"""Challenges: problems to prove in the fewest fixes, or to refute. See docs/challenges.md."""
+"""Challenges: problems to prove in the fewest fixes, or to refute. See docs/how-to/challenges.md."""
 
 from .challenge import Challenge
 from .reading import load_challenge

@@ -14,6 +14,7 @@ class Fix:
     """A fix on offer: the split of a neuron, the bisection of an input, or a tightening.
 
     A tightening has no neuron, so its layer and position are -1 and its other numbers 0.
+    `Fix("bisect", 0, 3)` names one by hand.
     """
 
     kind: Literal["split", "bisect", "tighten"]
@@ -36,6 +37,7 @@ class Zonotope:
 
     Shapes: `centre`, `lower` and `upper` [neurons], `generators` [neurons, symbols], `constraints` [splits,
     symbols] and `offsets` [splits]. No real execution leaves the ranges. The rest is exact but for rounding.
+    The symbols are the inputs that vary, and then the relaxed neurons.
     """
 
     centre: Array

@@ -44,6 +44,7 @@ def evaluate(
     options: Options | Sequence[Options] | None = None,
     *,
     labels: Any = None,
+    timeout: float | None = SECONDS,
     clip: tuple[float, float] | None = None,
     mean: float | Sequence[float] = 0.0,
     deviation: float | Sequence[float] = 1.0,
@@ -65,7 +66,8 @@ def evaluate(
         networks: a torch module, a network or a file; or several, in a list or by name.
         inputs: a torch Dataset of (input, label) pairs, an array or a tensor, or a file or a folder.
         radii: in the units of the inputs, before any `mean` and `deviation`.
-        options: one for each method to compare. The default is `auto`, with 5 s for an input at a radius.
+        options: one for each method to compare. The default is `auto`.
+        timeout: without `options`, the seconds for one input at one radius.
         labels: for inputs that have none of their own.
         clip: the range that no value leaves, such as (0, 1).
         mean: one number, or one for each channel. The network gets (value - mean) / deviation.
@@ -80,7 +82,9 @@ def evaluate(
         scheduler: the address of a Dask scheduler whose workers to use instead.
         progress: is called with the `stage`, and how many of its `total` inputs are `done`.
     """
-    options = options or Options(timeout=SECONDS)
+    if options and timeout != SECONDS:
+        raise InputError("both options and a timeout are given: put the timeout in the options")
+    options = options or Options(timeout=timeout)
     listed = list(options) if isinstance(options, Sequence) else [options]
     for each in listed:
         expect("each of the options", each, Options)

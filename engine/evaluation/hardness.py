@@ -58,6 +58,7 @@ class Hardness:
     among: int
     """How many such inputs there are. `inputs` are spread evenly over them."""
     layers: tuple[LayerProfile, ...]
+    """Each has its `layer`, `name`, `critical` count, and mean `blame`, `unstable` share and `width`."""
     neurons: tuple[tuple[Neuron, float], ...]
     """The most blamed, each with its mean share."""
 

@@ -83,7 +83,10 @@ class Findings:
 
 @dataclass(eq=False)
 class Evaluation:
-    """A network or a method is given by its name or its place. By default it is the last."""
+    """What `evaluate` has found. Printed, it is a table.
+
+    A network or a method is given by its name or its place. By default it is the last.
+    """
 
     data: DataSet
     radii: tuple[float, ...]
@@ -148,7 +151,7 @@ class Evaluation:
         return self.data.form(index, radius).problem(self.findings[name].network, f"{name}, input {index}")
 
     def summary(self) -> Summary:
-        """A row for each network, method and radius."""
+        """A row for each network, method and radius, with `text()`, `csv()` and `latex()`."""
         rows, total = [], len(self.data)
         for name in self.findings:
             correct = int(self.correct(name).sum())

@@ -17,8 +17,12 @@ from ..formats.saving import onnx_of
 from ..graph.network import Network
 from ..ops.registry import ORIGINS, register_operator
 from ..own_code import Origin
+from ..proofs.bound_cache import BoundCache
 from ..proofs.snapshot import Verdict
+from ..proofs.steps import bound_roots
+from ..proofs.tree import Decision, ProofTree
 from ..search.options import Options
+from ..search.refine import refine
 from ..search.verify import verify
 from ..threads import one_thread
 from ..workers import KILLED, Pool, Supply, Task
@@ -41,6 +45,15 @@ class Progress(NamedTuple):
 
 
 Follower = Callable[[Progress], None]
+
+
+class _Order(NamedTuple):
+    data: DataSet
+    radii: Sequence[float]
+    options: Options
+    cores: int | None
+    attack: bool
+    """A method that makes no fixes leaves that to a later one, as all share their counterexamples."""
 
 
 class _Refined(NamedTuple):
@@ -105,14 +118,13 @@ class Runner:
         evaluation, found = self._evaluation, self._evaluation.of(name)
         waiting, radii = evaluation.waiting(name, method), np.array(evaluation.radii)
         inputs, stage = np.flatnonzero(waiting.any(axis=1)), f"{name}, {evaluation.methods[method].name}"
+        options, last = self._options[method], method == len(self._options) - 1
+        attack = last or options.tactic.strategy != "deepz"
         orders = (
-            (
-                evaluation.data.part(np.array([index])),
-                radii[waiting[index]].tolist(),
-                self._options[method],
-                self._cores,
+            _Order(
+                evaluation.data.part(np.array([k])), radii[waiting[k]].tolist(), options, self._cores, attack
             )
-            for index in inputs
+            for k in inputs
         )
         if len(inputs):
             yield Progress(stage, 0, len(inputs))
@@ -155,19 +167,14 @@ def _screen(
     return screen(network, *order, check_cancelled)
 
 
-def _refine(
-    network: Network,
-    order: tuple[DataSet, Sequence[float], Options, int | None],
-    check_cancelled: CancelCheck,
-) -> _Refined:
+def _refine(network: Network, order: _Order, check_cancelled: CancelCheck) -> _Refined:
     """One input at its open radii, from the least up to the first that is broken."""
-    (data, radii, options, cores), fixes, proved = order, dict[float, int](), -1.0
+    (data, radii, options, cores, attack), fixes, proved = order, dict[float, int](), -1.0
     limit = math.inf if options.timeout is None else options.timeout
     for radius in radii:
         check_cancelled()
-        result = verify(
-            pose(network, data.form(0, radius).spec(network)), options, cores=cores, stop=check_cancelled
-        )
+        problem, how = pose(network, data.form(0, radius).spec(network)), refine if attack else _bound_only
+        result = verify(problem, options, cores=cores, stop=check_cancelled, refine_with=how)
         if result.interrupted:
             check_cancelled()
             raise KeyboardInterrupt
@@ -182,3 +189,8 @@ def _refine(
         elif result.limit == "timeout":
             options = replace(options, timeout=limit * _HOPELESS_SHARE)
     return _Refined(fixes, proved, None)
+
+
+def _bound_only(trace: ProofTree, cache: BoundCache, *_: object) -> Iterator[Decision]:
+    bound_roots(trace, cache)
+    return iter(())

@@ -1,4 +1,4 @@
-"""Reads a branching log: a JSON object for each node of a search. docs/importing.md has its form."""
+"""Reads a branching log: a JSON object for each node of a search. docs/how-to/importing.md has its form."""
 
 import json
 import math

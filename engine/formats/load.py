@@ -34,7 +34,9 @@ _UNUSABLE = (Kind.ARCHIVE, Kind.LFS_POINTER, Kind.WEB_PAGE)
 def load_network(path: AnyPath, normalised: bool = False) -> Network:
     """The network in an ONNX or .nnet file, gzipped or not.
 
-    A .nnet network works in raw units unless `normalised`, which has no bearing on ONNX.
+    A .nnet network works in raw units unless `normalised`, which has no bearing on ONNX. The result's
+    `tensor_graph` is a networkx `DiGraph` of tensor numbers, each with its `shape` and its node's `name` and
+    `op`.
     """
     with naming(path):
         return read_network(read_bytes(path), Path(path).name, Path(path).parent, normalised)
@@ -42,7 +44,12 @@ def load_network(path: AnyPath, normalised: bool = False) -> Network:
 
 @one_thread()
 def load_property(path: AnyPath) -> Property:
-    """The property in a VNN-LIB file, gzipped or not."""
+    """The property in a VNN-LIB file, gzipped or not.
+
+    Its `networks` are the names that need a file. Its `input_names` and `output_names` are the problem's, or
+    empty for x₀, … and y₀, …. `declared(inputs, outputs)` turns a counterexample's values into those of the
+    file's variables, where the two differ.
+    """
     with naming(path):
         return read_property(read_bytes(path), Path(path).name)
 
@@ -80,6 +87,7 @@ def pose(
     The problem's network leaves out what cannot change the verdict, and says so in its `notes`: a final
     activation that keeps the order of values, and a clipping of the inputs that no box reaches. Its
     `original` is still the whole file, and posing it with another property brings back what that one needs.
+    The problem also has the `property`, and `networks`, one for each file.
 
     Raises:
         InputError: the two do not fit, are too large, or onnxruntime reads the file otherwise inside a box.

@@ -22,6 +22,8 @@ _GAPS = 3
 
 
 class Verdict(StrEnum):
+    """Each equals its lower-case word. `UNSAT` means that the property holds."""
+
     UNSAT = "unsat"
     SAT = "sat"
     UNKNOWN = "unknown"

@@ -63,6 +63,7 @@ def check(
 
     Sound whatever `trace` holds: only its fixes are reused, and the branches of any fix cover their parent.
     Leaves that are recorded as open stay open. If its domain is not loaded, DeepZ proves the closed ones.
+    It returns a `Result` that also has `stood`: whether all that the trace claimed was confirmed.
 
     Args:
         progress: is given the new trace now and then. `trace` is not changed.

@@ -38,7 +38,10 @@ _MOST_GENERATOR_ENTRIES = 2**27
 
 
 class Node:
-    """One condition of one sub-problem, computed on demand. `Run.node` makes one, and a strategy gets one."""
+    """One condition of one sub-problem, computed on demand. `Run.node` makes one, and a strategy gets one.
+
+    Arrays are numpy's, and the caller's own copies. In a tightened node each condition has its own zonotopes.
+    """
 
     def __init__(self, cache: BoundCache, sub: SubProblem, condition: int) -> None:
         self._cache, self._sub, self._condition = cache, sub, condition
@@ -57,7 +60,10 @@ class Node:
 
     @property
     def splits(self) -> tuple[tuple[int, int, bool], ...]:
-        """The layer and position of each split neuron, and whether it is on the upper side, by layer."""
+        """The layer and position of each split neuron, and whether it is on the upper side.
+
+        They are in the order of a zonotope's `constraints`.
+        """
         sides = sorted(self._sub.splits, key=lambda side: side.neuron.layer)
         return tuple((*side.neuron, side.above) for side in sides)
 
@@ -69,7 +75,7 @@ class Node:
     @property
     @one_thread()
     def empty(self) -> bool:
-        """Whether the splits are known to contradict each other."""
+        """Whether the splits are known to contradict each other. Then it has no zonotopes or graph."""
         return self._cache.abstractions(self._sub).empty
 
     @property
@@ -114,7 +120,11 @@ class Node:
 
     @one_thread()
     def zonotope(self, layer: int = -1, neurons: Sequence[int] | None = None) -> Zonotope:
-        """A layer's abstraction, or the rows of some of its neurons. All layers share the same symbols."""
+        """A layer's abstraction, or the rows of some of its neurons. All layers share the same symbols.
+
+        A matrix of over 1 GB is refused. In DeepPoly it holds every real execution, but only `support`
+        describes the domain's own set.
+        """
         state, layer = self._state(), index("the layer", layer, self.layers)
         size, symbols = state.network.size(layer), state.symbols()
         wanted = range(size) if neurons is None else [index("the neuron", k, size) for k in neurons]
@@ -200,7 +210,11 @@ class Node:
 
     @one_thread()
     def graph(self) -> "nx.DiGraph[str]":
-        """The abstraction dependency graph, with the diagnosis."""
+        """The dependency graph: `Pre` → `a0` → `f0` → `a1` … → `¬Post`, and an edge for each skip connection.
+
+        Nodes have a `kind`. An `abstraction` has `layer`, `neurons`, `safety` and `critical`, and a `step`
+        has `layer`, `operation`, `undecided` and `root_cause`.
+        """
         return dependency_graph(self._state(), self.diagnosis())
 
     def _state(self) -> Abstractions:

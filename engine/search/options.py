@@ -75,7 +75,8 @@ class Tactic:
 class Options:
     """A limit of None is no limit. `timeout` is in seconds, and `memory` in megabytes that the run may add.
 
-    Unless it is given, `max_fixes` is the paper's 256, and None for `auto`.
+    Unless it is given, `max_fixes` is the paper's 256, and None for `auto`. The tactic is `auto` by default,
+    the time limit 120 s and the memory 2,048 MB. `tactic` is a `Tactic`, and not a name.
     """
 
     tactic: Tactic = field(default_factory=lambda: AUTO)
@@ -84,7 +85,7 @@ class Options:
     timeout: float | None = PAPER_SECONDS
     memory: int | None = DEFAULT_MEGABYTES
     domain: "str | Domain" = "deepz"
-    """One of `DOMAINS`, or a user's own."""
+    """The name "box", "deepz" or "deeppoly", or a `Domain` of one's own."""
 
     def __post_init__(self) -> None:
         expect("the tactic", self.tactic, Tactic)

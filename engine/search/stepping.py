@@ -28,7 +28,12 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """A run that is stepped. It starts from a problem, or from a copy of a tree, and has no limits."""
+    """A run that is stepped, with no limits. Its `tactic` is `surgeon` unless given, and may be changed.
+
+    It starts from a problem, or goes on from a copy of a result or a trace, in that one's domain. A file's
+    bounds are taken at their word, so `check` it first if in doubt. `auto` goes node by node here, which is
+    far slower than in `verify`.
+    """
 
     @one_thread()
     def __init__(
@@ -82,7 +87,10 @@ class Run:
         return Node(self._cache, self._trace.subproblem(number), self._condition(number, condition))
 
     def tree(self) -> "nx.DiGraph[int]":
-        """The tree as a networkx graph of node numbers."""
+        """A networkx `DiGraph` of node numbers, each with its `status` and the `bound` on record.
+
+        A divided one also has `fix` (its kind), `neurons` and `by`.
+        """
         return tree_graph(TreeSnapshot.latest(self._trace))
 
     @one_thread()

@@ -59,7 +59,7 @@ class Result:
     computed: bool = field(default=False, kw_only=True)
     """Whether the bounds are known to have been proved here, and are not a file's claims."""
     limit: Limit | None = field(default=None, kw_only=True)
-    """The option that ended the run without a verdict, and that must be raised for it to go further."""
+    """The option to raise, if one ended the run without a verdict: "timeout", "max_fixes" or "memory"."""
     first: Abstractions | None = field(default=None, kw_only=True, repr=False)
     """Those of the first input box, which `rounding` then need not work out again."""
 
@@ -81,7 +81,10 @@ class Result:
     @cached_property
     @one_thread()
     def rounding(self) -> RoundingCover | None:
-        """For `unsat`, whether the proof also covers the rounding of an execution in the file's own type."""
+        """For `unsat`: the file's `type`, and whether the proof has `covered` the rounding of its execution.
+
+        It also has the `bound` and the `rounding` where that is closest, and `before_activation`.
+        """
         if self.verdict is not Verdict.UNSAT:
             return None
         cache = replace(BoundCache.of(self.trace), believes=True)
@@ -91,6 +94,7 @@ class Result:
 
     @property
     def counterexample(self) -> Counterexample | None:
+        """For `sat`: flat `inputs` and `outputs`, which have been run through the network's own file."""
         return self.trace.refutation.counterexample if self.trace.refutation else None
 
 

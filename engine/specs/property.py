@@ -229,7 +229,10 @@ def check_sizes(network: Network, inputs: int, outputs: int, name: str = "") -> 
 
 
 def class_wins(lower: Tensor | ArrayLike, upper: Tensor | ArrayLike, label: int, classes: int) -> Property:
-    """Output `label` is above every other throughout the box: one condition for each rival class."""
+    """Output `label` is above every other throughout the box: one condition for each rival class.
+
+    The corners are tensors, arrays or lists, and are flattened.
+    """
     lower, upper = (
         torch.as_tensor(corner, dtype=torch.float64).detach().cpu().flatten().clone()
         for corner in (lower, upper)

@@ -1,6 +1,6 @@
 """Tiler: certified error maps of a network over the states of a scene (Yang and Rinard, 2019).
 
-The names in `__all__` are what a scene's author needs, and are described in docs/scenes.md.
+The names in `__all__` are what a scene's author needs, and are described in docs/how-to/scenes.md.
 """
 
 from typing import TYPE_CHECKING

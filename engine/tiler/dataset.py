@@ -1,4 +1,4 @@
-"""A result as an xarray dataset, and back. See docs/tiler.md for the layout.
+"""A result as an xarray dataset, and back. See docs/concepts/tiler.md for the layout.
 
 A fixed grid has one dimension for each state variable. Any other tiling lists its tiles along `tile`.
 """

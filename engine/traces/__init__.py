@@ -1,4 +1,4 @@
-"""Trace files: one zip that holds a problem and the tree of its refinement. See docs/traces.md.
+"""Trace files: one zip that holds a problem and the tree of its refinement. See docs/reference/traces.md.
 
 Opening a file checks its form. Its bounds and its counterexample stay claims until `check` confirms them.
 """

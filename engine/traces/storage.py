@@ -28,7 +28,7 @@ def save_trace(trace: ProofTree | Result, path: AnyPath, options: Options | None
 
 @one_thread()
 def load_trace(path: AnyPath) -> Saved:
-    """What a trace file records. None of it is proved until `check` has run.
+    """A file's `trace`, `options` (or None) and `result`. None of it is proved until `check` has run.
 
     Raises:
         InputError: the file is no trace, is damaged or too large, or has a newer format.

@@ -1,4 +1,4 @@
-"""Work done by other processes, on this machine or on a Dask cluster. See docs/cluster.md.
+"""Work done by other processes, on this machine or on a Dask cluster. See docs/how-to/cluster.md.
 
 Nothing here imports torch or knows what the work is, so a scheduler and a new process stay light.
 """

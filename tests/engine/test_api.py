@@ -9,21 +9,23 @@ from tests.random_problems import laborious, worked_example
 from zonoscope import engine
 from zonoscope.engine import Options, Run, Search, Tactic, check, load_trace, save_trace, verify
 
-PAGE = Path(__file__).parents[2] / "docs" / "api.md"
+DOCS = Path(__file__).parents[2] / "docs"
+WITH_EXAMPLES = sorted(page for page in DOCS.rglob("*.md") if "\n>>> " in page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", ["api.md", "own-strategy.md", "extending.md", "notebooks.md"])
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch, own_code):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ZONOSCOPE_HOME", str(tmp_path))
-    failed, tried = doctest.testfile(str(PAGE.with_name(page)), module_relative=False, encoding="utf-8")
+    failed, tried = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert tried and not failed
 
 
 @pytest.mark.parametrize("name", engine.__all__)
 def test_each_public_name_exists_and_is_documented(name):
     assert getattr(engine, name).__name__ == name
-    assert f"\n| `{name}" in PAGE.read_text(encoding="utf-8")
+    assert getattr(engine, name).__doc__
+    assert f"\n::: zonoscope.engine.{name}\n" in (DOCS / "reference/api.md").read_text(encoding="utf-8")
 
 
 def test_a_verdict_is_sought_by_auto_and_a_run_is_stepped_by_surgeon():

@@ -99,4 +99,4 @@ def test_a_scene_that_cannot_be_had(folder, name, message):
 def test_the_docs_show_the_example_as_it_is():
     code = (EXAMPLES / "beacon.py").read_text(encoding="utf-8").rpartition('"""\n\nimport')[2]
     assert "class Beacon" in code
-    assert code in (EXAMPLES.parent / "docs" / "scenes.md").read_text(encoding="utf-8")
+    assert code in (EXAMPLES.parent / "docs/how-to/scenes.md").read_text(encoding="utf-8")

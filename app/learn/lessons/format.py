@@ -1,4 +1,4 @@
-"""A lesson's file, as a teacher writes it. See docs/lessons.md."""
+"""A lesson's file, as a teacher writes it. See docs/how-to/lessons.md."""
 
 import math
 from collections.abc import Iterator

@@ -56,7 +56,7 @@ class Plan(NamedTuple):
 
 
 def decide(cache: BoundCache, case: Case, fixes_left: float = math.inf) -> Plan:
-    """The fix for one condition of one sub-problem, by the rules in docs/auto.md."""
+    """The fix for one condition of one sub-problem, by the rules in docs/concepts/auto.md."""
     sub, tightened, kernels = case.sub, cache.tightened, cache.domain is DEEPZ
     if suits_halving(cache, sub):
         box, region = sub.box(cache.problem.property), cache.problem.property.regions[sub.region]

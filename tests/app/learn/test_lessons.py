@@ -68,7 +68,7 @@ def test_every_fact_is_supplied_and_documented(tmp_path, problem, kind, table):
     step = walk.lesson.steps[0].model_copy(update={"until": goal})
     assert obstacles(replace(walk.lesson, steps=(step,))) == []
     assert "…" not in shown
-    manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/how-to/lessons.md").read_text(encoding="utf-8")
     assert [name for name in (*kind.facts, *kind.model_fields) if f"`{name}`" not in manual] == []
     if kind is settings.Debug:
         assert "root_bound=−1.94 interval_bound=2" in shown
@@ -77,7 +77,7 @@ def test_every_fact_is_supplied_and_documented(tmp_path, problem, kind, table):
 
 
 def test_the_lesson_in_the_manual_works(tmp_path, problem):
-    manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/how-to/lessons.md").read_text(encoding="utf-8")
     (tmp_path / "lessons").mkdir()
     (tmp_path / "lessons" / "first.toml").write_text(
         re.search(r"```toml\n(.*?)```", manual, re.S)[1], "utf-8"

@@ -12,7 +12,7 @@ from zonoscope.engine.challenges import challenge_bytes, load_challenge
 from zonoscope.engine.challenges.sameness import difference
 from zonoscope.engine.formats.vnnlib import write_vnnlib
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "challenges.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs/how-to/challenges.md").read_text(encoding="utf-8")
 BY_HAND = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
 
 

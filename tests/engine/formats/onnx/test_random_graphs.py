@@ -21,7 +21,7 @@ from zonoscope.engine.specs.problem import Problem
 ROUNDS = int(os.environ.get("ZONOSCOPE_GRAPH_ROUNDS", "1"))
 FUSIONS = ["ConvAddFusion", "ConvBNFusion", "ConvMulFusion"]
 ROUNDINGS = 64
-"""Of float32, or of float64 in a float64 file, times the largest value: what docs/guarantees.md states."""
+"""Of float32, or of float64 in a float64 file, times the largest value: as the manual guarantees."""
 
 
 def runners(proto, network):
