@@ -26,6 +26,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            show_labels: false
             show_bases: false
             show_if_no_docstring: true
             show_attribute_values: false

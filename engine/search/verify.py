@@ -127,6 +127,7 @@ def verify(
     so does a user's strategy that fails. `stop` is called often, and its `Interrupted` counts as Ctrl-C.
     `load_kernels` is called, outside the limits, once `auto` turns out to need its compiled code.
     `auto` uses every core that it may, or at most `cores`, and makes the same fixes on any number.
+    `load_kernels` and `refine_with` serve the commands, and may change between versions.
     """
     options = options or Options()
     expect("the problem", problem, Problem)
