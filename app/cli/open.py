@@ -34,7 +34,7 @@ def run(
         list[str] | None,
         typer.Argument(
             metavar="NETWORK PROPERTY | FILE…",
-            help="A network and its property, a trace, a Tiler result, an evaluation, traces to "
+            help="A network and its property, a trace, one or two Tiler results, an evaluation, traces to "
             "compare, or results of batch. With none, the worked example.",
         ),
     ] = None,
@@ -84,7 +84,7 @@ def run(
     network = Path(networks[0]) if networks and not named else None
     settings: dict[str, Any] = {"strategy": strategy, "k": k, "beta": beta}
     others = {"sample": sample, "digit": digit, "radius": radius, "normalised": normalised or None}
-    tiling = scene is not None or network is not None or (len(files) == 1 and holds_tiling(files[0]))
+    tiling = scene is not None or network is not None or any(map(holds_tiling, files))
     tables = [file for file in files if holds_results(file)]
     traces = [file for file in files if file not in tables]
     comparing = not named and bool(tables or len(traces) > 1) and all(map(holds_trace, traces))
@@ -116,7 +116,7 @@ def run(
 
     limit_threads()
     if tiling:
-        start = starts.on_tiling(files[0], scene) if files else starts.on_scene(str(scene), network)
+        start = starts.on_tilings(files, scene) if files else starts.on_scene(str(scene), network)
     elif evaluated:
         start = starts.on_evaluation(files[0], options.tactic)
     elif comparing:
@@ -140,10 +140,8 @@ def _refuse_options(options: dict[str, Any], opened: str) -> None:
 
 
 def _check_tiler_files(files: list[Path], scene: str | None, network: Path | None) -> None:
-    if len(files) > 1 or (files and not holds_tiling(files[0])):
-        raise InputError(
-            "--scene and --network open Tiler, so the only file that goes with them is its result"
-        )
+    if len(files) > 2 or not all(map(holds_tiling, files)):
+        raise InputError("Tiler opens on its result, or on two to compare, and takes no other file")
     if files and network is not None:
         raise InputError("a Tiler result keeps its own network, so --network cannot go with it")
     if not files and scene is None:

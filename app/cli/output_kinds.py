@@ -35,6 +35,7 @@ class Output(Enum):
     RECORD = "the record of a batch", "lines of JSON", (".resume",)
     REPORT = "a report", "HTML", (".html", ".htm")
     TILING = "a Tiler result", "NetCDF", (".nc", ".cdf")
+    STATES = "a set of worst states", "numpy's .npz", (".npz",)
     EVALUATION = "an evaluation", "zonoscope's own format", (".zeval", ".npz", ".zip")
     COUNTS = "the counts of an evaluation", "JSON", (".json",)
     SUMMARY = "a summary", "CSV", (".csv",)
@@ -92,6 +93,7 @@ class Output(Enum):
             Output.RECORD: _RECORD.match,
             Output.REPORT: _REPORT.match,
             Output.TILING: is_tiling,
+            Output.STATES: re.compile(rb"PK\x03\x04.{26}states\.npy.*?inputs\.npy", re.DOTALL).match,
             Output.EVALUATION: is_evaluation,
             Output.COUNTS: re.compile(rb'{"inputs": \d+, "correct"').match,
             Output.SUMMARY: re.compile(rb"method,rows,unsat,|network,method,radius,").match,

@@ -11,12 +11,13 @@ from ...engine.formats.load import load_problem
 from ...engine.proofs.tree import ProofTree
 from ...engine.search.options import Options, Tactic
 from ...engine.specs.problem import Problem
+from ...engine.tiler.storage import load_tiling
 from ...engine.traces import load_trace
 from ...sample_models.catalogue import SAMPLES, find_sample
 from ...sample_models.scenes import network_name
 from ..learn.course import load_course
 from ..pages.compare.files import CompareStart, open_runs, open_tables
-from ..pages.tiler.state import TilerStart
+from ..pages.tiler.state import TilerStart, check_comparable
 from ..session.history import Moment, SampleChoice
 from ..session.pages import Page
 from ..shell.store import StoreStart
@@ -63,9 +64,13 @@ def on_scene(name: str, network: Path | None) -> StoreStart:
     return StoreStart(_first_sample(), page=Page.TILER, tiler=tiler)
 
 
-def on_tiling(file: Path, scene_name: str | None) -> StoreStart:
-    scene, result = open_result(file, scene_name)
-    tiler = TilerStart(scene, result.network, result, result.network_name)
+def on_tilings(files: list[Path], scene_name: str | None) -> StoreStart:
+    """The last is opened, with any other beside it."""
+    scene, result = open_result(files[-1], scene_name)
+    earlier = (files[0].name, load_tiling(files[0])) if len(files) > 1 else None
+    if earlier:
+        check_comparable(earlier[1], result)
+    tiler = TilerStart(scene, result.network, result, result.network_name, earlier, files[-1].name)
     return StoreStart(_first_sample(), page=Page.TILER, tiler=tiler)
 
 

@@ -1,6 +1,6 @@
 """`zonoscope tile`: a certified map of a network's errors over the states of a scene."""
 
-from contextlib import closing
+import math
 from enum import Enum
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from . import arguments
 from .console import complain
 from .destinations import Destination, check_destinations, code_files, network_files
 from .output_kinds import Output
+from .run_options import time_limit
 from .signals import finishing
 from .threads import limit_threads
 from .workers import Jobs, Scheduler, check_workers, hired
@@ -29,7 +30,10 @@ def run(
     network_file: arguments.SceneNetwork = None,
     cell: Annotated[
         str | None,
-        typer.Option(metavar="W[,W...]", help="A fixed grid: one width, or one for each state variable."),
+        typer.Option(
+            metavar="W[,W...]",
+            help="One width, or one for each state variable: a fixed grid, or with --gap the first.",
+        ),
     ] = None,
     gap: Annotated[
         float | None,
@@ -42,11 +46,12 @@ def run(
         Enclosure | None,
         typer.Option(
             metavar="box|correlated",
-            help="By default correlated with --gap, if the scene has one, else box.",
+            help="By default correlated, but for a fixed grid of a hand-written enclosure.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.nc", help="Save the result, or resume the run saved there.")
+        Path | None,
+        typer.Option(metavar="FILE.nc", help="Save the result, or go on from the run saved there."),
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run that --out holds.")] = False,
     save_every: Annotated[
@@ -55,63 +60,68 @@ def run(
     max_tiles: Annotated[
         int | None, typer.Option(metavar="N", help="End a refinement before it has more tiles than this.")
     ] = None,
+    timeout: Annotated[
+        str | None,
+        typer.Option(
+            metavar="S|none", help="Stop after S seconds. Without --cell, --gap or --max-tiles, 20."
+        ),
+    ] = None,
+    worst: Annotated[
+        Path | None, typer.Option(metavar="FILE.npz", help="Save the worst states, as data to train on.")
+    ] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="The seed of the sampled states.")] = 0,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of the sampled states.")] = None,
     as_json: arguments.Json = False,
 ) -> None:
     """Bound a network's error on every tile of a scene's states."""
-    if cell is not None and gap is not None:
-        raise InputError("--cell asks for a fixed grid and --gap for refinement: expected one of them")
-    if max_tiles is not None and gap is None:
-        raise InputError("--max-tiles limits a refinement, so it goes with --gap")
     if overwrite and out is None:
         raise InputError("--overwrite goes with --out")
     check_workers(jobs, scheduler)
     widths = None if cell is None else _widths(cell)
     inputs = [*code_files(name), *(network_files(network_file) if network_file else ())]
-    check_destinations([Destination("--out", out, Output.TILING, overwrite)], inputs)
+    seconds = None if timeout is None else time_limit(timeout, "--timeout") or math.inf
+    check_destinations(
+        [Destination("--out", out, Output.TILING, overwrite), Destination("--worst", worst, Output.STATES)],
+        inputs,
+    )
 
-    from ...engine.tiler.description import describe_scene
-    from ...engine.tiler.plan import MAX_TILES, Plan
-    from ...engine.tiler.run import run_tiles
+    from ...engine.formats.atomic import write_atomically
+    from ...engine.tiler.job import Job, Request
+    from ...engine.tiler.result_file import ResultFile
+    from ...engine.tiler.training_data import worst_of
     from ...engine.workers.code import gather_code
     from ...sample_models.scenes import find_scene, network_name
     from .progress import ProgressLine
     from .scenes import network_for, sent_scene
-    from .tile_file import ResultFile
     from .tile_summary import print_tiling, standing
 
     limit_threads()
     correlated = None if enclosure is None else enclosure is Enclosure.CORRELATED
-    plan = Plan(widths, gap, correlated, seed, MAX_TILES if max_tiles is None else max_tiles)
+    request = Request(widths, gap, correlated, seed, max_tiles, seconds)
     scene = find_scene(name)
-    network, plan = network_for(scene, network_file), plan.settled(scene)
-    file = ResultFile(out, save_every)
-    description = describe_scene(scene)
-    tiling = None if overwrite else file.resume(description, network, plan)
+    job = Job(scene, network_for(scene, network_file), request, ResultFile(out, save_every), overwrite)
     remake = None if scheduler is None else partial(sent_scene, gather_code(name))
-    with (
-        hired(jobs, scheduler) as pool,
-        closing(
-            run_tiles(scene, network, plan, tiling, reference=name, pool=pool, remake=remake)
-        ) as snapshots,
-    ):
+    with hired(jobs, scheduler) as pool:
         try:
             with ProgressLine() as line:
                 line.begin("checking the scene")
-                for snapshot in snapshots:
-                    tiling = snapshot.named(network_name(scene, network_file))
-                    line.begin(standing(tiling))
-                    file.keep(tiling)
+                tiling = job.run(
+                    lambda now: line.begin(standing(now)),
+                    network_name(scene, network_file),
+                    name,
+                    pool,
+                    remake,
+                )
         except (KeyboardInterrupt, WorkersFailed):
-            if out is not None and tiling is not None:
+            if out is not None and job.latest is not None:
                 with finishing():
-                    file.save(tiling)
-                complain(f"interrupted: {out} has {tiling.done:,} tiles, and the same command goes on")
+                    job.save()
+                complain(f"interrupted: {out} has {job.latest.done:,} tiles, and the same command goes on")
             raise
-    assert tiling is not None  # A run ends with its result.
-    print_tiling(tiling, as_json)
+    print_tiling(tiling, as_json, saved=out is not None)
+    if worst is not None:
+        write_atomically(worst, worst_of(tiling, scene).npz())
 
 
 def _widths(text: str) -> tuple[float, ...]:

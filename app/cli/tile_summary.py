@@ -1,24 +1,61 @@
 """A Tiler result as readable lines, or as JSON."""
 
+from collections.abc import Iterator
 from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
+from ...engine.tiler.header import region_json
+from ...engine.tiler.regions import with_regions
 from ...engine.tiler.scene import Array
 from ...engine.tiler.tiles import Status, statuses
 from ...engine.tiler.tiling import Tiling
 from ...engine.traces import network_digest
 from ...views.tiler.network import network_words
+from ...views.tiler.region_words import error_words, place_words, slack_words
+from ...views.tiler.verdict import advised_gap
 from .console import finite_or_none, say_json, say_labelled
 
 _DIGITS = 6
 
 
-def print_tiling(tiling: Tiling, as_json: bool) -> None:
+def print_tiling(tiling: Tiling, as_json: bool, saved: bool = True) -> None:
+    tiling, advice = with_regions(tiling, None), _advice(tiling, saved)
     if as_json:
-        say_json(_facts(tiling))
+        say_json(_facts(tiling) | {"regions": list(map(region_json, tiling.regions)), "advice": advice})
     else:
-        say_labelled(_lines(tiling))
+        say_labelled([*_lines(tiling), *([("to go on", advice)] if advice else [])])
+
+
+def _advice(tiling: Tiling, saved: bool) -> str | None:
+    plan = tiling.plan
+    if plan.gap is None and tiling.complete:
+        gap = advised_gap(tiling)
+        return None if gap is None else f"--gap {gap:g} refines where the bounds are loose"
+    if not tiling.complete:
+        how = (
+            f"--gap {plan.gap:g} runs until that is reached" if plan.gap else "a longer --timeout finishes it"
+        )
+    elif tiling.converged:
+        how = "a smaller --gap tightens it"
+    elif tiling.limited:
+        how = "give a higher --max-tiles"
+    else:
+        return None
+    return f"{how}. " + (
+        "The same --out goes on from here" if saved else "With --out FILE.nc, no work is repeated"
+    )
+
+
+def _region_lines(tiling: Tiling) -> Iterator[tuple[str, str]]:
+    scene = tiling.scene
+    for k, quantity in enumerate(scene.errors):
+        of = f"for {quantity.name}: " * (len(scene.errors) > 1)
+        for number, region in enumerate((it for it in tiling.regions if it.output == k), 1):
+            yield f"region {number}", of + place_words(scene, region)
+            yield f"error in region {number}", error_words(scene, region)
+            if words := slack_words(scene, region):
+                yield f"slack in region {number}", words
 
 
 def standing(tiling: Tiling) -> str:
@@ -86,7 +123,7 @@ def _lines(tiling: Tiling) -> list[tuple[str, str]]:
                 )
             seen = f"{tiling.lower[k]:.{_DIGITS}g}{unit} seen at {scene.describe(state)}"
             lines.append((f"error in {output.name}", f"{bound}; {seen}"))
-    return [*lines, ("reason", _reason(tiling))]
+    return [*lines, *_region_lines(tiling), ("reason", _reason(tiling))]
 
 
 def _enclosure(tiling: Tiling) -> str | None:
@@ -94,7 +131,7 @@ def _enclosure(tiling: Tiling) -> str | None:
 
 
 def _reason(tiling: Tiling) -> str:
-    return tiling.reason if tiling.complete else "The run is unfinished."
+    return tiling.reason or "The run is unfinished."
 
 
 def _label(status: str) -> str:

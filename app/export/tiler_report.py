@@ -8,12 +8,14 @@ import numpy as np
 
 from ...engine.cancellation import CancelCheck, never_cancel
 from ...engine.domains.forms import Indices
+from ...engine.tiler.regions import with_regions
 from ...engine.tiler.tiles import Status
 from ...views.drawing import Ink
 from ...views.markup import heading, note, on_click
 from ...views.numbers import count
 from ...views.tiler.heatmap import layers, values_of
 from ...views.tiler.network import map_name, network_words
+from ...views.tiler.regions import region_list
 from ...views.tiler.tile import tile_card
 from ...views.tiler.verdict import advice, verdict
 from ...views.tiler.window import Window, worst_tile
@@ -38,6 +40,7 @@ def tiler_report(
     check_cancelled: CancelCheck = never_cancel,
 ) -> bytes:
     """The whole map on the state's axes, with the numbers of about `limit` tiles over all outputs."""
+    state = replace(state, tiling=with_regions(state.tiling, state.scene))
     tiling, scene = state.tiling, state.tiling.scene
     window = replace(Window.whole(scene, state.window.axes), size=_SIZE)
     share = max((limit or _USUAL_LIMIT) // len(scene.errors), 1)
@@ -74,6 +77,10 @@ def _sheet(state: TilerState, tiles: Indices) -> dict[str, Any]:
     painting = paint(state, _TRUSTED_SIZE, Memo())
     html, drawings = painting.map_parts([*MAPS, TRUSTED])
     html["maps-controls"] = _controls(state)
+    html["regions"] = painting.regions and [
+        heading("Worst regions"),
+        region_list(scene, painting.regions, False),
+    ]
     # The page draws the selected tile itself, so only the mark of the worst one stays.
     plots = {"distribution": painting.histogram} | {
         name: it and replace(it, marks=[mark for mark in it.marks if mark.ink is Ink.VIOLATION])

@@ -13,6 +13,8 @@ from ...engine.formats.saving import onnx_of, vnnlib_of
 from ...engine.search.options import Options
 from ...engine.specs.problem import Problem
 from ...engine.tiler import storage
+from ...engine.tiler.regions import with_regions
+from ...engine.tiler.training_data import worst_of
 from ...engine.traces import SUFFIX, trace_bytes
 from ...views.numbers import count
 from ...views.tiler.network import map_stem
@@ -63,10 +65,17 @@ def _tiling(store: AppStore) -> Download:
     if (state := store.tiler().state) is None:
         raise InputError("there is no map to save yet")
     tiling, work = state.tiling, map_work(state.tiling, state.tiling.plan, state.recorded)
-    data = storage.tiling_bytes(tiling)
+    data = storage.tiling_bytes(with_regions(tiling, state.scene))
     if not state.live:
         store.recovery.withdraw(work)
     return Download(file_name(map_stem(tiling), storage.SUFFIX), data)
+
+
+def _worst_states(store: AppStore) -> Download:
+    if (state := store.tiler().state) is None or state.scene is None:
+        raise InputError("the worst states need a map, and the code of its scene")
+    name = file_name(f"{map_stem(state.tiling)} worst states", ".npz")
+    return Download(name, worst_of(state.tiling, state.scene).npz())
 
 
 def _evaluation(store: AppStore, suffix: str = evaluations.SUFFIX) -> Download:
@@ -110,6 +119,7 @@ _MAKERS: dict[str, Callable[[AppStore], Download]] = {
     "property": lambda store: _vnnlib(store.debug.state.moment.trace.problem),
     "draft": _draft,
     "tiling": _tiling,
+    "worst_states": _worst_states,
     "evaluation": _evaluation,
     "outcomes": partial(_evaluation, suffix=".csv"),
     "accuracy_table": partial(_evaluation, suffix=".tex"),

@@ -5,14 +5,16 @@ network, and any set for which that pass's cruder account of rounding would show
 `DeepZ.propagate`.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
 from ..cancellation import CancelCheck, never_cancel
+from ..domains.abstractions import Abstractions
 from ..domains.deepz import DEEPZ
-from ..domains.forms import Array
+from ..domains.forms import Array, Forms
 from ..domains.subproblem import SubProblem
 from ..graph.network import Network, Node
 from ..ops import Dense, Select, Sum
@@ -94,6 +96,18 @@ class BatchedDeepZ:
         forms[:, -1][lost] = np.inf
         return RowBounds(forms[:, 0], forms[:, 1:-1], forms[:, -1], error)
 
+    def sources(
+        self, lower: Array, upper: Array, shared: Array | None, row: Array
+    ) -> tuple[float, list[tuple[str, float]]]:
+        """The parts of one set's `rest` for one row: that of its box, and by name its activations'."""
+        shared = np.zeros((0, len(lower))) if shared is None else shared
+        state, found = _propagated(self.network, lower, upper, shared, row[None])
+        sizes, kinds, layers = np.abs(found.generators[0]), Counter[str](), []
+        for layer, relaxation in state.relaxations.items():
+            kinds[kind := state.network.activations[layer].name] += 1
+            layers.append((f"{kind} {kinds[kind]}", float(sizes[relaxation.symbols].sum())))
+        return float(sizes[len(shared) : len(state.free)].sum()), layers
+
     def outputs(self, inputs: Array) -> Array:
         """The network's outputs [points, outputs] in float64, for inputs [points, inputs]."""
         nothing = np.zeros((len(inputs), 0, inputs.shape[1]))
@@ -144,16 +158,22 @@ def _general(network: Network, lower: Array, upper: Array, shared: Array, rows: 
     symbols = len(shared)
     if not np.isfinite(lower.sum() + upper.sum() + shared.sum()):
         return np.zeros((symbols + 2, len(rows))), np.full(len(rows), np.inf)
-    if symbols:
+    _, found = _propagated(network, lower, upper, shared, rows)
+    rest = np.abs(found.generators[:, symbols:]).sum(axis=1)
+    return np.vstack([found.centre, found.generators[:, :symbols].T, rest]), 2 * found.error
+
+
+def _propagated(
+    network: Network, lower: Array, upper: Array, shared: Array, rows: Array
+) -> tuple[Abstractions, Forms]:
+    if symbols := len(shared):
         network = _behind_zonotope(network, torch.tensor(shared))
     low, high = (
         torch.tensor(np.r_[np.full(symbols, sign), end]) for sign, end in ((-1.0, lower), (1.0, upper))
     )
     asked = Condition(torch.tensor(rows), torch.zeros(len(rows)), torch.zeros(len(rows), dtype=torch.bool))
     state = DEEPZ.propagate(Problem(network, Property((Region(low, high, (asked,)),))), SubProblem())
-    found = state.forms(network.depth, asked.rows)
-    rest = np.abs(found.generators[:, symbols:]).sum(axis=1)
-    return np.vstack([found.centre, found.generators[:, :symbols].T, rest]), 2 * found.error
+    return state, state.forms(network.depth, asked.rows)
 
 
 def _behind_zonotope(network: Network, shared: torch.Tensor) -> Network:

@@ -1,6 +1,6 @@
 """Tiler: certified error maps of a network over the states of a scene (Yang and Rinard, 2019).
 
-The names in `__all__` are what a scene's author needs, and are described in docs/how-to/scenes.md.
+The names in `__all__` are public, and described in docs/how-to/scenes.md.
 """
 
 from typing import TYPE_CHECKING
@@ -20,9 +20,11 @@ from .scene import (
 )
 
 if TYPE_CHECKING:
+    from .api import tile, worst_states
     from .detector import Detector
     from .intervals import Interval
     from .rendered import RenderedScene
+    from .training_data import WorstStates
 
 __all__ = [
     "LINEAR",
@@ -37,10 +39,19 @@ __all__ = [
     "Scene",
     "Variable",
     "Variation",
+    "WorstStates",
     "single",
+    "tile",
+    "worst_states",
 ]
 
-_LATE = {".detector": ("Detector",), ".intervals": ("Interval",), ".rendered": ("RenderedScene",)}
+_LATE = {
+    ".api": ("tile", "worst_states"),
+    ".training_data": ("WorstStates",),
+    ".detector": ("Detector",),
+    ".intervals": ("Interval",),
+    ".rendered": ("RenderedScene",),
+}
 """The names that need torch or numba, which are slow to import."""
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.

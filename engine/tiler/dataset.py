@@ -31,9 +31,10 @@ _COLUMNS = {
     "output_high": (("output",), "greatest output of the network"),
     "truth_low": (("error",), "least true value"),
     "truth_high": (("error",), "greatest true value"),
+    "blame": (("state",), "estimated share of the slack"),
     "status": ((), "status"),
 }
-_RESERVED = (*_COLUMNS, "tile", "state", "error", "output", "end", "network", "byte")
+_RESERVED = ("tile", "state", "error", "output", "end", "network", "byte")
 
 
 def to_dataset(tiling: Tiling) -> xarray.Dataset:
@@ -41,7 +42,7 @@ def to_dataset(tiling: Tiling) -> xarray.Dataset:
     scene, original = tiling.scene, tiling.network.original
     if original is None:
         raise InputError("the result cannot be saved: its network was not read from a file or a module")
-    axes, shape = _axes(scene, tiling.grid, tiling.tiles)
+    axes, shape = _axes(scene, tiling.grid, tiling.tiles, Tiles._fields)
     states = [v.name for v in scene.variables]
     coordinates: dict[str, Any] = {"state": states, "output": [*scene.output_names]}
     if scene.classes:
@@ -71,9 +72,10 @@ def from_dataset(dataset: xarray.Dataset) -> Tiling:
     scene, plan = header.scene, header.plan
     first = grid_shape(scene, plan.cell or ())
     grid = first if plan.gap is None else None
-    axes, shape = _axes(scene, grid, dataset.sizes.get("tile", 0))
-    columns = {}
-    for name in _stored(grid):
+    held = tuple(name for name in Tiles._fields if name != "blame" or header.version > 1)
+    axes, shape = _axes(scene, grid, dataset.sizes.get("tile", 0), held)
+    columns = {"blame": np.full((prod(shape), len(scene.variables)), np.nan)}
+    for name in filter(held.__contains__, _stored(grid)):
         own = Tiles.shapes(scene)[name]
         sizes = dict(zip((*axes, *_dimensions(scene, name)), (*shape, *own), strict=True))
         dtype = np.int8 if name == "status" else np.float64
@@ -86,7 +88,7 @@ def from_dataset(dataset: xarray.Dataset) -> Tiling:
         columns["low"], columns["high"] = corners([(cells[:, 0], cells[:, 1]) for cells in ends])
     tiles = Tiles(**columns)
     onnx = _array(dataset, "network", {"byte": dataset.sizes.get("byte", 0)}, np.int8)
-    if _checksum([*tiles, onnx]) != header.checksum:
+    if _checksum([*map(columns.__getitem__, held), onnx]) != header.checksum:
         raise damaged("its numbers are not those that were saved")
     _check_tiles(tiles, header, prod(first))
     try:
@@ -107,6 +109,7 @@ def from_dataset(dataset: xarray.Dataset) -> Tiling:
         lower=np.array([np.fmax.reduce(errors) for errors in tiles.sampled.T]),
         column=leaves.snapshot(),
         network_name=header.network_name,
+        regions=header.regions,
         **header.run,
     )
 
@@ -121,14 +124,20 @@ def _dimensions(scene: Description, name: str) -> tuple[str, ...]:
     return tuple("output" if d == "error" and not scene.classes else d for d in _COLUMNS[name][0])
 
 
-def _axes(scene: Description, grid: tuple[int, ...] | None, tiles: int) -> tuple[list[str], tuple[int, ...]]:
+def _axes(
+    scene: Description, grid: tuple[int, ...] | None, tiles: int, columns: tuple[str, ...]
+) -> tuple[list[str], tuple[int, ...]]:
     """The names and sizes of the dimensions that run over tiles. Names are made distinct and legal."""
     if grid is None:
         return ["tile"], (tiles,)
     names: list[str] = []
     for variable in scene.variables:
         name = re.sub(r"^(?![A-Za-z])", "s", re.sub(r"[^A-Za-z0-9_]", "_", variable.name))
-        while name in _RESERVED or name in names or name.endswith("_bounds") or re.match(r"string\d+$", name):
+        while (
+            name in (*_RESERVED, *columns, *names)
+            or name.endswith("_bounds")
+            or re.match(r"string\d+$", name)
+        ):
             name += "_"
         names.append(name)
     return names, grid

@@ -13,6 +13,7 @@ from numba import njit, vectorize
 from .scene import Array
 
 _SPLITTER = 2.0**27 + 1
+_OVER_HALF_A_STEP = 2.0**-53 * (1 + 2.0**-52)
 _SMALL = 2.0**-900  # The error of a smaller product may underflow.
 
 
@@ -25,6 +26,8 @@ def _down(nearest: float, error: float) -> float:
     """The rounded-down value of nearest + error. An error that is not finite counts as unknown."""
     if isnan(nearest):
         return -inf
+    if _SMALL < abs(nearest) < inf:  # The float before it, without a call of the library.
+        return nearest - (0.0 if 0 <= error < inf else _OVER_HALF_A_STEP * abs(nearest))
     return nearest if 0 <= error < inf else float(np.nextafter(nearest, -inf))
 
 

@@ -15,6 +15,7 @@ from ..domains.forms import Indices
 from .grid import corners, most_tiles
 from .guard import guarded
 from .measure import Batch, Gauge
+from .peaks import find_peaks
 from .plan import Plan
 from .refinement import SAMPLES_A_CHILD, children
 from .run import samples_a_cell
@@ -25,8 +26,6 @@ from .tiling import Tiling
 _SHARE_OF_MAP, _FEWEST_TILES, _MOST_TILES = 1 / 8, 64, 512
 """How many tiles of each generation are bounded. The trial costs about as much as the earlier map did."""
 _PROBES = 32
-_CLIMB = (1 / 16, 1 / 64, 1 / 256)
-"""The steps of the search for greater errors, as shares of each variable's range."""
 
 
 class Forecast(NamedTuple):
@@ -77,7 +76,8 @@ class _Trial:
         self.seen = earlier.lower
         self._probe(earlier.low[:1])  # Compiling is not to be timed.
         if not scene.classes:
-            self._climb()
+            peaks = find_peaks(self.gauge, scene.variables, 4 * self.size, plan.seed, check_cancelled)
+            self._probe(peaks)  # The run will see these errors, and then has less to do.
 
     def grid(self) -> tuple[Tiles, Array, float]:
         """Tiles of the first grid, which may be the earlier map, their weights, and the seconds for one."""
@@ -121,13 +121,13 @@ class _Trial:
 
     def split(self, tiles: Tiles, weights: Array, needs: Array) -> tuple[Tiles, Array, float, float]:
         """Children of some tiles, their weights, the weight of all parents, and the seconds for a child."""
-        brood = len(children(self.scene.variables, tiles.low[:1], tiles.high[:1])[0])
         wanted = np.flatnonzero(needs)
+        brood = np.bincount(children(self.scene.variables, tiles.at(wanted[:_MOST_TILES]))[2]).mean()
         # In order of their errors, so that evenly spaced draws take some of every kind.
         wanted = wanted[np.argsort((tiles.bound + tiles.sampled)[wanted].max(axis=1), kind="stable")]
-        kept, weights = self._thinned(weights[wanted], needs[wanted], self.size // brood)
+        kept, weights = self._thinned(weights[wanted], needs[wanted], int(self.size / brood))
         parents = tiles.at(wanted[kept])
-        low, high, parent_of = children(self.scene.variables, parents.low, parents.high)
+        low, high, parent_of = children(self.scene.variables, parents)
         born, pace = self._measure(low, high, SAMPLES_A_CHILD)
         return born, weights[parent_of], float(weights.sum()), pace
 
@@ -140,19 +140,6 @@ class _Trial:
         drawn = np.searchsorted(ends[:-1], stride * (np.arange(most) + self.random.random()))
         kept, times = np.unique(drawn, return_counts=True)
         return kept, times * stride / needs[kept]
-
-    def _climb(self) -> None:
-        """Look near the worst states for greater errors. The run will see some, and then has less to do."""
-        least, most = np.array([(v.low, v.high) for v in self.scene.variables], np.float64).T
-        ranges = (most - least) * [not v.discrete for v in self.scene.variables]
-        errors, states = self.earlier.sampled, self.earlier.witness
-        for step in _CLIMB:
-            best = np.argsort(-errors, axis=0)[:4]
-            starts = np.resize(states[best, np.arange(errors.shape[1])], (self.size // 4, len(ranges)))
-            found = self._probe(
-                (starts + step * ranges * self.random.normal(size=starts.shape)).clip(least, most)
-            )
-            errors, states = np.r_[errors, found.sampled], np.r_[states, found.witness]
 
     def _probe(self, states: Array) -> Tiles:
         return self._measure(states, states, 1)[0]

@@ -12,12 +12,12 @@ from .scene import Array, Variable
 from .tiles import Tiles
 
 MOST_BYTES = 2_000_000_000
-"""The limit on the arrays of one result."""
+"""The limit on the arrays of one result, not counting its blame."""
 
 
 def most_tiles(scene: Description) -> int:
     """How many tiles of this scene fit in `MOST_BYTES`."""
-    return MOST_BYTES // (8 * sum(map(prod, Tiles.shapes(scene).values())))
+    return MOST_BYTES // (8 * (sum(map(prod, Tiles.shapes(scene).values())) - len(scene.variables)))
 
 
 def grid_shape(scene: Description, cell: Sequence[float]) -> tuple[int, ...]:

@@ -76,6 +76,10 @@ class Guarded(Scene):
         return self.scene.correlated
 
     @property
+    def prefers_correlated(self) -> bool:
+        return self.scene.prefers_correlated
+
+    @property
     def suggested_cell(self) -> tuple[float, ...]:
         widths = tuple(float(width) for width in self._items("suggested_cell", Real))
         if len(widths) != len(self.variables) or not all(width > 0 for width in widths):

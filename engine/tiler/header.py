@@ -12,10 +12,11 @@ from ..traces.fields import damaged as damaged_trace
 from ..traces.problems import network_digest
 from .description import Description
 from .plan import Plan
+from .region import Region
 from .scene import Quantity, Variable
 from .tiling import Tiling
 
-FORMAT = 1
+FORMAT = 2
 _FORMAT_KEY = "zonoscope_tiler_format"
 _ITEM = "an item"
 _RUN: dict[str, type] = {"bounded": int, "seconds": float, "complete": bool, "converged": bool, "reason": str}
@@ -28,6 +29,8 @@ class Header(NamedTuple):
     run: dict[str, Any]
     checksum: str
     network_name: str
+    version: int
+    regions: tuple[Region, ...]
 
 
 def damaged(cause: str) -> InputError:
@@ -53,6 +56,7 @@ def header_attributes(tiling: Tiling, checksum: str) -> dict[str, object]:
         "network_file": json.dumps({"name": network, "sha256": network_digest(tiling.network)}),
         "plan": json.dumps(vars(plan), default=lambda number: number.item()),
         "run": json.dumps({name: getattr(tiling, name) for name in _RUN}),
+        "regions": json.dumps({"worst": [region_json(region) for region in tiling.regions]}),
         "checksum": checksum,
     }
 
@@ -67,7 +71,7 @@ def read_header(attributes: Mapping[Any, Any]) -> Header:
             f"the result has format {version}, but this zonoscope reads up to {FORMAT}: upgrade it"
         )
     try:
-        header = _header(Fields("its attributes", dict(attributes)))
+        header = _header(Fields("its attributes", dict(attributes)), int(version))
     except InputError as error:  # `Fields` speaks of a trace.
         raise damaged(str(error).removeprefix(str(damaged_trace("")))) from None
     scene, plan, run = header[:3]
@@ -76,17 +80,41 @@ def read_header(attributes: Mapping[Any, Any]) -> Header:
     return header
 
 
-def _header(attributes: Fields) -> Header:
+def _header(attributes: Fields, version: int) -> Header:
     def parsed(name: str) -> Fields:
         return Fields.parse(f"the attribute {name}", attributes.text(name).encode())
 
-    scene, plan, run = map(parsed, ("scene", "plan", "run"))
+    scene, plan, run = read_scene(parsed("scene")), parsed("plan"), parsed("run")
     return Header(
-        read_scene(scene),
+        scene,
         _plan(plan),
         {name: run.text(name) if kind is str else run.get(name, kind) for name, kind in _RUN.items()},
         attributes.text("checksum"),
         parsed("network_file").text("name") if attributes.has("network_file") else "",
+        version,
+        tuple(_region(each, scene) for each in parsed("regions").objects("worst")) if version > 1 else (),
+    )
+
+
+def region_json(region: Region) -> dict[str, object]:
+    """A bound that is not finite is None."""
+    causes = [{"name": name, "slack": slack} for name, slack in region.causes]
+    return region._asdict() | {"bound": region.bound if np.isfinite(region.bound) else None, "causes": causes}
+
+
+def _region(fields: Fields, scene: Description) -> Region:
+    low, high, state = (
+        tuple(x.get(_ITEM, float) for x in _items(fields, key)) for key in ("low", "high", "state")
+    )
+    for values in (low, high, state):
+        if len(values) != len(scene.variables) or not all(
+            v.low <= x <= v.high for v, x in zip(scene.variables, values, strict=True)
+        ):
+            raise InputError("a region lies outside the state space")
+    bound = fields.get("bound", float) if fields.has("bound") else np.inf
+    causes = tuple((each.text("name"), each.get("slack", float)) for each in fields.objects("causes"))
+    return Region(
+        fields.index("output", len(scene.errors)), low, high, fields.get("seen", float), state, bound, causes
     )
 
 

@@ -207,7 +207,7 @@ def _interp(x: Any, xp: ArrayLike, fp: ArrayLike) -> Interval:
     return Interval(*interpolated(Interval.of(x).ends, knots, values))
 
 
-_MOVES = (
+MOVES = (
     np.reshape,
     np.transpose,
     np.moveaxis,
@@ -228,5 +228,5 @@ _FUNCTIONS: dict[Callable[..., Any], Callable[..., Interval]] = {
     np.mean: _reducing(np.mean, rounds=True),
     np.min: _reducing(np.min, rounds=False),
     np.max: _reducing(np.max, rounds=False),
-    **{move: _moving(move) for move in _MOVES},
+    **{move: _moving(move) for move in MOVES},
 }

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from ..cancellation import CancelCheck, never_cancel
 from ..errors import InputError
@@ -10,11 +11,12 @@ from ..formats.onnx import class_scores
 from ..graph.network import Network
 from ..kernels.batched import BatchedDeepZ
 from .description import Description, probe_states
-from .scene import Array, Scene
+from .scene import Array, Scene, relative_sides
 from .tiles import Status, Tiles, leads
 
-__all__ = ["Batch", "Gauge"]
+__all__ = ["ENCLOSURE", "Batch", "Gauge"]
 
+ENCLOSURE = "the enclosure"
 _NUMBERS_A_BATCH = 1 << 17
 """About how many inputs the tiles of one batch have together. More would not fit in the processor's cache."""
 _SLOW_BATCH = 4
@@ -30,6 +32,8 @@ class Batch(NamedTuple):
     high: Array
     samples: int
     seed: tuple[int, ...]
+    peaks: Array | None = None
+    """[states, d]: any that lies in a tile is sampled too."""
 
 
 class Gauge:
@@ -40,7 +44,11 @@ class Gauge:
         self._original = network.original
         if scene.classes:  # A final softmax cannot change the class, so the scores before it are bounded.
             network = class_scores(network)
-        self._domain = BatchedDeepZ(network, np.median(scene.observe(probe_states(scene)), axis=0))
+        seen = scene.observe(probe_states(scene))
+        self._domain, self._weights = (
+            BatchedDeepZ(network, np.median(seen, axis=0)),
+            _sensitivity(network, seen),
+        )
 
     @property
     def batch_size(self) -> int:
@@ -64,6 +72,10 @@ class Gauge:
                 worst_corner if sample == 0 and worst_corner is not None else random.random(batch.low.shape)
             )
             self._sample(tiles, np.clip(batch.low + shares * (batch.high - batch.low), batch.low, batch.high))
+        if batch.peaks is not None:
+            inside = (batch.low[:, None] <= batch.peaks) & (batch.peaks <= batch.high[:, None])
+            for row, peak in np.argwhere(inside.all(axis=2)):
+                self._sample(tiles.at(slice(row, row + 1)), batch.peaks[peak, None])
         if scene.certified:
             self._refuse_contradiction(tiles)
         tiles.status[:] = self._status(tiles)
@@ -74,7 +86,40 @@ class Gauge:
         if not self._correlated:
             return *self._scene.enclose(tiles.low, tiles.high), None, None
         centre, shared, private, *truth = self._scene.correlate(tiles.low, tiles.high)
+        tiles.blame[:] = self._blame(tiles, shared, private)
         return centre - private, centre + private, shared, (truth[0], truth[1], truth[2])
+
+    def _blame(self, tiles: Tiles, shared: Array, private: Array) -> Array:
+        """Curvature and unstable neurons both grow with how far a variable moves the inputs that matter.
+
+        What no symbol accounts for, such as an edge that crosses a pixel, is blamed on the widest sides.
+        """
+        sides = relative_sides(self._scene.variables, tiles.low, tiles.high)
+        unexplained = np.maximum(private - self._scene.noise, 0) @ self._weights
+        blame = np.abs(shared) @ self._weights + unexplained[:, None] * _shares(sides)
+        return _shares(blame)
+
+    def causes(self, tile: Tiles, output: int) -> list[tuple[str, float]]:
+        """What the enclosure and each layer of activations add to the bound of one tile, given as a batch."""
+        lower, upper, shared, truth = self._enclose(tile)
+        row = np.eye(tile.output_low.shape[1])[output]
+        own = (tile.truth_high - tile.truth_low)[0, output] / 2 if truth is None else truth[2][0, output]
+        if self._scene.classes:
+            unit, label = np.eye(len(row)), int(tile.truth_low[0, 0])
+            rival = np.where(unit[label], -np.inf, tile.output_high[0]).argmax()
+            row, own = unit[rival] - unit[label], 0.0
+        inputs, layers = self._domain.sources(lower[0], upper[0], None if shared is None else shared[0], row)
+        return [(ENCLOSURE, float(inputs + own)), *layers]
+
+    def errors(self, states: Array) -> Array:
+        """[states, K]."""
+        seen, truth = self._scene.observe(states), self._scene.truth(states)
+        outputs = self._domain.outputs(seen)
+        for row in np.flatnonzero(~np.isfinite(outputs).all(axis=1))[:1]:
+            raise InputError(
+                f"in the state {self._scene.describe(states[row])}, the network's output is not finite"
+            )
+        return leads(outputs, truth)[:, None] if self._scene.classes else np.abs(outputs - truth)
 
     def _bound_errors(self, tiles: Tiles, check_cancelled: CancelCheck) -> Array | None:
         """Fill in the bounds. If the enclosure tells, return the corner [N, d] where the error is worst."""
@@ -111,13 +156,7 @@ class Gauge:
 
     def _sample(self, tiles: Tiles, states: Array) -> None:
         """Keep each state [N, d] as its tile's witness, wherever its error is the greatest so far."""
-        seen, truth = self._scene.observe(states), self._scene.truth(states)
-        outputs = self._domain.outputs(seen)
-        for row in np.flatnonzero(~np.isfinite(outputs).all(axis=1))[:1]:
-            raise InputError(
-                f"in the state {self._scene.describe(states[row])}, the network's output is not finite"
-            )
-        errors = leads(outputs, truth)[:, None] if self._scene.classes else np.abs(outputs - truth)
+        errors = self.errors(states)
         greater = ~(errors <= tiles.sampled)
         np.copyto(tiles.sampled, errors, where=greater)
         np.copyto(tiles.witness, states[:, None], where=greater[:, :, None])
@@ -143,6 +182,20 @@ class Gauge:
             suspects = suspects[leads(outputs, self._scene.truth(states)) >= 0]
         status[suspects] = Status.FAILED
         return status
+
+
+def _sensitivity(network: Network, seen: Array) -> Array:
+    """[inputs]: the mean size of the outputs' gradients at some observations, or else all alike."""
+    with torch.enable_grad():
+        outputs = network(inputs := torch.tensor(seen, requires_grad=True))
+        signs = torch.from_numpy(np.random.default_rng(0).choice([-1.0, 1.0], tuple(outputs.shape)))
+        found = torch.autograd.grad(outputs, inputs, signs)[0].numpy() if outputs.requires_grad else 0 * seen
+    weights = np.nan_to_num(np.abs(found), posinf=0).mean(axis=0)
+    return np.asarray(weights + (weights.mean() / 10 or 1))
+
+
+def _shares(amounts: Array) -> Array:
+    return np.asarray(amounts / np.maximum(amounts.sum(axis=1, keepdims=True), np.finfo(np.float64).tiny))
 
 
 def _or_infinite(bounds: Array) -> Array:

@@ -7,6 +7,8 @@ from ..errors import InputError
 from .scene import Scene
 
 MAX_TILES = 4_000_000
+UNDECIDED_GAP = 0.01
+"""The usual gap for a classifier."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,8 @@ class Plan:
             By default, the scene's suggestion.
         gap: Refine until each global bound is within this of an error really seen. For classification,
             until the undecided share of the state space is at most this.
-        correlated: Whether to use the correlated enclosure. By default refinement does, if the scene has one.
+        correlated: Whether to use the correlated enclosure. By default refinement does, if the scene has one,
+            and so does the grid of a `RenderedScene`.
         seed: The seed of the sampled states.
         max_tiles: Refinement stops before it passes this many tiles.
     """
@@ -49,7 +52,8 @@ class Plan:
             )
         if self.correlated and not (scene.certified and scene.correlated):
             raise InputError(f"the scene {scene.name} has no correlated enclosure: expected the box")
-        correlated = self.gap is not None and scene.correlated if self.correlated is None else self.correlated
+        usual = scene.correlated and (self.gap is not None or scene.prefers_correlated)
+        correlated = usual if self.correlated is None else self.correlated
         return replace(self, cell=self._widths(scene), correlated=correlated)
 
     def _widths(self, scene: Scene) -> tuple[float, ...]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..domains.forms import Indices
-from .scene import Array, Variable
+from .scene import Array, Variable, relative_sides
 from .tiles import Status, Tiles
 from .tiling import Tiling
 
@@ -22,6 +22,8 @@ SAMPLES_A_CHILD = 2
 _NARROWEST = 2.0**-24
 """No side is split that is a smaller share than this of its variable's range."""
 _AXES_A_SPLIT = 3
+_CLOSE, _LONGEST = 0.6, 256
+"""A side is halved if it has this share of the greatest blame, or is so many times as long as that side."""
 _PROBES = 64
 
 
@@ -106,16 +108,28 @@ def _splittable(tiling: Tiling, tiles: Indices) -> np.typing.NDArray[np.bool_]:
 
 def _sides(variables: Sequence[Variable], low: Array, high: Array) -> Array:
     """Each side [N, d] as a share of its variable's range, or 0 if it is not to be split."""
-    sides = (high - low) / np.array([v.high - v.low or 1 for v in variables])
+    sides = relative_sides(variables, low, high)
     distinct = high - low > 1024 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
     return np.where((sides > _NARROWEST) & distinct, sides, 0)
 
 
-def children(variables: Sequence[Variable], low: Array, high: Array) -> tuple[Array, Array, Indices]:
-    """Split tiles [tiles, d] along their widest sides. Returns the children's corners and parent indices."""
+def children(variables: Sequence[Variable], tiles: Tiles) -> tuple[Array, Array, Indices]:
+    """Halve the most blamed sides, or without blame the widest. Returns corners, and each child's parent."""
+    low, high = tiles.low.copy(), tiles.high.copy()
     sides = _sides(variables, low, high)
-    ranks = np.argsort(np.argsort(-sides, axis=1, kind="stable"), axis=1)
-    halved, parents = (sides > 0) & (ranks < _AXES_A_SPLIT), np.arange(len(low))
+    blame = np.where(sides > 0, tiles.blame, 0)
+    known = (blame.max(axis=1, keepdims=True) > 0) & ~np.isnan(tiles.blame)
+    # The blame is an estimate, so no side is left to grow very much longer than the one that is split.
+    scores = np.where(
+        known,
+        np.maximum(
+            blame, sides / (_LONGEST * sides[np.arange(len(low)), blame.argmax(axis=1), None] + _NARROWEST)
+        ),
+        sides,
+    )
+    ranks = np.argsort(np.argsort(-scores, axis=1, kind="stable"), axis=1)
+    wanted = ~known | (scores >= _CLOSE * scores.max(axis=1, keepdims=True))
+    halved, parents = (sides > 0) & wanted & (ranks < _AXES_A_SPLIT), np.arange(len(low))
     for axis, variable in enumerate(variables):
         cut = np.flatnonzero(halved[parents, axis])
         if len(cut):
@@ -129,8 +143,13 @@ def children(variables: Sequence[Variable], low: Array, high: Array) -> tuple[Ar
     return low[order], high[order], parents[order]
 
 
-def inherit(tiles: Tiles, parents: Tiles) -> None:
-    """Copy a parent's witness to the child that holds it, if its error is greater. Rows are paired."""
+def inherit(tiles: Tiles, parents: Tiles, bounds: bool) -> None:
+    """Copy a parent's witness to the child that holds it, if its error is greater. Rows are paired.
+
+    With `bounds`, a lower bound is copied too. It holds for the child's states, if not for all of its box.
+    """
+    if bounds:
+        np.minimum(tiles.bound, parents.bound, out=tiles.bound)
     inside = ((tiles.low[:, None] <= parents.witness) & (parents.witness <= tiles.high[:, None])).all(axis=2)
     greater = inside & (parents.sampled > tiles.sampled)
     np.copyto(tiles.sampled, parents.sampled, where=greater)

@@ -1,4 +1,4 @@
-"""A scene written as two formulas, from which interval arithmetic derives sound enclosures."""
+"""A scene written as two formulas, from which interval and affine arithmetic derive sound enclosures."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from .affine import Affine, form_of
 from .intervals import Interval
-from .scene import Array, Scene, single
+from .scene import Array, Correlated, Scene, single
+
+_METHODS = "observe", "observe_noisy", "truth", "enclose", "truth_range", "correlate"
+_NUMBERS_AT_ONCE = 12_000
+"""A form has many arrays, and they should stay in the processor's cache."""
+_TWO_CASTS = 1.01 * 2.0**-23
+"""An observation is rounded to float32 before the noise is added, and again after."""
 
 
 class RenderedScene(Scene):
@@ -45,6 +52,33 @@ class RenderedScene(Scene):
             return np.ceil(lower).clip(min=0), np.floor(upper).clip(max=len(self.classes) - 1)
         return lower, upper
 
+    def correlate(self, low: Array, high: Array) -> Correlated:
+        size = max(_NUMBERS_AT_ONCE // self.inputs, 1)
+        parts = (
+            self._rendered(_forms, low[k : k + size], high[k : k + size]) for k in range(0, len(low), size)
+        )
+        centre, *shared, private = map(np.concatenate, zip(*parts, strict=True))
+        moves = np.stack(shared, axis=1)
+        reach = np.abs(moves).sum(axis=1) + private + self.noise
+        casts = _TWO_CASTS * (np.abs(centre) + reach) + float(np.finfo(np.float32).smallest_normal)
+        seen = (
+            np.where(reach > 0, centre, single(centre)),
+            moves,
+            (private + self.noise + casts) * (reach > 0),
+        )
+        centre, *shared, private = self._answered(_forms, low, high)
+        return Correlated(*seen, centre, np.stack(shared, axis=1), private)
+
+    @property
+    def correlated(self) -> bool:
+        """The formulas say nothing of a subclass that observes or encloses in its own way."""
+        own = {name for name in _METHODS if getattr(type(self), name) is not getattr(RenderedScene, name)}
+        return not own or "correlate" in own
+
+    @property
+    def prefers_correlated(self) -> bool:
+        return self.correlated
+
     def _rendered(self, evaluate: "_Evaluate", *corners: Array) -> list[Array]:
         count = len(corners[0])
         columns = [corner.T.reshape(len(self.variables), count, *[1] * len(self.shape)) for corner in corners]
@@ -66,7 +100,7 @@ class RenderedScene(Scene):
 
 
 _Evaluate = Callable[..., list[tuple[Array, ...]]]
-"""Runs a formula on states or on tiles, and gives each of its results as its value or as its two ends."""
+"""Runs a formula on states or on tiles, and gives each of its results as its value, its ends or its form."""
 
 
 def _values(formula: Callable[..., list[Any]], states: Array) -> list[tuple[Array, ...]]:
@@ -81,6 +115,14 @@ def _values(formula: Callable[..., list[Any]], states: Array) -> list[tuple[Arra
 
 def _ranges(formula: Callable[..., list[Any]], low: Array, high: Array) -> list[tuple[Array, ...]]:
     return [Interval.of(value).ends for value in formula(*map(Interval, low, high))]
+
+
+@np.errstate(all="ignore")
+def _forms(formula: Callable[..., list[Any]], low: Array, high: Array) -> list[tuple[Array, ...]]:
+    forms = map(form_of, formula(*Affine.variables(low, high)))
+    return [
+        (it.centre, *(it.shared.get(k, np.zeros(())) for k in range(len(low))), it.private) for it in forms
+    ]
 
 
 def _filled(method: str, values: Array, shape: tuple[int, ...]) -> Array:

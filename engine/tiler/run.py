@@ -18,10 +18,12 @@ from .grid import corners, fill_order, grid_shape, most_tiles
 from .guard import guarded
 from .leaves import Leaves
 from .measure import Batch, Gauge
+from .peaks import MOST_TRIES, find_peaks
 from .plan import Plan
 from .refinement import SAMPLES_A_CHILD, Ending, children, choose, inherit
 from .scene import Array, Scene
 from .spot_check import spot_check
+from .tightening import Tightener
 from .tiles import Status, Tiles
 from .tiling import Tiling
 from .workers import Workers
@@ -29,6 +31,8 @@ from .workers import Workers
 _SECONDS_BETWEEN_SNAPSHOTS = 0.2
 _SAMPLES_A_GRID, _MOST_SAMPLES = 16_000, 8
 """A small grid samples more than one state in each tile, up to these numbers in all and in each."""
+_TRIES_A_CELL = 4
+"""Of the search for the worst states, which comes first."""
 _FEWEST_BATCHES, _MOST_BATCHES = 2, 16
 """The least and the most tiles that one round of refinement splits, in batches."""
 
@@ -64,7 +68,7 @@ def run_tiles(
     if resume is not None:
         if other := difference(resume, description, network, plan):
             raise InputError(f"the run cannot be resumed: {other}")
-        if resume.complete:
+        if resume.complete and resume.plan == plan:
             yield resume
             return
     run = _Run(scene, description, network, plan, resume, check_cancelled, started)
@@ -84,7 +88,10 @@ def run_tiles(
 
 
 def difference(tiling: Tiling, scene: Description, network: Network, plan: Plan) -> str | None:
-    """In words, how `tiling` differs from a run of this scene, network and settled plan. None if not."""
+    """In words, how `tiling` differs from a run of this scene, network and settled plan. None if not.
+
+    A refinement can go on to another gap, or with another limit on tiles.
+    """
     if tiling.scene.name != scene.name:
         return f"it is of the scene {tiling.scene.name}, not {scene.name}"
     if not tiling.scene.matches(scene):
@@ -92,8 +99,9 @@ def difference(tiling: Tiling, scene: Description, network: Network, plan: Plan)
     theirs, ours = tiling.network.original, network.original
     if tiling.network is not network and not (theirs and ours and theirs.onnx == ours.onnx):
         return "it is of another network"
+    limits = ("gap", "max_tiles") if tiling.plan.gap and plan.gap else ()
     for name in (field.name for field in fields(plan)):
-        if getattr(tiling.plan, name) != getattr(plan, name):
+        if name not in limits and getattr(tiling.plan, name) != getattr(plan, name):
             return f"it has {name} = {getattr(tiling.plan, name)}, not {getattr(plan, name)}"
     return None
 
@@ -128,6 +136,7 @@ class _Run:
             self.leaves = Leaves(Tiles.pending(description, *corners(cells)))
             self.bounded, (self.highest, self.lower) = 0, np.full((2, len(description.errors)), np.nan)
         self.columns = self.leaves.snapshot()
+        self.peaks: Array | None = None
 
     def snapshot(self) -> Tiling:
         return Tiling(
@@ -154,22 +163,30 @@ class _Run:
     def _fill(self) -> Iterator[None]:
         order = fill_order(self.scene.variables, self.shape)
         order = order[self.columns("status")[order] == Status.PENDING]
-        samples = samples_a_cell(prod(self.shape))
+        samples, tries = samples_a_cell(prod(self.shape)), min(_TRIES_A_CELL * prod(self.shape), MOST_TRIES)
+        self.peaks = find_peaks(self.gauge, self.scene.variables, tries, self.plan.seed, self.check_cancelled)
         for part, tiles in self._measure(self.columns("low"), self.columns("high"), order, samples):
             self.leaves.fill(part, tiles)
             self.highest = np.fmax(self.highest, tiles.bound.max(axis=0))
             self._record(tiles)
             yield
+        self.peaks = None  # From here on a child inherits them.
 
     def _refine(self, gap: float) -> Generator[None, None, Ending]:
         size, limit = self.gauge.batch_size, min(self.plan.max_tiles, most_tiles(self.description))
+        tightener = Tightener(self.scene, self._probe, self.check_cancelled)
         while True:
+            rows, tightened = tightener.tighten(self.snapshot(), gap)
+            if len(rows):
+                self._replace(rows, tightened)
+                yield
+                continue
             most = min(max(self.leaves.count // 64, _FEWEST_BATCHES * size), _MOST_BATCHES * size)
             chosen = choose(self.snapshot(), gap, most, self._probe)
             if isinstance(chosen, Ending):
                 return chosen
             parents = self.leaves.at(chosen)
-            low, high, parent_of = children(self.scene.variables, parents.low, parents.high)
+            low, high, parent_of = children(self.scene.variables, parents)
             affordable = np.count_nonzero(np.cumsum(np.bincount(parent_of) - 1) <= limit - self.leaves.count)
             if not affordable:
                 return Ending(False, f"The gap {gap:g} was not reached within the limit of {limit:,} tiles.")
@@ -178,10 +195,13 @@ class _Run:
                 measured.append(part)
                 yield
             tiles = Tiles.joined(measured)
-            inherit(tiles, parents.at(parent_of[kept]))
-            self.leaves.split(chosen[:affordable], tiles)
-            self._record(tiles)
-            self.highest = np.array([errors.max() for errors in self.columns("bound").T])
+            inherit(tiles, parents.at(parent_of[kept]), bool(self.plan.correlated) and not self.scene.classes)
+            self._replace(chosen[:affordable], tiles)
+
+    def _replace(self, rows: Indices, tiles: Tiles) -> None:
+        self.leaves.split(rows, tiles)
+        self._record(tiles)
+        self.highest = np.array([errors.max() for errors in self.columns("bound").T])
 
     def _record(self, tiles: Tiles) -> None:
         self.bounded += len(tiles.status)
@@ -194,7 +214,10 @@ class _Run:
         """Each batch of `rows`, in order, with what was measured for those rows of `low` and `high`."""
         size, before = self.gauge.batch_size, self.bounded
         parts = {before + start: rows[start : start + size] for start in range(0, len(rows), size)}
-        batches = (Batch(low[p], high[p], samples, (self.plan.seed, number)) for number, p in parts.items())
+        batches = (
+            Batch(low[p], high[p], samples, (self.plan.seed, number), self.peaks)
+            for number, p in parts.items()
+        )
         if self.workers:
             results = self.workers.map(batches, len(parts), self.check_cancelled)
         else:

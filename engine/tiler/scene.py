@@ -104,6 +104,11 @@ class Variable:
         return f"{self.name} = {shown}"
 
 
+def relative_sides(variables: Sequence[Variable], low: Array, high: Array) -> Array:
+    """Each side [N, d] of some tiles as a share of its variable's range."""
+    return np.asarray((high - low) / np.array([v.high - v.low or 1 for v in variables]))
+
+
 def describe_state(variables: Sequence[Variable], state: Array) -> str:
     return ", ".join(v.describe(value) for v, value in zip(variables, state.tolist(), strict=True))
 
@@ -214,6 +219,11 @@ class Scene(ABC):
     def correlated(self) -> bool:
         """Whether the scene has `correlate`."""
         return type(self).correlate is not Scene.correlate
+
+    @property
+    def prefers_correlated(self) -> bool:
+        """Whether a fixed grid uses `correlate` unasked, as a refinement does."""
+        return False
 
     @property
     def inputs(self) -> int:

@@ -42,7 +42,7 @@ def save_tiling(tiling: Tiling, path: AnyPath) -> None:
 def load_tiling(path: AnyPath) -> Tiling:
     """Read a result file. Raises InputError if it is no result, is damaged, or has a newer format."""
     with naming(path):
-        return read_tiling(read_bytes(path, MOST_BYTES + MAX_FILE_BYTES))
+        return read_tiling(read_bytes(path, 2 * MOST_BYTES + MAX_FILE_BYTES))
 
 
 def tiling_bytes(tiling: Tiling) -> bytes:

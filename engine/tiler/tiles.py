@@ -61,6 +61,8 @@ class Tiles(NamedTuple):
     truth_low: Array
     truth_high: Array
     """[N, K]"""
+    blame: Array
+    """[N, d]: how much of the bound's slack each variable is estimated to cause, relative to the others."""
     status: NDArray[np.int8]
     """[N]"""
 
@@ -75,7 +77,7 @@ class Tiles(NamedTuple):
     def shapes(scene: Description) -> dict[str, tuple[int, ...]]:
         """The shape of one tile's part of each array."""
         d, k, outputs = len(scene.variables), len(scene.errors), len(scene.output_names)
-        shapes = (d,), (d,), (k,), (k,), (k, d), (outputs,), (outputs,), (k,), (k,), ()
+        shapes = (d,), (d,), (k,), (k,), (k, d), (outputs,), (outputs,), (k,), (k,), (d,), ()
         return dict(zip(Tiles._fields, shapes, strict=True))
 
     @staticmethod

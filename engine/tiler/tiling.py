@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..graph.network import Network
 from .description import Description
 from .plan import Plan
+from .region import Region
 from .scene import Array
 from .tiles import Status, Tiles
 
@@ -59,12 +60,14 @@ class Tiling:
     """A sentence on why the run ended."""
     network_name: str = ""
     """The name of the network's file, if that is known. It is only ever shown."""
+    regions: tuple[Region, ...] = ()
+    """The worst, with the causes of their slack, if those have been worked out."""
 
     low, high = _Column[np.float64](), _Column[np.float64]()
     bound, sampled, witness = _Column[np.float64](), _Column[np.float64](), _Column[np.float64]()
     output_low, output_high = _Column[np.float64](), _Column[np.float64]()
     truth_low, truth_high = _Column[np.float64](), _Column[np.float64]()
-    status = _Column[np.int8]()
+    blame, status = _Column[np.float64](), _Column[np.int8]()
 
     def named(self, network_name: str) -> "Tiling":
         return replace(self, network_name=network_name)
@@ -75,6 +78,15 @@ class Tiling:
         if not self.scene.certified:
             return None
         return self.highest if self.done == self.tiles else np.full(len(self.highest), np.inf)
+
+    @property
+    def limited(self) -> bool:
+        """Whether a refinement has ended at its own limit on tiles."""
+        return (
+            self.complete
+            and not self.converged
+            and self.plan.max_tiles - self.tiles < 2 ** len(self.scene.variables)
+        )
 
     @property
     def progress(self) -> float:

@@ -7,14 +7,19 @@ import pytest
 from PIL import Image
 
 from tests.app.tabs import Driver
+from tests.engine.tiler.test_own_scene import CANCELLING, Noisy
 from tests.random_problems import QUICK, worked_example
-from tests.scenes import bars, bars_file, simulator, simulator_file  # noqa: F401
+from tests.scenes import bars, bars_file, linear_network, simulator, simulator_file  # noqa: F401
+from tests.tilings import finish
+from zonoscope.app.pages.tiler.frame import MAPS
 from zonoscope.app.pages.tiler.state import TilerStart
 from zonoscope.app.session.actions import handle
 from zonoscope.app.shell.downloads import DOWNLOADS
+from zonoscope.engine import network_from_module
 from zonoscope.engine.proofs.snapshot import Verdict
 from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.run import run_tiles
+from zonoscope.engine.tiler.storage import tiling_bytes
 from zonoscope.engine.tiler.tiles import Status
 from zonoscope.sample_models.scenes import find_scene, shipped_network
 from zonoscope.views.tiler.heatmap import Layer, heatmap
@@ -161,3 +166,43 @@ def test_a_stopped_run_keeps_its_tiles_and_goes_on_and_a_result_opens_without_it
         assert "as recorded" in other.drop(saved).text("verdict")
         assert "--scene" in other.text("tile")
         assert "broken.nc" in other.drop(("broken.nc", saved.data[:99])).notices[-1]
+
+
+def test_a_proof_goes_back_into_the_map_and_a_claim_alone_does_not():
+    scene, network = Noisy(), network_from_module(CANCELLING, (1, 2))
+    with tiler(scene, network) as driver:
+        before = driver.store.tiler().state.tiling
+        place = before.bound[:, 0].argmax()
+        assert driver("debug_tile", {"error": "0.1"}).store.tiler().state.tiling is before
+        assert driver("finish").snapshot.verdict is Verdict.UNSAT
+        after = driver.store.tiler().state.tiling
+        assert 0.05 <= after.bound[place, 0] <= 0.1 < before.bound[place, 0]
+        assert np.array_equal(np.delete(after.bound, place), np.delete(before.bound, place))
+        halves = driver("halve_cell").store.tiler().state.tiling
+        assert (halves.bound[:, 0] <= 0.1).nonzero()[0].tolist() == [2 * place, 2 * place + 1]
+
+
+def test_the_worst_regions_are_named_and_saved_as_data(road, road_result):
+    assert "real error" in road.text("regions") and "from the scene's enclosure" in road.text("regions")
+    first = road.store.tiler().painting.regions[0]
+    assert (
+        road("show_region", 0).store.tiler().painting.tile.sampled[0] == first.seen == road_result[2].lower[0]
+    )
+    with np.load(io.BytesIO(DOWNLOADS["worst_states"](road.store).data)) as worst:
+        assert worst["states"][0].tolist() == list(first.state) and worst["inputs"].dtype == np.float32
+
+
+def test_two_maps_share_a_colour_scale():
+    maps = [finish(Noisy(), linear_network([[weight, 0]]), Plan()) for weight in (1.5, 1.1)]
+    with Driver(worked_example(), QUICK) as driver:
+        driver.drop(*zip(("before.nc", "after.nc"), map(tiling_bytes, maps), strict=True))
+        assert driver.text("map0-heading") == "before.ncat most 1.08" and "after.nc" in driver.text(
+            "map1-heading"
+        )
+        assert driver.text("map0-legend") == driver.text("map1-legend")
+        brightest = [
+            (pixels(driver.plots[name]["image"]) == BRIGHTEST).all(axis=2).any() for name in MAPS[:2]
+        ]
+        assert brightest == [True, False]
+        assert "up to 1" in driver("compare_layer", 1).text("map0-heading")
+        assert "Bound on error" in driver("compare_maps", "").text("map0-heading")

@@ -1,6 +1,7 @@
 """Heatmaps of a tiling. A pixel shows the worst tile that it touches, so zooming out hides nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import htpy as h
@@ -11,8 +12,8 @@ from ...engine.domains.forms import Array
 from ...engine.tiler.tiles import Status, Tiles
 from ...engine.tiler.tiling import Tiling
 from ..drawing import Dots, Drawing, Ink, Line, Raster, Text
-from ..markup import heading, key
-from ..numbers import precise
+from ..markup import heading, key, own_name
+from ..numbers import number, precise, rounded_up
 from .window import Window, with_unit
 
 _RAMP = np.array([[*bytes.fromhex(colour[1:]), 255] for colour in Viridis256]) / 255
@@ -48,8 +49,6 @@ class Heatmap:
     raster: Raster
     heading: h.Node
     legend: h.Node
-    sampled: bool = False
-    """Whether it shows sampled errors, whose worst need not be where the worst bound is."""
 
 
 def layers(tiling: Tiling) -> list[Layer]:
@@ -84,7 +83,34 @@ def colour_scale(tiling: Tiling, values: Array) -> tuple[Array, list[float]]:
     return _RAMP, [most * k / 4 for k in range(5)]
 
 
-def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatmap:
+def side_by_side(
+    named: Sequence[tuple[str, Tiling]], layer: Layer, output: int, window: Window
+) -> list[Heatmap]:
+    """Maps of one scene on one colour scale, each under its name and its worst value."""
+    scales = [colour_scale(tiling, values_of(tiling, layer, output)) for _, tiling in named]
+    ticks = np.array([each for _, each in scales])
+    shared = scales[0][0], np.where(ticks.min(axis=0) < 0, ticks.min(axis=0), ticks.max(axis=0)).tolist()
+    return [
+        replace(
+            heatmap(tiling, layer, output, window, shared),
+            heading=heading(own_name(name), _worst_words(tiling, layer, output)),
+        )
+        for name, tiling in named
+    ]
+
+
+def _worst_words(tiling: Tiling, layer: Layer, output: int) -> str:
+    if layer is Layer.STATUS:
+        shown = Status.VERIFIED if tiling.scene.certified else Status.FAILED
+        return f"{tiling.shares[shown]:.1%} {shown.name.lower()}"
+    if layer is Layer.BOUND and (upper := tiling.upper) is not None:
+        return f"at most {rounded_up(upper[output])}"
+    return f"up to {number(np.fmax.reduce(values_of(tiling, layer, output)))}"
+
+
+def heatmap(
+    tiling: Tiling, layer: Layer, output: int, window: Window, scale: tuple[Array, list[float]] | None = None
+) -> Heatmap:
     values, scene = values_of(tiling, layer, output), tiling.scene
     raster, _ = window.raster(tiling, values)
     caveat = None if scene.certified else h.b(".cause")["not certified"]
@@ -96,7 +122,7 @@ def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatma
         keys = [key(*entry, it is Status.FAILED) for it, entry in STATUSES.items() if it not in hidden]
         return Heatmap(coloured(raster, colours), heading("Status", caveat), keys)
 
-    ramp, ticks = colour_scale(tiling, values)
+    ramp, ticks = scale or colour_scale(tiling, values)
     levels = np.ceil(np.interp(raster, ticks, np.linspace(0, 255, 5)))
     what = "a rival's lead" if scene.classes else "error"
     title, hint = {
@@ -108,9 +134,7 @@ def heatmap(tiling: Tiling, layer: Layer, output: int, window: Window) -> Heatma
         Layer.GAP: ("Gap", "The bound less the sampled error: what smaller tiles could still gain"),
     }[layer]
     bar = _colour_bar(ramp, ticks, scene.errors[output].unit)
-    return Heatmap(
-        coloured(levels, ramp), heading(h.span(title=hint)[title], caveat), bar, layer is Layer.SAMPLED
-    )
+    return Heatmap(coloured(levels, ramp), heading(h.span(title=hint)[title], caveat), bar)
 
 
 def _colour_bar(ramp: Array, values: list[float], unit: str) -> h.Node:

@@ -130,7 +130,9 @@ def _classes(scene: Description, tile: Tiles) -> h.Node:
     phrases: dict[Status, list[h.Node]] = {
         Status.VERIFIED: [
             h.b(".good")["✓ Verified. "],
-            f"The true class wins by {number(-tile.bound[0])} or more.",
+            f"The true class wins by {number(-tile.bound[0])} or more."
+            if tile.bound[0] < -np.finfo(np.float64).tiny
+            else "The true class wins.",
         ],
         Status.FAILED: [
             h.b(".bad")["✕ Failed. "],

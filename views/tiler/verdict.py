@@ -2,6 +2,7 @@
 
 import htpy as h
 
+from ...engine.tiler.plan import UNDECIDED_GAP
 from ...engine.tiler.tiles import Status
 from ...engine.tiler.tiling import Tiling
 from ..markup import on_click
@@ -10,7 +11,6 @@ from .distribution import percent
 
 _LOOSE = 3
 """A bound is called loose if it is over this many times the error seen."""
-_UNDECIDED_GAP = 0.01
 
 
 def advised_gap(tiling: Tiling) -> float | None:
@@ -19,7 +19,7 @@ def advised_gap(tiling: Tiling) -> float | None:
     if upper is None or not tiling.complete or tiling.plan.gap:
         return None
     if tiling.scene.classes:
-        return _UNDECIDED_GAP if tiling.shares[Status.UNDECIDED] > _UNDECIDED_GAP else None
+        return UNDECIDED_GAP if tiling.shares[Status.UNDECIDED] > UNDECIDED_GAP else None
     loose = (upper > _LOOSE * tiling.lower).any() and tiling.lower.max() > 0
     return float(f"{tiling.lower.max() / 2:.1g}") if loose else None
 

@@ -1,7 +1,7 @@
 """The Tiler page's bars, forms and sliders."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 import htpy as h
@@ -10,7 +10,9 @@ from ....engine.tiler.scene import Variable
 from ....engine.tiler.tiles import Tiles
 from ....views.markup import heading, note, on_change, on_click, on_submit, waiting
 from ....views.numbers import brief
+from ....views.tiler.heatmap import layers
 from ....views.tiler.network import network_words
+from ....views.tiler.regions import region_list
 from ....views.tiler.window import with_unit
 from ..debug.kept_work import details
 from .painting import Painting
@@ -129,6 +131,32 @@ def map_controls(state: TilerState) -> h.Node:
         if scene.certified
         else None,
         h.button(on_click("show_whole_map"))["Whole map"],
+    ]
+
+
+def comparison(state: TilerState, others: Collection[str]) -> h.Node:
+    """`others` are the labels of the scene's other maps."""
+    if not others:
+        return None
+    options = _options({"": "nothing"} | {label: label for label in others}, state.beside)
+    tabs = [
+        h.button(on_click("compare_layer", k), aria_pressed=str(k == state.compared).lower())[layer.value]
+        for k, layer in enumerate(layers(state.tiling))
+    ]
+    return [
+        h.label["compare with", h.select(on_change("compare_maps"), aria_label="Compare with")[options]],
+        [h.span(".tabs")[tabs], note("Both are on one colour scale.")] if state.beside in others else None,
+    ]
+
+
+def regions_panel(painting: Painting) -> h.Node:
+    state, hint = painting.state, "Save the worst states with their inputs and right answers, to train on"
+    if not painting.regions:
+        return None
+    save = h.button(".small", data_local="download", data_what="worst_states", title=hint)["Save as data"]
+    return [
+        heading("Worst regions", save if state.scene else None),
+        region_list(state.tiling.scene, painting.regions),
     ]
 
 

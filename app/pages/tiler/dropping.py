@@ -11,6 +11,7 @@ from ....engine.formats.load import load_network
 from ....engine.forms.centres import read_examples
 from ....engine.tiler.scene import single
 from ....engine.tiler.storage import load_tiling
+from ....engine.tiler.tiling import Tiling
 from ....views.numbers import listed
 from ...quotas.turns import reading
 from ...session.pages import Page
@@ -20,20 +21,25 @@ from .store import TilerStore
 
 
 def take_for_tiler(store: TilerStore, roles: dict[str, Role], remarks: list[str]) -> bool:
-    """Use dropped files if they are meant for Tiler: a result, or on its page a network or an input alone."""
+    """Use dropped files if they are meant for Tiler: results, or on its page a network or an input alone."""
     named = {role: name for name, role in reversed(roles.items())}
 
     def only(name: str, *sides: str) -> Path:
         if others := [other for other in roles if other not in (name, *sides)]:
+            used = f"{listed([name, *sides])} were" if sides else f"{name} was"
             remarks.append(
-                f"Tiler takes one file at a time, so only {name} was used, and not {listed(others)}."
+                f"Tiler takes one file at a time, or two maps: only {used} used, and not {listed(others)}."
             )
         return store.uploads.path(name)
 
-    if Role.TILING in named:
-        file = only(named[Role.TILING])
+    def loaded(name: str) -> Tiling:
+        return vetted(lambda: load_tiling(store.uploads.path(name)))
+
+    if results := [name for name, role in roles.items() if role is Role.TILING][:2]:
+        only(*results)
+        beside = (results[0], lambda: loaded(results[0])) if len(results) > 1 else None
         store.turn_to(Page.TILER)
-        store.tiler().show(file.name, lambda: store.tiler().with_scene(vetted(lambda: load_tiling(file))))
+        store.tiler().show(results[-1], lambda: store.tiler().with_scene(loaded(results[-1])), beside=beside)
         return True
     state = store.tiler().state if store.page is Page.TILER else None
     if (

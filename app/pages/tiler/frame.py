@@ -14,10 +14,11 @@ def _map(name: str) -> h.Node:
 
 MAPS_CARD = h.section(".card.maps-card")[
     h.div("#maps-controls"),
+    h.div("#comparison"),
     h.div("#advice"),
     h.div(".maps")[[h.div(".map-column")[_map(name)] for name in MAPS]],
 ]
-TILE_CARD = h.div(".card.right.scroll")[h.section("#tile"), h.section("#detector")]
+TILE_CARD = h.div(".card.right.scroll")[h.section("#tile"), h.section("#regions"), h.section("#detector")]
 
 
 def tiler_frame() -> h.Element:

@@ -15,8 +15,8 @@ from .frame import MAPS, TRUSTED
 from .state import TilerState
 from .store import TilerStore
 
-_TILES_AROUND = 10
-"""How many tiles' widths are in view on either side after a jump."""
+_AROUND_TILE, _AROUND_REGION = 10, 1
+"""How many of its widths are in view on either side after a jump."""
 _LARGEST_MAP = 4096
 
 
@@ -91,17 +91,20 @@ def _selecting(state: TilerState, tile: int) -> TilerState:
     return replace(state, selected=tuple(((state.tiling.low[tile] + state.tiling.high[tile]) / 2).tolist()))
 
 
+def _framing(state: TilerState, low: np.ndarray, high: np.ndarray, around: int) -> Window:
+    scene = state.tiling.scene
+    corners, whole = state.window.outline(scene, low, high), Window.whole(scene, state.window.axes)
+    least, most = np.array(whole.frame[::2]), np.array(whole.frame[1::2])
+    size = np.minimum((2 * around + 1) * np.ptp(corners, axis=0), most - least)
+    start = (corners.mean(axis=0) - size / 2).clip(least, most - size)
+    return Window(whole.axes, Frame(*np.column_stack([start, start + size]).ravel().tolist()))
+
+
 def _jumping(state: TilerState, tile: int) -> TilerState:
     """Select a tile, zoom in on it, and move any slice to it."""
-    state, row, scene = _selecting(state, tile), state.tiling.row(tile), state.tiling.scene
-    corners, whole = state.window.outline(scene, row.low, row.high), Window.whole(scene, state.window.axes)
-    least, most = np.array(whole.frame[::2]), np.array(whole.frame[1::2])
-    size = np.minimum((2 * _TILES_AROUND + 1) * np.ptp(corners, axis=0), most - least)
-    start = (corners.mean(axis=0) - size / 2).clip(least, most - size)
+    state, row = _selecting(state, tile), state.tiling.row(tile)
     fixed = tuple((axis, float(row.low[axis] + row.high[axis]) / 2) for axis, _ in state.window.fixed)
-    return state.looking(
-        Window(whole.axes, Frame(*np.column_stack([start, start + size]).ravel().tolist()), fixed=fixed)
-    )
+    return state.looking(replace(_framing(state, row.low, row.high, _AROUND_TILE), fixed=fixed))
 
 
 @action
@@ -111,6 +114,33 @@ def jump_to_worst(store: TilerStore, layer: object = "bound") -> None:
         return state if tile is None else _jumping(state, tile)
 
     store.tiler().update(change)
+
+
+@action
+def show_region(store: TilerStore, index: object) -> None:
+    """Zoom to it, and select the tile of its worst state."""
+    if (painting := store.tiler().painting) is None or not painting.regions:
+        return
+    region = painting.regions[whole_number(index, "the region", 0, len(painting.regions) - 1)]
+
+    def change(state: TilerState) -> TilerState:
+        framed = _framing(state, np.array(region.low), np.array(region.high), _AROUND_REGION)
+        fixed = tuple((axis, region.state[axis]) for axis, _ in state.window.fixed)
+        return replace(state, selected=region.state).looking(replace(framed, fixed=fixed))
+
+    store.tiler().update(change)
+
+
+@action
+def compare_maps(store: TilerStore, label: object) -> None:
+    store.tiler().update(lambda state: replace(state, beside=str(label)))
+
+
+@action
+def compare_layer(store: TilerStore, index: object) -> None:
+    store.tiler().update(
+        lambda s: replace(s, compared=whole_number(index, "the layer", 0, len(layers(s.tiling)) - 1))
+    )
 
 
 @action
@@ -126,6 +156,8 @@ def click_map(store: TilerStore, name: object, x: object, y: object) -> None:
 
     def change(state: TilerState) -> TilerState:
         window, shown = state.window, layers(state.tiling)
+        if state.beside in store.tiler().comparable(state):
+            shown = [shown[state.compared]]
         layer = dict(zip(MAPS, shown, strict=False)).get(str(name), shown[0])
         corner = np.array(window.frame[::2])
         pixel = np.subtract(window.frame[1::2], window.frame[::2]) / window.size

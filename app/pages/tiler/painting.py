@@ -10,12 +10,16 @@ import numpy as np
 
 from ....engine.tiler.detector import Detector
 from ....engine.tiler.guard import guarded
+from ....engine.tiler.region import Region
+from ....engine.tiler.regions import with_regions
 from ....engine.tiler.scene import Scene, single
 from ....engine.tiler.tiles import Status, Tiles
+from ....engine.tiler.tiling import Tiling
 from ....views.drawing import Drawing
 from ....views.tiler.detection import detection
 from ....views.tiler.distribution import Distribution, histogram, trusted_region
-from ....views.tiler.heatmap import Heatmap, Layer, heatmap, layers, markers
+from ....views.tiler.heatmap import Heatmap, Layer, heatmap, layers, markers, side_by_side
+from ....views.tiler.regions import outlines
 from ....views.tiler.tile import Appearance, tile_card
 from ....views.tiler.window import worst_tile
 from .frame import MAPS, TRUSTED
@@ -42,8 +46,10 @@ class Painting:
     state: TilerState
     maps: list[Heatmap]
     trusted: Heatmap
-    markers: Drawing
-    seen_markers: Drawing
+    markers: dict[str, Drawing]
+    """By the name of their map."""
+    regions: list[Region] | None
+    """Those of the output on show, once the map has settled."""
     histogram: Drawing
     tolerance: float
     tolerance_range: tuple[float, float]
@@ -60,20 +66,24 @@ class Painting:
         drawings: dict[str, Drawing | None] = dict.fromkeys(names)
         for name in filter(maps.get, names):
             html |= {f"{name}-heading": maps[name].heading, f"{name}-legend": maps[name].legend}
-            marks = self.seen_markers if maps[name].sampled else self.markers
             drawings[name] = replace(
-                marks, raster=replace(maps[name].raster, fit=state.fits), ticks=(across, up)
+                self.markers[name], raster=replace(maps[name].raster, fit=state.fits), ticks=(across, up)
             )
         return html, drawings
 
 
-def paint(state: TilerState, trusted_size: tuple[int, int], memo: Memo) -> Painting:
+def paint(
+    state: TilerState, trusted_size: tuple[int, int], memo: Memo, beside: Tiling | None = None
+) -> Painting:
     tiling, output, window = state.tiling, state.output, state.window
-    maps = memo(
-        "maps",
-        (tiling, output, window),
-        lambda: [heatmap(tiling, layer, output, window) for layer in layers(tiling)],
-    )
+    shown = layers(tiling) if beside is None else [layers(tiling)[state.compared]] * 2
+
+    def drawn() -> list[Heatmap]:
+        if beside is None:
+            return [heatmap(tiling, layer, output, window) for layer in shown]
+        return side_by_side([(state.beside, beside), (state.label, tiling)], shown[0], output, window)
+
+    maps = memo("maps", (tiling, output, window, beside, shown), drawn)
     distribution = memo("distribution", (tiling, output), lambda: Distribution.of(tiling, output))
     tolerance = 0.0 if tiling.scene.classes else state.tolerances.get(output, distribution.usual_tolerance())
     small = replace(window, size=trusted_size)
@@ -101,12 +111,27 @@ def paint(state: TilerState, trusted_size: tuple[int, int], memo: Memo) -> Paint
         card = tile_card(
             tiling.scene, row, output, _appearance(state.scene, row, output) if state.scene else None
         )
+    regions = None
+    if state.settled:
+        explained = memo("regions", (tiling,), lambda: with_regions(tiling, state.scene))
+        regions = [region for region in explained.regions if region.output == output]
+
+    def marked(layer: Layer) -> Drawing:
+        """The worst of the sampled errors need not be where the worst bound is."""
+        tile, word = (seen_row, "worst seen") if layer is Layer.SAMPLED else (worst_row, "worst")
+        return markers(tiling, window, tile, row, word)
+
+    marks = dict(zip(MAPS, map(marked, shown), strict=False)) | {TRUSTED: marked(Layer.BOUND)}
+    for mark in outlines(tiling.scene, regions or (), window):
+        marks[MAPS[beside is not None]].add(mark)
+    if beside is not None:
+        marks[MAPS[0]] = markers(beside, window, None, None, "")
     return Painting(
         state,
         maps,
         trusted,
-        markers(tiling, window, worst_row, row, "worst"),
-        markers(tiling, window, seen_row, row, "worst seen"),
+        marks,
+        regions,
         histogram(tiling, output, distribution, tolerance),
         tolerance,
         distribution.tolerance_range(),

@@ -80,6 +80,7 @@ def debug_tile(store: TilerStore, form: object) -> None:
     def load() -> Moment:
         problem = claim.problem(guarded(scene), tiling.network)
         moment = replace(fresh_moment(store, problem), tile=TileOrigin(claim, scene, tiling.network))
+        store.await_proof(problem, painting.state.label, claim)
         store.turn_to(Page.DEBUG)
         return moment
 

@@ -15,6 +15,7 @@ from ....engine.tiler.forecast import Forecast, forecast
 from ....engine.tiler.plan import Plan
 from ....engine.tiler.run import run_tiles
 from ....engine.tiler.scene import Scene
+from ....engine.tiler.tile_proof import TileProof, with_proofs
 from ....engine.tiler.tiling import Tiling
 from ....sample_models.scenes import SCENES, described_scene, is_shipped, network_name, shipped_network
 from ....views.numbers import numbered
@@ -27,7 +28,7 @@ from ...session.recovery import Kept, Recovery
 from .atlas import Atlas
 from .kept_maps import KeptMaps, map_work
 from .painting import Finding, Memo, Painting, detect, paint
-from .state import TilerStart, TilerState
+from .state import TilerStart, TilerState, check_comparable
 
 _COARSE_TO_FINE = (4, 2, 1)
 """The first maps of a scene, as multiples of its suggested cell."""
@@ -88,7 +89,7 @@ class TilerSession:
         self._run_tiles = atlas.run_tiles if atlas else run_tiles
         self._forecast = atlas.forecast if atlas else forecast
         self.opening = (
-            f"{start.result.scene.name} (from the file)"
+            (start.result_name if start.earlier else f"{start.result.scene.name} (from the file)")
             if start.result
             else start.scene.name
             if start.scene
@@ -99,7 +100,9 @@ class TilerSession:
 
     def start(self) -> None:
         if (result := self._start.result) is not None:
-            self.show(self.opening, lambda: (self._start.scene, result))
+            scene, earlier = self._start.scene, self._start.earlier
+            beside = earlier and (earlier[0], lambda: earlier[1])
+            self.show(self.opening, lambda: (scene, result), beside=beside)
         else:
             self.choose(self.opening)
 
@@ -209,15 +212,24 @@ class TilerSession:
         load: Callable[[], tuple[Scene | None, Tiling]],
         recorded: bool = True,
         entry: str = "",
+        beside: tuple[str, Callable[[], Tiling]] | None = None,
     ) -> None:
         """Open a saved result. Its label is by default its scene and its network.
 
-        `entry` stands for it in the list of scenes until then, if that is not its label.
+        `entry` stands for it in the list of scenes until then, if that is not its label. `beside` is another
+        result to compare it with, after its label.
         """
 
         def run(_: CancelCheck) -> None:
             scene, tiling = load()
-            self._adopt(self._label_for(label or map_name(tiling), tiling), scene, tiling, recorded)
+            own, other = label or map_name(tiling), ""
+            if beside:
+                check_comparable(earlier := beside[1](), tiling)
+                self._adopt(other := self._label_for(beside[0], earlier), scene, earlier, recorded)
+            own = self._label_for(f"{own} (second)" if own == other else own, tiling)
+            self._adopt(own, scene, tiling, recorded)
+            if other:
+                self.update(lambda state: replace(state, beside=other))
             self.reset_fields()
 
         self._run(run, "Loading", entry or label or "")
@@ -256,14 +268,36 @@ class TilerSession:
             now = self._state_of(state.label) or state  # A run that this one interrupted has got further.
             # A file's finished map is computed anew, beside it, as its bounds are only claims.
             recorded = now.recorded and plan == now.tiling.plan and not now.tiling.complete
-            earlier = self._earlier(now, plan, recorded)
-            if earlier and earlier.complete:
+            earlier = self._earlier(now, plan, recorded) or now.start_for(plan)
+            if earlier and earlier.complete and earlier.plan == plan:
                 self._adopt(now.label, scene, earlier, recorded)
             else:
                 self._map(subject, plan, earlier, recorded, check_cancelled, keep)
 
         self._run(run, "Starting")
         return not ((trial := state.trial(plan, False)) and trial.progress is None)
+
+    def prove(self, label: str, proof: TileProof) -> bool:
+        """Put a proof into a map, and into later ones of its network. Returns whether it lowers a bound."""
+        with self._lock:
+            if (old := self._state_of(label)) is None:
+                return False
+            tiling = with_proofs(old.tiling, [proof])
+            state = replace(old, tiling=tiling, proofs=(*old.proofs, proof))
+            state = state if state.live else state.listed()
+            if old is self.state:
+                self._become(state)
+            else:
+                self.parked[label] = state
+        if tiling is not old.tiling and not state.live:
+            self._store.hold(tiling, state.recorded)
+            self._store.keep(tiling, state.recorded)
+        return tiling is not old.tiling
+
+    def comparable(self, state: TilerState) -> dict[str, Tiling]:
+        """The other maps of its scene, by their labels."""
+        others = self.parked.copy().items()
+        return {label: it.tiling for label, it in others if it.tiling.scene.matches(state.tiling.scene)}
 
     def show_trial(self, trial: Trial) -> None:
         """Turn to the map of an earlier run of the open scene."""
@@ -387,14 +421,16 @@ class TilerSession:
                     self._store.keep(tiling, recorded)
                     saved = time.monotonic()
         finally:
-            self._adopt(subject.label, subject.scene, tiling, recorded)
+            tiling = self._adopt(subject.label, subject.scene, tiling, recorded)
             if keep:
                 self._store.keep(tiling, recorded)
 
     def _adopt(
         self, label: str, scene: Scene | None, tiling: Tiling, recorded: bool, live: bool = False
-    ) -> None:
-        """Show a map under its label. Unless a run is adding to it, it is listed among the trials."""
+    ) -> Tiling:
+        """Show a map under its label, with its proofs. Unless a run adds to it, it is among the trials."""
+        if known := self._state_of(label):
+            tiling = with_proofs(tiling, known.proofs)
         if ended := bool(tiling.done) and not live:
             self._store.hold(tiling, recorded)
         with self._lock:
@@ -402,6 +438,7 @@ class TilerSession:
             state = old or TilerState.of(label, scene, tiling)
             state = replace(state, tiling=tiling, live=live, recorded=recorded)
             self._become(state.listed() if ended else state, fresh=old is None or old is not self.state)
+        return tiling
 
     def _report(self, what: str, tiling: Tiling) -> None:
         self.activity = f"{what}: {tiling.progress:.0%}"
@@ -428,7 +465,9 @@ class TilerSession:
 
         def repaint(_: CancelCheck) -> None:
             started = time.monotonic()
-            self.painting = paint(state, trusted_size, self._paint_memo)
+            self.painting = paint(
+                state, trusted_size, self._paint_memo, self.comparable(state).get(state.beside)
+            )
             self._painting_seconds = min(time.monotonic() - started, 0.6)
             self._changed()
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ....engine.domains.forms import Array
+from ....engine.errors import InputError
 from ....engine.graph.network import Network
 from ....engine.tiler.description import Description
 from ....engine.tiler.plan import Plan
 from ....engine.tiler.scene import Scene
+from ....engine.tiler.tile_proof import TileProof
 from ....engine.tiler.tiling import Tiling
 from ....engine.traces import network_digest
 from ....views.tiler.sweep import Trial
@@ -22,6 +24,15 @@ class TilerStart(NamedTuple):
     network: Network | None = None
     result: Tiling | None = None
     network_name: str = ""
+    earlier: tuple[str, Tiling] | None = None
+    """A result to show beside that one, after the name of its file."""
+    result_name: str = ""
+
+
+def check_comparable(first: Tiling, second: Tiling) -> None:
+    if not first.scene.matches(second.scene):
+        names = f"{first.scene.name} and {second.scene.name}"
+        raise InputError(f"two maps compare only if they are of the same scene, but {names} differ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +76,12 @@ class TilerState:
     tolerances: Mapping[int, float] = field(default_factory=dict)
     trials: tuple[Trial, ...] = ()
     """Its runs that have ended. The tab's `KeptMaps` has their maps."""
+    proofs: tuple[TileProof, ...] = ()
+    """From the Debug page. They go into each map of this scene and network."""
+    beside: str = ""
+    """The label of a map that is shown beside it."""
+    compared: int = 0
+    """Which of their layers the two show."""
 
     @staticmethod
     def of(label: str, scene: Scene | None, tiling: Tiling) -> "TilerState":
@@ -92,3 +109,9 @@ class TilerState:
         old, new = self.trial(self.tiling.plan, self.recorded), Trial.of(self.tiling, self.recorded)
         trials = tuple(new if it is old else it for it in self.trials) if old else (*self.trials, new)
         return replace(self, trials=trials)
+
+    def start_for(self, plan: Plan) -> Tiling | None:
+        """The map on screen, if the plan only refines it further and its bounds are not a file's claims."""
+        own = self.tiling.plan
+        further = own.gap and plan.gap and plan.gap < own.gap and replace(plan, gap=own.gap) == own
+        return self.tiling if further and not self.recorded else None

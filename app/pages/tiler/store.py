@@ -2,7 +2,14 @@
 
 import threading
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from ....engine.domains.catalogue import UserDomain
+from ....engine.proofs.snapshot import Verdict
+from ....engine.specs.problem import Problem
+from ....engine.tiler.tile_claim import TileClaim
+from ....engine.tiler.tile_proof import TileProof, proved_bound
+from ....views.numbers import rounded_up
 from ...session.pages import Page
 from ...session.recovery import Kept
 from ...session.store import SessionStore, published
@@ -23,6 +30,7 @@ class TilerStore(SessionStore):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._starting = threading.RLock()
+        self._debugged = WeakKeyDictionary[Problem, tuple[str, TileClaim]]()
         super().__init__(*args, **kwargs)
 
     def tiler(self) -> TilerSession:
@@ -42,6 +50,24 @@ class TilerStore(SessionStore):
         self.turn_to(Page.TILER)
         self.tiler().restore(kept)
         self.offers.end(kept)
+
+    def await_proof(self, problem: Problem, label: str, claim: TileClaim) -> None:
+        """If the Debug page proves this very problem, the proof goes into the map with that label."""
+        self._debugged[problem] = label, claim
+
+    def _on_change(self) -> None:
+        moment = self.debug.state.moment
+        problem, trusted = moment.trace.problem, not isinstance(moment.trace.domain, UserDomain)
+        if problem in self._debugged and trusted and not moment.unchecked:
+            snapshot = moment.snapshot()
+            if snapshot.verdict is Verdict.UNSAT and (awaited := self._debugged.pop(problem, None)):
+                label, claim = awaited
+                bound = proved_bound(problem, claim.error, snapshot.bound)
+                proof = TileProof(claim.low, claim.high, claim.output, bound, claim.correlated)
+                if self.tiler().prove(label, proof):
+                    news = "verified" if claim.description.classes else f"bounded by {rounded_up(bound)}"
+                    self.debug.tell(f"The proof has gone into Tiler's map, where this tile is now {news}.")
+        super()._on_change()
 
     def _working(self, pages: frozenset[Page]) -> bool:
         return (Page.TILER in pages and self.tiler().busy) or super()._working(pages)

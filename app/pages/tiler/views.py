@@ -55,6 +55,7 @@ class HeatmapView(TilerView):
             )
         html, drawings = painting.map_parts(MAPS)
         words = advice(state.tiling, tiler.running, state.scene is not None, self._cost(state))
+        html["comparison"] = controls.comparison(state, tiler.comparable(state))
         return Parts.of(html | {"maps-controls": controls.map_controls(state), "advice": words}, drawings)
 
     def _cost(self, state: TilerState) -> h.Node:
@@ -93,7 +94,7 @@ class SweepView(TilerView):
 
 
 class TileView(TilerView):
-    """The selected tile, and the check of an input."""
+    """The selected tile, the worst regions, and the check of an input."""
 
     frame, size = TILE_CARD, (340, 680)
 
@@ -102,8 +103,11 @@ class TileView(TilerView):
         store, resets = self.store, self.store.tiler().resets
         if store.map is None or store.painting is None:
             return Parts.of({})
+        tile = controls.tile_panel(store.painting, resets)
         detector = controls.detector_panel(store.map, store.finding.card if store.finding else None, resets)
-        return Parts.of({"tile": controls.tile_panel(store.painting, resets), "detector": detector})
+        return Parts.of(
+            {"tile": tile, "regions": controls.regions_panel(store.painting), "detector": detector}
+        )
 
 
 TILER_VIEWS = RunView, HeatmapView, ToleranceView, SweepView, TileView

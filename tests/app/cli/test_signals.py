@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 from tests import scenes
-from zonoscope.app.cli import progress, tile_file
+from zonoscope.app.cli import progress
 from zonoscope.app.server.registry import StoreRegistry
 from zonoscope.engine import load_trace, traces
 from zonoscope.engine.search.auto import run
+from zonoscope.engine.tiler import result_file
 from zonoscope.engine.tiler.storage import load_tiling
 
 pytestmark = pytest.mark.usefixtures("no_intervals")
@@ -68,7 +69,7 @@ def test_radius_prints_what_it_has_found(zonoscope, folder, monkeypatch):
 def test_tile_saves_its_tiles(zonoscope, folder, monkeypatch):
     shutil.copy(scenes.__file__, folder / "mine.py")
     (folder / "bars.onnx").write_bytes(scenes.linear_network(np.eye(2)).original.onnx)
-    monkeypatch.setattr(tile_file.ResultFile, "keep", lambda _, tiling: tiling.done and terminate())
+    monkeypatch.setattr(result_file.ResultFile, "keep", lambda _, tiling: tiling.done and terminate())
     assert zonoscope("tile mine.py:Bars --network bars.onnx --cell 0.02 --out map.nc").status == 143
     assert load_tiling("map.nc").done == 256
 

@@ -9,8 +9,7 @@ import pytest
 
 from tests import scenes
 from tests.tilings import assert_same
-from zonoscope.app.cli import tile_file
-from zonoscope.engine.tiler import run
+from zonoscope.engine.tiler import result_file, run
 from zonoscope.engine.tiler.storage import load_tiling
 
 BARS = "mine.py:Bars --network bars.onnx"
@@ -87,6 +86,24 @@ def test_out_never_loses_another_file(zonoscope):
     assert load_tiling("map.nc").tiles == 64
 
 
+def test_a_higher_limit_or_a_smaller_gap_goes_on_and_two_maps_open_together(zonoscope, served):
+    first = zonoscope(f"tile {BARS} --cell 0.2 --gap 0.02 --max-tiles 30 --out map.nc --json").json()
+    assert first["tiles"] <= 30 and not first["converged"] and "--max-tiles" in first["advice"]
+    second = zonoscope(f"tile {BARS} --max-tiles 9000 --out map.nc --json").json()
+    assert second["converged"] and (second["gap"], second["cell"]) == (0.02, first["cell"])
+    shutil.copy("map.nc", "before.nc")
+    for _ in range(2):
+        words = zonoscope(f"tile {BARS} --gap 0.004 --out map.nc --worst worst.npz").out
+    assert "side = left, low light" in words and "a wrong class leads by" in words
+    third = load_tiling("map.nc")
+    assert third.converged and third.plan.gap == 0.004 and third.bounded > second["bounded"]
+    with np.load("worst.npz") as worst:
+        assert worst["inputs"][0].argmax() != worst["targets"][0]
+    assert zonoscope("open before.nc map.nc").status == 0 and served[0].earlier[0] == "before.nc"
+    zonoscope(f"tile {SIMULATOR} --out other.nc")
+    assert "same scene" in zonoscope("open other.nc map.nc").refusal()
+
+
 def test_a_file_that_appears_during_the_run_is_kept(zonoscope, monkeypatch):
     monkeypatch.setattr(run, "spot_check", lambda *_: Path("map.nc").write_bytes(b"theirs"))
     assert "during the run" in zonoscope(f"tile {BARS} --cell 0.2 --out map.nc").refusal()
@@ -100,7 +117,7 @@ def test_ctrl_c_saves_and_the_same_command_goes_on(zonoscope, monkeypatch):
 
     command = f"tile {BARS} --cell 0.02 --out"
     with monkeypatch.context() as patch:
-        patch.setattr(tile_file.ResultFile, "keep", interrupt)
+        patch.setattr(result_file.ResultFile, "keep", interrupt)
         status, out, err = zonoscope(f"{command} map.nc")
     assert (status, out) == (130, "") and "has 256 tiles" in err
     facts = zonoscope("show map.nc --json").json()
@@ -117,9 +134,9 @@ def test_a_killed_run_goes_on_from_its_last_save(zonoscope, monkeypatch):
         if tiling.done and not Path("map.nc").exists():
             shutil.copy("whole.nc", "map.nc")
 
-    keep = tile_file.ResultFile.keep
-    monkeypatch.setattr(tile_file.ResultFile, "keep", keep_and_copy)
-    monkeypatch.setattr(tile_file, "_WORK_A_SAVE", 0)
+    keep = result_file.ResultFile.keep
+    monkeypatch.setattr(result_file.ResultFile, "keep", keep_and_copy)
+    monkeypatch.setattr(result_file, "_WORK_A_SAVE", 0)
     command = f"tile {SIMULATOR} --cell 0.05 --save-every 0 --out"
     assert zonoscope(f"{command} whole.nc").status == 0
     assert 0 < load_tiling("map.nc").done < load_tiling("whole.nc").done
@@ -133,7 +150,8 @@ def test_a_killed_run_goes_on_from_its_last_save(zonoscope, monkeypatch):
         ("tile nowhere", "road, lidar"),
         ("tile mine.py:Bars", "--network FILE"),
         ("tile road --network bars.onnx", "the network takes 2"),
-        ("tile road --cell 1 --gap 1", "one of them"),
+        ("tile road --timeout 0", "above 0"),
+        ("tile road --worst states.nc", "states.npz"),
         ("tile road --cell wide", "--cell is 'wide'"),
         ("tile road --cell -1", "above 0"),
         ("tile road --cell 1,2,3", "offset, angle"),
@@ -141,7 +159,7 @@ def test_a_killed_run_goes_on_from_its_last_save(zonoscope, monkeypatch):
         ("tile road --gap 0", "above 0"),
         ("tile road --enclosure ball", "--enclosure"),
         ("tile road --jobs 0", "--jobs"),
-        ("tile road --max-tiles 5", "--gap"),
+        ("tile road --cell 9 --max-tiles 5", "--gap"),
         ("tile road --overwrite", "--out"),
         ("tile road --out gone/map.nc", "folder does not exist"),
         (f"tile {BARS} --out mine.py --overwrite", "one of the inputs"),

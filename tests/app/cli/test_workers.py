@@ -22,11 +22,12 @@ from tests import classifiers, scenes
 from tests.dask_cluster import DaskCluster
 from tests.onnx_models import model
 from tests.tilings import assert_same
-from zonoscope.app.cli import journal, shared_search, tile_file
+from zonoscope.app.cli import journal, shared_search
 from zonoscope.engine import load_trace, save_network
 from zonoscope.engine.errors import Interrupted
 from zonoscope.engine.search.auto import boxes
 from zonoscope.engine.search.auto import run as auto_run
+from zonoscope.engine.tiler import result_file
 from zonoscope.engine.tiler.storage import load_tiling
 from zonoscope.engine.workers import Supply, Task, cluster, local, open_pool, pool
 from zonoscope.engine.workers.code import Code
@@ -219,7 +220,7 @@ def test_tile_resumes_on_a_cluster(zonoscope, dask, monkeypatch):
 
     command = f"{TILE} there.nc --scheduler {dask.address}"
     with monkeypatch.context() as patch:
-        patch.setattr(tile_file.ResultFile, "keep", interrupt)
+        patch.setattr(result_file.ResultFile, "keep", interrupt)
         assert zonoscope(command).status == 130
     assert load_tiling("there.nc").done and not load_tiling("there.nc").complete
     assert zonoscope(command).status == zonoscope(f"{TILE} here.nc").status == 0

@@ -10,34 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.engine.tiler.formulas import FORMULAS
 from zonoscope.engine import InputError
 from zonoscope.engine.tiler import Interval, intervals
-from zonoscope.engine.tiler.interval_rules import ARITHMETIC, LOGIC
-
-
-def accumulated(x, y):
-    total = 0
-    for term in (x, y, x * y):
-        total += term
-    return total
-
-
-FORMULAS = {
-    **{ufunc.__name__: lambda x, y, f=ufunc: f(*(x, y)[: f.nin]) for ufunc in (*ARITHMETIC, *LOGIC)},
-    **{f"power {p}": lambda x, y, p=p: x**p for p in (-3, -2, -1, -0.5, 0, 0.5, 1, 2, 3, 4)},
-    "powers": lambda x, y: (x[:, None] ** np.array([-1, 2, 3]))[:, 2],
-    "exponential": lambda x, y: 2**x,
-    "own product": lambda x, y: x * x,
-    "clip": lambda x, y: np.clip(x, -1, y) + x.clip(max=0.5),
-    "where": lambda x, y: np.where((x > 0) & ~(y >= 1) | (x == y), x, 2 - y),
-    "where a number": lambda x, y: np.where(np.floor(x), 1, y),
-    "truth values": lambda x, y: ((x > 0) + (y > 0)) * 3.0 + (x < y).astype(float),
-    "interp": lambda x, y: np.interp(x, [-2, -1, 0, 0.5, 3], [0.3, 0.3, 1, -0.7, 0.1]),
-    "quantise": lambda x, y: np.floor(256 * np.sin(x) * y) / 255 + np.round(y),
-    "sum": lambda x, y: np.stack([x, y, x * 0.1], axis=1).sum(axis=1) + np.mean(np.stack([x, y]), 0),
-    "max": lambda x, y: np.concatenate([x[None], -y.reshape(1, -1)]).max(axis=0),
-    "in place": accumulated,
-}
 
 
 @pytest.mark.parametrize("formula", FORMULAS.values(), ids=FORMULAS)
