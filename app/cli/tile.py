@@ -80,7 +80,8 @@ def run(
     check_workers(jobs, scheduler)
     widths = None if cell is None else _widths(cell)
     inputs = [*code_files(name), *(network_files(network_file) if network_file else ())]
-    seconds = None if timeout is None else time_limit(timeout, "--timeout") or math.inf
+    seconds = None if timeout is None else time_limit(timeout, "--timeout")
+    seconds = math.inf if timeout is not None and seconds is None else seconds
     check_destinations(
         [Destination("--out", out, Output.TILING, overwrite), Destination("--worst", worst, Output.STATES)],
         inputs,

@@ -348,6 +348,7 @@ _TILING = (
         "The bound less the sampled error. Smaller tiles or a tighter enclosure shrink it.",
         _TILER,
     ),
+    Term("slack", "slack", "The part of a bound that no real state is known to reach.", _TILER),
     Term("certified", "certified", "Proved for every state, and not only for those sampled.", _TILER),
     Term("tolerance", "tolerance", "The greatest error that you would accept.", _TILER),
     Term("trusted region", "trusted, trusted region", "The states whose bound is within tolerance.", _TILER),

@@ -50,8 +50,8 @@ class Description:
         return volumes
 
     def matches(self, other: "Description") -> bool:
-        """Whether both describe the same scene, by whatever name it was found."""
-        return replace(self, reference="") == replace(other, reference="")
+        """Whether both describe the same scene, whatever it is called and however it was found."""
+        return replace(self, reference="", name=other.name) == replace(other, reference="")
 
 
 def describe_scene(scene: Scene, reference: str = "") -> Description:

@@ -54,7 +54,8 @@ def _choose_worst(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indice
         elif not _splittable(tiling, np.array([worst])).all():
             reasons.append(f"the worst tile for {name}, at {scene.describe(state)}, is too small to split")
         else:
-            np.maximum(excess, bound[:, k] - tiling.lower[k] - gap, out=excess)
+            least = floor if floor > tiling.lower[k] + gap else tiling.lower[k]
+            np.maximum(excess, bound[:, k] - least - gap, out=excess)
             excess[worst] = max(excess[worst], np.finfo(np.float64).tiny)
     chosen = np.flatnonzero(excess)
     if len(chosen):

@@ -21,7 +21,7 @@ _NEAR_PEAK, _WORTH_NAMING = 0.8, 0.5
 """A region grows over the tiles with this share of its peak, which has that share of the highest one."""
 _TOUCHING, _APART = 0.02, 0.08
 """Of each variable's range: the distance over which a region grows, and the least to the next one's peak."""
-_CLEARLY_ABOVE, _GROWTHS = 1.05, 32
+_CLEARLY_ABOVE, _NEGLIGIBLE, _GROWTHS = 1.05, 1e-6, 32
 
 
 def with_regions(tiling: Tiling, scene: Scene | None) -> Tiling:
@@ -102,7 +102,7 @@ def _region(tiling: Tiling, output: int, box: Box, gauge: Gauge | None) -> Regio
     seen = float(tiling.sampled[worst, output])
     bound = float(tiling.bound[loosest, output]) if tiling.scene.certified else np.inf
     causes: list[tuple[str, float]] = []
-    if gauge and seen < bound < np.inf:
+    if gauge and seen + _NEGLIGIBLE * abs(seen) < bound < np.inf and not (tiling.scene.classes and seen >= 0):
         tile = Tiles._make(tiling.column(name)[[loosest]] for name in Tiles._fields)
         parts = [(name, size) for name, size in gauge.causes(tile, output) if size > 0]
         if (total := sum(size for _, size in parts)) < np.inf:

@@ -92,9 +92,9 @@ def difference(tiling: Tiling, scene: Description, network: Network, plan: Plan)
 
     A refinement can go on to another gap, or with another limit on tiles.
     """
-    if tiling.scene.name != scene.name:
-        return f"it is of the scene {tiling.scene.name}, not {scene.name}"
     if not tiling.scene.matches(scene):
+        if tiling.scene.name != scene.name:
+            return f"it is of the scene {tiling.scene.name}, not {scene.name}"
         return f"the scene {scene.name} has changed since"
     theirs, ours = tiling.network.original, network.original
     if tiling.network is not network and not (theirs and ours and theirs.onnx == ours.onnx):

@@ -176,7 +176,7 @@ class Scene(ABC):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if not hasattr(cls, "name"):
+        if not hasattr(cls, "name") or any(cls.name == base.__name__ for base in cls.__mro__[1:]):
             cls.name = cls.__name__
 
     @abstractmethod

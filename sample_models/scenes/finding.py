@@ -64,7 +64,7 @@ def _shipped_digest(file: str) -> str | None:
 def described_scene(description: Description, own: Scene | None = None) -> Scene | None:
     """The scene that a file describes, if it is a shipped one or `own`. No code is imported for it."""
     for scene in (own, SCENES.get(description.name)):
-        if scene and scene.name == description.name and describe_scene(scene).matches(description):
+        if scene and describe_scene(scene).matches(description):
             return scene
     return None
 

@@ -14,6 +14,7 @@ from tests.tilings import finish
 from zonoscope.app.pages.tiler.frame import MAPS
 from zonoscope.app.pages.tiler.state import TilerStart
 from zonoscope.app.session.actions import handle
+from zonoscope.app.session.pages import Page
 from zonoscope.app.shell.downloads import DOWNLOADS
 from zonoscope.engine import network_from_module
 from zonoscope.engine.proofs.snapshot import Verdict
@@ -178,6 +179,7 @@ def test_a_proof_goes_back_into_the_map_and_a_claim_alone_does_not():
         after = driver.store.tiler().state.tiling
         assert 0.05 <= after.bound[place, 0] <= 0.1 < before.bound[place, 0]
         assert np.array_equal(np.delete(after.bound, place), np.delete(before.bound, place))
+        driver.store.turn_to(Page.TILER)
         halves = driver("halve_cell").store.tiler().state.tiling
         assert (halves.bound[:, 0] <= 0.1).nonzero()[0].tolist() == [2 * place, 2 * place + 1]
 

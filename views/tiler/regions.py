@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import htpy as h
 import numpy as np
 
+from ...engine.domains.forms import Array
 from ...engine.tiler.description import Description
 from ...engine.tiler.measure import ENCLOSURE
 from ...engine.tiler.region import Region
@@ -12,6 +13,9 @@ from ..drawing import Ink, Line, Mark, Text
 from ..markup import as_button, own_name
 from .region_words import error_words, place_words, slack_words
 from .window import Window
+
+_LABEL = 24, 17
+"""Pixels."""
 
 
 def region_list(scene: Description, regions: Sequence[Region], clickable: bool = True) -> h.Node:
@@ -30,7 +34,10 @@ def region_list(scene: Description, regions: Sequence[Region], clickable: bool =
         ]
         for k, region in enumerate(regions)
     ]
-    return h.ol(".regions")[rows]
+    keys = {"real": "real error", "enclosure": "enclosure's slack", "layers": "layers' slack"}
+    explained = not scene.classes and any(region.causes for region in regions)
+    legend = h.div(".parts.keys")[[[h.i(class_=style), name] for style, name in keys.items()]]
+    return [legend if explained else None, h.ol(".regions")[rows]]
 
 
 def _bar(region: Region, longest: float) -> h.Node:
@@ -51,29 +58,26 @@ def _bar(region: Region, longest: float) -> h.Node:
 
 
 def outlines(scene: Description, regions: Sequence[Region], window: Window) -> Iterator[Mark]:
-    """Regions that hide one another from this side share a label."""
-    frame, labels = window.frame, list[tuple[np.ndarray, list[str]]]()
-    least, most = np.array(frame[::2]), np.array(frame[1::2])
-    for k, region in enumerate(regions):
+    """Each has its number on the side that faces the middle. Numbers that would overlap share a label."""
+    least, most = np.array(window.frame[::2]), np.array(window.frame[1::2])
+    labels: list[tuple[Array, bool, list[str]]] = []
+    for k, region in enumerate(regions, 1):
         low, high = np.array(region.low), np.array(region.high)
         corners = window.outline(scene, low, high)
         if window.cuts(low, high) and (corners[0] < most).all() and (least < corners[2]).all():
             yield Line.around(corners, Ink.SHADOW, 3)
             yield Line.around(corners, Ink.HIGHLIGHT, 1.2, dashed=True)
-            place = (corners[::2].clip(least, most).mean(axis=0) - least) / (most - least)
-            if near := [names for other, names in labels if (abs(other - place) * window.size < 24).all()]:
-                near[0].append(str(k + 1))
+            start, end = ((corners[::2] - least) / (most - least)).clip(0, 1) * window.size
+            rightwards = bool(start[0] + end[0] < window.size[0])
+            place = np.array([end[0] if rightwards else start[0], (start[1] + end[1]) / 2])
+            place = place.clip((_LABEL[0] * (not rightwards), _LABEL[1] / 2), None)
+            place = np.minimum(place, np.subtract(window.size, (_LABEL[0] * rightwards, _LABEL[1] / 2)))
+            if near := [names for other, _, names in labels if (abs(other - place) < _LABEL).all()]:
+                near[0].append(str(k))
             else:
-                labels.append((place, [str(k + 1)]))
-    for place, names in labels:
-        # "worst" is written towards the middle of the map on both axes, so this goes beside its ring.
-        x, y = (least + place * (most - least)).tolist()
-        left, up = place[0] < 0.5, place[1] < 0.5
+                labels.append((place, rightwards, [str(k)]))
+    for place, rightwards, names in labels:
+        x, y = (least + place / window.size * (most - least)).tolist()
         yield Text(
-            x,
-            y,
-            ", ".join(names),
-            Ink.REAL,
-            "left" if left else "right",
-            (2 if left else -2, 28 if up else -28),
+            x, y, ", ".join(names), Ink.REAL, "left" if rightwards else "right", (5 if rightwards else -5, 0)
         )

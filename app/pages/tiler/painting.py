@@ -102,9 +102,12 @@ def paint(
         for layer in (Layer.BOUND, Layer.SAMPLED)
     )
     chosen = memo("chosen", (tiling, state.selected), lambda: _holding(state)) if state.selected else None
+    # Refinement levels the bounds, so the highest says little of where the network is worst.
+    levelled = tiling.plan.gap is not None and not (tiling.scene.classes or state.for_lesson)
+    first = seen if levelled else worst
     worst_row, seen_row, row = (
         None if index is None else tiling.row(index)
-        for index in (worst, seen, worst if chosen is None else chosen)
+        for index in (worst, seen, first if chosen is None else chosen)
     )
     card = None
     if row is not None:
@@ -112,18 +115,22 @@ def paint(
             tiling.scene, row, output, _appearance(state.scene, row, output) if state.scene else None
         )
     regions = None
-    if state.settled:
+    if state.settled and not state.for_lesson:
         explained = memo("regions", (tiling,), lambda: with_regions(tiling, state.scene))
         regions = [region for region in explained.regions if region.output == output]
 
+    highest = "highest bound" if levelled else "worst"
+
     def marked(layer: Layer) -> Drawing:
         """The worst of the sampled errors need not be where the worst bound is."""
-        tile, word = (seen_row, "worst seen") if layer is Layer.SAMPLED else (worst_row, "worst")
+        tile, word = (seen_row, "worst seen") if layer is Layer.SAMPLED else (worst_row, highest)
         return markers(tiling, window, tile, row, word)
 
     marks = dict(zip(MAPS, map(marked, shown), strict=False)) | {TRUSTED: marked(Layer.BOUND)}
-    for mark in outlines(tiling.scene, regions or (), window):
-        marks[MAPS[beside is not None]].add(mark)
+    if regions:  # The first stands for the worst tile seen.
+        name = MAPS[1 if beside else 0 if tiling.scene.classes else shown.index(Layer.SAMPLED)]
+        marks[name] = markers(tiling, window, None, row, "")
+        marks[name].marks.extend(outlines(tiling.scene, regions, window))
     if beside is not None:
         marks[MAPS[0]] = markers(beside, window, None, None, "")
     return Painting(
@@ -135,7 +142,7 @@ def paint(
         histogram(tiling, output, distribution, tolerance),
         tolerance,
         distribution.tolerance_range(),
-        worst_row,
+        seen_row if levelled else worst_row,
         row,
         card,
     )

@@ -96,6 +96,7 @@ class TilerSession:
             else next(iter(SCENES))
         )
         """The label of the first map."""
+        self._lessons: set[str] = set()
         self._awaited: dict[str, Callable[[TilerState], TilerState]] = {}
 
     def start(self) -> None:
@@ -251,6 +252,7 @@ class TilerSession:
             *_, tiling = self._snapshots(subject, plan, None, check_cancelled)
             self._adopt(label, scene, tiling, False)
 
+        self._lessons.add(label)
         self._run(run, "Starting")
 
     def run(self, plan: Plan, keep: bool = True) -> bool:
@@ -296,7 +298,7 @@ class TilerSession:
 
     def comparable(self, state: TilerState) -> dict[str, Tiling]:
         """The other maps of its scene, by their labels."""
-        others = self.parked.copy().items()
+        others = ((label, it) for label, it in self.parked.copy().items() if not it.for_lesson)
         return {label: it.tiling for label, it in others if it.tiling.scene.matches(state.tiling.scene)}
 
     def show_trial(self, trial: Trial) -> None:
@@ -435,7 +437,7 @@ class TilerSession:
             self._store.hold(tiling, recorded)
         with self._lock:
             old = self._state_of(label)
-            state = old or TilerState.of(label, scene, tiling)
+            state = old or replace(TilerState.of(label, scene, tiling), for_lesson=label in self._lessons)
             state = replace(state, tiling=tiling, live=live, recorded=recorded)
             self._become(state.listed() if ended else state, fresh=old is None or old is not self.state)
         return tiling

@@ -78,6 +78,8 @@ class TilerState:
     """Its runs that have ended. The tab's `KeptMaps` has their maps."""
     proofs: tuple[TileProof, ...] = ()
     """From the Debug page. They go into each map of this scene and network."""
+    for_lesson: bool = False
+    """A lesson's map has no regions, which would give its answers away."""
     beside: str = ""
     """The label of a map that is shown beside it."""
     compared: int = 0

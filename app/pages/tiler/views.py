@@ -55,7 +55,7 @@ class HeatmapView(TilerView):
             )
         html, drawings = painting.map_parts(MAPS)
         words = advice(state.tiling, tiler.running, state.scene is not None, self._cost(state))
-        html["comparison"] = controls.comparison(state, tiler.comparable(state))
+        html["comparison"] = controls.comparison(state, () if state.for_lesson else tiler.comparable(state))
         return Parts.of(html | {"maps-controls": controls.map_controls(state), "advice": words}, drawings)
 
     def _cost(self, state: TilerState) -> h.Node:

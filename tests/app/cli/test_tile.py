@@ -87,16 +87,16 @@ def test_out_never_loses_another_file(zonoscope):
 
 
 def test_a_higher_limit_or_a_smaller_gap_goes_on_and_two_maps_open_together(zonoscope, served):
-    first = zonoscope(f"tile {BARS} --cell 0.2 --gap 0.02 --max-tiles 30 --out map.nc --json").json()
-    assert first["tiles"] <= 30 and not first["converged"] and "--max-tiles" in first["advice"]
+    first = zonoscope(f"tile {BARS} --cell 0.15 --gap 0.002 --max-tiles 40 --out map.nc --json").json()
+    assert first["tiles"] <= 40 and not first["converged"] and "--max-tiles" in first["advice"]
     second = zonoscope(f"tile {BARS} --max-tiles 9000 --out map.nc --json").json()
-    assert second["converged"] and (second["gap"], second["cell"]) == (0.02, first["cell"])
+    assert second["converged"] and (second["gap"], second["cell"]) == (0.002, first["cell"])
     shutil.copy("map.nc", "before.nc")
     for _ in range(2):
-        words = zonoscope(f"tile {BARS} --gap 0.004 --out map.nc --worst worst.npz").out
-    assert "side = left, low light" in words and "a wrong class leads by" in words
+        words = zonoscope(f"tile {BARS} --gap 0.0001 --out map.nc --worst worst.npz").out
+    assert "side = left, light 0.2 to 0.4" in words and "a wrong class leads by" in words
     third = load_tiling("map.nc")
-    assert third.converged and third.plan.gap == 0.004 and third.bounded > second["bounded"]
+    assert third.converged and third.plan.gap == 0.0001 and third.bounded > second["bounded"]
     with np.load("worst.npz") as worst:
         assert worst["inputs"][0].argmax() != worst["targets"][0]
     assert zonoscope("open before.nc map.nc").status == 0 and served[0].earlier[0] == "before.nc"

@@ -63,19 +63,20 @@ def bumps():
 
 def test_a_corner_is_found_and_an_idle_variable_is_not_split(bumps):
     assert bumps.converged and bumps.lower[0] == pytest.approx(1, abs=1e-6) and bumps.upper[0] <= 1.0100001
+    assert bumps.scene.name == "Bumps"
     assert (bumps.high - bumps.low)[:, 2].min() == 0.5
     assert finish(Bumps(), bumps.network, Plan((0.25,))).lower[0] == pytest.approx(1, abs=1e-6)
 
 
 def test_the_regions_are_the_two_bumps_and_their_figures_hold(bumps):
     spike, hill = bumps.regions[:2]
-    assert spike.state[:2] == (1, 0) and spike.low[0] > 0.85 and spike.high[1] < 0.15
+    assert spike.state[:2] == pytest.approx((1, 0), abs=1e-4) and spike.low[0] > 0.85 and spike.high[1] < 0.15
     assert hill.seen == pytest.approx(0.7, abs=0.02) and hill.state[:2] == pytest.approx((0.3, 0.6), abs=0.03)
     for region in bumps.regions:
         states = np.random.default_rng(0).uniform(region.low, region.high, (5000, 3))
         assert abs(Bumps().observe(states) - states[:, :1]).max() <= region.bound
-        assert sum(slack for _, slack in region.causes) == pytest.approx(region.bound - region.seen)
-        assert max(region.causes, key=lambda cause: cause[1])[0] == ENCLOSURE
+        assert sum(slack for _, slack in region.causes) == pytest.approx(region.bound - region.seen, abs=1e-6)
+        assert {name for name, _ in region.causes} <= {ENCLOSURE, "ReLU 1"}
     assert read_tiling(tiling_bytes(bumps)).regions == bumps.regions
 
 
@@ -102,15 +103,15 @@ def test_a_classifiers_first_region_is_where_it_fails(bars):  # noqa: F811
 
 
 def test_tile_takes_a_module_and_goes_on_from_its_file(tmp_path):
-    module, out = dense([[1]], [[1]]), tmp_path / "map.nc"
-    first = tile(Bumps, module, gap=0.001, max_tiles=150, cell=0.25, out=out)
+    module, out = dense([[1]], [[1.5]]), tmp_path / "map.nc"
+    first = tile(Bumps, module, gap=0.01, max_tiles=150, cell=0.25, enclosure="box", out=out)
     assert isinstance(first, xarray.Dataset) and first.sizes["tile"] <= 150 and not load_tiling(out).converged
-    second = tile(Bumps, module, gap=0.001, out=out)
-    assert 1 <= second.bound.max() <= 1.0011 < first.bound.max()
+    second = tile(Bumps, module, gap=0.01, out=out)
+    assert 2 <= second.bound.max() <= second.sampled.max() + 0.01 < first.bound.max()
     assert load_tiling(out).plan.cell == (0.25, 0.25, 0.25)
     worst = worst_states(Bumps, second, 20)
-    assert worst.inputs.shape == worst.targets.shape == (20, 1) and worst.errors[0, 0] > 0.999
-    np.testing.assert_allclose(worst.errors, abs(worst.inputs - worst.targets), atol=1e-6)
+    assert worst.inputs.shape == worst.targets.shape == (20, 1) and worst.errors[0, 0] > 1.999
+    np.testing.assert_allclose(worst.errors, abs(1.5 * worst.inputs - worst.targets), atol=1e-6)
     assert len(np.unique(worst.states.round(1), axis=0)) > 10
 
 

@@ -239,7 +239,7 @@ def test_the_reference_network_has_tight_bounds():
 def test_refinement_reaches_its_gap_and_splits_only_bad_tiles(every_snapshot):
     snapshots = list(run_tiles(Plane(), TOO_STEEP, Plan(gap=0.02)))
     tiling = snapshots[-1]
-    assert tiling.converged and tiling.lower <= 1 <= tiling.upper <= tiling.lower + 0.02
+    assert tiling.converged and 1 <= tiling.lower <= tiling.upper <= tiling.lower + 0.02
     assert (tiling.high - tiling.low)[tiling.low[:, 0] < 4, 0].min() == 0.25
     assert (np.diff([snapshot.lower[0] for snapshot in snapshots[1:]]) >= 0).all()
     assert_sound(Plane(), TOO_STEEP, tiling)
@@ -367,7 +367,7 @@ def test_check_cancelled_interrupts(every_snapshot):
     calls, seen, plan = count(), [], Plan((0.125, 0.0625))
 
     def check_cancelled():
-        if next(calls) == 20:
+        if seen and seen[-1].done and next(calls) == 5:
             raise Interrupted
 
     with pytest.raises(Interrupted):

@@ -10,7 +10,7 @@ from zonoscope.engine import InputError
 from zonoscope.engine.tiler import RECIPROCAL, Correlated, Quantity, RenderedScene, Scene, Variable, single
 from zonoscope.engine.tiler.guard import guarded
 from zonoscope.engine.tiler.spot_check import spot_check
-from zonoscope.sample_models.scenes import find_scene
+from zonoscope.sample_models.scenes import find_scene, shipped_network
 
 ONE, TWO = linear_network([[1]]), linear_network([[1, 0], [0, 1]])
 
@@ -53,7 +53,9 @@ def test_a_scene_that_only_observes_and_a_classification_scene_pass():
     spot_check(bars, TWO, bars.suggested_cell)
     assert (simulator.certified, bars.certified) == (False, True)
     with pytest.raises(InputError, match="no correlated enclosure"):
-        spot_check(bars, TWO, bars.suggested_cell, correlated=True)
+        spot_check(
+            lidar := find_scene("lidar"), shipped_network(lidar), lidar.suggested_cell, correlated=True
+        )
 
 
 def test_a_box_from_the_corners_alone_is_refused_with_a_state_that_shows_it():

@@ -89,7 +89,7 @@ def edited(attribute, **changes):
     ("edit", "cause"),
     [
         (lambda d: d.drop_attrs(), "not a Tiler result"),
-        (lambda d: d.assign_attrs(zonoscope_tiler_format=2), "format 2"),
+        (lambda d: d.assign_attrs(zonoscope_tiler_format=3), "format 3"),
         (lambda d: d.assign_attrs(scene="[" * 10**5), "result is damaged: the attribute scene is not JSON"),
         (lambda d: d.drop_vars("witness"), "no variable witness"),
         (lambda d: d.isel(light=slice(1, None)), "expected float64"),
