@@ -129,7 +129,7 @@ _ZONOTOPES = (
         "undecided neuron",
         "undecided, undecided neuron",
         "A neuron over whose range the activation is not linear, as where a ReLU's range spans 0.",
-        _NOT_TILER,
+        ("debug", "compare", "learn"),
     ),
     Term(
         "parallelogram",
@@ -304,7 +304,8 @@ _EVALUATING = (
     Term(
         "undecided input",
         "undecided, undecided input",
-        "Neither verified nor falsified within the time limit. These are the ones worth debugging.",
+        "Neither verified nor falsified within the time limit. These are the ones worth debugging. "
+        "Of a neuron: its activation is not linear over its range.",
         _EVALUATE,
     ),
 )

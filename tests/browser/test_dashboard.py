@@ -41,7 +41,7 @@ def test_views_stand_alone_and_follow_one_another(visit, tmp_path, monkeypatch):
             expect(page.locator(".abstraction.critical .name")).to_have_text("a₂")
             page.get_by_role("button", name="Split it").click()
             expect(page.locator(".pill")).to_have_text("✓ Verified")
-            expect(page.locator("#waterfall .value").last).to_have_text("2.00")
+            expect(page.locator("#waterfall .value").nth(-2)).to_have_text("2.00")
             page.locator("#waterfall").hover()
             picture = saved(page, page.locator("#waterfall").get_by_label("Save as SVG"), tmp_path)
             assert "lower bound" in picture.read_text(encoding="utf-8")

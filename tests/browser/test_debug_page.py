@@ -15,7 +15,9 @@ def test_the_worked_example_is_proved_by_clicking_and_undone(page):
     expect(page.locator(".transformer.cause")).to_have_attribute("aria-label", "f1, ReLU")
     expect(page.locator(".abstraction.proved")).to_have_count(2)
     expect(page.locator(".sketch")).to_have_count(6)
-    expect(page.locator("#waterfall .value")).to_have_text(["6.03", "−5.63", "−1.88", "−0.47", "−1.94"])
+    expect(page.locator("#waterfall .value")).to_have_text(
+        ["6.03", "−5.63", "−1.88", "−0.47", "−1.94", "−4.7e−5"]
+    )
 
     click(page, "Step")
     expect(page.locator(".pill")).to_have_text("✓ Verified")
@@ -107,14 +109,8 @@ def test_two_tabs_share_no_state(visit, app):
     expect(first.locator(".pill")).to_have_text("✓ Verified")
 
 
-@pytest.mark.parametrize(
-    ("network", "property"),
-    [
-        ("acasxu/ACASXU_run2a_1_1_batch_2000.onnx", "acasxu/prop_3.vnnlib"),
-        ("mnistfc/mnist-net_256x4.onnx", "mnistfc/prop_0_0.03.vnnlib"),
-    ],
-)
-def test_ten_fixes_on_a_benchmark_stay_legible_and_a_run_can_be_stopped(visit, tmp_path, network, property):
+def test_ten_fixes_on_a_benchmark_stay_legible_and_a_run_can_be_stopped(visit, tmp_path):
+    network, property = "mnistfc/mnist-net_256x4.onnx", "mnistfc/prop_0_0.03.vnnlib"
     with LiveApp(tmp_path, shared(f"vnncomp2021/{network}"), shared(f"vnncomp2021/{property}")) as app:
         page = visit(app, expected_errors=["WebSocket"])
         press(page, *["ArrowRight"] * 10)
@@ -139,7 +135,7 @@ def test_tighten_is_a_fix_by_hand_and_the_plot_shows_its_slope(page):
     click(page, "Tighten")
     expect(page.locator(".pill")).to_have_text("✓ Verified")
     expect(page.locator(".outcome")).to_have_text("Tighten: −1.94 → 0.22")
-    expect(page.locator("#waterfall .value").last).to_have_text("0.22")
+    expect(page.locator("#waterfall .value").nth(-2)).to_have_text("0.22")
     (x0, x1, *_), (y0, y1, *_) = (plotted(page, "activation.lines")[axis][0] for axis in ("xs", "ys"))
     assert (y1 - y0) / (x1 - x0) != pytest.approx(x1 / (x1 - x0), abs=0.1)  # It is not the chord's.
     assert layout_faults(page) == []

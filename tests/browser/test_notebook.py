@@ -131,7 +131,7 @@ def test_a_real_jupyter_steps_the_worked_example_through_its_own_port(browser, b
         expect(graph.locator(".abstraction.critical .name")).to_have_text("a₂")
         expect(graph.locator(".transformer.cause rect")).to_have_css("fill", "rgb(224, 138, 0)")
         expect(projection).to_contain_text("witness")
-        expect(waterfall.locator("li").last).to_have_text("lower bound−1.94")
+        expect(waterfall.locator("li").nth(-2)).to_have_text("lower bound−1.94")
         assert page.evaluate("getComputedStyle(document.body).getPropertyValue('--cause')") == ""
         assert strays == []
 

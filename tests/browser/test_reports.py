@@ -85,7 +85,9 @@ def test_the_worked_example_is_exported_from_the_app_and_steps_with_its_numbers(
     expect(page.locator("#export")).to_be_hidden()
     expect(report.locator("#verdict .pill")).to_have_text("✓ Verified")
     expect(report.locator("#about")).to_contain_text("the whole trace: 9 sub-problems")
-    expect(report.locator("#waterfall .value")).to_have_text(["6.03", "−5.63", "−1.88", "−0.47", "−1.94"])
+    expect(report.locator("#waterfall .value")).to_have_text(
+        ["6.03", "−5.63", "−1.88", "−0.47", "−1.94", "−4.7e−5"]
+    )
     expect(report.get_by_role("button", name="Back")).to_be_disabled()
     assert layout_faults(report) == []
 
