@@ -77,10 +77,9 @@ def _sheet(state: TilerState, tiles: Indices) -> dict[str, Any]:
     painting = paint(state, _TRUSTED_SIZE, Memo())
     html, drawings = painting.map_parts([*MAPS, TRUSTED])
     html["maps-controls"] = _controls(state)
-    html["regions"] = painting.regions and [
-        heading("Worst regions"),
-        region_list(scene, painting.regions, False),
-    ]
+    html["regions"] = None
+    if painting.regions:
+        html["regions"] = [heading("Worst regions"), region_list(scene, painting.regions, clickable=False)]
     # The page draws the selected tile itself, so only the mark of the worst one stays.
     plots = {"distribution": painting.histogram} | {
         name: it and replace(it, marks=[mark for mark in it.marks if mark.ink is Ink.VIOLATION])

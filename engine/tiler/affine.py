@@ -166,7 +166,7 @@ def _power(x: Any, exponent: Any) -> Form:
 
 
 def _where(condition: Any, yes: Any, no: Any) -> Form:
-    surely, possibly = (end > 0 for end in np.not_equal(_plain(condition), 0).ends)
+    surely, possibly = (end > 0 for end in Interval.of(np.not_equal(_plain(condition), 0)).ends)
     yes, no = _number(yes), _number(no)
     form = rules.chosen(surely, form_of(yes), form_of(no))
     if not (open := possibly & ~surely).any() or not (form_of(yes).shared or form_of(no).shared):

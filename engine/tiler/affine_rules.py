@@ -132,7 +132,8 @@ def chosen(mask: Any, yes: Form, no: Form) -> Form:
     shared = {
         k: np.where(mask, yes.shared.get(k, 0.0), no.shared.get(k, 0.0)) for k in {*yes.shared, *no.shared}
     }
-    centre, private, linear = (np.where(mask, yes[k], no[k]) for k in (0, 2, 3))
+    pairs = (yes.centre, no.centre), (yes.private, no.private), (yes.linear, no.linear)
+    centre, private, linear = (np.where(mask, *pair) for pair in pairs)
     return Form(centre, dict(sorted(shared.items())), private, linear)
 
 

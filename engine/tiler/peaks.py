@@ -25,9 +25,8 @@ def find_peaks(
 
     def states(shares: Array) -> Array:
         choices = np.minimum(np.floor(shares * (high + 1)), high)
-        return np.where(
-            discrete, choices, np.where(shares < 1, np.minimum(low + shares * (high - low), high), high)
-        )
+        values = np.where(shares < 1, np.minimum(low + shares * (high - low), high), high)
+        return np.asarray(np.where(discrete, choices, values))
 
     def errors(shares: Array) -> Array:
         parts = []
