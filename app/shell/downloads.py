@@ -91,9 +91,10 @@ def _report(store: AppStore) -> Download:
     return Download(file_name(title, ".html"), data)
 
 
-def _design_network(store: AppStore) -> Download:
-    problem = playground_of(store.learning).problem()
-    return Download(file_name(problem.name, ".onnx"), onnx_of(problem.network))
+def _onnx(problem: Problem) -> Download:
+    if len(problem.networks) > 1:
+        raise InputError("this problem has several networks, so there is no one file to save")
+    return Download(file_name(problem.name, ".onnx"), onnx_of(problem.networks[0]))
 
 
 def _design_challenge(store: AppStore) -> Download:
@@ -117,6 +118,7 @@ _MAKERS: dict[str, Callable[[AppStore], Download]] = {
     "certificate": _certificate,
     "hand_in": _hand_in,
     "property": lambda store: _vnnlib(store.debug.state.moment.trace.problem),
+    "network": lambda store: _onnx(store.debug.state.moment.trace.problem),
     "draft": _draft,
     "tiling": _tiling,
     "worst_states": _worst_states,
@@ -125,7 +127,7 @@ _MAKERS: dict[str, Callable[[AppStore], Download]] = {
     "accuracy_table": partial(_evaluation, suffix=".tex"),
     "accuracy_figure": partial(_evaluation, suffix=".pdf"),
     "report": _report,
-    "design_network": _design_network,
+    "design_network": lambda store: _onnx(playground_of(store.learning).problem()),
     "design_property": lambda store: _vnnlib(playground_of(store.learning).problem()),
     "design_challenge": _design_challenge,
 }

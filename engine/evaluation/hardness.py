@@ -80,7 +80,7 @@ class Hardness:
         if not critical.critical:
             found = f"{blamed.name} {share}"
         else:
-            found = f"{critical.name} is critical in {critical.critical}"
+            found = f"{critical.name} is critical in {critical.critical} of them"
             found += f" and {share}" if blamed is critical else f", while {blamed.name} {share}"
         return f"{start} {self.subject}, {found}{self._growth()}."
 

@@ -67,7 +67,7 @@ def _choose_worst(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indice
         reasons.append("the worst tiles are too small to split")
     if reasons:
         return Ending(False, f"The gap {gap:g} cannot be reached: {'; '.join(reasons)}.")
-    return Ending(True, f"Every bound is within {gap:g} of an error really seen.")
+    return Ending(True, f"Each global bound is within {gap:g} of the greatest error really seen.")
 
 
 def _choose_undecided(tiling: Tiling, gap: float, most: int, probe: Probe) -> Indices | Ending:

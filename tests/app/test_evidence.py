@@ -9,6 +9,7 @@ from tests.app.tabs import Driver, proved
 from tests.filed_problems import filed
 from tests.random_problems import QUICK
 from zonoscope.app.shell.downloads import DOWNLOADS
+from zonoscope.engine.certificates.files import check_certificate
 
 LOG = b"""{"tool": "<b>mine</b>", "node": 0, "bound": -9}
 {"node": 1, "parent": 0, "split": {"layer": 1, "index": 0, "side": "below"}, "bound": 7}
@@ -32,6 +33,14 @@ def test_a_proof_is_certified_and_a_rejection_opens_its_leaf(page):
     page("select_node", 0).drop(("cut.zcert", b"\n".join(lines[:-1])))
     assert page.store.debug.state.selection.node == leaf and f"sub-problem {leaf}: " in page.notices[-1]
     assert "ertif" not in page("back").text("verdict")
+
+
+def test_the_page_saves_all_that_a_check_of_its_certificate_needs(page, tmp_path):
+    page("finish")("certify")
+    files = [tmp_path / what for what in ("certificate", "network", "property")]
+    for file in files:
+        file.write_bytes(DOWNLOADS[file.name](page.store).data)
+    assert check_certificate(*files).accepted
 
 
 def test_a_dropped_log_shows_its_claims_beside_our_ranking(page):

@@ -17,7 +17,7 @@ def claims(scene: SelectedNode) -> h.Node:
     told = told.among(scene.snapshot.size)
     own = [claim for claim in told.at(scene.node) if claim.condition in (None, scene.condition)]
     return [
-        heading(f"What {told.tool} claims", "none of it is believed"),
+        heading(f"What {told.tool} claims", "not taken on trust"),
         _unsound(scene, told),
         [h.p[_here(scene, claim)] for claim in own[:1]] or note(_silent(scene, told)),
         _gaps(scene),
@@ -30,7 +30,7 @@ def claims(scene: SelectedNode) -> h.Node:
 def _silent(scene: SelectedNode, told: Claims) -> str:
     trace = scene.snapshot.trace
     if scene.node >= trace.roots and trace.decision(trace.made_by[scene.node]).author.name != told.tool:
-        return "This sub-problem is not in its tree."
+        return f"The selected sub-problem is ours, and not one of {told.tool}'s."
     if not any(claim.condition in (None, scene.condition) for claim in told.claims):
         return "It says nothing of this condition anywhere."
     return "It gives no bound for this condition here."

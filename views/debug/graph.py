@@ -247,16 +247,15 @@ def _abstraction(scene: Pictures, layout: Geometry, place: int, divided: Counter
 
 
 def _lane(scene: Focus, layout: Geometry, lane: Lane, index: int) -> h.Element:
-    x, y, end = layout.x(lane.layer), layout.lane(index), layout.x(layout.columns[-1].start)
-    end = max(end, x + 14)
-    stops = (layout.x(each.start) for each in layout.columns if each.start > lane.layer)
-    later = "".join(
-        f"M{stop} {y:.1f}h.1" for stop in stops if stop > x + 16 + 5.6 * len(lane.label) or stop == end
-    )
     if lane.bound is None:
         result = "?" if scene.hidden else "…"
     else:
         result = "∅ empty" if lane.empty else f"{'✓' if lane.closed else '○'} ≥ {scene.margin(lane.bound)}"
+    x, y, last = layout.x(lane.layer), layout.lane(index), layout.x(layout.columns[-1].start)
+    end = max(min(last, round(layout.width - 12 - 7.3 * len(result), 1)), x + 14)  # A cut bound misleads.
+    stops = (layout.x(each.start) for each in layout.columns if each.start > lane.layer)
+    clear = x + 16 + 6.4 * len(lane.label)
+    later = "".join(f"M{stop} {y:.1f}h.1" for stop in stops if clear < stop < end or stop == end)
     kind = "preview" if lane.node is None else "sibling" if lane.sibling else "child"
     about = {
         "preview": "What the fix would give",

@@ -41,9 +41,10 @@ def profile(found: Profile, widest: float) -> h.Node:
         for layer in hardness.layers
     ]
     head = h.tr[h.th(".text")["layer"], [h.th(title=hint)[name] for name, hint in _HEADS.items()]]
+    homes = {each.layer: each.name for each in hardness.layers}
     blamed = [
-        h.li[h.b[name], f" {share:.1%}"]
-        for name, (_, share) in zip(found.neurons, hardness.neurons, strict=True)
+        h.li[h.b[name], f" {share:.1%} ", h.span(".muted")[f"in {homes[neuron.layer]}"]]
+        for name, (neuron, share) in zip(found.neurons, hardness.neurons, strict=True)
     ]
     return [
         h.p[str(hardness)],

@@ -79,7 +79,7 @@ def trusted_region(tiling: Tiling, distribution: Distribution, tolerance: float,
     beyond = np.where(np.isnan(raster), np.nan, raster > tolerance)
     certified, share = tiling.scene.certified, percent(distribution.share_within(tiling, tolerance))
     colour, limit = GREEN if certified else BLUE, f"{tolerance:g}".replace("-", "−")
-    aside = [h.b[share], " of all" if certified else ", not certified"]
+    aside = [h.b[share], " of all states" if certified else ", not certified"]
     hint = "The share is of the whole state space, wherever the map is zoomed or sliced"
     title = heading("Trusted region" if certified else "Within tolerance", h.span(title=hint)[aside])
     hidden = len(tiling.scene.variables) > 2 + len(window.fixed)

@@ -22,6 +22,7 @@ GREY = (0.53, 0.57, 0.65, 0.45)
 RED = (0.85, 0.22, 0.22, 1)
 _STRIPE, _STRIPE_PITCH = (0.42, 0.1, 0.1, 1), 6
 """Failed tiles are striped, for those who cannot tell red from green."""
+_FAR_APART = 6
 BLUE = (0.2, 0.45, 0.9, 1)
 SIGNED_RAMP = np.vstack(
     [
@@ -89,7 +90,10 @@ def side_by_side(
     """Maps of one scene on one colour scale, each under its name and its worst value."""
     scales = [colour_scale(tiling, values_of(tiling, layer, output)) for _, tiling in named]
     ticks = np.array([each for _, each in scales])
-    shared = scales[0][0], np.where(ticks.min(axis=0) < 0, ticks.min(axis=0), ticks.max(axis=0)).tolist()
+    ends, least = np.where(ticks.min(axis=0) < 0, ticks.min(axis=0), ticks.max(axis=0)), ticks[:, -1].min()
+    if not ends[0] and ends[-1] > _FAR_APART * least:  # The better map keeps half of the colours.
+        ends = np.array([0, least / 2, least, np.sqrt(least * ends[-1]), ends[-1]])
+    shared = scales[0][0], ends.tolist()
     return [
         replace(
             heatmap(tiling, layer, output, window, shared),
@@ -163,6 +167,8 @@ def markers(
     if worst is not None and window.cuts(worst.low, worst.high):
         centre = window.outline(tiling.scene, worst.low, worst.high).mean(axis=0, keepdims=True)
         (across, up), frame = centre[0], window.frame
+        if not (frame.left <= across <= frame.right and frame.bottom <= up <= frame.top):
+            return drawing
         left, below = across < (frame.left + frame.right) / 2, up < (frame.bottom + frame.top) / 2
         drawing.add(Dots(centre, Ink.VIOLATION, 13, "ring"))
         shift = 13 if left else -13, 12 if below else -12

@@ -77,6 +77,7 @@ class WholeProperty:
             h.div(".buttons")[
                 h.button(on_click("edit_property"))["Change it…" if len(regions) == 1 else "Make another…"],
                 h.button(data_local="download", data_what="property")["Save as VNN-LIB"],
+                h.button(data_local="download", data_what="network")["Save the network"],
             ],
         ]
 

@@ -76,7 +76,9 @@ def certifying(debug: DebugSession, state: SessionState) -> h.Node:
     if state.snapshot.verdict is not Verdict.UNSAT or state.moves or current_limits():
         return None
     if (made := debug.certificate) and made.is_of(state.snapshot):
-        hint = "The checker has accepted it. Anyone with the network and the property can check it again."
+        hint = (
+            "The checker has accepted it. To check it again, click the property and save it and the network."
+        )
         return h.button(data_local="download", data_what="certificate", title=hint)["Save certificate"]
     hint = (
         "Write the proof as a certificate, and have a checker that shares no bounds with the engine test it"

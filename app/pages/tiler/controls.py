@@ -126,7 +126,9 @@ def map_controls(state: TilerState) -> h.Node:
         output_tabs(state),
         [axes, slices] if len(named) > 2 else note("Click a tile. Drag to pan, and scroll to zoom."),
         h.span(".spacer"),
-        h.button(on_click("jump_to_worst", "bound"), title="The greatest bound (W)")["Worst tile"],
+        h.button(on_click("jump_to_worst", "bound"), title="The greatest bound (W)")[
+            "Highest bound" if state.levelled else "Worst tile"
+        ],
         h.button(on_click("jump_to_worst", "sampled"), title="The greatest sampled error")["Worst seen"]
         if scene.certified
         else None,
@@ -196,7 +198,9 @@ def tile_panel(painting: Painting, resets: int) -> h.Node:
         return [heading("Tile"), note("No tile has been computed yet.")]
     is_worst = painting.worst is not None and (tile.low == painting.worst.low).all()
     return [
-        heading("The worst tile" if is_worst else "Selected tile"),
+        heading(
+            ("The worst tile seen" if state.levelled else "The worst tile") if is_worst else "Selected tile"
+        ),
         painting.card,
         _debug_form(state, tile, resets),
     ]

@@ -102,9 +102,7 @@ def paint(
         for layer in (Layer.BOUND, Layer.SAMPLED)
     )
     chosen = memo("chosen", (tiling, state.selected), lambda: _holding(state)) if state.selected else None
-    # Refinement levels the bounds, so the highest says little of where the network is worst.
-    levelled = tiling.plan.gap is not None and not (tiling.scene.classes or state.for_lesson)
-    first = seen if levelled else worst
+    first = seen if state.levelled else worst
     worst_row, seen_row, row = (
         None if index is None else tiling.row(index)
         for index in (worst, seen, first if chosen is None else chosen)
@@ -119,7 +117,7 @@ def paint(
         explained = memo("regions", (tiling,), lambda: with_regions(tiling, state.scene))
         regions = [region for region in explained.regions if region.output == output]
 
-    highest = "highest bound" if levelled else "worst"
+    highest = "highest" if state.levelled else "worst"
 
     def marked(layer: Layer) -> Drawing:
         """The worst of the sampled errors need not be where the worst bound is."""
@@ -142,7 +140,7 @@ def paint(
         histogram(tiling, output, distribution, tolerance),
         tolerance,
         distribution.tolerance_range(),
-        seen_row if levelled else worst_row,
+        seen_row if state.levelled else worst_row,
         row,
         card,
     )

@@ -94,6 +94,11 @@ class TilerState:
         """Whether every tile is computed and none is about to change."""
         return self.tiling.done == self.tiling.tiles and not self.live
 
+    @property
+    def levelled(self) -> bool:
+        """Refinement levels the bounds, so the highest says little of where the network is worst."""
+        return self.tiling.plan.gap is not None and not (self.tiling.scene.classes or self.for_lesson)
+
     def looking(self, window: Window) -> "TilerState":
         return replace(self, window=replace(window, size=self.window.size), fits=self.fits + 1)
 
