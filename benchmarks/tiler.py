@@ -1,6 +1,6 @@
-"""Measure Tiler on the road scene: speed against dense DeepZ, refinement, and bound against cell size.
+"""Measure Tiler on the road scene: speed against dense DeepZ, and bound against cell size.
 
-    python -m benchmarks.tiler NETWORK.onnx [--only speed|residual|gap|cells]
+    python -m benchmarks.tiler NETWORK.onnx [--only speed|residual|cells]
 
 Everything runs on one thread, and times are CPU times.
 The figures in docs/reference/tiler-benchmarks.md come from here.
@@ -23,7 +23,7 @@ from zonoscope.engine.tiler.plan import Plan
 from zonoscope.engine.tiler.raster import rasterise
 from zonoscope.engine.tiler.run import run_tiles
 from zonoscope.engine.tiler.tiles import Status
-from zonoscope.sample_models.scenes import find_scene, shipped_network
+from zonoscope.sample_models.scenes import find_scene
 
 from .dense_deepz import DenseDeepZ
 from .memory import peak_bytes
@@ -31,7 +31,6 @@ from .residual_network import residual_network
 
 ROAD = find_scene("road")
 FINE_CELL = 0.1
-GAP = 0.02
 CELLS = (1.6, 0.8, 0.4, 0.2)
 DENSE_BATCHES = (1, 2, 4, 8, 16, 32)
 MOST_DENSE_TILES = 64
@@ -112,17 +111,6 @@ def speed(network):
         print(f"  as an image of {width} x {height}: {1000 * np.median(times):.0f} ms")
 
 
-def gap(network):
-    print(f"\nRefinement to the gap {GAP}, correlated\n")
-    print("| Network | Bounds | Seen | Tiles | Tiles bounded | CPU seconds |\n|---|---|---|---|---|---|")
-    for name, own in (("given", network), ("shipped", shipped_network(ROAD))):
-        tiling, seconds = timed_run(own, Plan(gap=GAP))
-        print(
-            f"| {name} | {pair(tiling.upper)} | {pair(tiling.lower)} | {tiling.tiles:,} | {tiling.bounded:,} "
-            f"| {seconds:.1f} |{'' if tiling.converged else ' ' + tiling.reason}"
-        )
-
-
 def cells(network):
     print("\nBound and time against cell size\n")
     print("| Cell | Tiles | Enclosure | Bounds | 99th percentile | CPU seconds |\n|---|---|---|---|---|---|")
@@ -143,7 +131,7 @@ def processor():
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, residual, gap, cells)}
+    parts = {part.__name__: part for part in (speed, residual, cells)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("network", type=Path, help="a network for the road scene")
     parser.add_argument("--only", choices=parts, help="run one part")
