@@ -108,8 +108,8 @@ def ablation(rows: Rows, images: int) -> Iterator[dict]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=3, help="for each network's radii")
-    parser.add_argument("--ablated", type=int, default=5, help="images for each network in the ablation")
+    parser.add_argument("--images", type=int, default=2, help="for each network's radii")
+    parser.add_argument("--ablated", type=int, default=2, help="images for each network in the ablation")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the radii, as SVG or PNG")
     arguments = parser.parse_args()
     limit_threads()
