@@ -21,7 +21,6 @@ settings.register_profile(
     "repeatable",
     derandomize=True,
     deadline=None,
-    max_examples=60,
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )

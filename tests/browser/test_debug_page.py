@@ -109,8 +109,14 @@ def test_two_tabs_share_no_state(visit, app):
     expect(first.locator(".pill")).to_have_text("✓ Verified")
 
 
-def test_ten_fixes_on_a_benchmark_stay_legible_and_a_run_can_be_stopped(visit, tmp_path):
-    network, property = "mnistfc/mnist-net_256x4.onnx", "mnistfc/prop_0_0.03.vnnlib"
+@pytest.mark.parametrize(
+    ("network", "property"),
+    [
+        ("acasxu/ACASXU_run2a_1_1_batch_2000.onnx", "acasxu/prop_3.vnnlib"),
+        ("mnistfc/mnist-net_256x4.onnx", "mnistfc/prop_0_0.03.vnnlib"),
+    ],
+)
+def test_ten_fixes_on_a_benchmark_stay_legible_and_a_run_can_be_stopped(visit, tmp_path, network, property):
     with LiveApp(tmp_path, shared(f"vnncomp2021/{network}"), shared(f"vnncomp2021/{property}")) as app:
         page = visit(app, expected_errors=["WebSocket"])
         press(page, *["ArrowRight"] * 10)

@@ -32,7 +32,10 @@ def results(table):
 def test_bad_rows_are_errors_and_the_rest_go_on(batch):
     ran, table = batch(TRUE, "gone.onnx,true.vnnlib,60", "net.onnx,net.onnx,60", "./" + FALSE)
     assert (ran.status, ran.err) == (0, "")
-    assert list(table[0])[:6] == ["network", "property", "result", "seconds", "fixes", "message"]
+    assert list(table[0]) == [
+        *("network", "property", "result", "seconds", "fixes", "message"),
+        *("bound", "strategy", "domain", "seed"),
+    ]
     assert results(table) == ["unsat", "error", "error", "sat"]
     assert (table[0]["fixes"], table[3]["network"]) == ("1", "./net.onnx")
     assert "gone.onnx" in table[1]["message"]
