@@ -56,18 +56,22 @@ def verifying(name: str, data: Path, pythons: dict[str, str], fresh: bool) -> bo
     return not wrong and ours >= theirs and now <= MOST_TIME * before
 
 
+def tile_in(python: str, *arguments: object) -> tuple[dict, float]:
+    """The JSON of `zonoscope tile` in that environment, and its CPU time."""
+    ended = subprocess.run(
+        [Path(python).absolute(), "-c", TIMED_COMMAND, "tile", *map(str, arguments), "--json"],
+        capture_output=True,
+        check=True,
+        cwd=RESULTS,
+        encoding="utf-8",
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+    )
+    return json.loads(ended.stdout), float(ended.stderr.split()[-1])
+
+
 def road_grid(network: Path, pythons: dict[str, str]) -> bool:
     def run(python: str, cell: str) -> tuple[dict, float]:
-        command = "tile", "road", "--network", str(network.resolve()), "--cell", cell, "--json"
-        ended = subprocess.run(
-            [Path(python).absolute(), "-c", TIMED_COMMAND, *command],
-            capture_output=True,
-            check=True,
-            cwd=RESULTS,
-            encoding="utf-8",
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
-        )
-        return json.loads(ended.stdout), float(ended.stderr.split()[-1])
+        return tile_in(python, "road", "--network", network.resolve(), "--cell", cell)
 
     with ThreadPoolExecutor(2) as threads:
         for cell in ("40", ROAD_CELL):  # The first compiles the kernels.

@@ -7,23 +7,15 @@ Both run each command at the same moment, so it needs two cores. Times are the r
 """
 
 import argparse
-import json
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .baseline import tile_in
 from .rows import RESULTS
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-COMMAND = "import sys; from zonoscope.app.cli import main; main(sys.argv[1:])"
-
-
-def run(python: str, *arguments: object) -> dict:
-    command = [Path(python).absolute(), "-c", COMMAND, "tile", *map(str, arguments), "--json"]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    return json.loads(subprocess.check_output(command, cwd=RESULTS, env=environment, encoding="utf-8"))
 
 
 def main() -> None:
@@ -54,11 +46,11 @@ def main() -> None:
     print("| Run | Version | Bounds | Seen | Tiles | Converged | Seconds |\n|---|---|---|---|---|---|---|")
     with ThreadPoolExecutor(2) as threads:
         for compiling in ((*beacon, "--gap", 100), ("road", "--gap", 1000)):
-            list(threads.map(lambda python, given=compiling: run(python, *given), pythons.values()))
+            list(threads.map(lambda python, given=compiling: tile_in(python, *given), pythons.values()))
         for name, given in cases.items():
-            runs = {version: threads.submit(run, python, *given) for version, python in pythons.items()}
+            runs = {version: threads.submit(tile_in, python, *given) for version, python in pythons.items()}
             for version, each in runs.items():
-                facts = each.result()
+                facts, _ = each.result()
                 upper, lower = (" / ".join(f"{x:.3f}" for x in facts[key]) for key in ("upper", "lower"))
                 cells = (
                     name,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...engine.errors import InputError
+from ...engine.formats.atomic import is_device
 from .output_kinds import Output
 
 
@@ -41,11 +42,6 @@ def code_files(*names: str) -> list[Path]:
     return [
         Path(source if source.endswith(".py") else f"{source.replace('.', '/')}.py") for source in sources
     ]
-
-
-def is_device(path: Path) -> bool:
-    """Whether an output that is no folder is a device or a pipe, which cannot be replaced or read back."""
-    return path.exists() and not path.is_file()
 
 
 def _identity(path: Path) -> tuple[int, int] | str:

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...engine.errors import InputError
+from ...engine.formats.atomic import is_device, write_atomically
 from ...engine.workers import WorkersFailed
 from ..session.fields import radii_in, real_numbers
 from . import arguments
 from .console import complain
-from .destinations import Destination, check_destinations, code_files, is_device, network_files
+from .destinations import Destination, check_destinations, code_files, network_files
 from .output_kinds import Output
 from .run_options import RunOptions, with_run_options
 from .signals import finishing
@@ -138,7 +139,6 @@ def _checked_out(out: Path | None, inputs: list[Path]) -> Path | None:
 def _report(
     evaluation: "Evaluation", as_json: bool, out: Path | None, kept: Path | None, brief: bool
 ) -> None:
-    from ...engine.formats.atomic import write_atomically
     from .evaluation_summary import evaluation_facts, print_evaluation
 
     if out and out != kept:

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...engine.errors import InputError
-from ...engine.formats.atomic import write_atomically
+from ...engine.formats.atomic import is_device, write_atomically
 from ...engine.traces import SUFFIX
-from .destinations import is_device
 from .rows import Finished, Row
 
 _TRACE_NAME = re.compile(rf"[1-9][0-9]*{re.escape(SUFFIX)}")

@@ -187,15 +187,12 @@ def _profile(cache: BoundCache) -> _Profile:
 
 
 def _gathered(profiles: list[_Profile]) -> tuple[tuple[LayerProfile, ...], tuple[tuple[Neuron, float], ...]]:
-    layers, neurons, kinds = [], list[tuple[Neuron, float]](), Counter[str]()
+    layers, neurons, names = [], list[tuple[Neuron, float]](), profiles[0].network.activation_names
     for k, layer in enumerate(profiles[0].blames):
-        kinds[kind := profiles[0].network.activations[layer].name] += 1
         shares = np.mean([each.blames[layer] for each in profiles], axis=0)
         unstable, width = np.mean([(each.unstable[k], each.widths[k]) for each in profiles], axis=0).tolist()
         critical = sum(each.cause == layer for each in profiles)
-        layers.append(
-            LayerProfile(layer, f"{kind} {kinds[kind]}", critical, float(shares.sum()), unstable, width)
-        )
+        layers.append(LayerProfile(layer, names[layer], critical, float(shares.sum()), unstable, width))
         worst = np.argsort(-shares)[:_NEURONS_NAMED].tolist()
         neurons += [(Neuron(layer, at), float(shares[at])) for at in worst if shares[at] > 0]
     return tuple(layers), tuple(sorted(neurons, key=lambda each: -each[1])[:_NEURONS_NAMED])

@@ -10,6 +10,11 @@ from ..errors import InputError
 from .files import AnyPath
 
 
+def is_device(path: Path) -> bool:
+    """Whether an output that is no folder is a device or a pipe, which cannot be replaced or read back."""
+    return path.exists() and not path.is_file()
+
+
 def write_atomically(path: AnyPath, data: bytes) -> None:
     """Write beside `path`, flush to the disk, and rename. A device or a pipe is written to directly.
 
@@ -17,7 +22,7 @@ def write_atomically(path: AnyPath, data: bytes) -> None:
         InputError: if the file cannot be written.
     """
     try:
-        if Path(path).exists() and not Path(path).is_file():
+        if is_device(Path(path)):
             Path(path).write_bytes(data)
         else:
             _replace(Path(os.path.realpath(path)), data)

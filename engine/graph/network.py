@@ -5,6 +5,7 @@ so layer 0 is the input and the last layer is the output. The abstraction a_i de
 with any older tensor that a skip connection keeps alive.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from enum import Enum
@@ -206,6 +207,15 @@ class Network:
     def activations(self) -> dict[int, Activation]:
         """Each activation, by the layer that it reads."""
         return {layer: step.activation for layer, step in enumerate(self.steps) if step.activation}
+
+    @cached_property
+    def activation_names(self) -> dict[int, str]:
+        """Such as "ReLU 2", counted for each kind, by the layer that it reads."""
+        kinds, names = Counter[str](), {}
+        for layer, activation in self.activations.items():
+            kinds[activation.name] += 1
+            names[layer] = f"{activation.name} {kinds[activation.name]}"
+        return names
 
     @cached_property
     def relus(self) -> frozenset[int]:

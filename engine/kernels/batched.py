@@ -5,7 +5,6 @@ network, and any set for which that pass's cruder account of rounding would show
 `DeepZ.propagate`.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,10 +101,8 @@ class BatchedDeepZ:
         """The parts of one set's `rest` for one row: that of its box, and by name its activations'."""
         shared = np.zeros((0, len(lower))) if shared is None else shared
         state, found = _propagated(self.network, lower, upper, shared, row[None])
-        sizes, kinds, layers = np.abs(found.generators[0]), Counter[str](), []
-        for layer, relaxation in state.relaxations.items():
-            kinds[kind := state.network.activations[layer].name] += 1
-            layers.append((f"{kind} {kinds[kind]}", float(sizes[relaxation.symbols].sum())))
+        sizes, names = np.abs(found.generators[0]), state.network.activation_names
+        layers = [(names[k], float(sizes[each.symbols].sum())) for k, each in state.relaxations.items()]
         return float(sizes[len(shared) : len(state.free)].sum()), layers
 
     def outputs(self, inputs: Array) -> Array:

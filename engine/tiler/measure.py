@@ -45,10 +45,8 @@ class Gauge:
         if scene.classes:  # A final softmax cannot change the class, so the scores before it are bounded.
             network = class_scores(network)
         seen = scene.observe(probe_states(scene))
-        self._domain, self._weights = (
-            BatchedDeepZ(network, np.median(seen, axis=0)),
-            _sensitivity(network, seen),
-        )
+        self._domain = BatchedDeepZ(network, np.median(seen, axis=0))
+        self._weights = _sensitivity(network, seen) if correlated else np.zeros(0)
 
     @property
     def batch_size(self) -> int:

@@ -9,7 +9,7 @@ from .guard import guarded
 from .measure import Gauge
 from .region import Region
 from .scene import Array, Scene
-from .tiles import Status, Tiles
+from .tiles import Status
 from .tiling import Tiling
 
 Box = tuple[Array, Array]
@@ -103,7 +103,7 @@ def _region(tiling: Tiling, output: int, box: Box, gauge: Gauge | None) -> Regio
     bound = float(tiling.bound[loosest, output]) if tiling.scene.certified else np.inf
     causes: list[tuple[str, float]] = []
     if gauge and seen + _NEGLIGIBLE * abs(seen) < bound < np.inf and not (tiling.scene.classes and seen >= 0):
-        tile = Tiles._make(tiling.column(name)[[loosest]] for name in Tiles._fields)
+        tile = tiling.row(np.array([loosest]))
         parts = [(name, size) for name, size in gauge.causes(tile, output) if size > 0]
         if (total := sum(size for _, size in parts)) < np.inf:
             causes = [(name, (bound - seen) * size / total) for name, size in parts]

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from ..errors import InputError
+from ..formats.atomic import is_device
 from .storage import load_tiling, save_tiling
 from .tiling import Tiling
 
@@ -37,10 +38,7 @@ class ResultFile:
 
     def keep(self, tiling: Tiling) -> None:
         """Save a snapshot if it is the last, or if it is time. A pipe gets only the last."""
-        path = self._path
-        if tiling.complete or (
-            path and time.monotonic() >= self._due and (path.is_file() or not path.exists())
-        ):
+        if tiling.complete or (self._path and time.monotonic() >= self._due and not is_device(self._path)):
             self.save(tiling)
 
     def save(self, tiling: Tiling) -> None:

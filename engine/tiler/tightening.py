@@ -36,7 +36,7 @@ class Tightener:
         wanted = self._undecided(tiling, gap) if self.scene.classes else self._worst(tiling, gap)
         rows = np.unique(np.array([row for row, _, _ in wanted], np.intp))
         tiles = (
-            Tiles._make(tiling.column(name)[rows] for name in Tiles._fields)
+            tiling.row(rows)
             if wanted
             else Tiles.pending(tiling.scene, *np.zeros((2, 0, len(self.scene.variables))))
         )

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..domains.forms import Indices
 from ..graph.network import Network
 from .description import Description
 from .plan import Plan
@@ -109,6 +110,6 @@ class Tiling:
         sums = np.bincount(self.status, self.volume, len(Status))
         return dict(zip(Status, (sums / sums.sum()).tolist(), strict=True))
 
-    def row(self, tile: int) -> Tiles:
-        """One tile's part of each array."""
+    def row(self, tile: int | Indices) -> Tiles:
+        """One tile's part of each array, or a copy of several tiles'."""
         return Tiles._make(self.column(name)[tile] for name in Tiles._fields)

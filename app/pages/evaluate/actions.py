@@ -1,11 +1,13 @@
 """Actions of the Evaluate page."""
 
 import math
+from collections.abc import Callable, Sized
 from dataclasses import replace
+from typing import Any
 
 from ....engine.domains.catalogue import as_domain
 from ....engine.errors import InputError
-from ....engine.evaluation.record import Outcome
+from ....engine.evaluation.record import Evaluation, Outcome
 from ....engine.evaluation.storage import load_evaluation
 from ....engine.proofs.counterexample import confirm
 from ....engine.search.options import DOMAINS
@@ -23,6 +25,13 @@ def on_screen(store: EvaluateStore) -> Shown:
     if (shown := store.evaluate.shown) is None:
         raise InputError("there is no evaluation yet")
     return shown
+
+
+def _choose(store: EvaluateStore, what: str, place: object, among: Callable[[Evaluation], Sized]) -> None:
+    """Set the selection's field `what`, and turn to the gallery's first page."""
+    shown = on_screen(store)
+    chosen: dict[str, Any] = {what: whole_number(place, f"the {what}", 0, len(among(shown.evaluation)) - 1)}
+    store.evaluate.select(shown, shown.selection._replace(**chosen, page=0))
 
 
 @action
@@ -64,9 +73,7 @@ def leave_out_network(store: EvaluateStore, name: object) -> None:
 
 @action
 def choose_radius(store: EvaluateStore, place: object) -> None:
-    shown = on_screen(store)
-    radius = whole_number(place, "the radius", 0, len(shown.evaluation.radii) - 1)
-    store.evaluate.select(shown, shown.selection._replace(radius=radius, page=0))
+    _choose(store, "radius", place, lambda evaluation: evaluation.radii)
 
 
 @action
@@ -78,16 +85,12 @@ def next_radius(store: EvaluateStore, step: object) -> None:
 
 @action
 def choose_evaluated_network(store: EvaluateStore, place: object) -> None:
-    shown = on_screen(store)
-    network = whole_number(place, "the network", 0, len(shown.evaluation.networks) - 1)
-    store.evaluate.select(shown, shown.selection._replace(network=network, page=0))
+    _choose(store, "network", place, lambda evaluation: evaluation.networks)
 
 
 @action
 def choose_method(store: EvaluateStore, place: object) -> None:
-    shown = on_screen(store)
-    method = whole_number(place, "the method", 0, len(shown.evaluation.methods) - 1)
-    store.evaluate.select(shown, shown.selection._replace(method=method, page=0))
+    _choose(store, "method", place, lambda evaluation: evaluation.methods)
 
 
 @action

@@ -96,7 +96,6 @@ class TilerSession:
             else next(iter(SCENES))
         )
         """The label of the first map."""
-        self._lessons: set[str] = set()
         self._awaited: dict[str, Callable[[TilerState], TilerState]] = {}
 
     def start(self) -> None:
@@ -250,9 +249,8 @@ class TilerSession:
                 label, scene, _network(self._shipped_network(scene), scene), network_name(scene)
             )
             *_, tiling = self._snapshots(subject, plan, None, check_cancelled)
-            self._adopt(label, scene, tiling, False)
+            self._adopt(label, scene, tiling, False, for_lesson=True)
 
-        self._lessons.add(label)
         self._run(run, "Starting")
 
     def run(self, plan: Plan, keep: bool = True) -> bool:
@@ -428,7 +426,13 @@ class TilerSession:
                 self._store.keep(tiling, recorded)
 
     def _adopt(
-        self, label: str, scene: Scene | None, tiling: Tiling, recorded: bool, live: bool = False
+        self,
+        label: str,
+        scene: Scene | None,
+        tiling: Tiling,
+        recorded: bool,
+        live: bool = False,
+        for_lesson: bool = False,
     ) -> Tiling:
         """Show a map under its label, with its proofs. Unless a run adds to it, it is among the trials."""
         if known := self._state_of(label):
@@ -437,7 +441,7 @@ class TilerSession:
             self._store.hold(tiling, recorded)
         with self._lock:
             old = self._state_of(label)
-            state = old or replace(TilerState.of(label, scene, tiling), for_lesson=label in self._lessons)
+            state = old or replace(TilerState.of(label, scene, tiling), for_lesson=for_lesson)
             state = replace(state, tiling=tiling, live=live, recorded=recorded)
             self._become(state.listed() if ended else state, fresh=old is None or old is not self.state)
         return tiling
