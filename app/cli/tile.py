@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ...engine.errors import InputError
+from ...engine.formats.atomic import write_atomically
 from ...engine.workers import WorkersFailed
 from . import arguments
 from .console import complain
@@ -87,7 +88,6 @@ def run(
         inputs,
     )
 
-    from ...engine.formats.atomic import write_atomically
     from ...engine.tiler.job import Job, Request
     from ...engine.tiler.result_file import ResultFile
     from ...engine.tiler.training_data import worst_of

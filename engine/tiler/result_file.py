@@ -37,8 +37,8 @@ class ResultFile:
         return InputError(f"{self._path} holds another run: {difference}. {_ADVICE}")
 
     def keep(self, tiling: Tiling) -> None:
-        """Save a snapshot if it is the last, or if it is time. A pipe gets only the last."""
-        if tiling.complete or (self._path and time.monotonic() >= self._due and not is_device(self._path)):
+        """Save an unfinished run if it is time. A pipe gets only the result, from `save`."""
+        if self._path and time.monotonic() >= self._due and not is_device(self._path):
             self.save(tiling)
 
     def save(self, tiling: Tiling) -> None:
